@@ -1,0 +1,1 @@
+//! Draws on every Tercet backend, compares the pictures and reports.

@@ -1,0 +1,1 @@
+//! Tercet's device, handles, validation and recording.

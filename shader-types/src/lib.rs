@@ -1,0 +1,1 @@
+//! What a compiled Tercet shader is: code per target, layouts and slot tables.

@@ -1,0 +1,1 @@
+//! An egui painter and a parameter panel for Tercet.
