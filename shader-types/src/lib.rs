@@ -1,1 +1,19 @@
-//! What a compiled Tercet shader is: code per target, layouts and slot tables.
+//! What a compiled shader is: its interface, its slot table and its code for each target.
+//!
+//! The compiler writes these types and the renderer reads them, so a program needs no shader translator to run.
+
+#![forbid(unsafe_code)]
+
+mod binding;
+pub mod code;
+mod entry;
+mod field;
+pub mod glsl;
+mod material;
+mod target;
+
+pub use binding::{Binding, BindingKind, Block, Dimension, SampleType, StorageAccess};
+pub use entry::{EntryPoint, Port, Stage};
+pub use field::{Field, FieldError, Scalar};
+pub use material::{Material, Shader, Switch, Variant};
+pub use target::{Budget, Profile, Target};

@@ -1,0 +1,61 @@
+//! An entry point's interface, which is the same on every target.
+
+use crate::Scalar;
+use crate::code::Outputs;
+use serde::{Deserialize, Serialize};
+
+/// A programmable stage.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Stage {
+    /// `@vertex`.
+    #[default]
+    Vertex,
+    /// `@fragment`.
+    Fragment,
+    /// `@compute`.
+    Compute,
+}
+
+/// One entry point of one variant.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct EntryPoint {
+    /// The function's name in WGSL and SPIR-V.
+    pub name: String,
+    /// Its stage.
+    pub stage: Stage,
+    /// Attributes or varyings that it takes, by rising location.
+    pub inputs: Vec<Port>,
+    /// Varyings or colours that it gives, by rising location.
+    pub outputs: Vec<Port>,
+    /// The WGSL names of the built-in values that it takes or gives, such as `frag_depth`.
+    pub builtins: Vec<String>,
+    /// Indices into [`Material::bindings`](crate::Material::bindings) of what its code mentions.
+    pub bindings: Vec<u32>,
+    /// The index into [`Material::immediates`](crate::Material::immediates) of the block that it reads.
+    pub immediates: Option<u32>,
+    /// `@workgroup_size`; zeros outside compute.
+    pub workgroup_size: [u32; 3],
+    /// Bytes of `var<workgroup>` in use.
+    pub workgroup_bytes: u32,
+    #[doc(hidden)]
+    pub code: Outputs,
+}
+
+/// An input or output with a `@location`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Port {
+    /// The author's name for it; empty for a bare return value.
+    pub name: String,
+    /// Its `@location`.
+    pub location: u32,
+    /// The type of each number.
+    pub scalar: Scalar,
+    /// From 1 to 4.
+    pub components: u32,
+    /// For a varying, its `@interpolate` with defaults filled in, as in `perspective, center` or `flat, first`.
+    pub interpolation: String,
+}

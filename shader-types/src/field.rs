@@ -1,0 +1,116 @@
+//! The values inside a uniform, by name. For a `@material` block these are the rows of its slot table.
+
+use serde::{Deserialize, Serialize};
+
+/// The type of one number.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Scalar {
+    /// `f32`.
+    #[default]
+    F32,
+    /// `i32`.
+    I32,
+    /// `u32`.
+    U32,
+}
+
+/// A scalar, vector or matrix in a uniform, or an array of them. Structs are flattened into their fields.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Field {
+    /// The path from the variable, as in `u.lights[1].color`; the variable's name if it is not a struct.
+    /// A borrowed parameter keeps the path of its own `@material` variable.
+    pub name: String,
+    /// The doc comment, without annotations.
+    pub docs: String,
+    /// The type of each number.
+    pub scalar: Scalar,
+    /// Numbers in a vector or in a matrix's column; 1 for a scalar.
+    pub rows: u32,
+    /// Columns of a matrix; otherwise 1.
+    pub columns: u32,
+    /// Where each number lies in the block, in bytes: by element, then column, then row.
+    /// Empty for a parameter that is baked or that no variant reads.
+    pub offsets: Vec<u32>,
+    /// Indices of the variants that read it. Two parameters share bytes only if these are disjoint.
+    pub variants: Vec<u32>,
+    /// Whether the slot allocator placed it.
+    pub parameter: bool,
+    /// Whether it became a constant to fit a profile.
+    pub baked: bool,
+    /// `@default`: one value per number, or empty.
+    pub default: Vec<f64>,
+    /// `@range`, inclusive, for each number.
+    pub range: Option<(f64, f64)>,
+    /// `@section`.
+    pub section: Option<String>,
+    /// `@color`.
+    pub color: bool,
+    /// `@toggle`.
+    pub toggle: bool,
+}
+
+/// Why a value cannot go into a [`Field`].
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum FieldError {
+    #[error("`{name}` takes {expected} numbers, not {given}")]
+    Count { name: String, expected: usize, given: usize },
+    #[error("`{name}` must be {allowed}, not {value}")]
+    Value { name: String, allowed: String, value: f64 },
+    #[error("`{name}` was baked into the shader to fit a profile; change its `@default` instead")]
+    Baked { name: String },
+}
+
+impl Field {
+    /// The last part of the path: `color` for `u.lights[1].color`.
+    pub fn short_name(&self) -> &str {
+        self.name.rsplit('.').next().unwrap_or(&self.name)
+    }
+
+    /// Checks `values` and stores them in `block`, which holds the whole uniform.
+    pub fn write(&self, block: &mut [u8], values: &[f64]) -> Result<(), FieldError> {
+        if self.baked {
+            return Err(FieldError::Baked { name: self.name.clone() });
+        }
+        if !self.offsets.is_empty() && values.len() != self.offsets.len() {
+            return Err(FieldError::Count {
+                name: self.name.clone(),
+                expected: self.offsets.len(),
+                given: values.len(),
+            });
+        }
+        values.iter().try_for_each(|&value| self.check(value))?;
+        for (&offset, &value) in self.offsets.iter().zip(values) {
+            let bytes = match self.scalar {
+                Scalar::F32 => (value as f32).to_le_bytes(),
+                Scalar::I32 => (value as i32).to_le_bytes(),
+                Scalar::U32 => (value as u32).to_le_bytes(),
+            };
+            block[offset as usize..][..4].copy_from_slice(&bytes);
+        }
+        Ok(())
+    }
+
+    /// Checks one number against the field's type and `@range`.
+    pub fn check(&self, value: f64) -> Result<(), FieldError> {
+        let (low, high) = self.range.unwrap_or(match self.scalar {
+            _ if self.toggle => (0.0, 1.0),
+            Scalar::F32 => (f32::MIN.into(), f32::MAX.into()),
+            Scalar::I32 => (i32::MIN.into(), i32::MAX.into()),
+            Scalar::U32 => (0.0, u32::MAX.into()),
+        });
+        let allowed = match self.scalar {
+            // Compared as stored, so that an `f32` at the very end of its range passes.
+            Scalar::F32 if (low as f32..=high as f32).contains(&(value as f32)) => return Ok(()),
+            Scalar::F32 if self.range.is_none() => "finite".to_owned(),
+            Scalar::F32 => format!("from {low} to {high}"),
+            _ if value.fract() == 0.0 && (low..=high).contains(&value) => return Ok(()),
+            _ => format!("a whole number from {low} to {high}"),
+        };
+        Err(FieldError::Value { name: self.name.clone(), allowed, value })
+    }
+}

@@ -1,0 +1,129 @@
+//! How a GL backend feeds a generated GLSL stage. A contract with the backends, not public API.
+//!
+//! Varyings are named by location, so any vertex stage links with any matching fragment stage. Every uniform name
+//! belongs to one stage, so two stages never have to agree on a declaration.
+#![doc(hidden)]
+
+use crate::code::CodeId;
+use serde::{Deserialize, Serialize};
+
+/// One entry point in one GLSL dialect.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Glsl {
+    pub source: CodeId,
+    pub attributes: Vec<Attribute>,
+    /// GLSL 300 and 330: one std140 block of `uvec4`s per uniform binding in use.
+    pub blocks: Vec<UniformBlock>,
+    /// GLSL 300 and 330: the plain `uvec4` array that holds the `var<immediate>`.
+    pub immediates: Option<UniformArray>,
+    /// GLSL 100: the stage's one `vec4` array.
+    pub rows: Option<Rows>,
+    pub units: Vec<Unit>,
+    /// Plain uniforms that the compiler added.
+    pub hidden: Vec<Hidden>,
+    /// Extensions without which the stage does not compile, by their directive names.
+    pub extensions: Vec<String>,
+    /// Rows of varyings written or read.
+    pub varying_rows: u32,
+    /// Uniform rows in use, those that the compiler added included.
+    pub uniform_rows: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Attribute {
+    /// Bound with `glBindAttribLocation`: the source has no `layout(location)` on attributes.
+    pub name: String,
+    pub source: AttributeSource,
+}
+
+/// GLSL 100 has only float attributes; GLSL 300 and 330 use `Location` alone, with the WGSL type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum AttributeSource {
+    /// The attribute's value. In GLSL 100 an integer arrives as a float of the same value.
+    Location(u32),
+    /// Bits 0 to 15 of each component of an integer attribute that needs all 32, from 0 to 65,535.
+    LowHalves(u32),
+    /// Bits 16 to 31 of the same.
+    HighHalves(u32),
+    /// `vertex_index`, base vertex included.
+    VertexIndex,
+    /// `instance_index`, first instance included.
+    InstanceIndex,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct UniformBlock {
+    pub name: String,
+    /// An index into the material's bindings.
+    pub binding: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct UniformArray {
+    pub name: String,
+    pub length: u32,
+}
+
+/// The upload plan of a GLSL 100 stage. Rows of one source are adjacent.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Rows {
+    pub name: String,
+    pub rows: Vec<Row>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Row {
+    pub source: RowSource,
+    pub lanes: [Lane; 4],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum RowSource {
+    /// An index into the material's bindings.
+    Binding(u32),
+    Immediates,
+}
+
+/// How one float of a row is made from the 32-bit word at a byte offset of its source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Lane {
+    Unused,
+    Float(u32),
+    /// An `i32`'s value, which must be within [`SMALL_INTEGER_LIMIT`] of zero.
+    Int(u32),
+    /// A `u32`'s value, which must be at most [`SMALL_INTEGER_LIMIT`].
+    Uint(u32),
+    /// Bits 0 to 15, from 0 to 65,535.
+    LowHalf(u32),
+    /// Bits 16 to 31, from 0 to 65,535.
+    HighHalf(u32),
+}
+
+/// The largest magnitude of an integer that GLSL 100 carries in one `int`, which may really be a 32-bit float.
+pub const SMALL_INTEGER_LIMIT: u32 = 1 << 24;
+
+/// A GLSL sampler uniform: one texture with one sampler, or with none if it is only loaded from or measured.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Unit {
+    pub name: String,
+    /// An index into the material's bindings.
+    pub texture: u32,
+    /// An index into the material's bindings.
+    pub sampler: Option<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Hidden {
+    pub name: String,
+    pub value: HiddenValue,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum HiddenValue {
+    /// A `vec4` of width, height, depth or layers, and levels of the view bound to this index of [`Glsl::units`].
+    TextureSize(u32),
+    /// An `int` that GLSL 300 and 330 add to `gl_VertexID`: the base vertex where the backend shifts pointers.
+    BaseVertex,
+    /// An `int` that GLSL 300 and 330 add to `gl_InstanceID`.
+    FirstInstance,
+}

@@ -1,0 +1,118 @@
+//! A compiled source file, and one variant of it.
+
+use crate::code::{Code, CodeId, Unavailable};
+use crate::glsl::Glsl;
+use crate::{Binding, Block, EntryPoint, Target};
+use serde::{Deserialize, Serialize};
+use std::fmt;
+use std::sync::Arc;
+
+/// One compiled source file, with all its variants.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Material {
+    /// The file's stem.
+    pub name: String,
+    /// The file's `//!` comment, without annotations.
+    pub docs: String,
+    /// Its `@switch` declarations, by name.
+    pub switches: Vec<Switch>,
+    /// What any variant declares, by group and binding.
+    pub bindings: Vec<Binding>,
+    /// Its `var<immediate>` declarations.
+    pub immediates: Vec<Block>,
+    /// The combinations of switches that were built.
+    pub variants: Vec<Variant>,
+    #[doc(hidden)]
+    pub code: Code,
+}
+
+/// A boolean axis of a material.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Switch {
+    /// The name that `@if` uses.
+    pub name: String,
+    /// The text after it.
+    pub docs: String,
+}
+
+/// One combination of switches.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Variant {
+    /// The switches that are on, sorted and joined with `+`, or `default`.
+    pub name: String,
+    /// Its entry points, in source order.
+    pub entry_points: Vec<EntryPoint>,
+    #[doc(hidden)]
+    pub wgsl: Option<CodeId>,
+}
+
+/// One variant of a material: what pipelines and bind groups are made from. Cheap to clone.
+#[derive(Clone)]
+pub struct Shader {
+    material: Arc<Material>,
+    index: usize,
+}
+
+impl Material {
+    /// The variant with this [name](Variant::name), if it was built.
+    pub fn shader(self: &Arc<Self>, variant: &str) -> Option<Shader> {
+        self.shaders().find(|shader| shader.variant().name == variant)
+    }
+
+    /// Every variant that was built.
+    pub fn shaders(self: &Arc<Self>) -> impl Iterator<Item = Shader> + '_ {
+        (0..self.variants.len()).map(|index| Shader { material: self.clone(), index })
+    }
+}
+
+impl Shader {
+    /// The material that this is a variant of.
+    pub fn material(&self) -> &Arc<Material> {
+        &self.material
+    }
+
+    /// The variant's name and entry points.
+    pub fn variant(&self) -> &Variant {
+        &self.material.variants[self.index]
+    }
+
+    /// The variant's place in [`Material::variants`].
+    pub fn variant_index(&self) -> u32 {
+        self.index as u32
+    }
+
+    #[doc(hidden)]
+    pub fn glsl<'a>(&'a self, entry: &'a EntryPoint, target: Target) -> Result<(&'a str, &'a Glsl), Unavailable<'a>> {
+        let code = &self.material.code;
+        let (output, texts) = match target {
+            Target::Glsl100 => (&entry.code.glsl100, &code.glsl100),
+            Target::Glsl300 => (&entry.code.glsl300, &code.glsl300),
+            Target::Glsl330 => (&entry.code.glsl330, &code.glsl330),
+            Target::Spirv | Target::Wgsl => return Err(Unavailable::NotBuilt),
+        };
+        let glsl = output.built()?;
+        Ok((texts.get(glsl.source as usize).ok_or(Unavailable::NotBuilt)?, glsl))
+    }
+
+    #[doc(hidden)]
+    pub fn spirv<'a>(&'a self, entry: &'a EntryPoint) -> Result<&'a [u32], Unavailable<'a>> {
+        let id = *entry.code.spirv.built()?;
+        Ok(self.material.code.spirv.get(id as usize).ok_or(Unavailable::NotBuilt)?)
+    }
+
+    /// The whole variant as WGSL, with its overrides already given their values.
+    #[doc(hidden)]
+    pub fn wgsl(&self) -> Result<&str, Unavailable<'_>> {
+        let text = self.variant().wgsl.and_then(|id| self.material.code.wgsl.get(id as usize));
+        Ok(text.ok_or(Unavailable::NotBuilt)?)
+    }
+}
+
+impl fmt::Debug for Shader {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Shader({}, {})", self.material.name, self.variant().name)
+    }
+}

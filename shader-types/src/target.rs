@@ -1,0 +1,112 @@
+//! The languages that the compiler writes, and the device classes that a build can be held to.
+
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+/// A language that the compiler writes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Target {
+    /// GLSL ES 1.00, within WebGL 1's rules.
+    Glsl100,
+    /// GLSL ES 3.00.
+    Glsl300,
+    /// Desktop GLSL 3.30.
+    Glsl330,
+    /// SPIR-V for Vulkan 1.1.
+    Spirv,
+    /// WGSL, with imports and switches resolved.
+    Wgsl,
+}
+
+impl Target {
+    /// Every target.
+    pub const ALL: &[Self] = &[Self::Glsl100, Self::Glsl300, Self::Glsl330, Self::Spirv, Self::Wgsl];
+
+    /// The name used on the command line and in file names.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Glsl100 => "glsl100",
+            Self::Glsl300 => "glsl300",
+            Self::Glsl330 => "glsl330",
+            Self::Spirv => "spirv",
+            Self::Wgsl => "wgsl",
+        }
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+/// A class of devices whose limits a build or a device can be held to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Profile {
+    /// What OpenGL ES 2.0 guarantees.
+    Es2Min,
+    /// What nearly all ES 2 devices have.
+    Es2,
+    /// What OpenGL ES 3.0 guarantees.
+    Es3,
+}
+
+/// How much one shader may use. A row is one `vec4`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Budget {
+    /// Uniform rows of the fragment stage.
+    pub fragment_rows: u32,
+    /// Uniform rows of the vertex stage.
+    pub vertex_rows: u32,
+    /// Rows passed between the stages.
+    pub varying_rows: u32,
+    /// Texture and sampler pairs of the fragment stage.
+    pub fragment_units: u32,
+    /// Texture and sampler pairs of the vertex stage.
+    pub vertex_units: u32,
+    /// Vertex attributes.
+    pub attributes: u32,
+}
+
+impl Profile {
+    /// Every profile, smallest first.
+    pub const ALL: &[Self] = &[Self::Es2Min, Self::Es2, Self::Es3];
+
+    /// The name used on the command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Es2Min => "es2-min",
+            Self::Es2 => "es2",
+            Self::Es3 => "es3",
+        }
+    }
+
+    /// The language that devices of this class run.
+    pub fn target(self) -> Target {
+        match self {
+            Self::Es2Min | Self::Es2 => Target::Glsl100,
+            Self::Es3 => Target::Glsl300,
+        }
+    }
+
+    /// The limits of this class.
+    pub fn budget(self) -> Budget {
+        let (fragment_rows, vertex_rows, varying_rows, fragment_units, vertex_units, attributes) = match self {
+            Self::Es2Min => (16, 128, 8, 8, 0, 8),
+            Self::Es2 => (64, 128, 8, 8, 0, 8),
+            Self::Es3 => (224, 256, 15, 16, 16, 16),
+        };
+        Budget { fragment_rows, vertex_rows, varying_rows, fragment_units, vertex_units, attributes }
+    }
+}
+
+impl fmt::Display for Profile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
