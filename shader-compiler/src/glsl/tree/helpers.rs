@@ -1,0 +1,68 @@
+//! Declarations written as GLSL text: functions, and the uniforms that the compiler adds.
+//!
+//! One is printed only if the tree or another printed helper mentions its name, so a pass may define more than it uses.
+
+use super::{Expr, Program, Type};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+#[derive(Debug, Default)]
+pub(crate) struct Helpers {
+    /// Several texts under one name are overloads.
+    texts: FxHashMap<String, Vec<String>>,
+}
+
+impl Helpers {
+    /// Names start with `tc_`, or for a uniform with the stage's prefix. The text cannot mention the author's structs.
+    pub fn define(&mut self, name: &str, text: impl Into<String>) {
+        let text = text.into();
+        let overloads = self.texts.entry(name.to_owned()).or_default();
+        if !overloads.contains(&text) {
+            overloads.push(text);
+        }
+    }
+
+    /// Defines each paragraph of `library` under the first `tc_` name outside its comments.
+    pub fn define_all(&mut self, library: &str) {
+        for paragraph in library.replace('\r', "").split("\n\n") {
+            if let Some(name) = words(paragraph).find(|word| word.starts_with("tc_")) {
+                self.define(name, paragraph.trim());
+            }
+        }
+    }
+
+    pub fn contains(&self, name: &str) -> bool {
+        self.texts.contains_key(name)
+    }
+
+    pub fn texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        self.texts.values_mut().flatten()
+    }
+
+    /// The texts that `names` need, each after those that it mentions.
+    pub fn needed_by<'a>(&'a self, names: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
+        let (mut seen, mut texts) = (FxHashSet::default(), Vec::new());
+        names.into_iter().for_each(|name| self.collect(name, &mut seen, &mut texts));
+        texts
+    }
+
+    fn collect<'a>(&'a self, name: &'a str, seen: &mut FxHashSet<&'a str>, texts: &mut Vec<&'a str>) {
+        let Some(overloads) = self.texts.get(name).filter(|_| seen.insert(name)) else { return };
+        for text in overloads {
+            words(text).for_each(|word| self.collect(word, seen, texts));
+            texts.push(text);
+        }
+    }
+}
+
+impl Program {
+    /// Defines a helper function and calls it.
+    pub fn call_helper(&mut self, name: &str, text: impl Into<String>, args: Vec<Expr>, ty: Type) -> Expr {
+        self.helpers.define(name, text);
+        Expr::named(name, args, ty)
+    }
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    let code = text.lines().filter_map(|line| line.split("//").next());
+    code.flat_map(|line| line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'))
+}

@@ -1,0 +1,196 @@
+//! The typed tree that passes rewrite: WGSL's meaning when imported, plain GLSL when printed.
+
+mod expr;
+mod helpers;
+mod rewrite;
+mod stmt;
+mod texture;
+mod types;
+
+pub(crate) use expr::{Binary, Expr, Literal, Op, Part, Step, Unary, UniformRead};
+pub(crate) use helpers::Helpers;
+pub(crate) use naga::{MathFunction as Math, Span};
+pub(crate) use rewrite::Rewriter;
+pub(crate) use stmt::{Block, Case, Count, Stmt, walk, walk_exprs, walk_mut};
+pub(crate) use texture::{Level, Resource, Sampling, TextureAction, TextureOp, TextureOperands};
+pub(crate) use types::{Member, Scalar, Struct, StructId, Type};
+
+use super::{Refusal, Remark};
+use tercet_shader_types::glsl::Glsl;
+use tercet_shader_types::{Stage, Target};
+
+/// An index into [`Program::variables`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct VarId(pub usize);
+
+/// An index into [`Program::functions`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct FunctionId(pub usize);
+
+/// One stage, with all that it calls.
+#[derive(Debug)]
+pub(crate) struct Program {
+    pub target: Target,
+    pub stage: Stage,
+    pub loop_cap: u32,
+    pub structs: Vec<Struct>,
+    /// Those that no statement mentions any more are not printed.
+    pub variables: Vec<Variable>,
+    /// Callees first; the last is `main`.
+    pub functions: Vec<Function>,
+    pub helpers: Helpers,
+    /// Preprocessor lines for just after `#version`.
+    pub directives: Vec<String>,
+    pub interface: Glsl,
+    pub warnings: Vec<Remark>,
+    /// The first reason to give up. No further pass runs once it is set.
+    pub refusal: Option<Refusal>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Variable {
+    /// A wish: the printer makes it legal and unique.
+    pub name: String,
+    pub ty: Type,
+    pub role: Role,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Role {
+    /// The author's `let` or `var`, or a loop counter.
+    Local,
+    /// A local that the compiler added, and may fold away again.
+    Temporary,
+    /// Never assigned.
+    Parameter,
+    /// A pointer parameter; its argument is a place.
+    InOut,
+    /// A parameter that only carries a result; its argument is a place.
+    Out,
+    /// A `var<private>` or a `const`. Its `Declare` is at the top of `main`.
+    Global,
+    /// Read only in `main`.
+    Input(Port),
+    /// Assigned only in `main`, once, as a whole.
+    Output(Port),
+}
+
+/// Where a stage's input comes from, or its output goes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Port {
+    pub slot: Slot,
+    /// The halves of one location are separate attributes or varyings.
+    pub part: Part,
+    pub interpolation: Option<naga::Interpolation>,
+    pub sampling: Option<naga::Sampling>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Slot {
+    /// An attribute, a varying or a colour.
+    Location(u32),
+    Position {
+        invariant: bool,
+    },
+    VertexIndex,
+    InstanceIndex,
+    FrontFacing,
+    FragDepth,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Function {
+    pub name: String,
+    pub parameters: Vec<VarId>,
+    pub result: Option<Type>,
+    pub body: Block,
+}
+
+impl Program {
+    pub fn new(target: Target, stage: Stage, loop_cap: u32) -> Self {
+        Self {
+            target,
+            stage,
+            loop_cap,
+            structs: Vec::new(),
+            variables: Vec::new(),
+            functions: Vec::new(),
+            helpers: Helpers::default(),
+            directives: Vec::new(),
+            interface: Glsl::default(),
+            warnings: Vec::new(),
+            refusal: None,
+        }
+    }
+
+    pub fn is_es2(&self) -> bool {
+        self.target == Target::Glsl100
+    }
+
+    /// Starts the name of every uniform, so that the two stages of a program never share one.
+    pub fn uniform_prefix(&self) -> &'static str {
+        if self.stage == Stage::Vertex { "vs" } else { "fs" }
+    }
+
+    pub fn add_variable(&mut self, name: impl Into<String>, ty: Type, role: Role) -> VarId {
+        self.variables.push(Variable { name: name.into(), ty, role, span: Span::UNDEFINED });
+        VarId(self.variables.len() - 1)
+    }
+
+    pub fn add_struct(&mut self, name: impl Into<String>, members: Vec<Member>) -> Type {
+        self.structs.push(Struct { name: name.into(), members });
+        Type::Struct(StructId(self.structs.len() - 1))
+    }
+
+    /// An expression that reads `var`, or names it as a place.
+    pub fn read(&self, var: VarId) -> Expr {
+        Expr::new(Op::Var(var), Vec::new(), self[var].ty.clone())
+    }
+
+    /// Member `index` of a struct value or place.
+    pub fn member(&self, base: Expr, index: usize) -> Expr {
+        let ty = self.members(&base.ty)[index].ty.clone();
+        Expr::new(Op::Member(index), vec![base], ty)
+    }
+
+    /// Empty unless `ty` is a struct.
+    pub fn members(&self, ty: &Type) -> &[Member] {
+        match ty {
+            Type::Struct(id) => &self.structs[id.0].members,
+            _ => &[],
+        }
+    }
+
+    /// Adds the directive and lists the extension in the reflection.
+    pub fn require_extension(&mut self, name: &str) {
+        if !self.interface.extensions.iter().any(|known| known == name) {
+            self.interface.extensions.push(name.to_owned());
+            self.directives.push(format!("#extension {name} : require"));
+        }
+    }
+
+    pub fn warn(&mut self, remark: Remark) {
+        if !self.warnings.contains(&remark) {
+            self.warnings.push(remark);
+        }
+    }
+
+    pub fn refuse(&mut self, remark: Remark) {
+        self.refusal.get_or_insert(Refusal { remark, out_of_scope: false });
+    }
+}
+
+impl std::ops::Index<VarId> for Program {
+    type Output = Variable;
+
+    fn index(&self, var: VarId) -> &Variable {
+        &self.variables[var.0]
+    }
+}
+
+impl std::ops::IndexMut<VarId> for Program {
+    fn index_mut(&mut self, var: VarId) -> &mut Variable {
+        &mut self.variables[var.0]
+    }
+}

@@ -1,0 +1,104 @@
+//! Rewrites statements or expressions, with a way to put new statements in front of the current one.
+
+use super::{Block, Expr, FunctionId, Program, Role, Stmt};
+
+/// Dereferences to the program, in which the current function's body is empty meanwhile.
+pub(crate) struct Rewriter<'a> {
+    pub program: &'a mut Program,
+    pub function: FunctionId,
+    /// Whether the current expression is a place that is written to, or the base of one.
+    pub in_place: bool,
+    output: Block,
+}
+
+impl Program {
+    /// Replaces each statement, innermost first, with whatever `rewrite` emits.
+    pub fn rewrite_stmts(&mut self, rewrite: &mut impl FnMut(&mut Rewriter, Stmt)) {
+        for index in 0..self.functions.len() {
+            let mut body = std::mem::take(&mut self.functions[index].body);
+            Rewriter { program: self, function: FunctionId(index), in_place: false, output: Block::new() }
+                .block(&mut body, rewrite);
+            self.functions[index].body = body;
+        }
+    }
+
+    /// Replaces each expression, operands first. What `rewrite` returns is not visited again.
+    pub fn rewrite_exprs(&mut self, rewrite: &mut impl FnMut(&mut Rewriter, Expr) -> Expr) {
+        self.rewrite_stmts(&mut |cx, mut stmt| {
+            let places = cx.places(&stmt);
+            for (index, expr) in stmt.exprs_mut().enumerate() {
+                cx.expr(expr, places.contains(&index), rewrite);
+            }
+            cx.emit(stmt);
+        });
+    }
+
+    /// Which of the statement's own expressions it writes to.
+    pub fn places(&self, stmt: &Stmt) -> Vec<usize> {
+        match stmt {
+            Stmt::Assign { .. } => vec![0],
+            Stmt::Call { function, .. } => {
+                let parameters = &self.functions[function.0].parameters;
+                (0..parameters.len()).filter(|&index| self[parameters[index]].role != Role::Parameter).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+}
+
+impl Rewriter<'_> {
+    pub fn emit(&mut self, stmt: Stmt) {
+        self.output.push(stmt);
+    }
+
+    /// Evaluates `value` once, so that the result can be repeated within the current statement.
+    pub fn save(&mut self, value: Expr) -> Expr {
+        if value.is_trivial() { value } else { self.temporary("t", value) }
+    }
+
+    /// Declares a new variable that holds `value`.
+    pub fn temporary(&mut self, name: &str, value: Expr) -> Expr {
+        let span = value.span;
+        let var = self.add_variable(name, value.ty.clone(), Role::Temporary);
+        self.emit(Stmt::Declare { var, value: Some(value) });
+        self.read(var).at(span)
+    }
+
+    /// Collects what `build` emits into a block of its own.
+    pub fn nested(&mut self, build: impl FnOnce(&mut Self)) -> Block {
+        let outer = std::mem::take(&mut self.output);
+        build(self);
+        std::mem::replace(&mut self.output, outer)
+    }
+
+    fn block(&mut self, block: &mut Block, rewrite: &mut impl FnMut(&mut Rewriter, Stmt)) {
+        *block = self.nested(|cx| {
+            for mut stmt in std::mem::take(block) {
+                stmt.blocks_mut().for_each(|inner| cx.block(inner, rewrite));
+                rewrite(cx, stmt);
+            }
+        });
+    }
+
+    fn expr(&mut self, expr: &mut Expr, in_place: bool, rewrite: &mut impl FnMut(&mut Rewriter, Expr) -> Expr) {
+        for (index, arg) in expr.args.iter_mut().enumerate() {
+            self.expr(arg, in_place && index == 0, rewrite);
+        }
+        self.in_place = in_place;
+        *expr = rewrite(self, expr.take());
+    }
+}
+
+impl std::ops::Deref for Rewriter<'_> {
+    type Target = Program;
+
+    fn deref(&self) -> &Program {
+        self.program
+    }
+}
+
+impl std::ops::DerefMut for Rewriter<'_> {
+    fn deref_mut(&mut self) -> &mut Program {
+        self.program
+    }
+}

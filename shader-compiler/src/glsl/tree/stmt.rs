@@ -1,0 +1,143 @@
+//! Statements, and ways to visit them.
+
+use super::{Expr, FunctionId, Span, VarId};
+
+pub(crate) type Block = Vec<Stmt>;
+
+#[derive(Clone, Debug)]
+pub(crate) enum Stmt {
+    /// Without a value, the variable is assigned before it is read.
+    Declare {
+        var: VarId,
+        value: Option<Expr>,
+    },
+    /// A place is a variable under any number of `Member`, `Index` and `Swizzle`.
+    Assign {
+        place: Expr,
+        value: Expr,
+    },
+    /// Declares `result`.
+    Call {
+        function: FunctionId,
+        args: Vec<Expr>,
+        result: Option<VarId>,
+    },
+    If {
+        test: Expr,
+        then: Block,
+        otherwise: Block,
+    },
+    /// No case falls through. A `Break` inside leaves the switch.
+    Switch {
+        selector: Expr,
+        cases: Vec<Case>,
+        default: Block,
+    },
+    /// `continuing` runs after each pass, sees the body's variables, and may end with a conditional `Break`.
+    Loop {
+        body: Block,
+        continuing: Block,
+        span: Span,
+    },
+    /// Declares `counter`, a scalar that nothing assigns.
+    For {
+        counter: VarId,
+        count: Count,
+        body: Block,
+    },
+    Break,
+    Continue,
+    Return(Option<Expr>),
+    Discard,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Case {
+    pub labels: Vec<Expr>,
+    pub body: Block,
+}
+
+/// The constants of a `for` loop, printed in the counter's type. `step` is negative when it counts down.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Count {
+    pub start: f64,
+    pub end: f64,
+    pub inclusive: bool,
+    pub step: f64,
+}
+
+impl Count {
+    pub fn up_to(end: u32) -> Self {
+        Self { start: 0.0, end: end.into(), inclusive: false, step: 1.0 }
+    }
+
+    /// The least and greatest value that an integer counter has inside the body.
+    pub fn limits(self) -> (f64, f64) {
+        let last = if self.inclusive { self.end } else { self.end - self.step.signum() };
+        (self.start.min(last), self.start.max(last))
+    }
+}
+
+/// The parts of a statement, borrowed in the same way as the statement is.
+macro_rules! parts {
+    ($exprs:ident, $blocks:ident, $iter:ident, $($mutable:tt)?) => {
+        /// The statement's own expressions, places included, without those of the blocks inside.
+        pub fn $exprs(&$($mutable)? self) -> impl Iterator<Item = &$($mutable)? Expr> {
+            let (first, second, rest) = match self {
+                Self::Declare { value: Some(value), .. } | Self::Return(Some(value)) => (Some(value), None, None),
+                Self::Assign { place, value } => (Some(place), Some(value), None),
+                Self::If { test: value, .. } | Self::Switch { selector: value, .. } => (Some(value), None, None),
+                Self::Call { args, .. } => (None, None, Some(args)),
+                _ => (None, None, None),
+            };
+            first.into_iter().chain(second).chain(rest.into_iter().flatten())
+        }
+
+        /// The blocks directly inside the statement.
+        pub fn $blocks(&$($mutable)? self) -> impl Iterator<Item = &$($mutable)? Block> {
+            let (cases, first, second) = match self {
+                Self::If { then, otherwise, .. } => (None, Some(then), Some(otherwise)),
+                Self::Loop { body, continuing, .. } => (None, Some(body), Some(continuing)),
+                Self::For { body, .. } => (None, Some(body), None),
+                Self::Switch { cases, default, .. } => (Some(cases), Some(default), None),
+                _ => (None, None, None),
+            };
+            let cases = cases.into_iter().flat_map(|cases| cases.$iter().map(|case| &$($mutable)? case.body));
+            cases.chain(first).chain(second)
+        }
+    };
+}
+
+impl Stmt {
+    parts!(exprs, blocks, iter,);
+    parts!(exprs_mut, blocks_mut, iter_mut, mut);
+
+    pub fn when(test: Expr, then: Block) -> Self {
+        Self::If { test, then, otherwise: Block::new() }
+    }
+
+    pub fn is_loop(&self) -> bool {
+        matches!(self, Self::Loop { .. } | Self::For { .. })
+    }
+}
+
+/// Visits every statement, each before those inside it.
+pub(crate) fn walk<'a>(block: &'a [Stmt], visit: &mut impl FnMut(&'a Stmt)) {
+    for stmt in block {
+        visit(stmt);
+        stmt.blocks().for_each(|inner| walk(inner, visit));
+    }
+}
+
+/// Visits every statement, each before those inside it.
+pub(crate) fn walk_mut(block: &mut [Stmt], visit: &mut impl FnMut(&mut Stmt)) {
+    for stmt in block {
+        visit(stmt);
+        stmt.blocks_mut().for_each(|inner| walk_mut(inner, visit));
+    }
+}
+
+/// Visits every expression and operand, places included.
+pub(crate) fn walk_exprs<'a>(block: &'a [Stmt], visit: &mut impl FnMut(&'a Expr)) {
+    walk(block, &mut |stmt| stmt.exprs().for_each(|expr| expr.walk(visit)));
+}

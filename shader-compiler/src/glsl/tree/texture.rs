@@ -1,0 +1,105 @@
+//! Texture operations. Each names its bindings outright: functions are specialised for the textures they are given.
+
+use super::{Expr, Program};
+use tercet_shader_types::glsl::Unit;
+use tercet_shader_types::{Dimension, SampleType};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct TextureOp {
+    pub texture: Resource,
+    pub sampler: Option<Resource>,
+    /// Never `CubeArray`.
+    pub dimension: Dimension,
+    /// Never `UnfilteredFloat`.
+    pub sample_type: SampleType,
+    pub action: TextureAction,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Resource {
+    /// An index into the material's bindings.
+    pub binding: u32,
+    /// The author's name, made legal as part of a GLSL name.
+    pub name: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum TextureAction {
+    Sample(Sampling),
+    Load,
+    /// `textureDimensions`.
+    Size,
+    Levels,
+    Layers,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Sampling {
+    pub level: Level,
+    pub compare: bool,
+    /// The channel that `textureGather` collects.
+    pub gather: Option<u8>,
+    /// In texels; zeros if there is none.
+    pub offset: [i32; 3],
+    /// `textureSampleBaseClampToEdge`.
+    pub clamp_to_edge: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Level {
+    Auto,
+    Zero,
+    Exact,
+    Bias,
+    Gradient,
+}
+
+/// The operands of a texture operation, with WGSL's types. The expression holds those present in this order.
+#[derive(Default)]
+pub(crate) struct TextureOperands {
+    /// For `Sample` and `Load`.
+    pub coordinate: Option<Expr>,
+    /// For `Sample` and `Load` on an array.
+    pub layer: Option<Expr>,
+    pub reference: Option<Expr>,
+    /// The level or bias. `Load` and `Size` always have one.
+    pub level: Option<Expr>,
+    pub gradients: Option<(Expr, Expr)>,
+}
+
+impl TextureOp {
+    pub fn operands(&self, args: Vec<Expr>) -> TextureOperands {
+        let sampling = if let TextureAction::Sample(sampling) = self.action { Some(sampling) } else { None };
+        let reads = sampling.is_some() || self.action == TextureAction::Load;
+        let level = sampling.map(|sampling| sampling.level);
+        let mut args = args.into_iter();
+        let mut next_if = |present: bool| if present { args.next() } else { None };
+        TextureOperands {
+            coordinate: next_if(reads),
+            layer: next_if(reads && self.dimension == Dimension::D2Array),
+            reference: next_if(sampling.is_some_and(|sampling| sampling.compare)),
+            level: next_if(level != Some(Level::Gradient)),
+            gradients: next_if(true).zip(next_if(true)),
+        }
+    }
+
+    /// Whether the level comes from derivatives of the coordinate.
+    pub fn uses_derivatives(&self) -> bool {
+        matches!(self.action, TextureAction::Sample(Sampling { level: Level::Auto | Level::Bias, .. }))
+    }
+}
+
+impl Program {
+    /// The index in the interface of the unit for this texture and sampler, added if it is new.
+    /// The caller declares its uniform, as a helper under the unit's name.
+    pub fn unit(&mut self, texture: &Resource, sampler: Option<&Resource>) -> usize {
+        let prefix = self.uniform_prefix();
+        let units = &mut self.interface.units;
+        let sampler = sampler.map(|sampler| sampler.binding);
+        units.iter().position(|unit| (unit.texture, unit.sampler) == (texture.binding, sampler)).unwrap_or_else(|| {
+            let name = format!("{prefix}_unit{}_{}", units.len(), texture.name);
+            units.push(Unit { name, texture: texture.binding, sampler });
+            units.len() - 1
+        })
+    }
+}
