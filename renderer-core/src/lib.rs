@@ -1,1 +1,34 @@
-//! Tercet's device, handles, validation and recording.
+//! Tercet's device: handles, validation and recording, above any one graphics API.
+//!
+//! Use it through the `tercet` crate, which also chooses a backend.
+
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
+
+#[doc(hidden)]
+pub mod backend;
+mod caps;
+mod desc;
+mod format;
+mod handle;
+mod packed;
+mod vertex_format;
+
+pub use caps::{Adapter, AdapterKind, BackendKind, Caps, Feature, FormatCaps, Limits, Support, UnknownBackend};
+pub use desc::*;
+pub use format::{Format, FormatKind};
+pub use handle::{Buffer, ComputePipeline, Group, Pipeline, Readback, Sampler, Texture, Window};
+pub use packed::{Index, Packed, Place, Uniforms, Vertex};
+pub use vertex_format::{Component, VertexFormat};
+
+/// The name of a resource or pass in errors and in tools such as RenderDoc.
+pub type Label = std::borrow::Cow<'static, str>;
+
+/// Bind groups are numbered from 0 to one less than this.
+pub const MAX_GROUPS: usize = 4;
+/// The most vertex streams in a pipeline.
+pub const MAX_STREAMS: usize = 8;
+/// The most colour targets in a pass on any device; [`Limits::color_targets`] may be lower.
+pub const MAX_COLOR_TARGETS: usize = 8;
+/// The largest `var<immediate>`, in bytes.
+pub const MAX_IMMEDIATE_SIZE: usize = 128;

@@ -1,0 +1,317 @@
+//! What a device can do: natively, by emulation, or not at all.
+
+use crate::Format;
+use std::fmt;
+use tercet_shader_types::{Budget, Profile, Target};
+
+/// A graphics API that Tercet can draw with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum BackendKind {
+    /// OpenGL ES 2.0, or WebGL 1.
+    Gles2,
+    /// OpenGL ES 3.0, or WebGL 2.
+    Gles3,
+    /// Desktop OpenGL 3.3 core.
+    Gl3,
+    /// Whatever wgpu picks: Vulkan, Metal, Direct3D 12 or WebGPU.
+    Wgpu,
+    /// Vulkan 1.1 or later.
+    Vulkan,
+}
+
+/// A name that is no backend's.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("there is no backend `{0}`; the backends are gles2, gles3, gl3, wgpu and vulkan")]
+pub struct UnknownBackend(String);
+
+impl BackendKind {
+    /// Every backend, oldest API first, whether or not this program was built with it.
+    pub const ALL: &[Self] = &[Self::Gles2, Self::Gles3, Self::Gl3, Self::Wgpu, Self::Vulkan];
+
+    /// The name used on the command line, in `TERCET_BACKEND` and as a cargo feature.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Gles2 => "gles2",
+            Self::Gles3 => "gles3",
+            Self::Gl3 => "gl3",
+            Self::Wgpu => "wgpu",
+            Self::Vulkan => "vulkan",
+        }
+    }
+
+    /// The language that it takes shaders in.
+    pub fn target(self) -> Target {
+        match self {
+            Self::Gles2 => Target::Glsl100,
+            Self::Gles3 => Target::Glsl300,
+            Self::Gl3 => Target::Glsl330,
+            Self::Wgpu => Target::Wgsl,
+            Self::Vulkan => Target::Spirv,
+        }
+    }
+}
+
+impl fmt::Display for BackendKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl std::str::FromStr for BackendKind {
+    type Err = UnknownBackend;
+    fn from_str(name: &str) -> Result<Self, UnknownBackend> {
+        let found = Self::ALL.iter().find(|kind| kind.name().eq_ignore_ascii_case(name.trim()));
+        found.copied().ok_or_else(|| UnknownBackend(name.to_owned()))
+    }
+}
+
+/// A GPU, or a software renderer, as one backend sees it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Adapter {
+    /// The backend that found it.
+    pub backend: BackendKind,
+    /// The driver's name for it.
+    pub name: String,
+    /// The API and driver versions.
+    pub driver: String,
+    /// What sort of device it is.
+    pub kind: AdapterKind,
+}
+
+impl Adapter {
+    #[doc(hidden)]
+    pub fn new(backend: BackendKind, name: String, driver: String, kind: AdapterKind) -> Self {
+        Self { backend, name, driver, kind }
+    }
+}
+
+/// What sort of device an adapter is, fastest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum AdapterKind {
+    /// A GPU with its own memory.
+    Discrete,
+    /// A GPU that shares the CPU's memory.
+    Integrated,
+    /// The driver does not say.
+    Unknown,
+    /// The CPU.
+    Software,
+}
+
+/// How a device provides something.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Support {
+    /// The API has it.
+    Native,
+    /// Tercet gives the same result another way. The text says how, and names any limit.
+    Emulated(&'static str),
+    /// Asking for it is an error.
+    #[default]
+    Absent,
+}
+
+impl Support {
+    /// Whether it can be used.
+    pub fn is_available(self) -> bool {
+        self != Self::Absent
+    }
+
+    #[doc(hidden)]
+    pub fn native_if(condition: bool) -> Self {
+        if condition { Self::Native } else { Self::Absent }
+    }
+}
+
+impl fmt::Display for Support {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Native => "native",
+            Self::Emulated(_) => "emulated",
+            Self::Absent => "absent",
+        })
+    }
+}
+
+macro_rules! features {
+    ($($name:ident $what:literal $way_out:literal,)*) => {
+        /// Something that not every device has.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum Feature {
+            $(#[doc = $what] $name,)*
+        }
+
+        impl Feature {
+            /// Every feature.
+            pub const ALL: &[Self] = &[$(Self::$name,)*];
+
+            /// What it is, in a few words.
+            pub fn description(self) -> &'static str {
+                match self {
+                    $(Self::$name => $what,)*
+                }
+            }
+
+            /// What to do on a device without it.
+            pub fn way_out(self) -> &'static str {
+                match self {
+                    $(Self::$name => $way_out,)*
+                }
+            }
+        }
+    };
+}
+
+features! {
+    Instancing "instanced draws" "draw each instance by itself",
+    VertexIndex "`vertex_index` and `instance_index`" "pass the index as an attribute",
+    BaseVertex "a base vertex or first instance" "bind the stream at an offset",
+    Index32 "32-bit indices" "split the mesh and use 16-bit indices",
+    PrimitiveRestart "primitive restart in strips" "draw each strip by itself",
+    IntegerAttributes "integer attributes" "use float attributes",
+    FlatVaryings "flat varyings from the first vertex" "give all vertices of a triangle the same value",
+    Immediates "`var<immediate>`" "use a uniform",
+    Derivatives "`dpdx`, `dpdy` and `fwidth`" "work the slope out analytically",
+    FragDepth "`frag_depth`" "set the depth in the vertex stage",
+    ExplicitLevel "sampling at an explicit level" "bind the level as a texture of its own",
+    VertexTextures "textures in the vertex stage" "pass the values as attributes",
+    ArrayTextures "array textures" "use one texture per layer",
+    VolumeTextures "3D textures" "use an atlas of slices",
+    CubeArrays "cube array textures" "use one cube per layer",
+    ComparisonSamplers "comparison samplers" "load the depth and compare it in the shader",
+    Anisotropy "anisotropic filtering" "leave `anisotropy` at 1",
+    NpotRepeat "repeat on sizes that are not powers of two" "clamp, or resize the texture",
+    NpotMipmaps "mip levels on sizes that are not powers of two" "resize the texture, or use one level",
+    LevelRanges "binding some of a texture's levels" "bind the whole texture",
+    DrawToLevel "drawing to a level other than 0" "draw to a smaller texture",
+    DrawToLayer "drawing to a layer of an array or 3D texture" "draw to a 2D texture",
+    DepthCopies "copying depth textures" "draw the depth into a colour texture",
+    MultipleTargets "several colour targets" "draw one pass per target",
+    IndependentBlend "blending or write masks that differ between targets" "give all targets the same",
+    MinMaxBlend "min and max blending" "blend in the shader, from a copy",
+    DepthBiasClamp "a clamp on depth bias" "leave the clamp at 0",
+    Multisampling "multisampling" "use one sample, or draw larger and scale down",
+    MultisampledTextures "loading from multisampled textures" "resolve the texture first",
+    Compute "compute shaders" "do the work in a fragment pass",
+    Storage "storage buffers and textures" "use uniforms or textures",
+    Indirect "indirect draws and dispatches" "give the counts on the CPU",
+    Timers "GPU timers" "time whole frames on the CPU",
+    DebugLabels "labels and debug groups in tools" "they are ignored",
+}
+
+/// What a device can do with one texture format.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FormatCaps {
+    /// Binding it to a shader.
+    pub sample: Support,
+    /// Linear filtering.
+    pub filter: Support,
+    /// Drawing to it.
+    pub target: Support,
+    /// Blending into it.
+    pub blend: Support,
+    /// Drawing to it with four samples per pixel, and resolving those if it is a float colour format.
+    pub multisample: Support,
+    /// Binding it as a storage texture.
+    pub storage: Support,
+    /// Copying it to another texture, and reading it back.
+    pub copy: Support,
+}
+
+/// The largest things that a device takes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// The edge of a 2D texture.
+    pub texture_size: u32,
+    /// The edge of a cube.
+    pub cube_size: u32,
+    /// The edge of a 3D texture.
+    pub volume_size: u32,
+    /// Layers of an array texture.
+    pub texture_layers: u32,
+    /// Colour targets of a pass.
+    pub color_targets: u32,
+    /// Bytes of a buffer.
+    pub buffer_size: u64,
+    /// Bytes of one uniform block.
+    pub uniform_size: u32,
+    /// Uniform blocks in a pipeline's groups.
+    pub uniform_blocks: u32,
+    /// Bytes of one storage binding.
+    pub storage_size: u32,
+    /// Bytes from one vertex to the next.
+    pub vertex_stride: u32,
+    /// A workgroup's size along each axis.
+    pub workgroup_size: [u32; 3],
+    /// Invocations in a workgroup.
+    pub workgroup_invocations: u32,
+    /// Bytes of `var<workgroup>`.
+    pub workgroup_bytes: u32,
+    /// What one shader may use. Uniform rows count on GLSL ES 100 only.
+    pub shader: Budget,
+}
+
+/// What a device can do.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Caps {
+    /// The backend and the GPU.
+    pub adapter: Adapter,
+    /// The largest things that it takes.
+    pub limits: Limits,
+    /// The profile that it is held to.
+    pub profile: Option<Profile>,
+    features: [Support; Feature::ALL.len()],
+    formats: [FormatCaps; Format::ALL.len()],
+}
+
+impl Caps {
+    /// Capabilities with everything absent, for a backend to fill in.
+    #[doc(hidden)]
+    pub fn new(adapter: Adapter, limits: Limits) -> Self {
+        Self {
+            adapter,
+            limits,
+            profile: None,
+            features: [Support::Absent; Feature::ALL.len()],
+            formats: [FormatCaps::default(); Format::ALL.len()],
+        }
+    }
+
+    #[doc(hidden)]
+    pub fn set_feature(&mut self, feature: Feature, support: Support) {
+        self.features[feature as usize] = support;
+    }
+
+    #[doc(hidden)]
+    pub fn format_mut(&mut self, format: Format) -> &mut FormatCaps {
+        &mut self.formats[format as usize]
+    }
+
+    /// The backend in use.
+    pub fn backend(&self) -> BackendKind {
+        self.adapter.backend
+    }
+
+    /// How the device provides `feature`.
+    #[inline]
+    pub fn feature(&self, feature: Feature) -> Support {
+        self.features[feature as usize]
+    }
+
+    /// Whether `feature` can be used, natively or not.
+    #[inline]
+    pub fn has(&self, feature: Feature) -> bool {
+        self.feature(feature).is_available()
+    }
+
+    /// What the device can do with `format`.
+    pub fn format(&self, format: Format) -> FormatCaps {
+        self.formats[format as usize]
+    }
+}
