@@ -31,10 +31,13 @@ pub struct Field {
     pub rows: u32,
     /// Columns of a matrix; otherwise 1.
     pub columns: u32,
+    /// How many of these it holds: more than 1 for an array.
+    pub elements: u32,
     /// Where each number lies in the block, in bytes: by element, then column, then row.
     /// Empty for a parameter that is baked or that no variant reads.
     pub offsets: Vec<u32>,
-    /// Indices of the variants that read it. Two parameters share bytes only if these are disjoint.
+    /// Indices of the variants that read a parameter, or that declare any other field.
+    /// Two fields share bytes only if these are disjoint.
     pub variants: Vec<u32>,
     /// Whether the slot allocator placed it.
     pub parameter: bool,
@@ -63,6 +66,10 @@ pub enum FieldError {
     Value { name: String, allowed: String, value: f64 },
     #[error("`{name}` was baked into the shader to fit a profile; change its `@default` instead")]
     Baked { name: String },
+    #[error("`{material}` has nothing named `{name}` to set{}", nearest.as_ref().map(|name| format!("; did you mean `{name}`?")).unwrap_or_default())]
+    Unknown { material: String, name: String, nearest: Option<String> },
+    #[error("`{name}` could be `{first}` or `{second}`; give the full name")]
+    Ambiguous { name: String, first: String, second: String },
 }
 
 impl Field {
@@ -71,19 +78,37 @@ impl Field {
         self.name.rsplit('.').next().unwrap_or(&self.name)
     }
 
+    /// How many numbers it takes.
+    pub fn count(&self) -> usize {
+        self.rows as usize * self.columns as usize * self.elements as usize
+    }
+
+    /// Its `@default`, or else what is nearest to zero in its range.
+    pub fn initial(&self) -> Vec<f64> {
+        if !self.default.is_empty() {
+            return self.default.clone();
+        }
+        vec![self.range.map_or(0.0, |(low, high)| low.max(0.0).min(high)); self.count()]
+    }
+
     /// Checks `values` and stores them in `block`, which holds the whole uniform.
     pub fn write(&self, block: &mut [u8], values: &[f64]) -> Result<(), FieldError> {
+        self.check_all(values)?;
+        self.store(block, values);
+        Ok(())
+    }
+
+    pub(crate) fn check_all(&self, values: &[f64]) -> Result<(), FieldError> {
         if self.baked {
             return Err(FieldError::Baked { name: self.name.clone() });
         }
-        if !self.offsets.is_empty() && values.len() != self.offsets.len() {
-            return Err(FieldError::Count {
-                name: self.name.clone(),
-                expected: self.offsets.len(),
-                given: values.len(),
-            });
+        if values.len() != self.count() {
+            return Err(FieldError::Count { name: self.name.clone(), expected: self.count(), given: values.len() });
         }
-        values.iter().try_for_each(|&value| self.check(value))?;
+        values.iter().try_for_each(|&value| self.check(value))
+    }
+
+    pub(crate) fn store(&self, block: &mut [u8], values: &[f64]) {
         for (&offset, &value) in self.offsets.iter().zip(values) {
             let bytes = match self.scalar {
                 Scalar::F32 => (value as f32).to_le_bytes(),
@@ -92,7 +117,6 @@ impl Field {
             };
             block[offset as usize..][..4].copy_from_slice(&bytes);
         }
-        Ok(())
     }
 
     /// Checks one number against the field's type and `@range`.

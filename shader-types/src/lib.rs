@@ -10,10 +10,14 @@ mod entry;
 mod field;
 pub mod glsl;
 mod material;
+mod setting;
 mod target;
+mod values;
 
 pub use binding::{Binding, BindingKind, Block, Dimension, SampleType, StorageAccess};
 pub use entry::{EntryPoint, Port, Stage};
 pub use field::{Field, FieldError, Scalar};
 pub use material::{Material, Shader, Switch, Variant};
+pub use setting::{Setting, SettingError};
 pub use target::{Budget, Profile, Target};
+pub use values::{Values, nearest};

@@ -17,6 +17,8 @@ pub struct Material {
     pub docs: String,
     /// Its `@switch` declarations, by name.
     pub switches: Vec<Switch>,
+    /// The names of its `override` constants, which got their values when it was built.
+    pub overrides: Vec<String>,
     /// What any variant declares, by group and binding.
     pub bindings: Vec<Binding>,
     /// Its `var<immediate>` declarations.

@@ -1,0 +1,126 @@
+//! `tercet compile`: each material as a folder of files that other tools can use.
+
+use crate::sources::{Sources, one_of};
+use anyhow::{Context, Result};
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use tercet_shader_types::{Material, Stage, Target};
+
+const REFLECTION: &str = "reflection.json";
+const REFLECTION_VERSION: u32 = 1;
+const GLSL: [Target; 3] = [Target::Glsl100, Target::Glsl300, Target::Glsl330];
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    sources: Sources,
+    /// The folder to write to
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Write only this target, and fail if it cannot express an entry point [default: all]
+    #[arg(long = "target", value_name = "TARGET", value_parser = one_of(Target::ALL, Target::name))]
+    targets: Vec<Target>,
+    #[arg(long, hide = true)]
+    ints_as_floats: bool,
+}
+
+/// File contents by path within a material's folder.
+type Files = BTreeMap<PathBuf, Vec<u8>>;
+
+pub fn run(args: &Args) -> Result<bool> {
+    let mut compiler = args.sources.compiler().ints_as_floats(args.ints_as_floats);
+    if !args.targets.is_empty() {
+        compiler = compiler.targets(args.targets.iter().copied());
+    }
+    let (mut results, mut succeeded) = args.sources.compile(&compiler);
+    // A library may have the stem of a material, whose output it must not clear.
+    results.sort_by_key(|(_, compiled)| compiled.material.is_some());
+    for (input, compiled) in results {
+        let files = compiled.material.as_ref().map(files).transpose()?.unwrap_or_default();
+        if let Err(error) = replace(&args.out.join(input.name()), &files) {
+            eprintln!("error: {error:#}");
+            succeeded = false;
+        }
+    }
+    Ok(succeeded)
+}
+
+fn files(material: &Arc<Material>) -> Result<Files> {
+    let mut files = Files::new();
+    for shader in material.shaders() {
+        let mut add = |name: String, bytes| files.insert(Path::new(&shader.variant().name).join(name), bytes);
+        if let Ok(text) = shader.wgsl() {
+            add("module.wgsl".into(), text.into());
+        }
+        for entry in &shader.variant().entry_points {
+            if let Ok(words) = shader.spirv(entry) {
+                add(format!("{}.spv", entry.name), words.iter().flat_map(|word| word.to_le_bytes()).collect());
+            }
+            let extension = if entry.stage == Stage::Vertex { "vert" } else { "frag" };
+            for target in GLSL {
+                if let Ok((text, _)) = shader.glsl(entry, target) {
+                    add(format!("{}.{target}.{extension}", entry.name), text.into());
+                }
+            }
+        }
+    }
+    let mut reflection = serde_json::to_value(&**material)?;
+    if let Some(object) = reflection.as_object_mut() {
+        object.remove("code");
+        object.insert("version".into(), REFLECTION_VERSION.into());
+    }
+    files.insert(REFLECTION.into(), format!("{reflection:#}\n").into());
+    Ok(files)
+}
+
+/// Leaves `files` as the only output in `folder`, each whole or absent. Files that we would never write stay.
+fn replace(folder: &Path, files: &Files) -> Result<()> {
+    remove_earlier_output(folder)?;
+    // The reflection goes first, since it is how the next run knows what to remove.
+    let (reflection, code): (Vec<_>, Vec<_>) = files.iter().partition(|(name, _)| name.as_os_str() == REFLECTION);
+    for (name, bytes) in reflection.into_iter().chain(code) {
+        let path = folder.join(name);
+        write_whole(&path, bytes).with_context(|| format!("cannot write `{}`", path.display()))?;
+    }
+    Ok(())
+}
+
+pub fn write_whole(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
+    fs::create_dir_all(path.parent().unwrap_or(path))?;
+    let partial = path.with_added_extension(format!("{}.partial", std::process::id()));
+    fs::write(&partial, bytes)
+        .and_then(|()| fs::rename(&partial, path))
+        .inspect_err(|_| drop(fs::remove_file(&partial)))
+}
+
+/// The output folder may be shared with the user's own files, so only a folder with our reflection in it is touched.
+fn remove_earlier_output(folder: &Path) -> Result<()> {
+    let reflection = folder.join(REFLECTION);
+    if !reflection.is_file() {
+        return Ok(());
+    }
+    let list = |folder: &Path| {
+        fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect::<Vec<_>>()
+    };
+    let remove =
+        |path: &Path| fs::remove_file(path).with_context(|| format!("cannot remove the stale `{}`", path.display()));
+    for variant in list(folder).into_iter().filter(|path| path.is_dir() && !path.is_symlink()) {
+        list(&variant).iter().filter(|path| is_output(path)).try_for_each(|path| remove(path))?;
+        // This fails, rightly, if anything else is in it.
+        fs::remove_dir(&variant).ok();
+    }
+    remove(&reflection)?;
+    fs::remove_dir(folder).ok();
+    Ok(())
+}
+
+fn is_output(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    match name.split('.').collect::<Vec<_>>()[..] {
+        ["module", "wgsl"] | [_, "spv"] => true,
+        [_, target, "vert" | "frag"] => GLSL.iter().any(|glsl| glsl.name() == target),
+        _ => false,
+    }
+}

@@ -1,0 +1,109 @@
+//! The arguments and reporting that the commands which compile have in common.
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+use tercet_shader_compiler::{Compiled, Compiler, Input};
+use tercet_shader_types::{Material, Profile, Setting, Values};
+
+#[derive(clap::Args)]
+pub struct Sources {
+    /// WGSL or WESL files, or folders of them
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    /// Fail if a shader exceeds the limits of this class of devices
+    #[arg(long, value_parser = one_of(Profile::ALL, Profile::name))]
+    pub profile: Option<Profile>,
+    /// Fix a switch, or give an override its value
+    #[arg(long = "set", value_name = "NAME=VALUE")]
+    settings: Vec<Setting>,
+    /// Let shaders `import NAME::...` from the WGSL in DIR
+    #[arg(long = "dependency", value_name = "NAME=DIR", value_parser = dependency)]
+    dependencies: Vec<(String, PathBuf)>,
+    /// How many passes a loop with no known bound may make in GLSL ES 100 [default: 65535]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1 << 24))]
+    loop_cap: Option<u32>,
+}
+
+/// Parses one of `all` by its name, and lists the names in the help.
+pub fn one_of<T: Copy + Send + Sync>(
+    all: &'static [T],
+    name: fn(T) -> &'static str,
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(all.iter().map(|&value| name(value)))
+        .try_map(move |text| all.iter().copied().find(|&value| name(value) == text).ok_or("not a known name"))
+}
+
+fn dependency(text: &str) -> Result<(String, PathBuf), &'static str> {
+    let (name, folder) = text.split_once('=').ok_or("it is not of the form NAME=DIR")?;
+    Ok((name.into(), folder.into()))
+}
+
+impl Sources {
+    pub fn compiler(&self) -> Compiler {
+        let mut compiler = Compiler::new().settings(self.settings.clone());
+        compiler = self.profile.into_iter().fold(compiler, Compiler::profile);
+        compiler = self.loop_cap.into_iter().fold(compiler, Compiler::loop_cap);
+        self.dependencies.iter().fold(compiler, |compiler, (name, folder)| compiler.dependency(name, folder))
+    }
+
+    /// Compiles every input and prints the diagnostics. Also says whether all was well.
+    pub fn compile(&self, compiler: &Compiler) -> (Vec<(Input, Compiled)>, bool) {
+        let mut errors = Vec::new();
+        let mut inputs = Vec::new();
+        let mut seen = std::collections::HashSet::new();
+        for found in self.inputs.iter().map(Input::find) {
+            match found {
+                Ok(found) => inputs.extend(
+                    found
+                        .into_iter()
+                        .filter(|input| seen.insert(input.path.canonicalize().unwrap_or_else(|_| input.path.clone()))),
+                ),
+                Err(error) => errors.push(error.to_string()),
+            }
+        }
+        let mut results: Vec<_> =
+            compiler.compile_all(&inputs).into_iter().zip(inputs).map(|(compiled, input)| (input, compiled)).collect();
+        let mut printed = std::collections::HashSet::new();
+        for text in results.iter().flat_map(|(_, compiled)| &compiled.diagnostics).map(ToString::to_string) {
+            if printed.insert(text.clone()) {
+                eprintln!("{text}\n");
+            }
+        }
+        let all_compiled = results.iter().all(|(_, compiled)| compiled.errors().next().is_none());
+        errors.extend(drop_namesakes(&mut results));
+        let materials: Vec<_> = results.iter().filter_map(|(_, compiled)| compiled.material.as_ref()).collect();
+        errors.extend(self.settings.iter().filter_map(|setting| check(setting, &materials, all_compiled)));
+        errors.iter().for_each(|error| eprintln!("{error}"));
+        (results, all_compiled && errors.is_empty())
+    }
+}
+
+/// Materials are known by their stems, so two with one stem would overwrite each other. Neither is kept.
+fn drop_namesakes(results: &mut [(Input, Compiled)]) -> Vec<String> {
+    let mut first_with = HashMap::new();
+    let mut clashes = Vec::new();
+    for (index, (input, _)) in results.iter().enumerate().filter(|(_, (_, compiled))| compiled.material.is_some()) {
+        // Some file systems do not tell upper from lower case.
+        let first = *first_with.entry(input.name().to_lowercase()).or_insert(index);
+        clashes.extend((first != index).then_some([first, index]));
+    }
+    let report = |pair: [usize; 2]| {
+        pair.iter().for_each(|&index| results[index].1.material = None);
+        let [first, second] = pair.map(|index| results[index].0.path.display());
+        format!("error: `{first}` and `{second}` have the same stem, which names a material; rename one")
+    };
+    clashes.into_iter().map(report).collect()
+}
+
+/// A setting must suit each material that has its name, and at least one must.
+fn check(setting: &Setting, materials: &[&Arc<Material>], all_compiled: bool) -> Option<String> {
+    let mut chosen: Vec<_> = materials.iter().filter(|material| material.has_setting(&setting.name)).collect();
+    if chosen.is_empty() && all_compiled {
+        chosen = materials.iter().collect();
+    }
+    let errors = chosen.into_iter().filter_map(|material| Values::new(material).apply(setting).err());
+    // The longest is one that has a suggestion.
+    errors.map(|error| format!("error: --set {}: {error}", setting.name)).max_by_key(String::len)
+}

@@ -1,0 +1,163 @@
+//! The compiler's options and its result.
+
+use crate::diagnostic::{Diagnostic, Result, Severity};
+use crate::limits::STACK_BYTES;
+use crate::source::SourceFile;
+use crate::{Input, pipeline};
+use rayon::prelude::*;
+use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
+use std::sync::{Arc, LazyLock};
+use tercet_shader_types::{Material, Profile, Setting, Target};
+
+/// Compiles WGSL to a [`Material`].
+///
+/// ```
+/// # use tercet_shader_compiler::Compiler;
+/// let source = "@fragment fn red() -> @location(0) vec4f { return vec4f(1, 0, 0, 1); }";
+/// let material = Compiler::new().compile_str("red.wgsl", source).into_result()?;
+/// assert_eq!(material.variants[0].entry_points[0].name, "red");
+/// # Ok::<(), tercet_shader_compiler::Diagnostic>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Compiler {
+    pub(crate) targets: Option<Vec<Target>>,
+    pub(crate) profile: Option<Profile>,
+    pub(crate) settings: Vec<Setting>,
+    pub(crate) dependencies: BTreeMap<String, PathBuf>,
+    pub(crate) loop_cap: u32,
+    pub(crate) ints_as_floats: bool,
+}
+
+/// What came of one source file.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Compiled {
+    /// Absent if the file is a library, or if a fault stopped all of it. A target that refuses an entry point gives
+    /// an error but leaves the rest here.
+    pub material: Option<Arc<Material>>,
+    /// Errors, warnings and notes.
+    pub diagnostics: Vec<Diagnostic>,
+    /// The file and all that it imports, as far as they could be read.
+    pub files: Vec<PathBuf>,
+}
+
+impl Default for Compiler {
+    fn default() -> Self {
+        let (settings, dependencies) = Default::default();
+        Self { targets: None, profile: None, settings, dependencies, loop_cap: 65_535, ints_as_floats: false }
+    }
+}
+
+impl Compiler {
+    /// Builds every variant for every target. An entry point that needs what a GLSL target will never have, such as
+    /// compute or storage, is left out there with a note.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Builds only these targets, and makes it an error if one of them cannot express an entry point.
+    pub fn targets(self, targets: impl IntoIterator<Item = Target>) -> Self {
+        Self { targets: Some(targets.into_iter().collect()), ..self }
+    }
+
+    /// Makes it an error to exceed the limits of this class of devices.
+    pub fn profile(self, profile: Profile) -> Self {
+        Self { profile: Some(profile), ..self }
+    }
+
+    /// Fixes a switch, so that only those variants are built, or gives an override its value.
+    /// A file that has neither of that name takes no notice.
+    pub fn set(self, name: impl Into<String>, value: impl Into<f64>) -> Self {
+        self.settings([Setting::new(name, [value.into()])])
+    }
+
+    /// The same as [`set`](Self::set) for each.
+    pub fn settings(mut self, settings: impl IntoIterator<Item = Setting>) -> Self {
+        self.settings.extend(settings);
+        self
+    }
+
+    /// Lets shaders `import name::...` from the WGSL in `folder`.
+    pub fn dependency(mut self, name: impl Into<String>, folder: impl Into<PathBuf>) -> Self {
+        self.dependencies.insert(name.into(), folder.into());
+        self
+    }
+
+    /// How many passes a loop with no known bound may make in GLSL ES 100. The default is 65,535.
+    pub fn loop_cap(self, passes: u32) -> Self {
+        Self { loop_cap: passes, ..self }
+    }
+
+    /// Carries GLSL ES 100's integers in floats, as the weakest devices do, to test on a desktop.
+    #[doc(hidden)]
+    pub fn ints_as_floats(self, on: bool) -> Self {
+        Self { ints_as_floats: on, ..self }
+    }
+
+    /// Compiles a file, with its own folder as `package::`.
+    pub fn compile_file(&self, path: impl Into<PathBuf>) -> Compiled {
+        self.compile(&Input::new(path))
+    }
+
+    /// Compiles one input.
+    pub fn compile(&self, input: &Input) -> Compiled {
+        self.run(input, || SourceFile::read(&input.path))
+    }
+
+    /// Compiles inputs in parallel, and gives their results in the same order.
+    pub fn compile_all(&self, inputs: &[Input]) -> Vec<Compiled> {
+        inputs.par_iter().map(|input| self.compile(input)).collect()
+    }
+
+    /// Compiles `text` as if it were the file at `path`.
+    pub fn compile_str(&self, path: impl Into<PathBuf>, text: &str) -> Compiled {
+        let input = Input::new(path);
+        self.run(&input, || SourceFile::new(&input.path, text))
+    }
+
+    fn run(&self, input: &Input, read: impl FnOnce() -> Result<Arc<SourceFile>> + Send) -> Compiled {
+        let mut compiled = Compiled { files: vec![input.path.clone()], ..Compiled::default() };
+        let outcome = on_large_stack(|| contain_panic(|| pipeline::run(self, input, read()?, &mut compiled)));
+        let all = compiled.diagnostics.into_iter().chain(outcome.err());
+        compiled.diagnostics = Diagnostic::merge(all.map(|diagnostic| diagnostic.in_file(&input.path)));
+        compiled
+    }
+}
+
+impl Compiled {
+    /// The diagnostics that are errors.
+    pub fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.diagnostics.iter().filter(|diagnostic| diagnostic.severity() == Severity::Error)
+    }
+
+    /// The material, or the first error. A library is an error here.
+    pub fn into_result(self) -> Result<Arc<Material>> {
+        if let Some(error) = self.errors().next() {
+            return Err(error.clone());
+        }
+        let library = Diagnostic::error("library", "the file has no entry point");
+        self.material.ok_or_else(|| self.files.iter().fold(library, |error, file| error.in_file(file)))
+    }
+}
+
+/// naga and our own passes recurse as deeply as the source nests, and the caller's stack may be small.
+fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    static POOL: LazyLock<std::result::Result<rayon::ThreadPool, rayon::ThreadPoolBuildError>> =
+        LazyLock::new(|| rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build());
+    match &*POOL {
+        Ok(pool) => pool.install(work),
+        Err(error) => Err(Diagnostic::error("internal", format!("cannot start the compiler's threads: {error}"))),
+    }
+}
+
+/// Keeps a bug in one translation from taking the other files, or a program that reloads shaders, with it.
+pub(crate) fn contain_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        let error =
+            Diagnostic::error("internal", format!("the compiler failed: {}", cause.unwrap_or("no cause given")));
+        Err(error.note("this is a bug in Tercet or naga; please report it with the shader"))
+    })
+}

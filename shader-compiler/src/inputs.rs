@@ -1,0 +1,64 @@
+//! Turns the files and folders that a user names into a list of sources.
+
+use crate::diagnostic::{Diagnostic, Result};
+use std::path::{Path, PathBuf};
+
+/// A source file, and the folder that `package::` means in it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Input {
+    /// The file.
+    pub path: PathBuf,
+    /// The folder that was named, or the file's own.
+    pub package: PathBuf,
+}
+
+pub(crate) fn is_source(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("wgsl") || extension.eq_ignore_ascii_case("wesl"))
+}
+
+impl Input {
+    /// A file whose package is its own folder.
+    pub fn new(path: impl Into<PathBuf>) -> Self {
+        let path = path.into();
+        Self { package: path.parent().map(Path::to_owned).unwrap_or_default(), path }
+    }
+
+    /// Sets the folder that `package::` means.
+    pub fn package(self, folder: impl Into<PathBuf>) -> Self {
+        Self { package: folder.into(), ..self }
+    }
+
+    /// The named file, or the `.wgsl` and `.wesl` files at any depth in the named folder, by name.
+    /// Hidden files and folders are passed over.
+    pub fn find(path: impl AsRef<Path>) -> Result<Vec<Self>> {
+        let path = path.as_ref();
+        if !path.metadata().map_err(|error| Diagnostic::io("read", path, &error))?.is_dir() {
+            return Ok(vec![Self::new(path)]);
+        }
+        let walk = walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
+        let is_hidden = |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+        let mut found = Vec::new();
+        for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry.path())) {
+            match entry {
+                Ok(entry) if entry.file_type().is_file() && is_source(entry.path()) => {
+                    found.push(Self::new(entry.path()).package(path))
+                }
+                Ok(_) => {}
+                // Editors mark a file that is being edited with a hidden link to nowhere.
+                Err(error) if error.depth() > 0 && error.path().is_some_and(is_hidden) => {}
+                Err(error) => return Err(Diagnostic::io("read", path, &error)),
+            }
+        }
+        if found.is_empty() {
+            return Err(Diagnostic::error("file", "the folder has no `.wgsl` or `.wesl` file").in_file(path));
+        }
+        Ok(found)
+    }
+
+    /// The file's stem, which names its material.
+    pub fn name(&self) -> String {
+        self.path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    }
+}

@@ -1,0 +1,179 @@
+//! Gathers what all variants declare into one list, so that a bind group outlives a change of variant.
+
+use super::Uniform;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::draft::Draft;
+use naga::{AddressSpace, GlobalVariable, ImageClass, ImageDimension, ScalarKind, StorageFormat, TypeInner};
+use tercet_shader_types::code::TexelFormat;
+use tercet_shader_types::{Binding, BindingKind, Block, Dimension, Field, SampleType, StorageAccess};
+
+/// `uniforms` has a list for each draft.
+pub(crate) fn bindings(drafts: &[Draft], uniforms: &[Vec<Uniform>]) -> Result<Vec<Binding>> {
+    let mut all: Vec<Binding> = Vec::new();
+    for (variant, draft) in drafts.iter().enumerate() {
+        let module = &draft.declared.module;
+        let pairs: Vec<_> = (0..module.entry_points.len())
+            .flat_map(|entry| &draft.declared.info.get_entry_point(entry).sampling_set)
+            .collect();
+        for (handle, global) in module.global_variables.iter() {
+            let Some(place) = global.binding else { continue };
+            let name = global.name.clone().unwrap_or_default();
+            let Some(kind) = declared_kind(module, global) else {
+                let location = draft.text.locate_span(module.global_variables.get_span(handle));
+                return Err(
+                    Diagnostic::error("binding", format!("Tercet cannot bind the type of `{name}`")).at(location, "")
+                );
+            };
+            let index = find(&all, module, global).unwrap_or_else(|| {
+                let mut binding = Binding::default();
+                (binding.name, binding.group, binding.binding, binding.kind) =
+                    (name.clone(), place.group, place.binding, kind);
+                all.push(binding);
+                all.len() - 1
+            });
+            let binding = &mut all[index];
+            match (&mut binding.kind, kind) {
+                (BindingKind::Uniform { size }, BindingKind::Uniform { size: here })
+                | (BindingKind::Storage { size, .. }, BindingKind::Storage { size: here, .. }) => {
+                    *size = here.max(*size)
+                }
+                (BindingKind::Texture { sample_type: sample_type @ SampleType::UnfilteredFloat, .. }, _)
+                    if pairs.iter().any(|pair| pair.image == handle) =>
+                {
+                    *sample_type = SampleType::Float;
+                }
+                (BindingKind::Sampler { comparison: false, filtering }, _) => {
+                    *filtering &= pairs.iter().filter(|pair| pair.sampler == handle).all(|pair| {
+                        let texture = declared_kind(module, &module.global_variables[pair.image]);
+                        matches!(texture, Some(BindingKind::Texture { sample_type: SampleType::UnfilteredFloat, .. }))
+                    });
+                }
+                _ => {}
+            }
+            if let Some(uniform) = uniforms[variant].iter().find(|uniform| uniform.variable.name == name) {
+                add_fields(&mut binding.fields, uniform, variant);
+            }
+        }
+    }
+    all.sort_by(|a, b| (a.group, a.binding, &a.name).cmp(&(b.group, b.binding, &b.name)));
+    Ok(all)
+}
+
+pub(crate) fn immediates(uniforms: &[Vec<Uniform>]) -> Vec<Block> {
+    let mut all: Vec<Block> = Vec::new();
+    for (variant, uniforms) in uniforms.iter().enumerate() {
+        for uniform in uniforms.iter().filter(|uniform| uniform.place.is_none()) {
+            let index = all.iter().position(|block| block.name == uniform.variable.name).unwrap_or_else(|| {
+                all.push(Block::default());
+                all.len() - 1
+            });
+            let block = &mut all[index];
+            (block.name, block.size) = (uniform.variable.name.clone(), block.size.max(uniform.variable.size));
+            add_fields(&mut block.fields, uniform, variant);
+        }
+    }
+    all
+}
+
+/// A field that `@if` moves is listed once for each place.
+fn add_fields(all: &mut Vec<Field>, uniform: &Uniform, variant: usize) {
+    let known: rustc_hash::FxHashMap<_, _> = all
+        .iter()
+        .enumerate()
+        .map(|(index, field)| ((field.name.clone(), field.scalar, field.offsets.clone()), index))
+        .collect();
+    for field in uniform.variable.fields(&uniform.variable.name) {
+        let index = known.get(&(field.name.clone(), field.scalar, field.offsets.clone())).copied().unwrap_or(all.len());
+        if index == all.len() {
+            all.push(field);
+        }
+        all[index].variants.push(variant as u32);
+    }
+}
+
+/// The place in `bindings` of a variable of one variant.
+pub(crate) fn binding_index(bindings: &[Binding], module: &naga::Module, global: &GlobalVariable) -> Option<u32> {
+    find(bindings, module, global).map(|index| index as u32)
+}
+
+fn find(bindings: &[Binding], module: &naga::Module, global: &GlobalVariable) -> Option<usize> {
+    let (place, kind) = (global.binding?, essence(declared_kind(module, global)?));
+    bindings.iter().position(|binding| {
+        (binding.group, binding.binding, Some(&binding.name)) == (place.group, place.binding, global.name.as_ref())
+            && essence(binding.kind) == kind
+    })
+}
+
+/// The kind without what may differ between variants of one binding.
+fn essence(mut kind: BindingKind) -> BindingKind {
+    match &mut kind {
+        BindingKind::Uniform { size } | BindingKind::Storage { size, .. } => *size = 0,
+        BindingKind::Texture { sample_type: sample_type @ SampleType::Float, .. } => {
+            *sample_type = SampleType::UnfilteredFloat
+        }
+        BindingKind::Sampler { filtering, .. } => *filtering = true,
+        _ => {}
+    }
+    kind
+}
+
+/// The kind that asks least of what is bound, before its uses are known.
+fn declared_kind(module: &naga::Module, global: &GlobalVariable) -> Option<BindingKind> {
+    let inner = &module.types[global.ty].inner;
+    Some(match (global.space, inner) {
+        (AddressSpace::Uniform, _) => BindingKind::Uniform { size: inner.size(module.to_ctx()) },
+        (AddressSpace::Storage { access }, _) => BindingKind::Storage {
+            size: inner.size(module.to_ctx()),
+            writable: access.contains(naga::StorageAccess::STORE),
+        },
+        (_, &TypeInner::Sampler { comparison }) => BindingKind::Sampler { comparison, filtering: true },
+        (_, &TypeInner::Image { dim, arrayed, class }) => {
+            let dimension = match (dim, arrayed) {
+                (ImageDimension::D1, _) => Dimension::D1,
+                (ImageDimension::D2, false) => Dimension::D2,
+                (ImageDimension::D2, true) => Dimension::D2Array,
+                (ImageDimension::D3, _) => Dimension::D3,
+                (ImageDimension::Cube, false) => Dimension::Cube,
+                (ImageDimension::Cube, true) => Dimension::CubeArray,
+            };
+            let texture = |sample_type, multisampled| BindingKind::Texture { dimension, sample_type, multisampled };
+            match class {
+                ImageClass::Sampled { kind: ScalarKind::Sint, multi } => texture(SampleType::Sint, multi),
+                ImageClass::Sampled { kind: ScalarKind::Uint, multi } => texture(SampleType::Uint, multi),
+                ImageClass::Sampled { multi, .. } => texture(SampleType::UnfilteredFloat, multi),
+                ImageClass::Depth { multi } => texture(SampleType::Depth, multi),
+                ImageClass::Storage { format, access } => {
+                    let access =
+                        match (access.contains(naga::StorageAccess::LOAD), access.contains(naga::StorageAccess::STORE))
+                        {
+                            (true, true) => StorageAccess::ReadWrite,
+                            (true, false) => StorageAccess::Read,
+                            (false, _) => StorageAccess::Write,
+                        };
+                    BindingKind::StorageTexture { dimension, access, format: texel_format(format) }
+                }
+                ImageClass::External => return None,
+            }
+        }
+        _ => return None,
+    })
+}
+
+fn texel_format(format: StorageFormat) -> TexelFormat {
+    match format {
+        StorageFormat::Rgba8Unorm => TexelFormat::Rgba8Unorm,
+        StorageFormat::Rgba8Uint => TexelFormat::Rgba8Uint,
+        StorageFormat::Rgba8Sint => TexelFormat::Rgba8Sint,
+        StorageFormat::Rgba16Uint => TexelFormat::Rgba16Uint,
+        StorageFormat::Rgba16Float => TexelFormat::Rgba16Float,
+        StorageFormat::R32Uint => TexelFormat::R32Uint,
+        StorageFormat::R32Sint => TexelFormat::R32Sint,
+        StorageFormat::R32Float => TexelFormat::R32Float,
+        StorageFormat::Rg32Uint => TexelFormat::Rg32Uint,
+        StorageFormat::Rg32Float => TexelFormat::Rg32Float,
+        StorageFormat::Rgba32Uint => TexelFormat::Rgba32Uint,
+        StorageFormat::Rgba32Sint => TexelFormat::Rgba32Sint,
+        StorageFormat::Rgba32Float => TexelFormat::Rgba32Float,
+        _ => TexelFormat::Other,
+    }
+}

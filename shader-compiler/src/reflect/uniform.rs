@@ -1,0 +1,280 @@
+//! A uniform's type with WGSL's offsets and our annotations: the one source of reflection, slots and generated Rust.
+
+use crate::annotations::Notes;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::draft::Draft;
+use crate::limits::{IMMEDIATE_BYTES, UNIFORM_BYTES};
+use crate::source::Location;
+use crate::text::{Item, Spliced, Tokens};
+use naga::common::wgsl::TypeContext;
+use naga::{AddressSpace, ArraySize, Handle, TypeInner};
+use rustc_hash::FxHashMap;
+use std::sync::Arc;
+use tercet_shader_types::{Field, Scalar};
+
+/// A `var<uniform>` or `var<immediate>`.
+#[derive(Clone, Debug)]
+pub(crate) struct Uniform {
+    /// Its group and binding; none for an immediate.
+    pub place: Option<(u32, u32)>,
+    pub variable: Member,
+}
+
+/// A variable, or a member of a struct.
+#[derive(Clone, Debug)]
+pub(crate) struct Member {
+    pub name: String,
+    pub offset: u32,
+    pub size: u32,
+    pub shape: Shape,
+    /// Its type, as WGSL.
+    pub wgsl: String,
+    pub notes: Notes,
+    pub location: Option<Location>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Shape {
+    /// A scalar, vector or matrix.
+    Numbers {
+        scalar: Scalar,
+        rows: u32,
+        columns: u32,
+    },
+    Array {
+        element: Box<Shape>,
+        length: u32,
+        stride: u32,
+    },
+    Struct(Arc<Struct>),
+}
+
+#[derive(Debug)]
+pub(crate) struct Struct {
+    /// Its name, doc comment and place; `shape` is not its own.
+    pub name: String,
+    pub docs: String,
+    pub size: u32,
+    pub members: Vec<Member>,
+    pub location: Option<Location>,
+}
+
+pub(crate) fn scalar(scalar: naga::Scalar) -> Scalar {
+    match scalar.kind {
+        naga::ScalarKind::Sint => Scalar::I32,
+        naga::ScalarKind::Uint => Scalar::U32,
+        _ => Scalar::F32,
+    }
+}
+
+impl Shape {
+    /// The same for an array's innermost element.
+    pub fn innermost(&self) -> &Self {
+        match self {
+            Self::Array { element, .. } => element.innermost(),
+            other => other,
+        }
+    }
+
+    /// Where each number lies from the start of the value: by member, element, column, then row.
+    pub fn offsets(&self) -> Vec<u32> {
+        let moved = |offsets: Vec<u32>, by: u32| offsets.into_iter().map(move |offset| offset + by);
+        match self {
+            &Self::Numbers { rows, columns, .. } => (0..columns)
+                .flat_map(|column| (0..rows).map(move |row| (column * rows.next_power_of_two() + row) * 4))
+                .collect(),
+            Self::Array { element, length, stride } => {
+                let one = element.offsets();
+                (0..*length).flat_map(|index| moved(one.clone(), index * stride)).collect()
+            }
+            Self::Struct(inner) => {
+                inner.members.iter().flat_map(|member| moved(member.shape.offsets(), member.offset)).collect()
+            }
+        }
+    }
+}
+
+impl Member {
+    /// Its fields, named from `path`, with offsets from its own start.
+    pub fn fields(&self, path: &str) -> Vec<Field> {
+        let mut fields = Vec::new();
+        flatten(&self.shape, &self.notes, path, 0, &mut fields);
+        fields
+    }
+
+    pub fn error(&self, code: &'static str, message: String) -> Diagnostic {
+        Diagnostic::error(code, message).at(self.location.clone(), "")
+    }
+
+    fn check_notes(&self) -> Result<()> {
+        let (name, notes) = (&self.name, &self.notes);
+        let fail = |message| Err(self.error("annotation", message));
+        let &Shape::Numbers { scalar, rows, columns } = self.shape.innermost() else {
+            if !notes.default.is_empty() || notes.range.is_some() || notes.color || notes.toggle {
+                return fail(format!("`{name}` holds a struct; annotate the struct's members instead"));
+            }
+            return Ok(());
+        };
+        if notes.toggle && (self.wgsl != "u32" || notes.range.is_some()) {
+            return fail(format!("`{name}` is a `@toggle`, so it must be a `u32` without a `@range`"));
+        }
+        if notes.color && (scalar != Scalar::F32 || rows < 3 || columns > 1) {
+            return fail(format!("`{name}` is a `@color`, so it must be a `vec3f` or `vec4f`"));
+        }
+        let field = &self.fields(name)[0];
+        if !notes.default.is_empty() && field.default.len() != field.count() {
+            return fail(format!(
+                "the default of `{name}` has {} numbers, but its type has {}",
+                notes.default.len(),
+                field.count()
+            ));
+        }
+        let mut unlimited = field.clone();
+        unlimited.range = None;
+        if let Some(error) =
+            notes.range.iter().flat_map(|&(low, high)| [low, high]).find_map(|end| unlimited.check(end).err())
+        {
+            return fail(format!("the range does not suit the type: {error}"));
+        }
+        match field.default.iter().find_map(|&value| field.check(value).err()) {
+            Some(error) => fail(format!("the default is out of range: {error}")),
+            None => Ok(()),
+        }
+    }
+}
+
+fn flatten(shape: &Shape, notes: &Notes, path: &str, offset: u32, fields: &mut Vec<Field>) {
+    match (shape, shape.innermost()) {
+        (_, &Shape::Numbers { scalar, rows, columns }) => {
+            let mut field = Field::default();
+            field.offsets = shape.offsets().into_iter().map(|inner| offset + inner).collect();
+            let count = field.offsets.len();
+            (field.name, field.docs) = (path.to_owned(), notes.docs.clone());
+            (field.scalar, field.rows, field.columns, field.elements) =
+                (scalar, rows, columns, count as u32 / (rows * columns));
+            // One number stands for all, and one element for a whole array.
+            let repeats = notes.default.len() == 1 || notes.default.len() as u32 == rows * columns;
+            field.default = if repeats {
+                notes.default.iter().copied().cycle().take(count).collect()
+            } else {
+                notes.default.clone()
+            };
+            (field.range, field.section) = (notes.range, notes.section.clone());
+            (field.color, field.toggle) = (notes.color, notes.toggle);
+            fields.push(field);
+        }
+        (Shape::Array { element, length, stride }, _) => {
+            (0..*length).for_each(|index| {
+                flatten(element, notes, &format!("{path}[{index}]"), offset + index * stride, fields)
+            });
+        }
+        (Shape::Struct(inner), _) => {
+            let first = fields.len();
+            for member in &inner.members {
+                flatten(
+                    &member.shape,
+                    &member.notes,
+                    &format!("{path}.{}", member.name),
+                    offset + member.offset,
+                    fields,
+                );
+            }
+            for field in fields[first..].iter_mut().filter(|field| field.section.is_none()) {
+                field.section.clone_from(&notes.section);
+            }
+        }
+        (Shape::Numbers { .. }, _) => unreachable!("numbers are their own innermost shape"),
+    }
+}
+
+/// Reads types from one variant's module and comments from its text.
+pub(crate) struct Reader<'a> {
+    module: &'a naga::Module,
+    text: &'a Spliced,
+    tokens: Tokens,
+    items: FxHashMap<String, Item>,
+    structs: FxHashMap<Handle<naga::Type>, Arc<Struct>>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(draft: &'a Draft) -> Self {
+        let tokens = draft.text.tokens();
+        let items = tokens.items().into_iter().map(|item| (tokens.name_of(&item).to_owned(), item)).collect();
+        Self { module: &draft.declared.module, text: &draft.text, tokens, items, structs: FxHashMap::default() }
+    }
+
+    pub fn notes(&self, name: &str) -> Notes {
+        self.describe(self.items.get(name)).0
+    }
+
+    fn describe(&self, item: Option<&Item>) -> (Notes, Option<Location>) {
+        let location = item.and_then(|item| self.text.locate(self.tokens.span(item.name?)));
+        (item.map(|item| Notes::of(&self.tokens, item)).unwrap_or_default(), location)
+    }
+
+    fn member(&mut self, name: &str, ty: Handle<naga::Type>, offset: u32, item: Option<&Item>) -> Result<Member> {
+        let (notes, location) = self.describe(item);
+        let context = self.module.to_ctx();
+        let (size, wgsl) = (self.module.types[ty].inner.size(context), context.type_to_string(ty));
+        let member = Member { name: name.to_owned(), offset, size, shape: self.shape(ty)?, wgsl, notes, location };
+        member.check_notes()?;
+        Ok(member)
+    }
+
+    pub fn shape(&mut self, ty: Handle<naga::Type>) -> Result<Shape> {
+        let numbers = |of, rows, columns| Shape::Numbers { scalar: scalar(of), rows, columns };
+        let naga::Type { name, inner } = &self.module.types[ty];
+        Ok(match *inner {
+            TypeInner::Scalar(of) | TypeInner::Atomic(of) => numbers(of, 1, 1),
+            TypeInner::Vector { size, scalar } => numbers(scalar, size.into(), 1),
+            TypeInner::Matrix { columns, rows, scalar } => numbers(scalar, rows.into(), columns.into()),
+            TypeInner::Array { base, size: ArraySize::Constant(length), stride } => {
+                Shape::Array { element: Box::new(self.shape(base)?), length: length.get(), stride }
+            }
+            TypeInner::Struct { .. } if self.structs.contains_key(&ty) => Shape::Struct(self.structs[&ty].clone()),
+            TypeInner::Struct { ref members, span } => {
+                let name = name.clone().unwrap_or_default();
+                let item = self.items.get(&name);
+                let (notes, location) = self.describe(item);
+                let items = item.map(|item| self.tokens.members(item)).unwrap_or_default();
+                let members = (members.iter().enumerate())
+                    .map(|(index, of)| {
+                        self.member(of.name.as_deref().unwrap_or_default(), of.ty, of.offset, items.get(index))
+                    })
+                    .collect::<Result<_>>()?;
+                let made = Arc::new(Struct { name, docs: notes.docs, size: span, members, location });
+                self.structs.insert(ty, made.clone());
+                Shape::Struct(made)
+            }
+            _ => {
+                let wgsl = self.module.to_ctx().type_to_string(ty);
+                return Err(Diagnostic::error("type", format!("a program cannot fill a `{wgsl}`")));
+            }
+        })
+    }
+}
+
+/// The uniforms and immediates that one variant declares.
+pub(crate) fn uniforms(draft: &Draft) -> Result<Vec<Uniform>> {
+    let module = &draft.declared.module;
+    let mut reader = Reader::new(draft);
+    let mut uniforms = Vec::new();
+    for (handle, global) in module.global_variables.iter() {
+        let (limit, help) = match global.space {
+            AddressSpace::Uniform => (UNIFORM_BYTES, "use a texture or a storage buffer"),
+            AddressSpace::Immediate => (IMMEDIATE_BYTES, "use a `var<uniform>`"),
+            _ => continue,
+        };
+        let name = global.name.as_deref().unwrap_or_default();
+        let size = module.types[global.ty].inner.size(module.to_ctx());
+        if size > limit {
+            let location = draft.text.locate_span(module.global_variables.get_span(handle));
+            let message = format!("`{name}` takes {size} bytes, and the limit is {limit}");
+            return Err(Diagnostic::error("limit", message).at(location, "").help(help));
+        }
+        let item = reader.items.get(name).cloned();
+        let variable = reader.member(name, global.ty, 0, item.as_ref())?;
+        uniforms.push(Uniform { place: global.binding.map(|place| (place.group, place.binding)), variable });
+    }
+    Ok(uniforms)
+}

@@ -1,0 +1,36 @@
+//! SPIR-V, by naga. Every option is stated: its defaults flip y and depend on the build profile.
+
+use crate::module::Parsed;
+use naga::back::spv::{Error, Options, PipelineOptions, WriterFlags, ZeroInitializeWorkgroupMemoryMode, write_vec};
+use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
+
+pub(crate) fn write(parsed: &Parsed, entry: usize) -> Result<Vec<u32>, Error> {
+    let options = Options {
+        // The newest that Vulkan 1.1 takes.
+        lang_version: (1, 3),
+        flags: WriterFlags::FORCE_POINT_SIZE | WriterFlags::CLAMP_FRAG_DEPTH,
+        // With an empty map, this keeps the author's groups and bindings.
+        fake_missing_bindings: true,
+        binding_map: Default::default(),
+        capabilities: None,
+        bounds_check_policies: BoundsCheckPolicies {
+            index: BoundsCheckPolicy::Restrict,
+            buffer: BoundsCheckPolicy::Restrict,
+            image_load: BoundsCheckPolicy::Restrict,
+            binding_array: BoundsCheckPolicy::Restrict,
+        },
+        zero_initialize_workgroup_memory: ZeroInitializeWorkgroupMemoryMode::Polyfill,
+        // A counter in every loop guards against hostile shaders, and these are trusted.
+        force_loop_bounding: false,
+        ray_query_initialization_tracking: true,
+        trace_ray_argument_validation: true,
+        use_storage_input_output_16: false,
+        debug_info: None,
+        task_dispatch_limits: None,
+        mesh_shader_primitive_indices_clamp: true,
+        emit_int_div_checks: true,
+    };
+    let entry = &parsed.module.entry_points[entry];
+    let pipeline = PipelineOptions { shader_stage: entry.stage, entry_point: entry.name.clone() };
+    write_vec(&parsed.module, &parsed.info, &options, Some(&pipeline))
+}
