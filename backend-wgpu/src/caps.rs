@@ -1,0 +1,122 @@
+//! What the opened device can do, from its features, limits and downlevel flags.
+
+use crate::convert;
+use crate::gpu::Gpu;
+use tercet_renderer_core::{
+    Adapter, AdapterKind, BackendKind, Caps, Feature, Format, FormatCaps, FormatKind, Limits, MAX_COLOR_TARGETS,
+    Support,
+};
+use wgpu::{DownlevelFlags as Downlevel, Features, TextureFormatFeatureFlags as Flags, TextureUsages as Usages};
+
+/// The page of recorded uniforms is never smaller than a block.
+pub(crate) const MAX_UNIFORM_SIZE: u32 = 64 << 10;
+/// What WebGPU counts an RGBA8 target as, against its limit on the bytes of all targets.
+const RGBA8_TARGET_BYTES: u32 = 8;
+
+pub(crate) fn describe(adapter: &wgpu::Adapter) -> Adapter {
+    let info = adapter.get_info();
+    let kind = match info.device_type {
+        wgpu::DeviceType::DiscreteGpu => AdapterKind::Discrete,
+        wgpu::DeviceType::IntegratedGpu => AdapterKind::Integrated,
+        wgpu::DeviceType::VirtualGpu | wgpu::DeviceType::Other => AdapterKind::Unknown,
+        wgpu::DeviceType::Cpu => AdapterKind::Software,
+    };
+    let driver = format!("{:?} {} {}", info.backend, info.driver, info.driver_info);
+    Adapter::new(BackendKind::Wgpu, info.name, driver.trim_end().to_owned(), kind)
+}
+
+pub(crate) fn query(gpu: &Gpu, debug: bool) -> Caps {
+    let mut caps = Caps::new(describe(&gpu.adapter), limits(gpu));
+    for &feature in Feature::ALL {
+        caps.set_feature(feature, support(gpu, feature, debug));
+    }
+    for &format in Format::ALL {
+        *caps.format_mut(format) = format_caps(gpu, format);
+    }
+    caps
+}
+
+fn support(gpu: &Gpu, feature: Feature, debug: bool) -> Support {
+    let needs = match feature {
+        Feature::Immediates if !gpu.has_immediates() => return Support::Emulated("as a uniform bound by offset"),
+        Feature::Timers => return Support::native_if(gpu.features.contains(Features::TIMESTAMP_QUERY)),
+        Feature::DebugLabels => {
+            return Support::native_if(debug || gpu.adapter.get_info().backend != wgpu::Backend::Vulkan);
+        }
+        Feature::BaseVertex => Downlevel::BASE_VERTEX,
+        Feature::CubeArrays => Downlevel::CUBE_ARRAY_TEXTURES,
+        Feature::ComparisonSamplers => Downlevel::COMPARISON_SAMPLERS,
+        Feature::Anisotropy => Downlevel::ANISOTROPIC_FILTERING,
+        Feature::NpotMipmaps => Downlevel::NON_POWER_OF_TWO_MIPMAPPED_TEXTURES,
+        Feature::DepthCopies => Downlevel::DEPTH_TEXTURE_AND_BUFFER_COPIES,
+        Feature::IndependentBlend => Downlevel::INDEPENDENT_BLEND,
+        Feature::DepthBiasClamp => Downlevel::DEPTH_BIAS_CLAMP,
+        Feature::Compute => Downlevel::COMPUTE_SHADERS,
+        Feature::Storage => Downlevel::FRAGMENT_STORAGE | Downlevel::FRAGMENT_WRITABLE_STORAGE,
+        Feature::Indirect => Downlevel::INDIRECT_EXECUTION,
+        _ => Downlevel::empty(),
+    };
+    Support::native_if(gpu.downlevel.contains(needs))
+}
+
+fn format_caps(gpu: &Gpu, format: Format) -> FormatCaps {
+    let raw = convert::format(format);
+    let mut caps = FormatCaps::default();
+    if !gpu.features.contains(raw.required_features()) {
+        return caps;
+    }
+    // The choice that wgpu's own validation makes.
+    let ask_adapter = gpu.features.contains(Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES)
+        || !gpu.downlevel.contains(Downlevel::WEBGPU_TEXTURE_FORMAT_SUPPORT);
+    let wgpu::TextureFormatFeatures { allowed_usages: usages, flags } = if ask_adapter {
+        gpu.adapter.get_texture_format_features(raw)
+    } else {
+        raw.guaranteed_format_features(gpu.features)
+    };
+
+    let is_float = matches!(format.kind(), FormatKind::Unorm | FormatKind::Srgb | FormatKind::Float);
+    let is_float32 = format.kind() == FormatKind::Float && format.block_bytes() == 4 * format.channels();
+    let allows = |flag, float32_feature| {
+        is_float && flags.contains(flag) && (!is_float32 || gpu.features.contains(float32_feature))
+    };
+    let target = usages.contains(Usages::RENDER_ATTACHMENT);
+    let resolves = !is_float || flags.contains(Flags::MULTISAMPLE_RESOLVE);
+    caps.sample = Support::native_if(usages.contains(Usages::TEXTURE_BINDING));
+    caps.filter = Support::native_if(allows(Flags::FILTERABLE, Features::FLOAT32_FILTERABLE));
+    caps.target = Support::native_if(target);
+    caps.blend = Support::native_if(target && allows(Flags::BLENDABLE, Features::FLOAT32_BLENDABLE));
+    caps.multisample = Support::native_if(target && flags.contains(Flags::MULTISAMPLE_X4) && resolves);
+    // WGSL can name only the storage formats that WebGPU guarantees.
+    let storable = usages & raw.guaranteed_format_features(Features::empty()).allowed_usages;
+    caps.storage = Support::native_if(storable.contains(Usages::STORAGE_BINDING));
+    caps.copy = Support::native_if(usages.contains(Usages::COPY_SRC | Usages::COPY_DST));
+    caps
+}
+
+fn limits(gpu: &Gpu) -> Limits {
+    let raw = &gpu.limits;
+    let mut limits = Limits::default();
+    limits.texture_size = raw.max_texture_dimension_2d;
+    limits.cube_size = raw.max_texture_dimension_2d;
+    limits.volume_size = raw.max_texture_dimension_3d;
+    limits.texture_layers = raw.max_texture_array_layers;
+    let fitting_targets = raw.max_color_attachment_bytes_per_sample / RGBA8_TARGET_BYTES;
+    limits.color_targets = raw.max_color_attachments.min(fitting_targets).min(MAX_COLOR_TARGETS as u32);
+    limits.buffer_size = raw.max_buffer_size;
+    limits.uniform_size = raw.max_uniform_buffer_binding_size.min(MAX_UNIFORM_SIZE.into()) as u32;
+    let blocks = raw.max_dynamic_uniform_buffers_per_pipeline_layout.min(raw.max_uniform_buffers_per_shader_stage);
+    limits.uniform_blocks = blocks.saturating_sub((!gpu.has_immediates()).into());
+    limits.storage_size = raw.max_storage_buffer_binding_size.try_into().unwrap_or(u32::MAX);
+    limits.vertex_stride = raw.max_vertex_buffer_array_stride;
+    limits.workgroup_size =
+        [raw.max_compute_workgroup_size_x, raw.max_compute_workgroup_size_y, raw.max_compute_workgroup_size_z];
+    limits.workgroup_invocations = raw.max_compute_invocations_per_workgroup;
+    limits.workgroup_bytes = raw.max_compute_workgroup_storage_size;
+    limits.shader.fragment_rows = limits.uniform_size / 16;
+    limits.shader.vertex_rows = limits.uniform_size / 16;
+    limits.shader.varying_rows = raw.max_inter_stage_shader_variables;
+    limits.shader.fragment_units = raw.max_sampled_textures_per_shader_stage;
+    limits.shader.vertex_units = raw.max_sampled_textures_per_shader_stage;
+    limits.shader.attributes = raw.max_vertex_attributes;
+    limits
+}

@@ -1,0 +1,248 @@
+//! Bind groups and their layouts.
+
+use crate::gpu::Gpu;
+use crate::page::Page;
+use crate::texture::Texture;
+use crate::{WgpuBackend, buffer, convert};
+use std::cell::OnceCell;
+use std::rc::Rc;
+use tercet_renderer_core::backend::{BackendError, BackendResult, GroupInfo, LayoutEntry, Resource};
+use tercet_renderer_core::{Format, Label, MAX_IMMEDIATE_SIZE, TextureDesc};
+use tercet_shader_types::{BindingKind, Dimension, SampleType, StorageAccess};
+use wgpu::{BindingType, ShaderStages, TextureSampleType};
+
+pub(crate) struct Layout {
+    entries: Vec<wgpu::BindGroupLayoutEntry>,
+    kinds: Vec<BindingKind>,
+    /// Without and with the binding for emulated immediates.
+    raw: [OnceCell<wgpu::BindGroupLayout>; 2],
+}
+
+impl Layout {
+    pub fn new(gpu: &Gpu, entries: &[LayoutEntry]) -> BackendResult<Self> {
+        let end = gpu.limits.max_bindings_per_bind_group - u32::from(!gpu.has_immediates());
+        if let Some(LayoutEntry { binding, .. }) = entries.iter().find(|entry| entry.binding >= end) {
+            return Err(BackendError::Unsupported(format!(
+                "`@binding({binding})` is too large; number it below {end}"
+            )));
+        }
+        let layout = Self {
+            entries: entries.iter().map(|entry| layout_entry(gpu, entry)).collect::<BackendResult<_>>()?,
+            kinds: entries.iter().map(|entry| entry.kind).collect(),
+            raw: Default::default(),
+        };
+        layout.raw(gpu, false);
+        Ok(layout)
+    }
+
+    /// After all others, so that its dynamic offset comes last.
+    pub fn immediates_binding(&self) -> u32 {
+        self.entries.last().map_or(0, |last| last.binding + 1)
+    }
+
+    pub fn raw(&self, gpu: &Gpu, with_immediates: bool) -> &wgpu::BindGroupLayout {
+        self.raw[usize::from(with_immediates)].get_or_init(|| {
+            let mut entries = self.entries.clone();
+            entries.extend(with_immediates.then(|| wgpu::BindGroupLayoutEntry {
+                binding: self.immediates_binding(),
+                visibility: stages(gpu),
+                ty: uniform(MAX_IMMEDIATE_SIZE as u32),
+                count: None,
+            }));
+            gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
+        })
+    }
+}
+
+fn stages(gpu: &Gpu) -> ShaderStages {
+    let mut stages = ShaderStages::VERTEX_FRAGMENT;
+    stages.set(ShaderStages::COMPUTE, gpu.downlevel.contains(wgpu::DownlevelFlags::COMPUTE_SHADERS));
+    stages
+}
+
+fn uniform(size: u32) -> BindingType {
+    let min_binding_size = wgpu::BufferSize::new(size.into());
+    BindingType::Buffer { ty: wgpu::BufferBindingType::Uniform, has_dynamic_offset: true, min_binding_size }
+}
+
+fn layout_entry(gpu: &Gpu, entry: &LayoutEntry) -> BackendResult<wgpu::BindGroupLayoutEntry> {
+    let unknown = || BackendError::Unsupported(format!("it cannot bind a {:?}", entry.kind));
+    let vertex_storage = gpu.downlevel.contains(wgpu::DownlevelFlags::VERTEX_STORAGE);
+    let mut visibility = stages(gpu);
+    let ty = match entry.kind {
+        BindingKind::Uniform { size } => uniform(size),
+        BindingKind::Storage { size, writable } => {
+            let room = gpu.limits.max_storage_buffers_in_vertex_stage > 0;
+            visibility.set(ShaderStages::VERTEX, vertex_storage && room && !writable);
+            BindingType::Buffer {
+                ty: wgpu::BufferBindingType::Storage { read_only: !writable },
+                has_dynamic_offset: false,
+                min_binding_size: wgpu::BufferSize::new(size.into()),
+            }
+        }
+        BindingKind::Texture { dimension, sample_type, multisampled } => BindingType::Texture {
+            sample_type: match sample_type {
+                SampleType::Float => TextureSampleType::Float { filterable: !multisampled },
+                SampleType::UnfilteredFloat => TextureSampleType::Float { filterable: false },
+                SampleType::Depth => TextureSampleType::Depth,
+                SampleType::Sint => TextureSampleType::Sint,
+                SampleType::Uint => TextureSampleType::Uint,
+            },
+            view_dimension: convert::view_dimension(dimension),
+            multisampled,
+        },
+        BindingKind::StorageTexture { dimension, access, format } => {
+            let room = gpu.limits.max_storage_textures_in_vertex_stage > 0;
+            visibility.set(ShaderStages::VERTEX, vertex_storage && room && access == StorageAccess::Read);
+            BindingType::StorageTexture {
+                access: match access {
+                    StorageAccess::Read => wgpu::StorageTextureAccess::ReadOnly,
+                    StorageAccess::Write => wgpu::StorageTextureAccess::WriteOnly,
+                    StorageAccess::ReadWrite => wgpu::StorageTextureAccess::ReadWrite,
+                },
+                format: convert::format(Format::of_texel(format).ok_or_else(unknown)?),
+                view_dimension: convert::view_dimension(dimension),
+            }
+        }
+        BindingKind::Sampler { comparison: true, .. } => BindingType::Sampler(wgpu::SamplerBindingType::Comparison),
+        BindingKind::Sampler { filtering: true, .. } => BindingType::Sampler(wgpu::SamplerBindingType::Filtering),
+        BindingKind::Sampler { .. } => BindingType::Sampler(wgpu::SamplerBindingType::NonFiltering),
+        _ => return Err(unknown()),
+    };
+    Ok(wgpu::BindGroupLayoutEntry { binding: entry.binding, visibility, ty, count: None })
+}
+
+enum Bound {
+    /// This many bytes of the page.
+    Page(u64),
+    Buffer {
+        buffer: wgpu::Buffer,
+        offset: u64,
+        size: u64,
+    },
+    Texture(wgpu::TextureView),
+    Sampler(wgpu::Sampler),
+}
+
+impl Bound {
+    fn resource<'a>(&'a self, page: &'a Page) -> wgpu::BindingResource<'a> {
+        let range = |buffer, offset, size| {
+            wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset, size: wgpu::BufferSize::new(size) })
+        };
+        match self {
+            Self::Page(size) => range(&page.buffer, 0, *size),
+            Self::Buffer { buffer, offset, size } => range(buffer, *offset, *size),
+            Self::Texture(view) => wgpu::BindingResource::TextureView(view),
+            Self::Sampler(sampler) => wgpu::BindingResource::Sampler(sampler),
+        }
+    }
+}
+
+pub(crate) struct Group {
+    label: Label,
+    pub layout: Rc<Layout>,
+    resources: Vec<Bound>,
+    /// For each uniform, whether its offset comes from the pass. The others' is 0.
+    pub recorded: Vec<bool>,
+    /// Without and with emulated immediates. Made when first bound after the page has moved.
+    raw: [OnceCell<wgpu::BindGroup>; 2],
+}
+
+impl Group {
+    pub fn empty() -> Self {
+        let layout = Rc::new(Layout { entries: Vec::new(), kinds: Vec::new(), raw: Default::default() });
+        Self {
+            label: "immediates".into(),
+            layout,
+            resources: Vec::new(),
+            recorded: Vec::new(),
+            raw: Default::default(),
+        }
+    }
+
+    #[inline]
+    pub fn raw(&self, gpu: &Gpu, page: &Page, with_immediates: bool) -> &wgpu::BindGroup {
+        self.raw[usize::from(with_immediates)].get_or_init(|| {
+            let immediates = Bound::Page(MAX_IMMEDIATE_SIZE as u64);
+            let entries: Vec<_> = (self.layout.entries.iter().map(|entry| entry.binding).zip(&self.resources))
+                .chain(with_immediates.then(|| (self.layout.immediates_binding(), &immediates)))
+                .map(|(binding, bound)| wgpu::BindGroupEntry { binding, resource: bound.resource(page) })
+                .collect();
+            let layout = self.layout.raw(gpu, with_immediates);
+            gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
+                label: Some(&self.label),
+                layout,
+                entries: &entries,
+            })
+        })
+    }
+
+    pub fn forget_page(&mut self) {
+        let [plain, with_immediates] = &mut self.raw;
+        with_immediates.take();
+        if self.resources.iter().any(|bound| matches!(bound, Bound::Page(_))) {
+            plain.take();
+        }
+    }
+}
+
+impl WgpuBackend {
+    pub(crate) fn build_group(&self, info: &GroupInfo) -> Group {
+        let layout = self.layouts[info.layout].clone();
+        let given = || layout.kinds.iter().zip(&info.resources);
+        let resources = given().map(|(&kind, &resource)| match resource {
+            Resource::Absent | Resource::Recorded => stand_in(&self.gpu, kind),
+            Resource::Buffer { buffer, offset, size } => {
+                Bound::Buffer { buffer: self.buffers[buffer].clone(), offset, size }
+            }
+            Resource::Texture { texture, first_level, levels } => {
+                Bound::Texture(self.textures[texture].view(first_level, levels))
+            }
+            Resource::Sampler(sampler) => Bound::Sampler(self.samplers[sampler].clone()),
+        });
+        let uniforms = given().filter(|(kind, _)| matches!(kind, BindingKind::Uniform { .. }));
+        let recorded = uniforms.map(|(_, resource)| *resource == Resource::Recorded).collect();
+        let resources = resources.collect();
+        let group = Group { label: info.label.clone(), layout, resources, recorded, raw: Default::default() };
+        group.raw(&self.gpu, &self.page, false);
+        group
+    }
+}
+
+/// What fills a binding that was given nothing. None is shared, because two writable ones may not alias.
+fn stand_in(gpu: &Gpu, kind: BindingKind) -> Bound {
+    const LABEL: &str = "placeholder";
+    let texture = |format, dimension, samples, usage| {
+        let mut desc = TextureDesc::new(LABEL, format, 1, 1).samples(samples);
+        desc.dimension = dimension;
+        desc.size[2] = if matches!(dimension, Dimension::Cube | Dimension::CubeArray) { 6 } else { 1 };
+        Bound::Texture(Texture::with_usage(gpu, &desc, usage).view(0, 1))
+    };
+    match kind {
+        BindingKind::Uniform { size } => Bound::Page(size.into()),
+        BindingKind::Storage { size, .. } => {
+            let size = u64::from(size).next_multiple_of(16);
+            Bound::Buffer { buffer: buffer::create_raw(gpu, LABEL, size, wgpu::BufferUsages::STORAGE), offset: 0, size }
+        }
+        BindingKind::Texture { dimension, sample_type, multisampled } => {
+            let format = match sample_type {
+                SampleType::Float | SampleType::UnfilteredFloat => Format::Rgba8Unorm,
+                SampleType::Depth => Format::Depth16,
+                SampleType::Sint => Format::Rgba8Sint,
+                SampleType::Uint => Format::Rgba8Uint,
+            };
+            let mut usage = wgpu::TextureUsages::TEXTURE_BINDING;
+            usage.set(wgpu::TextureUsages::RENDER_ATTACHMENT, multisampled);
+            texture(format, dimension, if multisampled { 4 } else { 1 }, usage)
+        }
+        BindingKind::StorageTexture { dimension, format, .. } => {
+            let format = Format::of_texel(format).expect("the layout was refused otherwise");
+            texture(format, dimension, 1, wgpu::TextureUsages::STORAGE_BINDING)
+        }
+        BindingKind::Sampler { comparison, .. } => {
+            let compare = comparison.then_some(wgpu::CompareFunction::Never);
+            Bound::Sampler(gpu.device.create_sampler(&wgpu::SamplerDescriptor { compare, ..Default::default() }))
+        }
+        _ => unreachable!("the layout was refused"),
+    }
+}

@@ -1,0 +1,97 @@
+//! Choosing an adapter and opening a device on it.
+
+use crate::gpu::Gpu;
+use crate::{WgpuBackend, caps};
+use tercet_renderer_core::backend::{Backend, BackendError, BackendResult, OpenOptions};
+use tercet_renderer_core::{Adapter, MAX_IMMEDIATE_SIZE};
+use wgpu::{Features, InstanceFlags};
+
+/// Not wgpu's GL: its shaders get some WGSL wrong, and Tercet has GL backends of its own.
+const APIS: wgpu::Backends = wgpu::Backends::PRIMARY;
+
+const OPTIONAL_FEATURES: Features = Features::IMMEDIATES
+    .union(Features::TIMESTAMP_QUERY)
+    .union(Features::INDIRECT_FIRST_INSTANCE)
+    .union(Features::FLOAT32_FILTERABLE)
+    .union(Features::FLOAT32_BLENDABLE)
+    .union(Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES)
+    .union(Features::TEXTURE_COMPRESSION_BC)
+    .union(Features::TEXTURE_COMPRESSION_ETC2)
+    .union(Features::TEXTURE_COMPRESSION_ASTC);
+
+/// The adapters that wgpu finds, best first. A browser cannot wait for the list, so there it is empty.
+pub fn adapters() -> Vec<Adapter> {
+    if cfg!(target_family = "wasm") {
+        return Vec::new();
+    }
+    let Ok(instance) = instance(InstanceFlags::empty()) else { return Vec::new() };
+    pollster::block_on(ranked_adapters(&instance)).iter().map(caps::describe).collect()
+}
+
+/// Opens the best adapter that fits `options`. With `no_extensions` it has only what every WebGPU device has.
+pub async fn open(options: &OpenOptions) -> BackendResult<Box<dyn Backend>> {
+    // wgpu always validates. `DEBUG` passes labels on to tools, but turns shader optimisation off on Direct3D.
+    let debug = options.validation || cfg!(debug_assertions);
+    let instance = instance(if debug { InstanceFlags::DEBUG } else { InstanceFlags::empty() })?;
+    let adapter = choose_adapter(&instance, options).await?;
+
+    let (mut features, mut limits) = (adapter.features() & OPTIONAL_FEATURES, adapter.limits());
+    if options.no_extensions {
+        (features, limits) = (Features::empty(), wgpu::Limits::defaults().or_worse_values_from(&limits));
+    }
+    if cfg!(target_family = "wasm") || (limits.max_immediate_size as usize) < MAX_IMMEDIATE_SIZE {
+        features.remove(Features::IMMEDIATES);
+    }
+    let wanted = wgpu::DeviceDescriptor {
+        label: Some("tercet"),
+        required_features: features | (adapter.features() & Features::CORE_FEATURES_AND_LIMITS),
+        required_limits: limits,
+        ..Default::default()
+    };
+    let (device, queue) = adapter.request_device(&wanted).await.map_err(|e| BackendError::Driver(e.to_string()))?;
+    let gpu = Gpu::new(instance, adapter, device, queue);
+    let caps = caps::query(&gpu, debug);
+    let backend = WgpuBackend::new(gpu, caps);
+    backend.gpu.checked(())?;
+    Ok(Box::new(backend))
+}
+
+fn instance(flags: InstanceFlags) -> BackendResult<wgpu::Instance> {
+    // `Instance::new` would panic.
+    if !wgpu::Instance::enabled_backend_features().intersects(APIS) {
+        return Err(BackendError::Unsupported("wgpu has no graphics API on this platform".into()));
+    }
+    let mut desc = wgpu::InstanceDescriptor::new_without_display_handle();
+    desc.backends = APIS;
+    desc.flags = flags | InstanceFlags::VALIDATION_INDIRECT_CALL;
+    Ok(wgpu::Instance::new(desc))
+}
+
+async fn ranked_adapters(instance: &wgpu::Instance) -> Vec<wgpu::Adapter> {
+    let mut adapters = instance.enumerate_adapters(APIS).await;
+    adapters.sort_by_cached_key(|adapter| caps::describe(adapter).kind);
+    adapters
+}
+
+async fn choose_adapter(instance: &wgpu::Instance, options: &OpenOptions) -> BackendResult<wgpu::Adapter> {
+    let mut adapters = ranked_adapters(instance).await;
+    if adapters.is_empty() {
+        return Err(BackendError::Unsupported("found no Vulkan, Metal, Direct3D 12 or WebGPU adapter".into()));
+    }
+    let names = adapters.iter().map(|adapter| adapter.get_info().name).collect::<Vec<_>>().join(", ");
+    if let Some(wanted) = &options.adapter {
+        adapters.retain(|adapter| adapter.get_info().name.to_lowercase().contains(&wanted.to_lowercase()));
+        if adapters.is_empty() {
+            return Err(BackendError::Unsupported(format!(
+                "no adapter's name contains `{wanted}`; there are: {names}"
+            )));
+        }
+    }
+    // Any adapter can present to a canvas, and asking would claim the canvas before a fallback to WebGL could.
+    if let Some(window) = options.window.as_ref().filter(|_| !cfg!(target_family = "wasm")) {
+        let surface = instance.create_surface(window.clone()).map_err(|e| BackendError::Driver(e.to_string()))?;
+        adapters.retain(|adapter| adapter.is_surface_supported(&surface));
+    }
+    let none_presents = || BackendError::Unsupported(format!("none of these can present to the window: {names}"));
+    adapters.into_iter().next().ok_or_else(none_presents)
+}

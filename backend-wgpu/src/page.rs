@@ -1,0 +1,43 @@
+//! The buffer that holds one submission's recorded uniforms.
+//!
+//! One is enough: the queue orders each refill after the submissions that read the bytes before it.
+
+use crate::buffer;
+use crate::caps::MAX_UNIFORM_SIZE;
+use crate::gpu::Gpu;
+use tercet_renderer_core::backend::{BackendError, BackendResult};
+
+pub(crate) struct Page {
+    pub buffer: wgpu::Buffer,
+    pub alignment: u32,
+}
+
+impl Page {
+    pub fn new(gpu: &Gpu) -> Self {
+        let alignment = gpu.limits.min_uniform_buffer_offset_alignment.max(16);
+        Self { buffer: create(gpu, MAX_UNIFORM_SIZE.into()), alignment }
+    }
+
+    /// Makes room for `size` bytes. Returns whether that took a new buffer, which groups must then name.
+    pub fn reserve(&mut self, gpu: &Gpu, size: u64) -> BackendResult<bool> {
+        if size <= self.buffer.size() {
+            return Ok(false);
+        }
+        let largest = gpu.limits.max_buffer_size.min(1 << u32::BITS);
+        if size > largest {
+            return Err(BackendError::OutOfMemory);
+        }
+        self.buffer = gpu.checked(create(gpu, size.next_power_of_two().min(largest)))?;
+        Ok(true)
+    }
+
+    pub fn write(&self, gpu: &Gpu, offset: u32, bytes: &[u8]) {
+        if !bytes.is_empty() {
+            gpu.queue.write_buffer(&self.buffer, offset.into(), bytes);
+        }
+    }
+}
+
+fn create(gpu: &Gpu, size: u64) -> wgpu::Buffer {
+    buffer::create_raw(gpu, "recorded uniforms", size, wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST)
+}

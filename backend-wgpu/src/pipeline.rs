@@ -1,0 +1,165 @@
+//! Render and compute pipelines.
+
+use crate::gpu::Gpu;
+use crate::{WgpuBackend, convert, immediates};
+use std::borrow::Cow;
+use std::cell::OnceCell;
+use std::pin::pin;
+use std::task::{Context, Poll, Waker};
+use tercet_renderer_core::IndexFormat;
+use tercet_renderer_core::backend::{
+    BackendError, BackendResult, ComputeInfo, PipelineInfo, PipelineLayout, StageInfo,
+};
+
+pub(crate) struct Pipeline {
+    /// A strip's is for 16-bit indices or none.
+    pub raw: wgpu::RenderPipeline,
+    pub layout: PipelineLayout,
+    strip: Option<Box<WideStrip>>,
+}
+
+/// A strip's pipeline for 32-bit indices, made when it is first needed.
+struct WideStrip {
+    recipe: Recipe,
+    raw: OnceCell<wgpu::RenderPipeline>,
+}
+
+struct Recipe {
+    info: PipelineInfo,
+    layout: wgpu::PipelineLayout,
+    vertex: wgpu::ShaderModule,
+    fragment: Option<wgpu::ShaderModule>,
+}
+
+pub(crate) struct ComputePipeline {
+    pub raw: wgpu::ComputePipeline,
+    pub layout: PipelineLayout,
+}
+
+impl Pipeline {
+    #[inline]
+    pub fn for_indices(&self, gpu: &Gpu, format: IndexFormat) -> &wgpu::RenderPipeline {
+        match (&self.strip, format) {
+            (Some(strip), IndexFormat::U32) => strip.raw.get_or_init(|| strip.recipe.create(gpu, format)),
+            _ => &self.raw,
+        }
+    }
+}
+
+impl Recipe {
+    fn create(&self, gpu: &Gpu, indices: IndexFormat) -> wgpu::RenderPipeline {
+        let info = &self.info;
+        let attribute = |attribute: &tercet_renderer_core::VertexAttribute| wgpu::VertexAttribute {
+            format: convert::vertex_format(attribute.format),
+            offset: attribute.offset.into(),
+            shader_location: attribute.location,
+        };
+        let attributes: Vec<Vec<_>> =
+            info.streams.iter().map(|stream| stream.attributes.iter().map(attribute).collect()).collect();
+        let streams = info.streams.iter().zip(&attributes).map(|(stream, attributes)| {
+            (!attributes.is_empty()).then(|| wgpu::VertexBufferLayout {
+                array_stride: stream.stride.into(),
+                step_mode: if stream.per_instance {
+                    wgpu::VertexStepMode::Instance
+                } else {
+                    wgpu::VertexStepMode::Vertex
+                },
+                attributes,
+            })
+        });
+        let targets: Vec<_> = info.targets.iter().map(|target| Some(convert::color_target(target))).collect();
+        gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+            label: Some(&info.label),
+            layout: Some(&self.layout),
+            vertex: wgpu::VertexState {
+                module: &self.vertex,
+                entry_point: Some(&info.vertex.entry_point().name),
+                compilation_options: Default::default(),
+                buffers: &streams.collect::<Vec<_>>(),
+            },
+            fragment: info.fragment.as_ref().zip(self.fragment.as_ref()).map(|(stage, module)| wgpu::FragmentState {
+                module,
+                entry_point: Some(&stage.entry_point().name),
+                compilation_options: Default::default(),
+                targets: &targets,
+            }),
+            primitive: convert::primitive(info.topology, info.cull, info.front_face, indices),
+            depth_stencil: info.depth.as_ref().map(|depth| convert::depth_stencil(depth, info.topology)),
+            multisample: wgpu::MultisampleState {
+                count: info.samples,
+                mask: !0,
+                alpha_to_coverage_enabled: info.alpha_to_coverage,
+            },
+            multiview_mask: None,
+            cache: None,
+        })
+    }
+}
+
+impl WgpuBackend {
+    pub(crate) fn build_pipeline(&self, info: &PipelineInfo) -> BackendResult<Pipeline> {
+        let vertex = self.module(&info.vertex, &info.layout)?;
+        let fragment = match &info.fragment {
+            Some(stage) if stage.shader.wgsl() == info.vertex.shader.wgsl() => Some(vertex.clone()),
+            Some(stage) => Some(self.module(stage, &info.layout)?),
+            None => None,
+        };
+        let recipe = Recipe { info: info.clone(), layout: self.pipeline_layout(&info.layout), vertex, fragment };
+        let raw = recipe.create(&self.gpu, IndexFormat::U16);
+        let strip = info.topology.is_strip().then(|| Box::new(WideStrip { recipe, raw: OnceCell::new() }));
+        Ok(Pipeline { raw, layout: info.layout, strip })
+    }
+
+    pub(crate) fn build_compute_pipeline(&self, info: &ComputeInfo) -> BackendResult<ComputePipeline> {
+        let module = self.module(&info.stage, &info.layout)?;
+        let raw = self.gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: Some(&info.label),
+            layout: Some(&self.pipeline_layout(&info.layout)),
+            module: &module,
+            entry_point: Some(&info.stage.entry_point().name),
+            compilation_options: Default::default(),
+            cache: None,
+        });
+        Ok(ComputePipeline { raw, layout: info.layout })
+    }
+
+    /// The layout of the group that carries a pipeline's emulated immediates.
+    fn immediates_carrier(&self, layout: &PipelineLayout) -> &crate::group::Layout {
+        layout.groups[immediates::GROUP].map_or(&self.empty_group.layout, |group| &self.layouts[group])
+    }
+
+    fn pipeline_layout(&self, layout: &PipelineLayout) -> wgpu::PipelineLayout {
+        let gpu = &self.gpu;
+        let mut groups = layout.groups.map(|group| Some(self.layouts[group?].raw(gpu, false)));
+        let mut immediate_size = layout.immediate_size;
+        if immediate_size > 0 && !gpu.has_immediates() {
+            groups[immediates::GROUP] = Some(self.immediates_carrier(layout).raw(gpu, true));
+            immediate_size = 0;
+        }
+        let used = groups.iter().rposition(Option::is_some).map_or(0, |last| last + 1);
+        let desc = wgpu::PipelineLayoutDescriptor { label: None, bind_group_layouts: &groups[..used], immediate_size };
+        gpu.device.create_pipeline_layout(&desc)
+    }
+
+    fn module(&self, stage: &StageInfo, layout: &PipelineLayout) -> BackendResult<wgpu::ShaderModule> {
+        let material = stage.shader.material();
+        let mut wgsl = Cow::from(stage.shader.wgsl().map_err(|why| BackendError::Unsupported(why.to_string()))?);
+        if !self.gpu.has_immediates() && !material.immediates.is_empty() {
+            wgsl = immediates::as_uniforms(&wgsl, self.immediates_carrier(layout).immediates_binding()).into();
+        }
+        let desc = wgpu::ShaderModuleDescriptor { label: Some(&material.name), source: wgpu::ShaderSource::Wgsl(wgsl) };
+        let module = self.gpu.device.create_shader_module(desc);
+        self.gpu.checked(()).map_err(|error| with_compiler_messages(error, &module))?;
+        Ok(module)
+    }
+}
+
+/// wgpu's error only says that the shader is invalid. Outside a browser the reasons are ready at once.
+fn with_compiler_messages(error: BackendError, module: &wgpu::ShaderModule) -> BackendError {
+    match (error, pin!(module.get_compilation_info()).poll(&mut Context::from_waker(Waker::noop()))) {
+        (BackendError::Driver(text), Poll::Ready(info)) => {
+            BackendError::Driver(info.messages.iter().fold(text, |text, reason| text + "\n" + &reason.message))
+        }
+        (error, _) => error,
+    }
+}

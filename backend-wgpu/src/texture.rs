@@ -1,0 +1,130 @@
+//! Textures, their views, and samplers.
+
+use crate::convert;
+use crate::gpu::Gpu;
+use std::cell::OnceCell;
+use tercet_renderer_core::backend::TexelBox;
+use tercet_renderer_core::{Format, FormatCaps, SamplerDesc, TextureDesc};
+use tercet_shader_types::Dimension;
+use wgpu::TextureUsages as Usages;
+
+pub(crate) struct Texture {
+    pub raw: wgpu::Texture,
+    pub format: Format,
+    dimension: Dimension,
+    /// Views to draw to, by layer and then level. A volume has one per level.
+    pictures: Vec<OnceCell<wgpu::TextureView>>,
+}
+
+impl Texture {
+    pub fn new(gpu: &Gpu, desc: &TextureDesc, caps: FormatCaps) -> Self {
+        let can_generate_mipmaps = desc.levels > 1 && caps.filter.is_available() && caps.target.is_available();
+        let mut usage = Usages::empty();
+        usage.set(Usages::COPY_SRC | Usages::COPY_DST, desc.samples == 1 && caps.copy.is_available());
+        usage.set(Usages::TEXTURE_BINDING, desc.sampled || can_generate_mipmaps);
+        usage.set(Usages::RENDER_ATTACHMENT, desc.target || desc.samples > 1 || can_generate_mipmaps);
+        usage.set(Usages::STORAGE_BINDING, desc.storage);
+        Self::with_usage(gpu, desc, usage)
+    }
+
+    pub fn with_usage(gpu: &Gpu, desc: &TextureDesc, usage: Usages) -> Self {
+        let view_dimension = convert::view_dimension(desc.dimension);
+        let raw = gpu.device.create_texture(&wgpu::TextureDescriptor {
+            label: Some(&desc.label),
+            size: convert::extent(desc.size),
+            mip_level_count: desc.levels,
+            sample_count: desc.samples,
+            dimension: view_dimension.compatible_texture_dimension(),
+            format: convert::format(desc.format),
+            usage,
+            view_formats: &[],
+            texture_binding_view_dimension: Some(view_dimension),
+        });
+        let layers = if desc.dimension == Dimension::D3 { 1 } else { desc.size[2] };
+        let pictures = if usage.contains(Usages::RENDER_ATTACHMENT) { layers * desc.levels } else { 0 };
+        Self { raw, format: desc.format, dimension: desc.dimension, pictures: vec![OnceCell::new(); pictures as usize] }
+    }
+
+    pub fn is_volume(&self) -> bool {
+        self.dimension == Dimension::D3
+    }
+
+    /// All layers of some levels, for a shader.
+    pub fn view(&self, first_level: u32, levels: u32) -> wgpu::TextureView {
+        self.raw.create_view(&wgpu::TextureViewDescriptor {
+            dimension: Some(convert::view_dimension(self.dimension)),
+            aspect: if self.format.has_depth() { wgpu::TextureAspect::DepthOnly } else { wgpu::TextureAspect::All },
+            base_mip_level: first_level,
+            mip_level_count: Some(levels),
+            ..Default::default()
+        })
+    }
+
+    /// One layer of one level, or one whole level of a volume.
+    pub fn picture(&self, level: u32, layer: u32) -> &wgpu::TextureView {
+        let (dimension, layer) = if self.is_volume() {
+            (wgpu::TextureViewDimension::D3, 0)
+        } else {
+            (wgpu::TextureViewDimension::D2, layer)
+        };
+        self.pictures[(layer * self.raw.mip_level_count() + level) as usize].get_or_init(|| {
+            self.raw.create_view(&wgpu::TextureViewDescriptor {
+                dimension: Some(dimension),
+                base_mip_level: level,
+                mip_level_count: Some(1),
+                base_array_layer: layer,
+                array_layer_count: Some(1),
+                ..Default::default()
+            })
+        })
+    }
+
+    pub fn attachment(
+        &self,
+        level: u32,
+        layer: u32,
+        ops: wgpu::Operations<wgpu::Color>,
+    ) -> wgpu::RenderPassColorAttachment<'_> {
+        let depth_slice = self.is_volume().then_some(layer);
+        wgpu::RenderPassColorAttachment { view: self.picture(level, layer), depth_slice, resolve_target: None, ops }
+    }
+
+    pub fn corner(&self, texels: TexelBox) -> wgpu::TexelCopyTextureInfo<'_> {
+        let [x, y, z] = texels.origin;
+        wgpu::TexelCopyTextureInfo {
+            mip_level: texels.level,
+            origin: wgpu::Origin3d { x, y, z },
+            ..self.raw.as_image_copy()
+        }
+    }
+
+    /// WebGPU copies whole blocks, also where they overhang the level.
+    pub fn copy_extent(&self, texels: TexelBox) -> wgpu::Extent3d {
+        convert::extent(texels.size).physical_size(self.raw.format())
+    }
+
+    pub fn write(&self, gpu: &Gpu, to: TexelBox, bytes: &[u8]) {
+        let layout = wgpu::TexelCopyBufferLayout {
+            offset: 0,
+            bytes_per_row: Some(self.format.byte_size([to.size[0], 1, 1]) as u32),
+            rows_per_image: Some(to.size[1].div_ceil(self.format.block_edge())),
+        };
+        gpu.queue.write_texture(self.corner(to), bytes, layout, self.copy_extent(to));
+    }
+}
+
+pub(crate) fn create_sampler(gpu: &Gpu, desc: &SamplerDesc) -> wgpu::Sampler {
+    let [address_mode_u, address_mode_v, address_mode_w] = desc.wraps.map(convert::wrap);
+    gpu.device.create_sampler(&wgpu::SamplerDescriptor {
+        label: Some(&desc.label),
+        address_mode_u,
+        address_mode_v,
+        address_mode_w,
+        mag_filter: convert::filter(desc.mag_filter),
+        min_filter: convert::filter(desc.min_filter),
+        mipmap_filter: convert::mip_filter(desc.mip_filter),
+        compare: desc.compare.map(convert::compare),
+        anisotropy_clamp: desc.anisotropy as u16,
+        ..Default::default()
+    })
+}
