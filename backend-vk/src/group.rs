@@ -1,0 +1,221 @@
+//! Bind groups as descriptor sets, and the ring that their recorded uniforms point into.
+//!
+//! A set's bindings are numbered from 0 whatever the shader calls them, because drivers allocate by the largest number.
+
+use crate::caps::{self, MAX_UNIFORM_SIZE};
+use crate::convert::OrBackend;
+use crate::gpu::{Gpu, Owned};
+use crate::memory::BoundBuffer;
+use crate::queue::{Retired, SLOTS};
+use crate::{Objects, Vulkan};
+use ash::vk::{self, DescriptorType as Type, ShaderStageFlags as Stages};
+use gpu_allocator::MemoryLocation;
+use std::sync::Arc;
+use tercet_renderer_core::backend::{BackendError, BackendResult, GroupInfo, LayoutEntry, Resource};
+use tercet_shader_types::{BindingKind, StorageAccess};
+
+type Pool = Arc<Owned<vk::DescriptorPool>>;
+
+pub struct VkLayout {
+    pub raw: Owned<vk::DescriptorSetLayout>,
+    pub entries: Vec<LayoutEntry>,
+    /// Each is twice the size of the one before. Sets of one layout cannot fragment a pool.
+    pools: Vec<Pool>,
+}
+
+pub struct VkGroup {
+    pub set: vk::DescriptorSet,
+    /// How many uniforms it has, each of which takes a dynamic offset.
+    pub uniforms: u8,
+    /// One bit for each uniform: whether its bytes are recorded.
+    pub recorded: u16,
+    /// Kept if the set points into the ring, to make it again when the ring grows.
+    info: Option<Box<GroupInfo>>,
+    pool: Pool,
+}
+
+impl Drop for VkGroup {
+    fn drop(&mut self) {
+        // SAFETY: the set came from this pool, no work uses it, and only the backend's thread touches pools.
+        let _ = unsafe { self.pool.gpu().device.free_descriptor_sets(self.pool.raw, &[self.set]) };
+    }
+}
+
+fn descriptor_type(kind: BindingKind) -> Type {
+    match kind {
+        BindingKind::Uniform { .. } => Type::UNIFORM_BUFFER_DYNAMIC,
+        BindingKind::Storage { .. } => Type::STORAGE_BUFFER,
+        BindingKind::StorageTexture { .. } => Type::STORAGE_IMAGE,
+        BindingKind::Sampler { .. } => Type::SAMPLER,
+        _ => Type::SAMPLED_IMAGE,
+    }
+}
+
+fn stages(kind: BindingKind) -> Stages {
+    match kind {
+        BindingKind::Storage { writable: true, .. }
+        | BindingKind::StorageTexture { access: StorageAccess::Write | StorageAccess::ReadWrite, .. } => {
+            Stages::FRAGMENT | Stages::COMPUTE
+        }
+        _ => Stages::VERTEX | Stages::FRAGMENT | Stages::COMPUTE,
+    }
+}
+
+/// Refuses more descriptors than one pipeline may have. The fragment stage sees all, so its limits decide.
+pub fn check_counts<'a>(gpu: &Gpu, entries: impl Iterator<Item = &'a LayoutEntry> + Clone) -> BackendResult {
+    let limits = gpu.limits();
+    let count = |wanted| entries.clone().filter(|entry| descriptor_type(entry.kind) == wanted).count();
+    let resources = entries.clone().count() - count(Type::SAMPLER);
+    let counts = [
+        ("uniform blocks", count(Type::UNIFORM_BUFFER_DYNAMIC), caps::uniform_blocks(gpu)),
+        ("storage buffers", count(Type::STORAGE_BUFFER), limits.max_per_stage_descriptor_storage_buffers),
+        ("storage textures", count(Type::STORAGE_IMAGE), limits.max_per_stage_descriptor_storage_images),
+        ("textures", count(Type::SAMPLED_IMAGE), limits.max_per_stage_descriptor_sampled_images),
+        ("samplers", count(Type::SAMPLER), limits.max_per_stage_descriptor_samplers),
+        ("resources", resources, limits.max_per_stage_resources.saturating_sub(limits.max_color_attachments)),
+    ];
+    match counts.into_iter().find(|&(_, declared, most)| declared > most as usize) {
+        Some((what, declared, most)) => Err(BackendError::Unsupported(format!(
+            "the shader declares {declared} {what} and the device takes {most}; merge some, or split the shader"
+        ))),
+        None => Ok(()),
+    }
+}
+
+impl VkLayout {
+    pub fn new(gpu: &Arc<Gpu>, entries: &[LayoutEntry]) -> BackendResult<Self> {
+        check_counts(gpu, entries.iter())?;
+        let binding = |(entry, index): (&LayoutEntry, u32)| {
+            vk::DescriptorSetLayoutBinding::default()
+                .binding(index)
+                .descriptor_type(descriptor_type(entry.kind))
+                .descriptor_count(1)
+                .stage_flags(stages(entry.kind))
+        };
+        let bindings: Vec<_> = entries.iter().zip(0..).map(binding).collect();
+        let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
+        // SAFETY: the bindings differ, and their numbers are within the device's limits.
+        let raw = gpu.own(unsafe { gpu.device.create_descriptor_set_layout(&info, None) })?;
+        Ok(Self { raw, entries: entries.to_vec(), pools: Vec::new() })
+    }
+
+    fn allocate(&mut self) -> BackendResult<(vk::DescriptorSet, Pool)> {
+        let (gpu, layouts) = (self.raw.gpu(), [self.raw.raw]);
+        let from = |pool: &Pool| {
+            let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool.raw).set_layouts(&layouts);
+            // SAFETY: in Vulkan 1.1 a full pool is an error code.
+            unsafe { gpu.device.allocate_descriptor_sets(&info) }.map(|sets| (sets[0], pool.clone()))
+        };
+        if let Some(found) = self.pools.iter().rev().find_map(|pool| from(pool).ok()) {
+            return Ok(found);
+        }
+        let sets = 8 << self.pools.len().min(10);
+        // A pool must have room for something, even if its sets are empty.
+        let types = self.entries.iter().map(|entry| descriptor_type(entry.kind)).chain([Type::SAMPLER]);
+        let sizes: Vec<_> = types.map(|ty| vk::DescriptorPoolSize { ty, descriptor_count: sets }).collect();
+        let flags = vk::DescriptorPoolCreateFlags::FREE_DESCRIPTOR_SET;
+        let info = vk::DescriptorPoolCreateInfo::default().flags(flags).max_sets(sets).pool_sizes(&sizes);
+        // SAFETY: no count is zero.
+        let pool = Arc::new(gpu.own(unsafe { gpu.device.create_descriptor_pool(&info, None) })?);
+        let allocated = from(&pool).or_backend()?;
+        self.pools.push(pool);
+        Ok(allocated)
+    }
+}
+
+impl Objects {
+    pub(crate) fn make_group(&mut self, gpu: &Gpu, info: &GroupInfo, ring: vk::Buffer) -> BackendResult<VkGroup> {
+        let (set, pool) = self.layouts[info.layout].allocate()?;
+        let mut group = VkGroup { set, uniforms: 0, recorded: 0, info: None, pool };
+        gpu.name(set, &info.label);
+        for ((entry, &resource), index) in self.layouts[info.layout].entries.iter().zip(&info.resources).zip(0..) {
+            let (mut buffers, mut images) =
+                ([vk::DescriptorBufferInfo::default()], [vk::DescriptorImageInfo::default()]);
+            match (resource, entry.kind) {
+                (Resource::Buffer { buffer, offset, size }, _) => {
+                    buffers[0] = buffers[0].buffer(self.buffers[buffer].memory.raw()).offset(offset).range(size);
+                }
+                // An absent uniform still takes a dynamic offset, which needs a buffer to be inside of.
+                (_, BindingKind::Uniform { size }) => {
+                    buffers[0] = buffers[0].buffer(ring).range(size.min(gpu.limits().max_uniform_buffer_range).into());
+                    group.info.get_or_insert_with(|| Box::new(info.clone()));
+                }
+                (Resource::Texture { texture, first_level, levels }, _) => {
+                    let texture = &mut self.textures[texture];
+                    images[0] =
+                        images[0].image_view(texture.bound_view(first_level, levels)?).image_layout(texture.rest);
+                }
+                (Resource::Sampler(sampler), _) => {
+                    images[0] = images[0].sampler(self.samplers.get(sampler).expect("the core passes live handles"));
+                }
+                (Resource::Absent | Resource::Recorded, _) => continue,
+            }
+            if let BindingKind::Uniform { .. } = entry.kind {
+                group.recorded |= u16::from(resource == Resource::Recorded) << group.uniforms;
+                group.uniforms += 1;
+            }
+            let write = vk::WriteDescriptorSet::default().dst_set(set).dst_binding(index);
+            let write = write.descriptor_type(descriptor_type(entry.kind)).buffer_info(&buffers).image_info(&images);
+            // SAFETY: the set is new, the core has matched the resource to the entry, and the type says which list is read.
+            unsafe { gpu.device.update_descriptor_sets(&[write], &[]) };
+        }
+        Ok(group)
+    }
+
+    fn is_live(&self, resource: &Resource) -> bool {
+        match *resource {
+            Resource::Absent | Resource::Recorded => true,
+            Resource::Buffer { buffer, .. } => self.buffers.get(buffer).is_some_and(|found| found.handle == buffer),
+            Resource::Texture { texture, .. } => {
+                self.textures.get(texture).is_some_and(|found| found.handle == texture)
+            }
+            Resource::Sampler(sampler) => self.samplers.get(sampler).is_some(),
+        }
+    }
+}
+
+/// One mapped buffer with an equal share for each submission in flight, so that a group needs only one set.
+pub struct UniformRing {
+    pub memory: BoundBuffer,
+    pub share: u32,
+}
+
+impl UniformRing {
+    pub fn new(gpu: &Arc<Gpu>, needed: usize) -> BackendResult<Self> {
+        let share = (needed as u64 + needed as u64 / 2).next_multiple_of(1 << 16).max(1 << 16);
+        // With one more block at the end, a descriptor's range fits at any offset.
+        let size = share * SLOTS as u64 + u64::from(MAX_UNIFORM_SIZE);
+        if size > i32::MAX as u64 {
+            return Err(BackendError::OutOfMemory);
+        }
+        let memory = BoundBuffer::new(gpu, size, vk::BufferUsageFlags::UNIFORM_BUFFER, MemoryLocation::CpuToGpu)?;
+        gpu.name(memory.raw(), "recorded uniforms");
+        Ok(Self { memory, share: share as u32 })
+    }
+
+    pub fn buffer(&self) -> vk::Buffer {
+        self.memory.raw()
+    }
+}
+
+impl Vulkan {
+    /// Makes room for a submission's recorded uniforms. On failure the old ring and sets stay.
+    pub(crate) fn reserve_uniforms(&mut self, needed: usize) -> BackendResult {
+        if needed <= self.uniforms.share as usize {
+            return Ok(());
+        }
+        let ring = UniformRing::new(&self.gpu, needed)?;
+        let infos: Vec<_> = self.objects.groups.values_mut().map(|group| group.info.clone()).collect();
+        let remake = |info: Option<Box<GroupInfo>>| {
+            // A group that names a destroyed resource is never bound again.
+            let info = info.filter(|info| info.resources.iter().all(|resource| self.objects.is_live(resource)));
+            info.map(|info| self.objects.make_group(&self.gpu, &info, ring.buffer())).transpose()
+        };
+        let remade = infos.into_iter().map(remake).collect::<BackendResult<Vec<_>>>()?;
+        for (group, remade) in self.objects.groups.values_mut().zip(remade) {
+            self.queue.retire(remade.map(|remade| Retired::Group(std::mem::replace(group, remade))));
+        }
+        self.queue.retire([Retired::Buffer(std::mem::replace(&mut self.uniforms, ring).memory)]);
+        Ok(())
+    }
+}

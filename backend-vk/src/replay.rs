@@ -1,0 +1,246 @@
+//! Turns the core's steps into Vulkan commands. Nothing here can fail, allocate or lock, and any thread may do it.
+
+use crate::caps::MAX_UNIFORM_BLOCKS;
+use crate::encoder::{Encoder, Scope};
+use crate::pipeline::{GRAPHICS_STAGES, VkPipeline};
+use crate::submit::PreparedStep;
+use crate::targets::{Framebuffer, MAX_ATTACHMENTS};
+use crate::{Objects, convert};
+use ash::vk;
+use std::ops::Range;
+use tercet_renderer_core::backend::{Command, Commands, Draw, Step, Targets};
+use tercet_renderer_core::{Buffer, Group, Load, Rect, Viewport};
+
+pub fn step(encoder: Encoder<'_>, objects: &Objects, step: &Step, prepared: &PreparedStep) {
+    match *step {
+        Step::Render(ref targets, ref commands) => pass(encoder, objects, Some(targets), commands, prepared),
+        Step::Compute(ref commands) => pass(encoder, objects, None, commands, prepared),
+        Step::CopyTexture { from, to } => {
+            objects.textures[from.texture].copy(encoder, from, &objects.textures[to.texture], to);
+        }
+        Step::CopyBuffer { from, from_offset, to, to_offset, size } => {
+            let (from, to) = (objects.buffers[from].memory.raw(), objects.buffers[to].memory.raw());
+            encoder.barrier(Scope::REST, Scope::TRANSFER);
+            encoder.copy_buffer(from, from_offset, to, to_offset, size);
+            encoder.barrier(Scope::TRANSFER, Scope::REST);
+        }
+        Step::GenerateMipmaps(texture) => objects.textures[texture].generate_mipmaps(encoder),
+    }
+}
+
+fn pass(
+    encoder: Encoder<'_>,
+    objects: &Objects,
+    targets: Option<&Targets>,
+    commands: &Commands,
+    prepared: &PreparedStep,
+) {
+    let (bind_point, stages) = match targets {
+        Some(_) => (vk::PipelineBindPoint::GRAPHICS, GRAPHICS_STAGES),
+        None => (vk::PipelineBindPoint::COMPUTE, vk::ShaderStageFlags::COMPUTE),
+    };
+    let mut replay = Replay {
+        encoder,
+        device: &encoder.gpu.device,
+        objects,
+        commands,
+        uniforms_at: prepared.uniforms_at,
+        bind_point,
+        stages,
+        layout: vk::PipelineLayout::null(),
+        immediate_size: 0,
+        pushed: NOTHING_PUSHED,
+    };
+    encoder.push_label(&commands.label);
+    prepared.timer.inspect(|timer| timer.start(encoder));
+    // Storage textures rest in the general layout, so one barrier does for them and for buffers.
+    let writes_storage = !commands.storage.is_empty();
+    if writes_storage {
+        encoder.barrier(Scope::REST, Scope::STORAGE);
+    }
+    match targets {
+        Some(targets) => {
+            replay.begin_render_pass(targets, prepared.framebuffer);
+            replay.run();
+            // SAFETY: it has begun, and has one subpass.
+            unsafe { replay.device.cmd_end_render_pass(encoder.raw) };
+            if writes_storage {
+                encoder.barrier(Scope::STORAGE, Scope::REST);
+            }
+        }
+        None => replay.run(),
+    }
+    prepared.timer.inspect(|timer| timer.stop(encoder));
+    encoder.pop_label();
+}
+
+/// No offset of immediates, which are multiples of 16.
+const NOTHING_PUSHED: u32 = 1;
+
+/// One pass under way. Its `unsafe` blocks all rest on the core's checks: handles are live, ranges lie inside their
+/// resources, and a draw or dispatch has bound all that its pipeline uses.
+struct Replay<'a> {
+    encoder: Encoder<'a>,
+    device: &'a ash::Device,
+    objects: &'a Objects,
+    commands: &'a Commands,
+    uniforms_at: u32,
+    bind_point: vk::PipelineBindPoint,
+    stages: vk::ShaderStageFlags,
+    layout: vk::PipelineLayout,
+    immediate_size: usize,
+    /// Where the push constants last came from.
+    pushed: u32,
+}
+
+impl<'a> Replay<'a> {
+    fn begin_render_pass(&self, targets: &Targets, framebuffer: Framebuffer) {
+        fn value<T: Default>(load: Load<T>) -> T {
+            if let Load::Clear(value) = load { value } else { T::default() }
+        }
+        let mut clears = [vk::ClearValue::default(); MAX_ATTACHMENTS];
+        let mut count = 0;
+        for color in targets.colors.iter().flatten() {
+            clears[count] =
+                convert::clear_color(value(color.load), self.objects.textures[color.slice.texture].desc.format);
+            count += 1;
+        }
+        if let Some(depth) = targets.depth {
+            let (depth, stencil) = (value(depth.load), value(depth.load_stencil).into());
+            clears[count] = vk::ClearValue { depth_stencil: vk::ClearDepthStencilValue { depth, stencil } };
+            count += 1;
+        }
+        let whole = Rect::new(0, 0, targets.size[0], targets.size[1]);
+        let info = vk::RenderPassBeginInfo::default()
+            .render_pass(framebuffer.pass)
+            .framebuffer(framebuffer.raw)
+            .render_area(convert::rect(whole))
+            .clear_values(&clears[..count]);
+        let (device, raw) = (self.device, self.encoder.raw);
+        // SAFETY: the framebuffer was made for these targets, which are at rest.
+        unsafe {
+            device.cmd_begin_render_pass(raw, &info, vk::SubpassContents::INLINE);
+            device.cmd_set_viewport(raw, 0, &[convert::viewport(Viewport::new(whole))]);
+            device.cmd_set_scissor(raw, 0, &[convert::rect(whole)]);
+            device.cmd_set_stencil_reference(raw, vk::StencilFaceFlags::FRONT_AND_BACK, 0);
+            device.cmd_set_blend_constants(raw, &[0.0; 4]);
+        }
+    }
+
+    fn run(&mut self) {
+        let (device, raw, objects) = (self.device, self.encoder.raw, self.objects);
+        let buffer_of = |buffer: Buffer| objects.buffers[buffer].memory.raw();
+        for command in &self.commands.commands {
+            // SAFETY: see `Replay`.
+            unsafe {
+                match *command {
+                    Command::SetPipeline(pipeline) => self.set_pipeline(&objects.pipelines[pipeline]),
+                    Command::SetComputePipeline(pipeline) => self.set_pipeline(&objects.compute_pipelines[pipeline]),
+                    Command::SetGroup { index, group, offsets } => self.set_group(index, group, offsets),
+                    Command::SetVertices { stream, buffer, offset } => {
+                        device.cmd_bind_vertex_buffers(raw, stream, &[buffer_of(buffer)], &[offset]);
+                    }
+                    Command::SetIndices { buffer, format } => {
+                        device.cmd_bind_index_buffer(raw, buffer_of(buffer), 0, convert::index_type(format));
+                    }
+                    Command::SetViewport(viewport) => device.cmd_set_viewport(raw, 0, &[convert::viewport(viewport)]),
+                    Command::SetScissor(rect) => device.cmd_set_scissor(raw, 0, &[convert::rect(rect)]),
+                    Command::SetStencilReference(value) => {
+                        device.cmd_set_stencil_reference(raw, vk::StencilFaceFlags::FRONT_AND_BACK, value.into());
+                    }
+                    Command::SetBlendConstant(color) => device.cmd_set_blend_constants(raw, &color.to_array()),
+                    Command::Draws(ref draws) => self.each_draw(draws, |draw| {
+                        device.cmd_draw(raw, draw.count, draw.instances, draw.first, draw.first_instance);
+                    }),
+                    Command::IndexedDraws(ref draws) => self.each_draw(draws, |draw| {
+                        let &Draw { first, count, base_vertex, first_instance, instances, .. } = draw;
+                        device.cmd_draw_indexed(raw, count, instances, first, base_vertex, first_instance);
+                    }),
+                    Command::DrawIndirect { buffer, offset, count, indexed, immediates } => {
+                        self.push(immediates);
+                        self.draw_indirect(buffer_of(buffer), offset, count, indexed);
+                    }
+                    Command::Dispatch { workgroups: [x, y, z], immediates } => {
+                        self.dispatch(immediates, || device.cmd_dispatch(raw, x, y, z));
+                    }
+                    Command::DispatchIndirect { buffer, offset, immediates } => {
+                        self.dispatch(immediates, || device.cmd_dispatch_indirect(raw, buffer_of(buffer), offset));
+                    }
+                    Command::PushDebugGroup(index) => {
+                        self.encoder.push_label(&self.commands.debug_groups[index as usize])
+                    }
+                    Command::PopDebugGroup => self.encoder.pop_label(),
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn set_pipeline(&mut self, pipeline: &VkPipeline) {
+        (self.layout, self.immediate_size) = (pipeline.layout, pipeline.immediate_size as usize);
+        self.pushed = NOTHING_PUSHED;
+        // SAFETY: see `Replay`.
+        unsafe { self.device.cmd_bind_pipeline(self.encoder.raw, self.bind_point, pipeline.pipeline.raw) };
+    }
+
+    #[inline(always)]
+    fn set_group(&self, index: u32, group: Group, mut next_offset: u32) {
+        let group = &self.objects.groups[group];
+        let mut offsets = [0; MAX_UNIFORM_BLOCKS];
+        let mut recorded = group.recorded;
+        while recorded != 0 {
+            offsets[recorded.trailing_zeros() as usize] =
+                self.uniforms_at + self.commands.offsets[next_offset as usize];
+            next_offset += 1;
+            recorded &= recorded - 1;
+        }
+        let (raw, offsets) = (self.encoder.raw, &offsets[..group.uniforms.into()]);
+        // SAFETY: see `Replay`. There is one aligned offset inside its buffer for each uniform.
+        unsafe {
+            self.device.cmd_bind_descriptor_sets(raw, self.bind_point, self.layout, index, &[group.set], offsets)
+        };
+    }
+
+    #[inline(always)]
+    fn push(&mut self, immediates: u32) {
+        if self.immediate_size != 0 && self.pushed != immediates {
+            self.pushed = immediates;
+            let bytes = &self.commands.immediates[immediates as usize..][..self.immediate_size];
+            // SAFETY: the stages and the size are those of the layout's one range.
+            unsafe { self.device.cmd_push_constants(self.encoder.raw, self.layout, self.stages, 0, bytes) };
+        }
+    }
+
+    #[inline(always)]
+    fn each_draw(&mut self, draws: &Range<u32>, issue: impl Fn(&'a Draw)) {
+        for draw in &self.commands.draws[draws.start as usize..draws.end as usize] {
+            self.push(draw.immediates);
+            issue(draw);
+        }
+    }
+
+    fn draw_indirect(&self, buffer: vk::Buffer, offset: u64, count: u32, indexed: bool) {
+        let stride =
+            if indexed { size_of::<vk::DrawIndexedIndirectCommand>() } else { size_of::<vk::DrawIndirectCommand>() };
+        let (device, raw, stride) = (self.device, self.encoder.raw, stride as u32);
+        // This is 1 on a device without `multiDrawIndirect`.
+        let most = self.encoder.gpu.limits().max_draw_indirect_count.max(1);
+        for first in (0..count).step_by(most as usize) {
+            let (offset, count) = (offset + u64::from(first) * u64::from(stride), most.min(count - first));
+            // SAFETY: see `Replay`. Robust access covers the vertices that the records name.
+            unsafe {
+                match indexed {
+                    true => device.cmd_draw_indexed_indirect(raw, buffer, offset, count, stride),
+                    false => device.cmd_draw_indirect(raw, buffer, offset, count, stride),
+                }
+            }
+        }
+    }
+
+    /// Each dispatch leaves its storage at rest, and the next one waits for it.
+    fn dispatch(&mut self, immediates: u32, issue: impl FnOnce()) {
+        self.push(immediates);
+        issue();
+        self.encoder.barrier(Scope::DISPATCH, Scope::REST);
+    }
+}
