@@ -8,17 +8,28 @@
 #[doc(hidden)]
 pub mod backend;
 mod caps;
+mod check;
 mod desc;
+mod device;
+mod error;
 mod format;
 mod handle;
+mod index_contents;
 mod packed;
+mod profile;
+mod record;
+mod resolve;
+mod resources;
 mod vertex_format;
 
 pub use caps::{Adapter, AdapterKind, BackendKind, Caps, Feature, FormatCaps, Limits, Support, UnknownBackend};
 pub use desc::*;
+pub use device::{Device, Recovery, Resource, Stats, Timing};
+pub use error::{Error, ErrorKind};
 pub use format::{Format, FormatKind};
 pub use handle::{Buffer, ComputePipeline, Group, Pipeline, Readback, Sampler, Texture, Window};
 pub use packed::{Index, Packed, Place, Uniforms, Vertex};
+pub use record::{ComputePass, Pass, Work};
 pub use vertex_format::{Component, VertexFormat};
 
 /// The name of a resource or pass in errors and in tools such as RenderDoc.

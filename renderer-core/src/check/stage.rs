@@ -1,0 +1,207 @@
+//! Finds a pipeline's entry points, and checks what they need against the device.
+
+use super::{Subject, layout};
+use crate::backend::{LayoutEntry, StageInfo};
+use crate::error::{Checked, owned};
+use crate::resources::{Needs, SmallInteger};
+use crate::{ErrorKind, Feature, MAX_GROUPS, MAX_IMMEDIATE_SIZE, Place};
+use tercet_shader_types::code::Unavailable;
+use tercet_shader_types::glsl::{Glsl, Lane, RowSource};
+use tercet_shader_types::{Binding, BindingKind, EntryPoint, Field, Shader, Stage, Target};
+
+/// Locations below this work on every backend, since GL binds by name.
+const PORTABLE_LOCATIONS: u32 = 16;
+
+pub(crate) type GroupShapes = [Option<Vec<LayoutEntry>>; MAX_GROUPS];
+
+pub(crate) fn mismatch(label: &str, problem: String) -> ErrorKind {
+    ErrorKind::ShaderMismatch { pipeline: owned(label), problem }
+}
+
+pub(crate) fn find(shader: &Shader, stage: Stage, name: Option<&str>, label: &str) -> Checked<StageInfo> {
+    let entries = &shader.variant().entry_points;
+    let of_stage = || entries.iter().enumerate().filter(|(_, entry)| entry.stage == stage);
+    let mut found = of_stage().filter(|(_, entry)| name.is_none_or(|name| entry.name == name));
+    if let (Some((entry, _)), None) = (found.next(), found.next()) {
+        return Ok(StageInfo { shader: shader.clone(), entry });
+    }
+    let names = of_stage().map(|(_, entry)| format!("`{}`", entry.name)).collect::<Vec<_>>().join(", ");
+    let (material, kind) = (&shader.material().name, format!("{stage:?}").to_lowercase());
+    let problem = match (name, stage) {
+        (_, Stage::Vertex) if names.is_empty() => format!("`{material}` has no vertex entry point; call `vertex_shader`"),
+        (_, Stage::Fragment) if names.is_empty() => {
+            format!("`{material}` has no fragment entry point; call `without_fragment`")
+        }
+        _ if names.is_empty() => format!("`{material}` has no {kind} entry point"),
+        (Some(name), _) => format!("`{material}` has no {kind} entry point `{name}`, only {names}"),
+        (None, _) => format!("`{material}` has several {kind} entry points; name one of {names}"),
+    };
+    Err(mismatch(label, problem))
+}
+
+/// What drawing with `stages` takes, but for the handles of its layouts.
+pub(crate) fn needs(stages: &[&StageInfo], subject: Subject<'_>) -> Checked<(Needs, GroupShapes)> {
+    let mut needs = Needs { label: owned(subject.label), ..Needs::default() };
+    for stage in stages {
+        fits_device(stage, subject)?;
+        for glsl in dialects(stage.entry_point(), subject)?.into_iter().flatten() {
+            glsl_fits(glsl, stage.entry_point().stage, subject)?;
+            note_small_integers(stage, glsl, &mut needs.small_integers);
+        }
+        if let Some(block) = stage.entry_point().immediates.map(|at| &stage.shader.material().immediates[at as usize]) {
+            subject.feature_if(true, Feature::Immediates)?;
+            subject.limit("`var<immediate>` bytes", block.size, MAX_IMMEDIATE_SIZE as u32)?;
+            needs.immediate_size = needs.immediate_size.max(block.size);
+            needs.immediates_name.clone_from(&block.name);
+        }
+    }
+    needs.layout.immediate_size = needs.immediate_size.next_multiple_of(16);
+
+    let mut shapes = GroupShapes::default();
+    let mut uniform_blocks = 0u32;
+    let used: Vec<&Binding> = stages.iter().flat_map(|stage| used_by(stage)).collect();
+    for index in used.iter().map(|binding| binding.group).collect::<std::collections::BTreeSet<_>>() {
+        let declared = shared_declarations(stages, &used, index, subject.label)?;
+        let group = &mut needs.groups[index as usize];
+        for (at, binding) in declared.iter().enumerate() {
+            let is_used = used.iter().any(|used| (used.group, used.binding) == (index, binding.binding));
+            group.used |= u64::from(is_used) << at;
+            let size = if let BindingKind::Uniform { size } = binding.kind { size } else { 0 };
+            subject.limit("a uniform block's bytes", size, subject.caps.limits.uniform_size)?;
+            uniform_blocks += u32::from(size > 0);
+            group.declared.push((binding.name.clone(), size));
+        }
+        needs.group_mask |= 1 << index;
+        shapes[index as usize] = Some(layout::entries(&declared));
+    }
+    subject.limit("uniform blocks", uniform_blocks, subject.caps.limits.uniform_blocks)?;
+    Ok((needs, shapes))
+}
+
+fn used_by(stage: &StageInfo) -> impl Iterator<Item = &Binding> {
+    stage.entry_point().bindings.iter().map(|&at| &stage.shader.material().bindings[at as usize])
+}
+
+/// The declarations of group `index` that serve every stage: the last stage's if they do.
+fn shared_declarations<'a>(stages: &[&'a StageInfo], used: &[&Binding], index: u32, label: &str) -> Checked<Vec<&'a Binding>> {
+    for stage in stages.iter().rev().filter(|stage| used_by(stage).any(|binding| binding.group == index)) {
+        let material = stage.shader.material();
+        let same_material = stages.iter().filter(|other| std::sync::Arc::ptr_eq(other.shader.material(), material));
+        let preferred: Vec<u32> = same_material.flat_map(|other| other.entry_point().bindings.clone()).collect();
+        let declared = layout::declared(material, index, &preferred)?;
+        let entries = layout::entries(&declared);
+        if used.iter().filter(|binding| binding.group == index).all(|binding| entries.contains(&layout::entry(binding))) {
+            return Ok(declared);
+        }
+    }
+    Err(mismatch(label, format!("its stages declare group {index} differently; give one of them another group")))
+}
+
+fn fits_device(stage: &StageInfo, subject: Subject<'_>) -> Checked {
+    let (entry, limits) = (stage.entry_point(), &subject.caps.limits);
+    subject.feature_if(entry.stage == Stage::Compute, Feature::Compute)?;
+    let mut textures = 0u32;
+    for binding in used_by(stage) {
+        let is_storage = matches!(binding.kind, BindingKind::Storage { .. } | BindingKind::StorageTexture { .. });
+        subject.feature_if(is_storage, Feature::Storage)?;
+        if let BindingKind::Texture { multisampled, .. } = binding.kind {
+            subject.feature_if(multisampled, Feature::MultisampledTextures)?;
+            subject.feature_if(entry.stage == Stage::Vertex, Feature::VertexTextures)?;
+            textures += 1;
+        }
+    }
+    let locations = |ports: &[tercet_shader_types::Port]| ports.last().map_or(0, |port| u64::from(port.location) + 1);
+    match entry.stage {
+        Stage::Vertex => {
+            let budget = limits.shader;
+            subject.limit("vertex attributes", entry.inputs.len() as u64, budget.attributes)?;
+            subject.limit("attribute locations", locations(&entry.inputs), budget.attributes.max(PORTABLE_LOCATIONS))?;
+            subject.limit("varying locations", locations(&entry.outputs), budget.varying_rows.max(PORTABLE_LOCATIONS))?;
+            subject.limit("vertex textures", textures, budget.vertex_units)?;
+        }
+        Stage::Fragment => subject.limit("fragment textures", textures, limits.shader.fragment_units)?,
+        _ => {
+            for (size, limit) in entry.workgroup_size.into_iter().zip(limits.workgroup_size) {
+                subject.limit("a workgroup's edge", size, limit)?;
+            }
+            let invocations: u64 = entry.workgroup_size.into_iter().map(u64::from).product();
+            subject.limit("invocations in a workgroup", invocations, limits.workgroup_invocations)?;
+            subject.limit("`var<workgroup>` bytes", entry.workgroup_bytes, limits.workgroup_bytes)?;
+        }
+    }
+    let target = subject.caps.backend().target();
+    let code = match target {
+        Target::Spirv => stage.shader.spirv(entry).map(drop),
+        Target::Wgsl => stage.shader.wgsl().map(drop),
+        _ => stage.shader.glsl(entry, target).map(drop),
+    };
+    code.map_err(|reason| unavailable(entry, target, reason, subject))
+}
+
+/// The GLSL that the backend runs, and the GLSL that devices of its profile would.
+fn dialects<'a>(entry: &'a EntryPoint, subject: Subject<'_>) -> Checked<[Option<&'a Glsl>; 2]> {
+    let interface = |target| {
+        let output = match target {
+            Target::Glsl100 => &entry.code.glsl100,
+            Target::Glsl300 => &entry.code.glsl300,
+            Target::Glsl330 => &entry.code.glsl330,
+            _ => return Ok(None),
+        };
+        output.built().map(Some).map_err(|reason| unavailable(entry, target, reason, subject))
+    };
+    let own = subject.caps.backend().target();
+    let held_to = subject.caps.profile.map(|profile| profile.target()).filter(|&target| target != own);
+    Ok([interface(own)?, held_to.map(interface).transpose()?.flatten()])
+}
+
+fn unavailable(entry: &EntryPoint, target: Target, reason: Unavailable<'_>, subject: Subject<'_>) -> ErrorKind {
+    let reason = format!("`{}` has no {target} code: {reason}", entry.name);
+    ErrorKind::Unsupported { label: owned(subject.label), backend: subject.caps.backend(), reason }
+}
+
+fn glsl_fits(glsl: &Glsl, stage: Stage, subject: Subject<'_>) -> Checked {
+    for extension in &glsl.extensions {
+        let feature = match extension.as_str() {
+            "GL_OES_standard_derivatives" => Feature::Derivatives,
+            "GL_EXT_frag_depth" => Feature::FragDepth,
+            "GL_EXT_draw_buffers" => Feature::MultipleTargets,
+            _ => continue,
+        };
+        subject.feature_if(true, feature)?;
+    }
+    let budget = subject.caps.limits.shader;
+    let (rows, units) = match stage {
+        Stage::Vertex => (("vertex uniform rows", budget.vertex_rows), ("vertex texture units", budget.vertex_units)),
+        _ => (("fragment uniform rows", budget.fragment_rows), ("fragment texture units", budget.fragment_units)),
+    };
+    if glsl.rows.is_some() {
+        subject.limit(rows.0, glsl.uniform_rows, rows.1)?;
+    }
+    subject.limit(units.0, glsl.units.len() as u64, units.1)?;
+    subject.limit("varying rows", glsl.varying_rows, budget.varying_rows)?;
+    subject.limit("vertex attributes", glsl.attributes.len() as u64, budget.attributes)
+}
+
+fn note_small_integers(stage: &StageInfo, glsl: &Glsl, found: &mut Vec<SmallInteger>) {
+    let material = stage.shader.material();
+    for row in glsl.rows.iter().flat_map(|rows| &rows.rows) {
+        let (place, block, fields): (_, _, &[Field]) = match (row.source, stage.entry_point().immediates) {
+            (RowSource::Binding(at), _) => {
+                let binding = &material.bindings[at as usize];
+                (Place::Binding { group: binding.group, binding: binding.binding }, &binding.name, &binding.fields)
+            }
+            (RowSource::Immediates, Some(at)) => {
+                let block = &material.immediates[at as usize];
+                (Place::Immediates, &block.name, &block.fields)
+            }
+            (RowSource::Immediates, None) => continue,
+        };
+        for lane in row.lanes {
+            let (Lane::Int(offset) | Lane::Uint(offset)) = lane else { continue };
+            let is_read = |field: &&Field| !field.parameter || field.variants.contains(&stage.shader.variant_index());
+            let field = fields.iter().filter(is_read).find(|field| field.offsets.contains(&offset));
+            let name = field.map_or(block, |field| &field.name).clone();
+            found.push(SmallInteger { name, place, offset, signed: matches!(lane, Lane::Int(_)) });
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! Creating and writing buffers.
+
+use super::{Device, Driver};
+use crate::backend::AnyHandle;
+use crate::check::{self, aligned, within};
+use crate::error::Checked;
+use crate::index_contents::IndexSummary;
+use crate::packed::pack_all;
+use crate::resources::BufferRecord;
+use crate::{Buffer, BufferDesc, BufferRange, Error, Index, Label, Packed};
+
+fn padded_size(desc: &BufferDesc) -> u64 {
+    desc.size.max(1).next_multiple_of(16)
+}
+
+impl Driver {
+    pub(super) fn create_buffer(&mut self, buffer: Buffer, desc: &BufferDesc) -> Checked {
+        let padded = BufferDesc { size: padded_size(desc), ..desc.clone() };
+        self.call(&desc.label, |backend| backend.create_buffer(buffer, &padded))
+    }
+}
+
+impl Device {
+    /// Creates a buffer of zeros.
+    #[track_caller]
+    pub fn create_buffer(&mut self, desc: BufferDesc) -> Result<Buffer, Error> {
+        check::buffer::desc(&desc, self.caps())?;
+        let is_checked = !desc.storage && (desc.uniform || desc.indices.is_some());
+        let contents = if is_checked || desc.retained { vec![0; padded_size(&desc) as usize] } else { Vec::new() };
+        let format = desc.indices.filter(|_| is_checked);
+        let indices = format.map(|format| IndexSummary::of_zeros(format, (desc.size / u64::from(format.size())) as usize));
+        let record = BufferRecord { desc, contents, indices };
+        Ok(self.resources.buffers.insert(record, |buffer, record| self.driver.create_buffer(buffer, &record.desc))?)
+    }
+
+    /// Creates a buffer that starts with `values`.
+    #[track_caller]
+    pub fn create_buffer_with<T: Packed>(&mut self, desc: BufferDesc, values: &[T]) -> Result<Buffer, Error> {
+        let buffer = self.create_buffer(desc)?;
+        if let Err(error) = self.write(buffer, values) {
+            self.destroy_any(AnyHandle::Buffer(buffer))?;
+            return Err(error);
+        }
+        Ok(buffer)
+    }
+
+    /// Creates a vertex buffer that holds exactly `vertices`.
+    #[track_caller]
+    pub fn create_vertices<V: Packed>(&mut self, label: impl Into<Label>, vertices: &[V]) -> Result<Buffer, Error> {
+        self.create_buffer_with(BufferDesc::new(label, (vertices.len() * V::SIZE) as u64).vertices(), vertices)
+    }
+
+    /// Creates an index buffer that holds exactly `indices`.
+    #[track_caller]
+    pub fn create_indices<I: Index>(&mut self, label: impl Into<Label>, indices: &[I]) -> Result<Buffer, Error> {
+        self.create_buffer_with(BufferDesc::new(label, (indices.len() * I::SIZE) as u64).indices(I::FORMAT), indices)
+    }
+
+    /// The description that `buffer` was created with.
+    #[track_caller]
+    pub fn buffer_desc(&self, buffer: Buffer) -> Result<&BufferDesc, Error> {
+        Ok(&self.resources.buffers.get(buffer)?.desc)
+    }
+
+    /// Packs `values` and writes them, as [`write_buffer`](Self::write_buffer) does.
+    #[track_caller]
+    pub fn write<T: Packed>(&mut self, to: impl Into<BufferRange>, values: &[T]) -> Result<(), Error> {
+        let mut bytes = std::mem::take(&mut self.staging);
+        bytes.clear();
+        bytes.resize(values.len() * T::SIZE, 0);
+        pack_all(values, &mut bytes);
+        let written = self.write_buffer(to, &bytes);
+        // One large mesh should not hold its memory for good.
+        if bytes.capacity() <= 16 << 20 {
+            self.staging = bytes;
+        }
+        written
+    }
+
+    /// Writes `bytes` at the start of a buffer or range, without waiting for the GPU.
+    ///
+    /// Every pass of the next submission sees the write, even one recorded before it. The offset and the length are
+    /// multiples of 4, or of 2 for 16-bit indices.
+    #[track_caller]
+    pub fn write_buffer(&mut self, to: impl Into<BufferRange>, bytes: &[u8]) -> Result<(), Error> {
+        let to = to.into();
+        let BufferRecord { desc, contents, indices } = self.resources.buffers.get_mut(to.buffer)?;
+        let room = check::buffer::range_size(to, desc)?;
+        within(&desc.label, "the write", to.offset + bytes.len() as u64, to.offset + room)?;
+        let unit = desc.indices.filter(|_| indices.is_some()).map_or(4, |format| format.size());
+        aligned(&desc.label, "the offset", to.offset, unit)?;
+        aligned(&desc.label, "the length", bytes.len() as u64, unit)?;
+        if bytes.is_empty() {
+            return Ok(());
+        }
+
+        let range = to.offset as usize..to.offset as usize + bytes.len();
+        // Backends write whole words, so a lone 16-bit index at either end takes its neighbour along.
+        let inner = range.start.next_multiple_of(4)..range.end & !3;
+        let mut send = |offset: usize, bytes: &[u8]| {
+            self.driver.call(&desc.label, |backend| backend.write_buffer(to.buffer, offset as u64, bytes))
+        };
+        if inner == range {
+            send(range.start, bytes)?;
+        } else {
+            let (start, staging) = (range.start & !3, &mut self.queue.odd_indices);
+            staging.clear();
+            staging.extend_from_slice(&contents[start..range.start]);
+            staging.extend_from_slice(bytes);
+            staging.extend_from_slice(&contents[range.end..range.end.next_multiple_of(4)]);
+            send(start, staging)?;
+        }
+        if let Some(kept) = contents.get_mut(range.clone()) {
+            kept.copy_from_slice(bytes);
+        }
+        if let Some(indices) = indices {
+            indices.update(contents, range);
+        }
+        self.queue.stats.uploaded_bytes += bytes.len() as u64;
+        Ok(())
+    }
+}

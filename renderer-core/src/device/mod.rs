@@ -1,0 +1,148 @@
+//! The device: the one owner of a backend and of every resource made with it.
+
+mod buffers;
+mod pipelines;
+mod readback;
+mod recover;
+mod submit;
+mod textures;
+mod windows;
+
+pub use recover::Recovery;
+pub use submit::{Stats, Timing};
+
+use crate::backend::{AnyHandle, Backend, BackendResult, Fault};
+use crate::error::Checked;
+use crate::handle::Pool;
+use crate::resolve::Discards;
+use crate::resources::Resources;
+use crate::{
+    Buffer, Caps, ComputePipeline, Error, ErrorKind, Group, Label, Pipeline, Readback, Sampler, Texture, Window,
+};
+use std::sync::Arc;
+use tercet_shader_types::{Material, Profile};
+
+/// A GPU behind one backend. It stays on the thread that opened it; its passes can go anywhere.
+///
+/// Calls take effect in order: a write is seen by later submissions and not by earlier ones. Only the methods that say
+/// so wait for the GPU.
+pub struct Device {
+    driver: Driver,
+    resources: Resources,
+    readbacks: Pool<Readback, Label>,
+    discards: Discards,
+    /// Each material that hot reload has replaced, and what stands for it now.
+    replacements: Vec<(Arc<Material>, Arc<Material>)>,
+    queue: submit::Queue,
+    /// Holds packed values on their way to a buffer.
+    staging: Vec<u8>,
+}
+
+/// A backend, and its capabilities as the device's profile leaves them.
+struct Driver {
+    backend: Box<dyn Backend>,
+    caps: Caps,
+}
+
+impl Driver {
+    fn new(backend: Box<dyn Backend>, profile: Option<Profile>) -> Self {
+        let mut caps = backend.caps().clone();
+        if let Some(profile) = profile {
+            crate::profile::hold(&mut caps, profile);
+        }
+        Self { backend, caps }
+    }
+
+    fn call<T>(&mut self, label: &str, call: impl FnOnce(&mut dyn Backend) -> BackendResult<T>) -> Checked<T> {
+        call(&mut *self.backend).map_err(|error| ErrorKind::from_backend(error, label, self.caps.backend()))
+    }
+}
+
+/// Any handle that [`Device::destroy`] takes.
+pub trait Resource: Copy {
+    #[doc(hidden)]
+    fn erased(self) -> AnyHandle;
+}
+
+macro_rules! resources {
+    ($($name:ident),*) => {$(
+        impl Resource for $name {
+            fn erased(self) -> AnyHandle {
+                AnyHandle::$name(self)
+            }
+        }
+    )*};
+}
+
+resources!(Buffer, Texture, Sampler, Group, Pipeline, ComputePipeline, Window, Readback);
+
+impl Device {
+    #[doc(hidden)]
+    pub fn new(backend: Box<dyn Backend>, profile: Option<Profile>) -> Self {
+        Self {
+            driver: Driver::new(backend, profile),
+            resources: Resources::default(),
+            readbacks: Pool::default(),
+            discards: Discards::default(),
+            replacements: Vec::new(),
+            queue: submit::Queue::default(),
+            staging: Vec::new(),
+        }
+    }
+
+    /// Its backend and adapter, and what it can do.
+    pub fn caps(&self) -> &Caps {
+        &self.driver.caps
+    }
+
+    /// Frees a resource once submitted work is done with it. Its handle, and any group that holds it, go stale now.
+    ///
+    /// Dropping the device frees everything.
+    #[track_caller]
+    pub fn destroy(&mut self, resource: impl Resource) -> Result<(), Error> {
+        Ok(self.destroy_any(resource.erased())?)
+    }
+
+    fn destroy_any(&mut self, handle: AnyHandle) -> Checked {
+        let resources = &mut self.resources;
+        match handle {
+            AnyHandle::Buffer(buffer) => drop(resources.buffers.remove(buffer)?),
+            AnyHandle::Sampler(sampler) => drop(resources.samplers.remove(sampler)?),
+            AnyHandle::Group(group) => drop(resources.groups.remove(group)?),
+            AnyHandle::Pipeline(pipeline) => drop(resources.pipelines.remove(pipeline)?),
+            AnyHandle::ComputePipeline(pipeline) => drop(resources.compute_pipelines.remove(pipeline)?),
+            AnyHandle::Readback(readback) => drop(self.readbacks.remove(readback)?),
+            AnyHandle::Window(window) => return self.destroy_window(window),
+            AnyHandle::Texture(texture) => {
+                resources.textures.remove(texture)?;
+                self.discards.forget(texture, 0..u32::MAX, 0..u32::MAX);
+            }
+        }
+        self.driver.backend.destroy(handle);
+        Ok(())
+    }
+
+    /// Waits until all submitted work is done. Not possible in a browser.
+    #[track_caller]
+    pub fn finish(&mut self) -> Result<(), Error> {
+        Ok(self.driver.call("finish", |backend| backend.finish())?)
+    }
+
+    /// What the API's own validation has said since the last call, on a device opened with it.
+    ///
+    /// Any message is a fault in Tercet or in the driver.
+    pub fn take_validation_messages(&mut self) -> Vec<String> {
+        self.driver.backend.take_messages()
+    }
+
+    #[doc(hidden)]
+    pub fn inject(&mut self, fault: Fault) -> bool {
+        self.driver.backend.inject(fault)
+    }
+}
+
+impl std::fmt::Debug for Device {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Device").field("adapter", &self.caps().adapter).finish_non_exhaustive()
+    }
+}

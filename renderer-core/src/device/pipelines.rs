@@ -1,0 +1,170 @@
+//! Creating groups and pipelines, and swapping their shaders while a program runs.
+
+use super::Device;
+use crate::backend::{GroupInfo, Layout, LayoutEntry, Resource};
+use crate::check::stage::{GroupShapes, mismatch};
+use crate::check::{group, pipeline};
+use crate::error::Checked;
+use crate::resources::{ComputeRecord, LayoutRecord, Needs, PipelineRecord};
+use crate::{ComputePipeline, ComputePipelineDesc, Error, ErrorKind, Group, GroupDesc, Label, Pipeline, PipelineDesc};
+use std::sync::Arc;
+use tercet_shader_types::{BindingKind, Material, Shader};
+
+impl Device {
+    /// Creates a bind group.
+    #[track_caller]
+    pub fn create_group(&mut self, desc: GroupDesc) -> Result<Group, Error> {
+        let (entries, resources) = group::desc(&desc, &self.resources, self.caps())?;
+        let layout = self.layout(entries, &desc.label)?;
+        Ok(self.add_group(desc.label, layout, resources)?)
+    }
+
+    /// Creates a pipeline. This is when the driver compiles, so do it before the frame that needs it.
+    #[track_caller]
+    pub fn create_pipeline(&mut self, desc: PipelineDesc) -> Result<Pipeline, Error> {
+        let record = self.plan_pipeline(desc)?;
+        Ok(self.resources.pipelines.insert(record, |pipeline, PipelineRecord { info, .. }| {
+            self.driver.call(&info.label, |backend| backend.create_pipeline(pipeline, info))
+        })?)
+    }
+
+    /// Creates a compute pipeline.
+    #[track_caller]
+    pub fn create_compute_pipeline(&mut self, desc: ComputePipelineDesc) -> Result<ComputePipeline, Error> {
+        let record = self.plan_compute(desc)?;
+        Ok(self.resources.compute_pipelines.insert(record, |pipeline, ComputeRecord { info, .. }| {
+            self.driver.call(&info.label, |backend| backend.create_compute_pipeline(pipeline, info))
+        })?)
+    }
+
+    /// Makes every pipeline created from `original`, now or later, run the same variant of `new` instead.
+    ///
+    /// Handles and groups stay valid, so `new` must declare the same groups and vertex inputs. On an error every
+    /// pipeline keeps the shader that it had.
+    #[track_caller]
+    pub fn replace_material(&mut self, original: &Arc<Material>, new: Arc<Material>) -> Result<(), Error> {
+        if let Some(lost) = original.variants.iter().find(|variant| new.shader(&variant.name).is_none()) {
+            return Err(ErrorKind::invalid(&new.name, format!("it no longer has the variant `{}`", lost.name)).into());
+        }
+        let before = self.replacements.clone();
+        self.replacements.retain(|(replaced, _)| !Arc::ptr_eq(replaced, original));
+        self.replacements.push((original.clone(), new));
+        let uses_it = |shader: &Shader| Arc::ptr_eq(shader.material(), original);
+        let rebuilt = self.rebuild_pipelines(&uses_it);
+        if rebuilt.is_err() {
+            self.replacements = before;
+            self.rebuild_pipelines(&uses_it)?;
+        }
+        Ok(rebuilt?)
+    }
+
+    /// The materials that live pipelines were created from, each once.
+    pub fn materials(&self) -> Vec<Arc<Material>> {
+        let render = self.resources.pipelines.iter().flat_map(|(_, record)| shaders(&record.desc));
+        let compute = self.resources.compute_pipelines.iter().map(|(_, record)| &record.desc.shader);
+        let mut materials: Vec<Arc<Material>> = Vec::new();
+        for material in render.chain(compute).map(Shader::material) {
+            if !materials.iter().any(|known| Arc::ptr_eq(known, material)) {
+                materials.push(material.clone());
+            }
+        }
+        materials
+    }
+
+    /// Creates again, in the same slots, the pipelines with a shader that `chosen` accepts.
+    fn rebuild_pipelines(&mut self, chosen: &dyn Fn(&Shader) -> bool) -> Checked {
+        let render = self.resources.pipelines.iter().filter(|(_, record)| shaders(&record.desc).any(chosen));
+        for (handle, desc) in render.map(|(handle, record)| (handle, record.desc.clone())).collect::<Vec<_>>() {
+            let new = self.plan_pipeline(desc)?;
+            let old = self.resources.pipelines.get_mut(handle)?;
+            same_groups(&old.needs, &new.needs)?;
+            if new.desc.streams.is_empty() && old.info.streams != new.info.streams {
+                return Err(mismatch(&new.info.label, "its vertex inputs changed; build the program again".into()));
+            }
+            self.driver.call(&new.info.label, |backend| backend.create_pipeline(handle, &new.info))?;
+            *old = new;
+        }
+        let compute = self.resources.compute_pipelines.iter().filter(|(_, record)| chosen(&record.desc.shader));
+        for (handle, desc) in compute.map(|(handle, record)| (handle, record.desc.clone())).collect::<Vec<_>>() {
+            let new = self.plan_compute(desc)?;
+            let old = self.resources.compute_pipelines.get_mut(handle)?;
+            same_groups(&old.needs, &new.needs)?;
+            self.driver.call(&new.info.label, |backend| backend.create_compute_pipeline(handle, &new.info))?;
+            *old = new;
+        }
+        Ok(())
+    }
+
+    fn current(&self, shader: &Shader) -> Shader {
+        let replacement = self.replacements.iter().find(|(original, _)| Arc::ptr_eq(original, shader.material()));
+        replacement.and_then(|(_, new)| new.shader(&shader.variant().name)).unwrap_or_else(|| shader.clone())
+    }
+
+    pub(super) fn plan_pipeline(&mut self, desc: PipelineDesc) -> Checked<PipelineRecord> {
+        let (mut record, shapes) = pipeline::render(desc, |shader| self.current(shader), self.caps())?;
+        self.add_layouts(&mut record.needs, shapes)?;
+        record.info.layout = record.needs.layout;
+        Ok(record)
+    }
+
+    pub(super) fn plan_compute(&mut self, desc: ComputePipelineDesc) -> Checked<ComputeRecord> {
+        let (mut record, shapes) = pipeline::compute(desc, |shader| self.current(shader), self.caps())?;
+        self.add_layouts(&mut record.needs, shapes)?;
+        record.info.layout = record.needs.layout;
+        Ok(record)
+    }
+
+    fn add_layouts(&mut self, needs: &mut Needs, shapes: GroupShapes) -> Checked {
+        for (index, entries) in shapes.into_iter().enumerate() {
+            let Some(entries) = entries else { continue };
+            let group = &mut needs.groups[index];
+            let is_uniform = |entry: &LayoutEntry| matches!(entry.kind, BindingKind::Uniform { .. });
+            let only_uniforms = entries.iter().enumerate().all(|(at, entry)| is_uniform(entry) || group.used >> at & 1 == 0);
+            let layout = self.layout(entries, &needs.label)?;
+            needs.layout.groups[index] = Some(layout);
+            if only_uniforms {
+                group.implicit = Some(self.implicit_group(layout)?);
+            }
+        }
+        Ok(())
+    }
+
+    fn layout(&mut self, entries: Vec<LayoutEntry>, label: &str) -> Checked<Layout> {
+        if let Some((layout, _)) = self.resources.layouts.iter().find(|(_, known)| known.entries == entries) {
+            return Ok(layout);
+        }
+        self.resources.layouts.insert(LayoutRecord { entries, implicit: None }, |layout, record| {
+            self.driver.call(label, |backend| backend.create_layout(layout, &record.entries))
+        })
+    }
+
+    fn implicit_group(&mut self, layout: Layout) -> Checked<Group> {
+        let record = self.resources.layouts.get(layout)?;
+        if let Some(group) = record.implicit {
+            return Ok(group);
+        }
+        let resources = record.entries.iter().map(|entry| group::left_out(entry.kind)).collect();
+        let group = self.add_group("recorded uniforms".into(), layout, resources)?;
+        self.resources.layouts.get_mut(layout)?.implicit = Some(group);
+        Ok(group)
+    }
+
+    fn add_group(&mut self, label: Label, layout: Layout, resources: Vec<Resource>) -> Checked<Group> {
+        let record = group::record(GroupInfo { label, layout, resources }, &self.resources.layouts.get(layout)?.entries);
+        self.resources.groups.insert(record, |group, record| {
+            self.driver.call(&record.info.label, |backend| backend.create_group(group, &record.info))
+        })
+    }
+}
+
+fn shaders(desc: &PipelineDesc) -> impl Iterator<Item = &Shader> {
+    [Some(&desc.vertex_shader), desc.fragment_shader.as_ref()].into_iter().flatten()
+}
+
+fn same_groups(old: &Needs, new: &Needs) -> Checked {
+    let mut pairs = old.layout.groups.iter().zip(&new.layout.groups);
+    match pairs.position(|pair| matches!(pair, (Some(old), Some(new)) if old != new)) {
+        Some(index) => Err(mismatch(&new.label, format!("the declarations of group {index} changed; build the program again"))),
+        None => Ok(()),
+    }
+}

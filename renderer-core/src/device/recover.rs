@@ -1,0 +1,161 @@
+//! Rebuilds every resource on a new backend, after a loss or to change API.
+
+use super::{Device, Driver};
+use crate::backend::{Backend, Recorded, Resource};
+use crate::check::{self, Subject};
+use crate::error::Checked;
+use crate::handle::Pool;
+use crate::resolve::{Discards, transfer};
+use crate::resources::{ComputeRecord, GroupRecord, PipelineRecord, Resources};
+use crate::{Buffer, ComputePipeline, Error, Pipeline, Texture, WindowHandle};
+use std::sync::Arc;
+use tercet_shader_types::Profile;
+
+/// What came back as zeros when a device was recovered. Everything else is as it was.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Recovery {
+    /// Buffers that were not retained, or that shaders can write.
+    pub buffers: Vec<Buffer>,
+    /// Textures that were not retained, or that the GPU draws, stores or copies to.
+    pub textures: Vec<Texture>,
+}
+
+type Pipelines = (Vec<(Pipeline, PipelineRecord)>, Vec<(ComputePipeline, ComputeRecord)>);
+
+impl Device {
+    #[doc(hidden)]
+    pub fn first_window_handle(&self) -> Option<Arc<dyn WindowHandle>> {
+        self.resources.windows.iter().next().map(|(_, record)| record.desc.handle.clone())
+    }
+
+    /// On an error the device keeps the backend that it had.
+    #[doc(hidden)]
+    #[track_caller]
+    pub fn move_to(&mut self, backend: Box<dyn Backend>, profile: Option<Profile>) -> Result<Recovery, Error> {
+        let mut old = std::mem::replace(&mut self.driver, Driver::new(backend, profile));
+        let rebuilt = self.rebuild();
+        std::mem::swap(&mut self.driver, &mut old);
+        let ((recovery, (render, compute)), mut new) = (rebuilt?, old);
+
+        // A window takes one surface at a time, so the old ones go first.
+        if let Err(kind) = self.swap_windows(&mut new) {
+            self.swap_windows(&mut new)?;
+            return Err(kind.into());
+        }
+        for (handle, record) in render {
+            *self.resources.pipelines.get_mut(handle)? = record;
+        }
+        for (handle, record) in compute {
+            *self.resources.compute_pipelines.get_mut(handle)? = record;
+        }
+        for &buffer in &recovery.buffers {
+            self.resources.buffers.get_mut(buffer)?.contents.fill(0);
+        }
+        (self.readbacks, self.discards) = (Pool::default(), Discards::default());
+        self.queue.timers.clear();
+        Ok(recovery)
+    }
+
+    /// Exchanges the device's driver with `other`, and takes the windows along.
+    fn swap_windows(&mut self, other: &mut Driver) -> Checked {
+        let windows: Vec<_> = self.resources.windows.iter().map(|(window, _)| window).collect();
+        for &window in &windows {
+            self.driver.detach_window(window, self.resources.windows.get_mut(window)?);
+        }
+        std::mem::swap(&mut self.driver, other);
+        windows.into_iter().try_for_each(|window| self.sync_window(window))
+    }
+
+    fn rebuild(&mut self) -> Checked<(Recovery, Pipelines)> {
+        let (driver, resources) = (&mut self.driver, &self.resources);
+        let recovery = Recovery { buffers: buffers(driver, resources)?, textures: textures(driver, resources)? };
+        bindings(driver, resources)?;
+
+        let mut pipelines = Pipelines::default();
+        let descs: Vec<_> = resources.pipelines.iter().map(|(handle, record)| (handle, record.desc.clone())).collect();
+        for (handle, desc) in descs {
+            let record = self.plan_pipeline(desc)?;
+            self.driver.call(&record.info.label, |backend| backend.create_pipeline(handle, &record.info))?;
+            pipelines.0.push((handle, record));
+        }
+        let compute = self.resources.compute_pipelines.iter();
+        for (handle, desc) in compute.map(|(handle, record)| (handle, record.desc.clone())).collect::<Vec<_>>() {
+            let record = self.plan_compute(desc)?;
+            self.driver.call(&record.info.label, |backend| backend.create_compute_pipeline(handle, &record.info))?;
+            pipelines.1.push((handle, record));
+        }
+        Ok((recovery, pipelines))
+    }
+}
+
+/// Returns those that the user must fill again.
+fn buffers(driver: &mut Driver, resources: &Resources) -> Checked<Vec<Buffer>> {
+    let mut emptied = Vec::new();
+    for (buffer, record) in resources.buffers.iter() {
+        let desc = &record.desc;
+        check::buffer::desc(desc, &driver.caps)?;
+        driver.create_buffer(buffer, desc)?;
+        if record.contents.is_empty() || desc.storage {
+            emptied.push(buffer);
+        } else {
+            driver.call(&desc.label, |backend| backend.write_buffer(buffer, 0, &record.contents))?;
+        }
+    }
+    Ok(emptied)
+}
+
+/// Returns those that the user must fill again.
+fn textures(driver: &mut Driver, resources: &Resources) -> Checked<Vec<Texture>> {
+    let mut emptied = Vec::new();
+    for (texture, record) in resources.textures.iter() {
+        let desc = &record.desc;
+        check::texture::desc(desc, &driver.caps)?;
+        driver.call(&desc.label, |backend| backend.create_texture(texture, desc))?;
+        if !desc.retained || record.written_by_gpu {
+            let mut windows = resources.windows.iter().map(|(_, window)| window.textures);
+            if !windows.any(|own| [Some(own.color), own.multisampled, own.depth].contains(&Some(texture))) {
+                emptied.push(texture);
+            }
+            continue;
+        }
+        for (texels, bytes) in &record.writes {
+            driver.call(&desc.label, |backend| backend.write_texture(*texels, bytes))?;
+        }
+        if record.generated {
+            let step = transfer::mipmaps(texture, resources, &driver.caps, &mut Discards::default())?;
+            driver.call(&desc.label, |backend| backend.submit(Recorded { steps: step.as_slice(), presents: &[] }))?;
+        }
+    }
+    Ok(emptied)
+}
+
+fn bindings(driver: &mut Driver, resources: &Resources) -> Checked {
+    for (sampler, desc) in resources.samplers.iter() {
+        check::texture::sampler(desc, &driver.caps)?;
+        driver.call(&desc.label, |backend| backend.create_sampler(sampler, desc))?;
+    }
+    for (layout, record) in resources.layouts.iter() {
+        driver.call("a group's layout", |backend| backend.create_layout(layout, &record.entries))?;
+    }
+    for (group, GroupRecord { info, .. }) in resources.groups.iter() {
+        // One that holds a destroyed resource can never be bound again.
+        if !info.resources.iter().all(|resource| is_alive(*resource, resources)) {
+            continue;
+        }
+        for (resource, entry) in info.resources.iter().zip(&resources.layouts.get(info.layout)?.entries) {
+            check::group::supported(*resource, entry.kind, resources, Subject::new(&info.label, &driver.caps))?;
+        }
+        driver.call(&info.label, |backend| backend.create_group(group, info))?;
+    }
+    Ok(())
+}
+
+fn is_alive(resource: Resource, resources: &Resources) -> bool {
+    match resource {
+        Resource::Absent | Resource::Recorded => true,
+        Resource::Buffer { buffer, .. } => resources.buffers.find(buffer).is_some(),
+        Resource::Texture { texture, .. } => resources.textures.find(texture).is_some(),
+        Resource::Sampler(sampler) => resources.samplers.find(sampler).is_some(),
+    }
+}

@@ -1,0 +1,88 @@
+//! Creating and writing textures, and creating samplers.
+
+use super::Device;
+use crate::backend::{AnyHandle, TexelBox};
+use crate::check::texture::{self, is_whole_pictures, texel_box};
+use crate::error::Checked;
+use crate::resources::TextureRecord;
+use crate::{Error, ErrorKind, Region, Sampler, SamplerDesc, Texture, TextureDesc};
+
+impl Device {
+    /// Creates a texture of zeros.
+    #[track_caller]
+    pub fn create_texture(&mut self, desc: TextureDesc) -> Result<Texture, Error> {
+        Ok(self.add_texture(desc)?)
+    }
+
+    pub(super) fn add_texture(&mut self, desc: TextureDesc) -> Checked<Texture> {
+        texture::desc(&desc, self.caps())?;
+        let written_by_gpu = desc.target || desc.storage;
+        let record = TextureRecord { desc, writes: Vec::new(), generated: false, written_by_gpu };
+        self.resources.textures.insert(record, |texture, TextureRecord { desc, .. }| {
+            self.driver.call(&desc.label, |backend| backend.create_texture(texture, desc))
+        })
+    }
+
+    /// Creates a texture whose first level holds `bytes`, and generates its other levels from that.
+    #[track_caller]
+    pub fn create_texture_with(&mut self, desc: TextureDesc, bytes: &[u8]) -> Result<Texture, Error> {
+        let has_levels = desc.levels > 1;
+        let texture = self.create_texture(desc)?;
+        let mut filled = self.write_texture(texture, bytes);
+        if has_levels && filled.is_ok() {
+            filled = self.submit([crate::Work::generate_mipmaps(texture)]);
+        }
+        if filled.is_err() {
+            self.destroy_any(AnyHandle::Texture(texture))?;
+        }
+        filled.map(|()| texture)
+    }
+
+    /// The description that `texture` was created with.
+    #[track_caller]
+    pub fn texture_desc(&self, texture: Texture) -> Result<&TextureDesc, Error> {
+        Ok(&self.resources.textures.get(texture)?.desc)
+    }
+
+    /// Writes a texture's first level, or a [`Region`], without waiting for the GPU.
+    ///
+    /// `bytes` holds rows from the top, then layers, with no padding.
+    #[track_caller]
+    pub fn write_texture(&mut self, to: impl Into<Region>, bytes: &[u8]) -> Result<(), Error> {
+        let region = to.into();
+        let TextureRecord { desc, writes, .. } = self.resources.textures.get_mut(region.texture)?;
+        if desc.format.has_depth() {
+            return Err(ErrorKind::invalid(&desc.label, "depth cannot be written; clear it or draw to it").into());
+        }
+        let texels = texel_box(region, desc)?;
+        let (expected, given) = (desc.format.byte_size(texels.size), bytes.len() as u64);
+        if expected != given {
+            return Err(ErrorKind::WrongSize { label: desc.label.clone(), expected, given }.into());
+        }
+        self.driver.call(&desc.label, |backend| backend.write_texture(texels, bytes))?;
+        if is_whole_pictures(&texels, desc) {
+            self.discards.fill_box(&texels);
+        }
+        if desc.retained {
+            writes.retain(|(earlier, _)| !covers(&texels, earlier));
+            writes.push((texels, bytes.to_vec()));
+        }
+        self.queue.stats.uploaded_bytes += given;
+        Ok(())
+    }
+
+    /// Creates a sampler.
+    #[track_caller]
+    pub fn create_sampler(&mut self, desc: SamplerDesc) -> Result<Sampler, Error> {
+        texture::sampler(&desc, self.caps())?;
+        Ok(self.resources.samplers.insert(desc, |sampler, desc| {
+            self.driver.call(&desc.label, |backend| backend.create_sampler(sampler, desc))
+        })?)
+    }
+}
+
+fn covers(outer: &TexelBox, inner: &TexelBox) -> bool {
+    let end = |texels: &TexelBox, axis: usize| texels.origin[axis] + texels.size[axis];
+    outer.level == inner.level
+        && (0..3).all(|axis| outer.origin[axis] <= inner.origin[axis] && end(inner, axis) <= end(outer, axis))
+}

@@ -1,0 +1,103 @@
+//! Answers "which vertices do these indices reach?" without reading them all at every draw.
+
+use crate::IndexFormat;
+use std::ops::Range;
+
+const BLOCK: usize = 256;
+
+/// The vertices that some indices name, apart from the value that restarts a strip.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Reach {
+    pub lowest: u32,
+    /// One past the highest; 0 if there is none.
+    pub end: u32,
+    pub restarts: bool,
+}
+
+impl Reach {
+    const NONE: Self = Self { lowest: u32::MAX, end: 0, restarts: false };
+
+    fn join(self, other: Self) -> Self {
+        Self {
+            lowest: self.lowest.min(other.lowest),
+            end: self.end.max(other.end),
+            restarts: self.restarts | other.restarts,
+        }
+    }
+
+    fn scan(format: IndexFormat, bytes: &[u8], indices: Range<usize>) -> Self {
+        // Adding one wraps the restart value to 0, which keeps these loops free of branches.
+        macro_rules! scan {
+            ($type:ty) => {{
+                let words = bytes.as_chunks().0[indices].iter().map(|&word| <$type>::from_le_bytes(word));
+                let (lowest, highest, end) = words.fold((<$type>::MAX, 0, 0), |(lowest, highest, end), index| {
+                    (lowest.min(index), index.max(highest), index.wrapping_add(1).max(end))
+                });
+                let lowest = if end == 0 { u32::MAX } else { lowest.into() };
+                Self { lowest, end: end.into(), restarts: highest == <$type>::MAX }
+            }};
+        }
+        match format {
+            IndexFormat::U16 => scan!(u16),
+            IndexFormat::U32 => scan!(u32),
+        }
+    }
+}
+
+pub(crate) struct IndexSummary {
+    format: IndexFormat,
+    count: usize,
+    blocks: Vec<Reach>,
+    pub whole: Reach,
+}
+
+impl IndexSummary {
+    pub fn of_zeros(format: IndexFormat, count: usize) -> Self {
+        let zeros = Reach { lowest: 0, end: 1, restarts: false };
+        Self { format, count, blocks: vec![zeros; count.div_ceil(BLOCK)], whole: zeros }
+    }
+
+    /// Takes note that the bytes in `changed` of the buffer's `contents` are new.
+    pub fn update(&mut self, contents: &[u8], changed: Range<usize>) {
+        let block_bytes = BLOCK * self.format.size() as usize;
+        for block in changed.start / block_bytes..changed.end.div_ceil(block_bytes).min(self.blocks.len()) {
+            let indices = block * BLOCK..self.count.min((block + 1) * BLOCK);
+            self.blocks[block] = Reach::scan(self.format, contents, indices);
+        }
+        self.whole = self.blocks.iter().copied().fold(Reach::NONE, Reach::join);
+    }
+
+    pub fn reach(&self, contents: &[u8], indices: Range<usize>) -> Reach {
+        let inner = indices.start.div_ceil(BLOCK)..indices.end / BLOCK;
+        if inner.is_empty() {
+            return Reach::scan(self.format, contents, indices);
+        }
+        let head = Reach::scan(self.format, contents, indices.start..inner.start * BLOCK);
+        let tail = Reach::scan(self.format, contents, inner.end * BLOCK..indices.end);
+        self.blocks[inner].iter().copied().fold(head.join(tail), Reach::join)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_range_agrees_with_reading_each_index() {
+        let indices: Vec<u16> = (0..1000u32).map(|n| if n == 700 { u16::MAX } else { (n * 7919 % 5003) as u16 }).collect();
+        let contents: &[u8] = bytemuck::cast_slice(&indices);
+        let mut summary = IndexSummary::of_zeros(IndexFormat::U16, indices.len());
+        summary.update(contents, 0..contents.len());
+        for start in (0..1000).step_by(37) {
+            for end in (start + 1..=1000).step_by(53) {
+                let real = || indices[start..end].iter().filter(|&&index| index != u16::MAX).map(|&i| u32::from(i));
+                let expected = Reach {
+                    lowest: real().min().unwrap_or(u32::MAX),
+                    end: real().max().map_or(0, |highest| highest + 1),
+                    restarts: (start..end).contains(&700),
+                };
+                assert_eq!(summary.reach(contents, start..end), expected, "{start}..{end}");
+            }
+        }
+    }
+}

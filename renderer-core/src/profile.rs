@@ -1,0 +1,103 @@
+//! Holds any device to an older class, so that its refusals show on a developer's machine.
+
+use crate::{Caps, Feature, Format, FormatCaps, FormatKind, Support};
+use tercet_shader_types::Profile;
+
+const BEYOND_ES3: &[Feature] = &[
+    Feature::CubeArrays,
+    Feature::IndependentBlend,
+    Feature::DepthBiasClamp,
+    Feature::MultisampledTextures,
+    Feature::Compute,
+    Feature::Storage,
+    Feature::Indirect,
+];
+
+/// Neither emulated on ES 2 nor among the extensions that nearly all its devices have.
+const BEYOND_ES2: &[Feature] = &[
+    Feature::VertexTextures,
+    Feature::MultipleTargets,
+    Feature::Multisampling,
+    Feature::FragDepth,
+    Feature::DrawToLevel,
+    Feature::NpotMipmaps,
+    Feature::LevelRanges,
+    Feature::DepthCopies,
+];
+
+const BEYOND_ES2_MIN: &[Feature] =
+    &[Feature::Index32, Feature::Derivatives, Feature::Anisotropy, Feature::MinMaxBlend, Feature::ComparisonSamplers];
+
+pub(crate) fn hold(caps: &mut Caps, profile: Profile) {
+    caps.profile = Some(profile);
+    let (absent, texture_size, volume_size, color_targets, stride): (&[&[Feature]], _, _, _, _) = match profile {
+        Profile::Es3 => (&[BEYOND_ES3], 2048, 256, 4, 255),
+        Profile::Es2 => (&[BEYOND_ES3, BEYOND_ES2], 2048, 128, 1, 255),
+        _ => (&[BEYOND_ES3, BEYOND_ES2, BEYOND_ES2_MIN], 1024, 64, 1, 255),
+    };
+    for &feature in absent.iter().copied().flatten() {
+        caps.set_feature(feature, Support::Absent);
+    }
+    for &format in Format::ALL {
+        hold_format(caps.format_mut(format), format, profile);
+    }
+
+    let (limits, budget) = (&mut caps.limits, profile.budget());
+    for (limit, most) in [
+        (&mut limits.texture_size, texture_size),
+        (&mut limits.cube_size, texture_size),
+        (&mut limits.volume_size, volume_size),
+        (&mut limits.texture_layers, 256),
+        (&mut limits.color_targets, color_targets),
+        (&mut limits.vertex_stride, stride),
+        (&mut limits.uniform_size, 16 << 10),
+        (&mut limits.shader.varying_rows, budget.varying_rows),
+        (&mut limits.shader.fragment_units, budget.fragment_units),
+        (&mut limits.shader.vertex_units, budget.vertex_units),
+        (&mut limits.shader.attributes, budget.attributes),
+    ] {
+        *limit = most.min(*limit);
+    }
+    // Other backends have no rows of their own to count.
+    let has_rows = caps.adapter.backend == crate::BackendKind::Gles2;
+    for (limit, most) in [
+        (&mut limits.shader.fragment_rows, budget.fragment_rows),
+        (&mut limits.shader.vertex_rows, budget.vertex_rows),
+    ] {
+        *limit = if has_rows { most.min(*limit) } else { most };
+    }
+}
+
+fn hold_format(caps: &mut FormatCaps, format: Format, profile: Profile) {
+    let is_float = format.kind() == FormatKind::Float;
+    let is_full_float = is_float && format.block_bytes() == 4 * format.channels();
+    let is_etc2 = matches!(
+        format,
+        Format::Etc2Rgb8Unorm | Format::Etc2Rgb8Srgb | Format::Etc2Rgba8Unorm | Format::Etc2Rgba8Srgb
+    );
+    let exists = match profile {
+        Profile::Es3 => is_etc2 || !format.is_compressed(),
+        Profile::Es2 => !format.is_compressed() && format != Format::Depth32Float,
+        _ => match format.kind() {
+            FormatKind::Unorm | FormatKind::Uint | FormatKind::Sint => !format.is_compressed(),
+            _ => format == Format::Depth16,
+        },
+    };
+    if !exists {
+        *caps = FormatCaps::default();
+    }
+    caps.storage = Support::Absent;
+    if is_full_float {
+        caps.filter = Support::Absent;
+    }
+    if profile != Profile::Es3 {
+        caps.multisample = Support::Absent;
+    }
+    if profile == Profile::Es2Min && format.has_depth() {
+        caps.sample = Support::Absent;
+    }
+    let is_integer = matches!(format.kind(), FormatKind::Uint | FormatKind::Sint);
+    if is_float || (is_integer && profile != Profile::Es3) {
+        (caps.target, caps.blend, caps.multisample, caps.copy) = Default::default();
+    }
+}

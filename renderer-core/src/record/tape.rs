@@ -1,0 +1,134 @@
+//! What a pass has been told, unchecked. Tapes are reused, so a steady frame allocates nothing.
+
+use crate::backend::{Commands, Draw};
+use crate::error::Site;
+use crate::{Buffer, Color, ComputePipeline, Group, Label, PassDesc, Pipeline, Place, Rect, Viewport};
+use std::panic::Location;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Op {
+    SetPipeline(Pipeline),
+    SetComputePipeline(ComputePipeline),
+    SetGroup { index: u32, group: Group },
+    SetUniforms { group: u32, binding: u32, offset: u32, size: u32 },
+    /// Draws carry their own immediates, so only a change of size takes an op.
+    ImmediateSize(u32),
+    /// `end` is `u32::MAX` for the buffer's end; no buffer is that long.
+    SetVertices { stream: u32, buffer: Buffer, offset: u32, end: u32 },
+    SetIndices(Buffer),
+    SetViewport(Viewport),
+    SetScissor(Rect),
+    SetStencilReference(u8),
+    SetBlendConstant(Color),
+    /// A run of draws with nothing but immediates between them.
+    Draws { indexed: bool, start: u32, end: u32 },
+    DrawIndirect { buffer: Buffer, offset: u32, count: u32, indexed: bool, immediates: u32 },
+    Dispatch { workgroups: [u32; 3], immediates: u32 },
+    DispatchIndirect { buffer: Buffer, offset: u32, immediates: u32 },
+    PushDebugGroup(u32),
+    PopDebugGroup,
+}
+
+pub(crate) struct Tape {
+    /// `None` for a compute pass.
+    pub desc: Option<PassDesc>,
+    pub opened_at: Site,
+    pub timed: bool,
+    pub uniform_alignment: usize,
+    pub ops: Vec<(Op, Site)>,
+    pub draw_sites: Vec<Site>,
+    /// Draws and bytes go straight here; the checked commands join them at submission.
+    pub commands: Commands,
+    /// Where the latest immediates start.
+    pub immediates: u32,
+    immediate_size: usize,
+}
+
+impl Tape {
+    /// Empties `spare`, or makes a new tape.
+    #[track_caller]
+    pub fn open(spare: Option<Box<Self>>, label: Label, uniform_alignment: u32) -> Box<Self> {
+        let opened_at = Location::caller();
+        let mut tape = spare.unwrap_or_else(|| {
+            Box::new(Self {
+                desc: None,
+                opened_at,
+                timed: false,
+                uniform_alignment: 0,
+                ops: Vec::new(),
+                draw_sites: Vec::new(),
+                commands: Commands::default(),
+                immediates: 0,
+                immediate_size: 0,
+            })
+        });
+        (tape.desc, tape.opened_at, tape.timed) = (None, opened_at, false);
+        (tape.uniform_alignment, tape.immediates, tape.immediate_size) = (uniform_alignment as usize, 0, 0);
+        tape.ops.clear();
+        tape.draw_sites.clear();
+        let Commands { label: old_label, timer, commands, draws, offsets, uniforms, immediates, debug_groups, storage } =
+            &mut tape.commands;
+        (*old_label, *timer) = (label, None);
+        commands.clear();
+        draws.clear();
+        offsets.clear();
+        uniforms.clear();
+        immediates.clear();
+        debug_groups.clear();
+        storage.clear();
+        tape
+    }
+
+    #[inline]
+    #[track_caller]
+    pub fn push(&mut self, op: Op) {
+        self.ops.push((op, Location::caller()));
+    }
+
+    /// `size` zeros, which later draws read at `place`.
+    #[inline]
+    #[track_caller]
+    pub fn uniform_space(&mut self, place: Place, size: usize) -> &mut [u8] {
+        let (bytes, alignment) = match place {
+            Place::Immediates => {
+                if size != self.immediate_size {
+                    self.immediate_size = size;
+                    self.push(Op::ImmediateSize(narrow(size as u64)));
+                }
+                self.immediates = self.commands.immediates.len() as u32;
+                (&mut self.commands.immediates, 16)
+            }
+            Place::Binding { group, binding } => {
+                let offset = self.commands.uniforms.len() as u32;
+                self.push(Op::SetUniforms { group, binding, offset, size: narrow(size as u64) });
+                (&mut self.commands.uniforms, self.uniform_alignment)
+            }
+        };
+        let start = bytes.len();
+        bytes.resize(start + ((size + alignment - 1) & !(alignment - 1)), 0);
+        &mut bytes[start..start + size]
+    }
+
+    #[inline]
+    #[track_caller]
+    pub fn draw(&mut self, indexed: bool, draw: Draw) {
+        if draw.count == 0 || draw.instances == 0 {
+            return;
+        }
+        match self.ops.last_mut() {
+            Some((Op::Draws { indexed: run, end, .. }, _)) if *run == indexed => *end += 1,
+            _ => {
+                let start = self.commands.draws.len() as u32;
+                self.push(Op::Draws { indexed, start, end: start + 1 });
+            }
+        }
+        self.commands.draws.push(Draw { immediates: self.immediates, ..draw });
+        self.draw_sites.push(Location::caller());
+    }
+}
+
+/// Keeps a byte count that is too large too large, in half the space.
+#[inline]
+pub(crate) fn narrow(bytes: u64) -> u32 {
+    bytes.min(u64::from(u32::MAX - 3)) as u32
+}

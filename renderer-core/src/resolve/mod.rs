@@ -1,0 +1,268 @@
+//! Turns a tape into commands: checks each use against the resources as they are now, and drops repeated state.
+//!
+//! This runs once per recorded call, so it does no allocation, hashing or locking.
+
+mod bindings;
+mod geometry;
+mod hazards;
+pub(crate) mod transfer;
+
+pub(crate) use hazards::Discards;
+
+use crate::backend::{Command, Commands, PipelineLayout, Targets};
+use crate::check::{Subject, aligned, usable, within};
+use crate::error::{Checked, Site};
+use crate::record::{Op, Tape};
+use crate::resources::{Needs, PipelineRecord, Resources, TargetFormats};
+use crate::{Buffer, Caps, ComputePipeline, Error, ErrorKind, Feature, Pipeline, Rect, Stats, Viewport};
+use bindings::Bindings;
+use geometry::Geometry;
+use hazards::Hazards;
+
+const MAX_WORKGROUPS: u32 = 65_535;
+
+/// Memory that lasts from one pass to the next only to be reused.
+#[derive(Default)]
+pub(crate) struct Scratch {
+    bindings: Bindings,
+    hazards: Hazards,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Context<'a> {
+    pub resources: &'a Resources,
+    pub caps: &'a Caps,
+    pub discards: &'a Discards,
+    /// `None` in a compute pass.
+    pub targets: Option<&'a Targets>,
+    pub formats: TargetFormats,
+}
+
+pub(crate) fn pass(tape: &mut Tape, cx: Context<'_>, scratch: &mut Scratch, stats: &mut Stats) -> Result<(), Error> {
+    scratch.bindings.reset();
+    scratch.hazards.begin_scope(cx.resources);
+    let [width, height] = cx.targets.map_or([0; 2], |targets| targets.size);
+    let whole = Rect::new(0, 0, width, height);
+    let mut resolver = Resolver {
+        cx,
+        out: &mut tape.commands,
+        bindings: &mut scratch.bindings,
+        hazards: &mut scratch.hazards,
+        geometry: Geometry::default(),
+        stats,
+        uniform_alignment: tape.uniform_alignment,
+        wanted: None,
+        bound: None,
+        needs: None,
+        pipeline: None,
+        layout: PipelineLayout::default(),
+        immediate_size: 0,
+        whole,
+        viewport: whole.into(),
+        scissor: whole,
+        debug_depth: 0,
+    };
+    for (op, site) in &tape.ops {
+        match *op {
+            Op::Draws { indexed, start, end } => resolver.draws(indexed, start..end, &tape.draw_sites)?,
+            op => resolver.apply(op).map_err(|kind| Error::at(kind, site))?,
+        }
+    }
+    resolver.out.commands.extend((0..resolver.debug_depth).map(|_| Command::PopDebugGroup));
+    Ok(())
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum AnyPipeline {
+    Render(Pipeline),
+    Compute(ComputePipeline),
+}
+
+struct Resolver<'a> {
+    cx: Context<'a>,
+    out: &'a mut Commands,
+    bindings: &'a mut Bindings,
+    hazards: &'a mut Hazards,
+    geometry: Geometry<'a>,
+    stats: &'a mut Stats,
+    uniform_alignment: usize,
+    wanted: Option<AnyPipeline>,
+    bound: Option<AnyPipeline>,
+    needs: Option<&'a Needs>,
+    pipeline: Option<&'a PipelineRecord>,
+    layout: PipelineLayout,
+    immediate_size: u32,
+    whole: Rect,
+    viewport: Viewport,
+    scissor: Rect,
+    debug_depth: u32,
+}
+
+impl<'a> Resolver<'a> {
+    fn subject(&self) -> Subject<'_> {
+        Subject::new(&self.out.label, self.cx.caps)
+    }
+
+    #[inline(always)]
+    fn apply(&mut self, op: Op) -> Checked {
+        let resources = self.cx.resources;
+        match op {
+            Op::SetPipeline(handle) => {
+                if self.wanted != Some(AnyPipeline::Render(handle)) {
+                    self.set_pipeline(handle)?;
+                }
+            }
+            Op::SetComputePipeline(handle) => {
+                self.needs = Some(&resources.compute_pipelines.get(handle)?.needs);
+                self.wanted = Some(AnyPipeline::Compute(handle));
+            }
+            Op::SetGroup { index, group } => self.set_group(index, group)?,
+            Op::SetUniforms { group, binding, offset, size } => self.set_uniforms(group, binding, offset, size)?,
+            Op::ImmediateSize(size) => self.immediate_size = size,
+            Op::SetVertices { stream, buffer, offset, end } => self.set_vertices(stream, buffer, offset, end)?,
+            Op::SetIndices(buffer) => self.set_indices(buffer)?,
+            Op::SetViewport(viewport) => self.set_viewport(viewport)?,
+            Op::SetScissor(rect) => self.set_scissor(rect),
+            Op::SetStencilReference(reference) => self.out.commands.push(Command::SetStencilReference(reference)),
+            Op::SetBlendConstant(color) => {
+                let in_range = color.to_array().iter().all(|value| (0.0..=1.0).contains(value));
+                self.subject().require(in_range, "each number of the blend constant runs from 0 to 1")?;
+                self.out.commands.push(Command::SetBlendConstant(color));
+            }
+            Op::DrawIndirect { buffer, offset, count, indexed, immediates } => {
+                self.prepare_draw(indexed)?;
+                self.arguments(buffer, offset, u64::from(count) * if indexed { 20 } else { 16 })?;
+                self.small_immediates(immediates)?;
+                self.stats.draws += count as u64;
+                self.out.commands.push(Command::DrawIndirect { buffer, offset: offset.into(), count, indexed, immediates });
+            }
+            Op::Dispatch { workgroups, immediates } => {
+                self.prepare_dispatch()?;
+                let most = workgroups.into_iter().max().unwrap_or(0);
+                self.subject().limit("workgroups along an axis", most, MAX_WORKGROUPS)?;
+                self.out.commands.push(Command::Dispatch { workgroups, immediates });
+            }
+            Op::DispatchIndirect { buffer, offset, immediates } => {
+                self.prepare_dispatch()?;
+                self.arguments(buffer, offset, 12)?;
+                self.out.commands.push(Command::DispatchIndirect { buffer, offset: offset.into(), immediates });
+            }
+            Op::PushDebugGroup(label) => {
+                self.debug_depth += 1;
+                self.out.commands.push(Command::PushDebugGroup(label));
+            }
+            Op::PopDebugGroup => {
+                self.subject().require(self.debug_depth > 0, "no debug group is open")?;
+                self.debug_depth -= 1;
+                self.out.commands.push(Command::PopDebugGroup);
+            }
+            // The caller takes these, since each draw of a run has its own line.
+            Op::Draws { .. } => {}
+        }
+        Ok(())
+    }
+
+    fn set_pipeline(&mut self, handle: Pipeline) -> Checked {
+        let pipeline = self.cx.resources.pipelines.get(handle)?;
+        if pipeline.formats != self.cx.formats {
+            return Err(ErrorKind::TargetMismatch {
+                pipeline: pipeline.info.label.clone(),
+                pass: self.out.label.clone(),
+                expected: pipeline.formats.to_string(),
+                found: self.cx.formats.to_string(),
+            });
+        }
+        (self.wanted, self.needs) = (Some(AnyPipeline::Render(handle)), Some(&pipeline.needs));
+        self.pipeline = Some(pipeline);
+        Ok(())
+    }
+
+    fn set_viewport(&mut self, viewport: Viewport) -> Checked {
+        let (Viewport { rect, depth: [near, far] }, subject) = (viewport, self.subject());
+        subject.require(rect.width > 0 && rect.height > 0, "the viewport is empty")?;
+        within(subject.label, "the viewport's columns", u64::from(rect.x) + u64::from(rect.width), self.whole.width)?;
+        within(subject.label, "the viewport's rows", u64::from(rect.y) + u64::from(rect.height), self.whole.height)?;
+        subject.require(0.0 <= near && near <= far && far <= 1.0, "the viewport's depths must rise within 0 to 1")?;
+        if std::mem::replace(&mut self.viewport, viewport) != viewport {
+            self.out.commands.push(Command::SetViewport(viewport));
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn set_scissor(&mut self, rect: Rect) {
+        let (x, y) = (rect.x.min(self.whole.width), rect.y.min(self.whole.height));
+        let rect = Rect::new(x, y, rect.width.min(self.whole.width - x), rect.height.min(self.whole.height - y));
+        if std::mem::replace(&mut self.scissor, rect) != rect {
+            self.out.commands.push(Command::SetScissor(rect));
+        }
+    }
+
+    /// Sends the pipeline and its groups if they changed.
+    #[inline(always)]
+    fn prepare(&mut self) -> Checked<&'a Needs> {
+        let Some(needs) = self.needs else { return Err(ErrorKind::NoPipeline) };
+        if self.bound != self.wanted {
+            self.bind_pipeline(needs);
+        }
+        if self.immediate_size < needs.immediate_size {
+            return Err(ErrorKind::MissingUniforms {
+                pipeline: needs.label.clone(),
+                name: needs.immediates_name.clone(),
+                needed: needs.immediate_size,
+                given: self.immediate_size,
+            });
+        }
+        self.bind_groups(needs)?;
+        Ok(needs)
+    }
+
+    fn bind_pipeline(&mut self, needs: &Needs) {
+        self.bound = self.wanted;
+        self.out.commands.extend(self.wanted.map(|pipeline| match pipeline {
+            AnyPipeline::Render(handle) => Command::SetPipeline(handle),
+            AnyPipeline::Compute(handle) => Command::SetComputePipeline(handle),
+        }));
+        self.stats.pipeline_changes += 1;
+        self.bindings.check_again(std::mem::replace(&mut self.layout, needs.layout) != needs.layout);
+        self.geometry.check_again();
+    }
+
+    /// A dispatch is a scope of its own, so all its groups are looked at again.
+    fn prepare_dispatch(&mut self) -> Checked {
+        self.hazards.begin_scope(self.cx.resources);
+        self.bindings.check_again(false);
+        self.stats.dispatches += 1;
+        self.prepare().map(drop)
+    }
+
+    fn arguments(&mut self, buffer: Buffer, offset: u32, size: u64) -> Checked {
+        self.subject().feature_if(true, Feature::Indirect)?;
+        let desc = &self.cx.resources.buffers.get(buffer)?.desc;
+        usable(&desc.label, desc.indirect, "indirect")?;
+        aligned(&desc.label, "the offset", offset, 4u32)?;
+        within(&desc.label, "the arguments", u64::from(offset) + size, desc.size)?;
+        self.hazards.read_buffer(buffer, desc)
+    }
+
+    #[inline(always)]
+    fn draws(&mut self, indexed: bool, run: std::ops::Range<u32>, sites: &[Site]) -> Result<(), Error> {
+        let range = run.start as usize..run.end as usize;
+        self.prepare_draw(indexed).map_err(|kind| Error::at(kind, sites[range.start]))?;
+        let has_small_integers = self.needs.is_some_and(|needs| !needs.small_integers.is_empty());
+        let mut vertices = 0u64;
+        for (draw, at) in self.out.draws[range.clone()].iter().zip(range) {
+            if !self.geometry.is_surely_inside(draw, indexed) {
+                self.check_draw(draw, indexed).map_err(|kind| Error::at(kind, sites[at]))?;
+            }
+            if has_small_integers {
+                self.small_immediates(draw.immediates).map_err(|kind| Error::at(kind, sites[at]))?;
+            }
+            vertices = vertices.wrapping_add(u64::from(draw.count) * u64::from(draw.instances));
+        }
+        self.stats.vertices = self.stats.vertices.wrapping_add(vertices);
+        self.stats.draws += run.len() as u64;
+        self.out.commands.push(if indexed { Command::IndexedDraws(run) } else { Command::Draws(run) });
+        Ok(())
+    }
+}

@@ -1,0 +1,175 @@
+//! What the core remembers of each resource: enough to check its every use, and to rebuild it.
+
+use crate::backend::{ComputeInfo, GroupInfo, Layout, LayoutEntry, PipelineInfo, PipelineLayout, TexelBox};
+use crate::error::Checked;
+use crate::handle::{Handle, Pool};
+use crate::index_contents::IndexSummary;
+use crate::{
+    Buffer, BufferDesc, ComputePipeline, ComputePipelineDesc, ErrorKind, Format, Group, Label, MAX_COLOR_TARGETS,
+    MAX_GROUPS, Pipeline, PipelineDesc, Place, Sampler, SamplerDesc, Texture, TextureDesc, Window, WindowDesc,
+};
+use std::fmt;
+
+#[derive(Default)]
+pub(crate) struct Resources {
+    pub buffers: Pool<Buffer, BufferRecord>,
+    pub textures: Pool<Texture, TextureRecord>,
+    pub samplers: Pool<Sampler, SamplerDesc>,
+    pub layouts: Pool<Layout, LayoutRecord>,
+    pub groups: Pool<Group, GroupRecord>,
+    pub pipelines: Pool<Pipeline, PipelineRecord>,
+    pub compute_pipelines: Pool<ComputePipeline, ComputeRecord>,
+    pub windows: Pool<Window, WindowRecord>,
+    /// The window that the device was opened with.
+    pub first_window: Option<Window>,
+}
+
+impl<H: Handle, T> Pool<H, T> {
+    #[inline]
+    pub fn get(&self, handle: H) -> Checked<&T> {
+        match self.find(handle) {
+            Some(value) => Ok(value),
+            None => Err(stale::<H>()),
+        }
+    }
+
+    pub fn get_mut(&mut self, handle: H) -> Checked<&mut T> {
+        self.find_mut(handle).ok_or_else(stale::<H>)
+    }
+
+    pub fn remove(&mut self, handle: H) -> Checked<T> {
+        self.take(handle).ok_or_else(stale::<H>)
+    }
+}
+
+#[cold]
+fn stale<H: Handle>() -> ErrorKind {
+    ErrorKind::StaleHandle { kind: H::KIND }
+}
+
+pub(crate) struct BufferRecord {
+    pub desc: BufferDesc,
+    /// What was written, padded as the backend's buffer is; empty unless the core has a use for it.
+    pub contents: Vec<u8>,
+    /// Missing where shaders can write the indices; robust buffer access covers those.
+    pub indices: Option<IndexSummary>,
+}
+
+pub(crate) struct TextureRecord {
+    pub desc: TextureDesc,
+    /// For a retained texture, the writes to repeat, oldest first.
+    pub writes: Vec<(TexelBox, Vec<u8>)>,
+    /// Whether its levels were generated, which recovery then does again.
+    pub generated: bool,
+    /// Whether the GPU may have changed it, so that `writes` no longer tells what it holds.
+    pub written_by_gpu: bool,
+}
+
+pub(crate) struct LayoutRecord {
+    pub entries: Vec<LayoutEntry>,
+    /// The group for pipelines that use nothing but recorded uniforms.
+    pub implicit: Option<Group>,
+}
+
+pub(crate) struct GroupRecord {
+    pub info: GroupInfo,
+    /// A bit for each entry of the layout that was not left out.
+    pub present: u64,
+    pub recorded: Vec<RecordedUniform>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct RecordedUniform {
+    pub entry: usize,
+    pub binding: u32,
+    /// The layout's size, a multiple of 16.
+    pub size: u32,
+}
+
+/// What a draw or dispatch must have bound.
+#[derive(Clone, Default)]
+pub(crate) struct Needs {
+    pub label: Label,
+    pub layout: PipelineLayout,
+    /// A bit for each group in use.
+    pub group_mask: u32,
+    pub groups: [GroupNeeds; MAX_GROUPS],
+    pub immediates_name: String,
+    pub immediate_size: u32,
+    pub small_integers: Vec<SmallInteger>,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct GroupNeeds {
+    /// A bit for each entry of the layout that the code uses.
+    pub used: u64,
+    /// Each entry's name, and its unpadded size if it is a uniform.
+    pub declared: Vec<(String, u32)>,
+    pub implicit: Option<Group>,
+}
+
+/// A uniform integer that GLSL ES 100 carries in one float.
+#[derive(Clone, PartialEq)]
+pub(crate) struct SmallInteger {
+    pub name: String,
+    pub place: Place,
+    pub offset: u32,
+    pub signed: bool,
+}
+
+pub(crate) struct PipelineRecord {
+    pub desc: PipelineDesc,
+    pub info: PipelineInfo,
+    pub needs: Needs,
+    pub formats: TargetFormats,
+    pub streams: Vec<StreamNeeds>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct StreamNeeds {
+    pub stream: u32,
+    pub stride: u32,
+    /// The end of its last attribute, which is all that the last element needs.
+    pub extent: u32,
+    pub per_instance: bool,
+}
+
+pub(crate) struct ComputeRecord {
+    pub desc: ComputePipelineDesc,
+    pub info: ComputeInfo,
+    pub needs: Needs,
+}
+
+pub(crate) struct WindowRecord {
+    pub desc: WindowDesc,
+    pub textures: WindowTextures,
+    /// Whether the backend has a surface for it: not while suspended, nor before it first has a size.
+    pub attached: bool,
+    pub suspended: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct WindowTextures {
+    pub color: Texture,
+    pub multisampled: Option<Texture>,
+    pub depth: Option<Texture>,
+}
+
+/// What a pipeline and a pass must agree on.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct TargetFormats {
+    pub colors: [Option<Format>; MAX_COLOR_TARGETS],
+    pub depth: Option<Format>,
+    pub samples: u32,
+}
+
+impl fmt::Display for TargetFormats {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "colour {:?}", self.colors.iter().flatten().collect::<Vec<_>>())?;
+        match self.depth {
+            Some(depth) => write!(f, " with {depth:?}")?,
+            None => write!(f, " with no depth")?,
+        }
+        if self.samples > 1 { write!(f, " and {} samples", self.samples) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,36 @@
+//! The backends that this program was built with.
+
+use tercet_renderer_core::backend::{Backend, BackendError, OpenOptions};
+use tercet_renderer_core::{Adapter, BackendKind};
+
+/// The backends whose cargo features are on, in the order in which they are tried.
+pub const BACKENDS: &[BackendKind] = &[
+    #[cfg(all(feature = "vulkan", not(target_family = "wasm")))]
+    BackendKind::Vulkan,
+    #[cfg(feature = "wgpu")]
+    BackendKind::Wgpu,
+    #[cfg(all(feature = "gl3", not(target_family = "wasm")))]
+    BackendKind::Gl3,
+    #[cfg(feature = "gles3")]
+    BackendKind::Gles3,
+    #[cfg(feature = "gles2")]
+    BackendKind::Gles2,
+];
+
+/// The adapters that `backend` finds. None if its library or driver is missing, or its feature is off.
+pub fn adapters(backend: BackendKind) -> Vec<Adapter> {
+    match backend {
+        _ if !BACKENDS.contains(&backend) => Vec::new(),
+        //ADAPTERS
+        _ => Vec::new(),
+    }
+}
+
+pub(crate) async fn open(backend: BackendKind, options: &OpenOptions) -> Result<Box<dyn Backend>, BackendError> {
+    let left_out = || BackendError::Unsupported(format!("this program was built without tercet's `{backend}` feature"));
+    match (backend, options) {
+        _ if !BACKENDS.contains(&backend) => Err(left_out()),
+        //OPEN
+        _ => Err(left_out()),
+    }
+}

@@ -1,0 +1,221 @@
+//! Choosing a backend at start-up, and again after a loss.
+
+use crate::backends::{self, BACKENDS};
+use std::fmt::Write;
+use std::path::PathBuf;
+use tercet_renderer_core::backend::{Backend, OpenOptions};
+use tercet_renderer_core::{AdapterKind, BackendKind, Device, Recovery, UnknownBackend, WindowDesc};
+use tercet_shader_types::Profile;
+
+/// Which device to open.
+///
+/// Backends named here are tried in order. Without any, `TERCET_BACKEND=a,b` gives the order. Without that, the first
+/// of [`BACKENDS`] that runs on a GPU is taken, or else the first that runs at all.
+#[derive(Clone, Debug, Default)]
+pub struct DeviceDesc {
+    backends: Vec<BackendKind>,
+    window: Option<WindowDesc>,
+    adapter: Option<String>,
+    profile: Option<Profile>,
+    validation: bool,
+    no_extensions: bool,
+    cache: Option<PathBuf>,
+}
+
+impl DeviceDesc {
+    /// The best device that works, with no window and no need of a display.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a backend to try.
+    #[must_use]
+    pub fn backend(mut self, backend: BackendKind) -> Self {
+        self.backends.push(backend);
+        self
+    }
+
+    /// Presents to this window, through [`PassDesc::window`](crate::PassDesc::window).
+    #[must_use]
+    pub fn window(mut self, window: WindowDesc) -> Self {
+        self.window = Some(window);
+        self
+    }
+
+    /// Takes only an [adapter](crate::adapters) whose name contains this, in any case.
+    #[must_use]
+    pub fn adapter(mut self, name: impl Into<String>) -> Self {
+        self.adapter = Some(name.into());
+        self
+    }
+
+    /// Refuses what devices of this class cannot do, whatever the backend.
+    #[must_use]
+    pub fn profile(mut self, profile: Profile) -> Self {
+        self.profile = Some(profile);
+        self
+    }
+
+    /// Turns on the API's own validation, for [`Device::take_validation_messages`]. Tercet's checks are always on.
+    #[must_use]
+    pub fn validation(mut self, on: bool) -> Self {
+        self.validation = on;
+        self
+    }
+
+    /// Has the GL backends use no extension, as on the poorest device.
+    #[must_use]
+    pub fn no_extensions(mut self) -> Self {
+        self.no_extensions = true;
+        self
+    }
+
+    /// Keeps compiled pipelines in this folder, to start faster next time.
+    #[must_use]
+    pub fn cache(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.cache = Some(folder.into());
+        self
+    }
+
+    fn options(&self) -> OpenOptions {
+        OpenOptions {
+            window: self.window.as_ref().map(|window| window.handle().clone()),
+            adapter: self.adapter.clone(),
+            validation: self.validation,
+            no_extensions: self.no_extensions,
+            cache: self.cache.clone(),
+        }
+    }
+
+    /// The backends that were asked for; none if any will do.
+    fn named_backends(&self) -> Result<Vec<BackendKind>, UnknownBackend> {
+        if !self.backends.is_empty() {
+            return Ok(self.backends.clone());
+        }
+        parse_order(&std::env::var_os("TERCET_BACKEND").unwrap_or_default().to_string_lossy())
+    }
+}
+
+fn parse_order(names: &str) -> Result<Vec<BackendKind>, UnknownBackend> {
+    names.split(',').filter(|name| !name.trim().is_empty()).map(str::parse).collect()
+}
+
+/// Why no device could be opened.
+#[derive(Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum OpenError {
+    /// `TERCET_BACKEND` has a name that is no backend's.
+    #[error("TERCET_BACKEND: {0}")]
+    UnknownBackend(#[from] UnknownBackend),
+    /// Each backend that was tried, and why it failed.
+    #[error("no backend works here:{}", list(.0))]
+    NoneWorks(Vec<(BackendKind, String)>),
+}
+
+impl std::fmt::Debug for OpenError {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        std::fmt::Display::fmt(self, f)
+    }
+}
+
+fn list(failures: &[(BackendKind, String)]) -> String {
+    if failures.is_empty() {
+        return " this program was built with none of tercet's backend features".to_owned();
+    }
+    failures.iter().fold(String::new(), |mut text, (backend, reason)| {
+        let _ = write!(text, "\n  {backend}: {reason}");
+        text
+    })
+}
+
+/// Opens a device. A backend whose library or driver is missing gives way to the next.
+///
+/// This blocks; in a browser use [`open_async`].
+#[cfg(not(target_family = "wasm"))]
+pub fn open(desc: DeviceDesc) -> Result<Device, OpenError> {
+    pollster::block_on(open_async(desc))
+}
+
+/// Opens a device without blocking.
+pub async fn open_async(desc: DeviceDesc) -> Result<Device, OpenError> {
+    choose(&desc, desc.options(), |backend| {
+        let mut device = Device::new(backend, desc.profile);
+        desc.window.clone().map(|window| device.create_window(window)).transpose()?;
+        Ok(device)
+    })
+    .await
+}
+
+/// Moves `device` to a newly opened backend: after it was lost, or to change API while running.
+///
+/// Every handle stays valid, but for read-backs. The result lists the buffers and textures to fill again. The device
+/// keeps its own windows, so `desc` needs none. On an error it is as it was. This blocks; in a browser use
+/// [`recover_async`].
+#[cfg(not(target_family = "wasm"))]
+pub fn recover(device: &mut Device, desc: DeviceDesc) -> Result<Recovery, OpenError> {
+    pollster::block_on(recover_async(device, desc))
+}
+
+/// Moves `device` to a newly opened backend without blocking.
+pub async fn recover_async(device: &mut Device, desc: DeviceDesc) -> Result<Recovery, OpenError> {
+    let options = OpenOptions { window: device.first_window_handle(), ..desc.options() };
+    choose(&desc, options, |backend| device.move_to(backend, desc.profile)).await
+}
+
+/// Offers backends to `adopt`, best first, until it takes one.
+async fn choose<T>(
+    desc: &DeviceDesc,
+    options: OpenOptions,
+    mut adopt: impl FnMut(Box<dyn Backend>) -> Result<T, crate::Error>,
+) -> Result<T, OpenError> {
+    let named = desc.named_backends()?;
+    let mut failures = Vec::new();
+    let mut offer = |kind, backend: Result<Box<dyn Backend>, String>| {
+        let adopted = backend.and_then(|backend| adopt(backend).map_err(|error| error.kind().to_string()));
+        adopted.map_err(|reason| {
+            log::info!("passing over {kind}: {reason}");
+            failures.push((kind, reason));
+        })
+    };
+    // An old GPU with only GL still beats a software Vulkan driver, so those wait until the end.
+    let mut software = Vec::new();
+    for &kind in if named.is_empty() { BACKENDS } else { &named } {
+        match backends::open(kind, &options).await {
+            Ok(backend) if named.is_empty() && backend.caps().adapter.kind == AdapterKind::Software => {
+                software.push((kind, backend));
+            }
+            opened => {
+                if let Ok(adopted) = offer(kind, opened.map_err(|error| error.to_string())) {
+                    return Ok(adopted);
+                }
+            }
+        }
+    }
+    let adopted = software.into_iter().find_map(|(kind, backend)| offer(kind, Ok(backend)).ok());
+    adopted.ok_or(OpenError::NoneWorks(failures))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_order_may_have_spaces_capitals_and_a_trailing_comma() {
+        assert_eq!(parse_order(" Vulkan, gles2,"), Ok(vec![BackendKind::Vulkan, BackendKind::Gles2]));
+        assert_eq!(parse_order(""), Ok(vec![]));
+    }
+
+    #[test]
+    fn an_unknown_name_is_quoted_beside_the_known_ones() {
+        let message = OpenError::from(parse_order("gl3,metal").unwrap_err()).to_string();
+        assert!(message.contains("`metal`") && message.contains("gles2, gles3"), "{message}");
+    }
+
+    #[test]
+    fn when_none_works_each_says_why() {
+        let error = open(DeviceDesc::new().adapter("no such adapter")).unwrap_err();
+        let OpenError::NoneWorks(failures) = error else { panic!("{error}") };
+        assert_eq!(failures.iter().map(|(backend, _)| *backend).collect::<Vec<_>>(), BACKENDS);
+        assert!(failures.iter().all(|(_, reason)| reason.contains("no such adapter")), "{failures:?}");
+    }
+}
