@@ -21,7 +21,10 @@ pub const BACKENDS: &[BackendKind] = &[
 pub fn adapters(backend: BackendKind) -> Vec<Adapter> {
     match backend {
         _ if !BACKENDS.contains(&backend) => Vec::new(),
-        //ADAPTERS
+        #[cfg(all(feature = "vulkan", not(target_family = "wasm")))]
+        BackendKind::Vulkan => tercet_backend_vk::adapters(),
+        #[cfg(feature = "wgpu")]
+        BackendKind::Wgpu => tercet_backend_wgpu::adapters(),
         _ => Vec::new(),
     }
 }
@@ -30,7 +33,10 @@ pub(crate) async fn open(backend: BackendKind, options: &OpenOptions) -> Result<
     let left_out = || BackendError::Unsupported(format!("this program was built without tercet's `{backend}` feature"));
     match (backend, options) {
         _ if !BACKENDS.contains(&backend) => Err(left_out()),
-        //OPEN
+        #[cfg(all(feature = "vulkan", not(target_family = "wasm")))]
+        (BackendKind::Vulkan, options) => tercet_backend_vk::open(options),
+        #[cfg(feature = "wgpu")]
+        (BackendKind::Wgpu, options) => tercet_backend_wgpu::open(options).await,
         _ => Err(left_out()),
     }
 }

@@ -25,7 +25,7 @@ pub use backends::{BACKENDS, adapters};
 pub use glam;
 pub use open::{DeviceDesc, OpenError, open, open_async, recover, recover_async};
 pub use tercet_renderer_core::*;
-pub use tercet_shader_types::{Material, Profile, Shader};
+pub use tercet_shader_types::{Field, Material, Profile, Setting, Shader, Values};
 
 /// What a compiled material says about itself: its bindings, fields, entry points and variants.
 pub mod reflect {

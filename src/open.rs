@@ -63,7 +63,7 @@ impl DeviceDesc {
         self
     }
 
-    /// Has the GL backends use no extension, as on the poorest device.
+    /// Has the GL backends use no extension, and `wgpu` only WebGPU's default features, as on the poorest device.
     #[must_use]
     pub fn no_extensions(mut self) -> Self {
         self.no_extensions = true;

@@ -84,7 +84,8 @@ mod tests {
 
     #[test]
     fn every_range_agrees_with_reading_each_index() {
-        let indices: Vec<u16> = (0..1000u32).map(|n| if n == 700 { u16::MAX } else { (n * 7919 % 5003) as u16 }).collect();
+        let indices: Vec<u16> =
+            (0..1000u32).map(|n| if n == 700 { u16::MAX } else { (n * 7919 % 5003) as u16 }).collect();
         let contents: &[u8] = bytemuck::cast_slice(&indices);
         let mut summary = IndexSummary::of_zeros(IndexFormat::U16, indices.len());
         summary.update(contents, 0..contents.len());

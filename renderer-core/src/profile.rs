@@ -60,10 +60,9 @@ pub(crate) fn hold(caps: &mut Caps, profile: Profile) {
     }
     // Other backends have no rows of their own to count.
     let has_rows = caps.adapter.backend == crate::BackendKind::Gles2;
-    for (limit, most) in [
-        (&mut limits.shader.fragment_rows, budget.fragment_rows),
-        (&mut limits.shader.vertex_rows, budget.vertex_rows),
-    ] {
+    for (limit, most) in
+        [(&mut limits.shader.fragment_rows, budget.fragment_rows), (&mut limits.shader.vertex_rows, budget.vertex_rows)]
+    {
         *limit = if has_rows { most.min(*limit) } else { most };
     }
 }
@@ -71,10 +70,8 @@ pub(crate) fn hold(caps: &mut Caps, profile: Profile) {
 fn hold_format(caps: &mut FormatCaps, format: Format, profile: Profile) {
     let is_float = format.kind() == FormatKind::Float;
     let is_full_float = is_float && format.block_bytes() == 4 * format.channels();
-    let is_etc2 = matches!(
-        format,
-        Format::Etc2Rgb8Unorm | Format::Etc2Rgb8Srgb | Format::Etc2Rgba8Unorm | Format::Etc2Rgba8Srgb
-    );
+    let is_etc2 =
+        matches!(format, Format::Etc2Rgb8Unorm | Format::Etc2Rgb8Srgb | Format::Etc2Rgba8Unorm | Format::Etc2Rgba8Srgb);
     let exists = match profile {
         Profile::Es3 => is_etc2 || !format.is_compressed(),
         Profile::Es2 => !format.is_compressed() && format != Format::Depth32Float,

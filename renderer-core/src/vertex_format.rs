@@ -6,7 +6,18 @@ use tercet_shader_types::Scalar;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub enum Component {
-    Uint8, Sint8, Unorm8, Snorm8, Uint16, Sint16, Unorm16, Snorm16, Float16, Float32, Uint32, Sint32,
+    Uint8,
+    Sint8,
+    Unorm8,
+    Snorm8,
+    Uint16,
+    Sint16,
+    Unorm16,
+    Snorm16,
+    Float16,
+    Float32,
+    Uint32,
+    Sint32,
 }
 
 impl Component {

@@ -32,9 +32,18 @@ pub enum Step {
     /// Each dispatch also sees what earlier ones wrote.
     Compute(Commands),
     /// Between two textures of one format, each of one sample, or levels of one. Depth is copied by whole pictures.
-    CopyTexture { from: TexelBox, to: TexelBox },
+    CopyTexture {
+        from: TexelBox,
+        to: TexelBox,
+    },
     /// Between two buffers, the first with storage use, the second with storage use too. All are multiples of 4.
-    CopyBuffer { from: Buffer, from_offset: u64, to: Buffer, to_offset: u64, size: u64 },
+    CopyBuffer {
+        from: Buffer,
+        from_offset: u64,
+        to: Buffer,
+        to_offset: u64,
+        size: u64,
+    },
     /// Makes each texel of each level after the first a linear sample of the level before, at the texel's centre, in
     /// linear light. The format can be filtered and drawn to; the texture may lack target use.
     GenerateMipmaps(Texture),
@@ -100,10 +109,21 @@ pub enum Command {
     SetPipeline(Pipeline),
     SetComputePipeline(ComputePipeline),
     /// From `offsets` on, `Commands::offsets` has one for each `Resource::Recorded` of the group, in order.
-    SetGroup { index: u32, group: Group, offsets: u32 },
+    SetGroup {
+        index: u32,
+        group: Group,
+        offsets: u32,
+    },
     /// `offset` is a multiple of 4, and less than the buffer's size.
-    SetVertices { stream: u32, buffer: Buffer, offset: u64 },
-    SetIndices { buffer: Buffer, format: IndexFormat },
+    SetVertices {
+        stream: u32,
+        buffer: Buffer,
+        offset: u64,
+    },
+    SetIndices {
+        buffer: Buffer,
+        format: IndexFormat,
+    },
     /// Inside the target, and not empty.
     SetViewport(Viewport),
     /// Inside the target, and perhaps empty.
@@ -115,9 +135,22 @@ pub enum Command {
     Draws(Range<u32>),
     IndexedDraws(Range<u32>),
     /// `count` packed records of WebGPU's four words, or five if `indexed`.
-    DrawIndirect { buffer: Buffer, offset: u64, count: u32, indexed: bool, immediates: u32 },
-    Dispatch { workgroups: [u32; 3], immediates: u32 },
-    DispatchIndirect { buffer: Buffer, offset: u64, immediates: u32 },
+    DrawIndirect {
+        buffer: Buffer,
+        offset: u64,
+        count: u32,
+        indexed: bool,
+        immediates: u32,
+    },
+    Dispatch {
+        workgroups: [u32; 3],
+        immediates: u32,
+    },
+    DispatchIndirect {
+        buffer: Buffer,
+        offset: u64,
+        immediates: u32,
+    },
     /// An index into `Commands::debug_groups`. Pushes and pops are balanced.
     PushDebugGroup(u32),
     PopDebugGroup,

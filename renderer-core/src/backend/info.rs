@@ -31,9 +31,17 @@ pub enum Resource {
     /// A uniform whose bytes are in the pass, at the offset that `Command::SetGroup` gives.
     Recorded,
     /// `offset` is a multiple of 256. For a uniform, `size` is the layout's.
-    Buffer { buffer: Buffer, offset: u64, size: u64 },
+    Buffer {
+        buffer: Buffer,
+        offset: u64,
+        size: u64,
+    },
     /// All layers of these levels. The texture has the binding's dimension.
-    Texture { texture: Texture, first_level: u32, levels: u32 },
+    Texture {
+        texture: Texture,
+        first_level: u32,
+        levels: u32,
+    },
     Sampler(Sampler),
 }
 

@@ -88,7 +88,9 @@ impl Slot<'_> {
             (BindingKind::Texture { dimension, sample_type, multisampled }, Given::Texture(view)) => {
                 let (desc, resource) = self.view(view, dimension)?;
                 usable(&desc.label, desc.sampled, "target")?;
-                self.expect(multisampled == (desc.samples > 1), || format!("`{}` has {} samples", desc.label, desc.samples))?;
+                self.expect(multisampled == (desc.samples > 1), || {
+                    format!("`{}` has {} samples", desc.label, desc.samples)
+                })?;
                 self.texels(desc, sample_type, multisampled)?;
                 resource
             }
@@ -96,7 +98,9 @@ impl Slot<'_> {
                 let (desc, resource) = self.view(view, dimension)?;
                 usable(&desc.label, desc.storage, "storage")?;
                 let same = Format::of_texel(format) == Some(desc.format);
-                self.expect(same, || format!("it is declared as {format:?}, and `{}` is {:?}", desc.label, desc.format))?;
+                self.expect(same, || {
+                    format!("it is declared as {format:?}, and `{}` is {:?}", desc.label, desc.format)
+                })?;
                 let one_level = matches!(resource, Resource::Texture { levels: 1, .. });
                 self.expect(one_level, || "a storage texture is one level; use `texture.levels(n..n + 1)`".into())?;
                 resource
@@ -109,7 +113,9 @@ impl Slot<'_> {
                 self.expect(allowed, || "it samples depth, which allows nearest filters only".into())?;
                 Resource::Sampler(sampler)
             }
-            (BindingKind::Uniform { .. } | BindingKind::Storage { .. }, _) => return Err(self.mismatch("it needs a buffer".into())),
+            (BindingKind::Uniform { .. } | BindingKind::Storage { .. }, _) => {
+                return Err(self.mismatch("it needs a buffer".into()));
+            }
             (BindingKind::Sampler { .. }, _) => return Err(self.mismatch("it needs a sampler".into())),
             _ => return Err(self.mismatch("it needs a texture".into())),
         };
@@ -123,7 +129,9 @@ impl Slot<'_> {
         usable(&desc.label, has_use, name)?;
         let size = buffer::range_size(range, desc)?;
         aligned(&desc.label, "a binding's offset", range.offset, 256u32)?;
-        self.expect(size >= needed.max(4).into(), || format!("it needs {needed} bytes, and `{}` gives {size}", desc.label))?;
+        self.expect(size >= needed.max(4).into(), || {
+            format!("it needs {needed} bytes, and `{}` gives {size}", desc.label)
+        })?;
         if storage {
             aligned(&desc.label, "a storage binding's size", size, 4u32)?;
         }
@@ -145,7 +153,9 @@ impl Slot<'_> {
     fn texels(&self, desc: &TextureDesc, sample_type: SampleType, multisampled: bool) -> Checked {
         let (scalar, is_depth) = (desc.format.scalar(), desc.format.has_depth());
         let (fits, needs) = match sample_type {
-            SampleType::Float if is_depth && !multisampled => (false, "colours; declare a `texture_depth_2d` for depth"),
+            SampleType::Float if is_depth && !multisampled => {
+                (false, "colours; declare a `texture_depth_2d` for depth")
+            }
             SampleType::Float | SampleType::UnfilteredFloat => (scalar == Scalar::F32, "floats"),
             SampleType::Depth => (is_depth, "depth"),
             SampleType::Sint => (scalar == Scalar::I32, "signed integers"),

@@ -12,11 +12,16 @@ use crate::{
 use tercet_shader_types::{EntryPoint, Port, Scalar, Shader, Stage};
 
 /// `current` maps a shader to the one that has replaced it.
-pub(crate) fn render(desc: PipelineDesc, current: impl Fn(&Shader) -> Shader, caps: &Caps) -> Checked<(PipelineRecord, GroupShapes)> {
+pub(crate) fn render(
+    desc: PipelineDesc,
+    current: impl Fn(&Shader) -> Shader,
+    caps: &Caps,
+) -> Checked<(PipelineRecord, GroupShapes)> {
     let (label, subject) = (&desc.label, Subject::new(&desc.label, caps));
     let vertex = stage::find(&current(&desc.vertex_shader), Stage::Vertex, desc.vertex.as_deref(), label)?;
     let fragment = desc.fragment_shader.as_ref();
-    let fragment = fragment.map(|shader| stage::find(&current(shader), Stage::Fragment, desc.fragment.as_deref(), label));
+    let fragment =
+        fragment.map(|shader| stage::find(&current(shader), Stage::Fragment, desc.fragment.as_deref(), label));
     let fragment = fragment.transpose()?;
     if let Some(fragment) = &fragment {
         varyings(vertex.entry_point(), fragment.entry_point(), label)?;
@@ -48,7 +53,11 @@ pub(crate) fn render(desc: PipelineDesc, current: impl Fn(&Shader) -> Shader, ca
     Ok((PipelineRecord { desc, info, needs, formats, streams: stream_needs }, shapes))
 }
 
-pub(crate) fn compute(desc: ComputePipelineDesc, current: impl Fn(&Shader) -> Shader, caps: &Caps) -> Checked<(ComputeRecord, GroupShapes)> {
+pub(crate) fn compute(
+    desc: ComputePipelineDesc,
+    current: impl Fn(&Shader) -> Shader,
+    caps: &Caps,
+) -> Checked<(ComputeRecord, GroupShapes)> {
     let stage = stage::find(&current(&desc.shader), Stage::Compute, desc.entry_point.as_deref(), &desc.label)?;
     let (needs, shapes) = stage::needs(&[&stage], Subject::new(&desc.label, caps))?;
     let info = ComputeInfo { label: desc.label.clone(), stage, layout: needs.layout };
@@ -64,7 +73,10 @@ fn varyings(vertex: &EntryPoint, fragment: &EntryPoint, label: &str) -> Checked 
     for input in &fragment.inputs {
         let (location, reader, writer) = (input.location, &fragment.name, &vertex.name);
         let Some(output) = vertex.outputs.iter().find(|output| output.location == location) else {
-            return Err(mismatch(label, format!("`{reader}` reads @location({location}), which `{writer}` does not write")));
+            return Err(mismatch(
+                label,
+                format!("`{reader}` reads @location({location}), which `{writer}` does not write"),
+            ));
         };
         let [read, written] = [input, output].map(|port| format!("{} ({})", describe(port), port.interpolation));
         if read != written {
@@ -134,11 +146,16 @@ fn targets(desc: &PipelineDesc, fragment: Option<&EntryPoint>, subject: Subject<
     }
     subject.feature_if(count > 1, Feature::MultipleTargets)?;
     subject.limit("colour targets", count as u64, subject.caps.limits.color_targets)?;
-    let differ = desc.targets.windows(2).any(|pair| (pair[0].blend, pair[0].write_mask) != (pair[1].blend, pair[1].write_mask));
+    let differ =
+        desc.targets.windows(2).any(|pair| (pair[0].blend, pair[0].write_mask) != (pair[1].blend, pair[1].write_mask));
     subject.feature_if(differ, Feature::IndependentBlend)?;
     if desc.alpha_to_coverage {
-        let has_alpha = desc.targets.first().is_some_and(|first| first.format.channels() == 4 && first.format.scalar() == Scalar::F32);
-        subject.require(desc.samples > 1 && has_alpha, "alpha to coverage needs four samples and a target with alpha")?;
+        let has_alpha = desc
+            .targets
+            .first()
+            .is_some_and(|first| first.format.channels() == 4 && first.format.scalar() == Scalar::F32);
+        subject
+            .require(desc.samples > 1 && has_alpha, "alpha to coverage needs four samples and a target with alpha")?;
     }
     let writes_depth = fragment.is_some_and(|entry| entry.builtins.iter().any(|name| name == "frag_depth"));
     subject.require(!writes_depth || desc.depth.is_some(), "it writes `frag_depth`; call `depth`")?;
@@ -183,7 +200,8 @@ fn color_target(target: &ColorTarget, location: usize, output: Option<&Port>, su
 
 fn blend_state(blend: Blend, subject: Subject<'_>) -> Checked {
     for equation in [blend.color, blend.alpha] {
-        subject.require(equation.dst != BlendFactor::SrcAlphaSaturated, "`SrcAlphaSaturated` is a source factor only")?;
+        subject
+            .require(equation.dst != BlendFactor::SrcAlphaSaturated, "`SrcAlphaSaturated` is a source factor only")?;
         let is_extreme = matches!(equation.op, BlendOp::Min | BlendOp::Max);
         let unscaled = [equation.src, equation.dst] == [BlendFactor::One; 2];
         subject.require(!is_extreme || unscaled, "`Min` and `Max` need both factors to be `One`")?;

@@ -28,7 +28,9 @@ pub(crate) fn find(shader: &Shader, stage: Stage, name: Option<&str>, label: &st
     let names = of_stage().map(|(_, entry)| format!("`{}`", entry.name)).collect::<Vec<_>>().join(", ");
     let (material, kind) = (&shader.material().name, format!("{stage:?}").to_lowercase());
     let problem = match (name, stage) {
-        (_, Stage::Vertex) if names.is_empty() => format!("`{material}` has no vertex entry point; call `vertex_shader`"),
+        (_, Stage::Vertex) if names.is_empty() => {
+            format!("`{material}` has no vertex entry point; call `vertex_shader`")
+        }
         (_, Stage::Fragment) if names.is_empty() => {
             format!("`{material}` has no fragment entry point; call `without_fragment`")
         }
@@ -83,14 +85,20 @@ fn used_by(stage: &StageInfo) -> impl Iterator<Item = &Binding> {
 }
 
 /// The declarations of group `index` that serve every stage: the last stage's if they do.
-fn shared_declarations<'a>(stages: &[&'a StageInfo], used: &[&Binding], index: u32, label: &str) -> Checked<Vec<&'a Binding>> {
+fn shared_declarations<'a>(
+    stages: &[&'a StageInfo],
+    used: &[&Binding],
+    index: u32,
+    label: &str,
+) -> Checked<Vec<&'a Binding>> {
     for stage in stages.iter().rev().filter(|stage| used_by(stage).any(|binding| binding.group == index)) {
         let material = stage.shader.material();
         let same_material = stages.iter().filter(|other| std::sync::Arc::ptr_eq(other.shader.material(), material));
         let preferred: Vec<u32> = same_material.flat_map(|other| other.entry_point().bindings.clone()).collect();
         let declared = layout::declared(material, index, &preferred)?;
         let entries = layout::entries(&declared);
-        if used.iter().filter(|binding| binding.group == index).all(|binding| entries.contains(&layout::entry(binding))) {
+        if used.iter().filter(|binding| binding.group == index).all(|binding| entries.contains(&layout::entry(binding)))
+        {
             return Ok(declared);
         }
     }
@@ -115,8 +123,16 @@ fn fits_device(stage: &StageInfo, subject: Subject<'_>) -> Checked {
         Stage::Vertex => {
             let budget = limits.shader;
             subject.limit("vertex attributes", entry.inputs.len() as u64, budget.attributes)?;
-            subject.limit("attribute locations", locations(&entry.inputs), budget.attributes.max(PORTABLE_LOCATIONS))?;
-            subject.limit("varying locations", locations(&entry.outputs), budget.varying_rows.max(PORTABLE_LOCATIONS))?;
+            subject.limit(
+                "attribute locations",
+                locations(&entry.inputs),
+                budget.attributes.max(PORTABLE_LOCATIONS),
+            )?;
+            subject.limit(
+                "varying locations",
+                locations(&entry.outputs),
+                budget.varying_rows.max(PORTABLE_LOCATIONS),
+            )?;
             subject.limit("vertex textures", textures, budget.vertex_units)?;
         }
         Stage::Fragment => subject.limit("fragment textures", textures, limits.shader.fragment_units)?,

@@ -5,8 +5,8 @@ use crate::backend::Targets;
 use crate::error::Checked;
 use crate::resources::{Resources, TargetFormats};
 use crate::{
-    Caps, Color, ColorAttachment, DepthAttachment, ErrorKind, Feature, Format, Load, MAX_COLOR_TARGETS, PassDesc, Slice,
-    TextureDesc, Window,
+    Caps, Color, ColorAttachment, DepthAttachment, ErrorKind, Feature, Format, Load, MAX_COLOR_TARGETS, PassDesc,
+    Slice, TextureDesc, Window,
 };
 use tercet_shader_types::{Dimension, Scalar};
 
@@ -30,7 +30,8 @@ pub(crate) fn pass(desc: &PassDesc, resources: &Resources, caps: &Caps) -> Check
             None => ColorAttachment::new(textures.color),
         };
         colors[0] = Some(color.load(target.color));
-        depth = textures.depth.map(|texture| DepthAttachment::new(texture).load(target.depth).load_stencil(target.stencil));
+        depth =
+            textures.depth.map(|texture| DepthAttachment::new(texture).load(target.depth).load_stencil(target.stencil));
         window = Some(handle);
     }
     subject.require(colors[0].is_some() || depth.is_some(), "it draws to nothing; call `color` or `depth`")?;
@@ -89,7 +90,9 @@ impl<'a> Common<'a> {
         let ([width, height], samples) = *self.shape.get_or_insert((size, desc.samples));
         if (size, desc.samples) != ([width, height], samples) {
             let (label, [w, h], n) = (&desc.label, size, desc.samples);
-            let problem = format!("`{label}` is {w}x{h} with {n} samples, but the first attachment is {width}x{height} with {samples}");
+            let problem = format!(
+                "`{label}` is {w}x{h} with {n} samples, but the first attachment is {width}x{height} with {samples}"
+            );
             return Err(ErrorKind::invalid(self.subject.label, problem));
         }
         Ok(desc)

@@ -41,7 +41,10 @@ fn consistent(desc: &TextureDesc, subject: Subject<'_>) -> Checked {
         Dimension::D2 => subject.require(depth == 1, "a 2D texture has one layer; call `.layers(..)`")?,
         Dimension::D2Array => {}
         Dimension::D3 => {
-            subject.require(!format.is_compressed() && !format.has_depth(), "a 3D texture cannot be compressed or hold depth")?;
+            subject.require(
+                !format.is_compressed() && !format.has_depth(),
+                "a 3D texture cannot be compressed or hold depth",
+            )?;
         }
         Dimension::Cube | Dimension::CubeArray => {
             let faces = depth == 6 || (dimension == Dimension::CubeArray && depth.is_multiple_of(6));
@@ -87,7 +90,8 @@ pub(crate) fn texel_box(region: Region, desc: &TextureDesc) -> Checked<TexelBox>
     }
     within(label, "the levels", u64::from(region.level) + 1, desc.levels)?;
     let level = desc.level_size(region.level);
-    let size = region.size.unwrap_or_else(|| [0, 1, 2].map(|axis| level[axis].saturating_sub(region.origin[axis]).max(1)));
+    let size =
+        region.size.unwrap_or_else(|| [0, 1, 2].map(|axis| level[axis].saturating_sub(region.origin[axis]).max(1)));
     if size.contains(&0) {
         return Err(ErrorKind::invalid(label, "the region is empty"));
     }

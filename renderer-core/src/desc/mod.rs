@@ -34,8 +34,8 @@ mod texture;
 mod window;
 
 pub use buffer::{BufferDesc, BufferRange, IndexFormat};
-pub use group::GroupDesc;
 pub(crate) use group::Given;
+pub use group::GroupDesc;
 pub use pass::{Color, ColorAttachment, DepthAttachment, Load, PassDesc, Rect, Viewport};
 pub use pipeline::{ComputePipelineDesc, PipelineDesc, VertexAttribute, VertexLayout};
 pub use sampler::{Filter, SamplerDesc, Wrap};

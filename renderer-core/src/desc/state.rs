@@ -44,24 +44,45 @@ pub enum Winding {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub enum Compare {
-    Never, Less, Equal, LessEqual, Greater, NotEqual, GreaterEqual, Always,
+    Never,
+    Less,
+    Equal,
+    LessEqual,
+    Greater,
+    NotEqual,
+    GreaterEqual,
+    Always,
 }
 
 /// What a blend multiplies the source or the destination by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub enum BlendFactor {
-    Zero, One, Src, OneMinusSrc, SrcAlpha, OneMinusSrcAlpha, Dst, OneMinusDst, DstAlpha, OneMinusDstAlpha,
+    Zero,
+    One,
+    Src,
+    OneMinusSrc,
+    SrcAlpha,
+    OneMinusSrcAlpha,
+    Dst,
+    OneMinusDst,
+    DstAlpha,
+    OneMinusDstAlpha,
     /// Only as the source's factor.
     SrcAlphaSaturated,
-    Constant, OneMinusConstant,
+    Constant,
+    OneMinusConstant,
 }
 
 /// How a blend joins its two terms. `Min` and `Max` need both factors to be `One`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub enum BlendOp {
-    Add, Subtract, ReverseSubtract, Min, Max,
+    Add,
+    Subtract,
+    ReverseSubtract,
+    Min,
+    Max,
 }
 
 /// `op(source * src, destination * dst)`.
@@ -143,7 +164,14 @@ impl From<Format> for ColorTarget {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub enum StencilOp {
-    Keep, Zero, Replace, Invert, IncrementClamp, DecrementClamp, IncrementWrap, DecrementWrap,
+    Keep,
+    Zero,
+    Replace,
+    Invert,
+    IncrementClamp,
+    DecrementClamp,
+    IncrementWrap,
+    DecrementWrap,
 }
 
 /// The stencil test of front or back faces.

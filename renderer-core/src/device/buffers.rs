@@ -28,7 +28,8 @@ impl Device {
         let is_checked = !desc.storage && (desc.uniform || desc.indices.is_some());
         let contents = if is_checked || desc.retained { vec![0; padded_size(&desc) as usize] } else { Vec::new() };
         let format = desc.indices.filter(|_| is_checked);
-        let indices = format.map(|format| IndexSummary::of_zeros(format, (desc.size / u64::from(format.size())) as usize));
+        let indices =
+            format.map(|format| IndexSummary::of_zeros(format, (desc.size / u64::from(format.size())) as usize));
         let record = BufferRecord { desc, contents, indices };
         Ok(self.resources.buffers.insert(record, |buffer, record| self.driver.create_buffer(buffer, &record.desc))?)
     }

@@ -119,7 +119,8 @@ impl Device {
             let Some(entries) = entries else { continue };
             let group = &mut needs.groups[index];
             let is_uniform = |entry: &LayoutEntry| matches!(entry.kind, BindingKind::Uniform { .. });
-            let only_uniforms = entries.iter().enumerate().all(|(at, entry)| is_uniform(entry) || group.used >> at & 1 == 0);
+            let only_uniforms =
+                entries.iter().enumerate().all(|(at, entry)| is_uniform(entry) || group.used >> at & 1 == 0);
             let layout = self.layout(entries, &needs.label)?;
             needs.layout.groups[index] = Some(layout);
             if only_uniforms {
@@ -150,7 +151,8 @@ impl Device {
     }
 
     fn add_group(&mut self, label: Label, layout: Layout, resources: Vec<Resource>) -> Checked<Group> {
-        let record = group::record(GroupInfo { label, layout, resources }, &self.resources.layouts.get(layout)?.entries);
+        let record =
+            group::record(GroupInfo { label, layout, resources }, &self.resources.layouts.get(layout)?.entries);
         self.resources.groups.insert(record, |group, record| {
             self.driver.call(&record.info.label, |backend| backend.create_group(group, &record.info))
         })
@@ -164,7 +166,9 @@ fn shaders(desc: &PipelineDesc) -> impl Iterator<Item = &Shader> {
 fn same_groups(old: &Needs, new: &Needs) -> Checked {
     let mut pairs = old.layout.groups.iter().zip(&new.layout.groups);
     match pairs.position(|pair| matches!(pair, (Some(old), Some(new)) if old != new)) {
-        Some(index) => Err(mismatch(&new.label, format!("the declarations of group {index} changed; build the program again"))),
+        Some(index) => {
+            Err(mismatch(&new.label, format!("the declarations of group {index} changed; build the program again")))
+        }
         None => Ok(()),
     }
 }

@@ -16,7 +16,8 @@ impl Device {
         let desc = &self.resources.textures.get(region.texture)?.desc;
         let (subject, format) = (Subject::new(&desc.label, self.caps()), desc.format);
         let is_plain = !format.has_depth() && !format.is_compressed();
-        subject.require(is_plain, "depth and compressed texels cannot be read back; draw them into a colour texture")?;
+        subject
+            .require(is_plain, "depth and compressed texels cannot be read back; draw them into a colour texture")?;
         let texels = texture::texel_box(region, desc)?;
         subject.format(self.caps().format(format).copy, format, "read back")?;
         self.discards.read_box(&texels, &desc.label)?;
@@ -29,7 +30,8 @@ impl Device {
         let range = from.into();
         let desc = &self.resources.buffers.get(range.buffer)?.desc;
         let size = buffer::transfer_size(range, desc)?;
-        Ok(self.start_read(desc.label.clone(), ReadSource::Buffer { buffer: range.buffer, offset: range.offset, size })?)
+        Ok(self
+            .start_read(desc.label.clone(), ReadSource::Buffer { buffer: range.buffer, offset: range.offset, size })?)
     }
 
     /// The bytes, if they have arrived. The handle is then stale.
@@ -62,7 +64,8 @@ impl Device {
     }
 
     fn start_read(&mut self, label: Label, source: ReadSource) -> Checked<Readback> {
-        self.readbacks.insert(label, |readback, label| self.driver.call(label, |backend| backend.start_read(readback, source)))
+        self.readbacks
+            .insert(label, |readback, label| self.driver.call(label, |backend| backend.start_read(readback, source)))
     }
 
     fn finish_read(&mut self, readback: Readback, wait: bool) -> Checked<Option<Vec<u8>>> {

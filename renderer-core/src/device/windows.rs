@@ -121,7 +121,8 @@ impl Device {
             return Err(ErrorKind::invalid("window", "a colour format is given for its depth"));
         }
         let [width, height] = window.size.map(|edge| edge.max(1));
-        let hidden = |label, format| TextureDesc::new(label, format, width, height).target_only().samples(window.samples);
+        let hidden =
+            |label, format| TextureDesc::new(label, format, width, height).target_only().samples(window.samples);
         let mut textures = WindowTextures {
             color: self.add_texture(TextureDesc::new("window", window.format(), width, height).target())?,
             multisampled: None,

@@ -9,22 +9,52 @@ use std::panic::Location;
 pub(crate) enum Op {
     SetPipeline(Pipeline),
     SetComputePipeline(ComputePipeline),
-    SetGroup { index: u32, group: Group },
-    SetUniforms { group: u32, binding: u32, offset: u32, size: u32 },
+    SetGroup {
+        index: u32,
+        group: Group,
+    },
+    SetUniforms {
+        group: u32,
+        binding: u32,
+        offset: u32,
+        size: u32,
+    },
     /// Draws carry their own immediates, so only a change of size takes an op.
     ImmediateSize(u32),
     /// `end` is `u32::MAX` for the buffer's end; no buffer is that long.
-    SetVertices { stream: u32, buffer: Buffer, offset: u32, end: u32 },
+    SetVertices {
+        stream: u32,
+        buffer: Buffer,
+        offset: u32,
+        end: u32,
+    },
     SetIndices(Buffer),
     SetViewport(Viewport),
     SetScissor(Rect),
     SetStencilReference(u8),
     SetBlendConstant(Color),
     /// A run of draws with nothing but immediates between them.
-    Draws { indexed: bool, start: u32, end: u32 },
-    DrawIndirect { buffer: Buffer, offset: u32, count: u32, indexed: bool, immediates: u32 },
-    Dispatch { workgroups: [u32; 3], immediates: u32 },
-    DispatchIndirect { buffer: Buffer, offset: u32, immediates: u32 },
+    Draws {
+        indexed: bool,
+        start: u32,
+        end: u32,
+    },
+    DrawIndirect {
+        buffer: Buffer,
+        offset: u32,
+        count: u32,
+        indexed: bool,
+        immediates: u32,
+    },
+    Dispatch {
+        workgroups: [u32; 3],
+        immediates: u32,
+    },
+    DispatchIndirect {
+        buffer: Buffer,
+        offset: u32,
+        immediates: u32,
+    },
     PushDebugGroup(u32),
     PopDebugGroup,
 }

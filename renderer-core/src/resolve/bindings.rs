@@ -91,7 +91,9 @@ impl<'a> Resolver<'a> {
         let set = slot.wanted.and_then(|group| Some((group, groups.find(group)?)));
         match (set, needs.groups[index].implicit) {
             (Some(set), _) if Some(set.1.info.layout) == needs.layout.groups[index] => Ok(set),
-            (set, Some(implicit)) if set.is_none() || !slot.uniforms.is_empty() => Ok((implicit, groups.get(implicit)?)),
+            (set, Some(implicit)) if set.is_none() || !slot.uniforms.is_empty() => {
+                Ok((implicit, groups.get(implicit)?))
+            }
             (set, _) => Err(unusable_group(set.map(|set| set.1), index as u32, needs)),
         }
     }
@@ -121,7 +123,8 @@ impl<'a> Resolver<'a> {
                     out.offsets.push(0);
                 }
                 _ => {
-                    let (pipeline, name, given) = (needs.label.clone(), name.clone(), given.map_or(0, |given| given.size));
+                    let (pipeline, name, given) =
+                        (needs.label.clone(), name.clone(), given.map_or(0, |given| given.size));
                     return Err(ErrorKind::MissingUniforms { pipeline, name, needed: *needed, given });
                 }
             }
@@ -162,7 +165,9 @@ impl<'a> Resolver<'a> {
         for (entry, resource) in entries.iter().zip(&group.info.resources) {
             let bytes = match *resource {
                 Resource::Recorded => offsets.next().and_then(|&offset| self.out.uniforms.get(offset as usize..)),
-                Resource::Buffer { buffer, offset, .. } => self.cx.resources.buffers.get(buffer)?.contents.get(offset as usize..),
+                Resource::Buffer { buffer, offset, .. } => {
+                    self.cx.resources.buffers.get(buffer)?.contents.get(offset as usize..)
+                }
                 _ => None,
             };
             let place = Place::Binding { group: index as u32, binding: entry.binding };

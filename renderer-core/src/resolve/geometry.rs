@@ -104,12 +104,14 @@ impl Resolver<'_> {
     fn bind_streams(&mut self) -> Checked {
         let Some(pipeline) = self.pipeline else { return Err(ErrorKind::NoPipeline) };
         let geometry = &mut self.geometry;
-        let (mut vertices, mut instances) = (MAX_COUNT, if self.cx.caps.has(Feature::Instancing) { MAX_COUNT } else { 1 });
+        let (mut vertices, mut instances) =
+            (MAX_COUNT, if self.cx.caps.has(Feature::Instancing) { MAX_COUNT } else { 1 });
         for needs in &pipeline.streams {
             let Some(stream) = &geometry.streams[needs.stream as usize] else {
                 return Err(ErrorKind::MissingVertices { pipeline: pipeline.info.label.clone(), stream: needs.stream });
             };
-            let (capacity, least) = (stream.capacity(needs), if needs.per_instance { &mut instances } else { &mut vertices });
+            let (capacity, least) =
+                (stream.capacity(needs), if needs.per_instance { &mut instances } else { &mut vertices });
             if capacity == 0 {
                 return Err(too_few(stream, 1, 0));
             }
@@ -127,11 +129,12 @@ impl Resolver<'_> {
 
     #[inline(always)]
     fn bind_indices(&mut self) -> Checked {
+        let can_restart = self.can_restart();
         let geometry = &mut self.geometry;
         let Some(Indices { buffer, record, format }) = geometry.indices else { return Err(ErrorKind::MissingIndices) };
         geometry.index_count = record.desc.size >> format.size().ilog2();
         geometry.index_end = match &record.indices {
-            Some(summary) if summary.whole.restarts && !self.can_restart() => MAX_COUNT + 1,
+            Some(summary) if summary.whole.restarts && !can_restart => MAX_COUNT + 1,
             Some(summary) => summary.whole.end.into(),
             None => 0,
         };

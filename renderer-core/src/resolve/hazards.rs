@@ -38,7 +38,9 @@ impl Hazards {
 
     fn note(&mut self, what: StorageUse, access: Option<StorageAccess>, label: &Label) -> Checked {
         match self.uses.iter().find(|(earlier, _)| *earlier == what) {
-            Some((_, earlier)) if *earlier != access => return Err(ErrorKind::StorageConflict { label: label.clone() }),
+            Some((_, earlier)) if *earlier != access => {
+                return Err(ErrorKind::StorageConflict { label: label.clone() });
+            }
             Some(_) => {}
             None => self.uses.push((what, access)),
         }
@@ -62,7 +64,9 @@ impl Hazards {
             };
             match *resource {
                 Resource::Absent | Resource::Recorded => {}
-                Resource::Sampler(sampler) => drop(cx.resources.samplers.find(sampler).ok_or_else(|| stale("sampler"))?),
+                Resource::Sampler(sampler) => {
+                    drop(cx.resources.samplers.find(sampler).ok_or_else(|| stale("sampler"))?)
+                }
                 Resource::Buffer { buffer, .. } => {
                     let desc = &cx.resources.buffers.find(buffer).ok_or_else(|| stale("buffer"))?.desc;
                     if desc.storage {
@@ -79,7 +83,9 @@ impl Hazards {
                     }
                     cx.discards.read(texture, levels.clone(), 0..u32::MAX, &desc.label)?;
                     if desc.storage {
-                        levels.into_iter().try_for_each(|level| note(StorageUse::Texture { texture, level }, &desc.label))?;
+                        levels
+                            .into_iter()
+                            .try_for_each(|level| note(StorageUse::Texture { texture, level }, &desc.label))?;
                     }
                 }
             }
@@ -98,7 +104,8 @@ impl Discards {
     }
 
     pub fn read(&self, texture: Texture, levels: Range<u32>, layers: Range<u32>, label: &Label) -> Checked {
-        let is_read = |slice: &Slice| slice.texture == texture && levels.contains(&slice.level) && layers.contains(&slice.layer);
+        let is_read =
+            |slice: &Slice| slice.texture == texture && levels.contains(&slice.level) && layers.contains(&slice.layer);
         if self.0.iter().any(is_read) { Err(ErrorKind::Discarded { texture: label.clone() }) } else { Ok(()) }
     }
 
@@ -108,7 +115,9 @@ impl Discards {
 
     /// Takes note that these pictures were filled whole, or no longer exist.
     pub fn forget(&mut self, texture: Texture, levels: Range<u32>, layers: Range<u32>) {
-        self.0.retain(|slice| !(slice.texture == texture && levels.contains(&slice.level) && layers.contains(&slice.layer)));
+        self.0.retain(|slice| {
+            !(slice.texture == texture && levels.contains(&slice.level) && layers.contains(&slice.layer))
+        });
     }
 
     pub fn fill_box(&mut self, texels: &TexelBox) {
@@ -117,7 +126,8 @@ impl Discards {
 
     pub fn begin_pass(&self, targets: &Targets, resources: &Resources) -> Checked {
         let colors = targets.colors.iter().flatten().map(|color| (color.slice, color.load == Load::Keep, false));
-        let depth = targets.depth.map(|depth| (depth.slice, depth.load == Load::Keep, depth.load_stencil == Load::Keep));
+        let depth =
+            targets.depth.map(|depth| (depth.slice, depth.load == Load::Keep, depth.load_stencil == Load::Keep));
         for (slice, keeps, keeps_stencil) in colors.chain(depth).filter(|(slice, ..)| self.0.contains(slice)) {
             let desc = &resources.textures.get(slice.texture)?.desc;
             if keeps || (keeps_stencil && desc.format.has_stencil()) {

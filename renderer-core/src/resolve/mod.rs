@@ -134,7 +134,13 @@ impl<'a> Resolver<'a> {
                 self.arguments(buffer, offset, u64::from(count) * if indexed { 20 } else { 16 })?;
                 self.small_immediates(immediates)?;
                 self.stats.draws += count as u64;
-                self.out.commands.push(Command::DrawIndirect { buffer, offset: offset.into(), count, indexed, immediates });
+                self.out.commands.push(Command::DrawIndirect {
+                    buffer,
+                    offset: offset.into(),
+                    count,
+                    indexed,
+                    immediates,
+                });
             }
             Op::Dispatch { workgroups, immediates } => {
                 self.prepare_dispatch()?;

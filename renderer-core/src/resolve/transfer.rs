@@ -11,7 +11,12 @@ use crate::{BufferRange, Caps, ErrorKind, Feature, Region, Texture};
 use tercet_shader_types::Dimension;
 
 /// `None` if there is nothing to do.
-pub(crate) fn step(transfer: &Transfer, resources: &Resources, caps: &Caps, discards: &mut Discards) -> Checked<Option<Step>> {
+pub(crate) fn step(
+    transfer: &Transfer,
+    resources: &Resources,
+    caps: &Caps,
+    discards: &mut Discards,
+) -> Checked<Option<Step>> {
     match *transfer {
         Transfer::Texture { from, to } => copy_texture(from, to, resources, caps, discards).map(Some),
         Transfer::Buffer { from, to } => copy_buffer(from, to, resources).map(Some),
@@ -19,11 +24,18 @@ pub(crate) fn step(transfer: &Transfer, resources: &Resources, caps: &Caps, disc
     }
 }
 
-fn copy_texture(from: Region, to: Region, resources: &Resources, caps: &Caps, discards: &mut Discards) -> Checked<Step> {
+fn copy_texture(
+    from: Region,
+    to: Region,
+    resources: &Resources,
+    caps: &Caps,
+    discards: &mut Discards,
+) -> Checked<Step> {
     let (source, target) = (&resources.textures.get(from.texture)?.desc, &resources.textures.get(to.texture)?.desc);
     let (subject, format) = (Subject::new(&target.label, caps), target.format);
     if source.format != format {
-        let problem = format!("it is {format:?}, so it cannot take a copy of `{}`, which is {:?}", source.label, source.format);
+        let problem =
+            format!("it is {format:?}, so it cannot take a copy of `{}`, which is {:?}", source.label, source.format);
         return Err(ErrorKind::invalid(&target.label, problem));
     }
     let from = texel_box(from, source)?;
@@ -56,7 +68,12 @@ fn copy_buffer(from: BufferRange, to: BufferRange, resources: &Resources) -> Che
     Ok(Step::CopyBuffer { from: from.buffer, from_offset: from.offset, to: to.buffer, to_offset: to.offset, size })
 }
 
-pub(crate) fn mipmaps(texture: Texture, resources: &Resources, caps: &Caps, discards: &mut Discards) -> Checked<Option<Step>> {
+pub(crate) fn mipmaps(
+    texture: Texture,
+    resources: &Resources,
+    caps: &Caps,
+    discards: &mut Discards,
+) -> Checked<Option<Step>> {
     let desc = &resources.textures.get(texture)?.desc;
     if desc.levels == 1 {
         return Ok(None);
