@@ -19,15 +19,27 @@
 #![warn(missing_docs)]
 
 mod backends;
+#[cfg(feature = "hot-reload")]
+mod hot_reload;
 mod open;
+mod shaders;
 
 pub use backends::{BACKENDS, adapters};
 pub use glam;
+#[cfg(feature = "hot-reload")]
+pub use hot_reload::{HotReload, Reload};
 pub use open::{DeviceDesc, OpenError, open, open_async, recover, recover_async};
+pub use shaders::Parameters;
 pub use tercet_renderer_core::*;
 pub use tercet_shader_types::{Field, Material, Profile, Setting, Shader, Values};
 
 /// What a compiled material says about itself: its bindings, fields, entry points and variants.
 pub mod reflect {
     pub use tercet_shader_types::*;
+}
+
+/// What generated code calls. It changes along with the compiler.
+#[doc(hidden)]
+pub mod generated {
+    pub use crate::shaders::{Embedded, Numbers, Reflected, first_variant, put, variant_name};
 }

@@ -1,7 +1,6 @@
 //! The arguments and reporting that the commands which compile have in common.
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 use tercet_shader_compiler::{Compiled, Compiler, Input};
@@ -63,7 +62,7 @@ impl Sources {
                 Err(error) => errors.push(error.to_string()),
             }
         }
-        let mut results: Vec<_> =
+        let results: Vec<_> =
             compiler.compile_all(&inputs).into_iter().zip(inputs).map(|(compiled, input)| (input, compiled)).collect();
         let mut printed = std::collections::HashSet::new();
         for text in results.iter().flat_map(|(_, compiled)| &compiled.diagnostics).map(ToString::to_string) {
@@ -72,29 +71,11 @@ impl Sources {
             }
         }
         let all_compiled = results.iter().all(|(_, compiled)| compiled.errors().next().is_none());
-        errors.extend(drop_namesakes(&mut results));
         let materials: Vec<_> = results.iter().filter_map(|(_, compiled)| compiled.material.as_ref()).collect();
         errors.extend(self.settings.iter().filter_map(|setting| check(setting, &materials, all_compiled)));
         errors.iter().for_each(|error| eprintln!("{error}"));
         (results, all_compiled && errors.is_empty())
     }
-}
-
-/// Materials are known by their stems, so two with one stem would overwrite each other. Neither is kept.
-fn drop_namesakes(results: &mut [(Input, Compiled)]) -> Vec<String> {
-    let mut first_with = HashMap::new();
-    let mut clashes = Vec::new();
-    for (index, (input, _)) in results.iter().enumerate().filter(|(_, (_, compiled))| compiled.material.is_some()) {
-        // Some file systems do not tell upper from lower case.
-        let first = *first_with.entry(input.name().to_lowercase()).or_insert(index);
-        clashes.extend((first != index).then_some([first, index]));
-    }
-    let report = |pair: [usize; 2]| {
-        pair.iter().for_each(|&index| results[index].1.material = None);
-        let [first, second] = pair.map(|index| results[index].0.path.display());
-        format!("error: `{first}` and `{second}` have the same stem, which names a material; rename one")
-    };
-    clashes.into_iter().map(report).collect()
 }
 
 /// A setting must suit each material that has its name, and at least one must.

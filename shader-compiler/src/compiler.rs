@@ -3,7 +3,7 @@
 use crate::diagnostic::{Diagnostic, Result, Severity};
 use crate::limits::STACK_BYTES;
 use crate::source::SourceFile;
-use crate::{Input, pipeline};
+use crate::{Input, SlotLock, pipeline, slots};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -26,8 +26,11 @@ pub struct Compiler {
     pub(crate) profile: Option<Profile>,
     pub(crate) settings: Vec<Setting>,
     pub(crate) dependencies: BTreeMap<String, PathBuf>,
+    pub(crate) lock: Option<Arc<SlotLock>>,
+    pub(crate) locked: bool,
     pub(crate) loop_cap: u32,
     pub(crate) ints_as_floats: bool,
+    pub(crate) for_rust: bool,
 }
 
 /// What came of one source file.
@@ -41,12 +44,25 @@ pub struct Compiled {
     pub diagnostics: Vec<Diagnostic>,
     /// The file and all that it imports, as far as they could be read.
     pub files: Vec<PathBuf>,
+    pub(crate) places: slots::Places,
+    /// Present if `Build` asked for it.
+    pub(crate) interface: Option<Arc<crate::rust::Interface>>,
 }
 
 impl Default for Compiler {
     fn default() -> Self {
         let (settings, dependencies) = Default::default();
-        Self { targets: None, profile: None, settings, dependencies, loop_cap: 65_535, ints_as_floats: false }
+        Self {
+            targets: None,
+            profile: None,
+            settings,
+            dependencies,
+            lock: None,
+            locked: false,
+            loop_cap: 65_535,
+            ints_as_floats: false,
+            for_rust: false,
+        }
     }
 }
 
@@ -85,6 +101,16 @@ impl Compiler {
         self
     }
 
+    /// Keeps each parameter in the place that `lock` records, if it still can be.
+    pub fn slot_lock(self, lock: SlotLock) -> Self {
+        Self { lock: Some(Arc::new(lock)), ..self }
+    }
+
+    /// Makes it an error for any parameter's place to differ from the [slot lock](Self::slot_lock).
+    pub fn locked(self, locked: bool) -> Self {
+        Self { locked, ..self }
+    }
+
     /// How many passes a loop with no known bound may make in GLSL ES 100. The default is 65,535.
     pub fn loop_cap(self, passes: u32) -> Self {
         Self { loop_cap: passes, ..self }
@@ -107,8 +133,27 @@ impl Compiler {
     }
 
     /// Compiles inputs in parallel, and gives their results in the same order.
+    ///
+    /// Materials are known by their stems, so two with one stem are an error, and neither is kept.
     pub fn compile_all(&self, inputs: &[Input]) -> Vec<Compiled> {
-        inputs.par_iter().map(|input| self.compile(input)).collect()
+        let mut results: Vec<_> = pool().map_or_else(
+            |_| inputs.iter().map(|input| self.compile(input)).collect(),
+            |pool| pool.install(|| inputs.par_iter().map(|input| self.compile(input)).collect()),
+        );
+        let mut by_stem = BTreeMap::<_, Vec<_>>::new();
+        for (input, compiled) in inputs.iter().zip(&mut results).filter(|(_, compiled)| compiled.material.is_some()) {
+            // Some file systems do not tell upper from lower case.
+            by_stem.entry(input.name().to_lowercase()).or_default().push((input, compiled));
+        }
+        for namesakes in by_stem.into_values().filter(|namesakes| namesakes.len() > 1) {
+            let paths: Vec<_> = namesakes.iter().map(|(input, _)| format!("`{}`", input.path.display())).collect();
+            let message = format!("{} have the same stem, which names a material", paths.join(" and "));
+            for (_, compiled) in namesakes {
+                compiled.material = None;
+                compiled.diagnostics.push(Diagnostic::error("name", &message).help("rename one"));
+            }
+        }
+        results
     }
 
     /// Compiles `text` as if it were the file at `path`.
@@ -119,7 +164,8 @@ impl Compiler {
 
     fn run(&self, input: &Input, read: impl FnOnce() -> Result<Arc<SourceFile>> + Send) -> Compiled {
         let mut compiled = Compiled { files: vec![input.path.clone()], ..Compiled::default() };
-        let outcome = on_large_stack(|| contain_panic(|| pipeline::run(self, input, read()?, &mut compiled)));
+        let outcome = pool()
+            .and_then(|pool| pool.install(|| contain_panic(|| pipeline::run(self, input, read()?, &mut compiled))));
         let all = compiled.diagnostics.into_iter().chain(outcome.err());
         compiled.diagnostics = Diagnostic::merge(all.map(|diagnostic| diagnostic.in_file(&input.path)));
         compiled
@@ -143,13 +189,11 @@ impl Compiled {
 }
 
 /// naga and our own passes recurse as deeply as the source nests, and the caller's stack may be small.
-fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+fn pool() -> Result<&'static rayon::ThreadPool> {
     static POOL: LazyLock<std::result::Result<rayon::ThreadPool, rayon::ThreadPoolBuildError>> =
         LazyLock::new(|| rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build());
-    match &*POOL {
-        Ok(pool) => pool.install(work),
-        Err(error) => Err(Diagnostic::error("internal", format!("cannot start the compiler's threads: {error}"))),
-    }
+    POOL.as_ref()
+        .map_err(|error| Diagnostic::error("internal", format!("cannot start the compiler's threads: {error}")))
 }
 
 /// Keeps a bug in one translation from taking the other files, or a program that reloads shaders, with it.

@@ -3,7 +3,7 @@
 use crate::diagnostic::Result;
 use crate::module::Parsed;
 use crate::text::Spliced;
-use crate::{overrides, prune};
+use crate::{limits, overrides, prune};
 use tercet_shader_types::Setting;
 
 pub(crate) struct Draft {
@@ -21,12 +21,14 @@ pub(crate) struct Draft {
 
 impl Draft {
     pub fn new(variant: Option<String>, mut text: Spliced, settings: &[Setting]) -> Result<Self> {
+        limits::check_expansion(&text)?;
         let mut declared = Parsed::new(&text)?;
         let overrides: Vec<_> = declared.module.overrides.iter().filter_map(|(_, found)| found.name.clone()).collect();
         if !overrides.is_empty() {
             text = overrides::resolve(&text, &declared, settings)?;
             declared = Parsed::new(&text)?;
         }
+        limits::check_types(&declared.module, &text)?;
         let live = prune::run(&declared, &text)?;
         Ok(Self { variant, text, declared, live, overrides })
     }

@@ -19,7 +19,10 @@ enum Written {
 
 /// Adds the variants and their code to `material`, whose bindings are complete.
 pub(crate) fn run(compiler: &Compiler, drafts: &[Draft], material: &mut Material) -> Vec<Diagnostic> {
-    let wanted = |target: &Target| compiler.targets.as_ref().is_none_or(|targets| targets.contains(target));
+    // A profile's budgets are counted in its own language.
+    let counted = compiler.profile.map(|profile| profile.target());
+    let wanted =
+        |target: &Target| compiler.targets.as_ref().is_none_or(|all| all.contains(target)) || counted == Some(*target);
     let per_entry = || Target::ALL.iter().copied().filter(|&target| target != Target::Wgsl).filter(wanted);
     let mut jobs = Vec::new();
     let mut wgsl = Pool::default();

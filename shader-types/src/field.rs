@@ -98,7 +98,8 @@ impl Field {
         Ok(())
     }
 
-    pub(crate) fn check_all(&self, values: &[f64]) -> Result<(), FieldError> {
+    /// Checks that `values` could be written.
+    pub fn check_all(&self, values: &[f64]) -> Result<(), FieldError> {
         if self.baked {
             return Err(FieldError::Baked { name: self.name.clone() });
         }

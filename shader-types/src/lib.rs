@@ -6,12 +6,14 @@
 
 mod binding;
 pub mod code;
+pub mod embedded;
 mod entry;
 mod field;
 pub mod glsl;
 mod material;
 mod setting;
 mod target;
+mod usage;
 mod values;
 
 pub use binding::{Binding, BindingKind, Block, Dimension, SampleType, StorageAccess};
@@ -20,4 +22,5 @@ pub use field::{Field, FieldError, Scalar};
 pub use material::{Material, Shader, Switch, Variant};
 pub use setting::{Setting, SettingError};
 pub use target::{Budget, Profile, Target};
+pub use usage::{Resource, Usage};
 pub use values::{Values, nearest};

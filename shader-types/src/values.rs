@@ -109,7 +109,9 @@ impl Material {
         self.build_names().any(|known| known == name) || !matches!(self.field(name), Err(FieldError::Unknown { .. }))
     }
 
-    fn build_names(&self) -> impl Iterator<Item = &str> {
+    /// The names of its switches and overrides.
+    #[doc(hidden)]
+    pub fn build_names(&self) -> impl Iterator<Item = &str> + Clone {
         self.switches.iter().map(|switch| &switch.name).chain(&self.overrides).map(String::as_str)
     }
 }

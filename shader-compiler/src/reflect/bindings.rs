@@ -10,6 +10,7 @@ use tercet_shader_types::{Binding, BindingKind, Block, Dimension, Field, SampleT
 /// `uniforms` has a list for each draft.
 pub(crate) fn bindings(drafts: &[Draft], uniforms: &[Vec<Uniform>]) -> Result<Vec<Binding>> {
     let mut all: Vec<Binding> = Vec::new();
+    let mut used = rustc_hash::FxHashSet::default();
     for (variant, draft) in drafts.iter().enumerate() {
         let module = &draft.declared.module;
         let pairs: Vec<_> = (0..module.entry_points.len())
@@ -31,6 +32,11 @@ pub(crate) fn bindings(drafts: &[Draft], uniforms: &[Vec<Uniform>]) -> Result<Ve
                 all.push(binding);
                 all.len() - 1
             });
+            if (0..module.entry_points.len())
+                .any(|entry| !draft.declared.info.get_entry_point(entry)[handle].is_empty())
+            {
+                used.insert(index);
+            }
             let binding = &mut all[index];
             match (&mut binding.kind, kind) {
                 (BindingKind::Uniform { size }, BindingKind::Uniform { size: here })
@@ -53,6 +59,15 @@ pub(crate) fn bindings(drafts: &[Draft], uniforms: &[Vec<Uniform>]) -> Result<Ve
             if let Some(uniform) = uniforms[variant].iter().find(|uniform| uniform.variable.name == name) {
                 add_fields(&mut binding.fields, uniform, variant);
             }
+        }
+    }
+    // A material that imports a shared group whole must describe its idle textures as those that sample them do.
+    for (index, binding) in all.iter_mut().enumerate() {
+        if let BindingKind::Texture { sample_type: idle @ SampleType::UnfilteredFloat, multisampled: false, .. } =
+            &mut binding.kind
+            && !used.contains(&index)
+        {
+            *idle = SampleType::Float;
         }
     }
     all.sort_by(|a, b| (a.group, a.binding, &a.name).cmp(&(b.group, b.binding, &b.name)));

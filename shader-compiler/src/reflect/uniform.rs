@@ -51,7 +51,6 @@ pub(crate) enum Shape {
 
 #[derive(Debug)]
 pub(crate) struct Struct {
-    /// Its name, doc comment and place; `shape` is not its own.
     pub name: String,
     pub docs: String,
     pub size: u32,
@@ -73,6 +72,14 @@ impl Shape {
         match self {
             Self::Array { element, .. } => element.innermost(),
             other => other,
+        }
+    }
+
+    /// A struct's members; otherwise nothing.
+    pub fn members(&self) -> &[Member] {
+        match self {
+            Self::Struct(inner) => &inner.members,
+            _ => &[],
         }
     }
 
@@ -203,16 +210,17 @@ impl<'a> Reader<'a> {
         Self { module: &draft.declared.module, text: &draft.text, tokens, items, structs: FxHashMap::default() }
     }
 
-    pub fn notes(&self, name: &str) -> Notes {
-        self.describe(self.items.get(name)).0
-    }
-
     fn describe(&self, item: Option<&Item>) -> (Notes, Option<Location>) {
         let location = item.and_then(|item| self.text.locate(self.tokens.span(item.name?)));
         (item.map(|item| Notes::of(&self.tokens, item)).unwrap_or_default(), location)
     }
 
-    fn member(&mut self, name: &str, ty: Handle<naga::Type>, offset: u32, item: Option<&Item>) -> Result<Member> {
+    /// The doc comment of a declaration.
+    pub fn docs(&self, name: &str) -> String {
+        self.describe(self.items.get(name)).0.docs
+    }
+
+    pub fn member(&mut self, name: &str, ty: Handle<naga::Type>, offset: u32, item: Option<&Item>) -> Result<Member> {
         let (notes, location) = self.describe(item);
         let context = self.module.to_ctx();
         let (size, wgsl) = (self.module.types[ty].inner.size(context), context.type_to_string(ty));

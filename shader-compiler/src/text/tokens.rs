@@ -112,6 +112,10 @@ impl Tokens {
         self.text(index).starts_with(|c: char| is_word_char(c) && !c.is_ascii_digit())
     }
 
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        (0..self.len()).filter(|&index| self.is_word(index)).map(|index| self.text(index))
+    }
+
     /// The index of the next token, stepping over all that a bracket holds.
     pub fn after(&self, index: usize) -> usize {
         self.partners.get(index).unwrap_or(&index) + 1

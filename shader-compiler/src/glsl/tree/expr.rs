@@ -220,7 +220,8 @@ impl Expr {
 
     /// Any operator but a product of a matrix with a vector or a matrix of another shape.
     pub fn binary(self, op: Binary, right: Self) -> Self {
-        let widest = if self.ty.lanes() < right.ty.lanes() { self.ty.with_lanes(right.ty.lanes()) } else { self.ty.clone() };
+        let widest =
+            if self.ty.lanes() < right.ty.lanes() { self.ty.with_lanes(right.ty.lanes()) } else { self.ty.clone() };
         let ty = if op.is_comparison() { widest.with_scalar(Scalar::Bool) } else { widest };
         Self::new(Op::Binary(op), vec![self, right], ty)
     }

@@ -1,0 +1,119 @@
+//! Turns a source with `import` and `@if` into plain WGSL for each variant, by splicing the author's text.
+
+mod load;
+mod scope;
+mod splice;
+mod switches;
+mod wesl;
+
+use crate::diagnostic::{Diagnostic, Result};
+use crate::source::{Location, SourceFile};
+use crate::text::Spliced;
+use crate::{Compiler, Input};
+use load::Module;
+use scope::Scope;
+use splice::{Graph, Naming};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+use tercet_shader_types::{Setting, Switch};
+
+/// A source file with all that it imports.
+pub(crate) struct Program {
+    modules: Vec<Module>,
+    naming: Naming,
+    /// The axes of its variants, with their docs and declarations.
+    switches: BTreeMap<String, (String, Location)>,
+    pub has_entry_points: bool,
+    /// Whether it is a library that leaves some switches for its users to declare, and so cannot stand alone.
+    pub is_incomplete: bool,
+}
+
+impl Program {
+    pub fn load(compiler: &Compiler, input: &Input, root: Arc<SourceFile>, files: &mut Vec<PathBuf>) -> Result<Self> {
+        let modules = load::load(compiler, input, root, files)?;
+        let scopes: Vec<_> = modules.iter().map(|module| &*module.scope).collect();
+        let graph = Graph::new(&scopes)?;
+        let has_entry_points = graph.reached.iter().any(|&(module, item)| {
+            scopes[module].tokens.has_attribute(&scopes[module].items[item], &["vertex", "fragment", "compute"])
+        });
+
+        let mut declared = BTreeMap::new();
+        for Module { file, notes, .. } in &modules {
+            for (index, (name, docs, bytes)) in notes.switches.iter().enumerate() {
+                if notes.switches[..index].iter().any(|(earlier, ..)| earlier == name) {
+                    let error = Diagnostic::error("switch", format!("the switch `{name}` is declared twice"));
+                    return Err(error.at(file.at(bytes.clone()), ""));
+                }
+                declared.entry(name.clone()).or_insert((docs.clone(), file.at(bytes.clone())));
+            }
+        }
+        // A library's switch is an axis only if it changes something that this material takes from the library.
+        let mut axes: Vec<&str> = modules[0].notes.switches.iter().map(|(name, ..)| name.as_str()).collect();
+        let mut is_incomplete = false;
+        for (index, module) in modules.iter().enumerate() {
+            let matters = |conditional: &&switches::Conditional| graph.covers(index, conditional.attribute.start);
+            let tests = module.conditionals.iter().filter(matters).map(|at| (&at.condition, &at.attribute, true));
+            let excludes =
+                module.excludes.iter().zip(&module.notes.excludes).map(|(test, bytes)| (test, bytes, index == 0));
+            for (condition, bytes, makes_axes) in tests.chain(excludes) {
+                for name in condition.switches() {
+                    if declared.contains_key(name) {
+                        axes.extend(makes_axes.then_some(name));
+                    } else if has_entry_points {
+                        return Err(Diagnostic::error("switch", format!("the switch `{name}` is not declared"))
+                            .at(module.file.at(bytes.clone()), "")
+                            .suggest(name, declared.keys().map(String::as_str))
+                            .help(format_args!("to declare it, write `//! @switch {name} what it does`")));
+                    } else {
+                        is_incomplete = true;
+                    }
+                }
+            }
+        }
+        declared.retain(|name, _| axes.contains(&name.as_str()));
+        let naming = graph.naming();
+        Ok(Self { modules, naming, switches: declared, has_entry_points, is_incomplete })
+    }
+
+    pub fn docs(&self) -> &str {
+        &self.modules[0].notes.docs
+    }
+
+    pub fn switches(&self) -> Vec<Switch> {
+        let describe = |(name, (docs, _)): (&String, &(String, _))| {
+            let mut switch = Switch::default();
+            (switch.name, switch.docs) = (name.clone(), docs.clone());
+            switch
+        };
+        self.switches.iter().map(describe).collect()
+    }
+
+    /// For each variant to build, the switches that are on.
+    pub fn variants(&self, settings: &[Setting]) -> Result<Vec<Vec<&str>>> {
+        let switches: Vec<_> =
+            self.switches.iter().map(|(name, (_, location))| (name.as_str(), location.clone())).collect();
+        let excludes = self.modules.iter().flat_map(|module| &module.excludes);
+        let on_axes =
+            excludes.filter(|exclude| exclude.switches().iter().all(|&name| self.switches.contains_key(name)));
+        switches::variants(&switches, &on_axes.collect::<Vec<_>>(), settings)
+    }
+
+    /// The variant's name, if there are switches.
+    pub fn variant_name(&self, on: &[&str]) -> Option<String> {
+        (!self.switches.is_empty()).then(|| if on.is_empty() { "default".into() } else { on.join("+") })
+    }
+
+    pub fn link(&self, on: &[&str]) -> Result<Spliced> {
+        let resolve = |module: &Module| match &module.conditionals[..] {
+            [] => Ok(module.scope.clone()),
+            conditionals => {
+                let text = module.scope.text.edited(switches::edits(&module.file.text, conditionals, on));
+                Scope::new(module.scope.path.clone(), text).map(Arc::new)
+            }
+        };
+        let scopes = self.modules.iter().map(resolve).collect::<Result<Vec<_>>>()?;
+        scopes.iter().try_for_each(|scope| scope.check_imports_are_distinct())?;
+        Graph::new(&scopes.iter().map(|scope| &**scope).collect::<Vec<_>>())?.splice(&self.naming)
+    }
+}

@@ -1,0 +1,147 @@
+//! The lock file, which keeps parameters where they are as a material changes.
+
+use super::allocate::Footprint;
+use super::place::ROWS;
+use super::{Block, Parameter, Table};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::{Compiled, Compiler};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::Path;
+
+const VERSION: u32 = 1;
+
+/// Where the parameters of some materials have been placed. It displays as the text of a lock file.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct SlotLock {
+    pub(crate) materials: BTreeMap<String, Places>,
+}
+
+/// By `variable.member`.
+pub(crate) type Places = BTreeMap<String, Place>;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Place {
+    block: String,
+    #[serde(rename = "type")]
+    wgsl: String,
+    /// In bytes: of its start, or of each component if it is spread.
+    offsets: Vec<u32>,
+}
+
+/// The first of `lanes` if they are in one aligned run; otherwise all of them.
+pub(super) fn starts(lanes: &[u32], footprint: Footprint) -> Vec<u32> {
+    match lanes {
+        [first, ..]
+            if first.is_multiple_of(footprint.alignment())
+                && lanes.iter().copied().eq(*first..first + footprint.lanes()) =>
+        {
+            vec![*first]
+        }
+        _ => lanes.to_vec(),
+    }
+}
+
+impl SlotLock {
+    /// The usual name of a lock file, in the folder of the shaders.
+    pub const FILE_NAME: &str = "slots.lock";
+
+    /// Reads a lock file. One that does not exist yet is empty.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Header {
+            version: u32,
+        }
+        #[derive(Deserialize)]
+        struct Body {
+            #[serde(default)]
+            materials: BTreeMap<String, Places>,
+        }
+        let path = path.as_ref();
+        let text = match std::fs::read_to_string(path) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(Self::default()),
+            other => other.map_err(|error| Diagnostic::io("read", path, &error))?,
+        };
+        let damaged = |error: toml::de::Error| {
+            Diagnostic::error("lock", format!("this is not a slot lock: {error}")).in_file(path)
+        };
+        let Header { version } = toml::from_str(&text).map_err(damaged)?;
+        if version != VERSION {
+            let message = format!("the slot lock has version {version}, and this Tercet reads version {VERSION}");
+            return Err(Diagnostic::error("lock", message).in_file(path));
+        }
+        Ok(Self { materials: toml::from_str::<Body>(&text).map_err(damaged)?.materials })
+    }
+
+    /// Takes over the places of a material that has compiled. Those of other materials stay.
+    pub fn record(&mut self, compiled: &Compiled) {
+        if let Some(material) = &compiled.material {
+            self.materials.insert(material.name.clone(), compiled.places.clone());
+            self.materials.retain(|_, places| !places.is_empty());
+        }
+    }
+
+    pub(super) fn lanes(&self, material: &str, block: &Block, parameter: &Parameter) -> Option<Vec<u32>> {
+        let place =
+            self.materials.get(material)?.get(&parameter.path).filter(|place| place.block == block.variable.name)?;
+        place.offsets.iter().map(|&offset| (offset < ROWS * 16).then_some(offset / 4)).collect()
+    }
+}
+
+impl fmt::Display for SlotLock {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "# Where Tercet has placed each material's parameters. Commit this file.\nversion = {VERSION}")?;
+        let quoted = |text: &str| serde_json::Value::from(text);
+        for (material, places) in &self.materials {
+            writeln!(f, "\n[materials.{}]", quoted(material))?;
+            for (path, Place { block, wgsl, offsets }) in places {
+                writeln!(
+                    f,
+                    "{} = {{ block = {}, type = {}, offsets = {offsets:?} }}",
+                    quoted(path),
+                    quoted(block),
+                    quoted(wgsl)
+                )?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Table {
+    pub fn places(&self) -> Places {
+        let mut places = Places::new();
+        for block in &self.blocks {
+            for parameter in block.parameters.iter().filter(|parameter| !parameter.lanes.is_empty()) {
+                let offsets = starts(&parameter.lanes, parameter.footprint()).iter().map(|lane| lane * 4).collect();
+                places.insert(
+                    parameter.path.clone(),
+                    Place { block: block.variable.name.clone(), wgsl: parameter.member.wgsl.clone(), offsets },
+                );
+            }
+        }
+        places
+    }
+}
+
+pub(crate) fn check_lock(compiler: &Compiler, material: &str, table: &Table) -> Result<()> {
+    let locked = compiler.lock.as_ref().and_then(|lock| lock.materials.get(material)).cloned().unwrap_or_default();
+    let places = table.places();
+    let Some(path) = places.keys().chain(locked.keys()).find(|&path| places.get(path) != locked.get(path)) else {
+        return Ok(());
+    };
+    let describe = |place: Option<&Place>| match place {
+        Some(Place { block, wgsl, offsets }) => format!("a `{wgsl}` at bytes {offsets:?} of `{block}`"),
+        None => "absent".into(),
+    };
+    let (was, is) = (describe(locked.get(path)), describe(places.get(path)));
+    let member = table.parameters().find(|parameter| parameter.path == *path).map(|parameter| &parameter.member);
+    let location =
+        member.or(table.blocks.first().map(|block| &block.variable)).and_then(|member| member.location.clone());
+    Err(Diagnostic::error("lock", format!("the slots of `{material}` are locked, and `{path}` has changed"))
+        .at(location, "")
+        .note(format_args!("in the lock it is {was}; now it is {is}"))
+        .help("to accept the change, run `tercet slots --write-lock` and commit the lock file"))
+}
