@@ -119,7 +119,7 @@ pub(crate) struct UniformRead {
 }
 
 /// One run-time index on the way to a uniform's value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Step {
     pub stride: u32,
     pub count: u32,
@@ -131,6 +131,17 @@ pub(crate) enum Part {
     Value,
     LowHalves,
     HighHalves,
+}
+
+impl Part {
+    /// Ends the name of what holds this part.
+    pub fn suffix(self) -> &'static str {
+        match self {
+            Self::Value => "",
+            Self::LowHalves => "_low",
+            Self::HighHalves => "_high",
+        }
+    }
 }
 
 impl Expr {
@@ -324,6 +335,28 @@ impl Expr {
             Op::Uniform(_) => self.args.is_empty(),
             Op::Construct if self.ty.lanes() > 1 => self.args.iter().all(|part| matches!(part.op, Op::Literal(_))),
             _ => false,
+        }
+    }
+
+    /// Whether it is made of literals alone.
+    pub fn is_constant(&self) -> bool {
+        self.is_literal_part() && self.args.iter().all(Self::is_constant)
+    }
+
+    /// Whether it is a literal, or only puts its operands together.
+    pub fn is_literal_part(&self) -> bool {
+        matches!(self.op, Op::Literal(_) | Op::Zero | Op::Construct)
+    }
+
+    pub fn short_circuits(&self) -> bool {
+        matches!(self.op, Op::Binary(Binary::LogicalAnd | Binary::LogicalOr))
+    }
+
+    /// Whether this operation needs its neighbouring pixels to run it too.
+    pub fn takes_derivatives(&self) -> bool {
+        match &self.op {
+            Op::Texture(texture) => texture.uses_derivatives(),
+            op => matches!(op, Op::Derivative(_)),
         }
     }
 

@@ -2,13 +2,14 @@
 //!
 //! One is printed only if the tree or another printed helper mentions its name, so a pass may define more than it uses.
 
-use super::{Expr, Program, Type};
+use super::{Expr, Program, Scalar, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 #[derive(Debug, Default)]
 pub(crate) struct Helpers {
     /// Several texts under one name are overloads.
     texts: FxHashMap<String, Vec<String>>,
+    generic: FxHashSet<(String, u8)>,
 }
 
 impl Helpers {
@@ -28,6 +29,30 @@ impl Helpers {
                 self.define(name, paragraph.trim());
             }
         }
+    }
+
+    /// Defines `name`, and what it calls, from the paragraphs of `library`, for one size of vector. The text says
+    /// `genType`, `genIType`, `genUType` and `genBType` for the types of that size, as GLSL's specification does.
+    pub fn define_generic(&mut self, library: &'static str, name: &str, lanes: u8) {
+        if !self.generic.insert((name.to_owned(), lanes)) {
+            return;
+        }
+        for paragraph in library.replace('\r', "").split("\n\n") {
+            let mut names = words(paragraph).filter(|word| word.starts_with("tc_"));
+            if names.next() == Some(name) {
+                names.for_each(|callee| self.define_generic(library, callee, lanes));
+                let kinds = [("genType", Scalar::Float), ("genIType", Scalar::Int), ("genUType", Scalar::Uint), ("genBType", Scalar::Bool)];
+                let text = kinds.into_iter().fold(paragraph.trim().to_owned(), |text, (generic, scalar)| {
+                    text.replace(generic, &Type::Lanes(scalar, lanes).glsl())
+                });
+                self.define(name, text);
+            }
+        }
+    }
+
+    /// Defines `name` unless it already stands for something else.
+    pub fn claim(&mut self, name: &str, text: String) -> bool {
+        *self.texts.entry(name.to_owned()).or_insert_with(|| vec![text.clone()]) == [text]
     }
 
     pub fn contains(&self, name: &str) -> bool {
@@ -58,6 +83,12 @@ impl Program {
     /// Defines a helper function and calls it.
     pub fn call_helper(&mut self, name: &str, text: impl Into<String>, args: Vec<Expr>, ty: Type) -> Expr {
         self.helpers.define(name, text);
+        Expr::named(name, args, ty)
+    }
+
+    /// Calls a function of a library for [`Helpers::define_generic`], at the size of its first argument.
+    pub fn call_generic(&mut self, library: &'static str, name: &str, args: Vec<Expr>, ty: Type) -> Expr {
+        self.helpers.define_generic(library, name, args[0].ty.lanes());
         Expr::named(name, args, ty)
     }
 }

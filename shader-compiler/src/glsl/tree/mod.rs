@@ -11,7 +11,7 @@ pub(crate) use expr::{Binary, Expr, Literal, Op, Part, Step, Unary, UniformRead}
 pub(crate) use helpers::Helpers;
 pub(crate) use naga::{MathFunction as Math, Span};
 pub(crate) use rewrite::Rewriter;
-pub(crate) use stmt::{Block, Case, Count, Stmt, walk, walk_exprs, walk_mut};
+pub(crate) use stmt::{Block, Case, Count, Stmt, always_leaves, continues, walk, walk_exprs, walk_mut};
 pub(crate) use texture::{Level, Resource, Sampling, TextureAction, TextureOp, TextureOperands};
 pub(crate) use types::{Member, Scalar, Struct, StructId, Type};
 
@@ -160,6 +160,19 @@ impl Program {
             Type::Struct(id) => &self.structs[id.0].members,
             _ => &[],
         }
+    }
+
+    pub fn holds_array(&self, ty: &Type) -> bool {
+        matches!(ty, Type::Array(..)) || self.members(ty).iter().any(|member| self.holds_array(&member.ty))
+    }
+
+    /// Stands in for a uniform's value with a macro that has the author's name for it.
+    pub fn name_uniform(&mut self, read: &UniformRead, value: Expr) -> Expr {
+        let (ty, span, text) = (value.ty.clone(), value.span, super::print::alone(self, &value));
+        let stem = format!("u_{}{}", super::print::stem(&read.path), read.part.suffix());
+        let mut names = std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}_{number}")));
+        let name = names.find(|name| self.helpers.claim(name, format!("#define {name} {text}"))).unwrap_or(stem);
+        Expr::symbol(&name, ty).at(span)
     }
 
     /// Adds the directive and lists the extension in the reflection.

@@ -1,6 +1,6 @@
 //! Rewrites statements or expressions, with a way to put new statements in front of the current one.
 
-use super::{Block, Expr, FunctionId, Program, Role, Stmt};
+use super::{Block, Count, Expr, FunctionId, Program, Role, Stmt, Type};
 
 /// Dereferences to the program, in which the current function's body is empty meanwhile.
 pub(crate) struct Rewriter<'a> {
@@ -33,6 +33,24 @@ impl Program {
         });
     }
 
+    /// Maps the type of every variable, member and result. Expressions are left to the caller.
+    pub fn retype_declarations(&mut self, map: &mut impl FnMut(&mut Self, &Type) -> Type) {
+        for index in 0..self.variables.len() {
+            let ty = self.variables[index].ty.clone();
+            self.variables[index].ty = map(self, &ty);
+        }
+        for index in 0..self.structs.len() {
+            for member in 0..self.structs[index].members.len() {
+                let ty = self.structs[index].members[member].ty.clone();
+                self.structs[index].members[member].ty = map(self, &ty);
+            }
+        }
+        for index in 0..self.functions.len() {
+            let result = self.functions[index].result.take();
+            self.functions[index].result = result.map(|ty| map(self, &ty));
+        }
+    }
+
     /// Which of the statement's own expressions it writes to.
     pub fn places(&self, stmt: &Stmt) -> Vec<usize> {
         match stmt {
@@ -62,6 +80,21 @@ impl Rewriter<'_> {
         let var = self.add_variable(name, value.ty.clone(), Role::Temporary);
         self.emit(Stmt::Declare { var, value: Some(value) });
         self.read(var).at(span)
+    }
+
+    /// Declares a new variable that the caller goes on to assign.
+    pub fn unassigned(&mut self, name: &str, ty: Type) -> Expr {
+        let var = self.add_variable(name, ty, Role::Temporary);
+        self.emit(Stmt::Declare { var, value: None });
+        self.read(var)
+    }
+
+    /// Emits a loop around what `build` emits for the counter.
+    pub fn repeat(&mut self, count: Count, build: impl FnOnce(&mut Self, Expr)) {
+        let counter = self.add_variable("k", Type::INT, Role::Local);
+        let index = self.read(counter);
+        let body = self.nested(|cx| build(cx, index));
+        self.emit(Stmt::For { counter, count, body });
     }
 
     /// Collects what `build` emits into a block of its own.

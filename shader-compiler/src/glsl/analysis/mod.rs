@@ -1,0 +1,9 @@
+//! Facts about a program that several passes need. Each is a snapshot, taken before the pass that uses it.
+
+mod ranges;
+mod usage;
+mod variance;
+
+pub(super) use ranges::{Range, Ranges};
+pub(super) use usage::{Usage, called, mentions, written_by};
+pub(super) use variance::Variance;

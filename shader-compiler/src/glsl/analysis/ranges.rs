@@ -1,0 +1,197 @@
+//! The least and greatest value that an expression can have. It bounds loops, and saves guards that cannot fire.
+
+use super::Usage;
+use crate::glsl::tree::{Binary, Expr, FunctionId, Math, Op, Program, Role, Scalar, Stmt, Type, Unary, VarId, walk};
+use rustc_hash::FxHashMap;
+
+/// Holds every number in a value, both ends included.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Range {
+    pub low: f64,
+    pub high: f64,
+}
+
+impl Range {
+    const ANY: Self = Self { low: f64::NEG_INFINITY, high: f64::INFINITY };
+
+    pub const fn new(low: f64, high: f64) -> Self {
+        Self { low, high }
+    }
+
+    pub fn of_type(ty: &Type) -> Self {
+        match ty.scalar() {
+            Some(Scalar::Bool) => Self::new(0.0, 1.0),
+            Some(Scalar::Int) => Self::new(i32::MIN.into(), i32::MAX.into()),
+            Some(Scalar::Uint) => Self::new(0.0, u32::MAX.into()),
+            Some(Scalar::Float) | None => Self::ANY,
+        }
+    }
+
+    pub fn single(self) -> Option<f64> {
+        (self.low == self.high).then_some(self.low)
+    }
+
+    pub fn within(self, low: f64, high: f64) -> bool {
+        self.low >= low && self.high <= high
+    }
+
+    pub fn negated(self) -> Self {
+        Self::new(-self.high, -self.low)
+    }
+
+    pub fn magnitude(self) -> f64 {
+        self.high.max(-self.low)
+    }
+
+    fn union(self, other: Self) -> Self {
+        Self::new(self.low.min(other.low), self.high.max(other.high))
+    }
+
+    fn map(self, rising: impl Fn(f64) -> f64) -> Self {
+        Self::new(rising(self.low), rising(self.high))
+    }
+
+    /// For an operation that has its extremes where its operands have theirs.
+    pub fn combine(self, other: Self, op: impl Fn(f64, f64) -> f64) -> Self {
+        let corners = [self.low, self.high].map(|a| [op(a, other.low), op(a, other.high)]);
+        let corners = corners.as_flattened().iter().copied();
+        if corners.clone().any(f64::is_nan) {
+            return Self::ANY;
+        }
+        Self::new(corners.clone().fold(f64::INFINITY, f64::min), corners.fold(f64::NEG_INFINITY, f64::max))
+    }
+}
+
+pub(crate) struct Ranges {
+    pub usage: Usage,
+    known: FxHashMap<VarId, Range>,
+}
+
+impl Ranges {
+    pub fn of_program(program: &Program) -> Self {
+        let mut ranges = Self::empty(program);
+        for function in program.functions.iter().rev() {
+            walk(&function.body, &mut |stmt| ranges.note(program, stmt));
+        }
+        ranges
+    }
+
+    /// To be filled by [`Self::note`], callers first.
+    pub fn empty(program: &Program) -> Self {
+        Self { usage: Usage::of(program), known: FxHashMap::default() }
+    }
+
+    /// Learns what one statement says of the variables that it declares and of the parameters that it fills.
+    pub fn note(&mut self, program: &Program, stmt: &Stmt) {
+        match *stmt {
+            Stmt::Declare { var, value: Some(ref value) } if self.usage.is_fixed(var) => self.widen(var, self.of(value)),
+            Stmt::For { counter, count, .. } => {
+                let whole = program[counter].ty.is_integer();
+                let (low, high) = if whole { count.limits() } else { (count.start.min(count.end), count.start.max(count.end)) };
+                self.widen(counter, Range::new(low, high));
+            }
+            Stmt::Call { function, ref args, .. } => self.note_call(program, function, args),
+            _ => {}
+        }
+        for expr in stmt.exprs() {
+            expr.walk(&mut |expr| {
+                if let Op::Call(function) = expr.op {
+                    self.note_call(program, function, &expr.args);
+                }
+            });
+        }
+    }
+
+    fn note_call(&mut self, program: &Program, function: FunctionId, args: &[Expr]) {
+        for (&parameter, arg) in program.functions[function.0].parameters.iter().zip(args) {
+            if program[parameter].role == Role::Parameter && self.usage.is_fixed(parameter) {
+                self.widen(parameter, self.of(arg));
+            }
+        }
+    }
+
+    fn widen(&mut self, var: VarId, range: Range) {
+        self.known.entry(var).and_modify(|known| *known = known.union(range)).or_insert(range);
+    }
+
+    pub fn of(&self, expr: &Expr) -> Range {
+        let (range, all) = (self.unwrapped(expr), Range::of_type(&expr.ty));
+        if range.within(all.low, all.high) { range } else { all }
+    }
+
+    /// As if integers never wrapped around.
+    fn unwrapped(&self, expr: &Expr) -> Range {
+        let arg = |index: usize| self.of(&expr.args[index]);
+        match expr.op {
+            Op::Literal(_) => expr.as_number().map_or(Range::ANY, |value| Range::new(value, value)),
+            Op::Zero => Range::new(0.0, 0.0),
+            Op::Var(var) => self.known.get(&var).copied().unwrap_or(Range::ANY),
+            Op::Construct => (0..expr.args.len()).map(arg).reduce(Range::union).unwrap_or(Range::ANY),
+            Op::Member(_) | Op::Index | Op::Swizzle(_) => arg(0),
+            Op::Select => arg(1).union(arg(2)),
+            Op::Unary(Unary::Negate) => arg(0).negated(),
+            Op::Convert => match expr.ty.scalar() {
+                Some(Scalar::Float) => arg(0).map(|value| f64::from(value as f32)),
+                Some(Scalar::Int | Scalar::Uint) if !expr.args[0].ty.is_integer() => {
+                    let all = Range::of_type(&expr.ty);
+                    arg(0).map(|value| value.trunc().clamp(all.low, all.high))
+                }
+                Some(Scalar::Int | Scalar::Uint) => arg(0),
+                Some(Scalar::Bool) | None => Range::ANY,
+            },
+            Op::Binary(op) if expr.ty.is_integer() => integer_operator(op, arg(0), arg(1)),
+            Op::Binary(op) if expr.args.iter().all(|arg| arg.ty.scalar().is_some()) => float_operator(op, arg(0), arg(1)),
+            Op::Math(Math::Min) => arg(0).combine(arg(1), f64::min),
+            Op::Math(Math::Max) => arg(0).combine(arg(1), f64::max),
+            Op::Math(Math::Clamp) => arg(0).combine(arg(1), f64::max).combine(arg(2), f64::min),
+            Op::Math(Math::Abs) => Range::new(0.0, arg(0).magnitude()),
+            Op::Math(Math::Floor) => arg(0).map(f64::floor),
+            Op::Math(Math::Ceil) => arg(0).map(f64::ceil),
+            Op::Math(Math::Trunc) => arg(0).map(f64::trunc),
+            Op::Math(Math::Round) => arg(0).map(f64::round_ties_even),
+            Op::Math(Math::Saturate | Math::Fract | Math::Step | Math::SmoothStep) => Range::new(0.0, 1.0),
+            Op::Math(Math::Sign) => Range::new(-1.0, 1.0),
+            Op::Math(Math::Mix) if arg(2).within(0.0, 1.0) => outward(arg(0).union(arg(1))),
+            Op::Math(Math::CountOneBits | Math::CountLeadingZeros | Math::CountTrailingZeros) => Range::new(0.0, 32.0),
+            _ => Range::ANY,
+        }
+    }
+}
+
+fn integer_operator(op: Binary, left: Range, right: Range) -> Range {
+    let shifts = right.within(0.0, 31.0);
+    match op {
+        Binary::Add => left.combine(right, |a, b| a + b),
+        Binary::Subtract => left.combine(right, |a, b| a - b),
+        Binary::Multiply => left.combine(right, |a, b| a * b),
+        Binary::Divide if right.low > 0.0 => left.combine(right, |a, b| (a / b).trunc()),
+        Binary::Remainder => {
+            let most = (right.magnitude() - 1.0).max(0.0);
+            Range::new(left.low.clamp(-most, 0.0), left.high.clamp(0.0, most))
+        }
+        Binary::And => {
+            let masks = [left, right].into_iter().filter(|mask| mask.low >= 0.0);
+            masks.map(|mask| mask.high).reduce(f64::min).map_or(Range::ANY, |high| Range::new(0.0, high))
+        }
+        Binary::Or | Binary::Xor if left.low >= 0.0 && right.low >= 0.0 => Range::new(0.0, left.high + right.high),
+        Binary::ShiftLeft if shifts => left.combine(right, |a, b| a * b.exp2()),
+        Binary::ShiftRight if shifts => left.combine(right, |a, b| (a / b.exp2()).floor()),
+        _ => Range::ANY,
+    }
+}
+
+fn float_operator(op: Binary, left: Range, right: Range) -> Range {
+    let exact = match op {
+        Binary::Add => left.combine(right, |a, b| a + b),
+        Binary::Subtract => left.combine(right, |a, b| a - b),
+        Binary::Multiply => left.combine(right, |a, b| a * b),
+        Binary::Divide if right.low > 0.0 => return outward(left.combine(right, |a, b| a / b)),
+        _ => return Range::ANY,
+    };
+    if exact == exact.map(|value| f64::from(value as f32)) { exact } else { outward(exact) }
+}
+
+/// Leaves room for a GPU's rounding.
+fn outward(range: Range) -> Range {
+    Range::new(range.low - range.low.abs() * 1e-5, range.high + range.high.abs() * 1e-5)
+}

@@ -1,0 +1,178 @@
+//! Which values can differ between the vertices of a triangle, or between neighbouring pixels.
+
+use crate::glsl::tree::{Expr, FunctionId, Op, Program, Role, Span, Stmt, Type, VarId};
+use rustc_hash::FxHashSet;
+
+/// One bit for each member of a struct, with the last bit shared by those beyond it; all bits for other values.
+type Mask = u64;
+const ALL: Mask = Mask::MAX;
+
+fn bit(member: usize) -> Mask {
+    1 << member.min(63)
+}
+
+fn all_if(varies: bool) -> Mask {
+    if varies { ALL } else { 0 }
+}
+
+pub(crate) struct Variance<'a> {
+    program: &'a Program,
+    variables: Vec<Mask>,
+    results: Vec<Mask>,
+    /// By function: whether some call of it is made by only some invocations.
+    divergent_calls: Vec<bool>,
+    /// Loops that some invocations leave before others.
+    divergent_loops: FxHashSet<*const Stmt>,
+    any_global_varies: bool,
+    changed: bool,
+    /// Derivatives, and samplings that take them, that only some invocations reach.
+    pub divergent_derivatives: Vec<Span>,
+}
+
+/// The ways in which only some invocations have left the code so far.
+#[derive(Clone, Copy, Default)]
+struct Exits {
+    returned: bool,
+    broke: bool,
+    continued: bool,
+}
+
+impl<'a> Variance<'a> {
+    /// `differs` tells which inputs vary.
+    pub fn of(program: &'a Program, differs: impl Fn(Role) -> bool) -> Self {
+        let functions = program.functions.len();
+        let mut this = Self {
+            program,
+            variables: program.variables.iter().map(|variable| all_if(differs(variable.role))).collect(),
+            results: vec![0; functions],
+            divergent_calls: vec![false; functions],
+            divergent_loops: FxHashSet::default(),
+            any_global_varies: false,
+            changed: true,
+            divergent_derivatives: Vec::new(),
+        };
+        while std::mem::take(&mut this.changed) {
+            this.divergent_derivatives.clear();
+            // Arguments flow down the call graph and results flow up.
+            for index in (0..functions).rev().chain(0..functions) {
+                this.block(FunctionId(index), &program.functions[index].body, false);
+            }
+        }
+        this
+    }
+
+    pub fn varies(&self, var: VarId) -> bool {
+        self.variables[var.0] != 0
+    }
+
+    fn raise(&mut self, var: VarId, mask: Mask) {
+        self.changed |= mask & !self.variables[var.0] != 0;
+        self.variables[var.0] |= mask;
+        self.any_global_varies |= mask != 0 && self.program[var].role == Role::Global;
+    }
+
+    fn block(&mut self, function: FunctionId, block: &[Stmt], divergent: bool) -> Exits {
+        let mut exits = Exits::default();
+        for stmt in block {
+            let divergent = divergent || exits.returned || exits.broke || exits.continued;
+            let inner = self.stmt(function, stmt, divergent);
+            exits = exits.or(inner);
+        }
+        exits
+    }
+
+    fn stmt(&mut self, function: FunctionId, stmt: &Stmt, divergent: bool) -> Exits {
+        let partial = divergent || self.divergent_calls[function.0];
+        let masks: Vec<Mask> = stmt.exprs().map(|expr| self.expr(expr, partial)).collect();
+        match *stmt {
+            Stmt::Declare { var, .. } => self.raise(var, masks.first().copied().unwrap_or(0)),
+            Stmt::Assign { ref place, .. } => {
+                let global = place.root().is_some_and(|var| self.program[var].role == Role::Global);
+                self.assign(place, masks[1] | all_if(if global { partial } else { divergent }));
+            }
+            Stmt::Call { function: callee, ref args, result } => {
+                self.call(callee, &masks, partial);
+                result.into_iter().for_each(|var| self.raise(var, self.results[callee.0]));
+                for index in self.program.places(stmt) {
+                    let parameter = self.program.functions[callee.0].parameters[index];
+                    self.assign(&args[index], self.variables[parameter.0] | all_if(divergent));
+                }
+            }
+            Stmt::If { .. } | Stmt::Switch { .. } => {
+                let branches = stmt.blocks().map(|block| self.block(function, block, divergent || masks[0] != 0));
+                let exits = branches.fold(Exits::default(), Exits::or);
+                return Exits { broke: exits.broke && matches!(stmt, Stmt::If { .. }), ..exits };
+            }
+            Stmt::Loop { .. } | Stmt::For { .. } => {
+                let inside = divergent || self.divergent_loops.contains(&std::ptr::from_ref(stmt));
+                let exits = stmt.blocks().map(|block| self.block(function, block, inside)).fold(Exits::default(), Exits::or);
+                if exits.returned || exits.broke {
+                    self.changed |= self.divergent_loops.insert(stmt);
+                }
+                return Exits { returned: exits.returned, ..Exits::default() };
+            }
+            Stmt::Return(_) => {
+                let mask = masks.first().copied().unwrap_or(0) | all_if(divergent);
+                self.changed |= mask & !self.results[function.0] != 0;
+                self.results[function.0] |= mask;
+                return Exits { returned: divergent, ..Exits::default() };
+            }
+            Stmt::Break => return Exits { broke: divergent, ..Exits::default() },
+            Stmt::Continue => return Exits { continued: divergent, ..Exits::default() },
+            Stmt::Discard => {}
+        }
+        Exits::default()
+    }
+
+    fn assign(&mut self, place: &Expr, mask: Mask) {
+        match place.op {
+            Op::Var(var) => self.raise(var, mask),
+            Op::Member(member) => self.assign(&place.args[0], all_if(mask != 0) & bit(member)),
+            _ => {
+                let index_varies = place.args.get(1).is_some_and(|index| self.expr(index, false) != 0);
+                self.assign(&place.args[0], all_if(mask != 0 || index_varies));
+            }
+        }
+    }
+
+    fn call(&mut self, callee: FunctionId, args: &[Mask], partial: bool) {
+        self.changed |= partial && !std::mem::replace(&mut self.divergent_calls[callee.0], true);
+        let program = self.program;
+        program.functions[callee.0].parameters.iter().zip(args).for_each(|(&var, &mask)| self.raise(var, mask));
+    }
+
+    fn expr(&mut self, expr: &Expr, mut partial: bool) -> Mask {
+        let mut masks = Vec::with_capacity(expr.args.len());
+        for arg in &expr.args {
+            let mask = self.expr(arg, partial);
+            partial |= mask != 0 && expr.short_circuits();
+            masks.push(mask);
+        }
+        if partial && expr.takes_derivatives() {
+            self.divergent_derivatives.push(expr.span);
+        }
+        let any = masks.iter().any(|&mask| mask != 0);
+        match expr.op {
+            Op::Var(var) => self.variables[var.0],
+            Op::Member(member) => all_if(masks[0] & bit(member) != 0),
+            Op::Construct if matches!(expr.ty, Type::Struct(_)) => {
+                masks.iter().enumerate().fold(0, |all, (member, &mask)| all | (all_if(mask != 0) & bit(member)))
+            }
+            Op::Call(callee) => {
+                self.call(callee, &masks, partial);
+                self.results[callee.0] & all_if(any || self.any_global_varies)
+            }
+            _ => all_if(any),
+        }
+    }
+}
+
+impl Exits {
+    fn or(self, other: Self) -> Self {
+        Self {
+            returned: self.returned || other.returned,
+            broke: self.broke || other.broke,
+            continued: self.continued || other.continued,
+        }
+    }
+}

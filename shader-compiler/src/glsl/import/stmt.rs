@@ -1,0 +1,137 @@
+//! naga's statements as the tree's.
+
+use super::{Importer, Result, Scope, Value, unsupported};
+use crate::glsl::tree::{Block, Case, Expr, Role, Span, Stmt, VarId, always_leaves, continues};
+use naga::{Handle, Statement};
+
+impl<'a> Importer<'a> {
+    pub(super) fn block(&mut self, scope: &mut Scope<'a>, source: &naga::Block) -> Result<Block> {
+        let mut out = Block::new();
+        for (statement, &span) in source.span_iter() {
+            self.statement(scope, statement, span, &mut out)?;
+            if matches!(out.last(), Some(Stmt::Break | Stmt::Continue | Stmt::Return(_))) {
+                break;
+            }
+        }
+        Ok(out)
+    }
+
+    fn statement(&mut self, scope: &mut Scope<'a>, statement: &Statement, span: Span, out: &mut Block) -> Result<()> {
+        let stmt = match *statement {
+            Statement::Emit(ref range) => return range.clone().try_for_each(|handle| self.emit(scope, handle, out)),
+            Statement::Block(ref block) => {
+                out.append(&mut self.block(scope, block)?);
+                return Ok(());
+            }
+            Statement::If { condition, ref accept, ref reject } => {
+                if let Some(var) = self.short_circuit_result(scope, reject).filter(|&var| scope.declared.insert(var)) {
+                    out.push(Stmt::Declare { var, value: None });
+                }
+                let test = self.expr(scope, condition)?;
+                Stmt::If { test, then: self.block(scope, accept)?, otherwise: self.block(scope, reject)? }
+            }
+            Statement::Switch { selector, ref cases } => self.switch(scope, selector, cases, span)?,
+            Statement::Loop { ref body, ref continuing, break_if } => {
+                let body = self.block(scope, body)?;
+                let mut last = Block::new();
+                if !always_leaves(&body) || continues(&body) {
+                    last = self.block(scope, continuing)?;
+                    if let Some(test) = break_if {
+                        last.push(Stmt::when(self.expr(scope, test)?, vec![Stmt::Break]));
+                    }
+                }
+                Stmt::Loop { body, continuing: last, span }
+            }
+            Statement::Break => Stmt::Break,
+            Statement::Continue => Stmt::Continue,
+            Statement::Return { value: Some(value) } => Stmt::Return(Some(self.expr(scope, value)?)),
+            Statement::Return { value: None } => Stmt::Return(scope.result.as_ref().map(Expr::zero)),
+            Statement::Kill => Stmt::Discard,
+            Statement::Store { pointer, value } => {
+                Stmt::Assign { place: self.expr(scope, pointer)?, value: self.expr(scope, value)? }
+            }
+            Statement::Call { function, ref arguments, result } => {
+                return self.call_statement(scope, function, arguments, result, span, out);
+            }
+            Statement::ControlBarrier(_) | Statement::MemoryBarrier(_) | Statement::WorkGroupUniformLoad { .. } => {
+                return Err(unsupported(span, "barriers"));
+            }
+            Statement::ImageStore { .. } => return Err(unsupported(span, "storage textures")),
+            Statement::Atomic { .. } | Statement::ImageAtomic { .. } => return Err(unsupported(span, "atomics")),
+            Statement::RayQuery { .. } | Statement::RayPipelineFunction(_) | Statement::HitObject { .. } => {
+                return Err(unsupported(span, "ray tracing"));
+            }
+            Statement::SubgroupBallot { .. }
+            | Statement::SubgroupGather { .. }
+            | Statement::SubgroupCollectiveOperation { .. }
+            | Statement::SubgroupBallotFindBit { .. } => return Err(unsupported(span, "subgroup operations")),
+            Statement::CooperativeStore { .. } => return Err(unsupported(span, "cooperative matrices")),
+            Statement::DebugPrintf { .. } => return Err(unsupported(span, "`debugPrintf`")),
+        };
+        out.push(stmt);
+        Ok(())
+    }
+
+    /// naga writes `&&` and `||` as an `if` whose branches both assign a variable without a name.
+    fn short_circuit_result(&self, scope: &Scope, reject: &naga::Block) -> Option<VarId> {
+        let [Statement::Store { pointer, .. }] = reject[..] else { return None };
+        let naga::Expression::LocalVariable(local) = scope.source.expressions[pointer] else { return None };
+        Some(scope.locals[local.index()]).filter(|&var| self.program[var].role == Role::Temporary)
+    }
+
+    fn switch(
+        &mut self,
+        scope: &mut Scope<'a>,
+        selector: Handle<naga::Expression>,
+        source: &[naga::SwitchCase],
+        span: Span,
+    ) -> Result<Stmt> {
+        let selector = self.expr(scope, selector)?;
+        let (mut cases, mut default, mut labels, mut is_default) = (Vec::new(), Block::new(), Vec::new(), false);
+        for case in source {
+            match case.value {
+                naga::SwitchValue::I32(label) => labels.push(Expr::int(label)),
+                naga::SwitchValue::U32(label) => labels.push(Expr::uint(label)),
+                naga::SwitchValue::Default => is_default = true,
+            }
+            // `case 1, 2` arrives as an empty case that falls through.
+            if case.fall_through && case.body.is_empty() {
+                continue;
+            } else if case.fall_through {
+                return Err(unsupported(span, "cases that fall through"));
+            }
+            let (labels, body) = (std::mem::take(&mut labels), self.block(scope, &case.body)?);
+            if std::mem::take(&mut is_default) { default = body } else { cases.push(Case { labels, body }) }
+        }
+        Ok(Stmt::Switch { selector, cases, default })
+    }
+
+    fn call_statement(
+        &mut self,
+        scope: &mut Scope<'a>,
+        callee: Handle<naga::Function>,
+        arguments: &[Handle<naga::Expression>],
+        result: Option<Handle<naga::Expression>>,
+        span: Span,
+        out: &mut Block,
+    ) -> Result<()> {
+        let (mut args, mut resources) = (Vec::new(), Vec::new());
+        for &argument in arguments {
+            match self.value(scope, argument)? {
+                Value::Resource(global) => resources.push(global),
+                _ => args.push(self.expr(scope, argument)?),
+            }
+        }
+        let key = (callee, resources);
+        let function = match self.functions.get(&key) {
+            Some(&known) => known,
+            None => self.function(&self.module.functions[callee], &self.request.info[callee], &key.1)?,
+        };
+        self.functions.insert(key, function);
+        let name = result.and_then(|result| scope.source.named_expressions.get(&result));
+        if let (Some(value), Some(result)) = (self.call(function, args, name.map(String::as_str), span, out), result) {
+            scope.values[result.index()] = Some(Value::Plain(value));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,86 @@
+//! naga's types as the tree's.
+
+use super::{Importer, Result, unsupported};
+use crate::glsl::tree::{Member, Scalar, Span, Type};
+use crate::glsl::{Refusal, Remark};
+use naga::proc::TypeResolution;
+use naga::{Handle, TypeInner};
+
+/// Far beyond what drivers give a variable, and small enough that writing each element out stays cheap.
+const LARGEST_VALUE_BYTES: u32 = 256 * 1024;
+
+impl Importer<'_> {
+    pub(super) fn ty(&mut self, handle: Handle<naga::Type>, span: Span) -> Result<Type> {
+        if let Some(known) = self.types.get(&handle) {
+            return Ok(known.clone());
+        }
+        let source = &self.module.types[handle];
+        let ty = self.inner_type(&source.inner, source.name.as_deref(), span)?;
+        self.types.insert(handle, ty.clone());
+        Ok(ty)
+    }
+
+    /// A pointer has the type of what it points to.
+    pub(super) fn resolved_type(&mut self, resolution: &TypeResolution, span: Span) -> Result<Type> {
+        match resolution {
+            &TypeResolution::Handle(handle) => self.ty(handle, span),
+            TypeResolution::Value(inner) => self.inner_type(inner, None, span),
+        }
+    }
+
+    fn inner_type(&mut self, inner: &TypeInner, name: Option<&str>, span: Span) -> Result<Type> {
+        Ok(match *inner {
+            TypeInner::Scalar(kind) => Type::Lanes(scalar(kind, span)?, 1),
+            TypeInner::Vector { size, scalar: kind } => Type::Lanes(scalar(kind, span)?, size.into()),
+            TypeInner::ValuePointer { size, scalar: kind, .. } => {
+                Type::Lanes(scalar(kind, span)?, size.map_or(1, u8::from))
+            }
+            TypeInner::Matrix { columns, rows, scalar: kind } => {
+                scalar(kind, span)?;
+                Type::Matrix { columns: columns.into(), rows: rows.into() }
+            }
+            TypeInner::Pointer { base, .. } => self.ty(base, span)?,
+            TypeInner::Array { base, size: naga::ArraySize::Constant(length), stride } => {
+                check_size(stride.saturating_mul(length.get()), span)?;
+                Type::array(self.ty(base, span)?, length.get())
+            }
+            TypeInner::Struct { ref members, span: size } => {
+                check_size(size, span)?;
+                let members = members.iter().map(|member| {
+                    Ok(Member { name: member.name.clone().unwrap_or_default(), ty: self.ty(member.ty, span)? })
+                });
+                let members = members.collect::<Result<_>>()?;
+                self.program.add_struct(name.unwrap_or("Struct"), members)
+            }
+            TypeInner::Array { .. } => return Err(unsupported(span, "arrays without a fixed size")),
+            TypeInner::Atomic(_) => return Err(unsupported(span, "atomics")),
+            TypeInner::BindingArray { .. } => return Err(unsupported(span, "binding arrays")),
+            TypeInner::CooperativeMatrix { .. } => return Err(unsupported(span, "cooperative matrices")),
+            TypeInner::Image { .. } | TypeInner::Sampler { .. } => {
+                return Err(unsupported(span, "variables that hold a texture or a sampler"));
+            }
+            TypeInner::AccelerationStructure { .. } | TypeInner::RayQuery { .. } | TypeInner::HitObject => {
+                return Err(unsupported(span, "ray tracing"));
+            }
+        })
+    }
+}
+
+pub(super) fn scalar(scalar: naga::Scalar, span: Span) -> Result<Scalar> {
+    match scalar {
+        naga::Scalar::BOOL => Ok(Scalar::Bool),
+        naga::Scalar::F32 => Ok(Scalar::Float),
+        naga::Scalar::I32 => Ok(Scalar::Int),
+        naga::Scalar::U32 => Ok(Scalar::Uint),
+        _ => Err(unsupported(span, &format!("{}-bit numbers", u32::from(scalar.width) * 8))),
+    }
+}
+
+fn check_size(bytes: u32, span: Span) -> Result<()> {
+    if bytes <= LARGEST_VALUE_BYTES {
+        return Ok(());
+    }
+    let message = format!("this value takes {bytes} bytes, and GLSL targets allow {LARGEST_VALUE_BYTES}");
+    let remark = Remark::new("too-large", span, message).label("too large").help("keep large tables in a texture");
+    Err(Refusal { remark, out_of_scope: false })
+}

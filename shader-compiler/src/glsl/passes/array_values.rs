@@ -1,0 +1,130 @@
+//! GLSL 100 cannot construct, assign or return an array, or a struct that holds one, so those go part by part.
+//!
+//! Later dialects need this only to clear a large array with a loop. No dialect may use `?:` on a struct or an array.
+
+use crate::glsl::tree::{Count, Expr, Op, Program, Rewriter, Role, Stmt, Type, VarId};
+
+/// A longer array is copied or cleared by a loop.
+const LONGEST_UNROLLED: u32 = 4;
+/// The most parts in a zero that GLSL 300 and 330 write out.
+const LARGEST_WRITTEN_ZERO: u32 = 32;
+
+pub(super) fn run(program: &mut Program) {
+    let mut results = Vec::new();
+    for index in 0..program.functions.len() {
+        let moves = program.functions[index].result.as_ref().is_some_and(|ty| goes_by_parts(program, ty));
+        let result = program.functions[index].result.take_if(|_| moves).map(|ty| program.add_variable("result", ty, Role::Out));
+        program.functions[index].parameters.extend(result);
+        results.push(result);
+    }
+    let lowering = Lowering { results };
+    program.rewrite_stmts(&mut |cx, stmt| lowering.stmt(cx, stmt));
+}
+
+fn goes_by_parts(program: &Program, ty: &Type) -> bool {
+    program.is_es2() && program.holds_array(ty)
+}
+
+fn parts(program: &Program, ty: &Type) -> u32 {
+    match ty {
+        Type::Array(element, length) => length * parts(program, element),
+        _ => program.members(ty).iter().map(|member| parts(program, &member.ty)).sum::<u32>().max(1),
+    }
+}
+
+/// Whether the value cannot be the right side of one assignment.
+fn is_split(program: &Program, value: &Expr) -> bool {
+    match value.op {
+        Op::Select => matches!(value.ty, Type::Array(..) | Type::Struct(_)),
+        Op::Zero if parts(program, &value.ty) > LARGEST_WRITTEN_ZERO => true,
+        _ => goes_by_parts(program, &value.ty),
+    }
+}
+
+struct Lowering {
+    /// By function: the parameter that has taken the place of its result.
+    results: Vec<Option<VarId>>,
+}
+
+impl Lowering {
+    fn stmt(&self, cx: &mut Rewriter, mut stmt: Stmt) {
+        match stmt {
+            Stmt::Declare { var, value: Some(value) } if is_split(cx, &value) => {
+                cx.emit(Stmt::Declare { var, value: None });
+                self.store(cx, cx.read(var), value);
+            }
+            Stmt::Assign { mut place, mut value } if is_split(cx, &value) => {
+                self.operand(cx, &mut place);
+                // The parts that are stored first must not show through in those that follow.
+                let reads_place = |part: &Expr| part.as_var() == place.root() || matches!(part.op, Op::Call(_));
+                if !value.is_access() && value.contains(&reads_place) {
+                    self.operand(cx, &mut value);
+                }
+                self.store(cx, place, value);
+            }
+            Stmt::Return(Some(value)) if let Some(result) = self.results[cx.function.0] => {
+                self.store(cx, cx.read(result), value);
+                cx.emit(Stmt::Return(None));
+            }
+            _ => {
+                stmt.exprs_mut().for_each(|expr| self.operand(cx, expr));
+                if let Stmt::Call { function, args, result } = &mut stmt
+                    && let Some(parameter) = self.results[function.0]
+                {
+                    let ty = cx[parameter].ty.clone();
+                    let var = result.take().unwrap_or_else(|| cx.add_variable("result", ty, Role::Temporary));
+                    cx.emit(Stmt::Declare { var, value: None });
+                    args.push(cx.read(var));
+                }
+                cx.emit(stmt);
+            }
+        }
+    }
+
+    /// Leaves no value that has to be split but variables and their parts.
+    fn operand(&self, cx: &mut Rewriter, expr: &mut Expr) {
+        if matches!(expr.op, Op::Construct | Op::Zero | Op::Call(_) | Op::Select) && is_split(cx, expr) {
+            let place = cx.unassigned("t", expr.ty.clone());
+            self.store(cx, place.clone(), expr.take());
+            *expr = place;
+        } else {
+            expr.args.iter_mut().for_each(|arg| self.operand(cx, arg));
+        }
+    }
+
+    fn store(&self, cx: &mut Rewriter, place: Expr, mut value: Expr) {
+        let part = |cx: &Rewriter, whole: &Expr, index: usize| match whole.ty {
+            _ if whole.op == Op::Zero => Expr::zero(&whole.ty.elements().map_or_else(|| cx.members(&whole.ty)[index].ty.clone(), |found| found.0)),
+            Type::Struct(_) => cx.member(whole.clone(), index),
+            _ => whole.clone().index(Expr::int(index as i32)),
+        };
+        if is_split(cx, &value) && value.op == Op::Construct {
+            for (index, arg) in value.args.into_iter().enumerate() {
+                self.store(cx, part(cx, &place, index), arg);
+            }
+            return;
+        }
+        value.args.iter_mut().for_each(|arg| self.operand(cx, arg));
+        match (&value.op, value.ty.elements()) {
+            _ if !is_split(cx, &value) => cx.emit(Stmt::Assign { place, value }),
+            (&Op::Call(function), _) => {
+                value.args.push(place);
+                cx.emit(Stmt::Call { function, args: value.args, result: None });
+            }
+            (Op::Select, _) => {
+                let [test, if_true, if_false] = value.operands();
+                let [then, otherwise] = [if_true, if_false].map(|side| cx.nested(|cx| self.store(cx, place.clone(), side)));
+                cx.emit(Stmt::If { test, then, otherwise });
+            }
+            (op, Some((element, length))) if length > LONGEST_UNROLLED => cx.repeat(Count::up_to(length), |cx, index| {
+                let source = if *op == Op::Zero { Expr::zero(&element) } else { value.clone().index(index.clone()) };
+                self.store(cx, place.index(index), source);
+            }),
+            (_, elements) => {
+                for index in 0..elements.map_or(cx.members(&value.ty).len(), |(_, length)| length as usize) {
+                    self.store(cx, part(cx, &place, index), part(cx, &value, index));
+                }
+            }
+        }
+    }
+}

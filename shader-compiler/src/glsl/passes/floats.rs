@@ -1,0 +1,83 @@
+//! Lowers the float operations that a dialect lacks, or defines differently from WGSL.
+
+use crate::glsl::analysis::Ranges;
+use crate::glsl::tree::{Binary, Expr, Math, Op, Program, Rewriter, Scalar, Type, Unary};
+
+const LIBRARY: &str = include_str!("floats.glsl");
+
+pub(super) fn run(program: &mut Program) {
+    let ranges = Ranges::of_program(program);
+    program.rewrite_exprs(&mut |cx, expr| match expr.op {
+        Op::Binary(Binary::Remainder) if !expr.ty.is_integer() => {
+            let args = expr.args.into_iter().map(|arg| arg.splat(expr.ty.lanes())).collect();
+            helper(cx, "tc_remainder", args)
+        }
+        Op::Math(function) => math(cx, &ranges, function, expr),
+        Op::Derivative(_) if cx.is_es2() => {
+            cx.require_extension("GL_OES_standard_derivatives");
+            expr
+        }
+        _ => expr,
+    });
+}
+
+/// Calls a helper whose result has the type of its first argument.
+fn helper(cx: &mut Rewriter, name: &str, args: Vec<Expr>) -> Expr {
+    let ty = args[0].ty.clone();
+    cx.call_generic(LIBRARY, name, args, ty)
+}
+
+fn trunc(cx: &mut Rewriter, x: Expr) -> Expr {
+    if cx.is_es2() { helper(cx, "tc_trunc", vec![x]) } else { Expr::math(Math::Trunc, vec![x]) }
+}
+
+fn clamp(x: Expr, low: f32, high: f32) -> Expr {
+    Expr::math(Math::Clamp, vec![x, Expr::float(low), Expr::float(high)])
+}
+
+fn math(cx: &mut Rewriter, ranges: &Ranges, function: Math, mut expr: Expr) -> Expr {
+    let (es2, ty) = (cx.is_es2(), expr.ty.clone());
+    match function {
+        Math::Saturate => clamp(expr.args.remove(0), 0.0, 1.0),
+        Math::Fma => {
+            let [a, b, c] = expr.operands();
+            a.binary(Binary::Multiply, b).binary(Binary::Add, c)
+        }
+        Math::SmoothStep if ranges.of(&expr.args[0]).high >= ranges.of(&expr.args[1]).low => {
+            helper(cx, "tc_smoothstep", expr.args)
+        }
+        Math::Modf => {
+            let x = cx.save(expr.args.remove(0));
+            let whole = trunc(cx, x.clone());
+            let whole = cx.temporary("whole", whole);
+            Expr::construct(ty, vec![x.binary(Binary::Subtract, whole.clone()), whole])
+        }
+        Math::Frexp => {
+            let x = cx.save(expr.args.remove(0));
+            let exponent = helper(cx, "tc_exponent", vec![x.clone()]);
+            let exponent = cx.temporary("exponent", exponent);
+            let fraction = helper(cx, "tc_ldexp", vec![x, exponent.clone().unary(Unary::Negate)]);
+            Expr::construct(ty, vec![fraction, clamp(exponent, -256.0, 256.0).convert(Scalar::Int)])
+        }
+        Math::Ldexp => {
+            let [x, exponent] = expr.operands();
+            helper(cx, "tc_ldexp", vec![x, exponent.convert(Scalar::Float)])
+        }
+        Math::QuantizeToF16 => helper(cx, "tc_quantize_to_f16", expr.args),
+        Math::Trunc => trunc(cx, expr.args.remove(0)),
+        Math::Round if es2 => helper(cx, "tc_round", expr.args),
+        Math::Sinh if es2 => helper(cx, "tc_sinh", expr.args),
+        Math::Cosh if es2 => helper(cx, "tc_cosh", expr.args),
+        Math::Tanh if es2 => helper(cx, "tc_tanh", expr.args),
+        // Some drivers divide two infinities for a large argument.
+        Math::Tanh => Expr::math(function, vec![clamp(expr.args.remove(0), -15.0, 15.0)]),
+        Math::Asinh if es2 => helper(cx, "tc_asinh", expr.args),
+        Math::Acosh if es2 => helper(cx, "tc_acosh", expr.args),
+        Math::Atanh if es2 => helper(cx, "tc_atanh", expr.args),
+        Math::Determinant if es2 => {
+            let size = expr.args[0].ty.elements().map_or(0, |(_, columns)| columns);
+            cx.call_generic(LIBRARY, &format!("tc_determinant{size}"), expr.args, Type::FLOAT)
+        }
+        _ => expr,
+    }
+}

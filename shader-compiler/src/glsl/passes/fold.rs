@@ -1,0 +1,114 @@
+//! Puts a temporary that is used once back into the expression that uses it, and restores `&&` and `||`.
+//!
+//! A value only ever moves past other declarations, which change nothing that it could read.
+
+use crate::glsl::analysis::Usage;
+use crate::glsl::tree::{Binary, Block, Expr, Literal, Op, Program, Role, Scalar, Stmt, Unary, VarId, Variable};
+use rustc_hash::FxHashMap;
+
+/// WebGL refuses a tree more than 256 deep, statements included.
+const DEEPEST_EXPRESSION: usize = 40;
+
+pub(super) fn run(program: &mut Program) {
+    let usage = Usage::of(program);
+    let once = |(index, variable): (usize, &Variable)| {
+        variable.role == Role::Temporary && usage.mentions[index] == 1 && usage.is_fixed(VarId(index))
+    };
+    let foldable: Vec<bool> = program.variables.iter().enumerate().map(once).collect();
+    for function in &mut program.functions {
+        Folder::block(&mut function.body, &foldable, &usage);
+    }
+}
+
+#[derive(Default)]
+struct Folder {
+    output: Vec<Option<Stmt>>,
+    /// Where in `output` each temporary that may still move is declared.
+    movable: FxHashMap<VarId, usize>,
+}
+
+impl Folder {
+    fn block(block: &mut Block, foldable: &[bool], usage: &Usage) {
+        let mut folder = Self::default();
+        for mut stmt in std::mem::take(block) {
+            stmt.blocks_mut().for_each(|inner| Self::block(inner, foldable, usage));
+            stmt.exprs_mut().for_each(|expr| folder.substitute(expr, false));
+            let restored = folder.restore_short_circuit(&mut stmt);
+            match stmt {
+                Stmt::Declare { var, value: Some(ref value) } => {
+                    // A restored operator is mentioned by its two assignments too.
+                    let once = foldable[var.0] || restored && usage.mentions[var.0] == 3;
+                    if once && depth(value) < DEEPEST_EXPRESSION {
+                        folder.movable.insert(var, folder.output.len());
+                    }
+                }
+                Stmt::Declare { .. } => {}
+                _ => folder.movable = FxHashMap::default(),
+            }
+            if let Stmt::If { test, then, otherwise } = &mut stmt
+                && then.is_empty()
+            {
+                *test = test.take().negated();
+                std::mem::swap(then, otherwise);
+            }
+            folder.output.push(Some(stmt));
+        }
+        *block = folder.output.into_iter().flatten().collect();
+    }
+
+    fn substitute(&mut self, expr: &mut Expr, may_be_skipped: bool) {
+        if let Some(index) = expr.as_var().and_then(|var| self.movable.remove(&var))
+            && let Some(Stmt::Declare { value: Some(value), .. }) = &mut self.output[index]
+            && !(may_be_skipped && value.contains(&may_take_derivatives))
+        {
+            *expr = value.take();
+            self.output[index] = None;
+            return;
+        }
+        let skips = match expr.op {
+            Op::Binary(Binary::And | Binary::Or) => expr.ty.scalar() == Some(Scalar::Bool),
+            _ => expr.op == Op::Select || expr.short_circuits(),
+        };
+        for (index, arg) in expr.args.iter_mut().enumerate() {
+            self.substitute(arg, may_be_skipped || skips && index > 0);
+        }
+        if let Op::Swizzle(lanes) = expr.op
+            && matches!(expr.args[0].op, Op::Swizzle(_))
+        {
+            *expr = expr.args[0].take().swizzle(&lanes[..expr.ty.lanes().into()]).at(expr.span);
+        }
+    }
+
+    /// `bool t; if (a) { t = b; } else { t = false; }` is `bool t = a && b;`.
+    fn restore_short_circuit(&mut self, stmt: &mut Stmt) -> bool {
+        let Stmt::If { test, then, otherwise } = stmt else { return false };
+        let ([Stmt::Assign { place, value }], [Stmt::Assign { place: same, value: decided }]) = (&mut then[..], &otherwise[..])
+        else {
+            return false;
+        };
+        let (Some(&Some(Stmt::Declare { var, value: None })), &Op::Literal(Literal::Bool(decided))) =
+            (self.output.last(), &decided.op)
+        else {
+            return false;
+        };
+        if place.as_var() != Some(var) || place != same {
+            return false;
+        }
+        let value = match (decided, &test.op) {
+            (false, _) => test.take().binary(Binary::LogicalAnd, value.take()),
+            (true, Op::Unary(Unary::Not)) => test.take().negated().binary(Binary::LogicalOr, value.take()),
+            (true, _) => test.take().unary(Unary::Not).binary(Binary::LogicalOr, value.take()),
+        };
+        self.output.pop();
+        *stmt = Stmt::Declare { var, value: Some(value) };
+        true
+    }
+}
+
+fn may_take_derivatives(expr: &Expr) -> bool {
+    matches!(expr.op, Op::Call(_) | Op::Named(_)) || expr.takes_derivatives()
+}
+
+fn depth(expr: &Expr) -> usize {
+    1 + expr.args.iter().map(depth).max().unwrap_or(0)
+}

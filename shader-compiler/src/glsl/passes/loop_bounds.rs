@@ -1,0 +1,254 @@
+//! Finds out how many passes a loop can make, from a variable that moves steadily towards an exit.
+
+use crate::glsl::analysis::{Range, Ranges, written_by};
+use crate::glsl::tree::{Binary, Expr, Op, Program, Role, Scalar, Stmt, Unary, VarId, continues, walk};
+use rustc_hash::FxHashMap;
+
+/// How far before a loop its variable's first value is looked for.
+const STATEMENTS_SEARCHED: usize = 64;
+
+/// What one variable says about a loop.
+pub(super) struct Bound {
+    pub var: VarId,
+    /// The most passes that can begin. It may be infinite.
+    pub passes: f64,
+    /// The index, among the statements before the loop, of the one that gives the variable its first value.
+    pub start_at: usize,
+    /// The first value and the step, if both are constant.
+    pub steady: Option<(f64, f64)>,
+    /// The constant that the variable runs to, and whether it is included, if the body opens by testing just that.
+    pub end: Option<(f64, bool)>,
+    /// The comparison, which holds while the loop goes on unless the flag is false.
+    pub test: (Expr, bool),
+}
+
+pub(super) struct Search<'a> {
+    pub program: &'a Program,
+    pub ranges: &'a Ranges,
+    /// The values of variables that never change, where they are plain sums.
+    pub sums: &'a FxHashMap<VarId, Expr>,
+    pub before: &'a [Stmt],
+    pub body: &'a [Stmt],
+    pub continuing: &'a [Stmt],
+}
+
+/// A condition for going on: `var op limit`.
+struct Stay<'a> {
+    var: VarId,
+    op: Binary,
+    limit: &'a Expr,
+    /// Whether the variable is compared as another type.
+    converted: bool,
+    opens_body: bool,
+}
+
+impl Search<'_> {
+    /// The tightest bound.
+    pub fn bound(&self) -> Option<Bound> {
+        let mut best: Option<Bound> = None;
+        for (index, stmt) in self.every_pass().enumerate() {
+            let Some((test, stays_if)) = exit(stmt) else { continue };
+            let opens_body = index == 0 && self.body.first().is_some_and(|first| std::ptr::eq(first, stmt));
+            for (comparison, holds) in conjuncts(test, stays_if) {
+                for stay in stays(comparison, holds, opens_body) {
+                    let found = self.bound_by(&stay, (comparison.clone(), holds));
+                    best = best.into_iter().chain(found).min_by(|a, b| a.passes.total_cmp(&b.passes));
+                }
+            }
+        }
+        best
+    }
+
+    /// The statements that run in every pass that is followed by another.
+    fn every_pass(&self) -> impl Iterator<Item = &Stmt> {
+        self.body.iter().take_while(|stmt| !continues(std::slice::from_ref(stmt))).chain(self.continuing)
+    }
+
+    fn writes(&self, block: &[Stmt], var: VarId) -> usize {
+        let mut count = 0;
+        walk(block, &mut |stmt| count += written_by(self.program, stmt).filter(|&written| written == var).count());
+        count
+    }
+
+    fn start(&self, var: VarId) -> Option<(usize, &Expr)> {
+        for (index, stmt) in self.before.iter().enumerate().rev().take(STATEMENTS_SEARCHED) {
+            match stmt {
+                Stmt::Declare { var: declared, value } if *declared == var => return Some((index, value.as_ref()?)),
+                Stmt::Assign { place, value } if place.as_var() == Some(var) => return Some((index, value)),
+                _ if self.writes(std::slice::from_ref(stmt), var) > 0 => return None,
+                _ => {}
+            }
+        }
+        None
+    }
+
+    /// The variable's only change, as `var = var op amount`.
+    fn step(&self, var: VarId) -> Option<(Binary, Range)> {
+        let value = self.every_pass().find_map(|stmt| match stmt {
+            Stmt::Assign { place, value } if place.as_var() == Some(var) => Some(value),
+            _ => None,
+        })?;
+        let (&Op::Binary(op), [left, right]) = (&value.op, &value.args[..]) else { return None };
+        let amount = match (left.as_var() == Some(var), right.as_var() == Some(var)) {
+            (true, _) => right,
+            (_, true) if matches!(op, Binary::Add | Binary::Multiply) => left,
+            _ => return None,
+        };
+        (self.writes(self.body, var) + self.writes(self.continuing, var) == 1).then(|| (op, self.ranges.of(amount)))
+    }
+
+    fn bound_by(&self, stay: &Stay, test: (Expr, bool)) -> Option<Bound> {
+        let variable = &self.program[stay.var];
+        if self.ranges.usage.is_fixed(stay.var) || !matches!(variable.role, Role::Local | Role::Temporary) {
+            return None;
+        }
+        let ((start_at, start), (op, amount)) = (self.start(stay.var)?, self.step(stay.var)?);
+        let mut bound = Bound { var: stay.var, passes: 0.0, start_at, steady: None, end: None, test };
+        let step = match op {
+            Binary::Add => amount,
+            Binary::Subtract => amount.negated(),
+            _ => return Some(Bound { passes: self.geometric_passes(stay, start, op, amount)?, ..bound }),
+        };
+        bound.passes = self.linear_passes(stay, start, step)?;
+        bound.steady = self.ranges.of(start).single().zip(step.single());
+        if stay.opens_body {
+            let inclusive = matches!(stay.op, Binary::LessEqual | Binary::GreaterEqual);
+            let end = self.ranges.of(stay.limit).single().filter(|_| !stay.converted && bound.passes.is_finite());
+            bound.end = end.map(|end| (end, inclusive));
+        } else {
+            // The pass that leaves has begun by then.
+            bound.passes += 1.0;
+        }
+        Some(bound)
+    }
+
+    fn linear_passes(&self, stay: &Stay, start: &Expr, step: Range) -> Option<f64> {
+        let ty = &self.program[stay.var].ty;
+        // A loop that counts down is mirrored into one that counts up.
+        let down = step.high < 0.0;
+        let mirror = |range: Range| if down { range.negated() } else { range };
+        let (first, limit, step) = (mirror(self.ranges.of(start)), mirror(self.ranges.of(stay.limit)), mirror(step));
+        let inclusive = match if down { flipped(stay.op) } else { stay.op } {
+            Binary::Less => false,
+            Binary::LessEqual => true,
+            Binary::NotEqual if ty.is_integer() && step.single() == Some(1.0) && first.high <= limit.low => {
+                // Only a limit that stands still cannot be stepped over.
+                limit.single().or(self.is_steady(stay.limit).then_some(0.0)).map(|_| false)?
+            }
+            _ => return None,
+        };
+        let changes_sign = stay.converted && stay.limit.ty.is_integer() && (down || first.low < 0.0);
+        if step.low <= 0.0 || changes_sign {
+            return None;
+        }
+        let relative = self.distance(start, stay.limit).filter(|_| ty.is_integer() && !stay.converted).map(mirror);
+        let distance = relative.map_or(f64::INFINITY, |distance| distance.high).min(limit.high - first.low);
+        let passes = if inclusive { (distance / step.low).floor() + 1.0 } else { (distance / step.low).ceil() }.max(0.0);
+        Some(if ty.is_integer() {
+            let wraps = limit.high + step.high - f64::from(u8::from(!inclusive)) > mirror(Range::of_type(ty)).high;
+            if wraps && relative.is_none() { f64::INFINITY } else { passes }
+        } else if first.low.abs().max(limit.high.abs()) / step.low < 65536.0 {
+            // Rounding takes less than 1/256 from each step.
+            passes + (passes / 128.0).floor() + 1.0
+        } else {
+            f64::INFINITY
+        })
+    }
+
+    /// For an integer that is halved towards zero, or doubled towards a limit.
+    fn geometric_passes(&self, stay: &Stay, start: &Expr, op: Binary, amount: Range) -> Option<f64> {
+        let (first, limit) = (self.ranges.of(start), self.ranges.of(stay.limit));
+        let factor = match op {
+            Binary::ShiftLeft | Binary::ShiftRight if amount.within(1.0, 31.0) => Range::new(amount.low.exp2(), amount.high.exp2()),
+            Binary::Multiply | Binary::Divide if amount.low >= 2.0 => amount,
+            _ => return None,
+        };
+        let grows = matches!(op, Binary::Multiply | Binary::ShiftLeft);
+        let ends = match stay.op {
+            Binary::Less | Binary::LessEqual => {
+                // A power of two that wraps stays at zero, so such a loop ends within 32 passes or never.
+                let doubles = factor.single().is_some_and(|factor| factor.log2().fract() == 0.0);
+                grows && (doubles && limit.single().is_some() || first.low >= 1.0 && limit.high * factor.high <= Range::of_type(&start.ty).high)
+            }
+            Binary::Greater => !grows && limit.low >= 0.0,
+            Binary::GreaterEqual => !grows && limit.low >= 1.0,
+            _ => !grows && limit.single() == Some(0.0) && (first.low >= 0.0 || op == Binary::Divide),
+        };
+        (ends && start.ty.is_integer() && !stay.converted).then_some(33.0)
+    }
+
+    /// Whether the value is the same before the loop and all through it.
+    fn is_steady(&self, expr: &Expr) -> bool {
+        let mut inside = Vec::new();
+        for block in [self.body, self.continuing] {
+            walk(block, &mut |stmt| inside.extend(stmt.declared()));
+        }
+        !expr.contains(&|part| match part.op {
+            Op::Var(var) => !self.ranges.usage.is_fixed(var) || inside.contains(&var) || self.program[var].role == Role::InOut,
+            Op::Call(_) => true,
+            _ => false,
+        })
+    }
+
+    /// `limit - start`, when both are one value plus or minus something small, as in `x - 2` and `x + 2`.
+    fn distance(&self, start: &Expr, limit: &Expr) -> Option<Range> {
+        let ((from, below), (to, above)) = (self.split(start), self.split(limit));
+        (from == to && self.is_steady(from)).then(|| above.combine(below, |a, b| a - b))
+    }
+
+    fn split<'e>(&'e self, expr: &'e Expr) -> (&'e Expr, Range) {
+        let expr = expr.as_var().and_then(|var| self.sums.get(&var)).unwrap_or(expr);
+        match (&expr.op, &expr.args[..]) {
+            (Op::Binary(Binary::Add), [base, offset]) => (base, self.ranges.of(offset)),
+            (Op::Binary(Binary::Subtract), [base, offset]) => (base, self.ranges.of(offset).negated()),
+            _ => (expr, Range::new(0.0, 0.0)),
+        }
+    }
+}
+
+/// The test of an `if` that leaves the loop in one branch, and the result with which the loop goes on.
+pub(super) fn exit(stmt: &Stmt) -> Option<(&Expr, bool)> {
+    let Stmt::If { test, then, otherwise } = stmt else { return None };
+    let leaves = |block: &[Stmt]| matches!(block.last(), Some(Stmt::Break | Stmt::Return(_)));
+    (leaves(then) || leaves(otherwise)).then(|| (test, !leaves(then)))
+}
+
+/// Conditions, each with its result, that all follow from `test` having the result `holds`.
+pub(super) fn conjuncts(test: &Expr, holds: bool) -> Vec<(&Expr, bool)> {
+    match (&test.op, holds) {
+        (Op::Unary(Unary::Not), _) => conjuncts(&test.args[0], !holds),
+        (Op::Binary(Binary::LogicalAnd), true) | (Op::Binary(Binary::LogicalOr), false) => {
+            test.args.iter().flat_map(|side| conjuncts(side, holds)).collect()
+        }
+        _ => vec![(test, holds)],
+    }
+}
+
+fn stays(comparison: &Expr, holds: bool, opens_body: bool) -> Vec<Stay<'_>> {
+    let (&Op::Binary(op), [left, right]) = (&comparison.op, &comparison.args[..]) else { return Vec::new() };
+    let op = match (op, holds) {
+        (Binary::Equal, false) => Binary::NotEqual,
+        (Binary::Less, false) => Binary::GreaterEqual,
+        (Binary::LessEqual, false) => Binary::Greater,
+        (Binary::Greater, false) => Binary::LessEqual,
+        (Binary::GreaterEqual, false) => Binary::Less,
+        (_, true) if op.is_comparison() && op != Binary::Equal => op,
+        _ => return Vec::new(),
+    };
+    let stay = |(side, op, limit): (&Expr, _, _)| {
+        let converted = side.op == Op::Convert && side.args[0].ty.is_integer() && side.ty.scalar() != Some(Scalar::Bool);
+        let var = if converted { &side.args[0] } else { side }.as_var()?;
+        Some(Stay { var, op, limit, converted, opens_body })
+    };
+    [(left, op, right), (right, flipped(op), left)].into_iter().filter_map(stay).collect()
+}
+
+fn flipped(op: Binary) -> Binary {
+    match op {
+        Binary::Less => Binary::Greater,
+        Binary::LessEqual => Binary::GreaterEqual,
+        Binary::Greater => Binary::Less,
+        Binary::GreaterEqual => Binary::LessEqual,
+        other => other,
+    }
+}

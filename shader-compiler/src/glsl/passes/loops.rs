@@ -1,0 +1,123 @@
+//! Turns loops into `for` loops between constants, the only kind that WebGL 1 allows.
+//!
+//! The author's variable becomes the counter where it can, because only counters may index arrays there. Otherwise a
+//! new counter runs to the loop's bound, or to the cap if there is none. Later dialects convert only the first kind.
+
+use super::continuing::merge;
+use super::loop_bounds::{Bound, Search, conjuncts, exit};
+use crate::glsl::Remark;
+use crate::glsl::analysis::{Ranges, mentions};
+use crate::glsl::tree::{Binary, Block, Count, Expr, Op, Program, Role, Span, Stmt, Type, VarId, always_leaves, continues};
+use rustc_hash::FxHashMap;
+use tercet_shader_types::glsl::SMALL_INTEGER_LIMIT;
+
+const LARGEST_COUNTER: f64 = SMALL_INTEGER_LIMIT as f64;
+
+pub(super) fn run(program: &mut Program) {
+    let mut loops = Loops { ranges: Ranges::empty(program), sums: FxHashMap::default(), program };
+    // Callers first, so that a bound which is a parameter is known from the arguments.
+    for index in (0..loops.program.functions.len()).rev() {
+        let mut body = std::mem::take(&mut loops.program.functions[index].body);
+        loops.block(&mut body);
+        loops.program.functions[index].body = body;
+    }
+}
+
+struct Loops<'a> {
+    program: &'a mut Program,
+    ranges: Ranges,
+    sums: FxHashMap<VarId, Expr>,
+}
+
+impl Loops<'_> {
+    fn block(&mut self, block: &mut Block) {
+        for stmt in std::mem::take(block) {
+            let mut stmt = match stmt {
+                Stmt::Loop { body, continuing, span } => self.convert(block, body, continuing, span),
+                other => other,
+            };
+            self.ranges.note(self.program, &stmt);
+            if let Stmt::Declare { var, value: Some(value) } = &stmt
+                && matches!(value.op, Op::Binary(Binary::Add | Binary::Subtract))
+                && value.ty.is_integer()
+                && self.ranges.usage.is_fixed(*var)
+            {
+                self.sums.insert(*var, value.clone());
+            }
+            stmt.blocks_mut().for_each(|inner| self.block(inner));
+            block.push(stmt);
+        }
+    }
+
+    fn convert(&mut self, before: &mut Block, mut body: Block, mut continuing: Block, span: Span) -> Stmt {
+        let (program, ranges, sums) = (&*self.program, &self.ranges, &self.sums);
+        let bound = Search { program, ranges, sums, before, body: &body, continuing: &continuing }.bound();
+        let once = always_leaves(&body) && !continues(&body);
+        let known = bound.as_ref().map(|bound| bound.passes).filter(|&passes| passes <= LARGEST_COUNTER);
+        let known = if once { Some(1.0) } else { known };
+        if known.is_none() && program.is_es2() {
+            let test = body.iter().chain(&continuing).find_map(exit).map(|(test, _)| test.span);
+            self.warn_of_cap(test.filter(Span::is_defined).unwrap_or(span));
+        }
+        let passes = known.or(self.program.is_es2().then_some(self.program.loop_cap.into()));
+        let Some(passes) = passes else { return Stmt::Loop { body, continuing, span } };
+
+        if let Some(bound) = bound
+            && let Some((count, exact)) = self.own_count(&bound, passes, before, &body, &continuing)
+        {
+            before.remove(bound.start_at);
+            drop(continuing.pop().or_else(|| body.pop()));
+            if exact {
+                remove_test(&mut body, &bound.test);
+            }
+            return Stmt::For { counter: bound.var, count, body: merge(self.program, body, continuing) };
+        }
+        if !self.program.is_es2() {
+            return Stmt::Loop { body, continuing, span };
+        }
+        let counter = self.program.add_variable("pass", Type::INT, Role::Local);
+        Stmt::For { counter, count: Count::up_to(passes as u32), body: merge(self.program, body, continuing) }
+    }
+
+    /// The count of the author's variable if it can be the counter, and whether the count replaces the author's test.
+    fn own_count(&self, bound: &Bound, passes: f64, before: &Block, body: &Block, continuing: &Block) -> Option<(Count, bool)> {
+        let (start, step) = bound.steady?;
+        let steps_last = matches!(continuing.last().or(body.last()), Some(Stmt::Assign { place, .. }) if place.as_var() == Some(bound.var));
+        let private = mentions(body, bound.var) + mentions(continuing, bound.var) == self.ranges.usage.mentions[bound.var.0];
+        if !steps_last || !private || !matches!(before[bound.start_at], Stmt::Declare { .. }) {
+            return None;
+        }
+        let ty = &self.program[bound.var].ty;
+        let end = bound.end.filter(|_| bound.passes == passes && is_plain_exit(&body[0]));
+        let count = match end {
+            Some((end, inclusive)) => Count { start, end, inclusive, step },
+            None if ty.is_integer() => Count { start, end: start + passes * step, inclusive: false, step },
+            None => return None,
+        };
+        let least = if *ty == Type::UINT { 0.0 } else { -LARGEST_COUNTER };
+        let beyond = if ty.is_integer() { start + passes * step } else { count.end };
+        let fits = [start, count.end, beyond].iter().all(|value| (least..=LARGEST_COUNTER).contains(value));
+        (fits && passes > 0.0 && step.abs() <= LARGEST_COUNTER).then_some((count, end.is_some()))
+    }
+
+    fn warn_of_cap(&mut self, span: Span) {
+        let message = format!("GLSL ES 100 needs a constant limit, so this loop stops after {} passes there", self.program.loop_cap);
+        let help = "give it a limit that is known at build time, as in `i < min(count, 8)`, which old drivers can also unroll";
+        self.program.warn(Remark::new("loop-bound", span, message).label("known only at run time").help(help));
+    }
+}
+
+fn is_plain_exit(stmt: &Stmt) -> bool {
+    matches!(stmt, Stmt::If { then, otherwise, .. } if matches!((&then[..], &otherwise[..]), ([Stmt::Break], [])))
+}
+
+/// Takes a comparison that the head of the loop now makes out of the test that opens the body.
+fn remove_test(body: &mut Block, (comparison, holds): &(Expr, bool)) {
+    let Some((test, stays_if)) = exit(&body[0]) else { return };
+    let others = conjuncts(test, stays_if).into_iter().filter(|&other| other != (comparison, *holds));
+    let leaves = others.map(|(other, holds)| if holds { other.clone().negated() } else { other.clone() });
+    match leaves.reduce(|any, test| any.binary(Binary::LogicalOr, test)) {
+        Some(test) => body[0] = Stmt::when(test, vec![Stmt::Break]),
+        None => drop(body.remove(0)),
+    }
+}

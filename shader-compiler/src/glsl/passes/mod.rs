@@ -1,0 +1,90 @@
+//! The passes that turn WGSL's meaning into GLSL, in order.
+
+mod array_values;
+mod continuing;
+mod declarations;
+mod deep_structs;
+mod es3_integers;
+mod es3_textures;
+mod floats;
+mod fold;
+mod indexing;
+mod lanes;
+mod long_chains;
+mod loop_bounds;
+mod loops;
+mod matrices;
+mod nested_arrays;
+mod ports;
+mod switches;
+mod uniform_blocks;
+mod uniform_rows;
+mod unused;
+mod warnings;
+
+pub(super) use deep_structs::{DEEPEST_STRUCT, depth as struct_depth};
+
+use super::tree::Program;
+use super::{es2_textures, integers};
+
+pub(super) type Pass = fn(&mut Program);
+
+#[derive(Clone, Copy, PartialEq)]
+enum For {
+    All,
+    /// GLSL 100.
+    Es2,
+    /// GLSL 300 and 330.
+    Es3,
+}
+
+/// Brings the import back to the shape that the author wrote.
+pub(super) const RESTORE: &[Pass] = &[unused::run, fold::run, declarations::run];
+
+const LOWER: &[(For, Pass)] = &[
+    // While the control flow is still the author's.
+    (For::All, warnings::run),
+    // Before loops: a `break` copied from `continuing` into a case would leave the switch, not the loop.
+    (For::All, switches::run),
+    // While arithmetic is plain enough to read bounds from. All that follows relies on knowing the counters.
+    (For::All, loops::run),
+    // These two may leave integer arithmetic, so they come before the integers.
+    (For::Es2, es2_textures::lower),
+    (For::All, floats::run),
+    (For::Es2, matrices::run),
+    (For::Es2, integers::lower),
+    // The integers have settled the form of each uniform read, and a read that is not used must not cost a row.
+    (For::Es2, unused::run),
+    (For::Es2, uniform_rows::run),
+    (For::Es3, uniform_blocks::run),
+    // Before indexing, which would otherwise make temporaries of the types that these two replace.
+    (For::All, nested_arrays::run),
+    (For::All, deep_structs::run),
+    // Before helpers hide the range of a quotient or a remainder.
+    (For::All, indexing::run),
+    (For::Es3, es3_integers::run),
+    // After the integers, which would guard conversions that these make on purpose.
+    (For::Es3, es3_textures::run),
+    // After every pass that compares or selects vectors.
+    (For::All, lanes::run),
+    // After every pass that copies values.
+    (For::All, array_values::run),
+    // After every pass that adds statements: only bare assignments fit in the head of a `for`.
+    (For::Es3, continuing::run),
+    (For::All, unused::run),
+    (For::All, fold::run),
+    // Folding is what makes `else { if }` into a chain.
+    (For::All, long_chains::run),
+    // Last, so that the interface lists what is left.
+    (For::All, ports::run),
+];
+
+pub(super) fn run(program: &mut Program) {
+    let dialect = if program.is_es2() { For::Es2 } else { For::Es3 };
+    let lower = LOWER.iter().filter(|(when, _)| [For::All, dialect].contains(when)).map(|(_, pass)| pass);
+    for pass in RESTORE.iter().chain(lower) {
+        if program.refusal.is_none() {
+            pass(program);
+        }
+    }
+}

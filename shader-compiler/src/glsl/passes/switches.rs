@@ -1,0 +1,72 @@
+//! Turns `switch` into a chain of `if`. GLSL 100 has no `switch`, and drivers make the same code of both.
+
+use crate::glsl::tree::{Binary, Block, Expr, Program, Rewriter, Stmt, always_leaves};
+
+pub(super) fn run(program: &mut Program) {
+    program.rewrite_stmts(&mut |cx, stmt| {
+        let Stmt::Switch { selector, mut cases, mut default } = stmt else { return cx.emit(stmt) };
+        let selector = if selector.is_trivial() { selector } else { cx.temporary("selector", selector) };
+        for body in cases.iter_mut().map(|case| &mut case.body).chain([&mut default]) {
+            remove_breaks(cx, body);
+        }
+        let chain = cases.into_iter().rfold(default, |otherwise, case| {
+            let tests = case.labels.into_iter().map(|label| selector.clone().binary(Binary::Equal, label));
+            vec![Stmt::If { test: any(tests.collect()), then: case.body, otherwise }]
+        });
+        chain.into_iter().for_each(|stmt| cx.emit(stmt));
+    });
+}
+
+/// Long lists are split in halves, to keep the expression shallow.
+fn any(mut tests: Vec<Expr>) -> Expr {
+    if tests.len() > 16 {
+        let rest = tests.split_off(tests.len() / 2);
+        return any(tests).binary(Binary::LogicalOr, any(rest));
+    }
+    tests.into_iter().reduce(|all, test| all.binary(Binary::LogicalOr, test)).unwrap_or(Expr::bool(false))
+}
+
+fn breaks(stmt: &Stmt) -> bool {
+    matches!(stmt, Stmt::Break) || !stmt.is_loop() && stmt.blocks().flatten().any(breaks)
+}
+
+fn remove_breaks(cx: &mut Rewriter, body: &mut Block) {
+    drop_final_breaks(body);
+    if body.iter().any(breaks) {
+        *body = cx.nested(|cx| {
+            let running = cx.temporary("running", Expr::bool(true));
+            guard(body, &running);
+            body.drain(..).for_each(|stmt| cx.emit(stmt));
+        });
+    }
+}
+
+/// Where one branch of the only `if` that breaks always does, the rest of the case goes into the other branch.
+fn drop_final_breaks(block: &mut Block) {
+    let Some(first) = block.iter().position(breaks) else { return };
+    let mut rest = block.split_off(first + 1);
+    let alone = !rest.iter().any(|stmt| !matches!(stmt, Stmt::Break) && breaks(stmt));
+    match block.last_mut() {
+        Some(Stmt::If { then, otherwise, .. }) if rest.is_empty() || alone && (always_leaves(then) || always_leaves(otherwise)) => {
+            if always_leaves(then) { otherwise.append(&mut rest) } else { then.append(&mut rest) }
+            drop_final_breaks(then);
+            drop_final_breaks(otherwise);
+        }
+        Some(Stmt::Break) => drop(block.pop()),
+        _ => block.append(&mut rest),
+    }
+}
+
+/// Makes each `break` clear a flag, and puts what follows under a test of it.
+fn guard(block: &mut Block, running: &Expr) {
+    let Some(first) = block.iter().position(breaks) else { return };
+    let mut rest = block.split_off(first + 1);
+    match &mut block[first] {
+        stmt @ Stmt::Break => return *stmt = Stmt::Assign { place: running.clone(), value: Expr::bool(false) },
+        stmt => stmt.blocks_mut().for_each(|inner| guard(inner, running)),
+    }
+    if !rest.is_empty() {
+        guard(&mut rest, running);
+        block.push(Stmt::when(running.clone(), rest));
+    }
+}

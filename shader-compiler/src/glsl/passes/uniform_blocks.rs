@@ -1,0 +1,75 @@
+//! GLSL 300 and 330 see each uniform as an array of `uvec4`, so that std140 cannot differ from WGSL's layout.
+
+use super::indexing::Indices;
+use crate::glsl::tree::{Binary, Expr, Op, Program, Rewriter, Scalar, Type, UniformRead};
+use tercet_shader_types::glsl::{RowSource, UniformArray, UniformBlock};
+
+const ROW: Type = Type::Lanes(Scalar::Uint, 4);
+
+pub(super) fn run(program: &mut Program) {
+    let indices = Indices::of(program);
+    program.rewrite_exprs(&mut |cx, expr| {
+        let Op::Uniform(read) = &expr.op else { return expr };
+        let rows = declare(cx, read);
+        let (lanes, first) = (expr.ty.lanes(), (read.offset % 16 / 4) as u8);
+        let whole_rows = read.steps.iter().all(|step| step.stride.is_multiple_of(16));
+        let unit = if whole_rows { 16 } else { 4 };
+        let steps = expr.args.into_iter().zip(&read.steps);
+        let steps = steps.map(|(index, step)| (indices.clamped(cx, index, step.count), step.stride / unit)).collect();
+        let position = linear(read.offset / unit, steps);
+        let bits = if whole_rows {
+            rows.index(position).swizzle(&(first..first + lanes).collect::<Vec<_>>())
+        } else {
+            let word = cx.temporary("word", position);
+            let row = rows.index(word.clone().binary(Binary::ShiftRight, Expr::uint(2)));
+            let row = cx.temporary("row", row);
+            let lane = |lane: u8| {
+                let word = if lane == 0 { word.clone() } else { word.clone().binary(Binary::Add, Expr::int(lane.into())) };
+                row.clone().index(word.binary(Binary::And, Expr::int(3)))
+            };
+            Expr::construct(ROW.with_lanes(lanes), (0..lanes).map(lane).collect())
+        };
+        let value = if read.stored == Scalar::Uint { bits } else { Expr::new(Op::Bitcast, vec![bits], expr.ty) };
+        match read.steps[..] {
+            [] => cx.name_uniform(read, value),
+            _ => value,
+        }
+        .at(expr.span)
+    });
+}
+
+/// `start` plus each index times its stride.
+pub(super) fn linear(start: u32, steps: Vec<(Expr, u32)>) -> Expr {
+    let terms = steps.into_iter().map(|(index, stride)| match stride {
+        1 => index,
+        _ => index.binary(Binary::Multiply, Expr::int(stride as i32)),
+    });
+    let start = (start > 0).then(|| Expr::int(start as i32));
+    terms.chain(start).reduce(|sum, term| sum.binary(Binary::Add, term)).unwrap_or(Expr::int(0))
+}
+
+fn declare(cx: &mut Rewriter, read: &UniformRead) -> Expr {
+    let (prefix, length) = (cx.uniform_prefix(), read.block_size.div_ceil(16));
+    let name = match read.source {
+        RowSource::Binding(binding) => format!("{prefix}_rows{binding}_{}", read.block),
+        RowSource::Immediates => format!("{prefix}_immediates"),
+    };
+    if !cx.helpers.contains(&name) {
+        let text = match read.source {
+            RowSource::Binding(binding) => {
+                let block = format!("{prefix}_block{binding}");
+                let text = format!("layout(std140) uniform {block} {{ uvec4 {name}[{length}]; }};");
+                cx.helpers.define(&block, "");
+                cx.interface.blocks.push(UniformBlock { name: block, binding });
+                text
+            }
+            RowSource::Immediates => {
+                cx.interface.immediates = Some(UniformArray { name: name.clone(), length });
+                cx.interface.uniform_rows += length;
+                format!("uniform uvec4 {name}[{length}];")
+            }
+        };
+        cx.helpers.define(&name, text);
+    }
+    Expr::symbol(&name, Type::array(ROW, length))
+}

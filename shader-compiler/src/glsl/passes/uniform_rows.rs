@@ -1,0 +1,127 @@
+//! GLSL 100 sees all uniforms as one array of `vec4`. This plans which bytes go to which lane, and reads them there.
+//!
+//! Only what the stage reads gets a row. What is read with run-time indices gets a table: one row for each element.
+
+use super::indexing::Indices;
+use super::uniform_blocks::linear;
+use crate::glsl::tree::{Expr, Op, Part, Program, Scalar, Step, Stmt, Type, UniformRead, walk_exprs};
+use std::collections::BTreeMap;
+use tercet_shader_types::Stage;
+use tercet_shader_types::glsl::{Lane, Row, RowSource, Rows};
+
+/// Numbers that stay together: those from one 16 bytes of a uniform, in one form, under the same indices.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Key {
+    source: RowSource,
+    steps: Vec<Step>,
+    row: u32,
+    part: Part,
+}
+
+#[derive(Default)]
+struct Group {
+    /// What each of the four words is read as, if it is read.
+    stored: [Option<Scalar>; 4],
+    first_row: u32,
+    /// The lane that each word went to.
+    lanes: [u8; 4],
+}
+
+fn key(read: &UniformRead) -> Key {
+    Key { source: read.source, steps: read.steps.clone(), row: read.offset / 16, part: read.part }
+}
+
+fn words(read: &UniformRead, ty: &Type) -> std::ops::Range<usize> {
+    let first = (read.offset % 16 / 4) as usize;
+    first..first + usize::from(ty.lanes())
+}
+
+pub(super) fn run(program: &mut Program) {
+    let mut groups: BTreeMap<Key, Group> = BTreeMap::new();
+    for function in &program.functions {
+        walk_exprs(&function.body, &mut |expr| {
+            if let Op::Uniform(read) = &expr.op {
+                groups.entry(key(read)).or_default().stored[words(read, &expr.ty)].fill(Some(read.stored));
+            }
+        });
+    }
+    let rows = plan(&mut groups);
+    if rows.is_empty() {
+        return;
+    }
+    let (name, length) = (format!("{}_rows", program.uniform_prefix()), rows.len() as u32);
+    let array = Expr::symbol(&name, Type::array(Type::vec(4), length));
+    program.helpers.define(&name, format!("uniform vec4 {name}[{length}];"));
+    program.interface.rows = Some(Rows { name, rows });
+    program.interface.uniform_rows += length;
+
+    let indices = Indices::of(program);
+    program.rewrite_exprs(&mut |cx, expr| {
+        let Op::Uniform(read) = &expr.op else { return expr };
+        let group = &groups[&key(read)];
+        let at = |position| array.clone().index(position).swizzle(&group.lanes[words(read, &expr.ty)]).at(expr.span);
+        if read.steps.is_empty() {
+            return cx.name_uniform(read, at(linear(group.first_row, Vec::new())));
+        }
+        let count: u32 = read.steps.iter().map(|step| step.count).product();
+        let (mut stride, mut steps) = (count, Vec::new());
+        let direct = cx.stage == Stage::Vertex || expr.args.iter().all(|index| indices.constant(index).is_some());
+        for (index, step) in expr.args.iter().zip(&read.steps) {
+            stride /= step.count;
+            // The search below clamps a lone index by itself.
+            let lone = !direct && read.steps.len() == 1;
+            steps.push((if lone { index.clone() } else { indices.clamped(cx, index.clone(), step.count) }, stride));
+        }
+        if direct {
+            return at(linear(group.first_row, steps));
+        }
+        let result = cx.unassigned("element", expr.ty.clone());
+        indices.search(cx, linear(0, steps), count, &mut |cx, element| {
+            let value = at(linear(group.first_row, vec![(element, 1)]));
+            cx.emit(Stmt::Assign { place: result.clone(), value });
+        });
+        result
+    });
+}
+
+/// Gives each group its rows and lanes. A group that leaves lanes free shares its rows with a later one that fits.
+fn plan(groups: &mut BTreeMap<Key, Group>) -> Vec<Row> {
+    let mut rows: Vec<Row> = Vec::new();
+    // The first row and the lanes taken, of each table with lanes to spare.
+    let mut open: BTreeMap<(RowSource, usize), Vec<(usize, usize)>> = BTreeMap::new();
+    for (key, group) in groups {
+        let offsets = key.steps.iter().fold(vec![key.row * 16], |offsets, step| {
+            offsets.iter().flat_map(|offset| (0..step.count).map(move |index| offset + index * step.stride)).collect()
+        });
+        let needed = group.stored.iter().flatten().count();
+        let tables = open.entry((key.source, offsets.len())).or_default();
+        let shared = tables.iter().rev().take(16).position(|&(_, taken)| taken + needed <= 4);
+        let (first_row, mut lane) = match shared {
+            Some(from_end) => tables.remove(tables.len() - 1 - from_end),
+            None => {
+                rows.extend(offsets.iter().map(|_| Row { source: key.source, lanes: [Lane::Unused; 4] }));
+                (rows.len() - offsets.len(), 0)
+            }
+        };
+        group.first_row = first_row as u32;
+        for (word, stored) in group.stored.iter().enumerate().filter_map(|(word, stored)| Some((word, (*stored)?))) {
+            for (row, offset) in rows[first_row..].iter_mut().zip(&offsets) {
+                row.lanes[lane] = form(key.part, stored)(offset + 4 * word as u32);
+            }
+            group.lanes[word] = lane as u8;
+            lane += 1;
+        }
+        tables.extend((lane < 4).then_some((first_row, lane)));
+    }
+    rows
+}
+
+fn form(part: Part, stored: Scalar) -> fn(u32) -> Lane {
+    match (part, stored) {
+        (Part::LowHalves, _) => Lane::LowHalf,
+        (Part::HighHalves, _) => Lane::HighHalf,
+        (Part::Value, Scalar::Float) => Lane::Float,
+        (Part::Value, Scalar::Int) => Lane::Int,
+        (Part::Value, Scalar::Uint | Scalar::Bool) => Lane::Uint,
+    }
+}

@@ -1,0 +1,83 @@
+//! Warns where WGSL allows something that can draw a different picture on another backend.
+
+use crate::glsl::Remark;
+use crate::glsl::analysis::Variance;
+use crate::glsl::tree::{Port, Program, Role, Slot, Span, Stmt, VarId, walk, walk_exprs};
+use naga::{Interpolation, Sampling};
+use tercet_shader_types::{Stage, Target};
+
+pub(super) fn run(program: &mut Program) {
+    let remarks = if program.stage == Stage::Fragment { divergent_derivatives(program) } else { unequal_flats(program) };
+    program.warnings.extend(remarks);
+    let per_sample = |role| matches!(role, Role::Input(Port { sampling: Some(Sampling::Sample), .. }));
+    if let Some(input) = program.variables.iter().find(|variable| per_sample(variable.role)) {
+        let message = format!("GLSL targets shade each pixel once, so `{}` is not taken at each sample", input.name);
+        let remark = Remark::new("sample-interpolation", input.span, message).label("differs on a multisampled target");
+        program.warn(remark.help("use `centroid`, which is what GLSL 300 and 330 do instead"));
+    }
+}
+
+fn divergent_derivatives(program: &Program) -> Vec<Remark> {
+    let mut any = false;
+    for function in &program.functions {
+        walk_exprs(&function.body, &mut |expr| any |= expr.takes_derivatives());
+    }
+    if !any {
+        return Vec::new();
+    }
+    // The pixels that a derivative compares all belong to one triangle.
+    let differs = |role| match role {
+        Role::Input(port) => port.slot != Slot::FrontFacing && port.interpolation != Some(Interpolation::Flat),
+        _ => false,
+    };
+    let mut spans = Variance::of(program, differs).divergent_derivatives;
+    spans.sort_by_key(|span| span.to_range().map(|range| (range.start, range.end)));
+    spans.dedup();
+    let remark = |span| {
+        Remark::new("uniformity", span, "this needs its neighbouring pixels, which may not get here, so drivers differ")
+            .label("under control flow that changes from pixel to pixel")
+            .help("move it before the branch, or sample with `textureSampleLevel` or `textureSampleGrad`")
+    };
+    spans.into_iter().map(remark).collect()
+}
+
+/// ES 2 can only interpolate, and ES 3 takes a flat value from the last vertex where WebGPU takes the first.
+fn unequal_flats(program: &Program) -> Vec<Remark> {
+    let is_at_risk = |port: Port| {
+        let first = port.sampling != Some(Sampling::Either);
+        port.interpolation == Some(Interpolation::Flat) && (program.is_es2() || program.target == Target::Glsl300 && first)
+    };
+    let flats = (0..program.variables.len()).map(VarId);
+    let flats: Vec<VarId> = flats.filter(|&var| matches!(program[var].role, Role::Output(port) if is_at_risk(port))).collect();
+    if flats.is_empty() {
+        return Vec::new();
+    }
+    let variance = Variance::of(program, |role| matches!(role, Role::Input(port) if port.slot != Slot::InstanceIndex));
+    let remark = |var: VarId| {
+        let name = &program[var].name;
+        let message = format!("the flat varying `{name}` may differ between the vertices of a triangle");
+        Remark::new("flat-varying", assignment(program, var), message)
+            .label("OpenGL ES 2 blends the three values, and ES 3 takes the last")
+            .help("this is harmless if all three get the same value, as from a per-instance attribute")
+    };
+    flats.into_iter().filter(|&var| variance.varies(var)).map(remark).collect()
+}
+
+/// Where the author gives the output's member its value, or else the output's declaration.
+fn assignment(program: &Program, output: VarId) -> Span {
+    let [.., entry, main] = &program.functions[..] else { return program[output].span };
+    let (mut member, mut span) = (None, program[output].span);
+    walk(&main.body, &mut |stmt| match stmt {
+        Stmt::Assign { place, value } if place.as_var() == Some(output) => member = Some(&value.op),
+        _ => {}
+    });
+    walk(&entry.body, &mut |stmt| match stmt {
+        Stmt::Assign { place, value }
+            if Some(&place.op) == member && place.args.first().map(|base| &base.ty) == entry.result.as_ref() =>
+        {
+            span = Some(value.span).filter(Span::is_defined).unwrap_or(span);
+        }
+        _ => {}
+    });
+    span
+}

@@ -1,0 +1,164 @@
+//! Prints statements.
+
+use super::Printer;
+use super::expr::{ANY, operator};
+use crate::glsl::analysis::mentions;
+use crate::glsl::tree::{Binary, Count, Expr, Op, Role, Stmt, Type, VarId};
+
+impl Printer<'_> {
+    pub(super) fn block<'s>(&mut self, block: impl IntoIterator<Item = &'s Stmt>) {
+        let scope = self.names.enter();
+        self.put("{\n");
+        self.indent += 1;
+        let mut block = block.into_iter().peekable();
+        while let Some(stmt) = block.next() {
+            self.out.extend(std::iter::repeat_n("    ", self.indent));
+            match block.next_if(|next| self.belongs_to(stmt, next)) {
+                Some(Stmt::Loop { body, continuing, .. }) => self.open_loop(Some(stmt), body, continuing),
+                _ => self.stmt(stmt),
+            }
+            self.put("\n");
+        }
+        self.indent -= 1;
+        self.out.extend(std::iter::repeat_n("    ", self.indent));
+        self.put("}");
+        self.names.leave(scope);
+    }
+
+    /// Whether `stmt` declares a variable that is stepped by, and used only in, the loop that follows it.
+    fn belongs_to(&self, stmt: &Stmt, next: &Stmt) -> bool {
+        let (&Stmt::Declare { var, value: Some(_) }, Stmt::Loop { continuing, .. }) = (stmt, next) else { return false };
+        let total = self.usage.as_ref().map(|usage| usage.mentions[var.0]);
+        mentions(continuing, var) > 0 && total == Some(mentions(std::slice::from_ref(next), var))
+    }
+
+    fn stmt(&mut self, stmt: &Stmt) {
+        match stmt {
+            Stmt::If { test, then, otherwise } => {
+                self.put("if (");
+                self.expr(test, ANY);
+                self.put(") ");
+                self.block(then);
+                self.put(if otherwise.is_empty() { "" } else { " else " });
+                match &otherwise[..] {
+                    [] => {}
+                    [next @ Stmt::If { .. }] => self.stmt(next),
+                    _ => self.block(otherwise),
+                }
+            }
+            Stmt::Switch { selector, cases, default } => {
+                self.put("switch (");
+                self.expr(selector, ANY);
+                self.put(")");
+                for case in cases {
+                    self.put(" case ");
+                    self.list(&case.labels);
+                    self.block(&case.body);
+                }
+                self.put(" default ");
+                self.block(default);
+            }
+            Stmt::Loop { body, continuing, .. } => self.open_loop(None, body, continuing),
+            Stmt::For { counter, count, body } => self.counted_loop(*counter, *count, body),
+            simple => {
+                self.simple(simple);
+                self.put(";");
+            }
+        }
+    }
+
+    /// A statement without blocks, and without its semicolon.
+    fn simple(&mut self, stmt: &Stmt) {
+        match stmt {
+            Stmt::Declare { var, value } => {
+                if self.program[*var].role == Role::Global { self.variable(*var) } else { self.declare(*var) }
+                self.initialiser(value.as_ref());
+            }
+            Stmt::Assign { place, value } => self.assignment(place, value),
+            Stmt::Call { function, args, result } => {
+                if let Some(result) = *result {
+                    self.declare(result);
+                    self.put(" = ");
+                }
+                self.out += &self.functions[&function.0];
+                self.list(args);
+            }
+            Stmt::Return(Some(value)) => {
+                self.put("return ");
+                self.expr(value, ANY);
+            }
+            Stmt::Return(None) => self.put("return"),
+            Stmt::Break => self.put("break"),
+            Stmt::Continue => self.put("continue"),
+            Stmt::Discard => self.put("discard"),
+            Stmt::If { .. } | Stmt::Switch { .. } | Stmt::Loop { .. } | Stmt::For { .. } => self.stmt(stmt),
+        }
+    }
+
+    fn assignment(&mut self, place: &Expr, value: &Expr) {
+        self.expr(place, ANY);
+        match (&value.op, &value.args[..]) {
+            (&Op::Binary(op @ (Binary::Add | Binary::Subtract)), [left, right])
+                if left == place && place.ty.is_integer() && right.ty.lanes() == 1 && right.as_number() == Some(1.0) =>
+            {
+                self.put(if op == Binary::Add { "++" } else { "--" });
+            }
+            (&Op::Binary(op @ (Binary::Add | Binary::Subtract | Binary::Multiply | Binary::Divide)), [left, right])
+                if left == place && !matches!(right.ty, Type::Matrix { .. }) =>
+            {
+                self.out += &format!(" {}= ", operator(op).0);
+                self.expr(right, ANY);
+            }
+            _ => self.initialiser(Some(value)),
+        }
+    }
+
+    fn open_loop(&mut self, start: Option<&Stmt>, body: &[Stmt], continuing: &[Stmt]) {
+        let (test, body) = match body {
+            [Stmt::If { test, then, otherwise }, rest @ ..] if matches!((&then[..], &otherwise[..]), ([Stmt::Break], [])) => {
+                (test.clone().negated(), rest)
+            }
+            _ => (Expr::bool(true), body),
+        };
+        let scope = self.names.enter();
+        if continuing.is_empty() {
+            self.put("while (");
+            self.expr(&test, ANY);
+        } else {
+            self.put("for (");
+            start.into_iter().for_each(|start| self.simple(start));
+            self.put("; ");
+            self.expr(&test, ANY);
+            for (index, step) in continuing.iter().enumerate() {
+                self.put(if index == 0 { "; " } else { ", " });
+                self.simple(step);
+            }
+        }
+        self.put(") ");
+        self.block(body);
+        self.names.leave(scope);
+    }
+
+    fn counted_loop(&mut self, counter: VarId, count: Count, body: &[Stmt]) {
+        let (ty, up) = (&self.program[counter].ty, count.step > 0.0);
+        let test = match (up, count.inclusive) {
+            (true, false) => Binary::Less,
+            (true, true) => Binary::LessEqual,
+            (false, false) => Binary::Greater,
+            (false, true) => Binary::GreaterEqual,
+        };
+        let (number, place) = (|value| Expr::number(value, ty), self.program.read(counter));
+        let scope = self.names.enter();
+        self.put("for (");
+        self.declare(counter);
+        self.initialiser(Some(&number(count.start)));
+        self.put("; ");
+        self.expr(&place.clone().binary(test, number(count.end)), ANY);
+        self.put("; ");
+        let step = place.clone().binary(if up { Binary::Add } else { Binary::Subtract }, number(count.step.abs()));
+        self.assignment(&place, &step);
+        self.put(") ");
+        self.block(body);
+        self.names.leave(scope);
+    }
+}
