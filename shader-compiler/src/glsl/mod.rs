@@ -22,7 +22,16 @@
 //!    and `Zero` are lowered, so steps 2 and 4 may use all of those freely.
 //! 6. If asked, `integers::as_floats` retypes every `Int` as a `Float`; the printer wraps a float index in `int()`.
 
-pub(crate) mod tree;
+mod analysis;
+mod es2_textures;
+mod import;
+mod integers;
+mod passes;
+mod print;
+#[cfg(test)]
+mod testing;
+mod tree;
+mod verify;
 
 use tercet_shader_types::Target;
 use tercet_shader_types::glsl::Glsl;
@@ -81,6 +90,14 @@ pub(crate) struct Refusal {
 }
 
 pub(crate) fn write(request: &Request) -> Result<Written, Refusal> {
-    let remark = Remark::new("unsupported", naga::Span::UNDEFINED, format!("{} is not written yet", request.target));
-    Err(Refusal { remark, out_of_scope: true })
+    let mut program = import::run(request)?;
+    passes::run(&mut program);
+    if let Some(refusal) = program.refusal {
+        return Err(refusal);
+    }
+    verify::run(&program).map_err(|remark| Refusal { remark, out_of_scope: false })?;
+    if request.ints_as_floats && program.is_es2() {
+        integers::as_floats(&mut program);
+    }
+    Ok(Written { source: print::run(&program), interface: program.interface, warnings: program.warnings })
 }
