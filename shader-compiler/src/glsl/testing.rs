@@ -12,10 +12,19 @@ fn with_request<T>(target: Target, source: &str, work: impl FnOnce(&Request) -> 
     if !source.contains("@fragment") && !source.contains("@vertex") {
         source += "\n@fragment fn entry(@location(0) x: f32) -> @location(0) f32 { return f(x); }";
     }
-    let module = naga::front::wgsl::parse_str(&source).unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));
+    let module =
+        naga::front::wgsl::parse_str(&source).unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));
     let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module).unwrap();
     let binding_index = &|global: naga::Handle<naga::GlobalVariable>| global.index() as u32;
-    work(&Request { module: &module, info: &info, entry: 0, target, binding_index, loop_cap: 1000, ints_as_floats: false })
+    work(&Request {
+        module: &module,
+        info: &info,
+        entry: 0,
+        target,
+        binding_index,
+        loop_cap: 1000,
+        ints_as_floats: false,
+    })
 }
 
 /// The program as the author wrote it, then after `passes`.

@@ -12,10 +12,13 @@ use tercet_shader_types::Stage;
 
 pub(super) fn run(program: &Program) -> Result<(), Remark> {
     let mut depths = FxHashMap::default();
-    let too_deep = program.variables.iter().find(|variable| struct_depth(program, &variable.ty, &mut depths) > DEEPEST_STRUCT);
+    let too_deep =
+        program.variables.iter().find(|variable| struct_depth(program, &variable.ty, &mut depths) > DEEPEST_STRUCT);
     if let Some(variable) = too_deep {
         let message = format!("WebGL allows structs and arrays of arrays to nest only {DEEPEST_STRUCT} deep");
-        return Err(Remark::new("too-deep", variable.span, message).label("nested deeper").help("use one array with a computed index"));
+        return Err(Remark::new("too-deep", variable.span, message)
+            .label("nested deeper")
+            .help("use one array with a computed index"));
     }
     for function in &program.functions {
         let scope = function.parameters.iter().copied().collect();
@@ -23,7 +26,9 @@ pub(super) fn run(program: &Program) -> Result<(), Remark> {
         let result = function.result.iter().try_for_each(|ty| verifier.copied(ty));
         result.and_then(|()| verifier.block(&function.body)).map_err(|rule| {
             let message = format!("this could not be written as {}: {rule}", program.target);
-            Remark::new("not-lowered", verifier.span, message).label("near here").help("this is a fault in Tercet: please report it")
+            Remark::new("not-lowered", verifier.span, message)
+                .label("near here")
+                .help("this is a fault in Tercet: please report it")
         })?;
     }
     Ok(())
@@ -65,7 +70,10 @@ impl Verifier<'_> {
             Stmt::Switch { .. } => Err("a `switch` is left"),
             Stmt::Loop { body, continuing, .. } => {
                 require(!program.is_es2(), "a loop does not count between constants")?;
-                require(continuing.iter().all(|step| matches!(step, Stmt::Assign { .. })), "a `continuing` block is left")?;
+                require(
+                    continuing.iter().all(|step| matches!(step, Stmt::Assign { .. })),
+                    "a `continuing` block is left",
+                )?;
                 self.block(body).and_then(|()| self.block(continuing))
             }
             Stmt::For { counter, body, .. } => {
@@ -99,7 +107,9 @@ impl Verifier<'_> {
         match ty {
             Type::Lanes(scalar, _) => require(!es2 || *scalar != Scalar::Uint, "an unsigned integer is left"),
             Type::Matrix { columns, rows } => require(!es2 || columns == rows, "a matrix is not square"),
-            Type::Array(element, _) => require(!matches!(**element, Type::Array(..)), "an array holds arrays").and(self.ty(element)),
+            Type::Array(element, _) => {
+                require(!matches!(**element, Type::Array(..)), "an array holds arrays").and(self.ty(element))
+            }
             Type::Struct(_) | Type::Opaque => Ok(()),
         }
     }
@@ -111,7 +121,10 @@ impl Verifier<'_> {
         let (program, es2) = (self.program, self.program.is_es2());
         match expr.op {
             Op::Var(var) => {
-                require(self.scope.contains(&var) || program[var].role == Role::Global, "a variable is used outside its scope")?;
+                require(
+                    self.scope.contains(&var) || program[var].role == Role::Global,
+                    "a variable is used outside its scope",
+                )?;
                 require(program[var].ty == expr.ty, "a variable is read as another type")
             }
             Op::Uniform(_) | Op::Texture(_) => Err("a uniform or a texture operation is left"),
@@ -124,7 +137,10 @@ impl Verifier<'_> {
                     Op::Call(_) | Op::Named(_) | Op::Symbol(_) => true,
                     _ => false,
                 };
-                require(any_index || !expr.args[1].contains(&varies), "an index is not made of constants and loop counters")
+                require(
+                    any_index || !expr.args[1].contains(&varies),
+                    "an index is not made of constants and loop counters",
+                )
             }
             Op::Select => {
                 require(expr.args[0].ty == Type::BOOL, "`?:` has a vector for a condition")?;
@@ -134,7 +150,10 @@ impl Verifier<'_> {
             Op::Binary(op) => self.binary(op, expr),
             Op::Math(function) => {
                 let on_floats = !expr.args.iter().any(|arg| arg.ty.is_integer());
-                require(builtin(function).is_some_and(|(_, old)| !es2 || old && on_floats), "a built-in function is missing")
+                require(
+                    builtin(function).is_some_and(|(_, old)| !es2 || old && on_floats),
+                    "a built-in function is missing",
+                )
             }
             _ => Ok(()),
         }

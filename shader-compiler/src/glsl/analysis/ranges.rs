@@ -84,10 +84,13 @@ impl Ranges {
     /// Learns what one statement says of the variables that it declares and of the parameters that it fills.
     pub fn note(&mut self, program: &Program, stmt: &Stmt) {
         match *stmt {
-            Stmt::Declare { var, value: Some(ref value) } if self.usage.is_fixed(var) => self.widen(var, self.of(value)),
+            Stmt::Declare { var, value: Some(ref value) } if self.usage.is_fixed(var) => {
+                self.widen(var, self.of(value))
+            }
             Stmt::For { counter, count, .. } => {
                 let whole = program[counter].ty.is_integer();
-                let (low, high) = if whole { count.limits() } else { (count.start.min(count.end), count.start.max(count.end)) };
+                let (low, high) =
+                    if whole { count.limits() } else { (count.start.min(count.end), count.start.max(count.end)) };
                 self.widen(counter, Range::new(low, high));
             }
             Stmt::Call { function, ref args, .. } => self.note_call(program, function, args),
@@ -140,7 +143,9 @@ impl Ranges {
                 Some(Scalar::Bool) | None => Range::ANY,
             },
             Op::Binary(op) if expr.ty.is_integer() => integer_operator(op, arg(0), arg(1)),
-            Op::Binary(op) if expr.args.iter().all(|arg| arg.ty.scalar().is_some()) => float_operator(op, arg(0), arg(1)),
+            Op::Binary(op) if expr.args.iter().all(|arg| arg.ty.scalar().is_some()) => {
+                float_operator(op, arg(0), arg(1))
+            }
             Op::Math(Math::Min) => arg(0).combine(arg(1), f64::min),
             Op::Math(Math::Max) => arg(0).combine(arg(1), f64::max),
             Op::Math(Math::Clamp) => arg(0).combine(arg(1), f64::max).combine(arg(2), f64::min),

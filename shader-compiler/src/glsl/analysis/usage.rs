@@ -16,7 +16,9 @@ impl Usage {
             walk(&function.body, &mut |stmt| {
                 written_by(program, stmt).for_each(|var| usage.written[var.0] = true);
             });
-            walk_exprs(&function.body, &mut |expr| expr.as_var().into_iter().for_each(|var| usage.mentions[var.0] += 1));
+            walk_exprs(&function.body, &mut |expr| {
+                expr.as_var().into_iter().for_each(|var| usage.mentions[var.0] += 1)
+            });
         }
         usage
     }

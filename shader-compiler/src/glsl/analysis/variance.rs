@@ -105,7 +105,8 @@ impl<'a> Variance<'a> {
             }
             Stmt::Loop { .. } | Stmt::For { .. } => {
                 let inside = divergent || self.divergent_loops.contains(&std::ptr::from_ref(stmt));
-                let exits = stmt.blocks().map(|block| self.block(function, block, inside)).fold(Exits::default(), Exits::or);
+                let exits =
+                    stmt.blocks().map(|block| self.block(function, block, inside)).fold(Exits::default(), Exits::or);
                 if exits.returned || exits.broke {
                     self.changed |= self.divergent_loops.insert(stmt);
                 }

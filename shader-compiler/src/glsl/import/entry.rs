@@ -18,7 +18,8 @@ impl Importer<'_> {
         if let (Some(value), Some(result)) = (self.call(entry, args, None, span, &mut body), &source.result) {
             let outputs = self.ports("", result.ty, result.binding.as_ref(), Role::Output, span)?;
             for (index, var) in outputs.into_iter().enumerate() {
-                let value = if result.binding.is_some() { value.clone() } else { self.program.member(value.clone(), index) };
+                let value =
+                    if result.binding.is_some() { value.clone() } else { self.program.member(value.clone(), index) };
                 body.push(Stmt::Assign { place: self.program.read(var), value });
             }
         }

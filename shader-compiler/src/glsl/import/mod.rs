@@ -10,9 +10,7 @@ mod texture;
 mod types;
 mod uniform;
 
-use super::tree::{
-    Block, Expr, Function, FunctionId, Op, Program, Role, Span, Stmt, Type, VarId, always_leaves, walk,
-};
+use super::tree::{Block, Expr, Function, FunctionId, Op, Program, Role, Span, Stmt, Type, VarId, always_leaves, walk};
 use super::{Refusal, Remark, Request};
 use naga::Handle;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -170,16 +168,30 @@ impl<'a> Importer<'a> {
         let mut pure = function.parameters.iter().all(|&var| self.program[var].role == Role::Parameter);
         walk(&function.body, &mut |stmt| match stmt {
             Stmt::Discard | Stmt::Call { .. } => pure = false,
-            Stmt::Assign { place, .. } => pure &= place.root().is_some_and(|var| self.program[var].role != Role::Global),
+            Stmt::Assign { place, .. } => {
+                pure &= place.root().is_some_and(|var| self.program[var].role != Role::Global)
+            }
             _ => {}
         });
         pure
     }
 
     /// Calls an imported function, and gives the variable that holds its result.
-    fn call(&mut self, function: FunctionId, args: Vec<Expr>, name: Option<&str>, span: Span, out: &mut Block) -> Option<Expr> {
+    fn call(
+        &mut self,
+        function: FunctionId,
+        args: Vec<Expr>,
+        name: Option<&str>,
+        span: Span,
+        out: &mut Block,
+    ) -> Option<Expr> {
         let result = self.program.functions[function.0].result.clone().map(|ty| {
-            self.variable(name.unwrap_or("result"), ty, if name.is_some() { Role::Local } else { Role::Temporary }, span)
+            self.variable(
+                name.unwrap_or("result"),
+                ty,
+                if name.is_some() { Role::Local } else { Role::Temporary },
+                span,
+            )
         });
         if !self.pure.contains(&function) {
             out.push(Stmt::Call { function, args, result });

@@ -82,7 +82,8 @@ impl Importer<'_> {
         if let Some(index) = constant {
             let index = if index < 0.0 { count - 1 } else { (index as u32).min(count - 1) };
             place.read.offset += index * stride;
-            place.read.path += &if is_lane { format!(".{}", &"xyzw"[index as usize..][..1]) } else { format!("[{index}]") };
+            place.read.path +=
+                &if is_lane { format!(".{}", &"xyzw"[index as usize..][..1]) } else { format!("[{index}]") };
         } else {
             place.read.steps.push(Step { stride, count });
             place.read.path += "[]";

@@ -44,7 +44,9 @@ fn operation(cx: &mut Rewriter, mut expr: Expr) -> Expr {
         (&Op::Var(var), _) if cx[var].ty != ty => {
             Expr::math(Math::Floor, vec![cx.read(var).binary(Binary::Add, Expr::float(0.5))]).convert(Scalar::Int)
         }
-        (Op::Uniform(_), _) if ty.is_integer() => Expr { ty: ty.with_scalar(Scalar::Float), ..expr }.convert(Scalar::Int),
+        (Op::Uniform(_), _) if ty.is_integer() => {
+            Expr { ty: ty.with_scalar(Scalar::Float), ..expr }.convert(Scalar::Int)
+        }
         (Op::Convert | Op::Bitcast, _) if expr.args[0].ty == ty => expr.args.remove(0),
         (Op::Math(Math::Abs | Math::Min | Math::Max | Math::Clamp | Math::Sign | Math::Dot), _) if ty.is_integer() => {
             Expr::new(expr.op, floats(expr.args), ty.with_scalar(Scalar::Float)).convert(Scalar::Int)
@@ -58,7 +60,8 @@ fn operation(cx: &mut Rewriter, mut expr: Expr) -> Expr {
         }
         (Op::Binary(Binary::And), Some(bit)) if bit.log2().fract() == 0.0 => {
             let bit = Expr::int(bit as i32);
-            remainder(cx, expr.args.remove(0).binary(Binary::Divide, bit.clone()), Expr::int(2)).binary(Binary::Multiply, bit)
+            remainder(cx, expr.args.remove(0).binary(Binary::Divide, bit.clone()), Expr::int(2))
+                .binary(Binary::Multiply, bit)
         }
         (&Op::Binary(op @ (Binary::ShiftLeft | Binary::ShiftRight)), Some(count)) if count < 16.0 => {
             let op = if op == Binary::ShiftLeft { Binary::Multiply } else { Binary::Divide };

@@ -13,7 +13,8 @@ pub(super) fn run(program: &mut Program) {
     let mut results = Vec::new();
     for index in 0..program.functions.len() {
         let moves = program.functions[index].result.as_ref().is_some_and(|ty| goes_by_parts(program, ty));
-        let result = program.functions[index].result.take_if(|_| moves).map(|ty| program.add_variable("result", ty, Role::Out));
+        let result =
+            program.functions[index].result.take_if(|_| moves).map(|ty| program.add_variable("result", ty, Role::Out));
         program.functions[index].parameters.extend(result);
         results.push(result);
     }
@@ -94,7 +95,9 @@ impl Lowering {
 
     fn store(&self, cx: &mut Rewriter, place: Expr, mut value: Expr) {
         let part = |cx: &Rewriter, whole: &Expr, index: usize| match whole.ty {
-            _ if whole.op == Op::Zero => Expr::zero(&whole.ty.elements().map_or_else(|| cx.members(&whole.ty)[index].ty.clone(), |found| found.0)),
+            _ if whole.op == Op::Zero => Expr::zero(
+                &whole.ty.elements().map_or_else(|| cx.members(&whole.ty)[index].ty.clone(), |found| found.0),
+            ),
             Type::Struct(_) => cx.member(whole.clone(), index),
             _ => whole.clone().index(Expr::int(index as i32)),
         };
@@ -113,13 +116,17 @@ impl Lowering {
             }
             (Op::Select, _) => {
                 let [test, if_true, if_false] = value.operands();
-                let [then, otherwise] = [if_true, if_false].map(|side| cx.nested(|cx| self.store(cx, place.clone(), side)));
+                let [then, otherwise] =
+                    [if_true, if_false].map(|side| cx.nested(|cx| self.store(cx, place.clone(), side)));
                 cx.emit(Stmt::If { test, then, otherwise });
             }
-            (op, Some((element, length))) if length > LONGEST_UNROLLED => cx.repeat(Count::up_to(length), |cx, index| {
-                let source = if *op == Op::Zero { Expr::zero(&element) } else { value.clone().index(index.clone()) };
-                self.store(cx, place.index(index), source);
-            }),
+            (op, Some((element, length))) if length > LONGEST_UNROLLED => {
+                cx.repeat(Count::up_to(length), |cx, index| {
+                    let source =
+                        if *op == Op::Zero { Expr::zero(&element) } else { value.clone().index(index.clone()) };
+                    self.store(cx, place.index(index), source);
+                })
+            }
             (_, elements) => {
                 for index in 0..elements.map_or(cx.members(&value.ty).len(), |(_, length)| length as usize) {
                     self.store(cx, part(cx, &place, index), part(cx, &value, index));

@@ -19,7 +19,8 @@ pub(super) fn run(program: &mut Program) {
 fn fits_in_head(body: &Block, continuing: &Block) -> bool {
     let declared: FxHashSet<_> = body.iter().filter_map(Stmt::declared).collect();
     let is_from_body = |expr: &Expr| expr.as_var().is_some_and(|var| declared.contains(&var));
-    let fits = |stmt: &Stmt| matches!(stmt, Stmt::Assign { .. }) && !stmt.exprs().any(|expr| expr.contains(&is_from_body));
+    let fits =
+        |stmt: &Stmt| matches!(stmt, Stmt::Assign { .. }) && !stmt.exprs().any(|expr| expr.contains(&is_from_body));
     continuing.len() <= 2 && continuing.iter().all(fits)
 }
 

@@ -8,10 +8,12 @@ pub(super) fn run(program: &mut Program) {
     let usage = Usage::of(program);
     for index in 0..program.functions.len() {
         let mut body = std::mem::take(&mut program.functions[index].body);
-        let is_global = |expr: &Expr| expr.as_var().is_some_and(|var| program[var].role == Role::Global && usage.is_fixed(var));
+        let is_global =
+            |expr: &Expr| expr.as_var().is_some_and(|var| program[var].role == Role::Global && usage.is_fixed(var));
         let is_hoisted = |stmt: &&Stmt| match stmt {
             Stmt::Declare { var, value: Some(value) } => {
-                program[*var].role != Role::Global && !value.contains(&|part| !part.is_literal_part() && !is_global(part))
+                program[*var].role != Role::Global
+                    && !value.contains(&|part| !part.is_literal_part() && !is_global(part))
             }
             _ => false,
         };

@@ -12,7 +12,9 @@ pub(super) fn run(program: &mut Program) {
         let mut deepest_member = |id| {
             let members = program.structs[id].members.iter().enumerate();
             let mut structs = members.filter(|(_, member)| matches!(member.ty, Type::Struct(_)));
-            structs.find(|(_, member)| depth(program, &member.ty, &mut depths) >= DEEPEST_STRUCT).map(|(index, _)| (id, index))
+            structs
+                .find(|(_, member)| depth(program, &member.ty, &mut depths) >= DEEPEST_STRUCT)
+                .map(|(index, _)| (id, index))
         };
         let Some((id, index)) = (0..program.structs.len()).find_map(&mut deepest_member) else { return };
         spread(program, StructId(id), index);
@@ -32,7 +34,10 @@ pub(crate) fn depth(program: &Program, ty: &Type, known: &mut FxHashMap<StructId
 
 fn spread(program: &mut Program, id: StructId, index: usize) {
     let (outer, Member { name, ty: inner }) = (Type::Struct(id), program.structs[id.0].members[index].clone());
-    let parts = program.members(&inner).iter().map(|part| Member { name: format!("{name}_{}", part.name), ty: part.ty.clone() });
+    let parts = program
+        .members(&inner)
+        .iter()
+        .map(|part| Member { name: format!("{name}_{}", part.name), ty: part.ty.clone() });
     let parts: Vec<Member> = parts.collect();
     let count = parts.len();
     program.structs[id.0].members.splice(index..=index, parts);
@@ -40,10 +45,18 @@ fn spread(program: &mut Program, id: StructId, index: usize) {
     program.rewrite_exprs(&mut |cx, mut expr| match expr.op {
         Op::Member(member) if expr.args[0].ty == outer && member == index => {
             let base = if cx.in_place { expr.args.remove(0) } else { cx.save(expr.args.remove(0)) };
-            Expr::new(Op::Construct, (index..index + count).map(|part| cx.member(base.clone(), part)).collect(), expr.ty)
+            Expr::new(
+                Op::Construct,
+                (index..index + count).map(|part| cx.member(base.clone(), part)).collect(),
+                expr.ty,
+            )
         }
-        Op::Member(member) if expr.args[0].ty == outer && member > index => Expr { op: Op::Member(member + count - 1), ..expr },
-        Op::Member(member) if expr.args[0].ty == inner && expr.args[0].op == Op::Construct => expr.args[0].args[member].take(),
+        Op::Member(member) if expr.args[0].ty == outer && member > index => {
+            Expr { op: Op::Member(member + count - 1), ..expr }
+        }
+        Op::Member(member) if expr.args[0].ty == inner && expr.args[0].op == Op::Construct => {
+            expr.args[0].args[member].take()
+        }
         Op::Construct if expr.ty == outer => {
             let value = cx.save(expr.args[index].take());
             expr.args.splice(index..=index, (0..count).map(|part| cx.member(value.clone(), part)));
@@ -53,7 +66,9 @@ fn spread(program: &mut Program, id: StructId, index: usize) {
     });
     program.rewrite_stmts(&mut |cx, mut stmt| {
         let (places, mut copies) = (cx.places(&stmt), Vec::new());
-        for (_, place) in stmt.exprs_mut().enumerate().filter(|(at, place)| places.contains(at) && place.op == Op::Construct) {
+        for (_, place) in
+            stmt.exprs_mut().enumerate().filter(|(at, place)| places.contains(at) && place.op == Op::Construct)
+        {
             place.args.iter_mut().for_each(|part| pin_indices(cx, part));
             let whole = cx.temporary(&name, place.clone());
             copies.push((std::mem::replace(place, whole.clone()), whole));

@@ -12,8 +12,12 @@ pub(super) fn run(program: &mut Program) {
     program.rewrite_exprs(&mut |cx, expr| {
         let from = expr.args.first().and_then(|arg| arg.ty.scalar());
         match expr.op {
-            Op::Binary(op @ (Binary::Divide | Binary::Remainder)) if expr.ty.is_integer() => divide(cx, &ranges, op, expr),
-            Op::Binary(op @ (Binary::ShiftLeft | Binary::ShiftRight)) if !ranges.of(&expr.args[1]).within(0.0, 31.0) => {
+            Op::Binary(op @ (Binary::Divide | Binary::Remainder)) if expr.ty.is_integer() => {
+                divide(cx, &ranges, op, expr)
+            }
+            Op::Binary(op @ (Binary::ShiftLeft | Binary::ShiftRight))
+                if !ranges.of(&expr.args[1]).within(0.0, 31.0) =>
+            {
                 let [value, count] = expr.operands();
                 value.binary(op, count.binary(Binary::And, Expr::uint(31)))
             }

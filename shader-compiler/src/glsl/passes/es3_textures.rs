@@ -1,8 +1,8 @@
 //! Turns texture operations into GLSL 300's and 330's functions, and fills in those that the two lack.
 
 use crate::glsl::tree::{
-    Binary, Expr, Level, Math, Op, Program, Rewriter, Sampling, Scalar, TextureAction, TextureOp, TextureOperands, Type,
-    walk_exprs,
+    Binary, Expr, Level, Math, Op, Program, Rewriter, Sampling, Scalar, TextureAction, TextureOp, TextureOperands,
+    Type, walk_exprs,
 };
 use naga::DerivativeAxis;
 use std::rc::Rc;
@@ -30,7 +30,9 @@ pub(super) fn run(program: &mut Program) {
     let mut reads = Vec::new();
     for function in &program.functions {
         walk_exprs(&function.body, &mut |expr| match &expr.op {
-            Op::Texture(op) if matches!(op.action, TextureAction::Sample(_) | TextureAction::Load) => reads.push(Rc::clone(op)),
+            Op::Texture(op) if matches!(op.action, TextureAction::Sample(_) | TextureAction::Load) => {
+                reads.push(Rc::clone(op))
+            }
             _ => {}
         });
     }
@@ -96,7 +98,9 @@ impl Access<'_, '_> {
     /// Calls a function that gives a texel.
     fn texel(&self, name: &str, args: Vec<Expr>) -> Expr {
         match self.op.sample_type {
-            _ if matches!(self.op.action, TextureAction::Sample(Sampling { compare: true, .. })) => self.call(name, args, Type::FLOAT),
+            _ if matches!(self.op.action, TextureAction::Sample(Sampling { compare: true, .. })) => {
+                self.call(name, args, Type::FLOAT)
+            }
             SampleType::Depth => self.call(name, args, Type::vec(4)).lane(0),
             SampleType::Sint => self.call(name, args, Type::Lanes(Scalar::Int, 4)),
             SampleType::Uint => self.call(name, args, Type::Lanes(Scalar::Uint, 4)),
@@ -119,7 +123,10 @@ impl Access<'_, '_> {
         let name = format!("{}_size{}", self.cx.uniform_prefix(), self.unit);
         if !self.cx.helpers.contains(&name) {
             self.cx.helpers.define(&name, format!("uniform vec4 {name};"));
-            self.cx.interface.hidden.push(Hidden { name: name.clone(), value: HiddenValue::TextureSize(self.unit as u32) });
+            self.cx
+                .interface
+                .hidden
+                .push(Hidden { name: name.clone(), value: HiddenValue::TextureSize(self.unit as u32) });
         }
         Expr::symbol(&name, Type::vec(4)).lane(3).convert(Scalar::Uint)
     }
@@ -171,7 +178,8 @@ impl Access<'_, '_> {
         }
         name += if gradients.is_some() { "Grad" } else { "" };
         name += if offset.is_some() { "Offset" } else { "" };
-        let position = std::iter::once(coordinate).chain(layer.map(|layer| layer.convert(Scalar::Float))).chain(reference);
+        let position =
+            std::iter::once(coordinate).chain(layer.map(|layer| layer.convert(Scalar::Float))).chain(reference);
         let bias = level.take_if(|_| sampling.level == Level::Bias);
         let gradients = gradients.into_iter().flat_map(<[Expr; 2]>::from);
         let args = std::iter::once(join(position.collect())).chain(level).chain(gradients).chain(offset).chain(bias);

@@ -82,7 +82,8 @@ impl Folder {
     /// `bool t; if (a) { t = b; } else { t = false; }` is `bool t = a && b;`.
     fn restore_short_circuit(&mut self, stmt: &mut Stmt) -> bool {
         let Stmt::If { test, then, otherwise } = stmt else { return false };
-        let ([Stmt::Assign { place, value }], [Stmt::Assign { place: same, value: decided }]) = (&mut then[..], &otherwise[..])
+        let ([Stmt::Assign { place, value }], [Stmt::Assign { place: same, value: decided }]) =
+            (&mut then[..], &otherwise[..])
         else {
             return false;
         };

@@ -72,7 +72,9 @@ impl Indices {
     pub fn constant(&self, expr: &Expr) -> Option<Expr> {
         match expr.op {
             Op::Var(var) => self.constants.get(&var).cloned(),
-            Op::Literal(_) | Op::Unary(_) | Op::Binary(_) | Op::Select | Op::Convert if expr.ty.lanes() == 1 && expr.ty.scalar().is_some() => {
+            Op::Literal(_) | Op::Unary(_) | Op::Binary(_) | Op::Select | Op::Convert
+                if expr.ty.lanes() == 1 && expr.ty.scalar().is_some() =>
+            {
                 let args = expr.args.iter().map(|arg| self.constant(arg)).collect::<Option<_>>()?;
                 Some(Expr { op: expr.op.clone(), args, ty: expr.ty.clone(), span: expr.span })
             }
@@ -91,7 +93,8 @@ impl Indices {
             return constant.unwrap_or(index).convert(Scalar::Int);
         }
         if !cx.is_es2() {
-            return Expr::math(Math::Min, vec![index.convert(Scalar::Uint), Expr::uint(count - 1)]).convert(Scalar::Int);
+            return Expr::math(Math::Min, vec![index.convert(Scalar::Uint), Expr::uint(count - 1)])
+                .convert(Scalar::Int);
         }
         let index = constant.unwrap_or_else(|| cx.save(index));
         let below = (range.low < 0.0).then(|| index.clone().binary(Binary::Less, Expr::int(0)));
@@ -124,7 +127,9 @@ impl Indices {
         let whole = count - count % stretch;
         cx.repeat(Count { step: stretch.into(), ..Count::up_to(whole) }, |cx, first| {
             let test = index.clone().binary(Binary::Less, first.clone().binary(Binary::Add, Expr::int(stretch as i32)));
-            stop_at(cx, test, |cx| cx.repeat(Count::up_to(stretch), |cx, k| try_element(cx, first.binary(Binary::Add, k))));
+            stop_at(cx, test, |cx| {
+                cx.repeat(Count::up_to(stretch), |cx, k| try_element(cx, first.binary(Binary::Add, k)))
+            });
         });
         if whole < count {
             let then = cx.nested(|cx| cx.repeat(Count { start: whole.into(), ..Count::up_to(count) }, try_element));

@@ -13,7 +13,10 @@ pub(super) fn run(program: &mut Program) {
                 }
                 let ty = expr.ty.clone();
                 let [a, b] = expr.operands().map(|side| cx.save(side));
-                Expr::construct(ty.clone(), (0..ty.lanes()).map(|lane| a.clone().lane(lane).binary(op, b.clone().lane(lane))).collect())
+                Expr::construct(
+                    ty.clone(),
+                    (0..ty.lanes()).map(|lane| a.clone().lane(lane).binary(op, b.clone().lane(lane))).collect(),
+                )
             }
             Op::Binary(op) if is_vector && op.is_comparison() => {
                 let args = expr.args.into_iter().map(|side| side.splat(expr.ty.lanes())).collect();
@@ -44,7 +47,8 @@ fn select(cx: &mut Rewriter, mut expr: Expr) -> Expr {
         return Expr::named("mix", expr.args, expr.ty);
     }
     let (ty, mask) = (expr.ty.glsl(), Type::Lanes(Scalar::Bool, expr.ty.lanes()).glsl());
-    let lanes: Vec<String> = "xyzw"[..expr.ty.lanes().into()].chars().map(|x| format!("pick.{x} ? b.{x} : a.{x}")).collect();
+    let lanes: Vec<String> =
+        "xyzw"[..expr.ty.lanes().into()].chars().map(|x| format!("pick.{x} ? b.{x} : a.{x}")).collect();
     let name = format!("tc_select_{ty}");
     let text = format!("{ty} {name}({ty} a, {ty} b, {mask} pick) {{\n    return {ty}({});\n}}", lanes.join(", "));
     cx.call_helper(&name, text, expr.args, expr.ty)

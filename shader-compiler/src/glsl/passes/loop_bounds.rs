@@ -143,7 +143,8 @@ impl Search<'_> {
         }
         let relative = self.distance(start, stay.limit).filter(|_| ty.is_integer() && !stay.converted).map(mirror);
         let distance = relative.map_or(f64::INFINITY, |distance| distance.high).min(limit.high - first.low);
-        let passes = if inclusive { (distance / step.low).floor() + 1.0 } else { (distance / step.low).ceil() }.max(0.0);
+        let passes =
+            if inclusive { (distance / step.low).floor() + 1.0 } else { (distance / step.low).ceil() }.max(0.0);
         Some(if ty.is_integer() {
             let wraps = limit.high + step.high - f64::from(u8::from(!inclusive)) > mirror(Range::of_type(ty)).high;
             if wraps && relative.is_none() { f64::INFINITY } else { passes }
@@ -159,7 +160,9 @@ impl Search<'_> {
     fn geometric_passes(&self, stay: &Stay, start: &Expr, op: Binary, amount: Range) -> Option<f64> {
         let (first, limit) = (self.ranges.of(start), self.ranges.of(stay.limit));
         let factor = match op {
-            Binary::ShiftLeft | Binary::ShiftRight if amount.within(1.0, 31.0) => Range::new(amount.low.exp2(), amount.high.exp2()),
+            Binary::ShiftLeft | Binary::ShiftRight if amount.within(1.0, 31.0) => {
+                Range::new(amount.low.exp2(), amount.high.exp2())
+            }
             Binary::Multiply | Binary::Divide if amount.low >= 2.0 => amount,
             _ => return None,
         };
@@ -168,7 +171,9 @@ impl Search<'_> {
             Binary::Less | Binary::LessEqual => {
                 // A power of two that wraps stays at zero, so such a loop ends within 32 passes or never.
                 let doubles = factor.single().is_some_and(|factor| factor.log2().fract() == 0.0);
-                grows && (doubles && limit.single().is_some() || first.low >= 1.0 && limit.high * factor.high <= Range::of_type(&start.ty).high)
+                grows
+                    && (doubles && limit.single().is_some()
+                        || first.low >= 1.0 && limit.high * factor.high <= Range::of_type(&start.ty).high)
             }
             Binary::Greater => !grows && limit.low >= 0.0,
             Binary::GreaterEqual => !grows && limit.low >= 1.0,
@@ -184,7 +189,9 @@ impl Search<'_> {
             walk(block, &mut |stmt| inside.extend(stmt.declared()));
         }
         !expr.contains(&|part| match part.op {
-            Op::Var(var) => !self.ranges.usage.is_fixed(var) || inside.contains(&var) || self.program[var].role == Role::InOut,
+            Op::Var(var) => {
+                !self.ranges.usage.is_fixed(var) || inside.contains(&var) || self.program[var].role == Role::InOut
+            }
             Op::Call(_) => true,
             _ => false,
         })
@@ -236,7 +243,8 @@ fn stays(comparison: &Expr, holds: bool, opens_body: bool) -> Vec<Stay<'_>> {
         _ => return Vec::new(),
     };
     let stay = |(side, op, limit): (&Expr, _, _)| {
-        let converted = side.op == Op::Convert && side.args[0].ty.is_integer() && side.ty.scalar() != Some(Scalar::Bool);
+        let converted =
+            side.op == Op::Convert && side.args[0].ty.is_integer() && side.ty.scalar() != Some(Scalar::Bool);
         let var = if converted { &side.args[0] } else { side }.as_var()?;
         Some(Stay { var, op, limit, converted, opens_body })
     };

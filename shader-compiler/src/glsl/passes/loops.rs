@@ -7,7 +7,9 @@ use super::continuing::merge;
 use super::loop_bounds::{Bound, Search, conjuncts, exit};
 use crate::glsl::Remark;
 use crate::glsl::analysis::{Ranges, mentions};
-use crate::glsl::tree::{Binary, Block, Count, Expr, Op, Program, Role, Span, Stmt, Type, VarId, always_leaves, continues};
+use crate::glsl::tree::{
+    Binary, Block, Count, Expr, Op, Program, Role, Span, Stmt, Type, VarId, always_leaves, continues,
+};
 use rustc_hash::FxHashMap;
 use tercet_shader_types::glsl::SMALL_INTEGER_LIMIT;
 
@@ -80,10 +82,18 @@ impl Loops<'_> {
     }
 
     /// The count of the author's variable if it can be the counter, and whether the count replaces the author's test.
-    fn own_count(&self, bound: &Bound, passes: f64, before: &Block, body: &Block, continuing: &Block) -> Option<(Count, bool)> {
+    fn own_count(
+        &self,
+        bound: &Bound,
+        passes: f64,
+        before: &Block,
+        body: &Block,
+        continuing: &Block,
+    ) -> Option<(Count, bool)> {
         let (start, step) = bound.steady?;
         let steps_last = matches!(continuing.last().or(body.last()), Some(Stmt::Assign { place, .. }) if place.as_var() == Some(bound.var));
-        let private = mentions(body, bound.var) + mentions(continuing, bound.var) == self.ranges.usage.mentions[bound.var.0];
+        let private =
+            mentions(body, bound.var) + mentions(continuing, bound.var) == self.ranges.usage.mentions[bound.var.0];
         if !steps_last || !private || !matches!(before[bound.start_at], Stmt::Declare { .. }) {
             return None;
         }
@@ -101,8 +111,12 @@ impl Loops<'_> {
     }
 
     fn warn_of_cap(&mut self, span: Span) {
-        let message = format!("GLSL ES 100 needs a constant limit, so this loop stops after {} passes there", self.program.loop_cap);
-        let help = "give it a limit that is known at build time, as in `i < min(count, 8)`, which old drivers can also unroll";
+        let message = format!(
+            "GLSL ES 100 needs a constant limit, so this loop stops after {} passes there",
+            self.program.loop_cap
+        );
+        let help =
+            "give it a limit that is known at build time, as in `i < min(count, 8)`, which old drivers can also unroll";
         self.program.warn(Remark::new("loop-bound", span, message).label("known only at run time").help(help));
     }
 }

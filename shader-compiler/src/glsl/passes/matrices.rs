@@ -60,7 +60,10 @@ fn lower(cx: &mut Rewriter, mut expr: Expr) -> Expr {
         Op::Math(Math::Transpose) => {
             let (size, name) = (usize::from(size(&ty)), padded(&ty).glsl());
             let rows = "xyzw"[..size].chars().flat_map(|row| (0..size).map(move |column| format!("m[{column}].{row}")));
-            let text = format!("{name} tc_transpose({name} m) {{\n    return {name}({});\n}}", rows.collect::<Vec<_>>().join(", "));
+            let text = format!(
+                "{name} tc_transpose({name} m) {{\n    return {name}({});\n}}",
+                rows.collect::<Vec<_>>().join(", ")
+            );
             cx.call_helper("tc_transpose", text, expr.args, ty)
         }
         _ => expr,
@@ -74,7 +77,10 @@ fn last_if_beyond(cx: &mut Rewriter, index: Expr, count: u8) -> Expr {
     }
     let index = cx.save(index);
     let (zero, last) = (Expr::zero(&index.ty), Expr::number(last, &index.ty));
-    let beyond = index.clone().binary(Binary::Less, zero).binary(Binary::LogicalOr, index.clone().binary(Binary::Greater, last.clone()));
+    let beyond = index
+        .clone()
+        .binary(Binary::Less, zero)
+        .binary(Binary::LogicalOr, index.clone().binary(Binary::Greater, last.clone()));
     Expr::select(beyond, last, index)
 }
 

@@ -37,7 +37,9 @@ pub(super) fn run(program: &mut Program) {
     if program.stage == Stage::Vertex {
         ports.epilogue.push(to_gl_clip_space());
         if program.target != Target::Glsl330 {
-            ports.epilogue.push(Stmt::Assign { place: Expr::symbol("gl_PointSize", Type::FLOAT), value: Expr::float(1.0) });
+            ports
+                .epilogue
+                .push(Stmt::Assign { place: Expr::symbol("gl_PointSize", Type::FLOAT), value: Expr::float(1.0) });
         }
     }
     program.functions.last_mut().into_iter().for_each(|main| main.body.append(&mut ports.epilogue));
@@ -80,7 +82,9 @@ impl Ports {
                 let undone = || Expr::symbol("gl_FragCoord", Type::vec(4)).lane(3);
                 if emulates_linear(cx, port) { value.binary(Binary::Multiply, undone()) } else { value }
             }
-            Slot::VertexIndex if cx.is_es2() => attribute(cx, "a_vertex_index".to_owned(), AttributeSource::VertexIndex, variable),
+            Slot::VertexIndex if cx.is_es2() => {
+                attribute(cx, "a_vertex_index".to_owned(), AttributeSource::VertexIndex, variable)
+            }
             Slot::InstanceIndex if cx.is_es2() => {
                 attribute(cx, "a_instance_index".to_owned(), AttributeSource::InstanceIndex, variable)
             }
@@ -131,9 +135,11 @@ impl Ports {
             Some(Interpolation::Linear) if !emulates_linear(cx, port) => "noperspective ",
             _ => "",
         };
-        let centroid = if matches!(port.sampling, Some(Sampling::Centroid | Sampling::Sample)) { "centroid " } else { "" };
+        let centroid =
+            if matches!(port.sampling, Some(Sampling::Centroid | Sampling::Sample)) { "centroid " } else { "" };
         let direction = if cx.stage == Stage::Vertex { "out" } else { "in" };
-        let qualifiers = if cx.is_es2() { "varying".to_owned() } else { format!("{interpolation}{centroid}{direction}") };
+        let qualifiers =
+            if cx.is_es2() { "varying".to_owned() } else { format!("{interpolation}{centroid}{direction}") };
         let name = located("v", location, port.part);
         self.varyings[usize::from(variable.ty.lanes())] += u32::from(declare(cx, &qualifiers, &name, variable));
         Expr::symbol(&name, variable.ty.clone())

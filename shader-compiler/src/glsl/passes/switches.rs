@@ -47,8 +47,14 @@ fn drop_final_breaks(block: &mut Block) {
     let mut rest = block.split_off(first + 1);
     let alone = !rest.iter().any(|stmt| !matches!(stmt, Stmt::Break) && breaks(stmt));
     match block.last_mut() {
-        Some(Stmt::If { then, otherwise, .. }) if rest.is_empty() || alone && (always_leaves(then) || always_leaves(otherwise)) => {
-            if always_leaves(then) { otherwise.append(&mut rest) } else { then.append(&mut rest) }
+        Some(Stmt::If { then, otherwise, .. })
+            if rest.is_empty() || alone && (always_leaves(then) || always_leaves(otherwise)) =>
+        {
+            if always_leaves(then) {
+                otherwise.append(&mut rest)
+            } else {
+                then.append(&mut rest)
+            }
             drop_final_breaks(then);
             drop_final_breaks(otherwise);
         }

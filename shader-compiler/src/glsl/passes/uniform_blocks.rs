@@ -24,7 +24,8 @@ pub(super) fn run(program: &mut Program) {
             let row = rows.index(word.clone().binary(Binary::ShiftRight, Expr::uint(2)));
             let row = cx.temporary("row", row);
             let lane = |lane: u8| {
-                let word = if lane == 0 { word.clone() } else { word.clone().binary(Binary::Add, Expr::int(lane.into())) };
+                let word =
+                    if lane == 0 { word.clone() } else { word.clone().binary(Binary::Add, Expr::int(lane.into())) };
                 row.clone().index(word.binary(Binary::And, Expr::int(3)))
             };
             Expr::construct(ROW.with_lanes(lanes), (0..lanes).map(lane).collect())

@@ -7,7 +7,8 @@ use naga::{Interpolation, Sampling};
 use tercet_shader_types::{Stage, Target};
 
 pub(super) fn run(program: &mut Program) {
-    let remarks = if program.stage == Stage::Fragment { divergent_derivatives(program) } else { unequal_flats(program) };
+    let remarks =
+        if program.stage == Stage::Fragment { divergent_derivatives(program) } else { unequal_flats(program) };
     program.warnings.extend(remarks);
     let per_sample = |role| matches!(role, Role::Input(Port { sampling: Some(Sampling::Sample), .. }));
     if let Some(input) = program.variables.iter().find(|variable| per_sample(variable.role)) {
@@ -45,10 +46,12 @@ fn divergent_derivatives(program: &Program) -> Vec<Remark> {
 fn unequal_flats(program: &Program) -> Vec<Remark> {
     let is_at_risk = |port: Port| {
         let first = port.sampling != Some(Sampling::Either);
-        port.interpolation == Some(Interpolation::Flat) && (program.is_es2() || program.target == Target::Glsl300 && first)
+        port.interpolation == Some(Interpolation::Flat)
+            && (program.is_es2() || program.target == Target::Glsl300 && first)
     };
     let flats = (0..program.variables.len()).map(VarId);
-    let flats: Vec<VarId> = flats.filter(|&var| matches!(program[var].role, Role::Output(port) if is_at_risk(port))).collect();
+    let flats: Vec<VarId> =
+        flats.filter(|&var| matches!(program[var].role, Role::Output(port) if is_at_risk(port))).collect();
     if flats.is_empty() {
         return Vec::new();
     }

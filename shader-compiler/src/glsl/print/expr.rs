@@ -94,7 +94,9 @@ fn literal(value: Literal) -> String {
     match value {
         Literal::Bool(value) => value.to_string(),
         // The shortest form of the largest float lies above it, and ANGLE reads that as infinity.
-        Literal::Float(value) if value.abs() >= f32::MAX => format!("{}3.4028234e38", if value < 0.0 { "-" } else { "" }),
+        Literal::Float(value) if value.abs() >= f32::MAX => {
+            format!("{}3.4028234e38", if value < 0.0 { "-" } else { "" })
+        }
         Literal::Float(value) => format!("{value:?}"),
         Literal::Int(i32::MIN) => "(-2147483647 - 1)".to_owned(),
         Literal::Int(value) => value.to_string(),
@@ -144,7 +146,9 @@ impl Printer<'_> {
             Op::Swizzle(lanes) => {
                 self.expr(&args[0], POSTFIX);
                 self.put(".");
-                self.out.extend(lanes[..expr.ty.lanes().into()].iter().map(|&lane| ['x', 'y', 'z', 'w'][usize::from(lane)]));
+                self.out.extend(
+                    lanes[..expr.ty.lanes().into()].iter().map(|&lane| ['x', 'y', 'z', 'w'][usize::from(lane)]),
+                );
             }
             Op::Unary(op) => {
                 self.put(match op {

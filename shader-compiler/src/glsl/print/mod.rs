@@ -19,7 +19,9 @@ pub(super) fn run(program: &Program) -> String {
         (Target::Glsl300, _) => "#version 300 es",
         _ => "#version 330 core",
     };
-    let mut sections = vec![std::iter::once(version).chain(program.directives.iter().map(String::as_str)).collect::<Vec<_>>().join("\n")];
+    let mut sections = vec![
+        std::iter::once(version).chain(program.directives.iter().map(String::as_str)).collect::<Vec<_>>().join("\n"),
+    ];
     let highp = "precision highp float;\nprecision highp int;";
     sections.push(match (program.target, program.stage) {
         (Target::Glsl100, Stage::Fragment) => {
@@ -38,7 +40,8 @@ pub(super) fn run(program: &Program) -> String {
     }
     let helpers = program.helpers.needed_by(mentioned).into_iter().filter(|text| !text.is_empty());
     let (routines, lines): (Vec<&str>, Vec<&str>) = helpers.partition(|text| text.contains(") {"));
-    let (macros, declarations): (Vec<&str>, Vec<&str>) = lines.into_iter().partition(|text| text.starts_with("#define"));
+    let (macros, declarations): (Vec<&str>, Vec<&str>) =
+        lines.into_iter().partition(|text| text.starts_with("#define"));
     sections.extend([declarations.join("\n"), macros.join("\n"), routines.join("\n\n"), authors_code(program)]);
     sections.retain(|section| !section.is_empty());
     sections.join("\n\n")
@@ -49,7 +52,9 @@ pub(super) fn authors_code(program: &Program) -> String {
     let mut printer = Printer::new(program, Some(Usage::of(program)));
     printer.structs();
     let hoisted = printer.globals();
-    for (index, (function, _)) in program.functions.iter().zip(called(program)).enumerate().filter(|(_, (_, called))| *called) {
+    for (index, (function, _)) in
+        program.functions.iter().zip(called(program)).enumerate().filter(|(_, (_, called))| *called)
+    {
         printer.function(index, function, &hoisted);
     }
     printer.out.trim_end().to_owned() + "\n"
@@ -81,7 +86,16 @@ struct Printer<'a> {
 impl<'a> Printer<'a> {
     fn new(program: &'a Program, usage: Option<Usage>) -> Self {
         let (variables, functions, structs) = Default::default();
-        Self { program, usage, names: Names::new(&program.helpers), variables, functions, structs, indent: 0, out: String::new() }
+        Self {
+            program,
+            usage,
+            names: Names::new(&program.helpers),
+            variables,
+            functions,
+            structs,
+            indent: 0,
+            out: String::new(),
+        }
     }
 
     fn put(&mut self, text: &str) {
@@ -155,7 +169,8 @@ impl<'a> Printer<'a> {
             if program[var].role != Role::Global {
                 continue;
             }
-            let varies = |part: &Expr| !part.is_literal_part() && !part.as_var().is_some_and(|var| constants.contains(&var));
+            let varies =
+                |part: &Expr| !part.is_literal_part() && !part.as_var().is_some_and(|var| constants.contains(&var));
             let constant = value.as_ref().filter(|value| !value.contains(&varies));
             if constant.is_some() && self.usage.as_ref().is_some_and(|usage| usage.is_fixed(var)) {
                 constants.insert(var);

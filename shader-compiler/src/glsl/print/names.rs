@@ -8,7 +8,8 @@ use std::sync::LazyLock;
 const LONGEST_STEM: usize = 64;
 
 /// The keywords, reserved words, functions and macros of every version of GLSL, but for the families in [`is_reserved`].
-static RESERVED: LazyLock<FxHashSet<&str>> = LazyLock::new(|| include_str!("reserved.txt").split_whitespace().collect());
+static RESERVED: LazyLock<FxHashSet<&str>> =
+    LazyLock::new(|| include_str!("reserved.txt").split_whitespace().collect());
 
 /// Letters and digits of ASCII, with single underscores between them.
 pub(crate) fn stem(name: &str) -> String {
@@ -29,7 +30,9 @@ fn has_reserved_prefix(name: &str) -> bool {
 
 /// Types and functions come in families: a short prefix, a word, and a size or a shape.
 fn is_reserved(name: &str) -> bool {
-    let bare = ["", "b", "d", "f", "h", "i", "u", "f16", "i16", "u16", "i64", "u64"].iter().filter_map(|prefix| name.strip_prefix(prefix));
+    let bare = ["", "b", "d", "f", "h", "i", "u", "f16", "i16", "u16", "i64", "u64"]
+        .iter()
+        .filter_map(|prefix| name.strip_prefix(prefix));
     let family = |bare: &str| {
         let after = |word: &str| bare.strip_prefix(word).and_then(|rest| rest.chars().next());
         ["vec", "mat"].iter().any(|word| after(word).is_some_and(|next| ('2'..='4').contains(&next)))

@@ -27,7 +27,9 @@ impl Printer<'_> {
 
     /// Whether `stmt` declares a variable that is stepped by, and used only in, the loop that follows it.
     fn belongs_to(&self, stmt: &Stmt, next: &Stmt) -> bool {
-        let (&Stmt::Declare { var, value: Some(_) }, Stmt::Loop { continuing, .. }) = (stmt, next) else { return false };
+        let (&Stmt::Declare { var, value: Some(_) }, Stmt::Loop { continuing, .. }) = (stmt, next) else {
+            return false;
+        };
         let total = self.usage.as_ref().map(|usage| usage.mentions[var.0]);
         mentions(continuing, var) > 0 && total == Some(mentions(std::slice::from_ref(next), var))
     }
@@ -71,7 +73,11 @@ impl Printer<'_> {
     fn simple(&mut self, stmt: &Stmt) {
         match stmt {
             Stmt::Declare { var, value } => {
-                if self.program[*var].role == Role::Global { self.variable(*var) } else { self.declare(*var) }
+                if self.program[*var].role == Role::Global {
+                    self.variable(*var)
+                } else {
+                    self.declare(*var)
+                }
                 self.initialiser(value.as_ref());
             }
             Stmt::Assign { place, value } => self.assignment(place, value),
@@ -99,7 +105,10 @@ impl Printer<'_> {
         self.expr(place, ANY);
         match (&value.op, &value.args[..]) {
             (&Op::Binary(op @ (Binary::Add | Binary::Subtract)), [left, right])
-                if left == place && place.ty.is_integer() && right.ty.lanes() == 1 && right.as_number() == Some(1.0) =>
+                if left == place
+                    && place.ty.is_integer()
+                    && right.ty.lanes() == 1
+                    && right.as_number() == Some(1.0) =>
             {
                 self.put(if op == Binary::Add { "++" } else { "--" });
             }
@@ -115,7 +124,9 @@ impl Printer<'_> {
 
     fn open_loop(&mut self, start: Option<&Stmt>, body: &[Stmt], continuing: &[Stmt]) {
         let (test, body) = match body {
-            [Stmt::If { test, then, otherwise }, rest @ ..] if matches!((&then[..], &otherwise[..]), ([Stmt::Break], [])) => {
+            [Stmt::If { test, then, otherwise }, rest @ ..]
+                if matches!((&then[..], &otherwise[..]), ([Stmt::Break], [])) =>
+            {
                 (test.clone().negated(), rest)
             }
             _ => (Expr::bool(true), body),

@@ -41,7 +41,12 @@ impl Helpers {
             let mut names = words(paragraph).filter(|word| word.starts_with("tc_"));
             if names.next() == Some(name) {
                 names.for_each(|callee| self.define_generic(library, callee, lanes));
-                let kinds = [("genType", Scalar::Float), ("genIType", Scalar::Int), ("genUType", Scalar::Uint), ("genBType", Scalar::Bool)];
+                let kinds = [
+                    ("genType", Scalar::Float),
+                    ("genIType", Scalar::Int),
+                    ("genUType", Scalar::Uint),
+                    ("genBType", Scalar::Bool),
+                ];
                 let text = kinds.into_iter().fold(paragraph.trim().to_owned(), |text, (generic, scalar)| {
                     text.replace(generic, &Type::Lanes(scalar, lanes).glsl())
                 });
