@@ -9,7 +9,7 @@ pub(super) fn run(program: &mut Program) {
     // Each round takes away one level, wherever a struct is a direct member of one that is too deep.
     loop {
         let mut depths = FxHashMap::default();
-        let mut deepest_member = |id| {
+        let mut deepest_member = |id: usize| {
             let members = program.structs[id].members.iter().enumerate();
             let mut structs = members.filter(|(_, member)| matches!(member.ty, Type::Struct(_)));
             structs
