@@ -9,6 +9,7 @@ use std::sync::Arc;
 use tercet_shader_types::{Material, Stage, Target};
 
 const REFLECTION: &str = "reflection.json";
+const ASSET: &str = "material.tercet";
 const REFLECTION_VERSION: u32 = 1;
 const GLSL: [Target; 3] = [Target::Glsl100, Target::Glsl300, Target::Glsl330];
 
@@ -22,6 +23,9 @@ pub struct Args {
     /// Write only this target, and fail if it cannot express an entry point [default: all]
     #[arg(long = "target", value_name = "TARGET", value_parser = one_of(Target::ALL, Target::name))]
     targets: Vec<Target>,
+    /// Also write each material as one file, `material.tercet`, for a program to load at run time
+    #[arg(long)]
+    asset: bool,
     #[arg(long, hide = true)]
     ints_as_floats: bool,
 }
@@ -38,7 +42,8 @@ pub fn run(args: &Args) -> Result<bool> {
     // A library may have the stem of a material, whose output it must not clear.
     results.sort_by_key(|(_, compiled)| compiled.material.is_some());
     for (input, compiled) in results {
-        let files = compiled.material.as_ref().map(files).transpose()?.unwrap_or_default();
+        let mut files = compiled.material.as_ref().map(files).transpose()?.unwrap_or_default();
+        files.extend(compiled.material.filter(|_| args.asset).map(|material| (ASSET.into(), material.to_bytes())));
         if let Err(error) = replace(&args.out.join(input.name()), &files) {
             eprintln!("error: {error:#}");
             succeeded = false;
@@ -111,7 +116,7 @@ fn remove_earlier_output(folder: &Path) -> Result<()> {
         // This fails, rightly, if anything else is in it.
         fs::remove_dir(&variant).ok();
     }
-    remove(&reflection)?;
+    [folder.join(ASSET), reflection].iter().filter(|path| path.is_file()).try_for_each(|path| remove(path))?;
     fs::remove_dir(folder).ok();
     Ok(())
 }

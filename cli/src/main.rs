@@ -1,6 +1,7 @@
 //! The `tercet` command.
 
 mod compile;
+mod slots;
 mod sources;
 
 use clap::Parser;
@@ -14,6 +15,8 @@ use std::process::ExitCode;
 enum Command {
     /// Compile shaders to GLSL, SPIR-V and WGSL, with their reflection
     Compile(compile::Args),
+    /// Print where each material's parameters live, and its use of each budget
+    Slots(slots::Args),
 }
 
 fn main() -> ExitCode {
@@ -21,6 +24,7 @@ fn main() -> ExitCode {
     // A command gives `false` once it has itself said what failed.
     let outcome = match Command::parse() {
         Command::Compile(args) => compile::run(&args),
+        Command::Slots(args) => slots::run(&args),
     };
     match outcome {
         Ok(true) => ExitCode::SUCCESS,

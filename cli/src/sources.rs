@@ -17,6 +17,9 @@ pub struct Sources {
     /// Fix a switch, or give an override its value
     #[arg(long = "set", value_name = "NAME=VALUE")]
     settings: Vec<Setting>,
+    /// Fail if any parameter's place differs from `slots.lock`
+    #[arg(long)]
+    locked: bool,
     /// Let shaders `import NAME::...` from the WGSL in DIR
     #[arg(long = "dependency", value_name = "NAME=DIR", value_parser = dependency)]
     dependencies: Vec<(String, PathBuf)>,
@@ -41,7 +44,7 @@ fn dependency(text: &str) -> Result<(String, PathBuf), &'static str> {
 
 impl Sources {
     pub fn compiler(&self) -> Compiler {
-        let mut compiler = Compiler::new().settings(self.settings.clone());
+        let mut compiler = Compiler::new().settings(self.settings.clone()).locked(self.locked);
         compiler = self.profile.into_iter().fold(compiler, Compiler::profile);
         compiler = self.loop_cap.into_iter().fold(compiler, Compiler::loop_cap);
         self.dependencies.iter().fold(compiler, |compiler, (name, folder)| compiler.dependency(name, folder))

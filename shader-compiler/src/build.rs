@@ -154,10 +154,7 @@ impl Build {
 
     fn compile_and_write(&self, out: &Path, built: &mut Built) -> Result<()> {
         let inputs = Input::find(&self.folder)?;
-        let mut compiler = Compiler { for_rust: true, ..self.compiler.clone() };
-        if compiler.lock.is_none() && self.folder.is_dir() {
-            compiler = compiler.slot_lock(SlotLock::read(self.lock_path())?);
-        }
+        let compiler = Compiler { for_rust: true, ..self.compiler.clone() };
         let results = compiler.compile_all(&inputs);
         built.diagnostics = results.iter().flat_map(|compiled| compiled.diagnostics.clone()).collect();
         built.files = results.iter().flat_map(|compiled| compiled.files.clone()).collect();

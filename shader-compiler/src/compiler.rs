@@ -3,7 +3,7 @@
 use crate::diagnostic::{Diagnostic, Result, Severity};
 use crate::limits::STACK_BYTES;
 use crate::source::SourceFile;
-use crate::{Input, SlotLock, pipeline, slots};
+use crate::{Input, pipeline, slots};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -26,7 +26,8 @@ pub struct Compiler {
     pub(crate) profile: Option<Profile>,
     pub(crate) settings: Vec<Setting>,
     pub(crate) dependencies: BTreeMap<String, PathBuf>,
-    pub(crate) lock: Option<Arc<SlotLock>>,
+    /// Places to keep, instead of those in the lock file.
+    pub(crate) places: Option<slots::Places>,
     pub(crate) locked: bool,
     pub(crate) loop_cap: u32,
     pub(crate) ints_as_floats: bool,
@@ -57,7 +58,7 @@ impl Default for Compiler {
             profile: None,
             settings,
             dependencies,
-            lock: None,
+            places: None,
             locked: false,
             loop_cap: 65_535,
             ints_as_floats: false,
@@ -101,12 +102,7 @@ impl Compiler {
         self
     }
 
-    /// Keeps each parameter in the place that `lock` records, if it still can be.
-    pub fn slot_lock(self, lock: SlotLock) -> Self {
-        Self { lock: Some(Arc::new(lock)), ..self }
-    }
-
-    /// Makes it an error for any parameter's place to differ from the [slot lock](Self::slot_lock).
+    /// Makes it an error for any parameter's place to differ from the [lock file](crate::SlotLock) in its package.
     pub fn locked(self, locked: bool) -> Self {
         Self { locked, ..self }
     }

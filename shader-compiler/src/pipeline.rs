@@ -4,7 +4,7 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::draft::Draft;
 use crate::link::Program;
 use crate::reflect::Uniform;
-use crate::slots::{self, Table};
+use crate::slots::{self, Places, SlotLock, Table};
 use crate::source::SourceFile;
 use crate::{Compiled, Compiler, Input, emit, reflect, rust};
 use rayon::prelude::*;
@@ -45,13 +45,20 @@ pub(crate) fn run(compiler: &Compiler, input: &Input, file: Arc<SourceFile>, out
     base.overrides.sort();
     base.overrides.dedup();
     let mut table = Table::new(&drafts, &uniforms)?;
-    let mut attempt = finish(compiler, &base, &drafts, &uniforms, &mut table)?;
+    let kept = match &compiler.places {
+        Some(places) => places.clone(),
+        None if table.blocks.is_empty() && !compiler.locked => Places::new(),
+        None => SlotLock::read(input.package.join(SlotLock::FILE_NAME))?.into_places(&base.name),
+    };
+    table.allocate(&base.name, &kept)?;
+    let mut attempt = finish(compiler, &base, &drafts, &uniforms, &table)?;
     if attempt.has_too_many_rows && table.bake() {
-        attempt = finish(compiler, &base, &drafts, &uniforms, &mut table)?;
+        table.allocate(&base.name, &kept)?;
+        attempt = finish(compiler, &base, &drafts, &uniforms, &table)?;
     }
     out.places = table.places();
     if compiler.locked {
-        slots::check_lock(compiler, &base.name, &table)?;
+        slots::check_lock(&kept, &base.name, &table)?;
     }
     out.diagnostics.extend(table.remarks(compiler).into_iter().chain(attempt.diagnostics));
     if compiler.for_rust {
@@ -67,15 +74,14 @@ struct Attempt {
     has_too_many_rows: bool,
 }
 
-/// Everything from placing the parameters on, which baking makes us repeat.
+/// Everything after the parameters are placed, which baking makes us repeat.
 fn finish(
     compiler: &Compiler,
     base: &Material,
     drafts: &[Draft],
     uniforms: &[Vec<Uniform>],
-    table: &mut Table,
+    table: &Table,
 ) -> Result<Attempt> {
-    table.allocate(&base.name, compiler.lock.as_deref())?;
     let rewritten: Vec<Draft>;
     let drafts = if table.blocks.is_empty() {
         drafts

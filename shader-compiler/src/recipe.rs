@@ -1,6 +1,6 @@
 //! How one material was compiled, so that a running program can compile it again. Both ends are one version.
 
-use crate::{Compiled, Compiler, Input, SlotLock};
+use crate::{Compiled, Compiler, Input};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -17,7 +17,7 @@ pub struct Recipe {
     profile: Option<Profile>,
     settings: Vec<(String, Vec<f64>)>,
     dependencies: BTreeMap<String, PathBuf>,
-    places: BTreeMap<String, crate::slots::Places>,
+    places: crate::slots::Places,
     loop_cap: u32,
 }
 
@@ -36,7 +36,7 @@ impl Recipe {
             profile: compiler.profile,
             settings: compiler.settings.iter().map(|of| (of.name.clone(), of.values.clone())).collect(),
             dependencies: compiler.dependencies.iter().map(|(name, folder)| (name.clone(), absolute(folder))).collect(),
-            places: [(input.name(), compiled.places.clone())].into(),
+            places: compiled.places.clone(),
             loop_cap: compiler.loop_cap,
         }
     }
@@ -56,11 +56,11 @@ impl Recipe {
             targets: self.targets.clone(),
             profile: self.profile,
             dependencies: self.dependencies.clone(),
+            places: Some(self.places.clone()),
             ..Compiler::new()
         };
         let compiled = compiler
             .settings(self.settings.iter().map(|(name, values)| Setting::new(name, values.clone())))
-            .slot_lock(SlotLock { materials: self.places.clone() })
             .loop_cap(self.loop_cap)
             .compile(&Input::new(&self.path).package(&self.package));
         self.files.clone_from(&compiled.files);

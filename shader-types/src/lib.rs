@@ -4,6 +4,7 @@
 
 #![forbid(unsafe_code)]
 
+mod asset;
 mod binding;
 pub mod code;
 pub mod embedded;
@@ -16,6 +17,7 @@ mod target;
 mod usage;
 mod values;
 
+pub use asset::AssetError;
 pub use binding::{Binding, BindingKind, Block, Dimension, SampleType, StorageAccess};
 pub use entry::{EntryPoint, Port, Stage};
 pub use field::{Field, FieldError, Scalar};

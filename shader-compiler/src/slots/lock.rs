@@ -3,8 +3,8 @@
 use super::allocate::Footprint;
 use super::place::ROWS;
 use super::{Block, Parameter, Table};
+use crate::Compiled;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::{Compiled, Compiler};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::fmt;
@@ -15,7 +15,7 @@ const VERSION: u32 = 1;
 /// Where the parameters of some materials have been placed. It displays as the text of a lock file.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct SlotLock {
-    pub(crate) materials: BTreeMap<String, Places>,
+    materials: BTreeMap<String, Places>,
 }
 
 /// By `variable.member`.
@@ -45,7 +45,7 @@ pub(super) fn starts(lanes: &[u32], footprint: Footprint) -> Vec<u32> {
 }
 
 impl SlotLock {
-    /// The usual name of a lock file, in the folder of the shaders.
+    /// The compiler reads the file of this name in the folder that `package::` means.
     pub const FILE_NAME: &str = "slots.lock";
 
     /// Reads a lock file. One that does not exist yet is empty.
@@ -83,11 +83,15 @@ impl SlotLock {
         }
     }
 
-    pub(super) fn lanes(&self, material: &str, block: &Block, parameter: &Parameter) -> Option<Vec<u32>> {
-        let place =
-            self.materials.get(material)?.get(&parameter.path).filter(|place| place.block == block.variable.name)?;
-        place.offsets.iter().map(|&offset| (offset < ROWS * 16).then_some(offset / 4)).collect()
+    pub(crate) fn into_places(mut self, material: &str) -> Places {
+        self.materials.remove(material).unwrap_or_default()
     }
+}
+
+/// The lanes that `kept` records for a parameter of this block.
+pub(super) fn lanes(kept: &Places, block: &Block, parameter: &Parameter) -> Option<Vec<u32>> {
+    let place = kept.get(&parameter.path).filter(|place| place.block == block.variable.name)?;
+    place.offsets.iter().map(|&offset| (offset < ROWS * 16).then_some(offset / 4)).collect()
 }
 
 impl fmt::Display for SlotLock {
@@ -126,8 +130,7 @@ impl Table {
     }
 }
 
-pub(crate) fn check_lock(compiler: &Compiler, material: &str, table: &Table) -> Result<()> {
-    let locked = compiler.lock.as_ref().and_then(|lock| lock.materials.get(material)).cloned().unwrap_or_default();
+pub(crate) fn check_lock(locked: &Places, material: &str, table: &Table) -> Result<()> {
     let places = table.places();
     let Some(path) = places.keys().chain(locked.keys()).find(|&path| places.get(path) != locked.get(path)) else {
         return Ok(());

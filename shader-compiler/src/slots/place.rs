@@ -1,7 +1,7 @@
 //! Runs the allocator on each block, and explains its failures in the author's terms.
 
 use super::allocate::{Failure, Footprint, Request, allocate};
-use super::{Block, Parameter, SlotLock, Table};
+use super::{Block, Parameter, Places, Table, lock};
 use crate::diagnostic::{Diagnostic, Result};
 use std::collections::BTreeSet;
 
@@ -10,7 +10,7 @@ pub(super) const ROWS: u32 = 4096;
 const LARGEST_NAMED: usize = 4;
 
 impl Table {
-    pub fn allocate(&mut self, material: &str, lock: Option<&SlotLock>) -> Result<()> {
+    pub fn allocate(&mut self, material: &str, kept: &Places) -> Result<()> {
         for block in &mut self.blocks {
             let is_placed = |parameter: &Parameter| !parameter.baked && !parameter.variants.is_empty();
             let placed: Vec<_> = block.parameters.iter().filter(|parameter| is_placed(parameter)).collect();
@@ -27,7 +27,7 @@ impl Table {
                     variants,
                     in_fragment: *in_fragment,
                     pin: member.notes.pin.map(|(row, lane)| row * 4 + lane),
-                    locked: lock.and_then(|lock| lock.lanes(material, block, parameter)),
+                    locked: lock::lanes(kept, block, parameter),
                 });
             }
             let spare = block.is_shared.then(|| block.spare_lanes());

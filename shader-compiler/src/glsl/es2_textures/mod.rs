@@ -9,7 +9,9 @@ mod reader;
 use super::Remark;
 use super::tree::{Binary, Expr, Level, Op, Program, Rewriter, Scalar, TextureAction, TextureOp, Type};
 use reader::{Names, Reader};
-use tercet_shader_types::glsl::{DERIVATIVES, Hidden, HiddenValue, Lookup, LookupKind, RULER, SHEETS, TEXTURE_LOD, Unit};
+use tercet_shader_types::glsl::{
+    DERIVATIVES, Hidden, HiddenValue, Lookup, LookupKind, RULER, SHEETS, TEXTURE_LOD, Unit,
+};
 use tercet_shader_types::{Dimension, SampleType, Stage};
 
 const LIBRARY: &str = include_str!("sheets.glsl");
@@ -146,7 +148,8 @@ fn unit(program: &mut Program, op: &TextureOp, kind: LookupKind) -> usize {
     let switch = (!matches!(kind, LookupKind::Sheet | LookupKind::Size)).then(|| names.switch.clone());
     let mut declaration = format!("uniform highp sampler2D {};", names.unit);
     if let (Some(switch), Dimension::Cube) = (&switch, op.dimension) {
-        declaration = format!("#ifdef {switch}\n{declaration}\n#else\nuniform highp samplerCube {};\n#endif", names.unit);
+        declaration =
+            format!("#ifdef {switch}\n{declaration}\n#else\nuniform highp samplerCube {};\n#endif", names.unit);
     }
     program.helpers.define(&names.unit, declaration);
     program.interface.units.push(Unit { name: names.unit, texture: op.texture.binding, sampler });
@@ -177,7 +180,8 @@ fn declare(program: &mut Program, value: HiddenValue, always: bool) -> String {
 /// Defines the readers, and the library that they call. A driver need not see that unless some unit reads a sheet.
 fn define_library(program: &mut Program, readers: &[Reader]) {
     let optional = readers.iter().all(|reader| reader.kind != LookupKind::Sheet);
-    let guarded = |text: &str| if optional { format!("#ifdef {SHEETS}\n{}\n#endif", text.trim()) } else { text.to_owned() };
+    let guarded =
+        |text: &str| if optional { format!("#ifdef {SHEETS}\n{}\n#endif", text.trim()) } else { text.to_owned() };
     for paragraph in LIBRARY.replace('\r', "").split("\n\n").map(guarded) {
         for shape in ["flat", "volume", "cube"] {
             program.helpers.define_all(&paragraph.replace("SHAPE", shape));

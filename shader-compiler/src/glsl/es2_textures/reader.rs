@@ -159,8 +159,10 @@ impl Reader {
         };
         let reference = if sampling.compare { "reference" } else { "0.0" };
         let [x, y, z] = sampling.offset;
-        let args =
-            format!("{unit}, {size}, {sheet}, {sampler}, vec4({}, {reference}), vec3({x}.0, {y}.0, {z}.0)", self.point());
+        let args = format!(
+            "{unit}, {size}, {sheet}, {sampler}, vec4({}, {reference}), vec3({x}.0, {y}.0, {z}.0)",
+            self.point()
+        );
         if let Some(channel) = sampling.gather {
             let pick = [0, 1, 2, 3].map(|lane| if lane == channel { "1.0" } else { "0.0" }).join(", ");
             return format!("vec4({pick}) * tc_quad_{shape}({args}, 0.0, part)");
