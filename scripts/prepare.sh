@@ -1,0 +1,57 @@
+# shellcheck shell=bash
+# Sourced by the other scripts, from the repository's root: installs what they need and is missing.
+
+export PATH="$PATH:${CARGO_HOME:-$HOME/.cargo}/bin"
+TARGET="${CARGO_TARGET_DIR:-$PWD/target}"
+export TARGET
+
+# Installs those of the named Debian packages that are missing. $1 says what they are, for other systems.
+need_packages() {
+    local what=$1 package missing=() as_root=()
+    shift
+    if ! command -v apt-get >/dev/null; then
+        echo "This needs $what. On Debian the packages are: $*" >&2
+        return
+    fi
+    for package in "$@"; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) =~ (^|$'\n')installed ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    echo "Installing $what: ${missing[*]}" >&2
+    ((EUID == 0)) || as_root=(sudo)
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+need_rust() {
+    command -v cargo >/dev/null && return
+    need_packages "curl, to fetch Rust" curl ca-certificates
+    echo "Installing Rust with rustup, in ${CARGO_HOME:-$HOME/.cargo}" >&2
+    curl --proto =https -sSf https://sh.rustup.rs | sh -s -- -y --no-modify-path
+}
+
+# The software drivers mean that no GPU is needed.
+prepare_to_draw() {
+    need_packages "a C++ compiler, and EGL and Vulkan drivers" g++ \
+        libegl1 libegl-mesa0 libgl1 libgles2 libgl1-mesa-dri libvulkan1 mesa-vulkan-drivers
+    need_rust
+}
+
+need_chromium() {
+    command -v chromium >/dev/null && return
+    if grep -qsx 'ID=ubuntu' /etc/os-release; then
+        need_packages "Chromium" chromium-browser
+    else
+        need_packages "Chromium" chromium
+    fi
+}
+
+prepare_to_test() {
+    prepare_to_draw
+    need_packages "the Vulkan validation layer, the shader validators, Xvfb and Python" \
+        vulkan-validationlayers spirv-tools glslang-tools python3 \
+        xvfb xauth xdotool libxkbcommon-x11-0 libxcursor1 libxi6 libxrandr2 libx11-xcb1
+    need_chromium
+}
