@@ -40,7 +40,7 @@ use queue::Retired;
 use std::sync::Arc;
 use std::time::Duration;
 use tercet_renderer_core::backend::{
-    AnyHandle, Backend, BackendResult, ComputeInfo, Fault, GroupInfo, Layout, LayoutEntry, PipelineInfo, ReadSource,
+    AnyHandle, Backend, BackendResult, Background, ComputeInfo, Fault, GroupInfo, Layout, LayoutEntry, PipelineInfo, ReadSource,
     Recorded, Table, TexelBox, TimerId, WindowConfig,
 };
 use tercet_renderer_core::{
@@ -61,7 +61,8 @@ struct Objects {
 }
 
 struct Vulkan {
-    // Dropped first: it waits for the GPU, after which the rest can go in any order.
+    // These two are dropped first: they wait for the compiler and the GPU, after which the rest can go in any order.
+    compiling: Background<pipeline::VkPipeline>,
     queue: queue::Queue,
     gpu: Arc<Gpu>,
     caps: Caps,
@@ -119,10 +120,23 @@ impl Backend for Vulkan {
     }
 
     fn create_pipeline(&mut self, pipeline: Pipeline, info: &PipelineInfo) -> BackendResult {
-        let made = self.make_pipeline(info)?;
+        let made = self.recipe(info)?.compile()?;
         let replaced = self.objects.pipelines.insert(pipeline, made);
         self.queue.retire(replaced.map(Retired::Pipeline));
         Ok(())
+    }
+
+    fn start_pipeline(&mut self, pipeline: Pipeline, info: &PipelineInfo) -> BackendResult {
+        let recipe = self.recipe(info)?;
+        self.compiling.start(pipeline, move || recipe.compile());
+        Ok(())
+    }
+
+    fn finish_pipeline(&mut self, pipeline: Pipeline, wait: bool) -> BackendResult<bool> {
+        let Some(made) = self.compiling.finish(pipeline, wait)? else { return Ok(false) };
+        self.objects.pipelines.insert(pipeline, made);
+        self.cache.for_new_pipeline();
+        Ok(true)
     }
 
     fn create_compute_pipeline(&mut self, pipeline: ComputePipeline, info: &ComputeInfo) -> BackendResult {

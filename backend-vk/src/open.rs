@@ -23,6 +23,7 @@ pub fn open(options: &OpenOptions) -> Result<Box<dyn Backend>, BackendError> {
     let adapter = describe(&physical);
     let gpu = create_device(instance, physical)?;
     Ok(Box::new(Vulkan {
+        compiling: Default::default(),
         queue: queue::Queue::new(&gpu)?,
         caps: caps::query(&gpu, adapter),
         objects: Default::default(),

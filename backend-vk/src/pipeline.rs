@@ -1,12 +1,13 @@
 //! Pipelines. `var<immediate>` is push constants; viewport, scissor, stencil reference and blend constant are dynamic.
 
-use crate::gpu::Owned;
+use crate::gpu::{Gpu, Owned};
 use crate::group::check_counts;
 use crate::targets::PassKey;
 use crate::{Vulkan, convert, spirv};
 use ash::vk::{self, ShaderStageFlags as Stages};
 use rustc_hash::FxHashMap;
 use std::ffi::CString;
+use std::sync::Arc;
 use tercet_renderer_core::backend::{
     BackendError, BackendResult, ComputeInfo, PipelineInfo, PipelineLayout, StageInfo,
 };
@@ -36,14 +37,20 @@ impl Module {
     }
 }
 
-impl Vulkan {
-    pub(crate) fn make_pipeline(&mut self, info: &PipelineInfo) -> BackendResult<VkPipeline> {
-        self.check_locations(info)?;
-        let layout = self.pipeline_layout(info.layout, GRAPHICS_STAGES)?;
-        let vertex = self.module(&info.vertex, Stages::VERTEX, &info.layout)?;
-        let fragment = info.fragment.as_ref().map(|stage| self.module(stage, Stages::FRAGMENT, &info.layout));
-        let fragment = fragment.transpose()?;
-        let stages: Vec<_> = [&vertex].into_iter().chain(&fragment).map(Module::info).collect();
+/// All that the driver needs to compile a pipeline, on any thread. The raw handles live as long as the backend.
+pub struct Recipe {
+    info: PipelineInfo,
+    vertex: Module,
+    fragment: Option<Module>,
+    layout: vk::PipelineLayout,
+    render_pass: vk::RenderPass,
+    cache: vk::PipelineCache,
+}
+
+impl Recipe {
+    pub fn compile(&self) -> BackendResult<VkPipeline> {
+        let (info, gpu) = (&self.info, self.vertex.module.gpu());
+        let stages: Vec<_> = [&self.vertex].into_iter().chain(&self.fragment).map(Module::info).collect();
 
         let (streams, attributes) = vertex_input(info);
         let input = vk::PipelineVertexInputStateCreateInfo::default()
@@ -76,11 +83,40 @@ impl Vulkan {
             .depth_stencil_state(&depth_stencil)
             .color_blend_state(&blending)
             .dynamic_state(&dynamic)
-            .layout(layout)
-            .render_pass(self.targets.render_pass(&self.gpu, PassKey::compatible_with(&self.gpu, info))?);
+            .layout(self.layout)
+            .render_pass(self.render_pass);
         // SAFETY: the core has matched the stages to each other, the layout and the targets, and the state to `Caps`.
-        let made = unsafe { self.gpu.device.create_graphics_pipelines(self.cache.for_new_pipeline(), &[create], None) };
-        self.adopt(made.map_err(|(_, error)| error), &info.label, layout, info.layout.immediate_size)
+        let made = unsafe { gpu.device.create_graphics_pipelines(self.cache, &[create], None) };
+        VkPipeline::adopt(gpu, made.map_err(|(_, error)| error), &info.label, self.layout, info.layout.immediate_size)
+    }
+}
+
+impl VkPipeline {
+    fn adopt(
+        gpu: &Arc<Gpu>,
+        made: Result<Vec<vk::Pipeline>, vk::Result>,
+        label: &str,
+        layout: vk::PipelineLayout,
+        immediate_size: u32,
+    ) -> BackendResult<Self> {
+        let pipeline = gpu.own(made.map(|pipelines| pipelines[0]))?;
+        gpu.name(pipeline.raw, label);
+        Ok(Self { pipeline, layout, immediate_size })
+    }
+}
+
+impl Vulkan {
+    pub(crate) fn recipe(&mut self, info: &PipelineInfo) -> BackendResult<Recipe> {
+        self.check_locations(info)?;
+        let fragment = info.fragment.as_ref().map(|stage| self.module(stage, Stages::FRAGMENT, &info.layout));
+        Ok(Recipe {
+            info: info.clone(),
+            layout: self.pipeline_layout(info.layout, GRAPHICS_STAGES)?,
+            vertex: self.module(&info.vertex, Stages::VERTEX, &info.layout)?,
+            fragment: fragment.transpose()?,
+            render_pass: self.targets.render_pass(&self.gpu, PassKey::compatible_with(&self.gpu, info))?,
+            cache: self.cache.for_new_pipeline(),
+        })
     }
 
     pub(crate) fn make_compute_pipeline(&mut self, info: &ComputeInfo) -> BackendResult<VkPipeline> {
@@ -89,19 +125,7 @@ impl Vulkan {
         let create = vk::ComputePipelineCreateInfo::default().stage(module.info()).layout(layout);
         // SAFETY: the core has matched the stage to the layout, and its workgroup to `Caps`.
         let made = unsafe { self.gpu.device.create_compute_pipelines(self.cache.for_new_pipeline(), &[create], None) };
-        self.adopt(made.map_err(|(_, error)| error), &info.label, layout, info.layout.immediate_size)
-    }
-
-    fn adopt(
-        &self,
-        made: Result<Vec<vk::Pipeline>, vk::Result>,
-        label: &str,
-        layout: vk::PipelineLayout,
-        immediate_size: u32,
-    ) -> BackendResult<VkPipeline> {
-        let pipeline = self.gpu.own(made.map(|pipelines| pipelines[0]))?;
-        self.gpu.name(pipeline.raw, label);
-        Ok(VkPipeline { pipeline, layout, immediate_size })
+        VkPipeline::adopt(&self.gpu, made.map_err(|(_, error)| error), &info.label, layout, info.layout.immediate_size)
     }
 
     /// Vulkan limits the numbers of locations, and not only how many are used.

@@ -44,6 +44,8 @@ use tercet_renderer_core::{
 };
 
 struct WgpuBackend {
+    #[cfg(not(target_family = "wasm"))]
+    compiling: tercet_renderer_core::backend::Background<pipeline::Pipeline>,
     caps: Caps,
     buffers: Table<Buffer, wgpu::Buffer>,
     textures: Table<Texture, texture::Texture>,
@@ -66,6 +68,8 @@ struct WgpuBackend {
 impl WgpuBackend {
     fn new(gpu: gpu::Gpu, caps: Caps) -> Self {
         Self {
+            #[cfg(not(target_family = "wasm"))]
+            compiling: Default::default(),
             caps,
             buffers: Table::default(),
             textures: Table::default(),
@@ -139,8 +143,22 @@ impl Backend for WgpuBackend {
     }
 
     fn create_pipeline(&mut self, pipeline: Pipeline, info: &PipelineInfo) -> BackendResult {
-        self.pipelines.insert(pipeline, self.gpu.checked(self.build_pipeline(info)?)?);
+        self.pipelines.insert(pipeline, self.gpu.checked(self.recipe(info)?.build(&self.gpu.device))?);
         Ok(())
+    }
+
+    #[cfg(not(target_family = "wasm"))]
+    fn start_pipeline(&mut self, pipeline: Pipeline, info: &PipelineInfo) -> BackendResult {
+        let (recipe, device) = (self.recipe(info)?, self.gpu.device.clone());
+        self.compiling.start(pipeline, move || recipe.build_on_any_thread(&device));
+        Ok(())
+    }
+
+    #[cfg(not(target_family = "wasm"))]
+    fn finish_pipeline(&mut self, pipeline: Pipeline, wait: bool) -> BackendResult<bool> {
+        let Some(made) = self.compiling.finish(pipeline, wait)? else { return Ok(false) };
+        self.pipelines.insert(pipeline, made);
+        Ok(true)
     }
 
     fn create_compute_pipeline(&mut self, pipeline: ComputePipeline, info: &ComputeInfo) -> BackendResult {

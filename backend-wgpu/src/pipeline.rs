@@ -24,7 +24,7 @@ struct WideStrip {
     raw: OnceCell<wgpu::RenderPipeline>,
 }
 
-struct Recipe {
+pub(crate) struct Recipe {
     info: PipelineInfo,
     layout: wgpu::PipelineLayout,
     vertex: wgpu::ShaderModule,
@@ -40,14 +40,34 @@ impl Pipeline {
     #[inline]
     pub fn for_indices(&self, gpu: &Gpu, format: IndexFormat) -> &wgpu::RenderPipeline {
         match (&self.strip, format) {
-            (Some(strip), IndexFormat::U32) => strip.raw.get_or_init(|| strip.recipe.create(gpu, format)),
+            (Some(strip), IndexFormat::U32) => strip.raw.get_or_init(|| strip.recipe.create(&gpu.device, format)),
             _ => &self.raw,
         }
     }
 }
 
 impl Recipe {
-    fn create(&self, gpu: &Gpu, indices: IndexFormat) -> wgpu::RenderPipeline {
+    pub fn build(self, device: &wgpu::Device) -> Pipeline {
+        let (raw, layout) = (self.create(device, IndexFormat::U16), self.info.layout);
+        let strip = self.info.topology.is_strip().then(|| Box::new(WideStrip { recipe: self, raw: OnceCell::new() }));
+        Pipeline { raw, layout, strip }
+    }
+
+    /// Error scopes belong to their thread, which keeps a failure here from being blamed on the device's own calls.
+    #[cfg(not(target_family = "wasm"))]
+    pub fn build_on_any_thread(self, device: &wgpu::Device) -> BackendResult<Pipeline> {
+        use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
+        let scopes = [Internal, OutOfMemory, Validation].map(|filter| device.push_error_scope(filter));
+        let pipeline = self.build(device);
+        let errors: Vec<_> = scopes.into_iter().rev().filter_map(|scope| pollster::block_on(scope.pop())).collect();
+        match errors.first() {
+            Some(wgpu::Error::OutOfMemory { .. }) => Err(BackendError::OutOfMemory),
+            Some(error) => Err(BackendError::Driver(error.to_string().trim_end().to_owned())),
+            None => Ok(pipeline),
+        }
+    }
+
+    fn create(&self, device: &wgpu::Device, indices: IndexFormat) -> wgpu::RenderPipeline {
         let info = &self.info;
         let attribute = |attribute: &tercet_renderer_core::VertexAttribute| wgpu::VertexAttribute {
             format: convert::vertex_format(attribute.format),
@@ -68,7 +88,7 @@ impl Recipe {
             })
         });
         let targets: Vec<_> = info.targets.iter().map(|target| Some(convert::color_target(target))).collect();
-        gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+        device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label: Some(&info.label),
             layout: Some(&self.layout),
             vertex: wgpu::VertexState {
@@ -97,17 +117,14 @@ impl Recipe {
 }
 
 impl WgpuBackend {
-    pub(crate) fn build_pipeline(&self, info: &PipelineInfo) -> BackendResult<Pipeline> {
+    pub(crate) fn recipe(&self, info: &PipelineInfo) -> BackendResult<Recipe> {
         let vertex = self.module(&info.vertex, &info.layout)?;
         let fragment = match &info.fragment {
             Some(stage) if stage.shader.wgsl() == info.vertex.shader.wgsl() => Some(vertex.clone()),
             Some(stage) => Some(self.module(stage, &info.layout)?),
             None => None,
         };
-        let recipe = Recipe { info: info.clone(), layout: self.pipeline_layout(&info.layout), vertex, fragment };
-        let raw = recipe.create(&self.gpu, IndexFormat::U16);
-        let strip = info.topology.is_strip().then(|| Box::new(WideStrip { recipe, raw: OnceCell::new() }));
-        Ok(Pipeline { raw, layout: info.layout, strip })
+        self.gpu.checked(Recipe { info: info.clone(), layout: self.pipeline_layout(&info.layout), vertex, fragment })
     }
 
     pub(crate) fn build_compute_pipeline(&self, info: &ComputeInfo) -> BackendResult<ComputePipeline> {

@@ -4,11 +4,13 @@
 //! for GL with the `BackendKind` first) and `adapters()`, with the same leading argument.
 #![allow(missing_docs)]
 
+mod background;
 mod commands;
 mod info;
 mod table;
 
 pub use crate::handle::{Handle, Layout};
+pub use background::Background;
 pub use commands::*;
 pub use info::*;
 pub use table::Table;
@@ -31,7 +33,7 @@ pub struct OpenOptions {
     /// Turn on the API's own validation, with Vulkan's synchronisation checks, for `take_messages`. Opening fails if
     /// that cannot be had.
     pub validation: bool,
-    /// GL only: use no extension.
+    /// Use no GL extension, and only WebGPU's default features.
     pub no_extensions: bool,
     /// A folder for compiled pipelines.
     pub cache: Option<PathBuf>,
@@ -121,6 +123,15 @@ pub trait Backend {
     fn create_group(&mut self, group: Group, info: &GroupInfo) -> BackendResult;
     /// If the slot is in use, as in hot reload, success replaces the old pipeline and failure keeps it.
     fn create_pipeline(&mut self, pipeline: Pipeline, info: &PipelineInfo) -> BackendResult;
+    /// Like `create_pipeline` in an empty slot, but may return while the driver compiles. Nothing else is done with
+    /// the slot until `finish_pipeline` has returned `true` or failed.
+    fn start_pipeline(&mut self, pipeline: Pipeline, info: &PipelineInfo) -> BackendResult {
+        self.create_pipeline(pipeline, info)
+    }
+    /// Whether a started pipeline is ready, which with `wait` it will be. Failure leaves the slot empty.
+    fn finish_pipeline(&mut self, _pipeline: Pipeline, _wait: bool) -> BackendResult<bool> {
+        Ok(true)
+    }
     /// Replaces as `create_pipeline` does.
     fn create_compute_pipeline(&mut self, _pipeline: ComputePipeline, _info: &ComputeInfo) -> BackendResult {
         Err(BackendError::Unsupported("it has no compute shaders".into()))

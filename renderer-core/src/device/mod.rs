@@ -1,5 +1,6 @@
 //! The device: the one owner of a backend and of every resource made with it.
 
+mod background;
 mod buffers;
 mod pipelines;
 mod readback;
@@ -33,6 +34,7 @@ pub struct Device {
     discards: Discards,
     /// Each material that hot reload has replaced, and what stands for it now.
     replacements: Vec<(Arc<Material>, Arc<Material>)>,
+    unready: background::Unready,
     queue: submit::Queue,
     /// Holds packed values on their way to a buffer.
     staging: Vec<u8>,
@@ -85,6 +87,7 @@ impl Device {
             readbacks: Pool::default(),
             discards: Discards::default(),
             replacements: Vec::new(),
+            unready: background::Unready::default(),
             queue: submit::Queue::default(),
             staging: Vec::new(),
         }
@@ -109,7 +112,11 @@ impl Device {
             AnyHandle::Buffer(buffer) => drop(resources.buffers.remove(buffer)?),
             AnyHandle::Sampler(sampler) => drop(resources.samplers.remove(sampler)?),
             AnyHandle::Group(group) => drop(resources.groups.remove(group)?),
-            AnyHandle::Pipeline(pipeline) => drop(resources.pipelines.remove(pipeline)?),
+            AnyHandle::Pipeline(pipeline) => {
+                resources.pipelines.remove(pipeline)?;
+                self.unready.settle(&mut self.driver, pipeline);
+                self.unready.forget(pipeline);
+            }
             AnyHandle::ComputePipeline(pipeline) => drop(resources.compute_pipelines.remove(pipeline)?),
             AnyHandle::Readback(readback) => drop(self.readbacks.remove(readback)?),
             AnyHandle::Window(window) => return self.destroy_window(window),

@@ -19,7 +19,8 @@ impl Device {
         Ok(self.add_group(desc.label, layout, resources)?)
     }
 
-    /// Creates a pipeline. This is when the driver compiles, so do it before the frame that needs it.
+    /// Creates a pipeline. This is when the driver compiles, so do it before the frame that needs it, or use
+    /// [`start_pipeline`](Self::start_pipeline).
     #[track_caller]
     pub fn create_pipeline(&mut self, desc: PipelineDesc) -> Result<Pipeline, Error> {
         let record = self.plan_pipeline(desc)?;
@@ -81,7 +82,9 @@ impl Device {
             if new.desc.streams.is_empty() && old.info.streams != new.info.streams {
                 return Err(mismatch(&new.info.label, "its vertex inputs changed; build the program again".into()));
             }
+            self.unready.settle(&mut self.driver, handle);
             self.driver.call(&new.info.label, |backend| backend.create_pipeline(handle, &new.info))?;
+            self.unready.forget(handle);
             *old = new;
         }
         let compute = self.resources.compute_pipelines.iter().filter(|(_, record)| chosen(&record.desc.shader));

@@ -54,6 +54,7 @@ impl Device {
         }
         (self.readbacks, self.discards) = (Pool::default(), Discards::default());
         self.queue.timers.clear();
+        self.unready = Default::default();
         Ok(recovery)
     }
 

@@ -210,6 +210,7 @@ impl Device {
         if queue.steps.is_empty() {
             return Ok(());
         }
+        self.unready.finish_those_in(&mut self.driver, &queue.steps)?;
         let recorded = Recorded { steps: &queue.steps, presents: &queue.presents };
         self.driver.call("the submission", |backend| backend.submit(recorded))?;
         self.discards.copy_from(&queue.discards);
