@@ -1,0 +1,103 @@
+//! Each example draws the same picture on every backend.
+
+macro_rules! examples {
+    ($($name:ident: $path:literal,)*) => {$(
+        #[expect(dead_code, reason = "its `main` opens a window")]
+        #[path = $path]
+        mod $name;
+    )*};
+}
+
+examples! {
+    compute_particles: "../compute_particles.rs",
+    gltf_viewer: "../gltf_viewer/main.rs",
+    instancing: "../instancing.rs",
+    render_to_texture: "../render_to_texture.rs",
+    shadow_map: "../shadow_map.rs",
+    textured_cube: "../textured_cube.rs",
+}
+
+use gltf_viewer::Viewer;
+use std::path::{Path, PathBuf};
+use tercet::{BackendKind, Device, DeviceDesc};
+use tercet_examples::{Example, picture};
+use tercet_parity::{Picture, Scene};
+
+fn assert_match<E: Example>(scene: Scene, create: impl Fn(&mut Device) -> anyhow::Result<E>) {
+    let case = scene.draw(|device| {
+        let target = picture(device, [240, 180], &create)?;
+        Ok(Picture::read(device, target)?)
+    });
+    case.assert_match();
+}
+
+#[test]
+fn textured_cube() {
+    assert_match(Scene::new("textured cube"), textured_cube::TexturedCube::new);
+}
+
+#[test]
+fn instancing() {
+    assert_match(Scene::new("instancing"), instancing::Instancing::new);
+}
+
+#[test]
+fn shadow_map() {
+    assert_match(Scene::new("shadow map"), shadow_map::ShadowMap::new);
+}
+
+#[test]
+fn render_to_texture() {
+    assert_match(Scene::new("render to texture"), render_to_texture::RenderToTexture::new);
+}
+
+#[test]
+fn compute_particles_run_where_there_is_compute_and_are_refused_elsewhere() {
+    let scene = Scene::new("particles").backends([BackendKind::Vulkan, BackendKind::Wgpu]);
+    assert_match(scene, compute_particles::Particles::new);
+    let mut gl = tercet::open(DeviceDesc::new().backend(BackendKind::Gles3)).unwrap();
+    let refusal = compute_particles::Particles::new(&mut gl).err().unwrap();
+    assert!(refusal.downcast_ref::<tercet::Error>().unwrap().kind().is_refusal(), "{refusal}");
+}
+
+/// A textured strip with no normals, placed twice, the second time by a child node.
+fn write_model(folder: &Path, children_of_child: &[u32]) -> PathBuf {
+    let positions = [0.0f32, 0.0, 0.0, 2.0, 0.0, 0.0, 0.0, 1.0, 0.0, 2.0, 1.0, 0.0];
+    let uvs = [0.0f32, 1.0, 2.0, 1.0, 0.0, 0.0, 2.0, 0.0];
+    std::fs::write(folder.join("strip.bin"), bytemuck::cast_slice(&[&positions[..], &uvs].concat())).unwrap();
+    let texels = image::RgbImage::from_fn(5, 3, |x, y| image::Rgb([50 * x as u8, 100 * y as u8, 128]));
+    texels.save(folder.join("strip.png")).unwrap();
+    let document = serde_json::json!({
+        "asset": { "version": "2.0" },
+        "scenes": [{ "nodes": [0] }],
+        "nodes": [{ "mesh": 0, "children": [1] }, { "mesh": 0, "translation": [0.5, 1.2, 0.0], "children": children_of_child }],
+        "meshes": [{ "primitives": [{ "attributes": { "POSITION": 0, "TEXCOORD_0": 1 }, "mode": 5, "material": 0 }] }],
+        "materials": [{ "pbrMetallicRoughness": { "baseColorTexture": { "index": 0 } } }],
+        "textures": [{ "source": 0 }],
+        "images": [{ "uri": "strip.png" }],
+        "accessors": [
+            { "bufferView": 0, "componentType": 5126, "count": 4, "type": "VEC3", "min": [0, 0, 0], "max": [2, 1, 0] },
+            { "bufferView": 0, "byteOffset": 48, "componentType": 5126, "count": 4, "type": "VEC2" },
+        ],
+        "bufferViews": [{ "buffer": 0, "byteLength": 80 }],
+        "buffers": [{ "uri": "strip.bin", "byteLength": 80 }],
+    });
+    let path = folder.join("strip.gltf");
+    std::fs::write(&path, document.to_string()).unwrap();
+    path
+}
+
+#[test]
+fn gltf_viewer() {
+    let folder = tempfile::tempdir().unwrap();
+    let model = write_model(folder.path(), &[]);
+    assert_match(Scene::new("glTF viewer"), |device| Viewer::new(device, &model));
+}
+
+#[test]
+fn a_model_whose_nodes_form_a_ring_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut device = tercet::open(DeviceDesc::new()).unwrap();
+    let error = Viewer::new(&mut device, &write_model(folder.path(), &[0])).err().unwrap();
+    assert!(format!("{error:#}").contains("strip.gltf: node 0 is its own ancestor"), "{error:#}");
+}
