@@ -3,7 +3,9 @@
 use anyhow::Result;
 use clap::Parser;
 use tercet::glam::{Mat3, Vec3, Vec4, vec2, vec3};
-use tercet::{Buffer, Color, Device, Filter, Group, PassDesc, Pipeline, PipelineDesc, SamplerDesc, Texture, TextureDesc};
+use tercet::{
+    Buffer, Color, Device, Filter, Group, PassDesc, Pipeline, PipelineDesc, SamplerDesc, Texture, TextureDesc,
+};
 use tercet_examples::cube::Cube;
 use tercet_examples::wgsl::{flat, textured};
 use tercet_examples::{COLOR, DEPTH, Example, Options, camera, show};

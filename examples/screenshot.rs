@@ -15,7 +15,8 @@ fn main() -> anyhow::Result<()> {
     let target = device.create_texture(TextureDesc::new("picture", Format::Rgba8Srgb, SIZE, SIZE).target())?;
     let pipeline = device.create_pipeline(PipelineDesc::new(flat::shader()).target(Format::Rgba8Srgb))?;
     let corners = [(vec2(0.0, 0.7), Vec3::X), (vec2(-0.7, -0.5), Vec3::Y), (vec2(0.7, -0.5), Vec3::Z)];
-    let corners = device.create_vertices("corners", &corners.map(|(position, color)| flat::Vertex { position, color }))?;
+    let corners =
+        device.create_vertices("corners", &corners.map(|(position, color)| flat::Vertex { position, color }))?;
 
     let mut pass = device.pass(PassDesc::new("triangle").color(target).clear(Color::BLACK))?;
     pass.set_pipeline(pipeline);

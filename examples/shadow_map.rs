@@ -25,7 +25,8 @@ pub struct ShadowMap {
 impl ShadowMap {
     pub fn new(device: &mut Device) -> Result<Self> {
         let map = device.create_texture(TextureDesc::new("shadow map", DEPTH, 1024, 1024).target())?;
-        let is_nearer = device.create_sampler(SamplerDesc::new("shadow", Filter::Linear).compare(Compare::LessEqual))?;
+        let is_nearer =
+            device.create_sampler(SamplerDesc::new("shadow", Filter::Linear).compare(Compare::LessEqual))?;
         let desc = PipelineDesc::new(shadowed::shader()).depth(DEPTH).cull(Cull::Back);
         Ok(Self {
             cube: Cube::new(device)?,
@@ -52,7 +53,8 @@ impl ShadowMap {
 
 impl Example for ShadowMap {
     fn draw(&mut self, device: &mut Device, screen: PassDesc, seconds: f32) -> Result<()> {
-        let (mut from_sun, mut from_eye) = (device.pass(PassDesc::new("shadows").depth(self.map))?, device.pass(screen)?);
+        let (mut from_sun, mut from_eye) =
+            (device.pass(PassDesc::new("shadows").depth(self.map))?, device.pass(screen)?);
         let views = Views {
             to_clip: camera(vec3(-3.0, 5.0, 8.0), from_eye.size()),
             to_sun_clip: directx::orthographic(-6.0, 6.0, -6.0, 6.0, 1.0, 20.0)

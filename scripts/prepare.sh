@@ -4,6 +4,8 @@
 export PATH="$PATH:${CARGO_HOME:-$HOME/.cargo}/bin"
 TARGET="${CARGO_TARGET_DIR:-$PWD/target}"
 export TARGET
+# Without this, as in a container, Mesa prints an error each time Vulkan starts.
+export XDG_RUNTIME_DIR="${XDG_RUNTIME_DIR:-${TMPDIR:-/tmp}}"
 
 # Installs those of the named Debian packages that are missing. $1 says what they are, for other systems.
 need_packages() {

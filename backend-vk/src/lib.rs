@@ -40,8 +40,8 @@ use queue::Retired;
 use std::sync::Arc;
 use std::time::Duration;
 use tercet_renderer_core::backend::{
-    AnyHandle, Backend, BackendResult, Background, ComputeInfo, Fault, GroupInfo, Layout, LayoutEntry, PipelineInfo, ReadSource,
-    Recorded, Table, TexelBox, TimerId, WindowConfig,
+    AnyHandle, Backend, BackendResult, Background, ComputeInfo, Fault, GroupInfo, Layout, LayoutEntry, PipelineInfo,
+    ReadSource, Recorded, Table, TexelBox, TimerId, WindowConfig,
 };
 use tercet_renderer_core::{
     Buffer, BufferDesc, Caps, ComputePipeline, Group, Pipeline, Readback, Sampler, SamplerDesc, Texture, TextureDesc,

@@ -85,7 +85,11 @@ fn measure(backend: BackendKind, workload: Workload, options: &Options) -> Resul
 
     let mut entrants = vec![
         entrant("Tercet", &work, tercet(1)),
-        entrant("raw code", &work, Box::new(move |work| if is_gl { on_gl::open(backend) } else { on_vulkan::open(work) })),
+        entrant(
+            "raw code",
+            &work,
+            Box::new(move |work| if is_gl { on_gl::open(backend) } else { on_vulkan::open(work) }),
+        ),
         entrant("wgpu", &work, Box::new(move |work| on_wgpu::open(api, work))),
     ];
     if options.scaling && backend == BackendKind::Vulkan && workload != Workload::Ui {

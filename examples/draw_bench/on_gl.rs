@@ -100,7 +100,8 @@ fn texture(gl: &glow::Context, edge: i32, texels: Option<&[u8]>) -> Result<glow:
 fn mesh(gl: &glow::Context, vertex_bytes: &[u8], index_bytes: &[u8]) -> Result<Mesh> {
     // SAFETY: see the module.
     unsafe {
-        let (array, vertices) = (gl.create_vertex_array().map_err(Error::msg)?, gl.create_buffer().map_err(Error::msg)?);
+        let (array, vertices) =
+            (gl.create_vertex_array().map_err(Error::msg)?, gl.create_buffer().map_err(Error::msg)?);
         gl.bind_vertex_array(Some(array));
         gl.bind_buffer(glow::ARRAY_BUFFER, Some(vertices));
         gl.buffer_data_u8_slice(glow::ARRAY_BUFFER, vertex_bytes, glow::STATIC_DRAW);
@@ -108,7 +109,14 @@ fn mesh(gl: &glow::Context, vertex_bytes: &[u8], index_bytes: &[u8]) -> Result<M
         gl.buffer_data_u8_slice(glow::ELEMENT_ARRAY_BUFFER, index_bytes, glow::STATIC_DRAW);
         for (location, count, kind) in [(0, 2, glow::FLOAT), (1, 2, glow::FLOAT), (2, 4, glow::UNSIGNED_BYTE)] {
             gl.enable_vertex_attrib_array(location);
-            gl.vertex_attrib_pointer_f32(location, count, kind, location == 2, work::STRIDE as i32, 8 * location as i32);
+            gl.vertex_attrib_pointer_f32(
+                location,
+                count,
+                kind,
+                location == 2,
+                work::STRIDE as i32,
+                8 * location as i32,
+            );
         }
         Ok(Mesh { array, vertices })
     }
@@ -120,7 +128,8 @@ fn program(gl: &glow::Context, kind: BackendKind, entry: &str) -> Result<Program
         BackendKind::Gles3 => ("300 es", ["in", "out", "in"], "out vec4 result;", "texture"),
         _ => ("330", ["in", "out", "in"], "out vec4 result;", "texture"),
     };
-    let value = if entry == "plain" { "color".into() } else { format!("(color * tint * {sample}(pattern, uv)).{entry}") };
+    let value =
+        if entry == "plain" { "color".into() } else { format!("(color * tint * {sample}(pattern, uv)).{entry}") };
     let vertex = format!("#version {version}\n#define IN {input}\n#define OUT {output}\n{VERTEX}");
     let fragment = format!(
         "#version {version}\nprecision highp float;\n{result}\nuniform vec4 tint; uniform highp sampler2D pattern;\n\
@@ -197,7 +206,11 @@ impl Contender for OnGl {
                     gl.bind_vertex_array(Some(self.ui.array));
                     gl.bind_buffer(glow::ARRAY_BUFFER, Some(self.ui.vertices));
                     gl.buffer_data_u8_slice(glow::ARRAY_BUFFER, cast_slice(&work.ui_vertices), glow::STREAM_DRAW);
-                    gl.buffer_data_u8_slice(glow::ELEMENT_ARRAY_BUFFER, cast_slice(&work.ui_indices), glow::STREAM_DRAW);
+                    gl.buffer_data_u8_slice(
+                        glow::ELEMENT_ARRAY_BUFFER,
+                        cast_slice(&work.ui_indices),
+                        glow::STREAM_DRAW,
+                    );
                     let program = self.set_program(work::UI_PIPELINE);
                     self.set_material(program, 0);
                     gl.uniform_4_f32_slice(program.draw.as_ref(), &work::UI_UNIFORMS);

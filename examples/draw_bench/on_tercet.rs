@@ -48,7 +48,8 @@ pub fn open(backend: BackendKind, threads: usize, work: &Work) -> Result<Box<dyn
     let nearest = device.create_sampler(SamplerDesc::new("nearest", Filter::Nearest))?;
     for material in 0..work::MATERIALS {
         let tint = device.create_buffer_with(BufferDesc::new("tint", 16).uniform(), &work::tint(material))?;
-        let pattern = device.create_texture_with(TextureDesc::new("pattern", format, 2, 2), &work::pattern(material))?;
+        let pattern =
+            device.create_texture_with(TextureDesc::new("pattern", format, 2, 2), &work::pattern(material))?;
         let desc = GroupDesc::new(&bench::shader(), 0).buffer(0, tint).texture(1, pattern).sampler(2, nearest);
         resources.materials.push(device.create_group(desc)?);
     }

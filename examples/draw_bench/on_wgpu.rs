@@ -22,7 +22,8 @@ struct OnWgpu {
 
 pub fn open(backends: wgpu::Backends, work: &Work) -> Result<Box<dyn Contender>> {
     let headless = wgpu::InstanceDescriptor::new_without_display_handle();
-    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor { backends, flags: wgpu::InstanceFlags::empty(), ..headless });
+    let instance =
+        wgpu::Instance::new(wgpu::InstanceDescriptor { backends, flags: wgpu::InstanceFlags::empty(), ..headless });
     let power_preference = wgpu::PowerPreference::HighPerformance;
     let options = wgpu::RequestAdapterOptions { power_preference, ..Default::default() };
     let adapter = pollster::block_on(instance.request_adapter(&options))?;
@@ -32,13 +33,15 @@ pub fn open(backends: wgpu::Backends, work: &Work) -> Result<Box<dyn Contender>>
         ..Default::default()
     }))?;
 
-    let buffer = |contents: &[u8], usage| device.create_buffer_init(&BufferInitDescriptor { label: None, contents, usage });
+    let buffer =
+        |contents: &[u8], usage| device.create_buffer_init(&BufferInitDescriptor { label: None, contents, usage });
     let layout = material_layout(&device);
     let nearest = device.create_sampler(&Default::default());
     let material = |index| {
         let desc = texture(2, wgpu::TextureUsages::TEXTURE_BINDING);
         let pattern = device.create_texture_with_data(&queue, &desc, Default::default(), &work::pattern(index));
-        let (tint, view) = (buffer(cast_slice(&work::tint(index)), Usage::UNIFORM), pattern.create_view(&Default::default()));
+        let (tint, view) =
+            (buffer(cast_slice(&work::tint(index)), Usage::UNIFORM), pattern.create_view(&Default::default()));
         let entries = [
             wgpu::BindGroupEntry { binding: 0, resource: tint.as_entire_binding() },
             wgpu::BindGroupEntry { binding: 1, resource: wgpu::BindingResource::TextureView(&view) },
@@ -46,7 +49,8 @@ pub fn open(backends: wgpu::Backends, work: &Work) -> Result<Box<dyn Contender>>
         ];
         device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout: &layout, entries: &entries })
     };
-    let mesh = |index| (buffer(cast_slice(&work::mesh(index)), Usage::VERTEX), buffer(cast_slice(&work::QUAD), Usage::INDEX));
+    let mesh =
+        |index| (buffer(cast_slice(&work::mesh(index)), Usage::VERTEX), buffer(cast_slice(&work::QUAD), Usage::INDEX));
     let target = texture(work::SIZE, wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC);
     Ok(Box::new(OnWgpu {
         adapter: adapter.get_info().name,
@@ -79,7 +83,8 @@ fn texture(edge: u32, usage: wgpu::TextureUsages) -> wgpu::TextureDescriptor<'st
 
 fn material_layout(device: &wgpu::Device) -> wgpu::BindGroupLayout {
     use wgpu::BindingType::{Buffer, Sampler, Texture};
-    let entry = |binding, ty| wgpu::BindGroupLayoutEntry { binding, visibility: wgpu::ShaderStages::FRAGMENT, ty, count: None };
+    let entry =
+        |binding, ty| wgpu::BindGroupLayoutEntry { binding, visibility: wgpu::ShaderStages::FRAGMENT, ty, count: None };
     let min_binding_size = wgpu::BufferSize::new(16);
     let entries = [
         entry(0, Buffer { ty: Default::default(), has_dynamic_offset: false, min_binding_size }),
@@ -107,7 +112,12 @@ fn pipelines(device: &wgpu::Device, material: &wgpu::BindGroupLayout) -> Vec<wgp
             label: None,
             layout: Some(&device.create_pipeline_layout(&layout)),
             vertex: wgpu::VertexState { module, entry_point: None, compilation_options: Default::default(), buffers },
-            fragment: Some(wgpu::FragmentState { module, entry_point, compilation_options: Default::default(), targets }),
+            fragment: Some(wgpu::FragmentState {
+                module,
+                entry_point,
+                compilation_options: Default::default(),
+                targets,
+            }),
             primitive: Default::default(),
             depth_stencil: None,
             multisample: Default::default(),
@@ -168,7 +178,8 @@ impl Contender for OnWgpu {
     fn frame(&mut self, work: &Work) -> Result<()> {
         let mut encoder = self.device.create_command_encoder(&Default::default());
         let ops = wgpu::Operations { load: wgpu::LoadOp::Clear(wgpu::Color::BLACK), store: wgpu::StoreOp::Store };
-        let color = wgpu::RenderPassColorAttachment { view: &self.target, depth_slice: None, resolve_target: None, ops };
+        let color =
+            wgpu::RenderPassColorAttachment { view: &self.target, depth_slice: None, resolve_target: None, ops };
         let desc = wgpu::RenderPassDescriptor { color_attachments: &[Some(color)], ..Default::default() };
         self.record(&mut encoder.begin_render_pass(&desc), work);
         self.queue.submit([encoder.finish()]);
@@ -182,10 +193,15 @@ impl Contender for OnWgpu {
 
     fn picture(&mut self) -> Result<Vec<u8>> {
         let (size, usage) = (u64::from(4 * work::SIZE * work::SIZE), Usage::COPY_DST | Usage::MAP_READ);
-        let buffer = &self.device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false });
+        let buffer =
+            &self.device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false });
         let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(4 * work::SIZE), ..Default::default() };
         let (mut encoder, target) = (self.device.create_command_encoder(&Default::default()), self.target.texture());
-        encoder.copy_texture_to_buffer(target.as_image_copy(), wgpu::TexelCopyBufferInfo { buffer, layout }, target.size());
+        encoder.copy_texture_to_buffer(
+            target.as_image_copy(),
+            wgpu::TexelCopyBufferInfo { buffer, layout },
+            target.size(),
+        );
         self.queue.submit([encoder.finish()]);
         buffer.map_async(wgpu::MapMode::Read, .., drop);
         self.wait_for_gpu()?;

@@ -56,7 +56,9 @@ impl Model {
         ensure!(!parts.is_empty(), "its scene has no mesh");
 
         let corners = |&(place, Part { bounds, .. }): &(Mat4, Part)| {
-            (0..8).map(move |at| place.transform_point3(Vec3::new(bounds[at & 1].x, bounds[at >> 1 & 1].y, bounds[at >> 2].z)))
+            (0..8).map(move |at| {
+                place.transform_point3(Vec3::new(bounds[at & 1].x, bounds[at >> 1 & 1].y, bounds[at >> 2].z))
+            })
         };
         let [low, high] = bounds(parts.iter().flat_map(corners));
         let scale = Mat4::from_scale(Vec3::splat(2.0 / low.distance(high)));
@@ -87,12 +89,16 @@ impl Loader<'_> {
         ensure!(order.iter().all(|&index| (index as usize) < vertices.len()), "an index is past its last vertex");
         let triangles: Vec<[u32; 3]> = match primitive.mode() {
             Mode::Triangles => order.as_chunks().0.to_vec(),
-            Mode::TriangleStrip => (2..order.len()).map(|at| [at - 2, at - 1 + at % 2, at - at % 2].map(|at| order[at])).collect(),
+            Mode::TriangleStrip => {
+                (2..order.len()).map(|at| [at - 2, at - 1 + at % 2, at - at % 2].map(|at| order[at])).collect()
+            }
             Mode::TriangleFan => (2..order.len()).map(|at| [order[0], order[at - 1], order[at]]).collect(),
             mode => bail!("it is made of {mode:?}, and this viewer draws only triangles"),
         };
         match reader.read_normals() {
-            Some(normals) => vertices.iter_mut().zip(normals).for_each(|(vertex, normal)| vertex.normal = normal.into()),
+            Some(normals) => {
+                vertices.iter_mut().zip(normals).for_each(|(vertex, normal)| vertex.normal = normal.into())
+            }
             None => add_face_normals(&mut vertices, &triangles),
         }
 

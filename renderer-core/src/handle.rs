@@ -14,7 +14,9 @@ pub struct Id {
 pub trait Handle: Copy {
     /// The resource's kind, for errors.
     const KIND: &'static str;
+    /// The handle with this slot and generation.
     fn from_id(id: Id) -> Self;
+    /// Its slot and generation.
     fn id(self) -> Id;
     /// A small index, reused once the resource is destroyed.
     #[inline]

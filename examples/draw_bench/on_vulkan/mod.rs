@@ -36,7 +36,8 @@ struct OnVulkan {
 pub fn open(work: &Work) -> Result<Box<dyn Contender>> {
     let gpu = Gpu::open()?;
     let pipelines = Pipelines::new(&gpu.device)?;
-    let (target, view) = gpu.image(work::SIZE, vk::ImageUsageFlags::COLOR_ATTACHMENT | vk::ImageUsageFlags::TRANSFER_SRC)?;
+    let (target, view) =
+        gpu.image(work::SIZE, vk::ImageUsageFlags::COLOR_ATTACHMENT | vk::ImageUsageFlags::TRANSFER_SRC)?;
     let views = [view];
     let framebuffer = vk::FramebufferCreateInfo::default().render_pass(pipelines.render_pass).attachments(&views);
     let frame = || -> Result<_> {
@@ -47,7 +48,9 @@ pub fn open(work: &Work) -> Result<Box<dyn Contender>> {
     let mesh = |index| Ok((gpu.resident(cast_slice(&work::mesh(index)))?, gpu.resident(cast_slice(&work::QUAD))?));
     Ok(Box::new(OnVulkan {
         // SAFETY: see the module.
-        framebuffer: unsafe { gpu.device.create_framebuffer(&framebuffer.width(work::SIZE).height(work::SIZE).layers(1), None)? },
+        framebuffer: unsafe {
+            gpu.device.create_framebuffer(&framebuffer.width(work::SIZE).height(work::SIZE).layers(1), None)?
+        },
         meshes: (0..work::MESHES).map(mesh).collect::<Result<_>>()?,
         materials: pipelines.materials(&gpu)?,
         frames: [frame()?, frame()?],
@@ -99,7 +102,8 @@ impl OnVulkan {
                     set_mesh((ui.0.raw, ui.1.raw), vk::IndexType::UINT32);
                     push(&work::UI_UNIFORMS);
                     for (&[x, y, width, height], first) in work.scissors.iter().zip((0..).step_by(6)) {
-                        let (offset, extent) = (vk::Offset2D { x: x as i32, y: y as i32 }, vk::Extent2D { width, height });
+                        let (offset, extent) =
+                            (vk::Offset2D { x: x as i32, y: y as i32 }, vk::Extent2D { width, height });
                         device.cmd_set_scissor(commands, 0, &[vk::Rect2D { offset, extent }]);
                         device.cmd_draw_indexed(commands, 6, 1, first, 0, 0);
                     }

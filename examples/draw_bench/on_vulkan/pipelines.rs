@@ -28,7 +28,10 @@ impl Pipelines {
         let subpasses = [vk::SubpassDescription::default().color_attachments(&colors)];
         // SAFETY: the layout is what `bench.wgsl` declares.
         let mut made = unsafe {
-            let sets = [device.create_descriptor_set_layout(&vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings), None)?];
+            let sets = [device.create_descriptor_set_layout(
+                &vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings),
+                None,
+            )?];
             let layout = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets).push_constant_ranges(&pushed);
             let pass = vk::RenderPassCreateInfo::default().attachments(&targets).subpasses(&subpasses);
             Self {
@@ -38,7 +41,10 @@ impl Pipelines {
                 material_layout: sets[0],
             }
         };
-        made.raw = work::PIPELINES.iter().map(|&(entry, blends)| made.pipeline(device, entry, blends)).collect::<Result<_>>()?;
+        made.raw = work::PIPELINES
+            .iter()
+            .map(|&(entry, blends)| made.pipeline(device, entry, blends))
+            .collect::<Result<_>>()?;
         Ok(made)
     }
 
@@ -50,16 +56,25 @@ impl Pipelines {
             stage.stage(Stages::FRAGMENT).module(module(device, fragment)?).name(&names[1]),
         ];
         let streams = [vk::VertexInputBindingDescription::default().stride(work::STRIDE)];
-        let attributes = [(0, vk::Format::R32G32_SFLOAT), (1, vk::Format::R32G32_SFLOAT), (2, vk::Format::R8G8B8A8_UNORM)]
-            .map(|(location, format)| vk::VertexInputAttributeDescription { location, binding: 0, format, offset: 8 * location });
+        let attributes =
+            [(0, vk::Format::R32G32_SFLOAT), (1, vk::Format::R32G32_SFLOAT), (2, vk::Format::R8G8B8A8_UNORM)].map(
+                |(location, format)| vk::VertexInputAttributeDescription {
+                    location,
+                    binding: 0,
+                    format,
+                    offset: 8 * location,
+                },
+            );
         let input = vk::PipelineVertexInputStateCreateInfo::default().vertex_binding_descriptions(&streams);
         let input = input.vertex_attribute_descriptions(&attributes);
-        let triangles = vk::PipelineInputAssemblyStateCreateInfo::default().topology(vk::PrimitiveTopology::TRIANGLE_LIST);
+        let triangles =
+            vk::PipelineInputAssemblyStateCreateInfo::default().topology(vk::PrimitiveTopology::TRIANGLE_LIST);
         let edge = work::SIZE as f32;
         let flipped = [vk::Viewport::default().y(edge).width(edge).height(-edge).max_depth(1.0)];
         let viewport = vk::PipelineViewportStateCreateInfo::default().viewports(&flipped).scissor_count(1);
         let filled = vk::PipelineRasterizationStateCreateInfo::default().line_width(1.0);
-        let one_sample = vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(vk::SampleCountFlags::TYPE_1);
+        let one_sample =
+            vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(vk::SampleCountFlags::TYPE_1);
         let over = [vk::PipelineColorBlendAttachmentState {
             blend_enable: blends.into(),
             src_color_blend_factor: vk::BlendFactor::ONE,
@@ -71,11 +86,15 @@ impl Pipelines {
         }];
         let blending = vk::PipelineColorBlendStateCreateInfo::default().attachments(&over);
         let scissor = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&[vk::DynamicState::SCISSOR]);
-        let info = vk::GraphicsPipelineCreateInfo { layout: self.layout, render_pass: self.render_pass, ..Default::default() };
-        let info = info.stages(&stages).vertex_input_state(&input).input_assembly_state(&triangles).viewport_state(&viewport);
+        let info =
+            vk::GraphicsPipelineCreateInfo { layout: self.layout, render_pass: self.render_pass, ..Default::default() };
+        let info =
+            info.stages(&stages).vertex_input_state(&input).input_assembly_state(&triangles).viewport_state(&viewport);
         let info = info.rasterization_state(&filled).multisample_state(&one_sample).color_blend_state(&blending);
         // SAFETY: the stages match the layout, the stream and the target.
-        let made = unsafe { device.create_graphics_pipelines(vk::PipelineCache::null(), &[info.dynamic_state(&scissor)], None) };
+        let made = unsafe {
+            device.create_graphics_pipelines(vk::PipelineCache::null(), &[info.dynamic_state(&scissor)], None)
+        };
         Ok(made.map_err(|(_, error)| error)?[0])
     }
 
@@ -85,15 +104,34 @@ impl Pipelines {
         let layouts = [self.material_layout; work::MATERIALS];
         // SAFETY: the pool has room for every set, and each write has its binding's type.
         unsafe {
-            let pool = device.create_descriptor_pool(&vk::DescriptorPoolCreateInfo::default().max_sets(count).pool_sizes(&sizes), None)?;
-            let sets = device.allocate_descriptor_sets(&vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&layouts))?;
+            let pool = device.create_descriptor_pool(
+                &vk::DescriptorPoolCreateInfo::default().max_sets(count).pool_sizes(&sizes),
+                None,
+            )?;
+            let sets = device.allocate_descriptor_sets(
+                &vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&layouts),
+            )?;
             let sampler = device.create_sampler(&Default::default(), None)?;
             for (index, &set) in sets.iter().enumerate() {
-                let tint = [vk::DescriptorBufferInfo::default().buffer(gpu.resident(bytemuck::cast_slice(&work::tint(index)))?).range(16)];
+                let tint = [vk::DescriptorBufferInfo::default()
+                    .buffer(gpu.resident(bytemuck::cast_slice(&work::tint(index)))?)
+                    .range(16)];
                 let image_view = gpu.texture(2, &work::pattern(index))?;
-                let image = [vk::DescriptorImageInfo { sampler, image_view, image_layout: vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL }];
-                let write = |at: u32| vk::WriteDescriptorSet::default().dst_set(set).dst_binding(at).descriptor_type(BINDINGS[at as usize]);
-                device.update_descriptor_sets(&[write(0).buffer_info(&tint), write(1).image_info(&image), write(2).image_info(&image)], &[]);
+                let image = [vk::DescriptorImageInfo {
+                    sampler,
+                    image_view,
+                    image_layout: vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL,
+                }];
+                let write = |at: u32| {
+                    vk::WriteDescriptorSet::default()
+                        .dst_set(set)
+                        .dst_binding(at)
+                        .descriptor_type(BINDINGS[at as usize])
+                };
+                device.update_descriptor_sets(
+                    &[write(0).buffer_info(&tint), write(1).image_info(&image), write(2).image_info(&image)],
+                    &[],
+                );
             }
             Ok(sets)
         }

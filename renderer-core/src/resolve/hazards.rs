@@ -65,7 +65,7 @@ impl Hazards {
             match *resource {
                 Resource::Absent | Resource::Recorded => {}
                 Resource::Sampler(sampler) => {
-                    drop(cx.resources.samplers.find(sampler).ok_or_else(|| stale("sampler"))?)
+                    cx.resources.samplers.find(sampler).ok_or_else(|| stale("sampler"))?;
                 }
                 Resource::Buffer { buffer, .. } => {
                     let desc = &cx.resources.buffers.find(buffer).ok_or_else(|| stale("buffer"))?.desc;
