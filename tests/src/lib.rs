@@ -1,1 +1,7 @@
-//! Tests that run on every backend.
+//! The tests that run both natively and in a browser. Nothing here blocks, reads a file or starts a thread.
+
+mod picture;
+mod setup;
+
+pub use picture::Picture;
+pub use setup::Setup;

@@ -1,0 +1,5 @@
+//! Every test that runs on all backends, in one binary so that they share their devices and are linked once.
+//!
+//! `TERCET_TEST_BACKENDS=vulkan,gles2-bare` runs only those. Without it, a backend that does not open is a failure.
+
+mod harness;
