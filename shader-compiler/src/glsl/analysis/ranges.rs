@@ -1,7 +1,9 @@
 //! The least and greatest value that an expression can have. It bounds loops, and saves guards that cannot fire.
 
-use super::Usage;
-use crate::glsl::tree::{Binary, Expr, FunctionId, Math, Op, Program, Role, Scalar, Stmt, Type, Unary, VarId, walk};
+use super::{Usage, written_by};
+use crate::glsl::tree::{
+    Binary, Expr, FunctionId, Math, Op, Program, Role, Scalar, Stmt, TextureAction, Type, Unary, VarId, walk,
+};
 use rustc_hash::FxHashMap;
 
 /// Holds every number in a value, both ends included.
@@ -62,9 +64,13 @@ impl Range {
     }
 }
 
+#[derive(Default)]
 pub(crate) struct Ranges {
     pub usage: Usage,
     known: FxHashMap<VarId, Range>,
+    /// All that is ever put in a variable that changes.
+    assigned: FxHashMap<VarId, Range>,
+    results: FxHashMap<FunctionId, Range>,
 }
 
 impl Ranges {
@@ -78,31 +84,61 @@ impl Ranges {
 
     /// To be filled by [`Self::note`], callers first.
     pub fn empty(program: &Program) -> Self {
-        Self { usage: Usage::of(program), known: FxHashMap::default() }
+        Self { usage: Usage::of(program), ..Self::default() }
+    }
+
+    /// Like [`Self::empty`], but knows what functions return and what variables are assigned, whatever the arguments.
+    pub fn of_results(program: &Program) -> Self {
+        let (mut this, mut assigned) = (Self::empty(program), FxHashMap::<VarId, Range>::default());
+        let globals = program.functions.last().into_iter().flat_map(|main| &main.body);
+        globals.for_each(|stmt| this.note_declaration(stmt));
+        for (index, function) in program.functions.iter().enumerate() {
+            let mut result: Option<Range> = None;
+            walk(&function.body, &mut |stmt| {
+                this.note_declaration(stmt);
+                let value = stmt.exprs().last().filter(|_| !matches!(stmt, Stmt::Call { .. }));
+                let range = || value.map_or(Range::ANY, |value| this.of(value));
+                match stmt {
+                    Stmt::Return(Some(_)) => result = Some(result.map_or_else(range, |known| known.union(range()))),
+                    Stmt::Declare { value: None, .. } => {}
+                    _ => {
+                        let declared = stmt.declared().filter(|&var| !this.usage.is_fixed(var));
+                        let is_own =
+                            |&var: &VarId| matches!(program[var].role, Role::Local | Role::Temporary | Role::Global);
+                        for var in written_by(program, stmt).chain(declared).filter(is_own) {
+                            let range = range();
+                            assigned.entry(var).and_modify(|known| *known = known.union(range)).or_insert(range);
+                        }
+                    }
+                }
+            });
+            this.results.extend(result.map(|range| (FunctionId(index), range)));
+        }
+        this.known.clear();
+        Self { assigned, ..this }
+    }
+
+    fn note_declaration(&mut self, stmt: &Stmt) {
+        if let Stmt::Declare { var, value: Some(ref value) } = *stmt
+            && self.usage.is_fixed(var)
+        {
+            self.widen(var, self.of(value));
+        }
     }
 
     /// Learns what one statement says of the variables that it declares and of the parameters that it fills.
     pub fn note(&mut self, program: &Program, stmt: &Stmt) {
         match *stmt {
-            Stmt::Declare { var, value: Some(ref value) } if self.usage.is_fixed(var) => {
-                self.widen(var, self.of(value))
-            }
+            Stmt::Declare { .. } => self.note_declaration(stmt),
             Stmt::For { counter, count, .. } => {
                 let whole = program[counter].ty.is_integer();
                 let (low, high) =
                     if whole { count.limits() } else { (count.start.min(count.end), count.start.max(count.end)) };
                 self.widen(counter, Range::new(low, high));
             }
-            Stmt::Call { function, ref args, .. } => self.note_call(program, function, args),
             _ => {}
         }
-        for expr in stmt.exprs() {
-            expr.walk(&mut |expr| {
-                if let Op::Call(function) = expr.op {
-                    self.note_call(program, function, &expr.args);
-                }
-            });
-        }
+        stmt.each_call(&mut |function, args| self.note_call(program, function, args));
     }
 
     fn note_call(&mut self, program: &Program, function: FunctionId, args: &[Expr]) {
@@ -128,7 +164,13 @@ impl Ranges {
         match expr.op {
             Op::Literal(_) => expr.as_number().map_or(Range::ANY, |value| Range::new(value, value)),
             Op::Zero => Range::new(0.0, 0.0),
-            Op::Var(var) => self.known.get(&var).copied().unwrap_or(Range::ANY),
+            Op::Var(var) => self.known.get(&var).or_else(|| self.assigned.get(&var)).copied().unwrap_or(Range::ANY),
+            Op::Call(function) => self.results.get(&function).copied().unwrap_or(Range::ANY),
+            Op::Texture(ref op) => match op.action {
+                TextureAction::Size | TextureAction::Layers => Range::new(1.0, 65536.0),
+                TextureAction::Levels => Range::new(1.0, 17.0),
+                TextureAction::Sample(_) | TextureAction::Load => Range::ANY,
+            },
             Op::Construct => (0..expr.args.len()).map(arg).reduce(Range::union).unwrap_or(Range::ANY),
             Op::Member(_) | Op::Index | Op::Swizzle(_) => arg(0),
             Op::Select => arg(1).union(arg(2)),

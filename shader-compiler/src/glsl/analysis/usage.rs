@@ -1,26 +1,38 @@
 //! Which variables and functions are used, and how often.
 
-use crate::glsl::tree::{Op, Program, Stmt, VarId, walk, walk_exprs};
+use crate::glsl::tree::{Expr, Program, Role, Stmt, VarId, walk, walk_exprs};
 
+#[derive(Default)]
 pub(crate) struct Usage {
     /// By variable: reads and writes, but not the declaration.
     pub mentions: Vec<u32>,
+    /// By variable: how many of its mentions are as the place of an assignment.
+    pub stores: Vec<u32>,
     written: Vec<bool>,
 }
 
 impl Usage {
     pub fn of(program: &Program) -> Self {
         let count = program.variables.len();
-        let mut usage = Self { mentions: vec![0; count], written: vec![false; count] };
+        let mut usage = Self { mentions: vec![0; count], stores: vec![0; count], written: vec![false; count] };
         for function in &program.functions {
             walk(&function.body, &mut |stmt| {
-                written_by(program, stmt).for_each(|var| usage.written[var.0] = true);
-            });
-            walk_exprs(&function.body, &mut |expr| {
-                expr.as_var().into_iter().for_each(|var| usage.mentions[var.0] += 1)
+                for var in written_by(program, stmt) {
+                    usage.written[var.0] = true;
+                    usage.stores[var.0] += u32::from(matches!(stmt, Stmt::Assign { .. }));
+                }
+                for expr in stmt.exprs() {
+                    expr.walk(&mut |expr| expr.as_var().into_iter().for_each(|var| usage.mentions[var.0] += 1));
+                }
             });
         }
         usage
+    }
+
+    /// Notes that a pass has added the variable, or has taken away its assignments.
+    pub fn fix(&mut self, var: VarId) {
+        self.written.resize(self.written.len().max(var.0 + 1), true);
+        self.written[var.0] = false;
     }
 
     /// Whether the variable keeps the value that it was declared or called with.
@@ -30,8 +42,14 @@ impl Usage {
 }
 
 /// The variables that the statement itself assigns or passes by pointer.
-pub(crate) fn written_by<'a>(program: &Program, stmt: &'a Stmt) -> impl Iterator<Item = VarId> + use<'a> {
-    program.places(stmt).into_iter().filter_map(|index| stmt.exprs().nth(index)?.root())
+pub(crate) fn written_by(program: &Program, stmt: &Stmt) -> impl Iterator<Item = VarId> {
+    let (place, parameters, args) = match stmt {
+        Stmt::Assign { place, .. } => (Some(place), &[][..], &[][..]),
+        Stmt::Call { function, args, .. } => (None, &program.functions[function.0].parameters[..], &args[..]),
+        _ => (None, &[][..], &[][..]),
+    };
+    let pointers = parameters.iter().zip(args).filter(|&(&parameter, _)| program[parameter].role != Role::Parameter);
+    place.into_iter().chain(pointers.map(|(_, arg)| arg)).filter_map(Expr::root)
 }
 
 pub(crate) fn mentions(block: &[Stmt], var: VarId) -> u32 {
@@ -45,19 +63,9 @@ pub(crate) fn called(program: &Program) -> Vec<bool> {
     let last = program.functions.len() - 1;
     let mut called: Vec<bool> = (0..=last).map(|index| index == last).collect();
     for (index, function) in program.functions.iter().enumerate().rev() {
-        if !called[index] {
-            continue;
+        if called[index] {
+            walk(&function.body, &mut |stmt| stmt.each_call(&mut |callee, _| called[callee.0] = true));
         }
-        walk(&function.body, &mut |stmt| {
-            if let Stmt::Call { function, .. } = stmt {
-                called[function.0] = true;
-            }
-        });
-        walk_exprs(&function.body, &mut |expr| {
-            if let Op::Call(function) = expr.op {
-                called[function.0] = true;
-            }
-        });
     }
     called
 }

@@ -7,6 +7,9 @@ use rustc_hash::FxHashSet;
 type Mask = u64;
 const ALL: Mask = Mask::MAX;
 
+/// Each round follows a value back around one more loop. The limit keeps the time linear, and can only cost a warning.
+const MOST_ROUNDS: usize = 16;
+
 fn bit(member: usize) -> Mask {
     1 << member.min(63)
 }
@@ -51,7 +54,10 @@ impl<'a> Variance<'a> {
             changed: true,
             divergent_derivatives: Vec::new(),
         };
-        while std::mem::take(&mut this.changed) {
+        for _ in 0..MOST_ROUNDS {
+            if !std::mem::take(&mut this.changed) {
+                break;
+            }
             this.divergent_derivatives.clear();
             // Arguments flow down the call graph and results flow up.
             for index in (0..functions).rev().chain(0..functions) {
@@ -143,27 +149,26 @@ impl<'a> Variance<'a> {
     }
 
     fn expr(&mut self, expr: &Expr, mut partial: bool) -> Mask {
-        let mut masks = Vec::with_capacity(expr.args.len());
-        for arg in &expr.args {
-            let mask = self.expr(arg, partial);
-            partial |= mask != 0 && expr.short_circuits();
-            masks.push(mask);
+        // Which operands vary, as for the members of a struct. Only a call needs to know more.
+        let (mut operands, mut last, mut passed) = (0, 0, Vec::new());
+        for (index, arg) in expr.args.iter().enumerate() {
+            last = self.expr(arg, partial);
+            partial |= last != 0 && expr.short_circuits();
+            operands |= all_if(last != 0) & bit(index);
+            passed.extend(matches!(expr.op, Op::Call(_)).then_some(last));
         }
         if partial && expr.takes_derivatives() {
             self.divergent_derivatives.push(expr.span);
         }
-        let any = masks.iter().any(|&mask| mask != 0);
         match expr.op {
             Op::Var(var) => self.variables[var.0],
-            Op::Member(member) => all_if(masks[0] & bit(member) != 0),
-            Op::Construct if matches!(expr.ty, Type::Struct(_)) => {
-                masks.iter().enumerate().fold(0, |all, (member, &mask)| all | (all_if(mask != 0) & bit(member)))
-            }
+            Op::Member(member) => all_if(last & bit(member) != 0),
+            Op::Construct if matches!(expr.ty, Type::Struct(_)) => operands,
             Op::Call(callee) => {
-                self.call(callee, &masks, partial);
-                self.results[callee.0] & all_if(any || self.any_global_varies)
+                self.call(callee, &passed, partial);
+                self.results[callee.0] & all_if(operands != 0 || self.any_global_varies)
             }
-            _ => all_if(any),
+            _ => all_if(operands != 0),
         }
     }
 }

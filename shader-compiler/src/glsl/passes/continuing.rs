@@ -7,6 +7,9 @@ use rustc_hash::FxHashSet;
 const MOST_COPIED: usize = 64;
 
 pub(super) fn run(program: &mut Program) {
+    if !program.contains_stmt(Stmt::is_loop) {
+        return;
+    }
     program.rewrite_stmts(&mut |cx, stmt| match stmt {
         Stmt::Loop { body, continuing, span } if !fits_in_head(&body, &continuing) => {
             let body = merge(cx, body, continuing);

@@ -8,6 +8,11 @@ use crate::glsl::tree::{Binary, Expr, Math, Op, Program, Rewriter, Scalar};
 const LIBRARY: &str = include_str!("es3_integers.glsl");
 
 pub(super) fn run(program: &mut Program) {
+    if !program.contains(|expr| {
+        expr.ty.is_integer() && !expr.args.is_empty() || matches!(expr.op, Op::Math(_)) && expr.args[0].ty.is_integer()
+    }) {
+        return;
+    }
     let ranges = Ranges::of_program(program);
     program.rewrite_exprs(&mut |cx, expr| {
         let from = expr.args.first().and_then(|arg| arg.ty.scalar());

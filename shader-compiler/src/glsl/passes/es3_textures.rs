@@ -26,6 +26,9 @@ vec3 tc_cube_corner(vec3 d, float size, vec2 corner) {
 }";
 
 pub(super) fn run(program: &mut Program) {
+    if !program.contains(|expr| matches!(expr.op, Op::Texture(_))) {
+        return;
+    }
     // Reads claim their units first, so that measuring a texture needs none of its own.
     let mut reads = Vec::new();
     for function in &program.functions {

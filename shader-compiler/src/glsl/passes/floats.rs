@@ -6,13 +6,13 @@ use crate::glsl::tree::{Binary, Expr, Math, Op, Program, Rewriter, Scalar, Type,
 const LIBRARY: &str = include_str!("floats.glsl");
 
 pub(super) fn run(program: &mut Program) {
-    let ranges = Ranges::of_program(program);
+    let ranges = program.contains(|expr| expr.op == Op::Math(Math::SmoothStep)).then(|| Ranges::of_program(program));
     program.rewrite_exprs(&mut |cx, expr| match expr.op {
         Op::Binary(Binary::Remainder) if !expr.ty.is_integer() => {
             let args = expr.args.into_iter().map(|arg| arg.splat(expr.ty.lanes())).collect();
             helper(cx, "tc_remainder", args)
         }
-        Op::Math(function) => math(cx, &ranges, function, expr),
+        Op::Math(function) => math(cx, ranges.as_ref(), function, expr),
         Op::Derivative(_) if cx.is_es2() => {
             cx.require_extension("GL_OES_standard_derivatives");
             expr
@@ -35,7 +35,7 @@ fn clamp(x: Expr, low: f32, high: f32) -> Expr {
     Expr::math(Math::Clamp, vec![x, Expr::float(low), Expr::float(high)])
 }
 
-fn math(cx: &mut Rewriter, ranges: &Ranges, function: Math, mut expr: Expr) -> Expr {
+fn math(cx: &mut Rewriter, ranges: Option<&Ranges>, function: Math, mut expr: Expr) -> Expr {
     let (es2, ty) = (cx.is_es2(), expr.ty.clone());
     match function {
         Math::Saturate => clamp(expr.args.remove(0), 0.0, 1.0),
@@ -43,7 +43,9 @@ fn math(cx: &mut Rewriter, ranges: &Ranges, function: Math, mut expr: Expr) -> E
             let [a, b, c] = expr.operands();
             a.binary(Binary::Multiply, b).binary(Binary::Add, c)
         }
-        Math::SmoothStep if ranges.of(&expr.args[0]).high >= ranges.of(&expr.args[1]).low => {
+        Math::SmoothStep
+            if ranges.is_none_or(|ranges| ranges.of(&expr.args[0]).high >= ranges.of(&expr.args[1]).low) =>
+        {
             helper(cx, "tc_smoothstep", expr.args)
         }
         Math::Modf => {

@@ -38,7 +38,7 @@ impl Folder {
                 Stmt::Declare { var, value: Some(ref value) } => {
                     // A restored operator is mentioned by its two assignments too.
                     let once = foldable[var.0] || restored && usage.mentions[var.0] == 3;
-                    if once && depth(value) < DEEPEST_EXPRESSION {
+                    if once && value.depth() < DEEPEST_EXPRESSION {
                         folder.movable.insert(var, folder.output.len());
                     }
                 }
@@ -108,8 +108,4 @@ impl Folder {
 
 fn may_take_derivatives(expr: &Expr) -> bool {
     matches!(expr.op, Op::Call(_) | Op::Named(_)) || expr.takes_derivatives()
-}
-
-fn depth(expr: &Expr) -> usize {
-    1 + expr.args.iter().map(depth).max().unwrap_or(0)
 }

@@ -3,17 +3,20 @@
 //! An index out of range selects the last element, as it does on the other backends.
 
 use crate::glsl::analysis::Ranges;
-use crate::glsl::tree::{Binary, Count, Expr, Math, Op, Program, Rewriter, Scalar, Stmt, VarId, walk};
+use crate::glsl::tree::{Binary, Count, Expr, Math, Op, Program, Rewriter, Role, Scalar, Stmt, VarId, walk};
 use rustc_hash::FxHashMap;
 
 /// Up to this many elements are told apart by a chain of `if`.
-const LONGEST_CHAIN: u32 = 4;
+pub(super) const LONGEST_CHAIN: u32 = 4;
 /// Up to this many are searched by one loop. For more, an outer loop finds the stretch to search.
 const LONGEST_SEARCH: u32 = 32;
 /// The most operations in a `let` that is written out to keep an index constant.
 const LARGEST_DEFINITION: usize = 24;
 
 pub(super) fn run(program: &mut Program) {
+    if !program.contains(|expr| expr.op == Op::Index) {
+        return;
+    }
     let indices = Indices::of(program);
     program.rewrite_stmts(&mut |cx, mut stmt| {
         let places = cx.places(&stmt);
@@ -42,6 +45,7 @@ pub(super) fn run(program: &mut Program) {
     });
 }
 
+#[derive(Default)]
 pub(super) struct Indices {
     ranges: Ranges,
     /// Counters, and the variables that follow from them, in terms of counters alone.
@@ -52,20 +56,52 @@ impl Indices {
     pub fn of(program: &Program) -> Self {
         let mut this = Self { ranges: Ranges::of_program(program), constants: FxHashMap::default() };
         for function in program.functions.iter().filter(|_| program.is_es2()) {
-            walk(&function.body, &mut |stmt| match *stmt {
-                Stmt::For { counter, .. } => drop(this.constants.insert(counter, program.read(counter))),
-                Stmt::Declare { var, value: Some(ref value) } if this.ranges.usage.is_fixed(var) => {
-                    let small = this.constant(value).filter(|constant| {
-                        let mut size = 0;
-                        constant.walk(&mut |_| size += 1);
-                        size <= LARGEST_DEFINITION
-                    });
-                    this.constants.extend(small.map(|constant| (var, constant)));
-                }
-                _ => {}
+            walk(&function.body, &mut |stmt| this.note(program, stmt));
+        }
+        this
+    }
+
+    /// Skips the analysis if no uniform is indexed at run time.
+    pub fn for_uniforms(program: &Program) -> Self {
+        if program.contains(Expr::is_indexed_uniform) { Self::of(program) } else { Self::default() }
+    }
+
+    /// Takes a parameter for a counter if every call passes it a constant index.
+    pub fn with_counted_parameters(program: &Program) -> Self {
+        let mut this = Self { ranges: Ranges::empty(program), constants: FxHashMap::default() };
+        for &parameter in program.functions.iter().flat_map(|function| &function.parameters) {
+            if program[parameter].role == Role::Parameter && this.ranges.usage.is_fixed(parameter) {
+                this.constants.insert(parameter, program.read(parameter));
+            }
+        }
+        for function in program.functions.iter().rev() {
+            walk(&function.body, &mut |stmt| {
+                this.note(program, stmt);
+                stmt.each_call(&mut |callee, args| {
+                    for (parameter, arg) in program.functions[callee.0].parameters.iter().zip(args) {
+                        if this.constant(arg).is_none() {
+                            this.constants.remove(parameter);
+                        }
+                    }
+                });
             });
         }
         this
+    }
+
+    fn note(&mut self, program: &Program, stmt: &Stmt) {
+        match *stmt {
+            Stmt::For { counter, .. } => drop(self.constants.insert(counter, program.read(counter))),
+            Stmt::Declare { var, value: Some(ref value) } if self.ranges.usage.is_fixed(var) => {
+                let small = self.constant(value).filter(|constant| {
+                    let mut size = 0;
+                    constant.walk(&mut |_| size += 1);
+                    size <= LARGEST_DEFINITION
+                });
+                self.constants.extend(small.map(|constant| (var, constant)));
+            }
+            _ => {}
+        }
     }
 
     /// The same value in a form that WebGL 1 accepts as an index, if it has one.

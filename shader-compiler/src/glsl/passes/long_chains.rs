@@ -6,6 +6,11 @@ use crate::glsl::tree::{Block, Expr, Program, Role, Stmt, Type, VarId};
 const LONGEST_CHAIN: usize = 24;
 
 pub(super) fn run(program: &mut Program) {
+    let is_link =
+        |stmt: &Stmt| matches!(stmt, Stmt::If { otherwise, .. } if matches!(otherwise.last(), Some(Stmt::If { .. })));
+    if !program.contains_stmt(is_link) {
+        return;
+    }
     let usage = &Usage::of(program);
     for index in 0..program.functions.len() {
         let mut body = std::mem::take(&mut program.functions[index].body);

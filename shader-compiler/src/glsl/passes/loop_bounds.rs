@@ -14,8 +14,8 @@ pub(super) struct Bound {
     pub passes: f64,
     /// The index, among the statements before the loop, of the one that gives the variable its first value.
     pub start_at: usize,
-    /// The first value and the step, if both are constant.
-    pub steady: Option<(f64, f64)>,
+    /// The first value, if it can be read again inside the loop, and the step, if it is constant.
+    pub steady: Option<(Expr, f64)>,
     /// The constant that the variable runs to, and whether it is included, if the body opens by testing just that.
     pub end: Option<(f64, bool)>,
     /// The comparison, which holds while the loop goes on unless the flag is false.
@@ -82,6 +82,14 @@ impl Search<'_> {
         None
     }
 
+    /// A variable that the loop leaves alone has the value that it was last given, as after `n = min(n, 8)`.
+    fn limit(&self, limit: &Expr) -> Range {
+        let is_local = |&var: &VarId| self.program[var].role == Role::Local && !self.ranges.usage.is_fixed(var);
+        let left_alone = |&var: &VarId| self.writes(self.body, var) + self.writes(self.continuing, var) == 0;
+        let last = limit.as_var().filter(is_local).filter(left_alone).and_then(|var| self.start(var));
+        self.ranges.of(last.map_or(limit, |(_, value)| value))
+    }
+
     /// The variable's only change, as `var = var op amount`.
     fn step(&self, var: VarId) -> Option<(Binary, Range)> {
         let value = self.every_pass().find_map(|stmt| match stmt {
@@ -99,7 +107,10 @@ impl Search<'_> {
 
     fn bound_by(&self, stay: &Stay, test: (Expr, bool)) -> Option<Bound> {
         let variable = &self.program[stay.var];
-        if self.ranges.usage.is_fixed(stay.var) || !matches!(variable.role, Role::Local | Role::Temporary) {
+        if self.ranges.usage.is_fixed(stay.var)
+            || variable.ty.lanes() > 1
+            || !matches!(variable.role, Role::Local | Role::Temporary)
+        {
             return None;
         }
         let ((start_at, start), (op, amount)) = (self.start(stay.var)?, self.step(stay.var)?);
@@ -110,10 +121,11 @@ impl Search<'_> {
             _ => return Some(Bound { passes: self.geometric_passes(stay, start, op, amount)?, ..bound }),
         };
         bound.passes = self.linear_passes(stay, start, step)?;
-        bound.steady = self.ranges.of(start).single().zip(step.single());
+        let first = self.ranges.of(start).single().map(|only| Expr::number(only, &variable.ty));
+        bound.steady = first.or_else(|| self.is_steady(start).then(|| start.clone())).zip(step.single());
         if stay.opens_body {
             let inclusive = matches!(stay.op, Binary::LessEqual | Binary::GreaterEqual);
-            let end = self.ranges.of(stay.limit).single().filter(|_| !stay.converted && bound.passes.is_finite());
+            let end = self.limit(stay.limit).single().filter(|_| !stay.converted && bound.passes.is_finite());
             bound.end = end.map(|end| (end, inclusive));
         } else {
             // The pass that leaves has begun by then.
@@ -127,7 +139,7 @@ impl Search<'_> {
         // A loop that counts down is mirrored into one that counts up.
         let down = step.high < 0.0;
         let mirror = |range: Range| if down { range.negated() } else { range };
-        let (first, limit, step) = (mirror(self.ranges.of(start)), mirror(self.ranges.of(stay.limit)), mirror(step));
+        let (first, limit, step) = (mirror(self.ranges.of(start)), mirror(self.limit(stay.limit)), mirror(step));
         let inclusive = match if down { flipped(stay.op) } else { stay.op } {
             Binary::Less => false,
             Binary::LessEqual => true,
@@ -158,7 +170,7 @@ impl Search<'_> {
 
     /// For an integer that is halved towards zero, or doubled towards a limit.
     fn geometric_passes(&self, stay: &Stay, start: &Expr, op: Binary, amount: Range) -> Option<f64> {
-        let (first, limit) = (self.ranges.of(start), self.ranges.of(stay.limit));
+        let (first, limit) = (self.ranges.of(start), self.limit(stay.limit));
         let factor = match op {
             Binary::ShiftLeft | Binary::ShiftRight if amount.within(1.0, 31.0) => {
                 Range::new(amount.low.exp2(), amount.high.exp2())

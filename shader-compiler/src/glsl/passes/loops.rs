@@ -8,7 +8,8 @@ use super::loop_bounds::{Bound, Search, conjuncts, exit};
 use crate::glsl::Remark;
 use crate::glsl::analysis::{Ranges, mentions};
 use crate::glsl::tree::{
-    Binary, Block, Count, Expr, Op, Program, Role, Span, Stmt, Type, VarId, always_leaves, continues,
+    Binary, Block, Count, Expr, Op, Program, Role, Scalar, Span, Stmt, Type, VarId, Variable, always_leaves, continues,
+    walk_mut,
 };
 use rustc_hash::FxHashMap;
 use tercet_shader_types::glsl::SMALL_INTEGER_LIMIT;
@@ -16,7 +17,10 @@ use tercet_shader_types::glsl::SMALL_INTEGER_LIMIT;
 const LARGEST_COUNTER: f64 = SMALL_INTEGER_LIMIT as f64;
 
 pub(super) fn run(program: &mut Program) {
-    let mut loops = Loops { ranges: Ranges::empty(program), sums: FxHashMap::default(), program };
+    if !program.contains_stmt(Stmt::is_loop) {
+        return;
+    }
+    let mut loops = Loops { ranges: Ranges::of_results(program), sums: FxHashMap::default(), program };
     // Callers first, so that a bound which is a parameter is known from the arguments.
     for index in (0..loops.program.functions.len()).rev() {
         let mut body = std::mem::take(&mut loops.program.functions[index].body);
@@ -64,10 +68,11 @@ impl Loops<'_> {
         let passes = known.or(self.program.is_es2().then_some(self.program.loop_cap.into()));
         let Some(passes) = passes else { return Stmt::Loop { body, continuing, span } };
 
-        if let Some(bound) = bound
-            && let Some((count, exact)) = self.own_count(&bound, passes, before, &body, &continuing)
+        if let Some(bound) = &bound
+            && let Some((count, exact)) = self.own_count(bound, passes, before, &body, &continuing)
         {
             before.remove(bound.start_at);
+            self.ranges.usage.fix(bound.var);
             drop(continuing.pop().or_else(|| body.pop()));
             if exact {
                 remove_test(&mut body, &bound.test);
@@ -77,8 +82,53 @@ impl Loops<'_> {
         if !self.program.is_es2() {
             return Stmt::Loop { body, continuing, span };
         }
-        let counter = self.program.add_variable("pass", Type::INT, Role::Local);
+        let counter = self.fixed("pass", Type::INT);
+        if let Some(bound) = bound {
+            self.follow_counter(&bound, counter, passes, &mut body, &mut continuing);
+        }
         Stmt::For { counter, count: Count::up_to(passes as u32), body: merge(self.program, body, continuing) }
+    }
+
+    fn fixed(&mut self, name: &str, ty: Type) -> VarId {
+        let var = self.program.add_variable(name, ty, Role::Local);
+        self.ranges.usage.fix(var);
+        var
+    }
+
+    /// Works the author's variable out from the new counter, so that it can still index an array without a search.
+    fn follow_counter(&mut self, bound: &Bound, counter: VarId, passes: f64, body: &mut Block, continuing: &mut Block) {
+        let Variable { name, ty, .. } = self.program[bound.var].clone();
+        let Some((first, step)) = bound.steady.as_ref().filter(|_| ty.is_integer()) else { return };
+        if self.ranges.of(first).magnitude() + passes * step.abs() > LARGEST_COUNTER {
+            return;
+        }
+        let mut moved = self.program.read(counter).convert(ty.scalar().unwrap_or(Scalar::Int));
+        if step.abs() != 1.0 {
+            moved = moved.binary(Binary::Multiply, Expr::number(step.abs(), &ty));
+        }
+        let value = match (first.as_number(), *step > 0.0) {
+            (Some(0.0), true) => moved,
+            (_, up) => first.clone().binary(if up { Binary::Add } else { Binary::Subtract }, moved),
+        };
+        let mut current = self.fixed(&name, ty.clone());
+        let opening = Stmt::Declare { var: current, value: Some(value) };
+        for block in [&mut *body, continuing] {
+            for mut stmt in std::mem::take(block) {
+                match &mut stmt {
+                    Stmt::Assign { place, value } if place.as_var() == Some(bound.var) => {
+                        rename(value, bound.var, current);
+                        current = self.fixed(&format!("next_{name}"), ty.clone());
+                        let value = std::mem::replace(value, self.program.read(current));
+                        block.push(Stmt::Declare { var: current, value: Some(value) });
+                    }
+                    other => walk_mut(std::slice::from_mut(other), &mut |stmt| {
+                        stmt.exprs_mut().for_each(|expr| rename(expr, bound.var, current));
+                    }),
+                }
+                block.push(stmt);
+            }
+        }
+        body.insert(0, opening);
     }
 
     /// The count of the author's variable if it can be the counter, and whether the count replaces the author's test.
@@ -90,7 +140,8 @@ impl Loops<'_> {
         body: &Block,
         continuing: &Block,
     ) -> Option<(Count, bool)> {
-        let (start, step) = bound.steady?;
+        let (first, step) = bound.steady.as_ref()?;
+        let (start, step) = (self.ranges.of(first).single()?, *step);
         let steps_last = matches!(continuing.last().or(body.last()), Some(Stmt::Assign { place, .. }) if place.as_var() == Some(bound.var));
         let private =
             mentions(body, bound.var) + mentions(continuing, bound.var) == self.ranges.usage.mentions[bound.var.0];
@@ -119,6 +170,14 @@ impl Loops<'_> {
             "give it a limit that is known at build time, as in `i < min(count, 8)`, which old drivers can also unroll";
         self.program.warn(Remark::new("loop-bound", span, message).label("known only at run time").help(help));
     }
+}
+
+fn rename(expr: &mut Expr, from: VarId, to: VarId) {
+    expr.walk_mut(&mut |part| {
+        if part.op == Op::Var(from) {
+            part.op = Op::Var(to);
+        }
+    });
 }
 
 fn is_plain_exit(stmt: &Stmt) -> bool {

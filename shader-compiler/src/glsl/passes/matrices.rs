@@ -6,10 +6,12 @@
 use crate::glsl::tree::{Binary, Expr, Math, Op, Program, Rewriter, Type};
 
 pub(super) fn run(program: &mut Program) {
-    // Operands keep their old types until their user has been rewritten, which needs to know their true shapes.
-    program.rewrite_exprs(&mut |cx, expr| lower(cx, expr));
+    if program.contains(|expr| expr.op == Op::Math(Math::Transpose) || padded(&expr.ty) != expr.ty) {
+        // Operands keep their old types until their user has been rewritten, which needs to know their true shapes.
+        program.rewrite_exprs(&mut lower);
+        program.rewrite_exprs(&mut |_, expr| Expr { ty: padded(&expr.ty), ..expr });
+    }
     program.retype_declarations(&mut |_, ty| padded(ty));
-    program.rewrite_exprs(&mut |_, expr| Expr { ty: padded(&expr.ty), ..expr });
 }
 
 fn padded(ty: &Type) -> Type {

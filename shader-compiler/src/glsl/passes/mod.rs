@@ -10,6 +10,7 @@ mod floats;
 mod fold;
 mod indexing;
 mod lanes;
+mod lifted_reads;
 mod long_chains;
 mod loop_bounds;
 mod loops;
@@ -17,10 +18,12 @@ mod matrices;
 mod nested_arrays;
 mod ports;
 mod switches;
+mod tables;
 mod uniform_blocks;
 mod uniform_rows;
 mod unused;
 mod warnings;
+mod webgl_limits;
 
 pub(super) use deep_structs::{DEEPEST_STRUCT, depth as struct_depth};
 
@@ -55,8 +58,11 @@ const LOWER: &[(For, Pass)] = &[
     (For::Es2, integers::lower),
     // The integers have settled the form of each uniform read, and a read that is not used must not cost a row.
     (For::Es2, unused::run),
+    (For::Es2, lifted_reads::run),
     (For::Es2, uniform_rows::run),
     (For::Es3, uniform_blocks::run),
+    // Before indexing, which would search the arrays that this replaces.
+    (For::Es2, tables::run),
     // Before indexing, which would otherwise make temporaries of the types that these two replace.
     (For::All, nested_arrays::run),
     (For::All, deep_structs::run),
@@ -75,6 +81,7 @@ const LOWER: &[(For, Pass)] = &[
     (For::All, fold::run),
     // Folding is what makes `else { if }` into a chain.
     (For::All, long_chains::run),
+    (For::All, webgl_limits::run),
     // Last, so that the interface lists what is left.
     (For::All, ports::run),
 ];

@@ -6,6 +6,9 @@ use rustc_hash::FxHashMap;
 pub(super) fn run(program: &mut Program) {
     let mut wrappers = Wrappers::default();
     program.retype_declarations(&mut |program, ty| wrappers.map(program, ty));
+    if !program.contains(|expr| matches!(&expr.ty, Type::Array(element, _) if matches!(**element, Type::Array(..)))) {
+        return;
+    }
     program.rewrite_exprs(&mut |cx, mut expr| {
         if !matches!(expr.ty, Type::Array(..)) {
             return expr;

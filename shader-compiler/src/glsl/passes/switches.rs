@@ -3,6 +3,9 @@
 use crate::glsl::tree::{Binary, Block, Expr, Program, Rewriter, Stmt, always_leaves};
 
 pub(super) fn run(program: &mut Program) {
+    if !program.contains_stmt(|stmt| matches!(stmt, Stmt::Switch { .. })) {
+        return;
+    }
     program.rewrite_stmts(&mut |cx, stmt| {
         let Stmt::Switch { selector, mut cases, mut default } = stmt else { return cx.emit(stmt) };
         let selector = if selector.is_trivial() { selector } else { cx.temporary("selector", selector) };

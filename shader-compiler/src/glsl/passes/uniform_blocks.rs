@@ -7,7 +7,7 @@ use tercet_shader_types::glsl::{RowSource, UniformArray, UniformBlock};
 const ROW: Type = Type::Lanes(Scalar::Uint, 4);
 
 pub(super) fn run(program: &mut Program) {
-    let indices = Indices::of(program);
+    let indices = Indices::for_uniforms(program);
     program.rewrite_exprs(&mut |cx, expr| {
         let Op::Uniform(read) = &expr.op else { return expr };
         let rows = declare(cx, read);

@@ -55,7 +55,7 @@ pub(super) fn run(program: &mut Program) {
     program.interface.rows = Some(Rows { name, rows });
     program.interface.uniform_rows += length;
 
-    let indices = Indices::of(program);
+    let indices = Indices::for_uniforms(program);
     program.rewrite_exprs(&mut |cx, expr| {
         let Op::Uniform(read) = &expr.op else { return expr };
         let group = &groups[&key(read)];

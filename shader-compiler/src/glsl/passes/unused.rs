@@ -1,41 +1,63 @@
 //! Removes values that nothing reads and functions that nothing calls, so that they cost no uniform, unit or helper.
 
 use crate::glsl::analysis::{Usage, called};
-use crate::glsl::tree::{Block, Program, Stmt};
+use crate::glsl::tree::{Block, Program, Role, Stmt, VarId, Variable};
 
 pub(super) fn run(program: &mut Program) {
-    let mut mentions = Usage::of(program).mentions;
+    let usage = Usage::of(program);
+    let mut sweeper = Sweeper { variables: &program.variables, usage };
     for function in &mut program.functions {
-        sweep(&mut function.body, &mut mentions);
+        sweeper.block(&mut function.body);
     }
-    let called = called(program);
+    let (called, mut cleared) = (called(program), false);
     for (function, _) in program.functions.iter_mut().zip(called).filter(|(_, called)| !called) {
-        function.body.clear();
+        cleared |= !std::mem::take(&mut function.body).is_empty();
     }
     // Those functions may have been the last to mention a global.
-    let mut mentions = Usage::of(program).mentions;
-    program.functions.last_mut().into_iter().for_each(|main| sweep(&mut main.body, &mut mentions));
+    if cleared {
+        let mut sweeper = Sweeper { usage: Usage::of(program), variables: &program.variables };
+        program.functions.last_mut().into_iter().for_each(|main| sweeper.block(&mut main.body));
+    }
 }
 
-/// Goes backwards, so that a whole chain of unused values goes at once.
-fn sweep(block: &mut Block, mentions: &mut [u32]) {
-    block.reverse();
-    block.retain_mut(|stmt| {
-        let mut blocks: Vec<&mut Block> = stmt.blocks_mut().collect();
-        blocks.iter_mut().rev().for_each(|inner| sweep(inner, mentions));
-        let used = match stmt {
-            Stmt::Declare { var, .. } => mentions[var.0] > 0,
+struct Sweeper<'a> {
+    variables: &'a [Variable],
+    usage: Usage,
+}
+
+impl Sweeper<'_> {
+    /// Goes backwards, so that a whole chain of unused values goes at once.
+    fn block(&mut self, block: &mut Block) {
+        block.reverse();
+        block.retain_mut(|stmt| {
+            stmt.blocks_mut().for_each(|inner| self.block(inner));
+            let used = self.is_used(stmt);
+            for expr in stmt.exprs().filter(|_| !used) {
+                expr.walk(&mut |expr| expr.as_var().into_iter().for_each(|var| self.usage.mentions[var.0] -= 1));
+            }
+            used
+        });
+        block.reverse();
+    }
+
+    fn is_used(&mut self, stmt: &mut Stmt) -> bool {
+        match stmt {
+            Stmt::Declare { var, .. } => self.usage.mentions[var.0] > 0,
+            Stmt::Assign { place, .. } => {
+                let unread = place.root().filter(|&var| self.is_only_assigned(var));
+                unread.inspect(|var| self.usage.stores[var.0] -= 1).is_none()
+            }
             Stmt::If { then, otherwise, .. } => !then.is_empty() || !otherwise.is_empty(),
             Stmt::Call { result, .. } => {
-                *result = result.filter(|var| mentions[var.0] > 0);
+                *result = result.filter(|var| self.usage.mentions[var.0] > 0);
                 true
             }
             _ => true,
-        };
-        for expr in stmt.exprs().filter(|_| !used) {
-            expr.walk(&mut |expr| expr.as_var().into_iter().for_each(|var| mentions[var.0] -= 1));
         }
-        used
-    });
-    block.reverse();
+    }
+
+    fn is_only_assigned(&self, var: VarId) -> bool {
+        matches!(self.variables[var.0].role, Role::Local | Role::Temporary | Role::Global)
+            && self.usage.mentions[var.0] == self.usage.stores[var.0]
+    }
 }

@@ -2,7 +2,7 @@
 
 use crate::glsl::Remark;
 use crate::glsl::analysis::Variance;
-use crate::glsl::tree::{Port, Program, Role, Slot, Span, Stmt, VarId, walk, walk_exprs};
+use crate::glsl::tree::{Expr, Port, Program, Role, Slot, Span, Stmt, VarId, walk};
 use naga::{Interpolation, Sampling};
 use tercet_shader_types::{Stage, Target};
 
@@ -19,11 +19,9 @@ pub(super) fn run(program: &mut Program) {
 }
 
 fn divergent_derivatives(program: &Program) -> Vec<Remark> {
-    let mut any = false;
-    for function in &program.functions {
-        walk_exprs(&function.body, &mut |expr| any |= expr.takes_derivatives());
-    }
-    if !any {
+    let branches =
+        || program.contains_stmt(|stmt| stmt.blocks().next().is_some()) || program.contains(Expr::short_circuits);
+    if !program.contains(Expr::takes_derivatives) || !branches() {
         return Vec::new();
     }
     // The pixels that a derivative compares all belong to one triangle.

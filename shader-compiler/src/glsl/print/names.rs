@@ -22,10 +22,10 @@ pub(crate) fn stem(name: &str) -> String {
     }
 }
 
+/// A bare prefix counts, because a number may be added to it.
 fn has_reserved_prefix(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    let ours_or_theirs = ["gl_", "webgl_", "tc_", "tercet_", "angle_"].iter().any(|prefix| name.starts_with(prefix));
-    ours_or_theirs || ["gl", "webgl", "tc"].contains(&name.as_str()) || name.starts_with(|c: char| c.is_ascii_digit())
+    let first_word = name.split('_').next().unwrap_or(name);
+    ["gl", "GL", "webgl", "ANGLE", "tc", "TC"].contains(&first_word) || name.starts_with(|c: char| c.is_ascii_digit())
 }
 
 /// Types and functions come in families: a short prefix, a word, and a size or a shape.

@@ -348,6 +348,10 @@ impl Expr {
         matches!(self.op, Op::Literal(_) | Op::Zero | Op::Construct)
     }
 
+    pub fn is_indexed_uniform(&self) -> bool {
+        matches!(self.op, Op::Uniform(_)) && !self.args.is_empty()
+    }
+
     pub fn short_circuits(&self) -> bool {
         matches!(self.op, Op::Binary(Binary::LogicalAnd | Binary::LogicalOr))
     }
@@ -374,6 +378,10 @@ impl Expr {
 
     pub fn contains(&self, test: &impl Fn(&Self) -> bool) -> bool {
         test(self) || self.args.iter().any(|arg| arg.contains(test))
+    }
+
+    pub fn depth(&self) -> usize {
+        1 + self.args.iter().map(Self::depth).max().unwrap_or(0)
     }
 
     /// Moves the expression out, leaving a placeholder.

@@ -5,7 +5,7 @@
 use super::{Expr, Program, Scalar, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Helpers {
     /// Several texts under one name are overloads.
     texts: FxHashMap<String, Vec<String>>,

@@ -28,7 +28,7 @@ pub(crate) struct VarId(pub usize);
 pub(crate) struct FunctionId(pub usize);
 
 /// One stage, with all that it calls.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Program {
     pub target: Target,
     pub stage: Stage,
@@ -160,6 +160,22 @@ impl Program {
             Type::Struct(id) => &self.structs[id.0].members,
             _ => &[],
         }
+    }
+
+    /// Whether any expression or operand passes the test. It lets a pass that has nothing to do skip its analyses.
+    pub fn contains(&self, test: impl Fn(&Expr) -> bool) -> bool {
+        fn within(block: &[Stmt], test: &impl Fn(&Expr) -> bool) -> bool {
+            block.iter().any(|stmt| {
+                stmt.exprs().any(|expr| expr.contains(test)) || stmt.blocks().any(|inner| within(inner, test))
+            })
+        }
+        self.functions.iter().any(|function| within(&function.body, &test))
+    }
+
+    pub fn contains_stmt(&self, test: impl Fn(&Stmt) -> bool) -> bool {
+        let mut found = false;
+        self.functions.iter().for_each(|function| walk(&function.body, &mut |stmt| found |= test(stmt)));
+        found
     }
 
     pub fn holds_array(&self, ty: &Type) -> bool {

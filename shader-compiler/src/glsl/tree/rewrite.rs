@@ -1,6 +1,6 @@
 //! Rewrites statements or expressions, with a way to put new statements in front of the current one.
 
-use super::{Block, Count, Expr, FunctionId, Program, Role, Stmt, Type};
+use super::{Block, Count, Expr, Function, FunctionId, Op, Program, Role, Stmt, Type, walk_mut};
 
 /// Dereferences to the program, in which the current function's body is empty meanwhile.
 pub(crate) struct Rewriter<'a> {
@@ -49,6 +49,27 @@ impl Program {
             let result = self.functions[index].result.take();
             self.functions[index].result = result.map(|ty| map(self, &ty));
         }
+    }
+
+    /// Puts functions that call nothing first. Until now their ids have followed that of `main`.
+    pub fn prepend_functions(&mut self, added: Vec<Function>) {
+        let total = self.functions.len() + added.len();
+        let renumber = |id: &mut FunctionId| id.0 = (id.0 + added.len()) % total;
+        for function in &mut self.functions {
+            walk_mut(&mut function.body, &mut |stmt| {
+                if let Stmt::Call { function, .. } = stmt {
+                    renumber(function);
+                }
+                for expr in stmt.exprs_mut() {
+                    expr.walk_mut(&mut |expr| {
+                        if let Op::Call(function) = &mut expr.op {
+                            renumber(function);
+                        }
+                    });
+                }
+            });
+        }
+        self.functions.splice(..0, added);
     }
 
     /// Which of the statement's own expressions it writes to.

@@ -1,6 +1,6 @@
 //! Statements, and ways to visit them.
 
-use super::{Expr, FunctionId, Span, VarId};
+use super::{Expr, FunctionId, Op, Span, VarId};
 
 pub(crate) type Block = Vec<Stmt>;
 
@@ -122,6 +122,20 @@ impl Stmt {
             Self::Declare { var, .. } | Self::For { counter: var, .. } => Some(var),
             Self::Call { result, .. } => result,
             _ => None,
+        }
+    }
+
+    /// Visits the statement if it is a call, and each call in its own expressions.
+    pub fn each_call(&self, visit: &mut impl FnMut(FunctionId, &[Expr])) {
+        if let Self::Call { function, args, .. } = self {
+            visit(*function, args);
+        }
+        for expr in self.exprs() {
+            expr.walk(&mut |expr| {
+                if let Op::Call(function) = expr.op {
+                    visit(function, &expr.args);
+                }
+            });
         }
     }
 

@@ -1,0 +1,57 @@
+//! Warns of code that native drivers take but browsers refuse for its depth or size.
+
+use crate::glsl::Remark;
+use crate::glsl::tree::{Expr, Program, Span, Stmt, Type, walk};
+
+/// Of the syntax tree, less what a function and a declaration add to it.
+const DEEPEST_CODE: usize = 250;
+const DEEPEST_CALL: usize = 255;
+/// A browser counts 16 bytes for each scalar or vector in an array, and allows a variable 64 KiB.
+const MOST_ROWS: u32 = 4096;
+
+pub(super) fn run(program: &mut Program) {
+    let (mut found, mut calls) = (Vec::new(), Vec::<usize>::new());
+    for function in &program.functions {
+        let (mut deepest_callee, mut span) = (0, None);
+        walk(&function.body, &mut |stmt| {
+            stmt.each_call(&mut |callee, _| deepest_callee = deepest_callee.max(calls[callee.0]));
+            span = span.or_else(|| stmt.exprs().map(|expr| expr.span).find(Span::is_defined));
+            let large =
+                stmt.declared().map(|var| &program[var]).filter(|variable| rows(program, &variable.ty) > MOST_ROWS);
+            found
+                .extend(large.map(|variable| {
+                    (variable.span, format!("a variable of more than {MOST_ROWS} scalars or vectors"))
+                }));
+        });
+        let span = span.unwrap_or_default();
+        calls.push(deepest_callee + 1);
+        if deepest_callee == DEEPEST_CALL {
+            found.push((span, format!("calls that nest more than {DEEPEST_CALL} deep")));
+        }
+        if block_depth(&function.body) > DEEPEST_CODE {
+            found.push((span, "code that nests as deeply as this function's".to_owned()));
+        }
+    }
+    for (span, what) in found {
+        program.warn(
+            Remark::new("webgl-limit", span, format!("WebGL refuses {what}")).label("runs only outside a browser"),
+        );
+    }
+}
+
+fn rows(program: &Program, ty: &Type) -> u32 {
+    match *ty {
+        Type::Array(ref element, length) => length.saturating_mul(rows(program, element)),
+        Type::Matrix { columns, .. } => columns.into(),
+        Type::Struct(_) => program.members(ty).iter().map(|member| rows(program, &member.ty)).sum(),
+        Type::Lanes(..) | Type::Opaque => 1,
+    }
+}
+
+/// A statement and each block inside it are a level each.
+fn block_depth(block: &[Stmt]) -> usize {
+    let depths = block
+        .iter()
+        .flat_map(|stmt| stmt.blocks().map(|inner| block_depth(inner)).chain(stmt.exprs().map(Expr::depth)));
+    2 + depths.max().unwrap_or(0)
+}
