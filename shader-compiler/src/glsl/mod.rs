@@ -35,13 +35,13 @@ mod verify;
 
 use tercet_shader_types::Target;
 use tercet_shader_types::glsl::Glsl;
+use tree::Program;
 
 /// One entry point of a validated module without overrides, and how to write it.
 pub(crate) struct Request<'a> {
     pub module: &'a naga::Module,
     pub info: &'a naga::valid::ModuleInfo,
     pub entry: usize,
-    pub target: Target,
     /// Gives a resource's index into the material's bindings.
     pub binding_index: &'a dyn Fn(naga::Handle<naga::GlobalVariable>) -> u32,
     /// The passes after which GLSL 100 leaves a loop that has no known bound.
@@ -50,6 +50,7 @@ pub(crate) struct Request<'a> {
     pub ints_as_floats: bool,
 }
 
+#[derive(Clone, Debug)]
 pub(crate) struct Written {
     pub source: String,
     /// Complete but for `source`, which the caller sets.
@@ -89,9 +90,27 @@ pub(crate) struct Refusal {
     pub out_of_scope: bool,
 }
 
-pub(crate) fn write(request: &Request) -> Result<Written, Refusal> {
-    let mut program = import::run(request)?;
-    passes::run(&mut program);
+/// Gives an outcome for each of `targets`, doing once what they have in common.
+pub(crate) fn write(request: &Request, targets: &[Target]) -> Vec<Result<Written, Refusal>> {
+    let mut shared = match import::run(request) {
+        Ok(program) => program,
+        Err(refusal) => return vec![Err(refusal); targets.len()],
+    };
+    passes::prepare(&mut shared);
+    let es2 = targets
+        .contains(&Target::Glsl100)
+        .then(|| lower(Program { target: Target::Glsl100, ..shared.clone() }, request));
+    let es3 = targets.iter().any(|&target| target != Target::Glsl100).then(|| lower(shared, request));
+    let outcomes = targets.iter().filter_map(|target| match target {
+        Target::Glsl100 => es2.clone(),
+        Target::Glsl330 => es3.clone().map(|outcome| outcome.map(for_desktop)),
+        _ => es3.clone(),
+    });
+    outcomes.collect()
+}
+
+fn lower(mut program: Program, request: &Request) -> Result<Written, Refusal> {
+    passes::lower(&mut program);
     if let Some(refusal) = program.refusal {
         return Err(refusal);
     }
@@ -100,4 +119,11 @@ pub(crate) fn write(request: &Request) -> Result<Written, Refusal> {
         integers::as_floats(&mut program);
     }
     Ok(Written { source: print::run(&program), interface: program.interface, warnings: program.warnings })
+}
+
+/// All the GLSL 300 that is written here is GLSL 330 too, and desktop GL takes flat values from the first vertex.
+fn for_desktop(mut written: Written) -> Written {
+    written.source = written.source.replacen(print::VERSION_300, "#version 330 core", 1);
+    written.warnings.retain(|remark| remark.code != passes::FLAT_VARYING);
+    written
 }

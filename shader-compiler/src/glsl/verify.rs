@@ -25,7 +25,7 @@ pub(super) fn run(program: &Program) -> Result<(), Remark> {
         let mut verifier = Verifier { program, scope, counters: Vec::new(), span: Span::UNDEFINED };
         let result = function.result.iter().try_for_each(|ty| verifier.copied(ty));
         result.and_then(|()| verifier.block(&function.body)).map_err(|rule| {
-            let message = format!("this could not be written as {}: {rule}", program.target);
+            let message = format!("this could not be written as GLSL: {rule}");
             Remark::new("not-lowered", verifier.span, message)
                 .label("near here")
                 .help("this is a fault in Tercet: please report it")

@@ -14,7 +14,7 @@ use super::tree::{Block, Expr, Function, FunctionId, Op, Program, Role, Span, St
 use super::{Refusal, Remark, Request};
 use naga::Handle;
 use rustc_hash::{FxHashMap, FxHashSet};
-use tercet_shader_types::Stage;
+use tercet_shader_types::{Stage, Target};
 use uniform::UniformPlace;
 
 type Result<T> = std::result::Result<T, Refusal>;
@@ -30,7 +30,7 @@ pub(super) fn run(request: &Request) -> Result<Program> {
     let mut importer = Importer {
         request,
         module: request.module,
-        program: Program::new(request.target, stage, request.loop_cap),
+        program: Program::new(Target::Glsl300, stage, request.loop_cap),
         types: FxHashMap::default(),
         globals: FxHashMap::default(),
         constants: FxHashMap::default(),

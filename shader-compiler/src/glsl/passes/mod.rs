@@ -26,6 +26,7 @@ mod warnings;
 mod webgl_limits;
 
 pub(super) use deep_structs::{DEEPEST_STRUCT, depth as struct_depth};
+pub(super) use warnings::FLAT_VARYING;
 
 use super::tree::Program;
 use super::{es2_textures, integers};
@@ -45,10 +46,7 @@ enum For {
 pub(super) const RESTORE: &[Pass] = &[unused::run, fold::run, declarations::run];
 
 const LOWER: &[(For, Pass)] = &[
-    // While the control flow is still the author's.
-    (For::All, warnings::run),
-    // Before loops: a `break` copied from `continuing` into a case would leave the switch, not the loop.
-    (For::All, switches::run),
+    (For::All, warnings::flat_varyings),
     // While arithmetic is plain enough to read bounds from. All that follows relies on knowing the counters.
     (For::All, loops::run),
     // These two may leave integer arithmetic, so they come before the integers.
@@ -86,10 +84,18 @@ const LOWER: &[(For, Pass)] = &[
     (For::All, ports::run),
 ];
 
-pub(super) fn run(program: &mut Program) {
+/// Runs the passes that are the same for every dialect.
+pub(super) fn prepare(program: &mut Program) {
+    RESTORE.iter().for_each(|pass| pass(program));
+    // While the control flow is still the author's.
+    warnings::for_every_dialect(program);
+    // Before loops: a `break` copied from `continuing` into a case would leave the switch, not the loop.
+    switches::run(program);
+}
+
+pub(super) fn lower(program: &mut Program) {
     let dialect = if program.is_es2() { For::Es2 } else { For::Es3 };
-    let lower = LOWER.iter().filter(|(when, _)| [For::All, dialect].contains(when)).map(|(_, pass)| pass);
-    for pass in RESTORE.iter().chain(lower) {
+    for (_, pass) in LOWER.iter().filter(|(when, _)| [For::All, dialect].contains(when)) {
         if program.refusal.is_none() {
             pass(program);
         }

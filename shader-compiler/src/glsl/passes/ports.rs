@@ -5,8 +5,8 @@
 use crate::glsl::print::stem;
 use crate::glsl::tree::{Binary, Expr, Part, Port, Program, Rewriter, Role, Scalar, Slot, Stmt, Type, Unary, Variable};
 use naga::{Interpolation, Sampling};
+use tercet_shader_types::Stage;
 use tercet_shader_types::glsl::{Attribute, AttributeSource, Hidden, HiddenValue};
-use tercet_shader_types::{Stage, Target};
 
 pub(super) fn run(program: &mut Program) {
     let is_second_colour = |role| matches!(role, Role::Output(Port { slot: Slot::Location(1..), .. }));
@@ -36,11 +36,7 @@ pub(super) fn run(program: &mut Program) {
     });
     if program.stage == Stage::Vertex {
         ports.epilogue.push(to_gl_clip_space());
-        if program.target != Target::Glsl330 {
-            ports
-                .epilogue
-                .push(Stmt::Assign { place: Expr::symbol("gl_PointSize", Type::FLOAT), value: Expr::float(1.0) });
-        }
+        ports.epilogue.push(Stmt::Assign { place: Expr::symbol("gl_PointSize", Type::FLOAT), value: Expr::float(1.0) });
     }
     program.functions.last_mut().into_iter().for_each(|main| main.body.append(&mut ports.epilogue));
     program.interface.varying_rows = ports.varying_rows();
@@ -80,7 +76,7 @@ impl Ports {
             Slot::Location(location) => {
                 let value = self.varying(cx, location, port, variable);
                 let undone = || Expr::symbol("gl_FragCoord", Type::vec(4)).lane(3);
-                if emulates_linear(cx, port) { value.binary(Binary::Multiply, undone()) } else { value }
+                if is_linear(port) { value.binary(Binary::Multiply, undone()) } else { value }
             }
             Slot::VertexIndex if cx.is_es2() => {
                 attribute(cx, "a_vertex_index".to_owned(), AttributeSource::VertexIndex, variable)
@@ -99,7 +95,7 @@ impl Ports {
         match port.slot {
             Slot::Location(location) if cx.stage == Stage::Vertex => {
                 let place = self.varying(cx, location, port, variable);
-                if emulates_linear(cx, port) {
+                if is_linear(port) {
                     let value = place.clone().binary(Binary::Multiply, position().lane(3));
                     self.epilogue.push(Stmt::Assign { place: place.clone(), value });
                 }
@@ -132,7 +128,7 @@ impl Ports {
         let interpolation = match port.interpolation {
             Some(Interpolation::Flat) => "flat ",
             _ if variable.ty.is_integer() => "flat ",
-            Some(Interpolation::Linear) if !emulates_linear(cx, port) => "noperspective ",
+
             _ => "",
         };
         let centroid =
@@ -153,8 +149,8 @@ impl Ports {
 }
 
 /// GLSL ES always corrects for perspective. Multiplying by w before and by 1/w after cancels that.
-fn emulates_linear(program: &Program, port: Port) -> bool {
-    port.interpolation == Some(Interpolation::Linear) && program.target != Target::Glsl330
+fn is_linear(port: Port) -> bool {
+    port.interpolation == Some(Interpolation::Linear)
 }
 
 fn located(prefix: &str, location: u32, part: Part) -> String {

@@ -4,12 +4,15 @@ use crate::glsl::Remark;
 use crate::glsl::analysis::Variance;
 use crate::glsl::tree::{Expr, Port, Program, Role, Slot, Span, Stmt, VarId, walk};
 use naga::{Interpolation, Sampling};
-use tercet_shader_types::{Stage, Target};
 
-pub(super) fn run(program: &mut Program) {
-    let remarks =
-        if program.stage == Stage::Fragment { divergent_derivatives(program) } else { unequal_flats(program) };
-    program.warnings.extend(remarks);
+pub(crate) const FLAT_VARYING: &str = "flat-varying";
+
+pub(super) fn flat_varyings(program: &mut Program) {
+    program.warnings.extend(unequal_flats(program));
+}
+
+pub(super) fn for_every_dialect(program: &mut Program) {
+    program.warnings.extend(divergent_derivatives(program));
     let per_sample = |role| matches!(role, Role::Input(Port { sampling: Some(Sampling::Sample), .. }));
     if let Some(input) = program.variables.iter().find(|variable| per_sample(variable.role)) {
         let message = format!("GLSL targets shade each pixel once, so `{}` is not taken at each sample", input.name);
@@ -44,8 +47,7 @@ fn divergent_derivatives(program: &Program) -> Vec<Remark> {
 fn unequal_flats(program: &Program) -> Vec<Remark> {
     let is_at_risk = |port: Port| {
         let first = port.sampling != Some(Sampling::Either);
-        port.interpolation == Some(Interpolation::Flat)
-            && (program.is_es2() || program.target == Target::Glsl300 && first)
+        port.interpolation == Some(Interpolation::Flat) && (program.is_es2() || first)
     };
     let flats = (0..program.variables.len()).map(VarId);
     let flats: Vec<VarId> =
@@ -57,7 +59,7 @@ fn unequal_flats(program: &Program) -> Vec<Remark> {
     let remark = |var: VarId| {
         let name = &program[var].name;
         let message = format!("the flat varying `{name}` may differ between the vertices of a triangle");
-        Remark::new("flat-varying", assignment(program, var), message)
+        Remark::new(FLAT_VARYING, assignment(program, var), message)
             .label("OpenGL ES 2 blends the three values, and ES 3 takes the last")
             .help("this is harmless if all three get the same value, as from a per-instance attribute")
     };

@@ -13,12 +13,10 @@ use names::Names;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tercet_shader_types::{Stage, Target};
 
+pub(super) const VERSION_300: &str = "#version 300 es";
+
 pub(super) fn run(program: &Program) -> String {
-    let version = match (program.target, program.stage) {
-        (Target::Glsl100, _) => "#version 100",
-        (Target::Glsl300, _) => "#version 300 es",
-        _ => "#version 330 core",
-    };
+    let version = if program.is_es2() { "#version 100" } else { VERSION_300 };
     let mut sections = vec![
         std::iter::once(version).chain(program.directives.iter().map(String::as_str)).collect::<Vec<_>>().join("\n"),
     ];
@@ -27,7 +25,7 @@ pub(super) fn run(program: &Program) -> String {
         (Target::Glsl100, Stage::Fragment) => {
             format!("#ifdef GL_FRAGMENT_PRECISION_HIGH\n{highp}\n#else\n{}\n#endif", highp.replace("highp", "mediump"))
         }
-        (Target::Glsl330, _) => String::new(),
+
         _ => highp.to_owned(),
     });
     let mut mentioned = Vec::new();

@@ -30,6 +30,7 @@ pub(crate) struct FunctionId(pub usize);
 /// One stage, with all that it calls.
 #[derive(Clone, Debug)]
 pub(crate) struct Program {
+    /// `Glsl100` or `Glsl300`.
     pub target: Target,
     pub stage: Stage,
     pub loop_cap: u32,
