@@ -168,3 +168,30 @@ impl Verifier<'_> {
         require(!integers_only || !self.program.is_es2() && expr.ty.is_integer(), "an operator is missing")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::run;
+    use crate::glsl::testing::{lowered, written};
+    use tercet_shader_types::Target;
+
+    #[test]
+    fn what_webgl_1_refuses_is_caught_until_it_is_lowered() {
+        for (body, rule) in [
+            ("var s = x; while s < 9.0 { s *= s; } return s;", "a loop does not count between constants"),
+            ("return vec2(x, 1.0)[i32(x)];", "an index is not made of constants and loop counters"),
+            ("let a = array(x, x); return a[0];", "an array is used as a value"),
+            ("return f32(u32(x));", "an unsigned integer is left"),
+            ("return f32(i32(x) % 3);", "an operator is missing"),
+            ("return round(x);", "a built-in function is missing"),
+            ("return mat2x3(vec3(x), vec3(x))[0].x;", "a matrix is not square"),
+            ("return f32(any(vec2(x) < vec2(1.0)));", "an operator compares vectors"),
+            ("switch i32(x) { default: { return x; } }", "a `switch` is left"),
+        ] {
+            let source = format!("fn f(x: f32) -> f32 {{ {body} }}");
+            let message = run(&lowered(Target::Glsl100, &[], &source)).unwrap_err().message;
+            assert!(message.ends_with(rule), "{body}: {message}");
+            written(Target::Glsl100, &source).unwrap();
+        }
+    }
+}

@@ -135,3 +135,39 @@ impl Lowering {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::run;
+    use crate::glsl::testing::{check, check_for};
+    use tercet_shader_types::Target;
+
+    #[test]
+    fn an_array_is_returned_through_a_parameter() {
+        check(
+            run,
+            "fn g(x: f32) -> array<f32, 2> { return array(x, 1.0); }
+             fn f(x: f32) -> f32 { let a = g(x); return a[1]; }",
+            "void g(float x, out float result[2]) { result[0] = x; result[1] = 1.0; return; }",
+        );
+    }
+
+    #[test]
+    fn a_value_that_reads_its_place_is_finished_first() {
+        check(
+            run,
+            "fn f(x: f32) -> f32 { var a = array(x, 1.0); a = array(a[1], a[0]); return a[0]; }",
+            "float t[2]; t[0] = a[1]; t[1] = a[0]; a[0] = t[0]; a[1] = t[1];",
+        );
+    }
+
+    #[test]
+    fn a_large_array_is_cleared_by_a_loop() {
+        check_for(
+            Target::Glsl300,
+            &[run],
+            "fn f(x: f32) -> f32 { var a: array<f32, 99>; a[0] = x; return a[1]; }",
+            "float a[99]; for (int k = 0; k < 99; k++) { a[k] = 0.0; }",
+        );
+    }
+}

@@ -96,3 +96,30 @@ fn replace_jumps(block: &mut Block, replace: &mut impl FnMut(Stmt) -> Block) {
         block.push(stmt);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::run;
+    use crate::glsl::testing::check_for;
+    use tercet_shader_types::Target;
+
+    #[test]
+    fn the_block_is_copied_before_each_continue() {
+        check_for(
+            Target::Glsl300,
+            &[run],
+            "fn f(x: f32) -> f32 { var s = 0.0; loop { let old = s; if s < 2.0 { continue; } s += x; continuing { s += 1.0; break if old > 9.0; } } return s; }",
+            "if (s < 2.0) { s += 1.0; if (old > 9.0) { break; } continue; }",
+        );
+    }
+
+    #[test]
+    fn a_block_with_a_loop_is_not_copied() {
+        check_for(
+            Target::Glsl300,
+            &[run],
+            "fn f(x: f32) -> f32 { var s = 0.0; loop { if s < 2.0 { continue; } s += x; continuing { while s < x { s += 1.0; } break if s > 9.0; } } return s; }",
+            "for (int once = 0; once < 1; once++) { if (s < 2.0) { break; } s += x; }",
+        );
+    }
+}

@@ -103,3 +103,35 @@ fn place(block: &mut Block, moves: &mut FxHashMap<usize, Vec<Move>>, statements:
         block.push(stmt);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::glsl::testing::check;
+
+    #[test]
+    fn a_variable_moves_into_the_only_branch_that_uses_it() {
+        check(
+            |_| {},
+            "fn f(x: f32) -> f32 { if x > 0.0 { var y = x; y *= y; return y; } return 0.0; }",
+            "if (x > 0.0) { float y = x; y *= y;",
+        );
+    }
+
+    #[test]
+    fn a_variable_that_outlives_a_pass_stays_outside_the_loop() {
+        check(
+            |_| {},
+            "fn f(x: f32) -> f32 { var sum = 0.0; loop { sum += x; if sum > 9.0 { return sum; } } }",
+            "float sum = 0.0; while (true) {",
+        );
+    }
+
+    #[test]
+    fn a_variable_in_a_loop_is_zeroed_on_each_pass() {
+        check(
+            |_| {},
+            "fn f(x: f32) -> f32 { loop { var y: f32; y += x; if y > 9.0 { return y; } } }",
+            "while (true) { float y = 0.0;",
+        );
+    }
+}

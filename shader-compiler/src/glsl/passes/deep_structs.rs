@@ -90,3 +90,19 @@ fn pin_indices(cx: &mut Rewriter, place: &mut Expr) {
     }
     place.args.first_mut().into_iter().for_each(|base| pin_indices(cx, base));
 }
+
+#[cfg(test)]
+mod tests {
+    use super::run;
+    use crate::glsl::testing::check;
+
+    #[test]
+    fn the_fifth_level_is_spread() {
+        check(
+            run,
+            "struct A { v: f32 } struct B { a: A } struct C { b: B } struct D { c: C } struct E { d: D }
+             fn f(x: f32) -> f32 { var e: E; e.d.c.b.a.v = x; return e.d.c.b.a.v; }",
+            "e.d_c.b.a.v = x;",
+        );
+    }
+}

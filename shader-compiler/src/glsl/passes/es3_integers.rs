@@ -114,3 +114,40 @@ fn on_bits(cx: &mut Rewriter, name: &str, expr: Expr) -> Expr {
     let result = cx.call_generic(LIBRARY, name, args, expr.ty.with_scalar(Scalar::Uint));
     result.convert(expr.ty.scalar().unwrap_or(Scalar::Uint))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::run;
+    use crate::glsl::testing::check_for;
+    use tercet_shader_types::Target;
+
+    #[test]
+    fn only_a_divisor_that_may_be_zero_is_guarded() {
+        check_for(
+            Target::Glsl300,
+            &[run],
+            "fn f(x: f32) -> f32 { let n = bitcast<i32>(x); return f32(n / 3 + 3 / n); }",
+            "n / 3 + tc_divide(3, n)",
+        );
+    }
+
+    #[test]
+    fn a_conversion_saturates() {
+        check_for(
+            Target::Glsl300,
+            &[run],
+            "fn f(x: f32) -> f32 { return f32(u32(x)); }",
+            "uint(clamp(x, 0.0, 4294967000.0))",
+        );
+    }
+
+    #[test]
+    fn a_shift_count_wraps() {
+        check_for(
+            Target::Glsl300,
+            &[run],
+            "fn f(x: f32) -> f32 { let n = bitcast<u32>(x); return f32(n << n); }",
+            "n << (n & 31u)",
+        );
+    }
+}

@@ -226,3 +226,21 @@ fn below(position: Expr, count: Expr) -> Expr {
     let last = count.convert(Scalar::Uint).binary(Binary::Subtract, Expr::uint(1));
     Expr::math(Math::Min, vec![position.convert(Scalar::Uint), last]).convert(Scalar::Int)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::run;
+    use crate::glsl::testing::check_for;
+    use tercet_shader_types::Target;
+
+    #[test]
+    fn a_depth_texture_is_loaded_within_its_size() {
+        check_for(
+            Target::Glsl300,
+            &[run],
+            "@group(0) @binding(0) var d: texture_depth_2d;
+             fn f(x: f32) -> f32 { return textureLoad(d, vec2i(i32(x)), 0); }",
+            "texelFetch(fs_unit0_d, ivec2(min(uvec2(ivec2(int(x))), uvec2(textureSize(fs_unit0_d, 0)) - 1u)), 0).x",
+        );
+    }
+}

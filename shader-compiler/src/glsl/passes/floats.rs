@@ -83,3 +83,30 @@ fn math(cx: &mut Rewriter, ranges: Option<&Ranges>, function: Math, mut expr: Ex
         _ => expr,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::run;
+    use crate::glsl::testing::{check, check_for};
+    use tercet_shader_types::Target;
+
+    #[test]
+    fn a_remainder_takes_the_sign_of_its_left_side() {
+        check(run, "fn f(x: f32) -> f32 { return x % 2.0; }", "return tc_remainder(x, 2.0);");
+    }
+
+    #[test]
+    fn only_edges_that_may_fall_need_a_helper() {
+        check(
+            run,
+            "fn f(x: f32) -> f32 { return smoothstep(0.0, 1.0, x) + smoothstep(1.0, 0.0, x); }",
+            "return smoothstep(0.0, 1.0, x) + tc_smoothstep(1.0, 0.0, x);",
+        );
+    }
+
+    #[test]
+    fn halves_round_to_even() {
+        check(run, "fn f(x: f32) -> f32 { return round(x); }", "return tc_round(x);");
+        check_for(Target::Glsl300, &[run], "fn f(x: f32) -> f32 { return round(x); }", "return roundEven(x);");
+    }
+}

@@ -109,3 +109,36 @@ impl Folder {
 fn may_take_derivatives(expr: &Expr) -> bool {
     matches!(expr.op, Op::Call(_) | Op::Named(_)) || expr.takes_derivatives()
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::glsl::testing::check;
+
+    #[test]
+    fn expressions_and_short_circuits_come_back() {
+        check(
+            |_| {},
+            "fn f(x: f32) -> f32 { let y = x * 2.0 + 1.0; return f32(y > 1.0 && x < 3.0 || x == 9.0); }",
+            "float y = x * 2.0 + 1.0; return float(y > 1.0 && x < 3.0 || x == 9.0);",
+        );
+    }
+
+    #[test]
+    fn a_read_stays_before_a_call_that_changes_it() {
+        check(
+            |_| {},
+            "var<private> n: f32; fn bump() -> f32 { n += 1.0; return n; }
+             fn f(x: f32) -> f32 { return n + bump(); }",
+            "float t = n; float result = bump(); return t + result;",
+        );
+    }
+
+    #[test]
+    fn a_derivative_stays_out_of_a_branch() {
+        check(
+            |_| {},
+            "fn f(x: f32) -> f32 { return select(0.0, dpdx(x), x > 0.0); }",
+            "float t = dFdx(x); return x > 0.0 ? t : 0.0;",
+        );
+    }
+}

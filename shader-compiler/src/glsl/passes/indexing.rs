@@ -246,3 +246,48 @@ fn stop_at(cx: &mut Rewriter, test: Expr, build: impl FnOnce(&mut Rewriter)) {
     then.push(Stmt::Break);
     cx.emit(Stmt::when(test, then));
 }
+
+#[cfg(test)]
+mod tests {
+    use super::run;
+    use crate::glsl::testing::{check, check_for};
+    use tercet_shader_types::Target;
+
+    #[test]
+    fn a_short_array_or_a_vector_takes_a_chain() {
+        check(
+            run,
+            "fn f(x: f32) -> f32 { let i = i32(x); let v = vec2(x, 1.0); return v[i]; }",
+            "float element; if (i == 0) { element = v.x; } else { element = v.y; } return element;",
+        );
+    }
+
+    #[test]
+    fn a_longer_array_is_searched() {
+        check(
+            run,
+            "fn f(x: f32) -> f32 { let i = i32(x); var a: array<f32, 8>; a[i] = x; return a[0]; }",
+            "int index = i < 0 || i > 7 ? 7 : i; for (int k = 0; k < 8; k++) { if (k == index) { a[k] = x; break; } }",
+        );
+    }
+
+    #[test]
+    fn a_counter_needs_no_search() {
+        check_for(
+            Target::Glsl100,
+            &[crate::glsl::passes::loops::run, run],
+            "fn f(x: f32) -> f32 { var a: array<f32, 8>; for (var i = 0; i < 4; i++) { let j = i * 2; a[j] = x; } return a[0]; }",
+            "a[i * 2] = x;",
+        );
+    }
+
+    #[test]
+    fn later_dialects_clamp_what_may_be_out_of_range() {
+        check_for(
+            Target::Glsl300,
+            &[run],
+            "fn f(x: f32) -> f32 { let i = i32(x); var a: array<f32, 8>; a[i & 7] = x; return a[i]; }",
+            "a[i & 7] = x; return a[int(min(uint(i), 7u))];",
+        );
+    }
+}

@@ -53,3 +53,25 @@ fn select(cx: &mut Rewriter, mut expr: Expr) -> Expr {
     let text = format!("{ty} {name}({ty} a, {ty} b, {mask} pick) {{\n    return {ty}({});\n}}", lanes.join(", "));
     cx.call_helper(&name, text, expr.args, expr.ty)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::run;
+    use crate::glsl::testing::{check, check_for};
+    use tercet_shader_types::Target;
+
+    #[test]
+    fn vectors_are_compared_and_selected_by_lane() {
+        check(
+            run,
+            "fn f(x: f32) -> f32 { let v = vec2(x); return select(v, -v, v < v.yx).x; }",
+            "tc_select_vec2(v, -v, lessThan(v, v.yx)).x",
+        );
+        check_for(
+            Target::Glsl300,
+            &[run],
+            "fn f(x: f32) -> f32 { let v = vec2(x); return select(v, -v, !(v == v.yx)).x; }",
+            "mix(v, -v, not(equal(v, v.yx))).x",
+        );
+    }
+}

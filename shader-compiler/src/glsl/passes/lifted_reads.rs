@@ -89,3 +89,33 @@ impl Lifter<'_> {
         *expr = self.program.read(parameter).at(expr.span);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::run;
+    use crate::glsl::passes::loops;
+    use crate::glsl::testing::check_for;
+    use tercet_shader_types::Target;
+
+    #[test]
+    fn a_read_by_a_counter_moves_to_the_caller() {
+        check_for(
+            Target::Glsl100,
+            &[loops::run, run],
+            "@group(0) @binding(0) var<uniform> u: array<vec4f, 8>; fn g(i: i32) -> f32 { return u[i].y; }
+             fn f(x: f32) -> f32 { var s = 0.0; for (var k = 0; k < 8; k++) { s += g(k); } return s; }",
+            "s += g(k, u[].y(k));",
+        );
+    }
+
+    #[test]
+    fn a_read_by_any_other_value_stays() {
+        check_for(
+            Target::Glsl100,
+            &[loops::run, run],
+            "@group(0) @binding(0) var<uniform> u: array<vec4f, 8>; fn g(i: i32) -> f32 { return u[i].y; }
+             fn f(x: f32) -> f32 { return g(1) + g(i32(x)); }",
+            "float g(int i) { return u[].y(i); }",
+        );
+    }
+}

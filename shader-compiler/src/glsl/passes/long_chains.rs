@@ -77,3 +77,20 @@ fn chain(links: Vec<Link>, last: Block) -> Block {
         before
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::run;
+    use crate::glsl::testing::check;
+
+    #[test]
+    fn a_long_chain_is_cut() {
+        let links: Vec<_> = (0..30).map(|n| format!("if x == {n}.0 {{ y = {n}.5; }}")).collect();
+        let source = format!("fn f(x: f32) -> f32 {{ var y = x; {} return y; }}", links.join(" else "));
+        check(
+            run,
+            &source,
+            "y = 23.5; } else { searching = true; } } if (searching) { searching = false; if (x == 24.0)",
+        );
+    }
+}

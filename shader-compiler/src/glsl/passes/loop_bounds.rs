@@ -272,3 +272,61 @@ fn flipped(op: Binary) -> Binary {
         other => other,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::glsl::passes::loops;
+    use crate::glsl::testing::lowered;
+    use crate::glsl::tree::{Stmt, walk};
+    use tercet_shader_types::Target;
+
+    /// The passes that the innermost loop may make, or `None` if it got the cap.
+    fn passes(code: &str) -> Option<f64> {
+        let source = format!(
+            "fn eight(n: i32) -> i32 {{ return min(n, 8); }}
+             fn f(x: f32) -> f32 {{ let n = i32(x); var s = 0.0; {code} {{ s += x; }} return s; }}"
+        );
+        let (program, mut passes) = (lowered(Target::Glsl100, &[loops::run], &source), 0.0);
+        for function in &program.functions {
+            walk(&function.body, &mut |stmt| {
+                if let Stmt::For { count, .. } = stmt {
+                    passes = ((count.end - count.start) / count.step).ceil() + f64::from(u8::from(count.inclusive));
+                }
+            });
+        }
+        program.warnings.is_empty().then_some(passes)
+    }
+
+    #[test]
+    fn bounds_are_inferred() {
+        for (code, most) in [
+            ("for (var i = 0; i < n && i < 12; i++)", 12.0),
+            ("for (var i = 0; i < (n & 7); i++)", 7.0),
+            ("for (var i = 0; i < eight(n); i++)", 8.0),
+            ("for (var i = 0; i != 5; i++)", 5.0),
+            ("for (var i = n - 2; i <= n + 2; i++)", 5.0),
+            ("for (var i = u32(n); i > 0u; i >>= 1u)", 33.0),
+            ("for (var i = 0; i < i32(saturate(x) * 16.0); i++)", 16.0),
+            ("var m = 4; if x > 0.0 { m = 32; } for (var i = 0; i < m; i++)", 32.0),
+            ("var m = n; m = clamp(m, 1, 6); for (var i = 0; i < m; i++)", 6.0),
+        ] {
+            assert_eq!(passes(code), Some(most), "{code}");
+        }
+    }
+
+    #[test]
+    fn no_bound_is_made_up() {
+        for code in [
+            "for (var i = 0; i < n; i++)",
+            "for (var i = n; i < 8; i++)",
+            "for (var i = 0; i < 8; i += n)",
+            "for (var i = 0; i != 5; i += 2)",
+            "for (var i = 5u; i >= 0u; i--)",
+            "for (var i = 0; i < 8 || x > s; i++)",
+            "var m = 4; if x > 0.0 { m = n; } for (var i = 0; i < m; i++)",
+            "for (var t = 1e9; t < 2e9; t += 1.0)",
+        ] {
+            assert_eq!(passes(code), None, "{code}");
+        }
+    }
+}

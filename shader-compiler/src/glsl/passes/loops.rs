@@ -194,3 +194,63 @@ fn remove_test(body: &mut Block, (comparison, holds): &(Expr, bool)) {
         None => drop(body.remove(0)),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::run;
+    use crate::glsl::testing::{check, check_for, lowered};
+    use tercet_shader_types::Target;
+
+    #[test]
+    fn a_counted_loop_is_kept_as_written() {
+        check(
+            run,
+            "fn f(x: f32) -> f32 { var s = 0.0; for (var i = 9; i >= 1; i -= 2) { s += f32(i); } return s; }",
+            "for (int i = 9; i >= 1; i -= 2) { s += float(i); }",
+        );
+        check(
+            run,
+            "fn f(x: f32) -> f32 { var s = 0.0; for (var t = 0.0; t < 1.0; t += 0.25) { s += t; } return s; }",
+            "for (float t = 0.0; t < 1.0; t += 0.25) { s += t; }",
+        );
+    }
+
+    #[test]
+    fn an_inferred_bound_keeps_the_real_test() {
+        check(
+            run,
+            "fn f(x: f32) -> f32 { var s = 0.0; let n = min(i32(x), 8); for (var i = 0; i < n; i++) { s += x; } return s; }",
+            "for (int i = 0; i < 8; i++) { if (i >= n) { break; }",
+        );
+    }
+
+    #[test]
+    fn a_variable_that_cannot_be_the_counter_follows_it() {
+        check(
+            run,
+            "fn f(x: f32) -> f32 { var s = 0.0; var i = 4; while i > 0 { i--; s += f32(i); } return s; }",
+            "for (int pass = 0; pass < 4; pass++) { int i_2 = 4 - pass; if (i_2 <= 0) { break; } int next_i = i_2 - 1;",
+        );
+    }
+
+    #[test]
+    fn later_dialects_keep_an_open_loop() {
+        check_for(
+            Target::Glsl300,
+            &[run],
+            "fn f(x: f32) -> f32 { var s = 0.0; for (var i = 0; i < i32(x); i++) { s += x; } return s; }",
+            "for (int i = 0; i < int(x); i++) {",
+        );
+    }
+
+    #[test]
+    fn a_loop_without_a_bound_gets_the_cap_and_a_warning_at_its_test() {
+        let source = "fn f(x: f32) -> f32 { var s = 0.0; while s < x { s = s * s + 1.0; } return s; }";
+        check(run, source, "for (int pass = 0; pass < 1000; pass++) {");
+        let warnings = lowered(Target::Glsl100, &[run], source).warnings;
+        assert_eq!(
+            warnings.iter().map(|warning| (warning.code, &source[warning.span])).collect::<Vec<_>>(),
+            [("loop-bound", "s < x")]
+        );
+    }
+}

@@ -102,3 +102,27 @@ fn resize(cx: &mut Rewriter, value: Expr, to: u8) -> Expr {
         Expr::construct(Type::vec(to), std::iter::once(value).chain((from..to).map(|_| Expr::float(0.0))).collect())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::run;
+    use crate::glsl::testing::check;
+
+    #[test]
+    fn an_oblong_matrix_is_padded_with_zeros() {
+        check(
+            run,
+            "fn f(x: f32) -> f32 { let m = mat2x3(vec3(x), vec3(2.0)); return (m * vec2(x)).z; }",
+            "mat3 m = mat3(vec3(x), vec3(2.0), vec3(0.0)); return (m * vec3(vec2(x), 0.0)).z;",
+        );
+    }
+
+    #[test]
+    fn transposing_calls_a_helper() {
+        check(
+            run,
+            "fn f(x: f32) -> f32 { return transpose(mat2x2(x, 1.0, 2.0, 3.0))[0].y; }",
+            "return mat2(m[0].x, m[1].x, m[0].y, m[1].y);",
+        );
+    }
+}

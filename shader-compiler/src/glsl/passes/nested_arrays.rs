@@ -47,3 +47,20 @@ impl Wrappers {
         self.0.entry(array.clone()).or_insert_with(add).clone()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::run;
+    use crate::glsl::testing::check_for;
+    use tercet_shader_types::Target;
+
+    #[test]
+    fn an_inner_array_is_wrapped() {
+        check_for(
+            Target::Glsl300,
+            &[run],
+            "fn f(x: f32) -> f32 { var a: array<array<f32, 2>, 3>; a[1][0] = x; return a[1][0]; }",
+            "a[1].items[0] = x;",
+        );
+    }
+}

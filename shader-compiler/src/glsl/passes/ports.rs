@@ -180,3 +180,39 @@ fn counted_from(program: &mut Program, builtin: &str, first: &str, value: Hidden
     }
     Expr::symbol(builtin, Type::INT).binary(Binary::Add, Expr::symbol(first, Type::INT)).convert(Scalar::Uint)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::run;
+    use crate::glsl::testing::{check, check_for};
+    use tercet_shader_types::Target;
+
+    #[test]
+    fn clip_space_is_brought_in_line() {
+        check(
+            run,
+            "@vertex fn v(@location(3) p: vec4f) -> @builtin(position) vec4f { return p; }",
+            "gl_Position.yz = vec2(-gl_Position.y, gl_Position.z * 2.0 - gl_Position.w);",
+        );
+    }
+
+    #[test]
+    fn several_outputs_and_depth_need_extensions() {
+        check(
+            run,
+            "struct O { @location(1) c: vec4f, @builtin(frag_depth) d: f32 }
+             @fragment fn f() -> O { return O(vec4(1.0), 0.5); }",
+            "#extension GL_EXT_draw_buffers : require #extension GL_EXT_frag_depth : require",
+        );
+    }
+
+    #[test]
+    fn a_linear_varying_undoes_the_perspective() {
+        check_for(
+            Target::Glsl300,
+            &[run],
+            "@fragment fn f(@location(0) @interpolate(linear) c: vec4f) -> @location(0) vec4f { return c; }",
+            "f(v_location0 * gl_FragCoord.w)",
+        );
+    }
+}

@@ -79,3 +79,36 @@ fn guard(block: &mut Block, running: &Expr) {
         block.push(Stmt::when(running.clone(), rest));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::run;
+    use crate::glsl::testing::check;
+
+    #[test]
+    fn labels_of_one_case_share_a_branch_and_default_comes_last() {
+        check(
+            run,
+            "fn f(x: f32) -> f32 { switch i32(x) { default: { return 0.0; } case 1, 2: { return 1.0; } } }",
+            "int selector = int(x); if (selector == 1 || selector == 2) { return 1.0; } else { return 0.0; }",
+        );
+    }
+
+    #[test]
+    fn what_follows_a_break_moves_to_the_other_branch() {
+        check(
+            run,
+            "fn f(x: f32) -> f32 { var y = x; switch i32(x) { case 1: { if y > 1.5 { break; } y = 0.0; } default: {} } return y; }",
+            "if (y > 1.5) { } else { y = 0.0; }",
+        );
+    }
+
+    #[test]
+    fn a_deeper_break_clears_a_flag() {
+        check(
+            run,
+            "fn f(x: f32) -> f32 { var y = x; switch 1 { default: { if y > 1.0 { if y > 2.0 { break; } y = 3.0; } y += 1.0; } } return y; }",
+            "if (y > 2.0) { running = false; } if (running) { y = 3.0; } } if (running) { y += 1.0; }",
+        );
+    }
+}

@@ -76,3 +76,29 @@ fn halve(index: &Expr, first: usize, elements: &[Expr], out: &mut Block) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::run;
+    use crate::glsl::testing::check;
+
+    #[test]
+    fn a_constant_array_becomes_a_function() {
+        check(
+            run,
+            "const T = array(1.0, 1.0, 3.0, 4.0, 5.0);
+             fn f(x: f32) -> f32 { return T[i32(x)]; }",
+            "if (index < 0) { return 5.0; } if (index < 2) { return 1.0; } if (index < 3) { return 3.0; }
+             return index < 4 ? 4.0 : 5.0;",
+        );
+    }
+
+    #[test]
+    fn an_array_that_changes_is_left() {
+        check(
+            run,
+            "fn f(x: f32) -> f32 { var t = array(1.0, 2.0, 3.0, 4.0, 5.0); t[0] = x; return t[i32(x)]; }",
+            "return t[int(x)];",
+        );
+    }
+}

@@ -74,3 +74,21 @@ fn declare(cx: &mut Rewriter, read: &UniformRead) -> Expr {
     }
     Expr::symbol(&name, Type::array(ROW, length))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::run;
+    use crate::glsl::testing::check_for;
+    use tercet_shader_types::Target;
+
+    #[test]
+    fn a_member_is_read_at_its_wgsl_offset() {
+        check_for(
+            Target::Glsl300,
+            &[run],
+            "struct U { a: f32, unread: vec4f, b: vec2f, m: mat2x2f } @group(0) @binding(0) var<uniform> u: U;
+             fn f(x: f32) -> f32 { return u.m[1].y; }",
+            "#define u_u_m_1_y uintBitsToFloat(fs_rows0_u[3].y)",
+        );
+    }
+}

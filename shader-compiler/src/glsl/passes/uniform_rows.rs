@@ -125,3 +125,33 @@ fn form(part: Part, stored: Scalar) -> fn(u32) -> Lane {
         (Part::Value, Scalar::Uint | Scalar::Bool) => Lane::Uint,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::run;
+    use crate::glsl::testing::{check, lowered};
+    use tercet_shader_types::Target;
+    use tercet_shader_types::glsl::Lane;
+
+    #[test]
+    fn only_what_is_read_takes_a_lane() {
+        let source = "struct U { a: f32, unread: vec4f, b: vec2f, m: mat2x2f } @group(0) @binding(0) var<uniform> u: U;
+             fn f(x: f32) -> f32 { return u.a + length(u.b); }";
+        check(run, source, "#define u_u_b fs_rows[0].yz");
+        let rows = lowered(Target::Glsl100, &[run], source).interface.rows.unwrap().rows;
+        assert_eq!(
+            rows.iter().map(|row| row.lanes).collect::<Vec<_>>(),
+            [[Lane::Float(0), Lane::Float(32), Lane::Float(36), Lane::Unused]]
+        );
+    }
+
+    #[test]
+    fn a_fragment_stage_searches_for_a_run_time_index() {
+        check(
+            run,
+            "@group(0) @binding(0) var<uniform> u: array<vec4f, 2>;
+             fn f(x: f32) -> f32 { let i = i32(x); return u[i].y; }",
+            "if (i == 0) { element = fs_rows[0].x; } else { element = fs_rows[1].x; }",
+        );
+    }
+}

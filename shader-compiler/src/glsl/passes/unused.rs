@@ -61,3 +61,28 @@ impl Sweeper<'_> {
             && self.usage.mentions[var.0] == self.usage.stores[var.0]
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::glsl::testing::check;
+
+    #[test]
+    fn unread_values_go_with_the_functions_that_made_them() {
+        check(
+            |_| {},
+            "const K = 2.5f; fn g(x: f32) -> f32 { return x * K; }
+             fn f(x: f32) -> f32 { let a = g(x); var b = a; b = a * a; return x; }",
+            "#endif float f(float x) { return x; }",
+        );
+    }
+
+    #[test]
+    fn stores_through_a_pointer_stay() {
+        check(
+            |_| {},
+            "fn g(p: ptr<function, f32>) { *p = 1.0; }
+             fn f(x: f32) -> f32 { var y = x; g(&y); return y; }",
+            "void g(inout float p) { p = 1.0; }",
+        );
+    }
+}

@@ -84,3 +84,35 @@ fn assignment(program: &Program, output: VarId) -> Span {
     });
     span
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::glsl::testing::written;
+    use tercet_shader_types::Target;
+
+    fn warnings(target: Target, source: &str) -> Vec<(&'static str, &str)> {
+        written(target, source).unwrap().warnings.iter().map(|warning| (warning.code, &source[warning.span])).collect()
+    }
+
+    #[test]
+    fn only_a_derivative_that_some_pixels_skip_is_reported() {
+        let source = "@group(0) @binding(0) var<uniform> u: f32;
+             fn slope(x: f32) -> f32 { return dpdy(x); }
+             fn f(x: f32) -> f32 { if u > 0.0 { return dpdx(x); } if x > 0.0 { return 0.0; } return slope(x); }";
+        assert_eq!(warnings(Target::Glsl300, source), [("uniformity", "dpdy")]);
+    }
+
+    #[test]
+    fn only_a_flat_varying_that_may_differ_is_reported() {
+        let source = "struct O {
+                 @builtin(position) p: vec4f,
+                 @location(0) @interpolate(flat) same: f32,
+                 @location(1) @interpolate(flat) other: f32,
+             }
+             @vertex fn v(@location(0) p: vec4f, @builtin(instance_index) i: u32) -> O {
+                 var o: O; o.p = p; o.same = f32(i); o.other = p.x * 2.0; return o;
+             }";
+        assert_eq!(warnings(Target::Glsl100, source), [("flat-varying", "p.x * 2.0")]);
+        assert_eq!(warnings(Target::Glsl330, source), []);
+    }
+}

@@ -55,3 +55,18 @@ fn block_depth(block: &[Stmt]) -> usize {
         .flat_map(|stmt| stmt.blocks().map(|inner| block_depth(inner)).chain(stmt.exprs().map(Expr::depth)));
     2 + depths.max().unwrap_or(0)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::run;
+    use crate::glsl::testing::lowered;
+    use tercet_shader_types::Target;
+
+    #[test]
+    fn a_variable_past_the_limit_is_reported() {
+        for (length, warnings) in [(4096, 0), (4097, 1)] {
+            let source = format!("fn f(x: f32) -> f32 {{ var a: array<f32, {length}>; a[0] = x; return a[1]; }}");
+            assert_eq!(lowered(Target::Glsl300, &[run], &source).warnings.len(), warnings);
+        }
+    }
+}

@@ -225,3 +225,26 @@ impl Printer<'_> {
         self.call(&self.type_name(ty), &parts);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::glsl::testing::check;
+
+    #[test]
+    fn parentheses_keep_the_order_of_evaluation() {
+        check(
+            |_| {},
+            "fn f(x: f32) -> f32 { return x - (x - -1.0) * -(-x) / (x * x); }",
+            "return x - (x - -1.0) * -(-x) / (x * x);",
+        );
+    }
+
+    #[test]
+    fn extreme_floats_stay_finite_and_stay_floats() {
+        check(
+            |_| {},
+            "fn f(x: f32) -> f32 { return x * 3.40282347e38 + 1e-7 + 1e20; }",
+            "x * 3.4028234e38 + 1e-7 + 1e20",
+        );
+    }
+}

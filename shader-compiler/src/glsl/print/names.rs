@@ -88,3 +88,20 @@ impl<'a> Names<'a> {
         self.numbers.clear();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{Helpers, Names};
+
+    #[test]
+    fn names_change_only_as_far_as_glsl_needs() {
+        let helpers = Helpers::default();
+        let mut names = Names::new(&helpers);
+        let wishes =
+            ["angle_step", "input", "texture2D", "gl_x", "_webgl_y", "a__b", "größe", "色", "光", "angle_step"];
+        let given =
+            ["angle_step", "input_", "texture2D_", "x_gl_x", "x_webgl_y", "a_b", "gr_e", "x", "x_2", "angle_step_2"];
+        assert_eq!(wishes.map(|wish| names.add(wish)), given);
+        assert!(names.add(&"n".repeat(300)).len() < 256);
+    }
+}
