@@ -34,16 +34,17 @@ pub(crate) fn run(compiler: &Compiler, drafts: &[Draft], material: &mut Material
             entries.clone().map(|entry| reflect::entry_point(&draft.declared, entry, material)).collect();
         variant.wgsl = wanted(&Target::Wgsl).then(|| wgsl.add(draft.text.as_str().to_owned()));
         material.variants.push(variant);
-        jobs.extend(entries.flat_map(|entry| per_entry().map(move |target| (index, entry, target))));
+        jobs.extend(entries.map(|entry| (index, entry)));
     }
     let results: Vec<_> = jobs
         .par_iter()
-        .map(|&(variant, entry, target)| write(compiler, material, &drafts[variant], entry, target))
+        .flat_map_iter(|&(variant, entry)| write_entry(compiler, material, &drafts[variant], entry, per_entry()))
         .collect();
 
     let mut diagnostics = Vec::new();
     let (mut glsl100, mut glsl300, mut glsl330, mut words) = <(Pool<_>, Pool<_>, Pool<_>, Pool<_>)>::default();
-    for ((variant, entry, target), (written, said)) in jobs.into_iter().zip(results) {
+    let outputs = jobs.into_iter().flat_map(|(variant, entry)| per_entry().map(move |target| (variant, entry, target)));
+    for ((variant, entry, target), (written, said)) in outputs.zip(results) {
         diagnostics.extend(
             said.into_iter().map(|said| said.for_variant(drafts[variant].variant.as_deref()).for_target(target)),
         );
@@ -68,9 +69,32 @@ pub(crate) fn run(compiler: &Compiler, drafts: &[Draft], material: &mut Material
     diagnostics
 }
 
-fn write(
+fn write_entry(
     compiler: &Compiler,
     material: &Material,
+    draft: &Draft,
+    entry: usize,
+    targets: impl Iterator<Item = Target>,
+) -> Vec<(Written, Vec<Diagnostic>)> {
+    let module = &draft.live.module;
+    let binding_index = &|global| {
+        reflect::binding_index(&material.bindings, module, &module.global_variables[global]).unwrap_or(u32::MAX)
+    };
+    let &Compiler { loop_cap, ints_as_floats, .. } = compiler;
+    let mut glsl = glsl::Writer::new(glsl::Request {
+        module,
+        info: &draft.live.info,
+        entry,
+        binding_index,
+        loop_cap,
+        ints_as_floats,
+    });
+    targets.map(|target| write(compiler, &mut glsl, draft, entry, target)).collect()
+}
+
+fn write(
+    compiler: &Compiler,
+    glsl: &mut glsl::Writer,
     draft: &Draft,
     entry: usize,
     target: Target,
@@ -89,18 +113,7 @@ fn write(
                 .map_err(|error| Diagnostic::error("spirv", error.to_string()).at(declaration(), ""))?;
             return Ok((Written::Spirv(words), Vec::new()));
         }
-        let request = glsl::Request {
-            module,
-            info: &draft.live.info,
-            entry,
-            target,
-            binding_index: &|global| {
-                reflect::binding_index(&material.bindings, module, &module.global_variables[global]).unwrap_or(u32::MAX)
-            },
-            loop_cap: compiler.loop_cap,
-            ints_as_floats: compiler.ints_as_floats,
-        };
-        let written = glsl::write(&request).map_err(|refusal| {
+        let written = glsl.write(target).map_err(|refusal| {
             let skipped = refusal.out_of_scope && compiler.targets.is_none();
             describe(if skipped { Severity::Note } else { Severity::Error }, refusal.remark)
         })?;

@@ -90,23 +90,30 @@ pub(crate) struct Refusal {
     pub out_of_scope: bool,
 }
 
-/// Gives an outcome for each of `targets`, doing once what they have in common.
-pub(crate) fn write(request: &Request, targets: &[Target]) -> Vec<Result<Written, Refusal>> {
-    let mut shared = match import::run(request) {
-        Ok(program) => program,
-        Err(refusal) => return vec![Err(refusal); targets.len()],
-    };
-    passes::prepare(&mut shared);
-    let es2 = targets
-        .contains(&Target::Glsl100)
-        .then(|| lower(Program { target: Target::Glsl100, ..shared.clone() }, request));
-    let es3 = targets.iter().any(|&target| target != Target::Glsl100).then(|| lower(shared, request));
-    let outcomes = targets.iter().filter_map(|target| match target {
-        Target::Glsl100 => es2.clone(),
-        Target::Glsl330 => es3.clone().map(|outcome| outcome.map(for_desktop)),
-        _ => es3.clone(),
-    });
-    outcomes.collect()
+/// Writes an entry point for one target after another, and does once what they have in common.
+pub(crate) struct Writer<'a> {
+    request: Request<'a>,
+    prepared: Option<Program>,
+    es3: Option<Result<Written, Refusal>>,
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(request: Request<'a>) -> Self {
+        Self { request, prepared: None, es3: None }
+    }
+
+    pub fn write(&mut self, target: Target) -> Result<Written, Refusal> {
+        if target == Target::Glsl100 {
+            let prepared = self.take_prepared()?;
+            return lower(Program { target, ..self.prepared.insert(prepared).clone() }, &self.request);
+        }
+        let es3 = self.es3.take().unwrap_or_else(|| lower(self.take_prepared()?, &self.request));
+        if target == Target::Glsl330 { es3.map(for_desktop) } else { self.es3.insert(es3).clone() }
+    }
+
+    fn take_prepared(&mut self) -> Result<Program, Refusal> {
+        self.prepared.take().map_or_else(|| import::run(&self.request).map(passes::prepare), Ok)
+    }
 }
 
 fn lower(mut program: Program, request: &Request) -> Result<Written, Refusal> {

@@ -2,12 +2,12 @@
 
 use super::passes::{Pass, RESTORE};
 use super::tree::Program;
-use super::{Refusal, Request, Written, import, print};
+use super::{Refusal, Request, Writer, Written, import, print};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 use tercet_shader_types::Target;
 
 /// `source` without an entry point gets a fragment stage that calls its `fn f(x: f32) -> f32`.
-fn with_request<T>(source: &str, work: impl FnOnce(&Request) -> T) -> T {
+fn with_request<T>(source: &str, work: impl FnOnce(Request) -> T) -> T {
     let mut source = source.to_owned();
     if !source.contains("@fragment") && !source.contains("@vertex") {
         source += "\n@fragment fn entry(@location(0) x: f32) -> @location(0) f32 { return f(x); }";
@@ -16,19 +16,19 @@ fn with_request<T>(source: &str, work: impl FnOnce(&Request) -> T) -> T {
         naga::front::wgsl::parse_str(&source).unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));
     let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module).unwrap();
     let binding_index = &|global: naga::Handle<naga::GlobalVariable>| global.index() as u32;
-    work(&Request { module: &module, info: &info, entry: 0, binding_index, loop_cap: 1000, ints_as_floats: false })
+    work(Request { module: &module, info: &info, entry: 0, binding_index, loop_cap: 1000, ints_as_floats: false })
 }
 
 /// The program as the author wrote it, then after `passes`.
 pub(super) fn lowered(target: Target, passes: &[Pass], source: &str) -> Program {
-    let mut program = Program { target, ..with_request(source, import::run).unwrap() };
+    let mut program = Program { target, ..with_request(source, |request| import::run(&request)).unwrap() };
     RESTORE.iter().chain(passes).for_each(|pass| pass(&mut program));
     program
 }
 
 /// The outcome of the whole translation.
 pub(super) fn written(target: Target, source: &str) -> Result<Written, Refusal> {
-    with_request(source, |request| super::write(request, &[target]).remove(0))
+    with_request(source, |request| Writer::new(request).write(target))
 }
 
 /// Checks that `expected` is part of the GLSL 100 after `pass`, however the two are spaced.

@@ -3,7 +3,6 @@
 use super::{Global, Importer, Result, Scope, Value, unsupported};
 use crate::glsl::tree::{Binary, Block, Expr, Op, Role, Scalar, Span, Stmt, Type, Unary};
 use naga::{Arena, Expression, Handle};
-use std::fmt::Write;
 
 impl<'a> Importer<'a> {
     /// Evaluates an expression at this point of the function.
@@ -181,7 +180,7 @@ impl<'a> Importer<'a> {
     /// A global that holds a constant array.
     fn table(&mut self, name: &str, value: Expr) -> Expr {
         let (mut contents, span) = (format!("{:?}", value.ty), value.span);
-        value.walk(&mut |part| drop(write!(contents, "{:?}{}", part.op, part.args.len())));
+        value.walk(&mut |part| contents += &format!("{:?}{}", part.op, part.args.len()));
         let var = self.tables.get(&contents).copied().unwrap_or_else(|| self.add_global(name, value, span));
         self.tables.insert(contents, var);
         self.program.read(var).at(span)

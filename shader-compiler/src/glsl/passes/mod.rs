@@ -85,12 +85,13 @@ const LOWER: &[(For, Pass)] = &[
 ];
 
 /// Runs the passes that are the same for every dialect.
-pub(super) fn prepare(program: &mut Program) {
-    RESTORE.iter().for_each(|pass| pass(program));
+pub(super) fn prepare(mut program: Program) -> Program {
+    RESTORE.iter().for_each(|pass| pass(&mut program));
     // While the control flow is still the author's.
-    warnings::for_every_dialect(program);
+    warnings::for_every_dialect(&mut program);
     // Before loops: a `break` copied from `continuing` into a case would leave the switch, not the loop.
-    switches::run(program);
+    switches::run(&mut program);
+    program
 }
 
 pub(super) fn lower(program: &mut Program) {
