@@ -25,6 +25,8 @@ pub fn adapters(backend: BackendKind) -> Vec<Adapter> {
         BackendKind::Vulkan => tercet_backend_vk::adapters(),
         #[cfg(feature = "wgpu")]
         BackendKind::Wgpu => tercet_backend_wgpu::adapters(),
+        #[cfg(any(feature = "gles2", feature = "gles3", feature = "gl3"))]
+        BackendKind::Gles2 | BackendKind::Gles3 | BackendKind::Gl3 => tercet_backend_gl::adapters(backend),
         _ => Vec::new(),
     }
 }
@@ -37,6 +39,8 @@ pub(crate) async fn open(backend: BackendKind, options: &OpenOptions) -> Result<
         (BackendKind::Vulkan, options) => tercet_backend_vk::open(options),
         #[cfg(feature = "wgpu")]
         (BackendKind::Wgpu, options) => tercet_backend_wgpu::open(options).await,
+        #[cfg(any(feature = "gles2", feature = "gles3", feature = "gl3"))]
+        (BackendKind::Gles2 | BackendKind::Gles3 | BackendKind::Gl3, options) => tercet_backend_gl::open(backend, options),
         _ => Err(left_out()),
     }
 }

@@ -1,0 +1,98 @@
+//! The backend's own draws: presenting, and the copies that GL has no call for.
+
+use crate::gpu::{Gpu, named};
+use crate::image::{Image, Params};
+use crate::raster::Raster;
+use crate::state::{Pointer, PointerLayout};
+use glow as gl;
+use tercet_renderer_core::backend::BackendResult;
+use tercet_renderer_core::{BackendKind, Compare, Rect};
+
+/// The parts of `blit.glsl`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Shader {
+    Flat,
+    Cube,
+    Depth,
+    Reduce,
+}
+
+pub(crate) struct Blit<'a> {
+    pub shader: Shader,
+    pub sources: &'a [(&'a Image, Params)],
+    /// The coordinate at the target's first corner, and how it changes on the way to the opposite one.
+    pub window: [f32; 4],
+    pub options: [f32; 4],
+}
+
+#[derive(Default)]
+pub(crate) struct Blitters {
+    programs: [Option<(glow::Program, [Option<glow::UniformLocation>; 2])>; 4],
+    triangle: Option<glow::Buffer>,
+}
+
+const VERTEX: &str = "attribute vec2 corner;
+varying vec2 uv;
+uniform vec4 window;
+void main() {
+    uv = window.xy + corner * window.zw;
+    gl_Position = vec4(corner * 2.0 - 1.0, 0.0, 1.0);
+}";
+
+impl Gpu {
+    /// Covers `rect` of the bound framebuffer.
+    pub fn blit(&mut self, rect: Rect, blit: Blit) -> BackendResult {
+        let slot = blit.shader as usize;
+        if self.blitters.programs[slot].is_none() {
+            let program = self.link_blitter(blit.shader)?;
+            let locations = ["window", "options"].map(|name| self.gl.get_uniform_location(program, name));
+            self.blitters.programs[slot] = Some((program, locations));
+        }
+        let buffer = match self.blitters.triangle {
+            Some(buffer) => buffer,
+            None => {
+                let buffer = named(self.gl.create_buffer())?;
+                self.bind_buffer(gl::ARRAY_BUFFER, buffer);
+                let corners = [0.0f32, 0.0, 2.0, 0.0, 0.0, 2.0];
+                self.gl.buffer_data_u8_slice(gl::ARRAY_BUFFER, bytemuck::cast_slice(&corners), gl::STATIC_DRAW);
+                *self.blitters.triangle.insert(buffer)
+            }
+        };
+        if let Some((program, _)) = self.blitters.programs[slot] {
+            self.use_program(program);
+        }
+        if let Some((_, [window, options])) = &self.blitters.programs[slot] {
+            self.gl.uniform_4_f32_slice(window.as_ref(), &blit.window);
+            self.gl.uniform_4_f32_slice(options.as_ref(), &blit.options);
+        }
+        for (unit, &(image, params)) in blit.sources.iter().enumerate() {
+            self.bind_image(unit, image, params);
+            self.bind_sampler(unit, None);
+        }
+        self.open_area(rect);
+        if blit.shader == Shader::Depth {
+            self.set_raster(&Raster { depth_test: Some(Compare::Always), ..Raster::OPEN });
+        }
+        self.enable_attributes(1);
+        self.set_pointer(0, Pointer { buffer, offset: 0, layout: PointerLayout::floats(2, false) });
+        // SAFETY: the one enabled array holds three vertices.
+        unsafe { self.draw_arrays(gl::TRIANGLES, 0, 3, 1) };
+        Ok(())
+    }
+
+    fn link_blitter(&mut self, shader: Shader) -> BackendResult<glow::Program> {
+        let (vertex, fragment) = match self.has.kind {
+            BackendKind::Gl3 => (
+                "#version 330 core\n#define attribute in\n#define varying out\n",
+                "#version 330 core\n#define varying in\n#define texture2D texture\nout vec4 COLOR;\n",
+            ),
+            _ if shader == Shader::Depth => ("", "#extension GL_EXT_frag_depth : require\nprecision highp float;\n"),
+            _ => ("", "#define COLOR gl_FragColor\nprecision highp float;\n"),
+        };
+        let part = format!("{shader:?}").to_uppercase();
+        let fragment = format!("{fragment}#define {part}\n{}{}", include_str!("srgb.glsl"), include_str!("blit.glsl"));
+        let program = self.finish_link(self.start_link([&format!("{vertex}{VERTEX}"), &fragment], &["corner"])?)?;
+        self.gl.uniform_1_i32(self.gl.get_uniform_location(program, "second").as_ref(), 1);
+        Ok(program)
+    }
+}

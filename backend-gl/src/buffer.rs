@@ -1,0 +1,223 @@
+//! Buffers, and the vertex arrays that read them.
+//!
+//! A vertex array is kept with the buffer of its first stream, so that finding it again takes no hashing.
+
+use crate::attributes::{Conversion, Inputs, Source};
+use crate::gpu::{Gpu, named};
+use crate::state::{Pointer, PointerLayout};
+use glow as gl;
+use std::ops::{Index, IndexMut};
+use tercet_renderer_core::backend::{BackendResult, Handle, Table};
+use tercet_renderer_core::{self as core, BufferDesc, IndexFormat, MAX_STREAMS};
+
+/// More combinations than this on one buffer are cheaper to set up each time than to search for.
+const MOST_ARRAYS: usize = 8;
+
+/// The buffer and offset of each vertex stream.
+pub(crate) type Streams = [Option<(core::Buffer, u32)>; MAX_STREAMS];
+
+pub(crate) struct Buffer {
+    /// None for ES 2's uniforms, which live in `shadow` alone.
+    pub name: Option<glow::Buffer>,
+    target: u32,
+    usage: u32,
+    size: usize,
+    /// The contents, where an emulation may need them.
+    pub shadow: Vec<u8>,
+    /// Changes with the contents, and is never the same for two buffers.
+    pub stamp: u64,
+    arrays: Vec<Array>,
+    /// The buffers that keep an array which reads this one.
+    keepers: Vec<core::Buffer>,
+    converted: Vec<Converted>,
+    highest_index: Option<u32>,
+}
+
+struct Array {
+    name: glow::VertexArray,
+    inputs: u32,
+    indices: Option<core::Buffer>,
+    offset: u32,
+    /// The streams after the first.
+    others: Vec<(usize, Option<(core::Buffer, u32)>)>,
+}
+
+/// One attribute of every vertex, as four floats.
+struct Converted {
+    name: glow::Buffer,
+    key: (Conversion, u32, u32),
+    stamp: u64,
+}
+
+impl Buffer {
+    pub fn write(&mut self, gpu: &mut Gpu, offset: usize, bytes: &[u8]) {
+        if let Some(kept) = self.shadow.get_mut(offset..offset + bytes.len()) {
+            kept.copy_from_slice(bytes);
+        }
+        (self.stamp, self.highest_index) = (gpu.next_stamp(), None);
+        let Some(name) = self.name else { return };
+        gpu.bind_buffer(self.target, name);
+        if bytes.len() == self.size {
+            // New storage, so that earlier draws can go on reading the old.
+            gpu.gl.buffer_data_u8_slice(self.target, bytes, self.usage);
+        } else {
+            gpu.gl.buffer_sub_data_u8_slice(self.target, offset as i32, bytes);
+        }
+    }
+
+    /// The largest value in the shadow, which may be the one that restarts strips.
+    pub fn highest_index(&mut self, format: IndexFormat) -> u32 {
+        *self.highest_index.get_or_insert_with(|| crate::indices::read(&self.shadow, format).max().unwrap_or(0))
+    }
+
+    /// Points at a converted copy of the attribute that starts at `offset`.
+    pub fn convert(
+        &mut self,
+        gpu: &mut Gpu,
+        how: Conversion,
+        offset: u32,
+        layout: PointerLayout,
+    ) -> BackendResult<Pointer> {
+        let stride = u32::from(layout.stride);
+        let key = (how, stride, offset % stride);
+        let position = match self.converted.iter().position(|converted| converted.key == key) {
+            Some(position) => position,
+            None => {
+                self.converted.push(Converted { name: named(gpu.gl.create_buffer())?, key, stamp: 0 });
+                self.converted.len() - 1
+            }
+        };
+        let converted = &mut self.converted[position];
+        if std::mem::replace(&mut converted.stamp, self.stamp) != self.stamp {
+            let vertices = self.shadow[key.2 as usize..].chunks(stride as usize);
+            gpu.staging.clear();
+            gpu.staging.extend(vertices.flat_map(|bytes| how.read(bytes)));
+            gpu.send_staging(converted.name, self.usage);
+        }
+        let layout = PointerLayout::floats(4, layout.per_instance);
+        Ok(Pointer { buffer: converted.name, offset: offset / stride * 16, layout })
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Buffers(Table<core::Buffer, Buffer>);
+
+impl Index<core::Buffer> for Buffers {
+    type Output = Buffer;
+    #[inline]
+    fn index(&self, handle: core::Buffer) -> &Buffer {
+        &self.0[handle]
+    }
+}
+
+impl IndexMut<core::Buffer> for Buffers {
+    #[inline]
+    fn index_mut(&mut self, handle: core::Buffer) -> &mut Buffer {
+        &mut self.0[handle]
+    }
+}
+
+impl Buffers {
+    pub fn create(&mut self, gpu: &mut Gpu, handle: core::Buffer, desc: &BufferDesc) -> BackendResult {
+        let (has, is_indices) = (gpu.has, desc.indices.is_some());
+        let target = if is_indices { gl::ELEMENT_ARRAY_BUFFER } else { gl::ARRAY_BUFFER };
+        let usage = if desc.dynamic { gl::DYNAMIC_DRAW } else { gl::STATIC_DRAW };
+        let zeros = vec![0; desc.size as usize];
+        let name = (has.v3 || desc.vertices || is_indices).then(|| named(gpu.gl.create_buffer())).transpose()?;
+        if let Some(name) = name {
+            gpu.bind_buffer(target, name);
+            gpu.gl.buffer_data_u8_slice(target, &zeros, usage);
+            gpu.label(gl::BUFFER, name, &desc.label);
+            gpu.check().inspect_err(|_| gpu.delete_buffer(name))?;
+        }
+        let shadowed = !has.v3 || is_indices && !(has.first_vertex && has.base_vertex);
+        let buffer = Buffer {
+            name,
+            target,
+            usage,
+            size: zeros.len(),
+            shadow: if shadowed { zeros } else { Vec::new() },
+            stamp: gpu.next_stamp(),
+            arrays: Vec::new(),
+            keepers: Vec::new(),
+            converted: Vec::new(),
+            highest_index: None,
+        };
+        self.0.insert(handle, buffer);
+        Ok(())
+    }
+
+    pub fn delete(&mut self, gpu: &mut Gpu, handle: core::Buffer) {
+        let Some(Buffer { name, mut arrays, keepers, converted, .. }) = self.0.remove(handle) else { return };
+        let reads = |array: &mut Array| {
+            array.indices == Some(handle) || array.others.iter().any(|other| other.1.is_some_and(|it| it.0 == handle))
+        };
+        // A keeper may be gone, and its slot taken by a buffer that keeps no such array.
+        for keeper in keepers {
+            if self.0.get(keeper).is_some() {
+                arrays.extend(self.0[keeper].arrays.extract_if(.., reads));
+            }
+        }
+        arrays.into_iter().for_each(|array| gpu.delete_vertex_array(array.name));
+        converted.into_iter().map(|converted| converted.name).chain(name).for_each(|name| gpu.delete_buffer(name));
+    }
+
+    /// Binds a vertex array that reads these streams and indices. Gives false if there is to be none.
+    #[inline]
+    pub fn bind_array(
+        &mut self,
+        gpu: &mut Gpu,
+        inputs: &Inputs,
+        streams: &Streams,
+        indices: Option<core::Buffer>,
+    ) -> bool {
+        let Some((keeper, offset)) = inputs.streams.first().and_then(|&first| streams[first]) else { return false };
+        let arrays = &self.0[keeper].arrays;
+        let fits = |array: &&Array| {
+            (array.inputs, array.indices, array.offset) == (inputs.id, indices, offset)
+                && array.others.iter().all(|&(stream, source)| streams[stream] == source)
+        };
+        if let Some(array) = arrays.iter().find(fits) {
+            gpu.bind_vertex_array(Some(array.name));
+            return true;
+        }
+        gpu.has.vertex_arrays && arrays.len() < MOST_ARRAYS && self.add_array(gpu, inputs, streams, indices).is_some()
+    }
+
+    #[cold]
+    fn add_array(
+        &mut self,
+        gpu: &mut Gpu,
+        inputs: &Inputs,
+        streams: &Streams,
+        indices: Option<core::Buffer>,
+    ) -> Option<()> {
+        let (keeper, offset) = streams[inputs.streams[0]]?;
+        let name = gpu.gl.create_vertex_array().ok()?;
+        gpu.bind_vertex_array(Some(name));
+        for (attribute, index) in inputs.attributes.iter().zip(0..) {
+            let Source::Stream { stream, offset, .. } = attribute.source else { continue };
+            let (buffer, start) = streams[stream]?;
+            gpu.point(
+                index,
+                Pointer { buffer: self.0[buffer].name?, offset: start + offset, layout: attribute.layout },
+            );
+            gpu.gl.enable_vertex_attrib_array(index);
+            if attribute.layout.per_instance {
+                gpu.gl.vertex_attrib_divisor(index, 1);
+            }
+        }
+        gpu.gl.bind_buffer(gl::ELEMENT_ARRAY_BUFFER, indices.and_then(|indices| self.0[indices].name));
+
+        let others: Vec<_> = inputs.streams[1..].iter().map(|&stream| (stream, streams[stream])).collect();
+        for read in others.iter().filter_map(|other| Some(other.1?.0)).chain(indices) {
+            // One entry for each slot, however often buffers come and go.
+            let keepers = &mut self.0[read].keepers;
+            if !keepers.iter().any(|known| known.slot() == keeper.slot()) {
+                keepers.push(keeper);
+            }
+        }
+        self.0[keeper].arrays.push(Array { name, inputs: inputs.id, indices, offset, others });
+        Some(())
+    }
+}

@@ -1,0 +1,225 @@
+//! What the context can do, for the backend itself and for the user.
+
+use crate::calls::Gl;
+use crate::context::Driver;
+use crate::format::{Formats, Packing};
+use crate::state::{MAX_ATTRIBUTES, MAX_BLOCKS, MAX_UNITS};
+use tercet_renderer_core::Support::{self, Absent, Emulated, Native};
+use tercet_renderer_core::{Adapter, AdapterKind, BackendKind, Caps, Feature, Format, Limits, MAX_COLOR_TARGETS};
+
+/// The parts of GL that this context has, in its version or by an extension that may be used.
+#[derive(Clone, Copy)]
+pub(crate) struct Has {
+    pub kind: BackendKind,
+    /// GL 3.3 or ES 3.0.
+    pub v3: bool,
+    pub vertex_arrays: bool,
+    pub instancing: bool,
+    pub base_vertex: bool,
+    pub index32: bool,
+    pub first_vertex: bool,
+    pub npot: bool,
+    pub max_level: bool,
+    pub seamless_cubes: bool,
+    pub texture_storage: bool,
+    pub texture_lod: bool,
+    pub derivatives: bool,
+    pub frag_depth: bool,
+    pub draw_buffers: bool,
+    pub independent_blend: bool,
+    pub bias_clamp: bool,
+    pub timers: bool,
+    pub debug: bool,
+    pub parallel_link: bool,
+    pub program_binaries: bool,
+    pub uniform_alignment: u32,
+    pub anisotropy: u32,
+    pub texture_size: u32,
+}
+
+impl Has {
+    pub fn new(kind: BackendKind, gl: &Gl, driver: &Driver) -> Self {
+        let (v3, desktop) = (kind != BackendKind::Gles2, kind == BackendKind::Gl3);
+        let anisotropic = driver.has_any(&["EXT_texture_filter_anisotropic", "ARB_texture_filter_anisotropic"]);
+        Self {
+            kind,
+            v3,
+            vertex_arrays: v3 || driver.has("OES_vertex_array_object"),
+            instancing: v3
+                || driver.has_any(&["ANGLE_instanced_arrays", "EXT_instanced_arrays"])
+                || driver.has("NV_draw_instanced") && driver.has("NV_instanced_arrays"),
+            // Under ES 2 these extensions have no instanced draw.
+            base_vertex: desktop
+                || v3 && driver.has_any(&["OES_draw_elements_base_vertex", "EXT_draw_elements_base_vertex"]),
+            index32: v3 || driver.has("OES_element_index_uint"),
+            first_vertex: desktop || v3 && driver.has("ANGLE_provoking_vertex"),
+            npot: v3 || driver.has("OES_texture_npot"),
+            max_level: v3 || driver.has("APPLE_texture_max_level"),
+            // ES 3 filters across a cube's edges, whichever version was asked for.
+            seamless_cubes: v3 || !driver.extensions.is_empty() && driver.version.starts_with("OpenGL ES 3"),
+            texture_storage: kind == BackendKind::Gles3 || desktop && driver.has("ARB_texture_storage"),
+            texture_lod: v3 || driver.has("EXT_shader_texture_lod"),
+            derivatives: v3 || driver.has("OES_standard_derivatives"),
+            frag_depth: v3 || driver.has("EXT_frag_depth"),
+            draw_buffers: v3 || driver.has("EXT_draw_buffers"),
+            independent_blend: v3
+                && driver.has_any(&["ARB_draw_buffers_blend", "OES_draw_buffers_indexed", "EXT_draw_buffers_indexed"]),
+            bias_clamp: driver.has("EXT_polygon_offset_clamp"),
+            timers: desktop || driver.has("EXT_disjoint_timer_query"),
+            debug: driver.has("KHR_debug"),
+            parallel_link: driver.has_any(&["KHR_parallel_shader_compile", "ARB_parallel_shader_compile"]),
+            program_binaries: !cfg!(target_family = "wasm")
+                && (kind == BackendKind::Gles3
+                    || driver.has_any(&["OES_get_program_binary", "ARB_get_program_binary"]))
+                && number(gl, glow::NUM_PROGRAM_BINARY_FORMATS) > 0,
+            uniform_alignment: if v3 { number(gl, glow::UNIFORM_BUFFER_OFFSET_ALIGNMENT).max(16) } else { 16 },
+            anisotropy: if anisotropic { number(gl, glow::MAX_TEXTURE_MAX_ANISOTROPY_EXT) } else { 1 },
+            texture_size: number(gl, glow::MAX_TEXTURE_SIZE),
+        }
+    }
+}
+
+pub(crate) fn number(gl: &Gl, name: u32) -> u32 {
+    gl.get_parameter_i32(name).max(0) as u32
+}
+
+pub(crate) fn adapter(kind: BackendKind, driver: &Driver) -> Adapter {
+    let name = driver.renderer.to_lowercase();
+    let any = |words: &[&str]| words.iter().any(|word| name.contains(word));
+    let sort = if any(&["llvmpipe", "softpipe", "swiftshader", "software", "basic render"]) {
+        AdapterKind::Software
+    } else if any(&["tegra", "intel", "mali", "adreno", "powervr", "apple", "v3d"]) {
+        AdapterKind::Integrated
+    } else if any(&["nvidia", "geforce", "quadro", "radeon rx", "radeon pro"]) {
+        AdapterKind::Discrete
+    } else {
+        AdapterKind::Unknown
+    };
+    Adapter::new(kind, driver.renderer.clone(), driver.version.clone(), sort)
+}
+
+pub(crate) fn caps(gl: &Gl, driver: &Driver, has: &Has, formats: &Formats) -> Caps {
+    let mut caps = Caps::new(adapter(has.kind, driver), limits(gl, has));
+    for &feature in Feature::ALL {
+        caps.set_feature(feature, support(feature, driver, has, &caps.limits, formats));
+    }
+    for &format in Format::ALL {
+        describe_format(&mut caps, has, formats, format);
+    }
+    caps
+}
+
+fn limits(gl: &Gl, has: &Has) -> Limits {
+    let get = |name| number(gl, name);
+    let mut limits = Limits::default();
+    limits.texture_size = has.texture_size.min(get(glow::MAX_RENDERBUFFER_SIZE));
+    limits.cube_size = get(glow::MAX_CUBE_MAP_TEXTURE_SIZE);
+    limits.buffer_size = 1 << 30;
+    limits.color_targets = 1;
+    if has.draw_buffers {
+        limits.color_targets =
+            get(glow::MAX_DRAW_BUFFERS).min(get(glow::MAX_COLOR_ATTACHMENTS)).min(MAX_COLOR_TARGETS as u32);
+    }
+    let shader = &mut limits.shader;
+    shader.attributes = get(glow::MAX_VERTEX_ATTRIBS).min(MAX_ATTRIBUTES as u32);
+    let units = get(glow::MAX_COMBINED_TEXTURE_IMAGE_UNITS).min(MAX_UNITS as u32);
+    shader.fragment_units = get(glow::MAX_TEXTURE_IMAGE_UNITS).min(units).min(16);
+    shader.vertex_units = get(glow::MAX_VERTEX_TEXTURE_IMAGE_UNITS).min(units).min(16);
+    if has.kind == BackendKind::Gl3 {
+        shader.vertex_rows = get(glow::MAX_VERTEX_UNIFORM_COMPONENTS) / 4;
+        shader.fragment_rows = get(glow::MAX_FRAGMENT_UNIFORM_COMPONENTS) / 4;
+        // The position takes one row.
+        let components = get(glow::MAX_VERTEX_OUTPUT_COMPONENTS).min(get(glow::MAX_FRAGMENT_INPUT_COMPONENTS));
+        shader.varying_rows = (components / 4).saturating_sub(1);
+    } else {
+        shader.vertex_rows = get(glow::MAX_VERTEX_UNIFORM_VECTORS);
+        shader.fragment_rows = get(glow::MAX_FRAGMENT_UNIFORM_VECTORS);
+        shader.varying_rows = get(glow::MAX_VARYING_VECTORS);
+    }
+    if has.v3 {
+        limits.volume_size = get(glow::MAX_3D_TEXTURE_SIZE);
+        limits.texture_layers = get(glow::MAX_ARRAY_TEXTURE_LAYERS);
+        limits.uniform_size = get(glow::MAX_UNIFORM_BLOCK_SIZE).min(1 << 16);
+        let blocks = get(glow::MAX_VERTEX_UNIFORM_BLOCKS).min(get(glow::MAX_FRAGMENT_UNIFORM_BLOCKS));
+        limits.uniform_blocks = blocks.min(MAX_BLOCKS as u32);
+    } else {
+        // A cube of this edge fits one sheet.
+        limits.volume_size = f64::from(has.texture_size).powf(2.0 / 3.0).floor() as u32;
+        limits.texture_layers = 256;
+        limits.uniform_size = 1 << 16;
+        limits.uniform_blocks = MAX_BLOCKS as u32;
+    }
+    limits.vertex_stride = if cfg!(target_family = "wasm") { 252 } else { 2048 };
+    limits
+}
+
+fn support(feature: Feature, driver: &Driver, has: &Has, limits: &Limits, formats: &Formats) -> Support {
+    let native_or = |native: bool, how| if native { Native } else { Emulated(how) };
+    match feature {
+        Feature::Instancing => native_or(has.instancing, "one draw for each instance"),
+        Feature::VertexIndex => native_or(has.v3, "an attribute that counts, up to 16,777,216"),
+        Feature::BaseVertex => Emulated("attribute pointers are moved, where the API has no such argument"),
+        Feature::Index32 => {
+            native_or(has.index32, "split into runs of 16-bit indices, or copied out where one primitive spans more")
+        }
+        Feature::PrimitiveRestart => native_or(has.v3, "strips that restart are rewritten as lists"),
+        Feature::IntegerAttributes => native_or(has.v3, "converted to floats"),
+        Feature::FlatVaryings if has.v3 => {
+            native_or(has.first_vertex, "indices are reordered; a line may gain or lose the pixel at an end")
+        }
+        Feature::FlatVaryings => Emulated("interpolated, so all vertices of a primitive must have the same value"),
+        Feature::Immediates => Emulated("plain uniforms"),
+        Feature::Derivatives => Support::native_if(has.derivatives),
+        Feature::FragDepth => Support::native_if(has.frag_depth),
+        Feature::ExplicitLevel => {
+            native_or(has.texture_lod, "filtered by the shader, from a copy that must fit one 2D texture")
+        }
+        Feature::VertexTextures => Support::native_if(limits.shader.vertex_units > 0),
+        Feature::ArrayTextures | Feature::VolumeTextures => {
+            native_or(has.v3, "filtered by the shader, without anisotropy; all slices must fit one 2D texture")
+        }
+        Feature::ComparisonSamplers if has.v3 => Native,
+        Feature::ComparisonSamplers if formats.samples_depth() => Emulated("compared and filtered by the shader"),
+        Feature::Anisotropy => Support::native_if(has.anisotropy > 1),
+        Feature::NpotRepeat | Feature::NpotMipmaps => native_or(has.npot, "filtered by the shader, without anisotropy"),
+        Feature::LevelRanges => native_or(has.v3, "the levels are copied to a texture of their own"),
+        Feature::DrawToLevel | Feature::DrawToLayer => native_or(has.v3, "drawn to another texture, then copied"),
+        Feature::DepthCopies if has.v3 => Native,
+        Feature::DepthCopies if has.frag_depth && formats.samples_depth() => Emulated("drawn, so without stencil"),
+        Feature::MultipleTargets => Support::native_if(limits.color_targets > 1),
+        Feature::IndependentBlend => Support::native_if(has.independent_blend),
+        Feature::MinMaxBlend => Support::native_if(has.v3 || driver.has("EXT_blend_minmax")),
+        Feature::DepthBiasClamp => Support::native_if(has.bias_clamp),
+        Feature::Multisampling => {
+            Support::native_if(formats.get(Format::Rgba8Unorm).is_some_and(|rgba| rgba.multisample))
+        }
+        Feature::Timers => Support::native_if(has.timers),
+        Feature::DebugLabels => Support::native_if(has.debug),
+        _ => Absent,
+    }
+}
+
+fn describe_format(caps: &mut Caps, has: &Has, formats: &Formats, format: Format) {
+    let Some(storage) = formats.get(format) else { return };
+    let how = match storage.packing {
+        Packing::Plain if format == Format::Depth32Float && !has.v3 => Emulated("kept as 24-bit fixed point"),
+        Packing::Plain => Native,
+        Packing::Widened => Emulated("kept with four channels"),
+        Packing::Words => Emulated("kept as four bytes per channel"),
+        Packing::RawSrgb => Emulated("the shader converts, and filters without anisotropy"),
+    };
+    let when = |available: bool| if available { how } else { Absent };
+    let depth_copies = caps.has(Feature::DepthCopies) && (has.v3 || !format.has_stencil());
+    let described = caps.format_mut(format);
+    described.sample = when(storage.sample);
+    described.filter = when(storage.filter);
+    described.target = when(storage.draw);
+    described.blend = when(storage.blend);
+    described.multisample = when(storage.multisample);
+    described.copy = match () {
+        () if format.has_depth() => when(depth_copies),
+        () if format.is_compressed() => Absent,
+        () if storage.draw => how,
+        () => Emulated("from a copy in the CPU's memory"),
+    };
+}

@@ -1,0 +1,134 @@
+//! Choosing a GPU, and putting a new context into the state that the rest of the backend assumes.
+
+use crate::GlBackend;
+use crate::cache::ProgramCache;
+use crate::calls::Gl;
+use crate::caps::{self, Has};
+use crate::context::{self, Context, Driver};
+use crate::format::{Formats, Storage};
+use crate::gpu::{Gpu, named};
+use crate::image::Shape;
+use glow as gl;
+use tercet_renderer_core::backend::{Backend, BackendError, BackendResult, OpenOptions};
+use tercet_renderer_core::{Adapter, AdapterKind, BackendKind, Format};
+
+struct Candidate {
+    adapter: Adapter,
+    gl: Gl,
+    driver: Driver,
+    context: Context,
+}
+
+fn candidates(kind: BackendKind, options: &OpenOptions) -> impl Iterator<Item = BackendResult<Candidate>> {
+    context::candidates(kind, options).map(move |context| {
+        let context = context?;
+        let (raw, extras, driver) = context.load(kind, options.no_extensions)?;
+        Ok(Candidate { adapter: caps::adapter(kind, &driver), gl: Gl { raw, extras }, driver, context })
+    })
+}
+
+/// The GPUs on which `kind` can be opened without a window, fastest first.
+pub fn adapters(kind: BackendKind) -> Vec<Adapter> {
+    let mut adapters: Vec<_> = candidates(kind, &OpenOptions::default()).flatten().map(|found| found.adapter).collect();
+    adapters.sort_by_key(|adapter| adapter.kind);
+    adapters
+}
+
+/// Opens `gles2`, `gles3` or `gl3`.
+pub fn open(kind: BackendKind, options: &OpenOptions) -> BackendResult<Box<dyn Backend>> {
+    let Candidate { gl, driver, context, .. } = choose(kind, options)?;
+    context.enter()?;
+    let has = Has::new(kind, &gl, &driver);
+    let precise = || gl.get_shader_precision_format(gl::FRAGMENT_SHADER, gl::HIGH_FLOAT);
+    if !has.v3 && precise().is_none_or(|format| format.precision < 16) {
+        let why = format!("{} has no `highp` in fragment shaders, which WGSL's `f32` needs", driver.renderer);
+        return Err(BackendError::Unsupported(why));
+    }
+
+    let cache =
+        options.cache.as_deref().filter(|_| has.program_binaries).map(|folder| ProgramCache::new(folder, &driver));
+    let mut gpu = Gpu::new(gl, has, Formats::new(&driver, &has), cache);
+    set_defaults(&mut gpu)?;
+    try_targets(&mut gpu)?;
+    if options.validation {
+        gpu.start_validation();
+    }
+    Ok(Box::new(GlBackend {
+        caps: caps::caps(&gpu.gl, &driver, &has, &gpu.formats),
+        gpu,
+        objects: Default::default(),
+        queue: Default::default(),
+        timers: Default::default(),
+        readbacks: Default::default(),
+        windows: Default::default(),
+        fault: None,
+        lost: false,
+        context,
+    }))
+}
+
+fn choose(kind: BackendKind, options: &OpenOptions) -> BackendResult<Candidate> {
+    let wanted = options.adapter.as_deref().unwrap_or_default();
+    let (mut best, mut others, mut failure) = (None::<Candidate>, Vec::new(), None);
+    for candidate in candidates(kind, options) {
+        match candidate {
+            Err(error) => failure = failure.or(Some(error)),
+            Ok(found) if !found.adapter.name.to_lowercase().contains(&wanted.to_lowercase()) => {
+                others.push(format!("`{}`", found.adapter.name));
+            }
+            Ok(found) if found.adapter.kind == AdapterKind::Discrete => return Ok(found),
+            Ok(found) => best = best.filter(|best| best.adapter.kind <= found.adapter.kind).or(Some(found)),
+        }
+    }
+    best.ok_or_else(|| match failure {
+        _ if !others.is_empty() => {
+            BackendError::Unsupported(format!("no adapter is named like `{wanted}`; there is {}", others.join(", ")))
+        }
+        Some(failure) => failure,
+        None => BackendError::Driver("no GL driver is installed".into()),
+    })
+}
+
+fn set_defaults(gpu: &mut Gpu) -> BackendResult {
+    let api = &gpu.gl;
+    api.disable(gl::DITHER);
+    api.enable(gl::SCISSOR_TEST);
+    api.pixel_store_i32(gl::UNPACK_ALIGNMENT, 1);
+    api.pixel_store_i32(gl::PACK_ALIGNMENT, 1);
+    if gpu.has.first_vertex {
+        api.provoking_vertex(gl::FIRST_VERTEX_CONVENTION);
+    }
+    match gpu.has.kind {
+        BackendKind::Gl3 => {
+            api.enable(gl::FRAMEBUFFER_SRGB);
+            api.enable(gl::TEXTURE_CUBE_MAP_SEAMLESS);
+            gpu.bound.shared_array = Some(named(api.create_vertex_array())?);
+        }
+        // WebGL 2 has it always on, and refuses to be told so.
+        BackendKind::Gles3 if !cfg!(target_family = "wasm") => api.enable(gl::PRIMITIVE_RESTART_FIXED_INDEX),
+        _ => {}
+    }
+    Ok(())
+}
+
+/// Drivers may refuse to draw to a format whatever they advertise, so `Caps` lists only those that have worked.
+fn try_targets(gpu: &mut Gpu) -> BackendResult {
+    gpu.messages = Some(Vec::new());
+    for &format in Format::ALL {
+        let Some(mut storage) = gpu.formats.get(format) else { continue };
+        storage.draw = storage.draw && can_draw(gpu, storage, 1)?;
+        storage.blend &= storage.draw;
+        storage.multisample = storage.multisample && storage.draw && can_draw(gpu, storage, 4)?;
+        gpu.formats.set(storage);
+    }
+    gpu.messages = None;
+    Ok(())
+}
+
+fn can_draw(gpu: &mut Gpu, storage: Storage, samples: u32) -> BackendResult<bool> {
+    let image = gpu.create_image(storage, Shape { samples, ..Shape::flat([4, 4]) })?;
+    let complete = gpu.attach_one(image.whole()).is_ok();
+    gpu.delete_image(image);
+    gpu.check()?;
+    Ok(gpu.messages.replace(Vec::new()).is_some_and(|errors| errors.is_empty()) && complete)
+}

@@ -1,0 +1,222 @@
+//! A pipeline's GLSL with this device's switches set, and the uniforms of the program that it links to.
+
+use crate::attributes::Inputs;
+use crate::format::Packing;
+use crate::gpu::Gpu;
+use crate::group::Place;
+use crate::link::Linking;
+use crate::pipeline::Pipeline;
+use crate::uniforms::{Form, Hidden, Upload};
+use std::cell::Cell;
+use std::fmt::Write;
+use tercet_renderer_core::backend::{BackendError, BackendResult, Layout, LayoutEntry, PipelineInfo, StageInfo, Table};
+use tercet_renderer_core::{Label, MAX_GROUPS};
+use tercet_shader_types::glsl::{DERIVATIVES, Glsl, HiddenValue, RULER, RowSource, SHEETS, TEXTURE_LOD};
+use tercet_shader_types::{BindingKind, Target};
+
+/// What it takes to link any of a pipeline's programs.
+pub(crate) struct Recipe {
+    pub label: Label,
+    /// The vertex stage, then the fragment stage if there is one.
+    pub stages: Vec<Stage>,
+    immediate_size: u32,
+    /// The targets whose sRGB curve the shader must apply.
+    encoded: Vec<usize>,
+}
+
+pub(crate) struct Stage {
+    source: String,
+    pub glsl: Glsl,
+    pub is_fragment: bool,
+    /// For each of the material's bindings that the layout has, its place and any uniform's size.
+    bindings: Vec<Option<(Place, u32)>>,
+}
+
+impl Stage {
+    fn new(target: Target, layouts: [&[LayoutEntry]; MAX_GROUPS], info: &StageInfo) -> BackendResult<Self> {
+        let code = info.shader.glsl(info.entry_point(), target);
+        let (source, glsl) = code.map_err(|reason| BackendError::Unsupported(reason.to_string()))?;
+        let bindings = info.shader.material().bindings.iter().map(|binding| {
+            let (group, entries) = (binding.group as usize, layouts.get(binding.group as usize)?);
+            let entry = entries.iter().position(|entry| entry.binding == binding.binding)?;
+            let size = if let BindingKind::Uniform { size } = entries[entry].kind { size } else { 0 };
+            Some((Place { group, entry }, size))
+        });
+        let is_fragment = info.entry_point().stage == tercet_shader_types::Stage::Fragment;
+        Ok(Self { source: source.to_owned(), glsl: glsl.clone(), is_fragment, bindings: bindings.collect() })
+    }
+
+    pub fn binding(&self, index: u32) -> (Place, u32) {
+        self.bindings[index as usize].expect("a pipeline's layout has all that its stages use")
+    }
+}
+
+impl Recipe {
+    pub fn new(gpu: &Gpu, layouts: &Table<Layout, Vec<LayoutEntry>>, info: &PipelineInfo) -> BackendResult<Self> {
+        let layouts = info.layout.groups.map(|layout| layout.map_or(&[][..], |layout| &layouts[layout]));
+        let stages = [&info.vertex].into_iter().chain(&info.fragment);
+        let stages =
+            stages.map(|stage| Stage::new(gpu.has.kind.target(), layouts, stage)).collect::<BackendResult<_>>()?;
+        let encodes = |&index: &usize| {
+            let target = info.targets[index];
+            gpu.formats.packing(target.format) == Packing::RawSrgb && target.write_mask != [false; 4]
+        };
+        let encoded = (0..info.targets.len()).filter(encodes).collect();
+        Ok(Self { label: info.label.clone(), stages, immediate_size: info.layout.immediate_size, encoded })
+    }
+
+    pub fn start(&self, gpu: &Gpu, inputs: &Inputs, mut sheets: u32) -> BackendResult<Linking> {
+        let mut sources = [String::new(), String::new()];
+        for (stage, source) in self.stages.iter().zip(&mut sources) {
+            *source = self.source(gpu, stage, sheets);
+            sheets = sheets.unbounded_shr(stage.glsl.units.len() as u32);
+        }
+        if self.stages.len() == 1 {
+            sources[1] = format!("{}\nvoid main() {{}}\n", split_version(&sources[0]).0);
+        }
+        gpu.start_link([&sources[0], &sources[1]], &inputs.names)
+    }
+
+    /// The two stages' names for immediates that can be one uniform, and so take one call.
+    fn shared_immediates(&self) -> Option<[&str; 2]> {
+        let [vertex, fragment] = [0, 1].map(|stage| self.stages.get(stage)?.glsl.immediates.as_ref());
+        let (vertex, fragment) = vertex.zip(fragment).filter(|(vertex, fragment)| vertex.length == fragment.length)?;
+        Some([&vertex.name, &fragment.name])
+    }
+
+    fn source(&self, gpu: &Gpu, stage: &Stage, sheets: u32) -> String {
+        let switched = stage.glsl.lookups.iter().enumerate().filter(|(index, _)| sheets >> index & 1 == 1);
+        let mut defines: Vec<String> = switched.filter_map(|(_, lookup)| lookup.switch.clone()).collect();
+        defines.extend((!defines.is_empty()).then(|| SHEETS.to_owned()));
+        let mut ending = String::new();
+        if stage.is_fragment {
+            defines.extend(self.shared_immediates().map(|[vertex, fragment]| format!("{fragment} {vertex}")));
+            if !gpu.has.v3 {
+                defines.extend(gpu.has.derivatives.then(|| DERIVATIVES.to_owned()));
+                defines.extend(gpu.has.texture_lod.then(|| TEXTURE_LOD.to_owned()));
+            }
+            if !self.encoded.is_empty() {
+                defines.push("main tc_linear_main".to_owned());
+                ending = self.encoding_main(stage);
+            }
+        }
+        let (version, body) = split_version(&stage.source);
+        let defines: String = defines.iter().flat_map(|define| ["#define ", define, "\n"]).collect();
+        format!("{version}\n{defines}{body}{ending}")
+    }
+
+    fn encoding_main(&self, stage: &Stage) -> String {
+        let several = stage.glsl.extensions.iter().any(|name| name == "GL_EXT_draw_buffers");
+        let mut text = format!("\n#undef main\n{}\nvoid main() {{\n    tc_linear_main();\n", include_str!("srgb.glsl"));
+        for index in &self.encoded {
+            let output = if several { format!("gl_FragData[{index}]") } else { "gl_FragColor".to_owned() };
+            let _ = writeln!(text, "    {output} = tc_encode_srgb({output});");
+        }
+        text + "}\n"
+    }
+}
+
+/// The `#version` line, and all after it.
+fn split_version(source: &str) -> (&str, &str) {
+    source.split_once('\n').unwrap_or((source, ""))
+}
+
+pub(crate) struct Program {
+    pub name: glow::Program,
+    pub immediates: Vec<Upload>,
+    /// ES 2's uniforms by group, each with its entry.
+    pub uploads: [Vec<(usize, Upload)>; MAX_GROUPS],
+    /// Their units are counted over both stages.
+    pub hidden: Vec<Hidden>,
+    /// If so, from the unit after the pipeline's last.
+    pub reads_ruler: bool,
+    /// What is added to `gl_VertexID` and to `gl_InstanceID`.
+    counts_from: [Option<(glow::UniformLocation, Cell<u32>)>; 2],
+}
+
+impl Program {
+    /// `name` is linked and in use. A uniform that the driver has dropped has no location, and is left out.
+    pub fn new(gpu: &Gpu, pipeline: &Pipeline, name: glow::Program) -> Self {
+        let api = &gpu.gl;
+        gpu.label(glow::PROGRAM, name, &pipeline.recipe.label);
+        let ruler = api.get_uniform_location(name, RULER);
+        api.uniform_1_i32(ruler.as_ref(), pipeline.units.len() as i32);
+        let mut program = Self {
+            name,
+            immediates: Vec::new(),
+            uploads: Default::default(),
+            hidden: Vec::new(),
+            reads_ruler: ruler.is_some(),
+            counts_from: [None, None],
+        };
+        let mut first_unit = 0;
+        for stage in &pipeline.recipe.stages {
+            for (unit, index) in stage.glsl.units.iter().zip(first_unit as i32..) {
+                api.uniform_1_i32(api.get_uniform_location(name, &unit.name).as_ref(), index);
+            }
+            for block in &stage.glsl.blocks {
+                let Place { group, entry } = stage.binding(block.binding).0;
+                let point = pipeline.blocks[group].iter().find(|known| known.entry == entry).map(|known| known.point);
+                if let Some((index, point)) = api.get_uniform_block_index(name, &block.name).zip(point) {
+                    api.uniform_block_binding(name, index, point as u32);
+                }
+            }
+            program.find_uploads(gpu, stage, pipeline.recipe.immediate_size);
+            program.find_hidden(gpu, &stage.glsl, first_unit);
+            first_unit += stage.glsl.units.len() as u32;
+        }
+        program
+    }
+
+    fn find_uploads(&mut self, gpu: &Gpu, stage: &Stage, immediate_size: u32) {
+        let locate = |array: &str, row: usize| gpu.gl.get_uniform_location(self.name, &format!("{array}[{row}]"));
+        if let Some(array) = &stage.glsl.immediates {
+            let form = Form::Words(16 * array.length as usize);
+            self.immediates.extend(locate(&array.name, 0).map(|location| Upload::new(location, form)));
+        }
+        let Some(plan) = &stage.glsl.rows else { return };
+        let mut first = 0;
+        for rows in plan.rows.chunk_by(|row, next| row.source == next.source) {
+            let lanes = rows.iter().flat_map(|row| row.lanes).collect();
+            match (locate(&plan.name, first), rows[0].source) {
+                (None, _) => {}
+                (Some(location), RowSource::Immediates) => {
+                    self.immediates.push(Upload::new(location, Form::of_lanes(lanes, immediate_size)));
+                }
+                (Some(location), RowSource::Binding(binding)) => {
+                    let (Place { group, entry }, size) = stage.binding(binding);
+                    self.uploads[group].push((entry, Upload::new(location, Form::of_lanes(lanes, size))));
+                }
+            }
+            first += rows.len();
+        }
+    }
+
+    fn find_hidden(&mut self, gpu: &Gpu, glsl: &Glsl, first_unit: u32) {
+        for hidden in glsl.hidden.iter().chain(&glsl.switched) {
+            let Some(location) = gpu.gl.get_uniform_location(self.name, &hidden.name) else { continue };
+            let value = match hidden.value {
+                HiddenValue::TextureSize(unit) => HiddenValue::TextureSize(first_unit + unit),
+                HiddenValue::Sheet(unit) => HiddenValue::Sheet(first_unit + unit),
+                HiddenValue::Sampler(unit) => HiddenValue::Sampler(first_unit + unit),
+                first @ (HiddenValue::BaseVertex | HiddenValue::FirstInstance) => {
+                    self.counts_from[usize::from(first == HiddenValue::FirstInstance)] = Some((location, Cell::new(0)));
+                    continue;
+                }
+            };
+            self.hidden.push(Hidden::new(location, value));
+        }
+    }
+
+    /// Says where moved pointers start, which GL's own counters know nothing of.
+    #[inline]
+    pub fn count_from(&self, gpu: &Gpu, vertex: u32, instance: u32) {
+        for (uniform, first) in self.counts_from.iter().zip([vertex, instance]) {
+            if let Some((location, sent)) = uniform
+                && sent.replace(first) != first
+            {
+                gpu.gl.uniform_1_i32(Some(location), first as i32);
+            }
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! One submission: its steps, its presents, and holding the CPU back from running far ahead.
+
+use crate::gpu::{Gpu, named};
+use crate::{GlBackend, no_storage, targets};
+use glow::{self as gl, HasContext};
+use std::collections::VecDeque;
+use tercet_renderer_core::Pipeline;
+use tercet_renderer_core::backend::{BackendError, BackendResult, Command, Fault, Recorded, Step, TexelBox};
+
+const IN_FLIGHT: usize = 3;
+
+#[derive(Default)]
+pub(crate) struct Queue {
+    /// Pipelines that are not yet known to have linked.
+    pub linking: Vec<Pipeline>,
+    in_flight: VecDeque<Fence>,
+}
+
+/// Marks a point in GL's commands. ES 2 has none.
+pub(crate) struct Fence(glow::Fence);
+
+impl Fence {
+    pub fn new(gpu: &Gpu) -> BackendResult<Self> {
+        let fence = named(gpu.gl.fence_sync(gl::SYNC_GPU_COMMANDS_COMPLETE, 0))?;
+        gpu.gl.flush();
+        Ok(Self(fence))
+    }
+
+    /// Whether the GPU has come this far. A browser cannot wait.
+    pub fn is_passed(&self, gpu: &Gpu, wait: bool) -> BackendResult<bool> {
+        let nanoseconds = if wait && !cfg!(target_family = "wasm") { i32::MAX } else { 0 };
+        loop {
+            // SAFETY: the fence exists until `delete` takes it.
+            match unsafe { gpu.gl.raw.client_wait_sync(self.0, 0, nanoseconds) } {
+                gl::ALREADY_SIGNALED | gl::CONDITION_SATISFIED => return Ok(true),
+                gl::TIMEOUT_EXPIRED if nanoseconds == 0 => return Ok(false),
+                gl::TIMEOUT_EXPIRED if !gpu.gl.is_lost() => {}
+                _ => return Err(BackendError::DeviceLost),
+            }
+        }
+    }
+
+    pub fn delete(self, gpu: &Gpu) {
+        // SAFETY: it exists, and is not used again.
+        unsafe { gpu.gl.raw.delete_sync(self.0) }
+    }
+}
+
+impl GlBackend {
+    pub(crate) fn run(&mut self, recorded: Recorded) -> BackendResult {
+        if self.meets(Fault::DeviceLost) || self.gpu.gl.is_lost() {
+            return Err(BackendError::DeviceLost);
+        }
+        self.finish_links(recorded.steps)?;
+        self.gpu.submissions += 1;
+        recorded.steps.iter().try_for_each(|step| self.step(step))?;
+        for present in recorded.presents {
+            let lost = self.meets(Fault::SurfaceLost);
+            let image = &self.objects.textures[present.texture].home;
+            self.windows[present.window].present(&mut self.gpu, &self.context, image, lost)?;
+        }
+        self.gpu.trim_scratch();
+        self.pace()?;
+        if self.gpu.messages.is_some() { self.gpu.check() } else { Ok(()) }
+    }
+
+    /// Takes up the programs that the driver has finished, and waits for those that `steps` use, so that one which
+    /// fails does so before anything is drawn.
+    fn finish_links(&mut self, steps: &[Step]) -> BackendResult {
+        let (gpu, pipelines) = (&mut self.gpu, &self.objects.pipelines);
+        self.queue.linking.retain(|&handle| {
+            pipelines.get(handle).is_some_and(|pipeline| pipeline.is_linking(gpu) || pipeline.program(gpu, 0).is_err())
+        });
+        for step in steps.iter().filter(|_| !self.queue.linking.is_empty()) {
+            let Step::Render(_, pass) = step else { continue };
+            for command in &pass.commands {
+                if let Command::SetPipeline(pipeline) = *command {
+                    pipelines[pipeline].program(gpu, 0)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn step(&mut self, step: &Step) -> BackendResult {
+        match step {
+            Step::Render(targets, pass) => {
+                self.gpu.push_debug_group(&pass.label);
+                pass.timer.inspect(|&timer| self.timers.begin(&self.gpu, timer));
+                let result = targets::render(&mut self.gpu, &mut self.objects, targets, pass);
+                self.timers.end(&self.gpu);
+                self.gpu.close_debug_groups();
+                result
+            }
+            Step::CopyTexture { from, to } => self.copy_texture(*from, *to),
+            Step::GenerateMipmaps(texture) => self.objects.textures[*texture].generate_mipmaps(&mut self.gpu),
+            Step::Compute(_) | Step::CopyBuffer { .. } => Err(no_storage()),
+        }
+    }
+
+    fn copy_texture(&mut self, from: TexelBox, to: TexelBox) -> BackendResult {
+        let (gpu, textures) = (&mut self.gpu, &mut self.objects.textures);
+        if let Some(texels) = textures[from.texture].shadowed(from) {
+            textures[to.texture].write(gpu, to, &texels);
+            return Ok(());
+        }
+        textures[to.texture].touch(to.level);
+        let mut pairs = textures[from.texture].pictures(from).zip(textures[to.texture].pictures(to));
+        pairs.try_for_each(|(from, to)| gpu.copy(from, to))
+    }
+
+    /// Sends the commands on their way. ES 2 has no fences, and a browser paces frames by itself.
+    fn pace(&mut self) -> BackendResult {
+        if !self.gpu.has.v3 || cfg!(target_family = "wasm") {
+            self.gpu.gl.flush();
+            return Ok(());
+        }
+        let in_flight = &mut self.queue.in_flight;
+        in_flight.push_back(Fence::new(&self.gpu)?);
+        if in_flight.len() > IN_FLIGHT
+            && let Some(oldest) = in_flight.pop_front()
+        {
+            oldest.is_passed(&self.gpu, true)?;
+            oldest.delete(&self.gpu);
+        }
+        Ok(())
+    }
+}
