@@ -21,7 +21,7 @@ impl TexturedCube {
             _ => image::Rgba([220, 60 + y as u8, 40 + x as u8, 255]),
         });
         // The smaller levels are generated from the first.
-        let desc = TextureDesc::new("checks", Format::Rgba8Unorm, 128, 128).mipmaps();
+        let desc = TextureDesc::new("checks", Format::Rgba8Srgb, 128, 128).mipmaps();
         let albedo = device.create_texture_with(desc, &texels)?.into();
         let albedo_sampler = device.create_sampler(SamplerDesc::new("smooth", Filter::Linear))?;
 
