@@ -1,1 +1,38 @@
-//! Materials and effects for Tercet.
+//! Materials and effects for Tercet. Each is one WGSL source that runs on every backend.
+//!
+//! A frame is drawn into [`Targets`], by effects that each submit their own passes, in this order:
+//! [`Shadows`](geometry::Shadows), [`Lit`](lit::Lit), [`Decals`](decal::Decals), [`Oil`](oil::Oil) and
+//! [`Water`](water::Water), [`Outline`](outline::Outline), then the composite. Lengths are metres, Y is up and colours
+//! are linear.
+//!
+//! Your own materials can import the WGSL, as in `import tercet_shaders::frame::frame::frame;`.
+
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
+
+pub mod decal;
+mod environment;
+mod frame;
+pub mod geometry;
+mod group;
+pub mod lit;
+pub mod mesh;
+pub mod noise;
+pub mod oil;
+pub mod outline;
+#[doc(hidden)]
+pub mod parameters;
+mod surroundings;
+mod targets;
+mod textures;
+pub mod water;
+
+#[allow(dead_code, unused_imports, reason = "the effects use only part of what is generated")]
+mod wgsl {
+    tercet::include_shaders!();
+}
+
+pub use environment::{Environment, EnvironmentMap};
+pub use frame::{Camera, Frame, Light, Weather};
+pub use surroundings::Surroundings;
+pub use targets::Targets;

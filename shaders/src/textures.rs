@@ -1,0 +1,55 @@
+//! The textures that the liquids need, generated so that a program ships no files.
+
+use crate::noise::{fractal, normal_map, worley_gap};
+use std::sync::LazyLock;
+use tercet::{Device, Error, Filter, Format, Sampler, SamplerDesc, Texture, TextureDesc, Wrap};
+
+pub(crate) static RIPPLES: LazyLock<Vec<u8>> = LazyLock::new(|| normal_map(&fractal(512, 4, 4, 7), 110.0));
+
+/// Red is a net of thin bright lines. Green is the same net with broad ones, for foam.
+pub(crate) static CAUSTICS: LazyLock<Vec<u8>> = LazyLock::new(|| {
+    const SIZE: usize = 256;
+    const CELLS: i32 = 6;
+    // Bending the plane turns the cells' straight edges into curves.
+    let bends = [fractal(SIZE, 8, 2, 11), fractal(SIZE, 8, 2, 12)];
+    let texel = |index: usize| {
+        let at = |texel: usize, bend: &[f32]| texel as f32 / SIZE as f32 * CELLS as f32 + 0.7 * bend[index];
+        let gap = worley_gap(at(index % SIZE, &bends[0]), at(index / SIZE, &bends[1]), CELLS, 3);
+        [(255.0 * (-5.0 * gap).exp()) as u8, (255.0 * (-2.5 * gap).exp()) as u8, 0, 255]
+    };
+    (0..SIZE * SIZE).flat_map(texel).collect()
+});
+
+/// A square RGBA8 texture with mip levels.
+pub(crate) fn square(device: &mut Device, label: &'static str, texels: &[u8]) -> Result<Texture, Error> {
+    let size = (texels.len() / 4).isqrt() as u32;
+    device.create_texture_with(TextureDesc::new(label, Format::Rgba8Unorm, size, size).mipmaps().retained(), texels)
+}
+
+pub(crate) fn tiling_sampler(device: &mut Device) -> Result<Sampler, Error> {
+    device.create_sampler(SamplerDesc::new("tiling", Filter::Linear).wrap(Wrap::Repeat))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The mean change of red between two columns, or two rows.
+    fn change(texels: &[u8], from: usize, to: usize, rows: bool) -> f32 {
+        let size = (texels.len() / 4).isqrt();
+        let red = |line: usize, along: usize| texels[4 * if rows { line * size + along } else { along * size + line }];
+        (0..size).map(|along| f32::from(red(from, along).abs_diff(red(to, along)))).sum::<f32>() / size as f32
+    }
+
+    #[test]
+    fn ripples_and_caustics_wrap_with_no_seam() {
+        for texels in [&*RIPPLES, &*CAUSTICS] {
+            let last = (texels.len() / 4).isqrt() - 1;
+            for rows in [false, true] {
+                let inside = (0..last).map(|line| change(texels, line, line + 1, rows)).fold(0.0, f32::max);
+                let (seam, unrelated) = (change(texels, last, 0, rows), change(texels, last / 3, 0, rows));
+                assert!(seam <= inside && unrelated > 2.0 * inside, "{seam} {inside} {unrelated}");
+            }
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! Open water around the camera.
+
+use crate::group::Pipelines;
+use crate::mesh::{Mesh, MeshVertex, upload_indices};
+use crate::surroundings::SurroundingsGroup;
+use crate::wgsl::water::{self, CELLS, Group1, Moment, Variant};
+use crate::{Frame, Surroundings, Targets, textures};
+use std::f64::consts::TAU;
+use tercet::glam::{Vec2, Vec3, Vec4};
+use tercet::{Buffer, BufferDesc, Device, Error, Group, Packed, PipelineDesc, Sampler, Texture};
+
+pub use water::Sea;
+
+/// A state of the sea.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct SeaPreset {
+    /// What it is called.
+    pub name: &'static str,
+    /// See [`Sea::big_wave_height`].
+    pub big_wave_height: f32,
+    /// See [`Sea::small_wave_height`].
+    pub small_wave_height: f32,
+    /// See [`Sea::caustic_intensity`].
+    pub caustic_intensity: f32,
+}
+
+impl SeaPreset {
+    /// Calm, ripple, ocean, storm and tropical.
+    pub const ALL: &[Self] = &[
+        Self::new("calm", 0.3, 0.5, 0.10),
+        Self::new("ripple", 0.6, 1.0, 0.15),
+        Self::new("ocean", 1.5, 0.8, 0.20),
+        Self::new("storm", 2.0, 0.5, 0.25),
+        Self::new("tropical", 0.8, 1.2, 0.20),
+    ];
+
+    const fn new(name: &'static str, big_wave_height: f32, small_wave_height: f32, caustic_intensity: f32) -> Self {
+        Self { name, big_wave_height, small_wave_height, caustic_intensity }
+    }
+
+    /// `sea` in this state.
+    pub fn apply(&self, sea: Sea) -> Sea {
+        let Self { big_wave_height, small_wave_height, caustic_intensity, .. } = *self;
+        Sea { big_wave_height, small_wave_height, caustic_intensity, ..sea }
+    }
+}
+
+/// Draws a [`Sea`].
+pub struct Water {
+    pipelines: Pipelines<Variant>,
+    surroundings: SurroundingsGroup,
+    grid: [Buffer; 2],
+    textures: [Texture; 2],
+    sampler: Sampler,
+    group: Group,
+}
+
+impl Water {
+    /// Generates the mesh and the textures.
+    pub fn new(device: &mut Device) -> Result<Self, Error> {
+        let sheet = Mesh::sheet(CELLS, CELLS, |uv| MeshVertex::new(Vec3::ZERO, Vec3::Y, uv));
+        let points: Vec<Vec2> = sheet.vertices.iter().map(|vertex| 2.0 * vertex.uv - 1.0).collect();
+        let indices: Vec<u16> = sheet.indices.iter().map(|&index| index as u16).collect();
+        let points_desc = BufferDesc::new("water", (points.len() * Vec2::SIZE) as u64).vertices().retained();
+        let ripples = textures::square(device, "ripples", &textures::RIPPLES)?;
+        let caustics = textures::square(device, "caustics", &textures::CAUSTICS)?;
+        let sampler = textures::tiling_sampler(device)?;
+        let group = Group1 {
+            sea: None,
+            ripple_normals: ripples.into(),
+            tiling_sampler: sampler,
+            caustic_pattern: caustics.into(),
+        };
+        Ok(Self {
+            pipelines: Pipelines::default(),
+            surroundings: SurroundingsGroup::new(device, water::shader(Variant::default()))?,
+            grid: [device.create_buffer_with(points_desc, &points)?, upload_indices(device, "water".into(), &indices)?],
+            textures: [ripples, caustics],
+            sampler,
+            group: device.create_group(group.desc())?,
+        })
+    }
+
+    /// Draws the water over the scene. It copies the scene's colour itself, so the copy is never stale.
+    ///
+    /// It fades into `horizon`, the sky's radiance there; without that, into the mean of the environment; without
+    /// that, into its fog.
+    pub fn draw(
+        &mut self,
+        device: &mut Device,
+        frame: &Frame,
+        targets: &Targets,
+        surroundings: &Surroundings,
+        sea: &Sea,
+        horizon: Option<Vec3>,
+    ) -> Result<(), Error> {
+        let variant = Variant { cubemap: surroundings.environment.is_some(), depth: surroundings.depth.is_some() };
+        // It writes depth, so that near waves hide far ones.
+        let desc = || PipelineDesc::new(water::shader(variant)).target(targets.blended()).depth(targets.depth_format());
+        let sky = horizon.or(surroundings.environment.map(|environment| environment.mean)).unwrap_or(sea.fog_color);
+
+        let mut pass = targets.pass(device, frame, "water")?;
+        pass.set_pipeline(self.pipelines.get(device, variant, desc)?);
+        pass.set_group(Group1::INDEX, self.group);
+        self.surroundings.bind(device, &mut pass, targets, surroundings)?;
+        pass.set_uniforms(&sea.for_variant(variant));
+        pass.set_uniforms(&Moment { phases: phases(frame.time * f64::from(sea.speed)), sky });
+        pass.set_vertices(0, self.grid[0]);
+        pass.set_indices(self.grid[1]);
+        pass.draw_indexed(0..6 * CELLS * CELLS);
+        device.submit([targets.copy_color(), pass.into()])
+    }
+
+    /// Frees what it made.
+    pub fn destroy(self, device: &mut Device) -> Result<(), Error> {
+        device.destroy(self.group)?;
+        device.destroy(self.sampler)?;
+        self.grid.into_iter().try_for_each(|buffer| device.destroy(buffer))?;
+        self.textures.into_iter().try_for_each(|texture| device.destroy(texture))?;
+        self.surroundings.destroy(device)?;
+        self.pipelines.destroy(device)
+    }
+}
+
+/// How far each of the four waves has turned after `seconds`, for `wave_angles` in `water/waves.wgsl`.
+pub fn phases(seconds: f64) -> Vec4 {
+    const GRAVITY: f64 = 9.81;
+    let wavelengths = Vec4::new(water::LONGEST_SWELL, water::SHORTEST_SWELL, water::LONGEST_CHOP, water::SHORTEST_CHOP);
+    wavelengths.map(|wavelength| ((GRAVITY * TAU / f64::from(wavelength)).sqrt() * seconds).rem_euclid(TAU) as f32)
+}

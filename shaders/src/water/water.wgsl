@@ -1,0 +1,244 @@
+//! Open water: waves, ripples, glitter, caustics, foam, refraction and a fade into the horizon.
+//! @switch CUBEMAP Reflect a cube map instead of `env_color`.
+//! @switch DEPTH Read the depth of the bed, for absorption, refraction and foam.
+
+import package::frame::frame::{frame, screen_uv, wind_heading};
+import package::mesh::vertex::unit;
+import package::shading::brdf::{WATER_F0, schlick, transmittance};
+import package::shading::ripples::{add_ripples, ripple_normal, tiling_sampler};
+import package::surroundings::surroundings::{
+    color_behind, depth_behind, environment, over_scene, path_behind, shadow_point, sunlight,
+};
+import super::glitter::{glitter_lobe, sparkle};
+import super::waves::{resolvable, wave_amplitudes, wave_angles, wave_displacement, wave_normal, wave_sway, waves_in};
+
+/// The look of a body of water.
+struct Sea {
+    /// The height of the water at rest, in metres.
+    /// @default(0) @section(Basic)
+    level: f32,
+    /// The edge of the square of water around the camera, in metres.
+    /// @default(60) @range(1, 2000) @section(Basic)
+    size: f32,
+    /// Scales the swell.
+    /// @default(1) @range(0, 3) @section(Basic)
+    big_wave_height: f32,
+    /// Scales the chop.
+    /// @default(1) @range(0, 3) @section(Basic)
+    small_wave_height: f32,
+    /// Scales time for the waves, the ripples and the caustics.
+    /// @default(1) @range(0, 4) @section(Basic)
+    speed: f32,
+    /// The brightness of the net of light on the bed.
+    /// @default(0.15) @range(0, 0.5) @section(Basic)
+    caustic_intensity: f32,
+    /// The radiance of deep water.
+    /// @default(0, 0.1, 0.3) @range(0, 16) @color @section(Basic)
+    water_color: vec3f,
+
+    /// The radiance of the fog.
+    /// @default(0.5, 0.6, 0.7) @range(0, 16) @color @section(Colour and fog) @bake
+    fog_color: vec3f,
+    /// The fog's extinction per metre.
+    /// @default(0.012) @range(0, 0.1) @section(Colour and fog)
+    fog_density: f32,
+    /// How far the water and the fog take on the sky's colour.
+    /// @default(0) @range(0, 1) @section(Colour and fog)
+    sky_blend: f32,
+    /// How fully the far water fades into the sky.
+    /// @default(1) @range(0, 1) @section(Colour and fog)
+    horizon_fade: f32,
+    /// Where that fade starts, as a part of half of `size`.
+    /// @default(0.7) @range(0, 0.98) @section(Colour and fog) @bake
+    horizon_start: f32,
+    /// Where it ends. The range keeps it inside the mesh.
+    /// @default(0.95) @range(0.01, 0.98) @section(Colour and fog) @bake
+    horizon_end: f32,
+    /// The water's alpha when there is no depth to read.
+    /// @default(0.8) @range(0, 1) @section(Colour and fog)
+    @if(!DEPTH) opacity: f32,
+
+    /// The radiance of foam.
+    /// @default(1, 1, 1) @range(0, 16) @color @section(Foam) @bake
+    @if(DEPTH) foam_color: vec3f,
+    /// The depth of water, in metres along the view, at which foam ends.
+    /// @default(0.3) @range(0, 2) @section(Foam)
+    @if(DEPTH) foam_distance: f32,
+    /// How far foam is torn into lace.
+    /// @default(0) @range(0, 1) @section(Foam) @bake
+    @if(DEPTH) foam_breakup: f32,
+
+    /// What it reflects when there is no environment map.
+    /// @default(0.5, 0.6, 0.7) @range(0, 16) @color @section(Reflection)
+    @if(!CUBEMAP) env_color: vec3f,
+    /// How much the environment map is blurred.
+    /// @default(0) @range(0, 1) @section(Reflection) @bake
+    @if(CUBEMAP) roughness: f32,
+    /// How tightly the glitter gathers around the sun's reflection.
+    /// @default(96) @range(32, 256) @section(Reflection) @bake
+    glint_power: f32,
+    /// Sparks per metre.
+    /// @default(80) @range(20, 200) @section(Reflection) @bake
+    glint_scale: f32,
+    /// How fast the sparks change.
+    /// @default(2) @range(0.5, 5) @section(Reflection) @bake
+    glint_speed: f32,
+
+    /// The water's extinction per metre.
+    /// @default(0.3, 0.06, 0.02) @range(0, 10) @section(Underwater)
+    @if(DEPTH) absorption: vec3f,
+    /// How far waves shift the bed, as a part of the screen.
+    /// @default(0.03) @range(0, 0.1) @section(Underwater) @bake
+    @if(DEPTH) refraction: f32,
+
+    /// How far ripples tilt the normal.
+    /// @default(0.3) @range(0, 1.5) @section(Advanced)
+    normal_strength: f32,
+    /// The brightness of the sun's glitter.
+    /// @default(0) @range(0, 2) @section(Advanced)
+    glint_strength: f32,
+    /// Scales all four waves.
+    /// @default(1) @range(0, 2) @section(Advanced)
+    wave_height: f32,
+    /// How sharp the crests are.
+    /// @default(0.8) @range(0, 1) @section(Advanced)
+    steepness: f32,
+    /// Repeats per metre of the two layers of ripples.
+    /// @default(0.5, 1.5) @range(0.01, 4) @section(Advanced) @bake
+    ripple_tiling: vec2f,
+    /// How fast each layer moves in a wind of 5 m/s, in repeats per second.
+    /// @default(0.05, -0.08) @range(-1, 1) @section(Advanced) @bake
+    ripple_speed: vec2f,
+}
+
+/// What the CPU works out for each frame.
+struct Moment {
+    /// Each wave's phase. A float could not hold it for long, so the CPU wraps it.
+    /// @default(2.4, 3.3, 4.8, 0)
+    phases: vec4f,
+    /// The radiance of the sky at the horizon.
+    /// @default(0.6, 0.7, 0.9)
+    sky: vec3f,
+}
+
+/// @material
+@group(1) @binding(0) var<uniform> sea: Sea;
+@group(1) @binding(3) var caustic_pattern: texture_2d<f32>;
+@group(3) @binding(0) var<uniform> moment: Moment;
+
+/// Cells along the mesh's edge.
+const CELLS: u32 = 128u;
+/// Up to this size the cells are equal. Larger water keeps such cells near the camera and stretches the outer ones.
+const EVEN_SIZE = 60.0;
+/// The part of the way out at which stretching starts.
+const EVEN_PART = 0.4;
+
+struct Varyings {
+    @builtin(position) position: vec4f,
+    /// The position, and its depth along the camera's axis.
+    @location(0) world: vec4f,
+    /// Linear in the position at rest, so each pixel gets the waves' true normal however coarse the mesh.
+    @location(1) angles: vec4f,
+    @location(2) amplitudes: vec4f,
+    @location(3) shadow: vec4f,
+    @location(4) sway: f32,
+}
+
+/// How far the water at `ground` has faded into the sky.
+fn horizon(ground: vec2f) -> f32 {
+    let reach = distance(ground, frame.eye.xz) / (0.5 * sea.size);
+    let start = min(sea.horizon_start, sea.horizon_end - 1e-3);
+    return smoothstep(start, sea.horizon_end, reach) * sea.horizon_fade;
+}
+
+/// `grid` runs from -1 to 1.
+@vertex
+fn vs_main(@location(0) grid: vec2f) -> Varyings {
+    let even = 0.5 * min(sea.size, EVEN_SIZE);
+    let extra = 0.5 * sea.size - even;
+    let outer = max(abs(grid) - EVEN_PART, vec2f(0.0)) / (1.0 - EVEN_PART);
+    let step_size = 2.0 / f32(CELLS);
+    let cell = even * step_size;
+    // Following the camera in whole cells keeps vertices from sliding over the waves.
+    let rest = floor(frame.eye.xz / cell + 0.5) * cell + grid * even + sign(grid) * outer * outer * outer * extra;
+    let furthest = max(outer.x, outer.y);
+    let spacing = cell + 3.0 * furthest * furthest * extra * step_size / (1.0 - EVEN_PART);
+
+    let amplitudes = wave_amplitudes(sea.wave_height, sea.big_wave_height, sea.small_wave_height);
+    let sway = wave_sway(amplitudes, sea.steepness);
+    // Waves die with the fade, so that none carries the mesh's border inside it.
+    let waves = waves_in(wind_heading(), amplitudes * resolvable(spacing) * (1.0 - horizon(rest)), sway);
+    let angles = wave_angles(waves, rest, moment.phases);
+    let world = vec3f(rest.x, sea.level, rest.y) + wave_displacement(waves, angles);
+    let clip = frame.view_projection * vec4f(world, 1.0);
+    return Varyings(clip, vec4f(world, clip.w), angles, amplitudes, shadow_point(world, vec3f(0.0, 1.0, 0.0)), sway);
+}
+
+fn surface_normal(in: Varyings, time: f32) -> vec3f {
+    // About how much water one pixel covers along the view.
+    let to_eye = frame.eye - in.world.xyz;
+    let footprint = dot(to_eye, to_eye) / max(abs(frame.eye.y - sea.level), 0.5) * frame.inv_resolution.y;
+    let waves = waves_in(wind_heading(), in.amplitudes * resolvable(0.5 * footprint), in.sway);
+    let ripples = ripple_normal(in.world.xz, sea.ripple_tiling, sea.ripple_speed, time);
+    return add_ripples(wave_normal(waves, in.angles), ripples, sea.normal_strength);
+}
+
+/// Two nets of light that slide over each other.
+fn caustics(bed: vec2f, time: f32) -> f32 {
+    return min(
+        textureSample(caustic_pattern, tiling_sampler, 0.25 * bed + fract(0.10 * time)).r,
+        textureSample(caustic_pattern, tiling_sampler, 0.33 * bed - fract(0.15 * time)).r,
+    );
+}
+
+/// The bed, refracted, lit by caustics and absorbed into `water`.
+@if(DEPTH)
+fn bed_through(in: Varyings, normal: vec3f, water: vec3f, sun: vec3f, time: f32) -> vec3f {
+    let straight = screen_uv(in.position);
+    let bent = straight + sea.refraction * normal.xz;
+    // What stands in front of the water must not show in it.
+    let uv = select(bent, straight, depth_behind(bent) < in.world.w);
+    let depth = depth_behind(uv);
+    let bed = frame.eye + (in.world.xyz - frame.eye) * depth / in.world.w;
+    let lit = color_behind(uv).rgb + sun * caustics(bed.xz, time) * sea.caustic_intensity;
+    return mix(water, lit, transmittance(sea.absorption, path_behind(in.world, depth)));
+}
+
+@if(DEPTH)
+fn foam(in: Varyings, time: f32) -> f32 {
+    let lace = textureSample(caustic_pattern, tiling_sampler, 0.6 * in.world.xz + fract(0.02 * time)).g;
+    let reach = sea.foam_distance * (1.0 - sea.foam_breakup * (1.0 - lace));
+    let path = path_behind(in.world, depth_behind(screen_uv(in.position)));
+    return select(0.0, 1.0 - smoothstep(0.0, max(reach, 1e-6), path), reach > 0.0);
+}
+
+@fragment
+fn fs_main(in: Varyings) -> @location(0) vec4f {
+    let time = frame.time * sea.speed;
+    let normal = surface_normal(in, time);
+    let view = unit(frame.eye - in.world.xyz);
+    let sun = sunlight(in.shadow);
+    let water = mix(sea.water_color, moment.sky, sea.sky_blend);
+
+    @if(DEPTH) let below = bed_through(in, normal, water, sun, time);
+    @if(!DEPTH) let below = water + sun * caustics(in.world.xz, time) * sea.caustic_intensity;
+
+    // A ray that a wave sends downwards meets more water, and goes on to the sky.
+    @if(CUBEMAP) let ray = reflect(-view, normal);
+    @if(CUBEMAP) let mirrored = environment(vec3f(ray.x, abs(ray.y), ray.z), sea.roughness);
+    @if(!CUBEMAP) let mirrored = sea.env_color;
+    var color = mix(below, mirrored, schlick(WATER_F0, dot(normal, view)));
+
+    let sparks = sparkle(in.world.xz * sea.glint_scale + frame.time * sea.glint_speed);
+    color += sun * glitter_lobe(normal, view, frame.sun_direction, sea.glint_power) * sparks * sea.glint_strength;
+    @if(DEPTH) {
+        color = mix(color, sea.foam_color, foam(in, time));
+    }
+
+    let fog = mix(sea.fog_color, 0.8 * moment.sky, sea.sky_blend);
+    color = mix(fog, color, exp(-sea.fog_density * distance(frame.eye, in.world.xyz)));
+    let faded = horizon(in.world.xz);
+    @if(DEPTH) let alpha = 1.0;
+    @if(!DEPTH) let alpha = mix(sea.opacity, 1.0, faded);
+    return over_scene(in.position, vec4f(mix(color, moment.sky, faded), 1.0) * alpha);
+}
