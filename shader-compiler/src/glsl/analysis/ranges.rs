@@ -14,7 +14,7 @@ pub(crate) struct Range {
 }
 
 impl Range {
-    const ANY: Self = Self { low: f64::NEG_INFINITY, high: f64::INFINITY };
+    pub const ANY: Self = Self { low: f64::NEG_INFINITY, high: f64::INFINITY };
 
     pub const fn new(low: f64, high: f64) -> Self {
         Self { low, high }
@@ -45,7 +45,7 @@ impl Range {
         self.high.max(-self.low)
     }
 
-    fn union(self, other: Self) -> Self {
+    pub fn union(self, other: Self) -> Self {
         Self::new(self.low.min(other.low), self.high.max(other.high))
     }
 
@@ -154,18 +154,22 @@ impl Ranges {
     }
 
     pub fn of(&self, expr: &Expr) -> Range {
-        let (range, all) = (self.unwrapped(expr), Range::of_type(&expr.ty));
+        let range = match expr.op {
+            Op::Var(var) => self.known.get(&var).or_else(|| self.assigned.get(&var)).copied().unwrap_or(Range::ANY),
+            Op::Call(function) => self.results.get(&function).copied().unwrap_or(Range::ANY),
+            _ => Range::of_operation(expr, &|index| self.of(&expr.args[index])),
+        };
+        let all = Range::of_type(&expr.ty);
         if range.within(all.low, all.high) { range } else { all }
     }
+}
 
-    /// As if integers never wrapped around.
-    fn unwrapped(&self, expr: &Expr) -> Range {
-        let arg = |index: usize| self.of(&expr.args[index]);
+impl Range {
+    /// Given the range of each operand, and as if integers never wrapped around.
+    pub fn of_operation(expr: &Expr, arg: &dyn Fn(usize) -> Range) -> Range {
         match expr.op {
             Op::Literal(_) => expr.as_number().map_or(Range::ANY, |value| Range::new(value, value)),
             Op::Zero => Range::new(0.0, 0.0),
-            Op::Var(var) => self.known.get(&var).or_else(|| self.assigned.get(&var)).copied().unwrap_or(Range::ANY),
-            Op::Call(function) => self.results.get(&function).copied().unwrap_or(Range::ANY),
             Op::Texture(ref op) => match op.action {
                 TextureAction::Size | TextureAction::Layers => Range::new(1.0, 65536.0),
                 TextureAction::Levels => Range::new(1.0, 17.0),

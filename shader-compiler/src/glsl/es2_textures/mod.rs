@@ -6,8 +6,8 @@
 
 mod reader;
 
-use super::Remark;
-use super::tree::{Binary, Expr, Level, Op, Program, Rewriter, Scalar, TextureAction, TextureOp, Type};
+use super::tree::{Expr, Level, Op, Program, Rewriter, Scalar, TextureAction, TextureOp, Type};
+use super::{Remark, integers};
 use reader::{Names, Reader};
 use tercet_shader_types::glsl::{
     DERIVATIVES, Hidden, HiddenValue, Lookup, LookupKind, RULER, SHEETS, TEXTURE_LOD, Unit,
@@ -82,10 +82,9 @@ fn read(cx: &mut Rewriter, readers: &mut Vec<Reader>, op: &TextureOp, expr: Expr
     let args: Vec<Expr> = args.into_iter().map(|arg| cx.save(arg)).collect();
     let halves = |high| {
         let args = args.iter().cloned().chain([Expr::bool(high)]).collect();
-        Expr::named(&name, args, Type::vec(4)).convert(Scalar::Uint)
+        Expr::named(&name, args, Type::vec(4))
     };
-    let bits = halves(true).binary(Binary::ShiftLeft, Expr::uint(16).splat(4)).binary(Binary::Or, halves(false));
-    if bits.ty == ty { bits.at(span) } else { Expr::new(Op::Bitcast, vec![bits], ty).at(span) }
+    integers::from_halves(halves(false), halves(true), ty).at(span)
 }
 
 fn reader_name(index: usize, reader: &Reader) -> String {

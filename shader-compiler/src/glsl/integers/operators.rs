@@ -1,0 +1,229 @@
+//! Integer operations that work lane by lane.
+//!
+//! Each has a way that works on the halves of one lane and is always right. Most also have a cheaper one for small values.
+
+use super::builtins;
+use super::fact::{Fact, LIMIT, reads_unsigned};
+use super::value::{Form, HALVES, LIBRARY, Value, call, halves, scatter};
+use crate::glsl::analysis::Range;
+use crate::glsl::tree::{Binary, Expr, Math, Op, Rewriter, Scalar, Type, Unary};
+
+/// Up to here, adding a half to the dividend outweighs the error of a float division.
+const SHORT_DIVIDEND: f64 = 1_048_576.0;
+
+pub(super) fn lower(cx: &mut Rewriter, expr: &Expr, args: Vec<Value>, fact: Fact, wide: bool) -> Form {
+    let is_small = |(index, arg): (usize, &Value)| {
+        if reads_unsigned(expr, index) { arg.is_plain_number() } else { !arg.is_wide() }
+    };
+    let from_integer = expr.args.first().is_some_and(|arg| arg.ty.is_integer());
+    if matches!(expr.op, Op::Convert | Op::Bitcast) && from_integer && expr.ty.is_integer() {
+        return args[0].form.clone();
+    }
+    if !wide && args.iter().enumerate().all(is_small) && has_small_way(expr, &args) {
+        return small(cx, expr, args);
+    }
+    let count = usize::from(expr.ty.lanes());
+    let lanes: Vec<Form> = if expr.op == Op::Construct {
+        let repeats = args.len() == 1;
+        let parts = args.into_iter().flat_map(|arg| if repeats { arg.spread(cx, count) } else { arg.lanes(cx) });
+        parts.map(|lane| lane.form).collect()
+    } else {
+        let args: Vec<Vec<Value>> = args.into_iter().map(|arg| arg.spread(cx, count)).collect();
+        (0..count).map(|lane| on_halves(cx, expr, args.iter().map(|arg| arg[lane].clone()).collect())).collect()
+    };
+    let lanes = lanes.into_iter().map(|form| Value { form, fact, unsigned: false });
+    if !expr.ty.is_integer() {
+        Form::Plain(Expr::construct(expr.ty.clone(), lanes.map(Value::plain).collect()))
+    } else if wide {
+        let lanes = lanes.map(|lane| lane.wide(cx)).collect();
+        Form::gather(cx, lanes)
+    } else {
+        Form::Whole(Expr::construct(Type::vec(expr.ty.lanes()), lanes.map(|lane| lane.narrowed(cx).whole()).collect()))
+    }
+}
+
+fn has_small_way(expr: &Expr, args: &[Value]) -> bool {
+    match expr.op {
+        Op::Binary(Binary::ShiftLeft | Binary::ShiftRight) => args[1].fact.proven.within(0.0, 16.0),
+        Op::Binary(Binary::And | Binary::Or | Binary::Xor) | Op::Bitcast => false,
+        Op::Math(function) => matches!(function, Math::Abs | Math::Sign | Math::Min | Math::Max | Math::Clamp),
+        _ => true,
+    }
+}
+
+fn small(cx: &mut Rewriter, expr: &Expr, mut args: Vec<Value>) -> Form {
+    let ty = if expr.ty.is_integer() { expr.ty.with_scalar(Scalar::Int) } else { expr.ty.clone() };
+    match expr.op {
+        Op::Convert if ty.scalar() == Some(Scalar::Float) => Form::Plain(args.remove(0).whole()),
+        Op::Convert if expr.args[0].ty.scalar() == Some(Scalar::Float) => {
+            // A float that breaks the assumed range stops at its end, so that a clamp which follows still holds.
+            let least = if expr.ty.scalar() == Some(Scalar::Uint) { 0.0 } else { -LIMIT };
+            Form::Plain(clamped(args.remove(0), least, LIMIT).convert(Scalar::Int))
+        }
+        Op::Unary(Unary::Complement) => Form::Plain(Expr::int(-1).binary(Binary::Subtract, args.remove(0).plain())),
+        Op::Binary(op @ (Binary::Divide | Binary::Remainder)) => {
+            Form::Whole(divide(cx, op, args.remove(0), args.remove(0), ty.lanes()))
+        }
+        Op::Binary(op @ (Binary::ShiftLeft | Binary::ShiftRight)) => {
+            shift(cx, op, args.remove(0), args.remove(0).whole())
+        }
+        Op::Math(Math::Clamp) => {
+            let [value, low, high] = [(); 3].map(|()| args.remove(0).whole());
+            Form::Whole(Expr::math(Math::Min, vec![Expr::math(Math::Max, vec![value, low]), high]))
+        }
+        Op::Math(function) => Form::Whole(Expr::math(function, args.into_iter().map(Value::whole).collect())),
+        _ => Form::Plain(Expr::new(expr.op.clone(), args.into_iter().map(Value::plain).collect(), ty)),
+    }
+}
+
+fn clamped(float: Value, least: f64, most: f64) -> Expr {
+    if float.fact.proven.within(least, most) {
+        return float.plain();
+    }
+    Expr::math(Math::Clamp, vec![float.plain(), Expr::float(least as f32), Expr::float(most as f32)])
+}
+
+fn floor(value: Expr) -> Expr {
+    Expr::math(Math::Floor, vec![value])
+}
+
+/// Exact when the divisor is a power of two.
+fn modulo(value: Expr, divisor: f32) -> Expr {
+    let ty = value.ty.clone();
+    Expr::named("mod", vec![value, Expr::float(divisor)], ty)
+}
+
+fn generic(cx: &mut Rewriter, name: &str, args: Vec<Expr>) -> Expr {
+    let ty = args[0].ty.clone();
+    cx.call_generic(LIBRARY, name, args, ty)
+}
+
+/// GLSL's own `/` will not do: where an `int` is a float, it multiplies by a rounded reciprocal.
+fn divide(cx: &mut Rewriter, op: Binary, a: Value, b: Value, lanes: u8) -> Expr {
+    let (natural, dividend, divisor) = (a.fact.natural && b.fact.natural, a.fact.proven, b.fact.proven);
+    let (mut a, mut b) = (a.whole().splat(lanes), b.whole().splat(lanes));
+    if let Some(power) = b.as_number().filter(|&number| natural && (number as u32).is_power_of_two()) {
+        return if op == Binary::Divide {
+            floor(a.binary(op, Expr::float(power as f32)))
+        } else {
+            modulo(a, power as f32)
+        };
+    }
+    if divisor.low <= 0.0 && divisor.high >= 0.0 {
+        b = generic(cx, "tc_nonzero", vec![b]);
+    }
+    if op == Binary::Remainder {
+        (a, b) = (cx.save(a), cx.save(b));
+    }
+    let name = match natural {
+        true if dividend.high <= SHORT_DIVIDEND && dividend.low >= 0.0 => "tc_short_quotient",
+        true => "tc_quotient",
+        false => "tc_signed_quotient",
+    };
+    let quotient = generic(cx, name, vec![a.clone(), b.clone()]);
+    if op == Binary::Divide { quotient } else { a.binary(Binary::Subtract, quotient.binary(Binary::Multiply, b)) }
+}
+
+/// By at most 16 places.
+fn shift(cx: &mut Rewriter, op: Binary, value: Value, count: Expr) -> Form {
+    match (op, count.as_number()) {
+        (Binary::ShiftLeft, Some(count)) => {
+            Form::Plain(value.plain().binary(Binary::Multiply, Expr::int(1 << count as u32)))
+        }
+        (Binary::ShiftLeft, None) => {
+            Form::Whole(value.whole().binary(Binary::Multiply, generic(cx, "tc_power", vec![count])))
+        }
+        (_, Some(count)) => Form::Whole(floor(value.whole().binary(Binary::Divide, Expr::float(count.exp2() as f32)))),
+        (_, None) => {
+            Form::Whole(floor(value.whole().binary(Binary::Multiply, generic(cx, "tc_inverse_power", vec![count]))))
+        }
+    }
+}
+
+/// One lane of any operation but a constructor.
+fn on_halves(cx: &mut Rewriter, expr: &Expr, mut args: Vec<Value>) -> Form {
+    let first = args.remove(0);
+    match (&expr.op, expr.args[0].ty.scalar(), expr.ty.scalar()) {
+        (Op::Convert, Some(Scalar::Bool), _) => Form::Whole(first.plain().convert(Scalar::Float)),
+        (Op::Convert, Some(Scalar::Float), _) => {
+            let all = Range::of_type(&expr.ty);
+            let float = clamped(first, all.low, (all.high as f32).next_down().into());
+            Form::Wide(call(cx, "tc_from_float", vec![float], HALVES))
+        }
+        (Op::Convert, _, Some(Scalar::Bool)) => {
+            Form::Plain(Value { unsigned: true, ..first }.nearest_float(cx).binary(Binary::NotEqual, Expr::float(0.0)))
+        }
+        (Op::Convert, ..) => Form::Plain(first.nearest_float(cx)),
+        (Op::Bitcast, Some(Scalar::Float), _) => Form::Wide(call(cx, "tc_float_bits", vec![first.plain()], HALVES)),
+        (Op::Bitcast, ..) => {
+            let bits = first.wide(cx);
+            Form::Plain(call(cx, "tc_float_from_bits", vec![bits], Type::FLOAT))
+        }
+        (Op::Select, ..) => Form::Wide(Expr::select(first.plain(), args.remove(0).wide(cx), args.remove(0).wide(cx))),
+        (Op::Unary(Unary::Negate), ..) => {
+            let negated = first.wide(cx).unary(Unary::Negate);
+            Form::Wide(carry(cx, negated))
+        }
+        (Op::Unary(_), ..) => Form::Wide(Expr::float(65535.0).binary(Binary::Subtract, first.wide(cx))),
+        (&Op::Binary(op), ..) => binary(cx, op, first, args.remove(0)),
+        (&Op::Math(function), ..) => builtins::on_halves(cx, function, first, args),
+        _ => first.form,
+    }
+}
+
+pub(super) fn carry(cx: &mut Rewriter, sums: Expr) -> Expr {
+    call(cx, "tc_carry", vec![sums], HALVES)
+}
+
+fn binary(cx: &mut Rewriter, op: Binary, a: Value, b: Value) -> Form {
+    let unsigned = a.unsigned;
+    let by_kind = |for_unsigned, for_signed| if unsigned { for_unsigned } else { for_signed };
+    let a = a.wide(cx);
+    if matches!(op, Binary::ShiftLeft | Binary::ShiftRight) {
+        let name =
+            if op == Binary::ShiftLeft { "tc_shift_left" } else { by_kind("tc_shift_right", "tc_signed_shift_right") };
+        let count = match (b.is_wide(), b.fact.proven.within(0.0, 31.0)) {
+            (false, true) => b.whole(),
+            (false, false) => modulo(b.whole(), 32.0),
+            (true, _) => modulo(b.wide(cx).lane(0), 32.0),
+        };
+        return Form::Wide(call(cx, name, vec![a, count], HALVES));
+    }
+    let b = b.wide(cx);
+    Form::Wide(match op {
+        Binary::Add | Binary::Subtract => carry(cx, a.binary(op, b)),
+        Binary::Multiply => call(cx, "tc_multiply", vec![a, b], HALVES),
+        Binary::Divide | Binary::Remainder => {
+            let both = call(cx, by_kind("tc_long_division", "tc_signed_long_division"), vec![a, b], Type::vec(4));
+            both.swizzle(if op == Binary::Divide { &[0, 1] } else { &[2, 3] })
+        }
+        Binary::And | Binary::Or | Binary::Xor => {
+            let (a, b) = (scatter(cx, a), scatter(cx, b));
+            let [low, high] = [0, 1].map(|half| bitwise(cx, op, a[half].clone(), b[half].clone()));
+            halves(low, high)
+        }
+        _ => {
+            let order = call(cx, by_kind("tc_compare", "tc_signed_compare"), vec![a, b], Type::FLOAT);
+            return Form::Plain(order.binary(op, Expr::float(0.0)));
+        }
+    })
+}
+
+/// On 16 bits. A constant that is one run of ones, as most masks are, needs only a little arithmetic.
+fn bitwise(cx: &mut Rewriter, op: Binary, a: Expr, b: Expr) -> Expr {
+    let (value, other) = if a.as_number().is_some() { (b, a) } else { (a, b) };
+    let name = match (op, other.as_number().map(|mask| mask as u32)) {
+        (Binary::And, Some(0)) | (Binary::Or, Some(0xffff)) => return other,
+        (Binary::And, Some(0xffff)) | (_, Some(0)) => return value,
+        (Binary::And, Some(mask)) if (mask + 1).is_power_of_two() => return modulo(value, (mask + 1) as f32),
+        (Binary::And, Some(mask)) if ((mask >> mask.trailing_zeros()) + 1).is_power_of_two() => {
+            let unit = Expr::float((1 << mask.trailing_zeros()) as f32);
+            let field = modulo(floor(value.binary(Binary::Divide, unit.clone())), (1 << mask.count_ones()) as f32);
+            return field.binary(Binary::Multiply, unit);
+        }
+        (Binary::And, _) => "tc_and",
+        (Binary::Or, _) => "tc_or",
+        _ => "tc_xor",
+    };
+    call(cx, name, vec![value, other], Type::FLOAT)
+}
