@@ -174,7 +174,6 @@ features! {
     IntegerAttributes "integer attributes" "use float attributes",
     FlatVaryings "flat varyings from the first vertex" "give all vertices of a triangle the same value",
     Immediates "`var<immediate>`" "use a uniform",
-    HighPrecision "32-bit floats in the fragment stage" "keep fragment values within the range and precision of 16 bits",
     Derivatives "`dpdx`, `dpdy` and `fwidth`" "work the slope out analytically",
     FragDepth "`frag_depth`" "set the depth in the vertex stage",
     ExplicitLevel "sampling at an explicit level" "bind the level as a texture of its own",

@@ -25,14 +25,8 @@ const BEYOND_ES2: &[Feature] = &[
     Feature::DepthCopies,
 ];
 
-const BEYOND_ES2_MIN: &[Feature] = &[
-    Feature::Index32,
-    Feature::HighPrecision,
-    Feature::Derivatives,
-    Feature::Anisotropy,
-    Feature::MinMaxBlend,
-    Feature::ComparisonSamplers,
-];
+const BEYOND_ES2_MIN: &[Feature] =
+    &[Feature::Index32, Feature::Derivatives, Feature::Anisotropy, Feature::MinMaxBlend, Feature::ComparisonSamplers];
 
 pub(crate) fn hold(caps: &mut Caps, profile: Profile) {
     caps.profile = Some(profile);
