@@ -7,7 +7,7 @@ use glutin::display::Display;
 use glutin::error::ErrorKind;
 use glutin::prelude::*;
 use glutin::surface::{PbufferSurface, SurfaceAttributesBuilder, SwapInterval, WindowSurface};
-use raw_window_handle::RawWindowHandle;
+use raw_window_handle::{RawWindowHandle, XcbWindowHandle};
 use std::num::NonZeroU32;
 use std::sync::{Arc, Mutex, PoisonError};
 use tercet_renderer_core::backend::{BackendError, BackendResult, OpenOptions, WindowConfig};
@@ -87,6 +87,8 @@ impl Context {
         let template = ConfigTemplateBuilder::new().with_api(api).with_alpha_size(0);
         let template = template.with_depth_size(0).with_stencil_size(0);
         let template = match window {
+            // An XCB handle need not name its visual, and glutin would then find nothing compatible.
+            Some(RawWindowHandle::Xcb(XcbWindowHandle { visual_id: None, .. })) => template,
             Some(window) => template.compatible_with_native_window(window),
             None => template.with_surface_type(ConfigSurfaceTypes::PBUFFER),
         };

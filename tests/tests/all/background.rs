@@ -66,8 +66,8 @@ fn a_cache_that_is_whole_damaged_or_cut_short_gives_the_same_picture() {
     for_every_setup(|setup| {
         let folder = tempfile::tempdir()?;
         for change in [changes[0]].into_iter().chain(changes) {
-            for entry in std::fs::read_dir(&folder)? {
-                let path = entry?.path();
+            let entries = walkdir::WalkDir::new(&folder).into_iter().flatten();
+            for path in entries.map(walkdir::DirEntry::into_path).filter(|path| path.is_file()) {
                 let mut file = std::fs::read(&path)?;
                 change(&mut file);
                 std::fs::write(path, file)?;
