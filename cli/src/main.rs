@@ -1,10 +1,15 @@
 //! The `tercet` command.
 
 mod compile;
+mod drawing;
+mod info;
+mod parity;
+mod render;
 mod slots;
 mod sources;
 
 use clap::Parser;
+use std::io::Write;
 use std::process::ExitCode;
 
 /// One WGSL source per material, the same picture on OpenGL ES 2, GL 3, wgpu and Vulkan.
@@ -13,10 +18,26 @@ use std::process::ExitCode;
 #[derive(Parser)]
 #[command(name = "tercet", version)]
 enum Command {
+    /// Print which backends work here, and what each can do
+    Info(info::Args),
     /// Compile shaders to GLSL, SPIR-V and WGSL, with their reflection
     Compile(compile::Args),
+    /// Draw a shader to a PNG file, inventing the inputs that are not set
+    Render(render::Args),
+    /// Draw shaders on every backend, compare the pictures, and find parameters that do nothing
+    Parity(parity::Args),
     /// Print where each material's parameters live, and its use of each budget
     Slots(slots::Args),
+    #[command(hide = true)]
+    Worker(drawing::WorkerArgs),
+}
+
+/// Writes to standard output. A reader that has seen enough, such as `head`, is no error.
+fn print(text: &str) -> anyhow::Result<()> {
+    match std::io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
 }
 
 fn main() -> ExitCode {
@@ -24,7 +45,11 @@ fn main() -> ExitCode {
     // A command gives `false` once it has itself said what failed.
     let outcome = match Command::parse() {
         Command::Compile(args) => compile::run(&args),
+        Command::Info(args) => info::run(&args),
+        Command::Render(args) => render::run(&args),
+        Command::Parity(args) => parity::run(&args),
         Command::Slots(args) => slots::run(&args),
+        Command::Worker(args) => drawing::work(&args),
     };
     match outcome {
         Ok(true) => ExitCode::SUCCESS,

@@ -1,6 +1,7 @@
 //! The arguments and reporting that the commands which compile have in common.
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 use tercet_shader_compiler::{Compiled, Compiler, Input};
@@ -11,12 +12,18 @@ pub struct Sources {
     /// WGSL or WESL files, or folders of them
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    pub options: Options,
+}
+
+#[derive(clap::Args)]
+pub struct Options {
     /// Fail if a shader exceeds the limits of this class of devices
     #[arg(long, value_parser = one_of(Profile::ALL, Profile::name))]
     pub profile: Option<Profile>,
-    /// Fix a switch, or give an override its value
+    /// Fix a switch, or give an override or a uniform its value
     #[arg(long = "set", value_name = "NAME=VALUE")]
-    settings: Vec<Setting>,
+    pub settings: Vec<Setting>,
     /// Fail if any parameter's place differs from `slots.lock`
     #[arg(long)]
     locked: bool,
@@ -44,41 +51,68 @@ fn dependency(text: &str) -> Result<(String, PathBuf), &'static str> {
 
 impl Sources {
     pub fn compiler(&self) -> Compiler {
+        self.options.compiler()
+    }
+
+    /// Each source once, and whether all were found. Prints those that were not.
+    pub fn find(&self) -> (Vec<Input>, bool) {
+        let (mut inputs, mut all_found) = (Vec::new(), true);
+        for found in self.inputs.iter().map(Input::find) {
+            all_found &= found.map(|found| inputs.extend(found)).inspect_err(|error| eprintln!("{error}")).is_ok();
+        }
+        let mut seen = HashSet::new();
+        inputs.retain(|input: &Input| seen.insert(input.path.canonicalize().unwrap_or_else(|_| input.path.clone())));
+        (inputs, all_found)
+    }
+
+    /// Compiles every input and prints the diagnostics. Also says whether all was well.
+    pub fn compile(&self, compiler: &Compiler) -> (Vec<(Input, Compiled)>, bool) {
+        let (inputs, all_found) = self.find();
+        let compiled = compiler.compile_all(&inputs);
+        let settings_fit = self.options.report(&compiled);
+        let succeeded = all_found && settings_fit && compiled.iter().all(|compiled| compiled.errors().next().is_none());
+        (inputs.into_iter().zip(compiled).collect(), succeeded)
+    }
+}
+
+impl Options {
+    pub fn compiler(&self) -> Compiler {
         let mut compiler = Compiler::new().settings(self.settings.clone()).locked(self.locked);
         compiler = self.profile.into_iter().fold(compiler, Compiler::profile);
         compiler = self.loop_cap.into_iter().fold(compiler, Compiler::loop_cap);
         self.dependencies.iter().fold(compiler, |compiler, (name, folder)| compiler.dependency(name, folder))
     }
 
-    /// Compiles every input and prints the diagnostics. Also says whether all was well.
-    pub fn compile(&self, compiler: &Compiler) -> (Vec<(Input, Compiled)>, bool) {
-        let mut errors = Vec::new();
-        let mut inputs = Vec::new();
-        let mut seen = std::collections::HashSet::new();
-        for found in self.inputs.iter().map(Input::find) {
-            match found {
-                Ok(found) => inputs.extend(
-                    found
-                        .into_iter()
-                        .filter(|input| seen.insert(input.path.canonicalize().unwrap_or_else(|_| input.path.clone()))),
-                ),
-                Err(error) => errors.push(error.to_string()),
-            }
-        }
-        let results: Vec<_> =
-            compiler.compile_all(&inputs).into_iter().zip(inputs).map(|(compiled, input)| (input, compiled)).collect();
-        let mut printed = std::collections::HashSet::new();
-        for text in results.iter().flat_map(|(_, compiled)| &compiled.diagnostics).map(ToString::to_string) {
+    /// Prints the diagnostics, each once, and the settings that do not fit. Says whether all of those do.
+    pub fn report<'a>(&self, results: impl IntoIterator<Item = &'a Compiled>) -> bool {
+        let results: Vec<_> = results.into_iter().collect();
+        let mut printed = HashSet::new();
+        for text in results.iter().flat_map(|compiled| &compiled.diagnostics).map(ToString::to_string) {
             if printed.insert(text.clone()) {
                 eprintln!("{text}\n");
             }
         }
-        let all_compiled = results.iter().all(|(_, compiled)| compiled.errors().next().is_none());
-        let materials: Vec<_> = results.iter().filter_map(|(_, compiled)| compiled.material.as_ref()).collect();
-        errors.extend(self.settings.iter().filter_map(|setting| check(setting, &materials, all_compiled)));
-        errors.iter().for_each(|error| eprintln!("{error}"));
-        (results, all_compiled && errors.is_empty())
+        let all_compiled =
+            results.iter().all(|compiled| compiled.material.is_some() || compiled.errors().next().is_none());
+        let materials: Vec<_> = results.iter().filter_map(|compiled| compiled.material.as_ref()).collect();
+        let errors = self.settings.iter().filter_map(|setting| check(setting, &materials, all_compiled));
+        errors.inspect(|error| eprintln!("{error}")).count() == 0
     }
+
+    /// The flags that repeat these options, but for `--set`.
+    pub fn flags(&self) -> impl Iterator<Item = String> {
+        let dependencies =
+            self.dependencies.iter().map(|(name, folder)| format!("--dependency={name}={}", folder.display()));
+        flag("profile", self.profile.map(Profile::name))
+            .into_iter()
+            .chain(flag("loop-cap", self.loop_cap))
+            .chain(dependencies)
+    }
+}
+
+/// `--name=value`, if there is a value.
+pub fn flag(name: &str, value: Option<impl std::fmt::Display>) -> Option<String> {
+    value.map(|value| format!("--{name}={value}"))
 }
 
 /// A setting must suit each material that has its name, and at least one must.

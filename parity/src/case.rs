@@ -15,6 +15,11 @@ pub(crate) const CASE_SUFFIX: &str = ".case.json";
 /// The name of the [`Run`] that holds a stored picture.
 pub(crate) const REFERENCE: &str = "reference";
 
+/// Lower is a better baseline. WebGPU's behaviour is the one promised, and wgpu runs the author's own text.
+pub(crate) fn baseline_rank(backend: &str) -> usize {
+    [REFERENCE, "wgpu", "vulkan", "gl3", "gles3"].iter().position(|&name| name == backend).unwrap_or(usize::MAX)
+}
+
 /// How a case, or one backend's part in it, came out. A later one is graver.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -162,10 +167,7 @@ impl Case {
     /// Compares each run with the baseline. `is_blank` says whether a picture shows nothing.
     pub(crate) fn compare(&mut self, is_blank: impl Fn(&Picture) -> bool) {
         let drew: Vec<_> = self.runs.iter().filter(|run| !run.outputs.is_empty()).collect();
-        // WebGPU's behaviour is the one promised, and wgpu runs the author's own text.
-        let rank = |run: &&&Run| [REFERENCE, "wgpu", "vulkan"].iter().position(|&name| name == run.backend);
-        let Some(baseline) = drew.iter().min_by_key(|run| rank(run).unwrap_or(usize::MAX)).map(|&run| run.clone())
-        else {
+        let Some(baseline) = drew.iter().min_by_key(|run| baseline_rank(&run.backend)).map(|&run| run.clone()) else {
             return;
         };
         let alone = drew.len() == 1;
@@ -218,6 +220,10 @@ impl Case {
     /// Whether every backend matched or was excused.
     pub fn passed(&self) -> bool {
         !self.runs.is_empty() && self.runs.iter().all(Run::passed)
+    }
+
+    pub(crate) fn is_excused(&self) -> bool {
+        self.verdict != Verdict::Match && self.passed()
     }
 
     /// The names of the parameters that did nothing.

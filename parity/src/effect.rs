@@ -8,7 +8,7 @@ use crate::{Difference, Picture};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use tercet::reflect::Scalar;
-use tercet::{Field, Rect};
+use tercet::{Field, Material, Rect};
 
 /// How many times the control an effect must be.
 const LEAST_RATIO: f64 = 1.8;
@@ -103,10 +103,11 @@ impl Sweep {
     }
 }
 
-/// Whether the author has said that this field is theirs to tune.
-pub(crate) fn is_parameter(field: &Field) -> bool {
-    let annotated = !field.default.is_empty() || field.range.is_some() || field.color || field.toggle;
-    (field.parameter || annotated) && !field.baked
+/// The fields that an author means to be tuned: those of the `@material` blocks, or else any with an annotation.
+pub(crate) fn parameters(material: &Material) -> impl Iterator<Item = &Field> {
+    let has_block = material.fields().any(|field| field.parameter);
+    let annotated = |field: &Field| !field.default.is_empty() || field.range.is_some() || field.color || field.toggle;
+    material.fields().filter(move |field| !field.baked && if has_block { field.parameter } else { annotated(field) })
 }
 
 /// Other values for a field that now holds `now`, the likeliest to show first. The field allows each.

@@ -24,11 +24,14 @@ mod compare;
 mod effect;
 mod error;
 mod picture;
+mod report;
 mod scene;
+pub mod shaders;
 
 pub use case::{Case, Listing, Output, Run, Verdict};
 pub use compare::{Difference, Tolerance};
 pub use effect::{Effect, Finding, Sweep};
 pub use error::Error;
 pub use picture::Picture;
+pub use report::Report;
 pub use scene::{Drawn, Scene, on_every_backend};

@@ -10,7 +10,7 @@ use std::path::Path;
 use tercet::{Device, Format, Rect, Texture};
 
 /// RGBA pixels of 8 bits a channel, exactly as they were stored. Row 0 is the top.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Picture(RgbaImage);
 
 impl Picture {
@@ -103,6 +103,10 @@ impl Picture {
         self.pixels().windows(2).all(|pair| pair[0] == pair[1])
     }
 
+    pub(crate) fn to_base64(&self) -> String {
+        BASE64_STANDARD.encode(self.png(CompressionType::Fast))
+    }
+
     pub(crate) fn size(&self) -> (u32, u32) {
         self.0.dimensions()
     }
@@ -117,7 +121,7 @@ impl fmt::Debug for Picture {
 /// As a PNG file in base 64.
 impl Serialize for Picture {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(&BASE64_STANDARD.encode(self.png(CompressionType::Fast)))
+        serializer.serialize_str(&self.to_base64())
     }
 }
 

@@ -1,7 +1,7 @@
 //! One closure, run on every backend, from a test.
 
 use crate::case::REFERENCE;
-use crate::effect::{is_parameter, trials};
+use crate::effect::{self, trials};
 use crate::{Case, Effect, Error, Output, Picture, Run, Sweep, Tolerance, Verdict};
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -126,7 +126,7 @@ impl Scene {
         let material = values.material();
         let named = |name: &&str| material.field(name).unwrap_or_else(|error| panic!("{error}"));
         let fields: Vec<&Field> = match parameters {
-            [] => material.fields().filter(|field| is_parameter(field)).collect(),
+            [] => effect::parameters(material).collect(),
             names => names.iter().map(named).collect(),
         };
         let mut effects = vec![BTreeMap::new(); fields.len()];
@@ -207,7 +207,7 @@ fn updated(path: &Path, case: &Case, is_blank: impl Fn(&Picture) -> bool) -> Res
 }
 
 /// Tries other values of `field` until one plainly acts.
-pub(crate) fn strongest_effect(
+fn strongest_effect(
     field: &Field,
     values: &Values,
     mut measure: impl FnMut(&Values) -> Drawn<Effect>,

@@ -26,7 +26,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<bool> {
     let (results, succeeded) = args.sources.compile(&args.sources.compiler());
     let materials: Vec<_> = results.iter().filter_map(|(_, compiled)| compiled.material.as_ref()).collect();
-    let profiles = args.sources.profile.as_ref().map_or(Profile::ALL, std::slice::from_ref);
+    let profiles = args.sources.options.profile.as_ref().map_or(Profile::ALL, std::slice::from_ref);
     let text = match args.json {
         true => format!("{:#}\n", json::describe(&materials, profiles)),
         false => materials.iter().map(|material| grid::describe(material, profiles)).collect::<Vec<_>>().join("\n"),

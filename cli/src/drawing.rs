@@ -1,0 +1,125 @@
+//! What `render` and `parity` have in common, and the worker processes that draw for them.
+
+use crate::sources::{flag, one_of};
+use anyhow::{Context, Result, anyhow};
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::Arc;
+use std::time::Duration;
+use tercet::{BackendKind, DeviceDesc, Material, Profile};
+use tercet_parity::shaders::{Pairing, Settings, Worker};
+use tercet_shader_compiler::{Compiler, Input};
+
+#[derive(clap::Args)]
+pub struct Drawing {
+    /// Draw a triangle list of this many vertices
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(0..=1 << 20))]
+    vertices: Option<u32>,
+    /// Use only this vertex entry point
+    #[arg(long, value_name = "E")]
+    pub vertex: Option<String>,
+    /// Use only this fragment entry point
+    #[arg(long, value_name = "E")]
+    pub fragment: Option<String>,
+    /// Invent other inputs [default: 0]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// How long one draw may take, with its compilation by the driver [default: 30]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
+    /// The folder that `package::` means [default: the folder that was named, or the file's own]
+    #[arg(long, value_name = "DIR")]
+    package: Option<PathBuf>,
+    #[command(flatten)]
+    device: DeviceOptions,
+}
+
+#[derive(clap::Args)]
+struct DeviceOptions {
+    /// Use the adapter whose name contains this
+    #[arg(long, value_name = "TEXT")]
+    adapter: Option<String>,
+    /// Use no GL extension, and only WebGPU's default features
+    #[arg(long)]
+    no_extensions: bool,
+    /// Turn on each API's validation, and fail on any message
+    #[arg(long)]
+    validation: bool,
+}
+
+#[derive(clap::Args)]
+pub struct WorkerArgs {
+    #[arg(value_parser = one_of(BackendKind::ALL, BackendKind::name))]
+    backend: BackendKind,
+    #[arg(long, value_parser = one_of(Profile::ALL, Profile::name))]
+    profile: Option<Profile>,
+    #[command(flatten)]
+    device: DeviceOptions,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().filter(|seconds| (0.001..=86_400.0).contains(seconds));
+    seconds.map(Duration::from_secs_f64).ok_or("it must be from 0.001 to 86400 seconds")
+}
+
+pub fn size(text: &str) -> Result<[u32; 2], &'static str> {
+    let edge = |text: &str| text.trim().parse().ok().filter(|&edge| edge > 0);
+    let edges = text.split_once(['x', 'X']).and_then(|(width, height)| Some([edge(width)?, edge(height)?]));
+    edges.ok_or("it must be a width and a height above 0, such as 640x480")
+}
+
+impl DeviceOptions {
+    fn flags(&self) -> impl Iterator<Item = String> {
+        let switches = [(self.no_extensions, "--no-extensions"), (self.validation, "--validation")];
+        flag("adapter", self.adapter.as_ref())
+            .into_iter()
+            .chain(switches.into_iter().filter(|(on, _)| *on).map(|(_, name)| name.into()))
+    }
+}
+
+impl Drawing {
+    pub fn input(&self, input: Input) -> Input {
+        self.package.iter().fold(input, Input::package)
+    }
+
+    pub fn apply(&self, settings: &mut Settings) {
+        settings.vertices = self.vertices.or(settings.vertices);
+        settings.seed = self.seed.unwrap_or(settings.seed);
+        settings.time_limit = self.timeout.unwrap_or(settings.time_limit);
+    }
+
+    pub fn pairing(&self) -> Result<Pairing<'_>> {
+        fn compile(text: &str) -> Result<Arc<Material>, String> {
+            let compiled = Compiler::new().compile_str("stand_in.wgsl", text);
+            compiled.material.clone().map_or_else(|| compiled.into_result().map_err(|error| error.to_string()), Ok)
+        }
+        Pairing::new(&compile, self.vertex.as_deref(), self.fragment.as_deref()).map_err(|error| anyhow!(error))
+    }
+
+    pub fn worker(&self, backend: BackendKind, profile: Option<Profile>) -> Result<Worker> {
+        let mut command =
+            Command::new(std::env::current_exe().context("cannot find this program, to start its workers")?);
+        let arguments =
+            ["worker".into(), backend.name().into()].into_iter().chain(flag("profile", profile.map(Profile::name)));
+        command.args(arguments.chain(self.device.flags()).map(OsString::from));
+        Ok(Worker::new(command))
+    }
+
+    /// The flags that repeat these options, but for the choice of files and entry points.
+    pub fn flags(&self) -> impl Iterator<Item = String> {
+        let timeout = self.timeout.map(|limit| limit.as_secs_f64());
+        [flag("vertices", self.vertices), flag("seed", self.seed), flag("timeout", timeout)]
+            .into_iter()
+            .flatten()
+            .chain(self.device.flags())
+    }
+}
+
+pub fn work(WorkerArgs { backend, profile, device }: &WorkerArgs) -> Result<bool> {
+    let mut desc = DeviceDesc::new().validation(device.validation);
+    desc = device.adapter.iter().fold(desc, DeviceDesc::adapter);
+    desc = profile.iter().copied().fold(desc, DeviceDesc::profile);
+    tercet_parity::shaders::serve(&if device.no_extensions { desc.no_extensions() } else { desc }, *backend)?;
+    Ok(true)
+}

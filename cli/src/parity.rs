@@ -1,0 +1,224 @@
+//! `tercet parity`: every shader on every backend, compared.
+
+use crate::drawing::{Drawing, size};
+use crate::sources::{Sources, flag, one_of};
+use anyhow::{Result, anyhow};
+use indicatif::{ProgressBar, ProgressStyle};
+use rayon::prelude::*;
+use std::path::PathBuf;
+use tercet::BackendKind;
+use tercet_parity::shaders::{self, Backend, Check, Pairing, Program, Settings};
+use tercet_parity::{Case, Report, Verdict};
+use tercet_shader_compiler::{Compiled, Input};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    sources: Sources,
+    /// Compare only these backends; a single one is compared with wgpu [default: all]
+    #[arg(long = "backend", value_name = "B", value_delimiter = ',', value_parser = one_of(BackendKind::ALL, BackendKind::name))]
+    backends: Vec<BackendKind>,
+    /// Write index.html, report.json and junit.xml to this folder
+    #[arg(long, value_name = "DIR")]
+    report: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    /// Add the scenes that a program or its tests saved in this folder
+    #[arg(long, value_name = "DIR")]
+    scenes: Vec<PathBuf>,
+    /// The size of the pictures [default: 144x108]
+    #[arg(long, value_name = "WxH", value_parser = size)]
+    size: Option<[u32; 2]>,
+    /// Which fields to change, one at a time, to find those that do nothing
+    #[arg(long, value_enum, default_value = "parameters")]
+    sweep: Sweep,
+    /// Fail if a parameter does nothing
+    #[arg(long)]
+    deny_dead: bool,
+    #[command(flatten)]
+    drawing: Drawing,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Sweep {
+    None,
+    /// Those in a `@material` block, or else those with an annotation
+    Parameters,
+    /// Every field of every uniform
+    All,
+}
+
+/// A source file, and what the compiler and its settings file made of it.
+struct File {
+    input: Input,
+    settings: Result<Settings, String>,
+    compiled: Compiled,
+}
+
+pub fn run(args: &Args) -> Result<bool> {
+    let scenes = args.scenes.iter().map(Report::load).collect::<Result<Vec<_>, _>>()?;
+    let (inputs, all_found) = args.sources.find();
+    let files: Vec<_> = inputs.into_par_iter().map(|input| args.prepare(input)).collect();
+    let mut report = Report::new();
+    let settings_fit = args.sources.options.report(files.iter().map(|file| &file.compiled));
+    if settings_fit {
+        args.check(&files, &mut report)?;
+    }
+    for case in scenes.iter().flat_map(Report::cases) {
+        args.tell(case)?;
+        report.add(case.clone());
+    }
+
+    if report.cases().is_empty() && all_found && settings_fit {
+        eprintln!("error: there is nothing to compare: no file has a vertex or fragment entry point to draw");
+    }
+    if args.json {
+        crate::print(&report.to_json())?;
+    }
+    args.say(&report.summary())?;
+    if let Some(folder) = &args.report {
+        args.say(&format!("report: {}", report.save(folder)?.display()))?;
+    }
+    let has_dead = report.cases().iter().any(|case| case.dead_parameters().next().is_some());
+    Ok(report.passed() && all_found && settings_fit && !(args.deny_dead && has_dead))
+}
+
+impl Args {
+    fn prepare(&self, input: Input) -> File {
+        let input = self.drawing.input(input);
+        let mut settings = Settings::beside(&input.path).map_err(|error| error.to_string());
+        let mut compiler = self.sources.options.compiler();
+        if let Ok(settings) = &mut settings {
+            let is_open = |name: &String| self.sources.options.settings.iter().all(|given| given.name != *name);
+            compiler = compiler.settings(settings.values().filter(|setting| is_open(&setting.name)).cloned());
+            settings.set(self.sources.options.settings.iter().cloned());
+            settings.size = self.size.unwrap_or(settings.size);
+            self.drawing.apply(settings);
+        }
+        let compiled = compiler.compile(&input);
+        if let Some(Err(mistake)) =
+            settings.as_ref().ok().zip(compiled.material.as_ref()).map(|(settings, material)| settings.check(material))
+        {
+            settings = Err(mistake.to_string());
+        }
+        File { input, settings, compiled }
+    }
+
+    fn backends(&self) -> Result<Vec<Backend>> {
+        let mut kinds = if self.backends.is_empty() { BackendKind::ALL.to_vec() } else { self.backends.clone() };
+        kinds.sort();
+        kinds.dedup();
+        if let [only] = kinds[..] {
+            kinds.push(if only == BackendKind::Wgpu { BackendKind::Vulkan } else { BackendKind::Wgpu });
+        }
+        let backend =
+            |kind| Ok(Backend { kind, painter: Box::new(self.drawing.worker(kind, self.sources.options.profile)?) });
+        kinds.into_iter().map(backend).collect()
+    }
+
+    fn check(&self, files: &[File], report: &mut Report) -> Result<()> {
+        let (pairing, mut backends) = (self.drawing.pairing()?, self.backends()?);
+        let programs: Vec<_> = files.iter().map(|file| programs(file, &pairing)).collect();
+        let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {elapsed} {wide_msg}")?;
+        let bar =
+            ProgressBar::new(programs.iter().flatten().map(|programs| programs.len() as u64).sum()).with_style(style);
+        for (file, programs) in files.iter().zip(programs) {
+            let name = file.input.path.display().to_string();
+            bar.set_message(name.clone());
+            let cases = match (programs, &file.settings) {
+                (Ok(programs), Ok(settings)) => {
+                    let source = std::fs::read_to_string(&file.input.path).unwrap_or_default();
+                    let parameters = file.compiled.material.iter().flat_map(|material| match self.sweep {
+                        Sweep::None => Vec::new(),
+                        Sweep::Parameters => shaders::parameters(material, &source),
+                        Sweep::All => material.fields().filter(|field| !field.baked).collect(),
+                    });
+                    let (parameters, narrowed) = (parameters.collect(), self.is_narrowed(file, settings));
+                    Check { file: &name, programs: &programs, settings, parameters, narrowed }
+                        .run(&mut backends, |_| bar.inc(1))
+                }
+                (Err(reason), _) => vec![shaders::refused(&name, &backends, &reason)],
+                (_, Err(mistake)) => {
+                    bar.suspend(|| eprintln!("error: {mistake}"));
+                    vec![shaders::refused(&name, &backends, mistake)]
+                }
+            };
+            if let Some(material) = file.compiled.material.as_ref().filter(|_| cases.is_empty()) {
+                bar.suspend(|| eprintln!("note: `{name}` is not drawn: {}", pairing.why_none(material)));
+            }
+            for mut case in cases {
+                case.command = Some(self.command(file, &case)?);
+                bar.suspend(|| self.tell(&case))?;
+                report.add(case);
+            }
+        }
+        bar.finish_and_clear();
+        Ok(())
+    }
+
+    fn is_narrowed(&self, file: &File, settings: &Settings) -> bool {
+        let mut switches = file.compiled.material.iter().flat_map(|material| &material.switches);
+        let fixes_switch = switches.any(|switch| settings.values().any(|setting| setting.name == switch.name));
+        fixes_switch || self.drawing.vertex.is_some() || self.drawing.fragment.is_some()
+    }
+
+    /// The shell command that draws `case` alone.
+    fn command(&self, File { input, compiled, .. }: &File, case: &Case) -> Result<String> {
+        let path = input.path.display().to_string();
+        let mut words =
+            vec!["tercet".into(), "parity".into(), if path.starts_with('-') { format!("./{path}") } else { path }];
+        words.extend(flag("package", (input.path.parent() != Some(&input.package)).then(|| input.package.display())));
+        words.extend(
+            [flag("vertex", case.vertex.as_ref()), flag("fragment", case.fragment.as_ref())].into_iter().flatten(),
+        );
+        if let Some(material) = &compiled.material {
+            let is_switch = |name: &str| material.switches.iter().any(|switch| switch.name == name);
+            let is_on = |name: &str| case.variant.split('+').any(|on| on == name);
+            words.extend(
+                material.switches.iter().map(|switch| format!("--set={}={}", switch.name, is_on(&switch.name))),
+            );
+            for setting in self
+                .sources
+                .options
+                .settings
+                .iter()
+                .filter(|setting| material.has_setting(&setting.name) && !is_switch(&setting.name))
+            {
+                let values: Vec<_> = setting.values.iter().map(f64::to_string).collect();
+                words.push(format!("--set={}={}", setting.name, values.join(",")));
+            }
+        }
+        words.extend(self.backends.iter().map(|backend| format!("--backend={backend}")));
+        words.extend(flag("size", self.size.map(|[width, height]| format!("{width}x{height}"))));
+        words.extend(flag("sweep", (self.sweep == Sweep::All).then_some("all")));
+        words.extend(self.sources.options.flags().chain(self.drawing.flags()));
+        let is_plain = |word: &str| word.chars().all(|c| c.is_ascii_alphanumeric() || "-_=.,/".contains(c));
+        let quoted = words.iter().map(|word| if is_plain(word) { Ok(word.into()) } else { shlex::try_quote(word) });
+        Ok(quoted.collect::<Result<Vec<_>, _>>().map_err(|error| anyhow!(error))?.join(" "))
+    }
+
+    fn tell(&self, case: &Case) -> Result<()> {
+        let is_notable = case.verdict != Verdict::Match || case.dead_parameters().next().is_some();
+        if is_notable || !self.json { self.say(&case.to_string()) } else { Ok(()) }
+    }
+
+    /// Words for people give way to JSON on standard output.
+    fn say(&self, text: &str) -> Result<()> {
+        if self.json {
+            eprintln!("{text}");
+            return Ok(());
+        }
+        crate::print(&format!("{text}\n"))
+    }
+}
+
+/// None for a library.
+fn programs(file: &File, pairing: &Pairing<'_>) -> Result<Vec<Program>, String> {
+    let errors: Vec<_> = file.compiled.errors().map(ToString::to_string).collect();
+    match &file.compiled.material {
+        Some(material) => pairing.programs(material),
+        None if errors.is_empty() => Ok(Vec::new()),
+        None => Err(errors.join("\n")),
+    }
+}

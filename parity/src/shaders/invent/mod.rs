@@ -1,0 +1,146 @@
+//! Makes up inputs under which a shader is likely to draw.
+//!
+//! Reflection gives names and types but no meanings, so these are guesses from the names. Each `Recipe` guesses
+//! differently about what names cannot tell, such as whether positions are in pixels. Every value is seeded by its own
+//! name, so adding a uniform changes no other.
+
+mod mesh;
+mod name;
+mod uniforms;
+
+use super::job::{Image, Job, Tone};
+use super::{Program, Settings};
+use fastrand::Rng;
+use name::Name;
+use tercet::reflect::{BindingKind, SampleType};
+
+/// What positions and matrices mean.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Space {
+    /// A scene round the origin, seen in perspective.
+    Camera,
+    /// Positions are nearly in clip space already, and every matrix is near the identity.
+    Clip,
+    /// Positions and sizes are in pixels.
+    Pixels,
+}
+
+/// How to fill numbers whose names say nothing.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Fill {
+    /// Between 0 and 1, and switches on.
+    Middling,
+    /// Small, and switches off: fog, clipping and fades stay out of the way.
+    Quiet,
+    /// Above 1.
+    Large,
+    /// Each one of the above, or zero, or negative.
+    Mixed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Recipe {
+    space: Space,
+    fill: Fill,
+    /// Every attribute differs from vertex to vertex, for when no name says which is the position.
+    scatter: bool,
+    /// Vertices for each shape that a shader builds from `vertex_index`.
+    corners: u32,
+    /// Whether to invent values even for fields that have a `@default`.
+    pub ignores_defaults: bool,
+    round: u64,
+}
+
+impl Recipe {
+    pub fn with_corners(self, corners: u32) -> Self {
+        Self { corners, ..self }
+    }
+
+    pub fn keeping_defaults(self) -> Self {
+        Self { ignores_defaults: false, ..self }
+    }
+
+    /// The same space and shapes, with the values of `other`.
+    pub fn filled_like(self, other: Self) -> Self {
+        Self { space: self.space, scatter: self.scatter, corners: self.corners, ..other }
+    }
+}
+
+/// The likeliest first.
+pub(super) fn recipes() -> impl Iterator<Item = Recipe> {
+    let fills = [Fill::Middling, Fill::Quiet, Fill::Large, Fill::Mixed, Fill::Mixed, Fill::Middling, Fill::Mixed];
+    (0..).zip(fills).flat_map(|(round, fill)| {
+        [Space::Camera, Space::Clip, Space::Pixels].map(|space| {
+            let (scatter, ignores_defaults) = (round == 4 || round == 5, round >= 5);
+            Recipe { space, fill, scatter, corners: 3, ignores_defaults, round }
+        })
+    })
+}
+
+/// A recipe, applied to one picture.
+struct Inventor {
+    recipe: Recipe,
+    size: [f64; 2],
+    seed: u64,
+}
+
+impl Inventor {
+    fn seed_of(&self, name: &str) -> u64 {
+        u64::from(crc32fast::hash(name.as_bytes())) ^ self.seed.rotate_left(32) ^ self.recipe.round << 56
+    }
+
+    fn rng(&self, name: &str) -> Rng {
+        Rng::with_seed(self.seed_of(name))
+    }
+}
+
+fn between(rng: &mut Rng, low: f64, high: f64) -> f64 {
+    // Three digits are enough, and can be read and typed.
+    ((low + (high - low) * rng.f64()) * 1000.0).round() / 1000.0
+}
+
+/// What `settings` fix is kept, and `recipe` supplies the rest.
+pub(super) fn job(program: &Program, settings: &Settings, recipe: Recipe, size: [u32; 2]) -> Job {
+    let inventor = Inventor { recipe, size: size.map(f64::from), seed: settings.seed };
+    let material = program.shader.material();
+    let mut values: std::collections::BTreeMap<_, _> = program
+        .fields()
+        .map(|field| {
+            let keeps_default = !field.default.is_empty() && !recipe.ignores_defaults;
+            (field.name.clone(), if keeps_default { field.default.clone() } else { inventor.field(field) })
+        })
+        .collect();
+    for setting in settings.values() {
+        if let Some(value) = material.field(&setting.name).ok().and_then(|field| values.get_mut(&field.name)) {
+            value.clone_from(&setting.values);
+        }
+    }
+
+    let covers_target = program.stand_in.is_some() || program.attributes().is_empty();
+    let textures = program.bindings().filter_map(|(at, binding)| {
+        let BindingKind::Texture { sample_type, .. } = binding.kind else { return None };
+        let name = Name::new(&binding.name);
+        // These are read pixel for pixel, and a load outside a texture has no one right answer.
+        let of_screen = covers_target || sample_type != SampleType::Float || name.has("scene screen opaque copy depth");
+        let tone = match recipe.fill {
+            _ if name.has("normal normals") && !of_screen => Tone::Normals,
+            Fill::Middling => Tone::Colour,
+            _ => Tone::Contrast,
+        };
+        let size = if of_screen { size } else { [32, 16] };
+        let pattern = Image::Pattern { size, mipmaps: !of_screen, seed: inventor.seed_of(&binding.name), tone };
+        Some((at, settings.image(&binding.name).map_or(pattern, |path| Image::File(path.to_owned()))))
+    });
+    let has_storage = program.bindings().any(|(_, binding)| matches!(binding.kind, BindingKind::Storage { .. }));
+    let seed = if has_storage { inventor.seed_of("storage") } else { 0 };
+    let mesh = inventor.mesh(program, settings);
+    Job {
+        size,
+        values,
+        mesh,
+        textures: textures.collect(),
+        seed,
+        find_non_finite: false,
+        time_limit: settings.time_limit,
+    }
+}

@@ -1,0 +1,115 @@
+//! Tries invented inputs until the picture is worth comparing.
+
+use super::invent::{self, Recipe};
+use super::painter::Painter;
+use super::{Job, Program, Settings};
+use crate::scene::Failure;
+use crate::{Output, Picture};
+
+/// Enough of the target, and enough colours, that a fault would show.
+const GOOD_COVERAGE: f64 = 0.15;
+const GOOD_COLOURS: usize = 48;
+/// With less drawn than the tolerance lets differ, no comparison could fail.
+const LEAST_COVERAGE: f64 = 0.005;
+
+pub(super) struct Found {
+    pub recipe: Recipe,
+    pub job: Job,
+    pub outputs: Vec<Output>,
+    /// How many different sets of inputs were drawn.
+    pub tried: usize,
+}
+
+fn coverage(picture: &Picture) -> f64 {
+    picture.pixels().iter().filter(|pixel| **pixel != [0; 4]).count() as f64 / picture.pixels().len() as f64
+}
+
+/// Next to nothing was drawn, or only black.
+pub(super) fn is_blank(picture: &Picture) -> bool {
+    picture.is_flat() && picture.pixel(0, 0)[..3] == [0; 3] || coverage(picture) <= LEAST_COVERAGE
+}
+
+/// From 0 for a blank picture to 1 for one that needs no bettering.
+fn worth(picture: &Picture) -> f64 {
+    if is_blank(picture) {
+        return 0.0;
+    }
+    let mut colours = std::collections::BTreeSet::new();
+    let rich = picture
+        .pixels()
+        .iter()
+        .step_by(7)
+        .any(|&pixel| colours.insert(u32::from_le_bytes(pixel) & 0xFCFC_FCFC) && colours.len() >= GOOD_COLOURS);
+    let variety = if rich { 1.0 } else { colours.len() as f64 / GOOD_COLOURS as f64 };
+    (coverage(picture) / GOOD_COVERAGE).min(1.0) * variety.sqrt()
+}
+
+fn mean_worth(outputs: &[Output]) -> f64 {
+    outputs.iter().map(|output| worth(&output.picture)).sum::<f64>() / outputs.len() as f64
+}
+
+/// A failure comes with the job that caused it, so that the other backends can try the same.
+pub(super) fn search(
+    painter: &mut dyn Painter,
+    program: &Program,
+    settings: &Settings,
+    recipes: impl Iterator<Item = Recipe>,
+) -> Result<Found, Box<(Job, Failure)>> {
+    let mut tried: Vec<Job> = Vec::new();
+    let mut best: Option<(f64, Found)> = None;
+    for recipe in recipes {
+        let mut found: Option<Found> = None;
+        // A shader that builds shapes from `vertex_index` does not say how many vertices they have.
+        for corners in [3, 6] {
+            let recipe = recipe.with_corners(corners);
+            let job = invent::job(program, settings, recipe, settings.size);
+            if tried.contains(&job) {
+                continue;
+            }
+            tried.push(job.clone());
+            let outputs = painter.paint(program, &job).map_err(|failure| Box::new((job.clone(), failure)))?;
+            let covered = coverage(&outputs[0].picture);
+            if found.as_ref().is_none_or(|fewer| covered > 1.1 * coverage(&fewer.outputs[0].picture)) {
+                found = Some(Found { recipe, job, outputs, tried: 0 });
+            }
+            if covered > 0.9 {
+                tried.push(invent::job(program, settings, recipe.with_corners(6), settings.size));
+            }
+        }
+        let Some(found) = found else { continue };
+        let worth = mean_worth(&found.outputs);
+        // The margin keeps a likelier recipe from losing to rounding. The author's defaults yield only to a blank.
+        let beats = |best: f64| {
+            if recipe.ignores_defaults && has_defaults(program) {
+                best == 0.0 && worth > 0.0
+            } else {
+                worth > 1.25 * best
+            }
+        };
+        if best.as_ref().is_none_or(|(best, _)| beats(*best)) {
+            best = Some((worth, found));
+        }
+        if best.as_ref().is_some_and(|(best, _)| *best >= 0.8) {
+            break;
+        }
+    }
+    let (_, found) = best.expect("the first recipe is always drawn");
+    Ok(Found { tried: tried.len(), ..found })
+}
+
+fn has_defaults(program: &Program) -> bool {
+    program.fields().any(|field| !field.default.is_empty())
+}
+
+/// The first output at `size`, with the inputs that parity would pick. Fields keep their `@default`.
+pub fn render(
+    painter: &mut dyn Painter,
+    program: &Program,
+    settings: &Settings,
+    size: [u32; 2],
+) -> Result<Picture, Failure> {
+    let recipes = invent::recipes().map(Recipe::keeping_defaults);
+    let found = search(painter, program, settings, recipes).map_err(|failed| failed.1)?;
+    let mut outputs = painter.paint(program, &invent::job(program, settings, found.recipe, size))?;
+    Ok(outputs.swap_remove(0).picture)
+}

@@ -1,0 +1,341 @@
+//! `STEM.parity.toml`: what an author knows and the tool cannot guess.
+
+use super::Program;
+use crate::{Picture, Tolerance, Verdict};
+use serde::Deserialize;
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+use tercet::reflect::{BindingKind, Dimension, SampleType, Stage, nearest};
+use tercet::{BackendKind, Field, Material, Setting, Values};
+use toml::{Spanned, Value};
+
+const VERSION: u32 = 1;
+const LARGEST_EDGE: u32 = 4096;
+const MOST_ELEMENTS: u32 = 1 << 20;
+
+/// A mistake in a settings file, with the file and line.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct SettingsError(String);
+
+type Table = BTreeMap<Spanned<String>, Spanned<Value>>;
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    #[serde(rename = "version")]
+    _version: Option<u32>,
+    size: Option<Spanned<[u32; 2]>>,
+    seed: Option<u64>,
+    vertices: Option<Spanned<u32>>,
+    instances: Option<Spanned<u32>>,
+    timeout: Option<Spanned<f64>>,
+    #[serde(default)]
+    set: Table,
+    #[serde(default)]
+    attributes: Table,
+    #[serde(default)]
+    images: BTreeMap<Spanned<String>, Spanned<PathBuf>>,
+    #[serde(default)]
+    limits: Vec<Limits>,
+    #[serde(default)]
+    excuse: Vec<Spanned<Excuse>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Limits {
+    mean: Option<Spanned<f64>>,
+    outliers: Option<Spanned<f64>>,
+    reason: String,
+    #[serde(default)]
+    backends: Vec<Spanned<String>>,
+    entry: Option<Spanned<String>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Excuse {
+    verdict: Option<Verdict>,
+    parameter: Option<Spanned<String>>,
+    reason: String,
+    #[serde(default)]
+    backends: Vec<Spanned<String>>,
+    entry: Option<Spanned<String>>,
+}
+
+/// What is fixed for one shader, by its settings file and then by the command line.
+pub struct Settings {
+    pub size: [u32; 2],
+    pub seed: u64,
+    pub vertices: Option<u32>,
+    pub instances: Option<u32>,
+    /// For one draw on one backend.
+    pub time_limit: Duration,
+    /// Each with its place in the file, unless the command line gave it.
+    values: Vec<(Setting, Option<Range<usize>>)>,
+    attributes: BTreeMap<String, Vec<[f64; 4]>>,
+    images: BTreeMap<String, PathBuf>,
+    file: File,
+    path: PathBuf,
+    text: String,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        let (values, attributes, images, file, path, text) = Default::default();
+        let (size, time_limit) = ([144, 108], Duration::from_secs(30));
+        Self {
+            size,
+            seed: 0,
+            vertices: None,
+            instances: None,
+            time_limit,
+            values,
+            attributes,
+            images,
+            file,
+            path,
+            text,
+        }
+    }
+}
+
+impl Settings {
+    /// The settings beside `shader`, or the defaults if it has none.
+    pub fn beside(shader: &Path) -> Result<Self, SettingsError> {
+        let path = shader.with_extension("parity.toml");
+        match std::fs::read_to_string(&path) {
+            Ok(text) => Self::parse(&path, &text),
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(Self::default()),
+            Err(error) => Err(SettingsError(format!("cannot read `{}`: {error}", path.display()))),
+        }
+    }
+
+    /// Reads `text` as if it were the file at `path`.
+    pub fn parse(path: &Path, text: &str) -> Result<Self, SettingsError> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: Option<Spanned<u32>>,
+        }
+        let mut settings = Self { path: path.into(), text: text.into(), ..Self::default() };
+        let malformed = |error: toml::de::Error| settings.mistake(error.span().unwrap_or_default(), error.message());
+        // A newer file would otherwise be blamed for its new keys.
+        let Versioned { version } = toml::from_str(text).map_err(malformed)?;
+        if let Some(version) = version.filter(|version| *version.get_ref() != VERSION) {
+            return Err(settings.mistake(version.span(), format!("this Tercet reads settings of version {VERSION}")));
+        }
+        let file: File = toml::from_str(text).map_err(malformed)?;
+        settings.take_numbers(&file)?;
+        for (name, value) in &file.set {
+            settings.take_value(name.get_ref(), value.get_ref(), name.span())?;
+        }
+        for (name, value) in &file.attributes {
+            let elements = elements(value.get_ref()).map_err(|problem| settings.mistake(value.span(), problem))?;
+            let padded = |numbers: Vec<f64>| std::array::from_fn(|lane| numbers.get(lane).copied().unwrap_or(0.0));
+            settings.attributes.insert(name.get_ref().clone(), elements.into_iter().map(padded).collect());
+        }
+        for (name, image) in &file.images {
+            let image_path = path.with_file_name("").join(image.get_ref());
+            Picture::load(&image_path).map_err(|error| settings.mistake(image.span(), error))?;
+            settings.images.insert(name.get_ref().clone(), image_path);
+        }
+        let lists = file
+            .limits
+            .iter()
+            .map(|limits| &limits.backends)
+            .chain(file.excuse.iter().map(|excuse| &excuse.get_ref().backends));
+        for name in lists.flatten() {
+            name.get_ref().parse::<BackendKind>().map_err(|error| settings.mistake(name.span(), error))?;
+        }
+        if let Some(unclear) =
+            file.excuse.iter().find(|excuse| excuse.get_ref().verdict.is_some() == excuse.get_ref().parameter.is_some())
+        {
+            return Err(settings.mistake(unclear.span(), "an excuse needs either a `verdict` or a `parameter`"));
+        }
+        Ok(Self { file, ..settings })
+    }
+
+    fn take_numbers(&mut self, file: &File) -> Result<(), SettingsError> {
+        self.seed = file.seed.unwrap_or(self.seed);
+        if let Some(size) = &file.size {
+            self.size = self.checked(
+                size,
+                |size| size.iter().all(|edge| (1..=LARGEST_EDGE).contains(edge)),
+                &format!("a width and a height from 1 to {LARGEST_EDGE}"),
+            )?;
+        }
+        let count = |count| {
+            self.checked(count, |count| (1..=MOST_ELEMENTS).contains(count), &format!("from 1 to {MOST_ELEMENTS}"))
+        };
+        (self.vertices, self.instances) =
+            (file.vertices.as_ref().map(count).transpose()?, file.instances.as_ref().map(count).transpose()?);
+        if let Some(seconds) = &file.timeout {
+            self.time_limit = Duration::from_secs_f64(self.checked(
+                seconds,
+                |seconds| (0.001..=86_400.0).contains(seconds),
+                "from 0.001 to 86400 seconds",
+            )?);
+        }
+        for limit in file.limits.iter().flat_map(|limits| [&limits.mean, &limits.outliers]).flatten() {
+            self.checked(limit, |limit| (0.0..=255.0).contains(limit), "from 0 to 255")?;
+        }
+        Ok(())
+    }
+
+    /// TOML reads `u.color = 1` as a table `u`, so tables are joined back into names.
+    fn take_value(&mut self, name: &str, value: &Value, span: Range<usize>) -> Result<(), SettingsError> {
+        if let Value::Table(members) = value {
+            return members.iter().try_for_each(|(member, value)| {
+                // A nested key has no span of its own.
+                let offset = self.text[span.start..].find(member.as_str()).unwrap_or(0);
+                self.take_value(&format!("{name}.{member}"), value, span.start + offset..span.end + offset)
+            });
+        }
+        let numbers = numbers(value).map_err(|problem| self.mistake(span.clone(), problem))?;
+        self.values.push((Setting::new(name, numbers), Some(span)));
+        Ok(())
+    }
+
+    fn checked<T: Copy>(
+        &self,
+        value: &Spanned<T>,
+        holds: impl Fn(&T) -> bool,
+        allowed: &str,
+    ) -> Result<T, SettingsError> {
+        Some(*value.get_ref())
+            .filter(holds)
+            .ok_or_else(|| self.mistake(value.span(), format!("this must be {allowed}")))
+    }
+
+    fn mistake(&self, span: Range<usize>, problem: impl std::fmt::Display) -> SettingsError {
+        let index = self.text.bytes().take(span.start).filter(|&byte| byte == b'\n').count();
+        let line = self.text.lines().nth(index).unwrap_or_default();
+        SettingsError(format!("{}:{}: {problem}\n  | {line}", self.path.display(), index + 1))
+    }
+
+    /// Adds values that take the place of the file's.
+    pub fn set(&mut self, settings: impl IntoIterator<Item = Setting>) {
+        for setting in settings {
+            self.values.retain(|(earlier, _)| earlier.name != setting.name);
+            self.values.push((setting, None));
+        }
+    }
+
+    /// Switches, overrides and uniforms.
+    pub fn values(&self) -> impl Iterator<Item = &Setting> {
+        self.values.iter().map(|(setting, _)| setting)
+    }
+
+    /// Whether all that the file names is in `material`.
+    pub fn check(&self, material: &Arc<Material>) -> Result<(), SettingsError> {
+        for (setting, span) in self.values.iter().filter_map(|(setting, span)| Some((setting, span.clone()?))) {
+            Values::new(material).apply(setting).map_err(|error| self.mistake(span, error))?;
+        }
+        let known = |name: &Spanned<String>, what: &str, names: Vec<&str>| {
+            let wanted = name.get_ref().as_str();
+            let hint = nearest(wanted, names.iter().copied())
+                .map(|name| format!("; did you mean `{name}`?"))
+                .unwrap_or_default();
+            let unknown = || self.mistake(name.span(), format!("the shader has no {what} named `{wanted}`{hint}"));
+            names.contains(&wanted).then_some(()).ok_or_else(unknown)
+        };
+        let entries = material.variants.iter().flat_map(|variant| &variant.entry_points);
+        let has_vertex = entries.clone().any(|entry| entry.stage == Stage::Vertex);
+        let ports =
+            entries.clone().filter(|entry| entry.stage == Stage::Vertex || !has_vertex).flat_map(|entry| &entry.inputs);
+        for (name, value) in &self.file.attributes {
+            known(name, "attribute", ports.clone().map(|port| port.name.as_str()).collect())?;
+            let counts: Vec<_> = elements(value.get_ref()).unwrap_or_default().iter().map(Vec::len).collect();
+            let mut named = ports.clone().filter(|port| port.name == *name.get_ref());
+            if let Some(port) = named.find(|port| counts.iter().any(|&count| count != port.components as usize)) {
+                let problem = format!("`{}` takes a list of {} numbers for each vertex", port.name, port.components);
+                return Err(self.mistake(value.span(), problem));
+            }
+        }
+        let takes_picture = |kind| matches!(kind, BindingKind::Texture { dimension: Dimension::D2, multisampled: false, sample_type } if sample_type != SampleType::Depth);
+        let pictures =
+            material.bindings.iter().filter(|binding| takes_picture(binding.kind)).map(|binding| binding.name.as_str());
+        self.file.images.keys().try_for_each(|name| known(name, "2D colour texture", pictures.clone().collect()))?;
+        let excuses = self.file.excuse.iter().map(Spanned::get_ref);
+        for name in self
+            .file
+            .limits
+            .iter()
+            .map(|limits| &limits.entry)
+            .chain(excuses.clone().map(|excuse| &excuse.entry))
+            .flatten()
+        {
+            known(name, "entry point", entries.clone().map(|entry| entry.name.as_str()).collect())?;
+        }
+        for name in excuses.flat_map(|excuse| &excuse.parameter) {
+            material.field(name.get_ref()).map_err(|error| self.mistake(name.span(), error))?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn attribute(&self, name: &str) -> Option<&[[f64; 4]]> {
+        self.attributes.get(name).map(Vec::as_slice)
+    }
+
+    pub(super) fn image(&self, name: &str) -> Option<&Path> {
+        self.images.get(name).map(PathBuf::as_path)
+    }
+
+    pub(super) fn tolerance(&self, backend: BackendKind, program: &Program) -> Tolerance {
+        let usual = Tolerance::default();
+        let or = |limit: &Option<Spanned<f64>>, usual| limit.as_ref().map_or(usual, |limit| *limit.get_ref());
+        match self.file.limits.iter().rfind(|limits| applies(&limits.backends, &limits.entry, backend, program)) {
+            Some(Limits { mean, outliers, reason, .. }) => {
+                Tolerance::new(or(mean, usual.mean), or(outliers, usual.outliers), reason)
+            }
+            None => usual,
+        }
+    }
+
+    pub(super) fn excuse(&self, backend: BackendKind, verdict: Verdict, program: &Program) -> Option<String> {
+        let mut excuses =
+            self.file.excuse.iter().map(Spanned::get_ref).filter(|excuse| excuse.verdict == Some(verdict));
+        excuses
+            .find(|excuse| applies(&excuse.backends, &excuse.entry, backend, program))
+            .map(|excuse| excuse.reason.clone())
+    }
+
+    pub(super) fn excuses_parameter(&self, field: &Field) -> bool {
+        let mut names = self.file.excuse.iter().flat_map(|excuse| &excuse.get_ref().parameter).map(Spanned::get_ref);
+        names.any(|name| *name == field.name || name == field.short_name())
+    }
+}
+
+fn applies(
+    backends: &[Spanned<String>],
+    entry: &Option<Spanned<String>>,
+    backend: BackendKind,
+    program: &Program,
+) -> bool {
+    (backends.is_empty() || backends.iter().any(|name| name.get_ref().parse() == Ok(backend)))
+        && entry.as_ref().is_none_or(|name| program.entry_points().any(|entry| entry.name == *name.get_ref()))
+}
+
+/// A number, a boolean, text as after `--set`, or lists of those.
+fn numbers(value: &Value) -> Result<Vec<f64>, String> {
+    match value {
+        Value::Integer(number) => Ok(vec![*number as f64]),
+        Value::Float(number) => Ok(vec![*number]),
+        Value::Boolean(on) => Ok(vec![f64::from(*on)]),
+        Value::String(text) => Setting::parse_values(text).map_err(|error| error.to_string()),
+        Value::Array(items) => Ok(items.iter().map(numbers).collect::<Result<Vec<_>, _>>()?.concat()),
+        other => Err(format!("this is a {}, not a number or a list of numbers", other.type_str())),
+    }
+}
+
+/// The numbers of each vertex.
+fn elements(value: &Value) -> Result<Vec<Vec<f64>>, String> {
+    match value {
+        Value::Array(items) if !items.is_empty() => items.iter().map(numbers).collect(),
+        _ => Err("this must be a list, with one value for each vertex".into()),
+    }
+}
