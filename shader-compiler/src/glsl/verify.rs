@@ -4,22 +4,12 @@
 
 use super::Remark;
 use super::analysis::written_by;
-use super::passes::{DEEPEST_STRUCT, struct_depth};
 use super::print::builtin;
 use super::tree::{Binary, Expr, Op, Program, Role, Scalar, Span, Stmt, Type, Unary, VarId};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use tercet_shader_types::Stage;
 
 pub(super) fn run(program: &Program) -> Result<(), Remark> {
-    let mut depths = FxHashMap::default();
-    let too_deep =
-        program.variables.iter().find(|variable| struct_depth(program, &variable.ty, &mut depths) > DEEPEST_STRUCT);
-    if let Some(variable) = too_deep {
-        let message = format!("WebGL allows structs and arrays of arrays to nest only {DEEPEST_STRUCT} deep");
-        return Err(Remark::new("too-deep", variable.span, message)
-            .label("nested deeper")
-            .help("use one array with a computed index"));
-    }
     for function in &program.functions {
         let scope = function.parameters.iter().copied().collect();
         let mut verifier = Verifier { program, scope, counters: Vec::new(), span: Span::UNDEFINED };

@@ -19,6 +19,8 @@ use uniform::UniformPlace;
 
 type Result<T> = std::result::Result<T, Refusal>;
 type Global = Handle<naga::GlobalVariable>;
+/// A texture, a sampler, or a byte offset in a uniform.
+type Origin = (Global, u32);
 
 pub(super) fn run(request: &Request) -> Result<Program> {
     let entry = &request.module.entry_points[request.entry];
@@ -55,8 +57,8 @@ struct Importer<'a> {
     constants: FxHashMap<Handle<naga::Constant>, Expr>,
     /// Constant arrays by their contents: naga repeats some at every use.
     tables: FxHashMap<String, VarId>,
-    /// One copy of a function for each set of textures and samplers that it is given.
-    functions: FxHashMap<(Handle<naga::Function>, Vec<Global>), FunctionId>,
+    /// One copy of a function for each set of arguments that are built into it.
+    functions: FxHashMap<(Handle<naga::Function>, Vec<Option<Origin>>), FunctionId>,
     pure: FxHashSet<FunctionId>,
     /// Declares the globals, at the top of `main`.
     prologue: Block,
@@ -106,16 +108,16 @@ impl<'a> Importer<'a> {
         &mut self,
         source: &'a naga::Function,
         info: &'a naga::valid::FunctionInfo,
-        resources: &[Global],
+        built_in: &[Option<Value>],
     ) -> Result<FunctionId> {
         let span = first_span(source);
-        let (mut parameters, mut arguments, mut resources) = (Vec::new(), Vec::new(), resources.iter());
-        for argument in &source.arguments {
+        let (mut parameters, mut arguments) = (Vec::new(), Vec::new());
+        for (index, argument) in source.arguments.iter().enumerate() {
+            if let Some(Some(value)) = built_in.get(index) {
+                arguments.push(value.clone());
+                continue;
+            }
             let (ty, role) = match self.module.types[argument.ty].inner {
-                naga::TypeInner::Image { .. } | naga::TypeInner::Sampler { .. } => {
-                    arguments.extend(resources.next().map(|&global| Value::Resource(global)));
-                    continue;
-                }
                 naga::TypeInner::Pointer { base, .. } => (base, Role::InOut),
                 _ => (argument.ty, Role::Parameter),
             };

@@ -4,6 +4,9 @@ use super::{Importer, Result, Scope, Value, unsupported};
 use crate::glsl::tree::{Block, Case, Expr, Role, Span, Stmt, VarId, always_leaves, continues};
 use naga::{Handle, Statement};
 
+/// Of functions, beyond the number that the author wrote.
+const MOST_COPIES: usize = 1024;
+
 impl<'a> Importer<'a> {
     pub(super) fn block(&mut self, scope: &mut Scope<'a>, source: &naga::Block) -> Result<Block> {
         let mut out = Block::new();
@@ -115,17 +118,28 @@ impl<'a> Importer<'a> {
         span: Span,
         out: &mut Block,
     ) -> Result<()> {
-        let (mut args, mut resources) = (Vec::new(), Vec::new());
+        let (mut args, mut built_in, mut origins) = (Vec::new(), Vec::new(), Vec::new());
+        let copies = self.program.functions.len().saturating_sub(self.module.functions.len());
         for &argument in arguments {
-            match self.value(scope, argument)? {
-                Value::Resource(global) => resources.push(global),
-                _ => args.push(self.expr(scope, argument)?),
+            let value = self.value(scope, argument)?;
+            let origin = match &value {
+                &Value::Resource(global) => Some((global, 0)),
+                Value::Uniform(place) if copies < MOST_COPIES / 4 => self.origin_if_large(place),
+                Value::Uniform(_) | Value::Plain(_) => None,
+            };
+            if origin.is_none() {
+                args.push(self.expr(scope, argument)?);
             }
+            built_in.push(origin.map(|_| value));
+            origins.push(origin);
         }
-        let key = (callee, resources);
+        let key = (callee, origins);
         let function = match self.functions.get(&key) {
             Some(&known) => known,
-            None => self.function(&self.module.functions[callee], &self.request.info[callee], &key.1)?,
+            None if copies >= MOST_COPIES => {
+                return Err(unsupported(span, "room for functions that take so many sets of textures"));
+            }
+            None => self.function(&self.module.functions[callee], &self.request.info[callee], &built_in)?,
         };
         self.functions.insert(key, function);
         let name = result.and_then(|result| scope.source.named_expressions.get(&result));

@@ -1,15 +1,19 @@
 //! Follows accesses into a uniform down to byte offsets, so that GL never sees a struct.
 
 use super::types::scalar;
-use super::{Global, Importer, Result, Value, unsupported};
+use super::{Global, Importer, Origin, Result, Value, unsupported};
 use crate::glsl::print::stem;
 use crate::glsl::tree::{Expr, Op, Part, Scalar, Span, Step, Type, UniformRead};
 use naga::TypeInner;
 use std::rc::Rc;
 use tercet_shader_types::glsl::RowSource;
 
+/// A function reads a larger argument straight from the uniform, so that it is not copied and costs only what is read.
+const LARGEST_COPIED_BYTES: u32 = 128;
+
 #[derive(Clone)]
 pub(super) struct UniformPlace {
+    global: Global,
     read: UniformRead,
     indices: Vec<Expr>,
     shape: Shape,
@@ -40,7 +44,13 @@ impl Importer<'_> {
             stored: Scalar::Float,
             part: Part::Value,
         };
-        UniformPlace { read, indices: Vec::new(), shape: self.shape(global.ty) }
+        UniformPlace { global: handle, read, indices: Vec::new(), shape: self.shape(global.ty) }
+    }
+
+    pub(super) fn origin_if_large(&self, place: &UniformPlace) -> Option<Origin> {
+        let Shape::Declared(ty) = place.shape else { return None };
+        let is_large = self.module.types[ty].inner.size(self.module.to_ctx()) > LARGEST_COPIED_BYTES;
+        (is_large && place.indices.is_empty()).then_some((place.global, place.read.offset))
     }
 
     fn shape(&self, ty: naga::Handle<naga::Type>) -> Shape {
@@ -117,5 +127,17 @@ impl Importer<'_> {
             self.read_uniform(&part, span)
         });
         Ok(Expr::construct(ty, parts.collect::<Result<_>>()?).at(span))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::glsl::testing::check;
+
+    #[test]
+    fn a_large_uniform_is_not_copied_into_a_function() {
+        let source = "struct U { rows: array<vec4f, 64>, gain: f32 } @group(0) @binding(0) var<uniform> u: U;
+             fn g(all: U, x: f32) -> f32 { return all.gain * x; } fn f(x: f32) -> f32 { return g(u, x); }";
+        check(|_| {}, source, "float g(float x) { return u.gain() * x; }");
     }
 }

@@ -84,7 +84,7 @@ fn in_single_pass(program: &mut Program, body: Block, continuing: &Block) -> Blo
 }
 
 /// Replaces each `break` and `continue` of the loop around the block.
-fn replace_jumps(block: &mut Block, replace: &mut impl FnMut(Stmt) -> Block) {
+pub(super) fn replace_jumps(block: &mut Block, replace: &mut impl FnMut(Stmt) -> Block) {
     for mut stmt in std::mem::take(block) {
         if matches!(stmt, Stmt::Break | Stmt::Continue) {
             block.append(&mut replace(stmt));

@@ -3,7 +3,7 @@
 use crate::glsl::tree::{Expr, Member, Op, Program, Rewriter, Stmt, StructId, Type};
 use rustc_hash::FxHashMap;
 
-pub(crate) const DEEPEST_STRUCT: usize = 4;
+pub(super) const DEEPEST_STRUCT: usize = 4;
 
 pub(super) fn run(program: &mut Program) {
     // Each round takes away one level, wherever a struct is a direct member of one that is too deep.
@@ -21,7 +21,7 @@ pub(super) fn run(program: &mut Program) {
     }
 }
 
-pub(crate) fn depth(program: &Program, ty: &Type, known: &mut FxHashMap<StructId, usize>) -> usize {
+pub(super) fn depth(program: &Program, ty: &Type, known: &mut FxHashMap<StructId, usize>) -> usize {
     match *ty {
         Type::Array(ref element, _) => depth(program, element, known),
         Type::Struct(id) => known.get(&id).copied().unwrap_or_else(|| {

@@ -141,15 +141,19 @@ impl Indices {
 
     /// Emits code that runs what `found` emits once, for a constant index that equals the clamped `index`.
     pub fn search(&self, cx: &mut Rewriter, index: Expr, count: u32, found: &mut dyn FnMut(&mut Rewriter, Expr)) {
-        if count <= LONGEST_CHAIN {
-            let index = cx.save(index);
-            let mut arm = |element: u32| cx.nested(|cx| found(cx, Expr::int(element as i32)));
-            let chain = (0..count - 1).rfold(arm(count - 1), |otherwise, element| {
-                let test = index.clone().binary(Binary::Equal, Expr::int(element as i32));
-                vec![Stmt::If { test, then: arm(element), otherwise }]
-            });
-            return chain.into_iter().for_each(|stmt| cx.emit(stmt));
+        if count > LONGEST_CHAIN {
+            return self.search_by_loop(cx, index, count, found);
         }
+        let index = cx.save(index);
+        let mut arm = |element: u32| cx.nested(|cx| found(cx, Expr::int(element as i32)));
+        let chain = (0..count - 1).rfold(arm(count - 1), |otherwise, element| {
+            let test = index.clone().binary(Binary::Equal, Expr::int(element as i32));
+            vec![Stmt::If { test, then: arm(element), otherwise }]
+        });
+        chain.into_iter().for_each(|stmt| cx.emit(stmt));
+    }
+
+    fn search_by_loop(&self, cx: &mut Rewriter, index: Expr, count: u32, found: &mut dyn FnMut(&mut Rewriter, Expr)) {
         let index = self.clamped(cx, index, count);
         let index = if index.is_trivial() { index } else { cx.temporary("index", index) };
         let mut try_element = |cx: &mut Rewriter, element: Expr| {
@@ -227,9 +231,11 @@ impl Indices {
             return found(cx, access);
         }
         let searched = self.is_searched(cx, &access);
+        // Chains inside chains would multiply the code.
+        let search = if self.needs_search(cx, &access.args[0]) { Self::search_by_loop } else { Self::search };
         self.each_choice(cx, access.args[0].take(), &mut |cx, base| match base.ty.elements() {
             Some((_, count)) if searched => {
-                self.search(cx, access.args[1].clone(), count, &mut |cx, index| found(cx, base.clone().index(index)));
+                search(self, cx, access.args[1].clone(), count, &mut |cx, index| found(cx, base.clone().index(index)));
             }
             _ => {
                 let mut part = access.clone();

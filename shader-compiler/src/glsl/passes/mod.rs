@@ -25,7 +25,6 @@ mod unused;
 mod warnings;
 mod webgl_limits;
 
-pub(super) use deep_structs::{DEEPEST_STRUCT, depth as struct_depth};
 pub(super) use warnings::FLAT_VARYING;
 
 use super::tree::Program;

@@ -1,6 +1,7 @@
 //! Turns `switch` into a chain of `if`. GLSL 100 has no `switch`, and drivers make the same code of both.
 
-use crate::glsl::tree::{Binary, Block, Expr, Program, Rewriter, Stmt, always_leaves};
+use super::continuing::replace_jumps;
+use crate::glsl::tree::{Binary, Block, Count, Expr, Program, Rewriter, Role, Stmt, Type, always_leaves, continues};
 
 pub(super) fn run(program: &mut Program) {
     if !program.contains_stmt(|stmt| matches!(stmt, Stmt::Switch { .. })) {
@@ -33,15 +34,27 @@ fn breaks(stmt: &Stmt) -> bool {
     matches!(stmt, Stmt::Break) || !stmt.is_loop() && stmt.blocks().flatten().any(breaks)
 }
 
+/// A case that still breaks early becomes a loop of one pass, from which a `continue` has to be passed on.
 fn remove_breaks(cx: &mut Rewriter, body: &mut Block) {
     drop_final_breaks(body);
-    if body.iter().any(breaks) {
-        *body = cx.nested(|cx| {
-            let running = cx.temporary("running", Expr::bool(true));
-            guard(body, &running);
-            body.drain(..).for_each(|stmt| cx.emit(stmt));
-        });
+    if !body.iter().any(breaks) {
+        return;
     }
+    let mut inner = std::mem::take(body);
+    *body = cx.nested(|cx| {
+        let skip = continues(&inner).then(|| cx.temporary("skip", Expr::bool(false)));
+        replace_jumps(&mut inner, &mut |jump| {
+            let place = skip.clone().filter(|_| matches!(jump, Stmt::Continue));
+            place
+                .map(|place| Stmt::Assign { place, value: Expr::bool(true) })
+                .into_iter()
+                .chain([Stmt::Break])
+                .collect()
+        });
+        let counter = cx.add_variable("once", Type::INT, Role::Local);
+        cx.emit(Stmt::For { counter, count: Count::up_to(1), body: inner });
+        skip.into_iter().for_each(|skip| cx.emit(Stmt::when(skip, vec![Stmt::Continue])));
+    });
 }
 
 /// Where one branch of the only `if` that breaks always does, the rest of the case goes into the other branch.
@@ -63,20 +76,6 @@ fn drop_final_breaks(block: &mut Block) {
         }
         Some(Stmt::Break) => drop(block.pop()),
         _ => block.append(&mut rest),
-    }
-}
-
-/// Makes each `break` clear a flag, and puts what follows under a test of it.
-fn guard(block: &mut Block, running: &Expr) {
-    let Some(first) = block.iter().position(breaks) else { return };
-    let mut rest = block.split_off(first + 1);
-    match &mut block[first] {
-        stmt @ Stmt::Break => return *stmt = Stmt::Assign { place: running.clone(), value: Expr::bool(false) },
-        stmt => stmt.blocks_mut().for_each(|inner| guard(inner, running)),
-    }
-    if !rest.is_empty() {
-        guard(&mut rest, running);
-        block.push(Stmt::when(running.clone(), rest));
     }
 }
 
@@ -104,11 +103,11 @@ mod tests {
     }
 
     #[test]
-    fn a_deeper_break_clears_a_flag() {
+    fn a_deeper_break_leaves_a_loop_of_one_pass() {
         check(
             run,
             "fn f(x: f32) -> f32 { var y = x; switch 1 { default: { if y > 1.0 { if y > 2.0 { break; } y = 3.0; } y += 1.0; } } return y; }",
-            "if (y > 2.0) { running = false; } if (running) { y = 3.0; } } if (running) { y += 1.0; }",
+            "for (int once = 0; once < 1; once++) { if (y > 1.0) { if (y > 2.0) { break; } y = 3.0; } y += 1.0; }",
         );
     }
 }

@@ -88,7 +88,7 @@ mod tests {
             &[run],
             "struct U { a: f32, unread: vec4f, b: vec2f, m: mat2x2f } @group(0) @binding(0) var<uniform> u: U;
              fn f(x: f32) -> f32 { return u.m[1].y; }",
-            "#define u_u_m_1_y uintBitsToFloat(fs_rows0_u[3].y)",
+            "#define u_m_1_y uintBitsToFloat(fs_rows0_u[3].y)",
         );
     }
 }

@@ -137,7 +137,7 @@ mod tests {
     fn only_what_is_read_takes_a_lane() {
         let source = "struct U { a: f32, unread: vec4f, b: vec2f, m: mat2x2f } @group(0) @binding(0) var<uniform> u: U;
              fn f(x: f32) -> f32 { return u.a + length(u.b); }";
-        check(run, source, "#define u_u_b fs_rows[0].yz");
+        check(run, source, "#define u_b fs_rows[0].yz");
         let rows = lowered(Target::Glsl100, &[run], source).interface.rows.unwrap().rows;
         assert_eq!(
             rows.iter().map(|row| row.lanes).collect::<Vec<_>>(),

@@ -72,7 +72,7 @@ mod tests {
             |_| {},
             "const K = 2.5f; fn g(x: f32) -> f32 { return x * K; }
              fn f(x: f32) -> f32 { let a = g(x); var b = a; b = a * a; return x; }",
-            "#endif float f(float x) { return x; }",
+            "highp int; float f(float x) { return x; }",
         );
     }
 

@@ -1,7 +1,9 @@
 //! Warns of code that native drivers take but browsers refuse for its depth or size.
 
+use super::deep_structs::{DEEPEST_STRUCT, depth};
 use crate::glsl::Remark;
-use crate::glsl::tree::{Expr, Program, Span, Stmt, Type, walk};
+use crate::glsl::tree::{Expr, Program, Span, Stmt, Type, Variable, walk};
+use rustc_hash::FxHashMap;
 
 /// Of the syntax tree, less what a function and a declaration add to it.
 const DEEPEST_CODE: usize = 250;
@@ -10,18 +12,20 @@ const DEEPEST_CALL: usize = 255;
 const MOST_ROWS: u32 = 4096;
 
 pub(super) fn run(program: &mut Program) {
-    let (mut found, mut calls) = (Vec::new(), Vec::<usize>::new());
+    let (mut found, mut calls, mut depths) = (Vec::new(), Vec::<usize>::new(), FxHashMap::default());
     for function in &program.functions {
         let (mut deepest_callee, mut span) = (0, None);
         walk(&function.body, &mut |stmt| {
             stmt.each_call(&mut |callee, _| deepest_callee = deepest_callee.max(calls[callee.0]));
             span = span.or_else(|| stmt.exprs().map(|expr| expr.span).find(Span::is_defined));
-            let large =
-                stmt.declared().map(|var| &program[var]).filter(|variable| rows(program, &variable.ty) > MOST_ROWS);
-            found
-                .extend(large.map(|variable| {
-                    (variable.span, format!("a variable of more than {MOST_ROWS} scalars or vectors"))
-                }));
+            let Some(Variable { ty, span, .. }) = stmt.declared().map(|var| &program[var]) else { return };
+            if rows(program, ty) > MOST_ROWS {
+                found.push((*span, format!("a variable of more than {MOST_ROWS} scalars or vectors")));
+            }
+            if depth(program, ty, &mut depths) > DEEPEST_STRUCT {
+                found
+                    .push((*span, format!("arrays of structs or of arrays that nest more than {DEEPEST_STRUCT} deep")));
+            }
         });
         let span = span.unwrap_or_default();
         calls.push(deepest_callee + 1);

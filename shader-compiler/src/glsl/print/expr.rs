@@ -104,6 +104,11 @@ fn literal(value: Literal) -> String {
     }
 }
 
+fn repeated(vector: &Expr) -> Option<&Expr> {
+    let ([scalar], Op::Construct) = (&vector.args[..], &vector.op) else { return None };
+    (vector.ty.lanes() > 1 && scalar.ty == vector.ty.with_lanes(1)).then_some(scalar)
+}
+
 fn binding(expr: &Expr) -> u8 {
     match expr.op {
         Op::Select => ANY,
@@ -191,6 +196,14 @@ impl Printer<'_> {
 
     fn binary(&mut self, op: Binary, left: &Expr, right: &Expr) {
         let (symbol, binds) = operator(op);
+        // naga repeats the scalar in `v + 1.0`, which GLSL does by itself.
+        let (left, right) = match (op, repeated(left), repeated(right)) {
+            (Binary::Add | Binary::Subtract | Binary::Divide, _, Some(scalar)) if left.ty == right.ty => (left, scalar),
+            (Binary::Add | Binary::Subtract | Binary::Divide, Some(scalar), _) if left.ty == right.ty => {
+                (scalar, right)
+            }
+            _ => (left, right),
+        };
         // Few readers know how bit operators rank, so their operands get parentheses.
         let on_bits = matches!(op, Binary::And | Binary::Or | Binary::Xor | Binary::ShiftLeft | Binary::ShiftRight);
         self.expr(left, if on_bits && left.op != Op::Binary(op) { PREFIX } else { binds });

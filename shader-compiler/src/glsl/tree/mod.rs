@@ -186,7 +186,8 @@ impl Program {
     /// Stands in for a uniform's value with a macro that has the author's name for it.
     pub fn name_uniform(&mut self, read: &UniformRead, value: Expr) -> Expr {
         let (ty, span, text) = (value.ty.clone(), value.span, super::print::alone(self, &value));
-        let stem = format!("u_{}{}", super::print::stem(&read.path), read.part.suffix());
+        let path = super::print::stem(&read.path);
+        let stem = format!("u_{}{}", path.strip_prefix("u_").unwrap_or(&path), read.part.suffix());
         let mut names = std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}_{number}")));
         let name = names.find(|name| self.helpers.claim(name, format!("#define {name} {text}"))).unwrap_or(stem);
         Expr::symbol(&name, ty).at(span)
