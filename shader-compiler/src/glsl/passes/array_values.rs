@@ -120,7 +120,9 @@ impl Lowering {
                     [if_true, if_false].map(|side| cx.nested(|cx| self.store(cx, place.clone(), side)));
                 cx.emit(Stmt::If { test, then, otherwise });
             }
-            (op, Some((element, length))) if length > LONGEST_UNROLLED => {
+            (op, Some((element, length)))
+                if length > LONGEST_UNROLLED || parts(cx, &value.ty) > LARGEST_WRITTEN_ZERO =>
+            {
                 cx.repeat(Count::up_to(length), |cx, index| {
                     let source =
                         if *op == Op::Zero { Expr::zero(&element) } else { value.clone().index(index.clone()) };

@@ -3,8 +3,9 @@
 //! A value only ever moves past other declarations, which change nothing that it could read.
 
 use crate::glsl::analysis::Usage;
-use crate::glsl::tree::{Binary, Block, Expr, Literal, Op, Program, Role, Scalar, Stmt, Unary, VarId, Variable};
+use crate::glsl::tree::{Binary, Block, Expr, Literal, Op, Program, Role, Scalar, Stmt, Unary, VarId, Variable, walk};
 use rustc_hash::FxHashMap;
+use tercet_shader_types::Stage;
 
 /// WebGL refuses a tree more than 256 deep, statements included.
 const DEEPEST_EXPRESSION: usize = 40;
@@ -15,29 +16,57 @@ pub(super) fn run(program: &mut Program) {
         variable.role == Role::Temporary && usage.mentions[index] == 1 && usage.is_fixed(VarId(index))
     };
     let foldable: Vec<bool> = program.variables.iter().enumerate().map(once).collect();
+    let mut facts = Facts { foldable, usage, derives: Vec::new() };
+    let is_fragment = program.stage == Stage::Fragment;
     for function in &mut program.functions {
-        Folder::block(&mut function.body, &foldable, &usage);
+        Folder::block(&mut function.body, &facts);
+        let mut derives = false;
+        if is_fragment {
+            walk(&function.body, &mut |stmt| {
+                derives |= stmt.exprs().any(|expr| facts.may_take_derivatives(expr));
+                derives |= matches!(stmt, Stmt::Call { function, .. } if facts.derives[function.0]);
+            });
+        }
+        facts.derives.push(derives);
     }
 }
 
-#[derive(Default)]
-struct Folder {
+struct Facts {
+    /// By variable.
+    foldable: Vec<bool>,
+    usage: Usage,
+    /// By function, as far as they have been folded: whether it may take derivatives.
+    derives: Vec<bool>,
+}
+
+impl Facts {
+    fn may_take_derivatives(&self, expr: &Expr) -> bool {
+        expr.contains(&|part| match part.op {
+            Op::Call(function) => self.derives[function.0],
+            Op::Named(_) => true,
+            _ => part.takes_derivatives(),
+        })
+    }
+}
+
+struct Folder<'a> {
+    facts: &'a Facts,
     output: Vec<Option<Stmt>>,
     /// Where in `output` each temporary that may still move is declared.
     movable: FxHashMap<VarId, usize>,
 }
 
-impl Folder {
-    fn block(block: &mut Block, foldable: &[bool], usage: &Usage) {
-        let mut folder = Self::default();
+impl<'a> Folder<'a> {
+    fn block(block: &mut Block, facts: &'a Facts) {
+        let mut folder = Self { facts, output: Vec::with_capacity(block.len()), movable: FxHashMap::default() };
         for mut stmt in std::mem::take(block) {
-            stmt.blocks_mut().for_each(|inner| Self::block(inner, foldable, usage));
+            stmt.blocks_mut().for_each(|inner| Self::block(inner, facts));
             stmt.exprs_mut().for_each(|expr| folder.substitute(expr, false));
             let restored = folder.restore_short_circuit(&mut stmt);
             match stmt {
                 Stmt::Declare { var, value: Some(ref value) } => {
                     // A restored operator is mentioned by its two assignments too.
-                    let once = foldable[var.0] || restored && usage.mentions[var.0] == 3;
+                    let once = facts.foldable[var.0] || restored && facts.usage.mentions[var.0] == 3;
                     if once && value.depth() < DEEPEST_EXPRESSION {
                         folder.movable.insert(var, folder.output.len());
                     }
@@ -59,7 +88,7 @@ impl Folder {
     fn substitute(&mut self, expr: &mut Expr, may_be_skipped: bool) {
         if let Some(index) = expr.as_var().and_then(|var| self.movable.remove(&var))
             && let Some(Stmt::Declare { value: Some(value), .. }) = &mut self.output[index]
-            && !(may_be_skipped && value.contains(&may_take_derivatives))
+            && !(may_be_skipped && self.facts.may_take_derivatives(value))
         {
             *expr = value.take();
             self.output[index] = None;
@@ -104,10 +133,6 @@ impl Folder {
         *stmt = Stmt::Declare { var, value: Some(value) };
         true
     }
-}
-
-fn may_take_derivatives(expr: &Expr) -> bool {
-    matches!(expr.op, Op::Call(_) | Op::Named(_)) || expr.takes_derivatives()
 }
 
 #[cfg(test)]

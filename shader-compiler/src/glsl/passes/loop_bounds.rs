@@ -209,8 +209,13 @@ impl Search<'_> {
         })
     }
 
-    /// `limit - start`, when both are one value plus or minus something small, as in `x - 2` and `x + 2`.
+    /// `limit - start`, when both are one value plus or minus something small, as in `x - 2` and `x + 2`, or opposites.
     fn distance(&self, start: &Expr, limit: &Expr) -> Option<Range> {
+        if start.op == Op::Unary(Unary::Negate) && start.args[0] == *limit && self.is_steady(limit) {
+            // The one number whose negation wraps is then at no distance at all.
+            let reach = self.ranges.of(limit);
+            return Some(Range::new(2.0 * reach.low.min(0.0), 2.0 * reach.high.max(0.0)));
+        }
         let ((from, below), (to, above)) = (self.split(start), self.split(limit));
         (from == to && self.is_steady(from)).then(|| above.combine(below, |a, b| a - b))
     }
@@ -304,6 +309,7 @@ mod tests {
             ("for (var i = 0; i < (n & 7); i++)", 7.0),
             ("for (var i = 0; i < eight(n); i++)", 8.0),
             ("for (var i = 0; i != 5; i++)", 5.0),
+            ("let r = min(n, 4); for (var i = -r; i <= r; i++)", 9.0),
             ("for (var i = n - 2; i <= n + 2; i++)", 5.0),
             ("for (var i = u32(n); i > 0u; i >>= 1u)", 33.0),
             ("for (var i = 0; i < i32(saturate(x) * 16.0); i++)", 16.0),

@@ -2,6 +2,7 @@
 
 mod array_values;
 mod continuing;
+mod decided;
 mod declarations;
 mod deep_structs;
 mod es3_integers;
@@ -42,7 +43,7 @@ enum For {
 }
 
 /// Brings the import back to the shape that the author wrote.
-pub(super) const RESTORE: &[Pass] = &[unused::run, fold::run, declarations::run];
+pub(super) const RESTORE: &[Pass] = &[unused::run, fold::run, decided::run, declarations::run];
 
 const LOWER: &[(For, Pass)] = &[
     (For::All, warnings::flat_varyings),

@@ -2,7 +2,7 @@
 
 use crate::glsl::Remark;
 use crate::glsl::analysis::Variance;
-use crate::glsl::tree::{Expr, Port, Program, Role, Slot, Span, Stmt, VarId, walk};
+use crate::glsl::tree::{Expr, Op, Port, Program, Role, Slot, Span, Stmt, VarId, walk};
 use naga::{Interpolation, Sampling};
 
 pub(crate) const FLAT_VARYING: &str = "flat-varying";
@@ -66,22 +66,28 @@ fn unequal_flats(program: &Program) -> Vec<Remark> {
     flats.into_iter().filter(|&var| variance.varies(var)).map(remark).collect()
 }
 
-/// Where the author gives the output's member its value, or else the output's declaration.
+/// Where the author last gives the output's member a value, or else the output's declaration.
 fn assignment(program: &Program, output: VarId) -> Span {
-    let [.., entry, main] = &program.functions[..] else { return program[output].span };
     let (mut member, mut span) = (None, program[output].span);
-    walk(&main.body, &mut |stmt| match stmt {
-        Stmt::Assign { place, value } if place.as_var() == Some(output) => member = Some(&value.op),
-        _ => {}
-    });
-    walk(&entry.body, &mut |stmt| match stmt {
-        Stmt::Assign { place, value }
-            if Some(&place.op) == member && place.args.first().map(|base| &base.ty) == entry.result.as_ref() =>
+    let is_output = |place: &Expr| place.as_var() == Some(output);
+    for stmt in program.functions.last().into_iter().flat_map(|main| &main.body) {
+        if let Stmt::Assign { place, value: value @ Expr { op: Op::Member(index), .. } } = stmt
+            && is_output(place)
         {
-            span = Some(value.span).filter(Span::is_defined).unwrap_or(span);
+            member = Some((&value.args[0].ty, *index));
         }
-        _ => {}
-    });
+    }
+    let Some((result, index)) = member else { return span };
+    let mut found = |value: &Expr| span = Some(value.span).filter(Span::is_defined).unwrap_or(span);
+    for function in &program.functions {
+        walk(&function.body, &mut |stmt| match (stmt, stmt.exprs().last()) {
+            (Stmt::Assign { place, value }, _) if place.op == Op::Member(index) && place.args[0].ty == *result => {
+                found(value)
+            }
+            (_, Some(value)) if value.op == Op::Construct && value.ty == *result => found(&value.args[index]),
+            _ => {}
+        });
+    }
     span
 }
 

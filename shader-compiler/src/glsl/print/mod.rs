@@ -11,7 +11,6 @@ use super::analysis::{Usage, called};
 use super::tree::{Expr, Function, Op, Program, Role, Stmt, StructId, Type, VarId, walk, walk_exprs};
 use names::Names;
 use rustc_hash::{FxHashMap, FxHashSet};
-use tercet_shader_types::Stage;
 
 pub(super) const VERSION_300: &str = "#version 300 es";
 
@@ -20,9 +19,6 @@ pub(super) fn run(program: &Program) -> String {
     let mut sections = vec![
         std::iter::once(version).chain(program.directives.iter().map(String::as_str)).collect::<Vec<_>>().join("\n"),
     ];
-    if program.is_es2() && program.stage == Stage::Fragment {
-        sections.push("#ifndef GL_FRAGMENT_PRECISION_HIGH\n#define highp mediump\n#endif".to_owned());
-    }
     sections.push("precision highp float;\nprecision highp int;".to_owned());
     let mut mentioned = Vec::new();
     for function in functions(program) {

@@ -13,9 +13,10 @@ impl Printer<'_> {
         let mut block = block.into_iter().peekable();
         while let Some(stmt) = block.next() {
             self.out.extend(std::iter::repeat_n("    ", self.indent));
-            match block.next_if(|next| self.belongs_to(stmt, next)) {
+            match block.next_if(|next| self.belongs_to(stmt, next) || self.hands_on(stmt, next)) {
                 Some(Stmt::Loop { body, continuing, .. }) => self.open_loop(Some(stmt), body, continuing),
-                _ => self.stmt(stmt),
+                Some(receiver) => self.call_into(stmt, receiver),
+                None => self.stmt(stmt),
             }
             self.put("\n");
         }
@@ -32,6 +33,27 @@ impl Printer<'_> {
         };
         let total = self.usage.as_ref().map(|usage| usage.mentions[var.0]);
         mentions(continuing, var) > 0 && total == Some(mentions(std::slice::from_ref(next), var))
+    }
+
+    /// Whether `stmt` is a call whose result is only returned or stored by the statement that follows it.
+    fn hands_on(&self, stmt: &Stmt, next: &Stmt) -> bool {
+        let &Stmt::Call { result: Some(result), .. } = stmt else { return false };
+        let value = match next {
+            Stmt::Declare { value: Some(value), .. } | Stmt::Return(Some(value)) => value,
+            Stmt::Assign { place, value } if place.is_trivial() => value,
+            _ => return false,
+        };
+        let once = self.usage.as_ref().is_some_and(|usage| usage.mentions[result.0] == 1);
+        once && value.as_var() == Some(result) && self.program[result].role == Role::Temporary
+    }
+
+    fn call_into(&mut self, call: &Stmt, receiver: &Stmt) {
+        let Stmt::Call { function, ref args, result: Some(result) } = *call else { return };
+        let mut receiver = receiver.clone();
+        if let Some(value) = receiver.exprs_mut().last() {
+            *value = Expr::new(Op::Call(function), args.clone(), self.program[result].ty.clone());
+        }
+        self.stmt(&receiver);
     }
 
     fn stmt(&mut self, stmt: &Stmt) {
