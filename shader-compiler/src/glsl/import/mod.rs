@@ -14,6 +14,7 @@ use super::tree::{Block, Expr, Function, FunctionId, Op, Program, Role, Span, St
 use super::{Refusal, Remark, Request};
 use naga::Handle;
 use rustc_hash::{FxHashMap, FxHashSet};
+use tercet_shader_types::glsl::SMALL_INTEGER_LIMIT;
 use tercet_shader_types::{Stage, Target};
 use uniform::UniformPlace;
 
@@ -32,7 +33,7 @@ pub(super) fn run(request: &Request) -> Result<Program> {
     let mut importer = Importer {
         request,
         module: request.module,
-        program: Program::new(Target::Glsl300, stage, request.loop_cap),
+        program: Program::new(Target::Glsl300, stage, request.loop_cap.min(SMALL_INTEGER_LIMIT)),
         types: FxHashMap::default(),
         globals: FxHashMap::default(),
         constants: FxHashMap::default(),
@@ -40,6 +41,7 @@ pub(super) fn run(request: &Request) -> Result<Program> {
         functions: FxHashMap::default(),
         pure: FxHashSet::default(),
         prologue: Block::new(),
+        depth: 0,
     };
     let info = request.info.get_entry_point(request.entry);
     importer.check_resources(info)?;
@@ -62,6 +64,8 @@ struct Importer<'a> {
     pure: FxHashSet<FunctionId>,
     /// Declares the globals, at the top of `main`.
     prologue: Block,
+    /// How many blocks are open, in this function and its callers.
+    depth: usize,
 }
 
 /// What a naga expression stands for.
@@ -230,6 +234,10 @@ fn drop_final_returns(block: &mut Block) {
 fn first_span(function: &naga::Function) -> Span {
     let expressions = function.expressions.iter().map(|(handle, _)| function.expressions.get_span(handle));
     expressions.chain(function.body.span_iter().map(|(_, &span)| span)).find(Span::is_defined).unwrap_or_default()
+}
+
+fn too_large(span: Span, message: String, help: &str) -> Refusal {
+    Refusal { remark: Remark::new("too-large", span, message).help(help), out_of_scope: false }
 }
 
 fn out_of_scope(span: Span, what: &str) -> Refusal {

@@ -1,21 +1,29 @@
 //! naga's statements as the tree's.
 
-use super::{Importer, Result, Scope, Value, unsupported};
+use super::{Importer, Result, Scope, Value, too_large, unsupported};
 use crate::glsl::tree::{Block, Case, Expr, Role, Span, Stmt, VarId, always_leaves, continues};
 use naga::{Handle, Statement};
 
 /// Of functions, beyond the number that the author wrote.
 const MOST_COPIES: usize = 1024;
+/// Keeps the import, which follows calls as it meets them, within its stack.
+const DEEPEST: usize = 2048;
 
 impl<'a> Importer<'a> {
     pub(super) fn block(&mut self, scope: &mut Scope<'a>, source: &naga::Block) -> Result<Block> {
         let mut out = Block::new();
+        self.depth += 1;
         for (statement, &span) in source.span_iter() {
+            if self.depth > DEEPEST {
+                let message = format!("calls and blocks nest more than {DEEPEST} deep here");
+                return Err(too_large(span, message, "write the repetition as a loop"));
+            }
             self.statement(scope, statement, span, &mut out)?;
             if matches!(out.last(), Some(Stmt::Break | Stmt::Continue | Stmt::Return(_))) {
                 break;
             }
         }
+        self.depth -= 1;
         Ok(out)
     }
 
@@ -137,7 +145,8 @@ impl<'a> Importer<'a> {
         let function = match self.functions.get(&key) {
             Some(&known) => known,
             None if copies >= MOST_COPIES => {
-                return Err(unsupported(span, "room for functions that take so many sets of textures"));
+                let message = format!("functions are given more than {MOST_COPIES} different sets of textures");
+                return Err(too_large(span, message, "pass colours instead of textures"));
             }
             None => self.function(&self.module.functions[callee], &self.request.info[callee], &built_in)?,
         };
@@ -147,5 +156,21 @@ impl<'a> Importer<'a> {
             scope.values[result.index()] = Some(Value::Plain(value));
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::DEEPEST;
+    use crate::glsl::testing::written;
+    use tercet_shader_types::Target;
+
+    #[test]
+    fn a_chain_of_calls_is_refused_before_it_overflows_the_stack() {
+        let links: String = (0..DEEPEST).map(|n| format!("fn g{}() {{ g{n}(); }}", n + 1)).collect();
+        let source = format!("fn g0() {{}} {links} @fragment fn f() {{ g{DEEPEST}(); }}");
+        let worker = std::thread::Builder::new().stack_size(crate::limits::STACK_BYTES);
+        let refusal = worker.spawn(move || written(Target::Glsl300, &source)).unwrap().join().unwrap().unwrap_err();
+        assert_eq!(refusal.remark.code, "too-large");
     }
 }

@@ -1,8 +1,7 @@
 //! naga's types as the tree's.
 
-use super::{Importer, Result, unsupported};
+use super::{Importer, Result, too_large, unsupported};
 use crate::glsl::tree::{Member, Scalar, Span, Type};
-use crate::glsl::{Refusal, Remark};
 use naga::proc::TypeResolution;
 use naga::{Handle, TypeInner};
 
@@ -81,6 +80,5 @@ fn check_size(bytes: u32, span: Span) -> Result<()> {
         return Ok(());
     }
     let message = format!("this value takes {bytes} bytes, and GLSL targets allow {LARGEST_VALUE_BYTES}");
-    let remark = Remark::new("too-large", span, message).label("too large").help("keep large tables in a texture");
-    Err(Refusal { remark, out_of_scope: false })
+    Err(too_large(span, message, "keep large tables in a texture"))
 }
