@@ -153,7 +153,13 @@ impl Indices {
         chain.into_iter().for_each(|stmt| cx.emit(stmt));
     }
 
-    fn search_by_loop(&self, cx: &mut Rewriter, index: Expr, count: u32, found: &mut dyn FnMut(&mut Rewriter, Expr)) {
+    pub fn search_by_loop(
+        &self,
+        cx: &mut Rewriter,
+        index: Expr,
+        count: u32,
+        found: &mut dyn FnMut(&mut Rewriter, Expr),
+    ) {
         let index = self.clamped(cx, index, count);
         let index = if index.is_trivial() { index } else { cx.temporary("index", index) };
         let mut try_element = |cx: &mut Rewriter, element: Expr| {

@@ -41,7 +41,10 @@ pub(super) fn run(program: &mut Program) {
 
 /// `start` plus each index times its stride.
 pub(super) fn linear(start: u32, steps: Vec<(Expr, u32)>) -> Expr {
-    let terms = steps.into_iter().map(|(index, stride)| match stride {
+    let (constant, varying): (Vec<_>, Vec<_>) = steps.into_iter().partition(|(index, _)| index.as_number().is_some());
+    let start =
+        constant.iter().fold(start, |sum, (index, stride)| sum + index.as_number().unwrap_or(0.0) as u32 * stride);
+    let terms = varying.into_iter().map(|(index, stride)| match stride {
         1 => index,
         _ => index.binary(Binary::Multiply, Expr::int(stride as i32)),
     });

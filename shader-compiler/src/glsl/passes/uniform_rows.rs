@@ -4,7 +4,7 @@
 
 use super::indexing::Indices;
 use super::uniform_blocks::linear;
-use crate::glsl::tree::{Expr, Op, Part, Program, Scalar, Step, Stmt, Type, UniformRead, walk_exprs};
+use crate::glsl::tree::{Expr, Op, Part, Program, Rewriter, Scalar, Step, Stmt, Type, UniformRead, walk_exprs};
 use std::collections::BTreeMap;
 use tercet_shader_types::Stage;
 use tercet_shader_types::glsl::{Lane, Row, RowSource, Rows};
@@ -63,24 +63,43 @@ pub(super) fn run(program: &mut Program) {
         if read.steps.is_empty() {
             return cx.name_uniform(read, at(linear(group.first_row, Vec::new())));
         }
-        let count: u32 = read.steps.iter().map(|step| step.count).product();
-        let (mut stride, mut steps) = (count, Vec::new());
-        let direct = cx.stage == Stage::Vertex || expr.args.iter().all(|index| indices.constant(index).is_some());
+        let mut stride: u32 = read.steps.iter().map(|step| step.count).product();
+        let (mut direct, mut searched) = (Vec::new(), Vec::new());
         for (index, step) in expr.args.iter().zip(&read.steps) {
             stride /= step.count;
-            // The search below clamps a lone index by itself.
-            let lone = !direct && read.steps.len() == 1;
-            steps.push((if lone { index.clone() } else { indices.clamped(cx, index.clone(), step.count) }, stride));
+            if cx.stage == Stage::Vertex || indices.constant(index).is_some() {
+                direct.push((indices.clamped(cx, index.clone(), step.count), stride));
+            } else {
+                searched.push((cx.save(index.clone()), Step { stride, ..*step }));
+            }
         }
-        if direct {
-            return at(linear(group.first_row, steps));
+        if searched.is_empty() {
+            return at(linear(group.first_row, direct));
         }
         let result = cx.unassigned("element", expr.ty.clone());
-        indices.search(cx, linear(0, steps), count, &mut |cx, element| {
-            let value = at(linear(group.first_row, vec![(element, 1)]));
-            cx.emit(Stmt::Assign { place: result.clone(), value });
+        search(cx, &indices, &searched, direct, &mut |cx, steps| {
+            cx.emit(Stmt::Assign { place: result.clone(), value: at(linear(group.first_row, steps)) });
         });
         result
+    });
+}
+
+/// Constant indices, each with its stride in rows.
+type Found = Vec<(Expr, u32)>;
+
+/// Searches for each of `wanted` in turn, and adds what it finds to `known`.
+fn search(
+    cx: &mut Rewriter,
+    indices: &Indices,
+    wanted: &[(Expr, Step)],
+    known: Found,
+    found: &mut dyn FnMut(&mut Rewriter, Found),
+) {
+    let [(index, step), rest @ ..] = wanted else { return found(cx, known) };
+    // Chains around other searches would multiply the code.
+    let way = if rest.is_empty() { Indices::search } else { Indices::search_by_loop };
+    way(indices, cx, index.clone(), step.count, &mut |cx, element| {
+        search(cx, indices, rest, known.iter().cloned().chain([(element, step.stride)]).collect(), found);
     });
 }
 

@@ -37,7 +37,7 @@ impl Helpers {
         if !self.generic.insert((name.to_owned(), lanes)) {
             return;
         }
-        for paragraph in library.replace('\r', "").split("\n\n") {
+        for paragraph in library.replace('\r', "").split("\n\n").filter(|paragraph| paragraph.contains(name)) {
             let mut names = words(paragraph).filter(|word| word.starts_with("tc_"));
             if names.next() == Some(name) {
                 names.for_each(|callee| self.define_generic(library, callee, lanes));
@@ -98,7 +98,33 @@ impl Program {
     }
 }
 
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    let code = text.lines().filter_map(|line| line.split("//").next());
-    code.flat_map(|line| line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'))
+/// The names outside comments that could be a helper's, which all have an underscore.
+fn words(mut text: &str) -> impl Iterator<Item = &str> {
+    let ends_word = |byte: u8| !byte.is_ascii_alphanumeric() && byte != b'_';
+    std::iter::from_fn(move || {
+        loop {
+            let (before, after) = text.split_at(text.find('_')?);
+            let start = before.bytes().rposition(ends_word).map_or(0, |end| end + 1);
+            let end = before.len() + after.bytes().position(ends_word).unwrap_or(after.len());
+            if before[before.rfind('\n').unwrap_or(0)..].contains("//") {
+                text = &after[after.find('\n')?..];
+            } else {
+                let word = &text[start..end];
+                text = &text[end..];
+                return Some(word);
+            }
+        }
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Helpers;
+
+    #[test]
+    fn only_helpers_in_use_are_given_and_callees_come_first() {
+        let mut helpers = Helpers::default();
+        helpers.define_all("tc_a(tc_c) // tc_b, tc_b\n\n// tc_a\ntc_b()\n\ntc_c(my_tc_b)");
+        assert_eq!(helpers.needed_by(["tc_a"]), ["tc_c(my_tc_b)", "tc_a(tc_c) // tc_b, tc_b"]);
+    }
 }
