@@ -183,7 +183,7 @@ impl Range {
                 Some(Scalar::Float) => arg(0).map(|value| f64::from(value as f32)),
                 Some(Scalar::Int | Scalar::Uint) if !expr.args[0].ty.is_integer() => {
                     let all = Range::of_type(&expr.ty);
-                    arg(0).map(|value| value.trunc().clamp(all.low, all.high))
+                    arg(0).map(|value| value.trunc().clamp(all.low, (all.high as f32).next_down().into()))
                 }
                 Some(Scalar::Int | Scalar::Uint) => arg(0),
                 Some(Scalar::Bool) | None => Range::ANY,

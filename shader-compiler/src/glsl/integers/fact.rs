@@ -127,8 +127,9 @@ pub(super) fn reads_unsigned(expr: &Expr, index: usize) -> bool {
 fn range(expr: &Expr, arg: &dyn Fn(usize) -> Range) -> Range {
     let integer = expr.ty.is_integer();
     match expr.op {
-        // Such a number is meant as a large one, even where its bits are those of a small negative one.
+        // These two are meant as large numbers, even where their bits are those of small negative ones.
         Op::Literal(Literal::Uint(value)) if value > SMALL_INTEGER_LIMIT => WORD,
+        Op::Convert if expr.ty.scalar() == Some(Scalar::Uint) && arg(0).high > WORD.high => WORD,
         Op::Bitcast if integer && expr.args[0].ty.is_integer() => arg(0),
         Op::Unary(Unary::Complement) => Range::new(-1.0 - arg(0).high, -1.0 - arg(0).low),
         Op::Binary(Binary::Divide) if integer && arg(1).low <= 0.0 => {

@@ -17,6 +17,8 @@ mod operators;
 mod ports;
 mod rewrite;
 mod sets;
+#[cfg(test)]
+mod tests;
 mod value;
 mod widths;
 

@@ -1,0 +1,101 @@
+//! Integer operations on every pair of awkward operands, which arrive in uniforms so that no compiler can fold them.
+
+use super::probes::WHOLE_TARGET;
+use super::{Built, Way, draw};
+use crate::harness::on_every_backend;
+use tercet::{BackendKind, PipelineDesc};
+
+/// WGSL that gives a `u32` from `a` and `b`, or from `i` and `j` which are the same bits as `i32`, and its meaning.
+type Operation = (&'static str, fn(u32, u32) -> u32);
+
+const LIMIT: i32 = 1 << 24;
+
+const DIVISIONS: [Operation; 4] = [
+    ("a / b", |a, b| a.checked_div(b).unwrap_or(a)),
+    ("a % b", |a, b| a.checked_rem(b).unwrap_or(0)),
+    ("u32(i / j)", |a, b| (a as i32).checked_div(b as i32).map_or(a, i32::cast_unsigned)),
+    ("u32(i % j)", |a, b| (a as i32).checked_rem(b as i32).map_or(0, i32::cast_unsigned)),
+];
+
+/// Draws a tile of 16 by 16 pairs for each operation. `read` makes an operand from a uniform's `word`.
+#[track_caller]
+fn check(operations: &[Operation], read: &str, operands: [u32; 16]) {
+    let cases: String = (0..).zip(operations).map(|(at, (wgsl, _))| format!("case {at} {{ result = {wgsl}; }}\n")).collect();
+    let wgsl = format!(
+        "{WHOLE_TARGET}
+        @group(0) @binding(0) var<uniform> words: array<vec4u, 4>;
+        fn operand(at: u32) -> u32 {{ let word = words[at % 16u / 4u][at % 4u]; return {read}; }}
+        @fragment fn tiles(@builtin(position) at: vec4f) -> @location(0) vec4f {{
+            let pixel = vec2u(at.xy);
+            let a = operand(pixel.x); let b = operand(pixel.y); let i = i32(a); let j = i32(b);
+            var result = 0u;
+            switch pixel.y / 16u * 4u + pixel.x / 16u {{ {cases} default {{}} }}
+            return unpack4x8unorm(result);
+        }}"
+    );
+    let built = Built::new("operations.wgsl", &wgsl).unwrap();
+    Way::check_all(|way, device| {
+        let pixels = draw(device, built.pipeline(way), 64, 3, &[operands.to_vec()])?;
+        let fault = |(tile, (wgsl, meaning)): (usize, &Operation)| {
+            (0..256).find_map(|pair| {
+                let (a, b) = (operands[pair % 16], operands[pair / 16]);
+                let (found, expected) = (pixels[(tile / 4 * 16 + pair / 16) * 64 + tile % 4 * 16 + pair % 16], meaning(a, b));
+                (found != expected).then(|| format!("{wgsl} of {a:#x} and {b:#x} is {found:#x}, not {expected:#x}"))
+            })
+        };
+        Ok(operations.iter().enumerate().filter_map(fault).collect())
+    });
+}
+
+#[test]
+fn all_32_bits_are_exact() {
+    let others: [Operation; 12] = [
+        ("a * b", u32::wrapping_mul),
+        ("a - b", u32::wrapping_sub),
+        ("a ^ b", |a, b| a ^ b),
+        ("a << b", u32::wrapping_shl),
+        ("a >> b", u32::wrapping_shr),
+        ("u32(i >> b)", |a, b| (a as i32).wrapping_shr(b) as u32),
+        ("min(a, b) + u32(max(i, j))", |a, b| a.min(b).wrapping_add((a as i32).max(b as i32) as u32)),
+        ("reverseBits(a) + countOneBits(b)", |a, b| a.reverse_bits().wrapping_add(b.count_ones())),
+        ("countLeadingZeros(a) * 64u + countTrailingZeros(b)", |a, b| a.leading_zeros() * 64 + b.trailing_zeros()),
+        // Every exponent but those of denormals and infinities.
+        ("bitcast<u32>(-bitcast<f32>((a & 0x807fffffu) | ((b % 254u + 1u) << 23u)))", |a, b| !a & 1 << 31 | a & 0x7f_ffff | (b % 254 + 1) << 23),
+        ("pack2x16float(unpack2x16float((a & 0xbfffbfffu) | 0x04000400u).yx)", |a, _| (a & 0xbfff_bfff | 0x0400_0400).rotate_left(16)),
+        ("u32(f32(a >> 8u) * 256.0)", |a, _| a & !0xff),
+    ];
+    let operands = [
+        0, 1, 3, 16, 31, 253, 0xffff, 0x1_0000, 0x1_0001, 0xff_ffff, 0x5555_5555, 0x7fff_ffff, 0x8000_0000, 0xdead_beef,
+        0xffff_0000, 0xffff_ffff,
+    ];
+    check(&[&DIVISIONS[..], &others].concat(), "word", operands);
+}
+
+#[test]
+fn small_division_is_exact_up_to_the_limit() {
+    let operands = [0, 1, -1, 2, 3, -3, 7, 41, 4095, 4097, 5_592_405, LIMIT / 2 + 1, LIMIT - 3, LIMIT - 1, 1 - LIMIT, LIMIT];
+    let read = format!("u32(clamp(i32(word), {}, {LIMIT}))", -LIMIT);
+    check(&DIVISIONS[2..], &read, operands.map(i32::cast_unsigned));
+}
+
+#[test]
+fn es2_refuses_a_small_uniform_beyond_the_limit() {
+    let wgsl = format!(
+        "{WHOLE_TARGET}
+        @group(0) @binding(0) var<uniform> count: i32;
+        @fragment fn last_digit() -> @location(0) vec4f {{ return vec4f(f32(abs(count % 10)) / 255.0, 0.0, 0.0, 0.0); }}"
+    );
+    let shader = Built::new("count.wgsl", &wgsl).unwrap().usual;
+    on_every_backend(|device| {
+        let is_es2 = device.caps().backend() == BackendKind::Gles2;
+        let mut last_digit = |count: i32| draw(device, PipelineDesc::new(shader.clone()), 1, 3, &[vec![count.cast_unsigned()]]);
+        for sign in [1, -1] {
+            match last_digit(sign * (LIMIT + 1)) {
+                Err(error) => assert!(is_es2 && error.to_string().contains("count"), "{error}"),
+                Ok(pixels) => assert!(!is_es2 && pixels == [7], "{pixels:?}"),
+            }
+            assert_eq!(last_digit(sign * LIMIT)?, [6]);
+        }
+        Ok(())
+    });
+}
