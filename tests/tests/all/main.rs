@@ -4,5 +4,6 @@
 
 mod background;
 mod harness;
+mod language;
 #[cfg(target_os = "linux")]
 mod windows;

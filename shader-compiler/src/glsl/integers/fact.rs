@@ -2,7 +2,7 @@
 
 use super::innermost;
 use crate::glsl::analysis::Range;
-use crate::glsl::tree::{Binary, Expr, Literal, Math, Op, Scalar, Type, Unary};
+use crate::glsl::tree::{Binary, Expr, Math, Op, Scalar, Type, Unary};
 use tercet_shader_types::glsl::SMALL_INTEGER_LIMIT;
 
 pub(super) const LIMIT: f64 = SMALL_INTEGER_LIMIT as f64;
@@ -70,11 +70,8 @@ impl Fact {
     pub fn settled(self, ty: &Type) -> Self {
         let proven = match innermost(ty).scalar() {
             Some(Scalar::Bool) => Range::new(0.0, 1.0),
-            Some(Scalar::Int | Scalar::Uint) => {
-                let turns = [0.0, WORDS].map(|turn| Range::new(self.proven.low - turn, self.proven.high - turn));
-                turns.into_iter().find(|range| range.within(WORD.low, WORD.high)).unwrap_or(WORD)
-            }
-            Some(Scalar::Float) | None => self.proven,
+            Some(Scalar::Int | Scalar::Uint) if !self.proven.within(WORD.low, WORD.high) => WORD,
+            _ => self.proven,
         };
         let certain = Self { position: self.position, ..Self::within(proven) };
         if certain.is_small() {
@@ -127,9 +124,6 @@ pub(super) fn reads_unsigned(expr: &Expr, index: usize) -> bool {
 fn range(expr: &Expr, arg: &dyn Fn(usize) -> Range) -> Range {
     let integer = expr.ty.is_integer();
     match expr.op {
-        // These two are meant as large numbers, even where their bits are those of small negative ones.
-        Op::Literal(Literal::Uint(value)) if value > SMALL_INTEGER_LIMIT => WORD,
-        Op::Convert if expr.ty.scalar() == Some(Scalar::Uint) && arg(0).high > WORD.high => WORD,
         Op::Bitcast if integer && expr.args[0].ty.is_integer() => arg(0),
         Op::Unary(Unary::Complement) => Range::new(-1.0 - arg(0).high, -1.0 - arg(0).low),
         Op::Binary(Binary::Divide) if integer && arg(1).low <= 0.0 => {

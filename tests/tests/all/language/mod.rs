@@ -8,8 +8,8 @@ mod webgl;
 use crate::harness::{Setup, on, setups};
 use anyhow::Result;
 use std::fmt;
-use tercet::{BackendKind, Device, Format, PassDesc, PipelineDesc, Place, Shader, Target, TextureDesc};
-use tercet_shader_compiler::Compiler;
+use tercet::{BackendKind, Device, Format, PassDesc, PipelineDesc, Place, Shader, TextureDesc};
+use tercet_shader_compiler::{Compiler, Target};
 
 /// A backend, and how the shader is written for it.
 #[derive(Clone, Copy, PartialEq)]

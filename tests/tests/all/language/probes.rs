@@ -4,7 +4,8 @@ use super::{Built, Way, draw, webgl};
 use rayon::prelude::*;
 use std::path::Path;
 use std::sync::LazyLock;
-use tercet::{Shader, Target};
+use tercet::Shader;
+use tercet_shader_compiler::Target;
 
 const SIDE: u32 = 64;
 const GREEN: u32 = 0xff00_ff00;
