@@ -46,6 +46,8 @@ type Finished = (usize, Recipe, Compiled);
 struct Watched {
     /// The one that the program's Rust was written for.
     original: Arc<Material>,
+    /// The last good one, once there has been a reload.
+    latest: Option<Arc<Material>>,
     recipe: Recipe,
     /// The recipe's files, as the watcher names them.
     files: Vec<PathBuf>,
@@ -108,6 +110,12 @@ impl HotReload {
         finished.into_iter().map(|finished| self.finish(finished, device)).collect()
     }
 
+    /// Gives another device all that has been reloaded so far. [`poll`](Self::poll) tells only the one that it is given.
+    pub fn apply(&self, device: &mut Device) -> Result<(), crate::Error> {
+        let mut reloaded = self.watched.iter().filter_map(|watched| Some((&watched.original, watched.latest.clone()?)));
+        reloaded.try_for_each(|(original, latest)| device.replace_material(original, latest))
+    }
+
     fn add_embedded(&mut self) {
         let new = EMBEDDED.lock().unwrap_or_else(PoisonError::into_inner)[self.embedded_seen..].to_vec();
         self.embedded_seen += new.len();
@@ -121,7 +129,7 @@ impl HotReload {
 
     fn add(&mut self, original: Arc<Material>, recipe: Recipe) {
         let files = self.watch(&recipe.files);
-        self.watched.push(Watched { original, recipe, files, saved_at: None, is_compiling: false });
+        self.watched.push(Watched { original, latest: None, recipe, files, saved_at: None, is_compiling: false });
     }
 
     /// Watches the files' folders, because many editors save by replacing the file.
@@ -154,7 +162,10 @@ impl HotReload {
             let new = adapt(original, Arc::unwrap_or_clone(new)).map_err(|change| {
                 refuse(format!("{change}, which the program's Rust cannot follow; build it again"))
             })?;
-            device.replace_material(original, Arc::new(new)).map_err(|error| refuse(error.kind().to_string()))
+            let new = Arc::new(new);
+            device.replace_material(original, new.clone()).map_err(|error| refuse(error.kind().to_string()))?;
+            watched.latest = Some(new);
+            Ok(())
         });
         let error = swapped.err().inspect(|error| eprintln!("{error}\n"));
         Reload { material: original.name.clone(), error }

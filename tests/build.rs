@@ -1,1 +1,5 @@
-fn main() {}
+use tercet_shader_compiler::Build;
+
+fn main() {
+    Build::new("materials").name("materials").set("GAIN", 3).run();
+}

@@ -2,7 +2,7 @@
 
 macro_rules! examples {
     ($($name:ident: $path:literal,)*) => {$(
-        #[expect(dead_code, reason = "its `main` opens a window")]
+        #[expect(dead_code, reason = "only its `main` is not called here")]
         #[path = $path]
         mod $name;
     )*};
@@ -14,6 +14,7 @@ examples! {
     instancing: "../instancing.rs",
     render_to_texture: "../render_to_texture.rs",
     shadow_map: "../shadow_map.rs",
+    shared_block: "../shared_block/main.rs",
     textured_cube: "../textured_cube.rs",
 }
 
@@ -21,7 +22,7 @@ use gltf_viewer::Viewer;
 use std::path::{Path, PathBuf};
 use tercet::{BackendKind, Device, DeviceDesc};
 use tercet_examples::{Example, picture};
-use tercet_parity::{Picture, Scene};
+use tercet_parity::{Difference, Picture, Scene};
 
 fn assert_match<E: Example>(scene: Scene, create: impl Fn(&mut Device) -> anyhow::Result<E>) {
     let case = scene.draw(|device| {
@@ -49,6 +50,32 @@ fn shadow_map() {
 #[test]
 fn render_to_texture() {
     assert_match(Scene::new("render to texture"), render_to_texture::RenderToTexture::new);
+}
+
+#[test]
+fn the_oil_lives_in_spare_slots_and_each_parameter_acts() {
+    use shared_block::wgsl::oil_pool::Oil;
+    assert_eq!(
+        Oil::SLOTS,
+        [("floor_visibility", &[108][..]), ("env_color", &[80, 84, 88]), ("env_reflectivity", &[104])]
+    );
+    let plain = Oil::default();
+    let looks = [
+        plain,
+        Oil { floor_visibility: 0.0, ..plain },
+        Oil { env_color: plain.env_color.with_z(0.0), ..plain },
+        Oil { env_reflectivity: 1.0, ..plain },
+    ];
+    let case = Scene::new("shared block").draw(|device| {
+        let mut pictures = Vec::new();
+        for oil in &looks {
+            let target = shared_block::draw(device, 64, oil)?;
+            pictures.push(Picture::read(device, target)?);
+        }
+        assert!(pictures[1..].iter().all(|changed| !Difference::between(&pictures[0], changed).is_match()));
+        Ok(Picture::side_by_side(&pictures))
+    });
+    case.assert_match();
 }
 
 #[test]

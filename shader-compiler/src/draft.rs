@@ -1,9 +1,10 @@
 //! One variant on its way through the compiler.
 
-use crate::diagnostic::Result;
+use crate::diagnostic::{Diagnostic, Result};
 use crate::module::Parsed;
 use crate::text::Spliced;
-use crate::{limits, overrides, prune};
+use crate::{limits, overrides, pointers, prune};
+use std::sync::OnceLock;
 use tercet_shader_types::Setting;
 
 pub(crate) struct Draft {
@@ -17,6 +18,7 @@ pub(crate) struct Draft {
     pub live: Parsed,
     /// The names of the overrides that it had.
     pub overrides: Vec<String>,
+    for_naga: OnceLock<Result<Option<Box<Draft>>>>,
 }
 
 impl Draft {
@@ -30,6 +32,19 @@ impl Draft {
         }
         limits::check_types(&declared.module, &text)?;
         let live = prune::run(&declared, &text)?;
-        Ok(Self { variant, text, declared, live, overrides })
+        Ok(Self { variant, text, declared, live, overrides, for_naga: OnceLock::new() })
+    }
+
+    /// The same program in a form that naga can write as SPIR-V, for us and inside wgpu.
+    pub fn for_naga(&self) -> Result<&Self> {
+        let rewrite = || {
+            let Some(text) = pointers::rewrite(&self.text, &self.declared)? else { return Ok(None) };
+            Ok(Some(Box::new(Self::new(self.variant.clone(), text, &[])?)))
+        };
+        match self.for_naga.get_or_init(rewrite) {
+            Ok(None) => Ok(self),
+            Ok(Some(rewritten)) => rewritten.for_naga(),
+            Err(error) => Err(Diagnostic::clone(error)),
+        }
     }
 }

@@ -24,7 +24,7 @@ pub(crate) fn run(compiler: &Compiler, drafts: &[Draft], material: &mut Material
     let wanted =
         |target: &Target| compiler.targets.as_ref().is_none_or(|all| all.contains(target)) || counted == Some(*target);
     let per_entry = || Target::ALL.iter().copied().filter(|&target| target != Target::Wgsl).filter(wanted);
-    let mut jobs = Vec::new();
+    let (mut jobs, mut diagnostics) = (Vec::new(), Vec::new());
     let mut wgsl = Pool::default();
     for (index, draft) in drafts.iter().enumerate() {
         let entries = 0..draft.declared.module.entry_points.len();
@@ -32,7 +32,11 @@ pub(crate) fn run(compiler: &Compiler, drafts: &[Draft], material: &mut Material
         variant.name = draft.variant.clone().unwrap_or_else(|| "default".into());
         variant.entry_points =
             entries.clone().map(|entry| reflect::entry_point(&draft.declared, entry, material)).collect();
-        variant.wgsl = wanted(&Target::Wgsl).then(|| wgsl.add(draft.text.as_str().to_owned()));
+        match wanted(&Target::Wgsl).then(|| draft.for_naga()) {
+            Some(Ok(draft)) => variant.wgsl = Some(wgsl.add(draft.text.as_str().to_owned())),
+            Some(Err(error)) => diagnostics.push(error.for_variant(draft.variant.as_deref()).for_target(Target::Wgsl)),
+            None => {}
+        }
         material.variants.push(variant);
         jobs.extend(entries.map(|entry| (index, entry)));
     }
@@ -41,7 +45,6 @@ pub(crate) fn run(compiler: &Compiler, drafts: &[Draft], material: &mut Material
         .flat_map_iter(|&(variant, entry)| write_entry(compiler, material, &drafts[variant], entry, per_entry()))
         .collect();
 
-    let mut diagnostics = Vec::new();
     let (mut glsl100, mut glsl300, mut glsl330, mut words) = <(Pool<_>, Pool<_>, Pool<_>, Pool<_>)>::default();
     let outputs = jobs.into_iter().flat_map(|(variant, entry)| per_entry().map(move |target| (variant, entry, target)));
     for ((variant, entry, target), (written, said)) in outputs.zip(results) {
@@ -109,7 +112,7 @@ fn write(
     };
     let attempt = crate::compiler::contain_panic(|| {
         if target == Target::Spirv {
-            let words = spirv::write(&draft.live, entry)
+            let words = spirv::write(&draft.for_naga()?.live, entry)
                 .map_err(|error| Diagnostic::error("spirv", error.to_string()).at(declaration(), ""))?;
             return Ok((Written::Spirv(words), Vec::new()));
         }

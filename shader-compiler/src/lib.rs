@@ -15,6 +15,7 @@ mod link;
 mod module;
 mod overrides;
 mod pipeline;
+mod pointers;
 mod prune;
 mod recipe;
 mod reflect;

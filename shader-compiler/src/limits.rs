@@ -18,10 +18,13 @@ pub(crate) const UNIFORM_BYTES: u32 = 1 << 20;
 pub(crate) const IMMEDIATE_BYTES: u32 = 128;
 pub(crate) const STACK_BYTES: usize = 256 << 20;
 const NESTED_BRACKETS: usize = 120;
+const NESTED_TYPES: u32 = 64;
 const NESTED_TEMPLATES: usize = 12;
 const CHAINED_OPERATORS: usize = 1000;
 const CHAINED_BRANCHES: usize = 500;
 const FUNCTION_TOKENS: usize = 60_000;
+const TOKENS_IN_ALL_VARIANTS: usize = 20_000_000;
+const DECLARATIONS: usize = 10_000;
 const EXPANDED_CONSTANTS: usize = 500_000;
 /// Of a type that a constant, a local or private variable or an expression has.
 const VALUE_BYTES: u32 = 256 << 10;
@@ -69,6 +72,23 @@ pub(crate) fn check_nesting(file: &Arc<SourceFile>, tokens: &Tokens) -> Result<(
     Ok(())
 }
 
+/// An `@exclude` is in a comment, where the checks on a file's tokens do not reach.
+pub(crate) fn check_condition(tokens: &Tokens, location: Location) -> Result<()> {
+    let count = |symbols: &[&str]| (0..tokens.len()).filter(|&index| symbols.contains(&tokens.text(index))).count();
+    match count(&["!", "&&", "||", "("]) {
+        ..=CHAINED_OPERATORS => Ok(()),
+        _ => Err(exceeded("this condition has more operators", CHAINED_OPERATORS, location)),
+    }
+}
+
+/// Judges by one variant, before any is parsed.
+pub(crate) fn check_total(one: &Spliced, variants: usize) -> Result<()> {
+    match one.tokens().len() * variants {
+        ..=TOKENS_IN_ALL_VARIANTS => Ok(()),
+        _ => Err(exceeded(&format!("the {variants} variants have more tokens"), TOKENS_IN_ALL_VARIANTS, None)),
+    }
+}
+
 /// wesl's lexer tries each `name <` as a template, and takes twice as long for each further one that is open.
 pub(crate) fn check_template_nesting(file: &Arc<SourceFile>, tokens: &Tokens) -> Result<()> {
     let (mut outer, mut open) = (Vec::new(), 0);
@@ -97,6 +117,9 @@ pub(crate) fn check_expansion(text: &Spliced) -> Result<()> {
     let tokens = text.tokens();
     let at = |index: usize| text.locate(tokens.span(index));
     let items = tokens.items();
+    if let Some(item) = items.get(DECLARATIONS) {
+        return Err(exceeded("there are more declarations", DECLARATIONS, at(item.keyword)));
+    }
     let mut constants = Constants {
         tokens: &tokens,
         declared: FxHashMap::default(),
@@ -166,6 +189,20 @@ impl<'a> Constants<'a> {
 
 /// A value is written out in full where GLSL has to zero or copy it.
 pub(crate) fn check_types(module: &naga::Module, text: &Spliced) -> Result<()> {
+    let mut depths: Vec<u32> = Vec::new();
+    for (handle, ty) in module.types.iter() {
+        let depth = match &ty.inner {
+            naga::TypeInner::Array { base, .. } => depths[base.index()] + 1,
+            naga::TypeInner::Struct { members, .. } => {
+                members.iter().map(|of| depths[of.ty.index()] + 1).max().unwrap_or(1)
+            }
+            _ => 0,
+        };
+        if depth > NESTED_TYPES {
+            return Err(exceeded("types nest deeper", NESTED_TYPES, text.locate_span(module.types.get_span(handle))));
+        }
+        depths.push(depth);
+    }
     let check = |ty: naga::Handle<naga::Type>, span| match module.types[ty].inner.try_size(module.to_ctx()) {
         Some(size) if size <= VALUE_BYTES => Ok(()),
         _ => Err(exceeded("this value takes more bytes", VALUE_BYTES, text.locate_span(span))),

@@ -67,16 +67,20 @@ fn without_handles(message: &str) -> String {
 
 /// Calls `visit` on every statement, outer ones first.
 pub(crate) fn walk<'a>(block: &'a Block, visit: &mut impl FnMut(&'a Statement)) {
-    for statement in block {
-        visit(statement);
+    walk_with_spans(block, &mut |statement, _| visit(statement));
+}
+
+pub(crate) fn walk_with_spans<'a>(block: &'a Block, visit: &mut impl FnMut(&'a Statement, naga::Span)) {
+    for (statement, span) in block.span_iter() {
+        visit(statement, *span);
         match statement {
-            Statement::Block(inner) => walk(inner, visit),
+            Statement::Block(inner) => walk_with_spans(inner, visit),
             Statement::If { accept: first, reject: second, .. }
             | Statement::Loop { body: first, continuing: second, .. } => {
-                walk(first, visit);
-                walk(second, visit);
+                walk_with_spans(first, visit);
+                walk_with_spans(second, visit);
             }
-            Statement::Switch { cases, .. } => cases.iter().for_each(|case| walk(&case.body, visit)),
+            Statement::Switch { cases, .. } => cases.iter().for_each(|case| walk_with_spans(&case.body, visit)),
             _ => {}
         }
     }

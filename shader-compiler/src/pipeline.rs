@@ -6,7 +6,7 @@ use crate::link::Program;
 use crate::reflect::Uniform;
 use crate::slots::{self, Places, SlotLock, Table};
 use crate::source::SourceFile;
-use crate::{Compiled, Compiler, Input, emit, reflect, rust};
+use crate::{Compiled, Compiler, Input, emit, limits, reflect, rust};
 use rayon::prelude::*;
 use std::sync::Arc;
 use tercet_shader_types::Material;
@@ -17,6 +17,10 @@ pub(crate) fn run(compiler: &Compiler, input: &Input, file: Arc<SourceFile>, out
         return Ok(());
     }
     let variants = program.variants(&compiler.settings)?;
+    if let [first, _, ..] = &variants[..] {
+        // If it does not link, the error comes below, with its variant.
+        program.link(first).iter().try_for_each(|text| limits::check_total(text, variants.len()))?;
+    }
     let draft = |on: &Vec<&str>| {
         let name = program.variant_name(on);
         let steps = || {

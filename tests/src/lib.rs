@@ -1,5 +1,6 @@
 //! The tests that run both natively and in a browser. Nothing here blocks, reads a file or starts a thread.
 
+pub mod materials;
 mod picture;
 mod setup;
 

@@ -2,7 +2,9 @@
 
 use super::switches::Condition;
 use crate::diagnostic::{Diagnostic, Result};
+use crate::limits;
 use crate::source::SourceFile;
+use crate::text::Tokens;
 use std::ops::Range;
 use std::sync::Arc;
 use wgsl_parse::error::ErrorKind;
@@ -86,7 +88,11 @@ pub(super) fn condition(file: &Arc<SourceFile>, bytes: Range<usize>) -> Result<C
         })
     }
     let text = file.text[bytes.clone()].trim_end().trim_end_matches(',');
-    text.parse().ok().as_ref().and_then(convert).ok_or_else(|| {
+    let tokens = Tokens::new(text.into());
+    limits::check_condition(&tokens, file.at(bytes.clone()))?;
+    let is_allowed = |index| tokens.is_word(index) || matches!(tokens.text(index), "!" | "&&" | "||" | "(" | ")");
+    let parsed = (0..tokens.len()).all(is_allowed).then(|| text.parse().ok()).flatten();
+    parsed.as_ref().and_then(convert).ok_or_else(|| {
         Diagnostic::error("switch", "a condition may hold only switches, `!`, `&&`, `||` and parentheses")
             .at(file.at(bytes), "")
             .help("write `(A || B) && !C`; for a number, use an `override` and a plain `if`")

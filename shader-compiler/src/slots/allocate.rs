@@ -166,12 +166,12 @@ mod tests {
     }
 
     fn place(all: &[Parameter], locked: &[Vec<u32>], spare: Option<&BTreeSet<u32>>) -> Result<Vec<Vec<u32>>, Failure> {
-        let request = |(index, parameter): (usize, _)| {
-            let Parameter { name, footprint, variants, in_fragment, pin } = parameter;
+        let request = |index: usize| {
+            let Parameter { name, footprint, variants, in_fragment, pin } = &all[index];
             let locked = locked.get(index).map(|lanes| super::super::lock::starts(lanes, *footprint));
             Request { name, footprint: *footprint, variants, in_fragment: *in_fragment, pin: *pin, locked }
         };
-        allocate(&all.iter().enumerate().map(request).collect::<Vec<_>>(), spare)
+        allocate(&(0..all.len()).map(request).collect::<Vec<_>>(), spare)
     }
 
     fn spare() -> impl Strategy<Value = Option<BTreeSet<u32>>> {

@@ -128,6 +128,13 @@ impl Table {
                 }
             }
         }
+        for Block { owners, parameters, .. } in &mut table.blocks {
+            // Generated structs and panels list them as the author did, whichever variant has them.
+            parameters.sort_by_key(|parameter| {
+                let owner = owners.iter().position(|owner| owner.name == parameter.owner);
+                (owner, parameter.member.location.as_ref().map(|at| at.range.start))
+            });
+        }
         for block in table.blocks.iter_mut().filter(|block| block.is_shared) {
             let members = block.variable.shape.members();
             for (draft, uniforms) in drafts.iter().zip(uniforms) {

@@ -2,8 +2,9 @@
 //!
 //! `TERCET_TEST_BACKENDS=vulkan,gles2-bare` runs only those. Without it, a backend that does not open is a failure.
 
+#[cfg(target_os = "linux")]
 mod background;
 mod harness;
 mod language;
-#[cfg(target_os = "linux")]
+mod materials;
 mod windows;

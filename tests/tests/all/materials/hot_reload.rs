@@ -1,0 +1,83 @@
+//! Shaders are edited under a running device.
+
+use super::{draw_pixel, pipeline};
+use crate::harness::on_every_backend;
+use anyhow::{Result, bail};
+use std::fs;
+use std::time::{Duration, Instant};
+use tercet::{Device, HotReload, Place, Values};
+use tercet_shader_compiler::{Compiler, Input};
+
+const MATERIAL: &str = "
+import package::light::shade;
+
+struct Paint {
+    /// @default(10)
+    red: f32,
+    /// @default(20)
+    tint: f32,
+}
+
+/// @material
+@group(0) @binding(0) var<uniform> paint: Paint;
+
+@vertex fn cover(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
+    return vec4f(f32(index == 1u) * 4.0 - 1.0, f32(index == 2u) * 4.0 - 1.0, 0.0, 1.0);
+}
+
+@fragment fn show() -> @location(0) vec4f {
+    return vec4f(paint.red, paint.tint, shade(), 255.0) / 255.0;
+}";
+
+/// Polls until a reload has finished, and gives its error.
+fn next_reload(shaders: &mut HotReload, device: &mut Device) -> Result<Option<String>> {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while Instant::now() < deadline {
+        if let Some(reload) = shaders.poll(device).into_iter().find(|reload| reload.material == "paint") {
+            return Ok(reload.error);
+        }
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    bail!("the edit was not noticed")
+}
+
+#[test]
+fn saving_a_file_changes_the_picture_and_a_mistake_keeps_the_last_good_one() {
+    on_every_backend(|device| {
+        let folder = tempfile::tempdir()?;
+        // As editors do it.
+        let save = |name: &str, text: &str| {
+            fs::write(folder.path().join("saving"), text)?;
+            fs::rename(folder.path().join("saving"), folder.path().join(name))
+        };
+        save("light.wgsl", "fn shade() -> f32 { return 30.0; }")?;
+        save("paint.wgsl", MATERIAL)?;
+        let mut shaders = HotReload::new()?;
+        let material = shaders.load(&Compiler::new(), &Input::new(folder.path().join("paint.wgsl")))?;
+        let pipeline = pipeline(device, material.shader("default").unwrap())?;
+        let bytes = Values::new(&material).binding_bytes(0, 0);
+        let place = Place::Binding { group: 0, binding: 0 };
+        let draw = |device: &mut Device| draw_pixel(device, pipeline, |pass| pass.set_uniform_bytes(place, &bytes));
+        assert_eq!(draw(device)?, [10, 20, 30, 255]);
+        let mut edit = |name, text: &str| {
+            save(name, text)?;
+            anyhow::Ok((next_reload(&mut shaders, device)?, draw(device)?))
+        };
+
+        assert_eq!(edit("light.wgsl", "fn shade() -> f32 { return 40.0; }")?, (None, [10, 20, 40, 255]));
+
+        let (error, pixel) = edit("paint.wgsl", &MATERIAL.replace("paint.red", "paint.rde"))?;
+        assert!(error.is_some_and(|error| error.contains("paint.wgsl:19")));
+        assert_eq!(pixel, [10, 20, 40, 255]);
+
+        let (error, pixel) = edit("paint.wgsl", &MATERIAL.replace("red", "crimson"))?;
+        assert!(
+            error.is_some_and(|error| error.contains("`paint.crimson` is new") && error.contains("build it again"))
+        );
+        assert_eq!(pixel, [10, 20, 40, 255]);
+
+        // A fresh build would move `tint` into the lane that `red` leaves, where the program does not write it.
+        assert_eq!(edit("paint.wgsl", &MATERIAL.replace("paint.red", "50.0"))?, (None, [50, 20, 40, 255]));
+        Ok(())
+    });
+}
