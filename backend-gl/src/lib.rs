@@ -40,6 +40,7 @@ pub use open::{adapters, open};
 
 use context::Context;
 use gpu::Gpu;
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 use tercet_renderer_core::backend::{
@@ -67,7 +68,7 @@ struct GlBackend {
     caps: Caps,
     gpu: Gpu,
     objects: Objects,
-    queue: submit::Queue,
+    in_flight: VecDeque<submit::Fence>,
     timers: timer::Timers,
     readbacks: Table<Readback, readback::Readback>,
     windows: Table<Window, window::Window>,
@@ -166,17 +167,27 @@ impl Backend for GlBackend {
     }
 
     fn create_pipeline(&mut self, pipeline: Pipeline, info: &PipelineInfo) -> BackendResult {
-        self.enter(|Self { gpu, objects, queue, .. }| {
-            let created = pipeline::Pipeline::new(gpu, &objects.layouts, info)?;
-            // A replacement must be known to work before the old one goes.
-            if gpu.has.parallel_link && objects.pipelines.get(pipeline).is_none() {
-                queue.linking.push(pipeline);
-            } else if let Err(error) = created.program(gpu, 0) {
-                created.delete(gpu);
-                return Err(error);
-            }
+        self.enter(|Self { gpu, objects, .. }| {
+            let created = pipeline::Pipeline::new(gpu, &objects.layouts, info)?.linked(gpu)?;
             objects.pipelines.insert(pipeline, created).into_iter().for_each(|old| old.delete(gpu));
             Ok(())
+        })
+    }
+
+    fn start_pipeline(&mut self, pipeline: Pipeline, info: &PipelineInfo) -> BackendResult {
+        self.enter(|Self { gpu, objects, .. }| {
+            objects.pipelines.insert(pipeline, pipeline::Pipeline::new(gpu, &objects.layouts, info)?);
+            Ok(())
+        })
+    }
+
+    fn finish_pipeline(&mut self, pipeline: Pipeline, wait: bool) -> BackendResult<bool> {
+        self.enter(|Self { gpu, objects: Objects { pipelines, .. }, .. }| {
+            let ready = wait || !pipelines[pipeline].is_linking(gpu);
+            if ready && let Some(started) = pipelines.remove(pipeline) {
+                pipelines.insert(pipeline, started.linked(gpu)?);
+            }
+            Ok(ready)
         })
     }
 

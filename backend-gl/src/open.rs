@@ -39,8 +39,7 @@ pub fn open(kind: BackendKind, options: &OpenOptions) -> BackendResult<Box<dyn B
     let Candidate { gl, driver, context, .. } = choose(kind, options)?;
     context.enter()?;
     let has = Has::new(kind, &gl, &driver);
-    let precise = || gl.get_shader_precision_format(gl::FRAGMENT_SHADER, gl::HIGH_FLOAT);
-    if !has.v3 && precise().is_none_or(|format| format.precision < 16) {
+    if has.fragment_bits == 0 {
         let why = format!("{} has no `highp` in fragment shaders, which WGSL's `f32` needs", driver.renderer);
         return Err(BackendError::Unsupported(why));
     }
@@ -57,7 +56,7 @@ pub fn open(kind: BackendKind, options: &OpenOptions) -> BackendResult<Box<dyn B
         caps: caps::caps(&gpu.gl, &driver, &has, &gpu.formats),
         gpu,
         objects: Default::default(),
-        queue: Default::default(),
+        in_flight: Default::default(),
         timers: Default::default(),
         readbacks: Default::default(),
         windows: Default::default(),

@@ -106,14 +106,20 @@ impl Pipeline {
     fn link(&self, gpu: &mut Gpu, variant: &Variant) -> BackendResult<Program> {
         let linking =
             variant.linking.take().map_or_else(|| self.recipe.start(gpu, &self.inputs, variant.sheets), Ok)?;
-        let name = gpu.finish_link(linking);
-        let name = name.map_err(|error| BackendError::Driver(format!("pipeline `{}`: {error}", self.recipe.label)))?;
+        let name = gpu.finish_link(linking)?;
         Ok(Program::new(gpu, self, name))
     }
 
-    /// Whether asking for its usual program would wait for the driver.
+    /// Whether [`linked`](Self::linked) would wait for the driver's threads.
     pub fn is_linking(&self, gpu: &Gpu) -> bool {
-        self.variants.linking.borrow().as_ref().is_some_and(|it| !gpu.gl.get_program_completion_status(it.program))
+        let is_unfinished = |linking: &Linking| !gpu.gl.get_program_completion_status(linking.program);
+        gpu.has.parallel_link && self.variants.linking.borrow().as_ref().is_some_and(is_unfinished)
+    }
+
+    /// Waits for its usual program. If that fails there is nothing left to delete.
+    pub fn linked(self, gpu: &mut Gpu) -> BackendResult<Self> {
+        self.program(gpu, 0)?;
+        Ok(self)
     }
 
     pub fn delete(self, gpu: &mut Gpu) {

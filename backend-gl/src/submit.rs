@@ -3,18 +3,10 @@
 use crate::gpu::{Gpu, named};
 use crate::{GlBackend, no_storage, targets};
 use glow::{self as gl, HasContext};
-use std::collections::VecDeque;
-use tercet_renderer_core::Pipeline;
-use tercet_renderer_core::backend::{BackendError, BackendResult, Command, Fault, Recorded, Step, TexelBox};
+
+use tercet_renderer_core::backend::{BackendError, BackendResult,  Fault, Recorded, Step, TexelBox};
 
 const IN_FLIGHT: usize = 3;
-
-#[derive(Default)]
-pub(crate) struct Queue {
-    /// Pipelines that are not yet known to have linked.
-    pub linking: Vec<Pipeline>,
-    in_flight: VecDeque<Fence>,
-}
 
 /// Marks a point in GL's commands. ES 2 has none.
 pub(crate) struct Fence(glow::Fence);
@@ -51,7 +43,7 @@ impl GlBackend {
         if self.meets(Fault::DeviceLost) || self.gpu.gl.is_lost() {
             return Err(BackendError::DeviceLost);
         }
-        self.finish_links(recorded.steps)?;
+        
         self.gpu.submissions += 1;
         recorded.steps.iter().try_for_each(|step| self.step(step))?;
         for present in recorded.presents {
@@ -62,24 +54,6 @@ impl GlBackend {
         self.gpu.trim_scratch();
         self.pace()?;
         if self.gpu.messages.is_some() { self.gpu.check() } else { Ok(()) }
-    }
-
-    /// Takes up the programs that the driver has finished, and waits for those that `steps` use, so that one which
-    /// fails does so before anything is drawn.
-    fn finish_links(&mut self, steps: &[Step]) -> BackendResult {
-        let (gpu, pipelines) = (&mut self.gpu, &self.objects.pipelines);
-        self.queue.linking.retain(|&handle| {
-            pipelines.get(handle).is_some_and(|pipeline| pipeline.is_linking(gpu) || pipeline.program(gpu, 0).is_err())
-        });
-        for step in steps.iter().filter(|_| !self.queue.linking.is_empty()) {
-            let Step::Render(_, pass) = step else { continue };
-            for command in &pass.commands {
-                if let Command::SetPipeline(pipeline) = *command {
-                    pipelines[pipeline].program(gpu, 0)?;
-                }
-            }
-        }
-        Ok(())
     }
 
     fn step(&mut self, step: &Step) -> BackendResult {
@@ -115,7 +89,7 @@ impl GlBackend {
             self.gpu.gl.flush();
             return Ok(());
         }
-        let in_flight = &mut self.queue.in_flight;
+        let in_flight = &mut self.in_flight;
         in_flight.push_back(Fence::new(&self.gpu)?);
         if in_flight.len() > IN_FLIGHT
             && let Some(oldest) = in_flight.pop_front()
