@@ -37,9 +37,15 @@ safe_calls! { extras:
     is_lost() -> bool;
 }
 
+#[cfg(target_family = "wasm")]
+safe_calls! { extras: draw_buffers(points: &[u32]); }
+#[cfg(not(target_family = "wasm"))]
+safe_calls! { raw: draw_buffers(points: &[u32]); }
+
 safe_calls! { raw:
     get_error() -> u32;
     get_parameter_i32(name: u32) -> i32;
+    get_parameter_bool(name: u32) -> bool;
     get_shader_precision_format(stage: u32, precision: u32) -> Option<glow::ShaderPrecisionFormat>;
     pixel_store_i32(name: u32, value: i32);
     flush();
@@ -109,7 +115,6 @@ safe_calls! { raw:
     framebuffer_renderbuffer(target: u32, point: u32, kind: u32, renderbuffer: Option<Renderbuffer>);
     framebuffer_texture_2d(target: u32, point: u32, face: u32, texture: Option<Texture>, level: i32);
     framebuffer_texture_layer(target: u32, point: u32, texture: Option<Texture>, level: i32, layer: i32);
-    draw_buffers(points: &[u32]);
     read_buffer(point: u32);
     invalidate_framebuffer(target: u32, points: &[u32]);
     blit_framebuffer(

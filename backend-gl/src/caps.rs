@@ -71,8 +71,7 @@ let anisotropic = driver.has_any(&["EXT_texture_filter_anisotropic", "ARB_textur
             timers: desktop || driver.has("EXT_disjoint_timer_query"),
             debug: driver.has("KHR_debug"),
             parallel_link: driver.has_any(&["KHR_parallel_shader_compile", "ARB_parallel_shader_compile"]),
-            program_binaries: !cfg!(target_family = "wasm")
-                && (kind == BackendKind::Gles3
+            program_binaries: !crate::WEB && (kind == BackendKind::Gles3
                     || driver.has_any(&["OES_get_program_binary", "ARB_get_program_binary"]))
                 && number(gl, glow::NUM_PROGRAM_BINARY_FORMATS) > 0,
             uniform_alignment: if v3 { number(gl, glow::UNIFORM_BUFFER_OFFSET_ALIGNMENT).max(16) } else { 16 },
@@ -153,7 +152,7 @@ fn limits(gl: &Gl, has: &Has) -> Limits {
         limits.uniform_size = 1 << 16;
         limits.uniform_blocks = MAX_BLOCKS as u32;
     }
-    limits.vertex_stride = if cfg!(target_family = "wasm") { 252 } else { 2048 };
+    limits.vertex_stride = if crate::WEB { 252 } else { 2048 };
     limits
 }
 

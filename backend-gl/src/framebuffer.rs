@@ -49,7 +49,7 @@ impl Gpu {
         let points: Vec<u32> = (gl::COLOR_ATTACHMENT0..).take(colors.clone().count()).collect();
         colors.zip(&points).for_each(|(picture, &point)| self.attach_at(point, picture));
         if let Some(depth) = &attachments[DEPTH] {
-            match (depth.image.storage.format.has_stencil(), self.has.v3) {
+            match (depth.image.storage.format.has_stencil(), self.has.v3 || crate::WEB) {
                 (true, true) => self.attach_at(gl::DEPTH_STENCIL_ATTACHMENT, depth),
                 (true, false) => [gl::DEPTH_ATTACHMENT, gl::STENCIL_ATTACHMENT]
                     .into_iter()

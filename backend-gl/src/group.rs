@@ -57,7 +57,9 @@ impl Group {
                 let seams = shape.dimension == Dimension::Cube && !has.seamless_cubes;
                 let es2_native =
                     es2_can_hold(has, &home.storage, &shape) && home.storage.packing != Packing::RawSrgb && !seams;
-                Entry::Texture(View { texture, first_level, shape, es2_native, es2_tiles: es2_can_tile(has, &shape) })
+                // Depth keeps one state, since most ES 2 devices cannot copy it to give it a second.
+let es2_tiles = es2_can_tile(has, &shape) && !home.storage.format.has_depth();
+Entry::Texture(View { texture, first_level, shape, es2_native, es2_tiles })
             }
         };
         Self(info.resources.iter().map(entry).collect())

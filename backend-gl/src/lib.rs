@@ -38,6 +38,9 @@ mod window;
 
 pub use open::{adapters, open};
 
+/// Whether this is WebGL, which has rules of its own.
+const WEB: bool = cfg!(target_family = "wasm");
+
 use context::Context;
 use gpu::Gpu;
 use std::collections::VecDeque;

@@ -44,10 +44,12 @@ pub fn open(kind: BackendKind, options: &OpenOptions) -> BackendResult<Box<dyn B
         return Err(BackendError::Unsupported(why));
     }
 
-    let cache =
-        options.cache.as_deref().filter(|_| has.program_binaries).map(|folder| ProgramCache::new(folder, &driver));
+    let cache = options.cache.as_deref().filter(|_| has.program_binaries).map(|folder| ProgramCache::new(folder, &driver));
     let mut gpu = Gpu::new(gl, has, Formats::new(&driver, &has), cache);
-    set_defaults(&mut gpu)?;
+    if crate::WEB {
+reset(&gpu);
+}
+set_defaults(&mut gpu)?;
     try_targets(&mut gpu)?;
     if options.validation {
         gpu.start_validation();
@@ -88,6 +90,32 @@ fn choose(kind: BackendKind, options: &OpenOptions) -> BackendResult<Candidate> 
     })
 }
 
+/// A canvas keeps its context for good, so an earlier device may have left its state there.
+fn reset(Gpu { gl: api, has, .. }: &Gpu) {
+    let switches = [gl::BLEND, gl::CULL_FACE, gl::DEPTH_TEST, gl::STENCIL_TEST, gl::POLYGON_OFFSET_FILL, gl::SAMPLE_ALPHA_TO_COVERAGE];
+    switches.into_iter().for_each(|switch| api.disable(switch));
+    api.front_face(gl::CCW);
+    api.color_mask(true, true, true, true);
+    api.depth_mask(true);
+    api.stencil_mask(0xff);
+    api.depth_range(0.0, 1.0);
+    api.blend_color(0.0, 0.0, 0.0, 0.0);
+    api.active_texture(gl::TEXTURE0);
+    api.bind_framebuffer(gl::FRAMEBUFFER, None);
+    if has.vertex_arrays {
+        api.bind_vertex_array(None);
+    }
+    for index in 0..caps::number(api, gl::MAX_VERTEX_ATTRIBS) {
+        api.disable_vertex_attrib_array(index);
+        if has.instancing {
+            api.vertex_attrib_divisor(index, 0);
+        }
+    }
+    if has.v3 {
+        (0..caps::number(api, gl::MAX_COMBINED_TEXTURE_IMAGE_UNITS)).for_each(|unit| api.bind_sampler(unit, None));
+    }
+}
+
 fn set_defaults(gpu: &mut Gpu) -> BackendResult {
     let api = &gpu.gl;
     api.disable(gl::DITHER);
@@ -104,7 +132,7 @@ fn set_defaults(gpu: &mut Gpu) -> BackendResult {
             gpu.bound.shared_array = Some(named(api.create_vertex_array())?);
         }
         // WebGL 2 has it always on, and refuses to be told so.
-        BackendKind::Gles3 if !cfg!(target_family = "wasm") => api.enable(gl::PRIMITIVE_RESTART_FIXED_INDEX),
+        BackendKind::Gles3 if !crate::WEB => api.enable(gl::PRIMITIVE_RESTART_FIXED_INDEX),
         _ => {}
     }
     Ok(())

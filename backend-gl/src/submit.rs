@@ -20,7 +20,7 @@ impl Fence {
 
     /// Whether the GPU has come this far. A browser cannot wait.
     pub fn is_passed(&self, gpu: &Gpu, wait: bool) -> BackendResult<bool> {
-        let nanoseconds = if wait && !cfg!(target_family = "wasm") { i32::MAX } else { 0 };
+        let nanoseconds = if wait && !crate::WEB { i32::MAX } else { 0 };
         loop {
             // SAFETY: the fence exists until `delete` takes it.
             match unsafe { gpu.gl.raw.client_wait_sync(self.0, 0, nanoseconds) } {
@@ -85,7 +85,7 @@ impl GlBackend {
 
     /// Sends the commands on their way. ES 2 has no fences, and a browser paces frames by itself.
     fn pace(&mut self) -> BackendResult {
-        if !self.gpu.has.v3 || cfg!(target_family = "wasm") {
+        if !self.gpu.has.v3 || crate::WEB {
             self.gpu.gl.flush();
             return Ok(());
         }

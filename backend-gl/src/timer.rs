@@ -40,7 +40,7 @@ impl Timers {
         let api = &gpu.gl;
         let is_over = |query| api.get_query_parameter_u32(query, gl::QUERY_RESULT_AVAILABLE) != 0;
         let over = self.waiting.iter().take_while(|(_, query)| query.is_none_or(is_over)).count();
-        if gpu.has.timers && gpu.has.kind != BackendKind::Gl3 && api.get_parameter_i32(GPU_DISJOINT) != 0 {
+        if gpu.has.timers && gpu.has.kind != BackendKind::Gl3 && api.get_parameter_bool(GPU_DISJOINT) {
             self.spare.extend(self.waiting.iter_mut().filter_map(|(_, query)| query.take()));
         }
         for (timer, query) in self.waiting.drain(..over) {

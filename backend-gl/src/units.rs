@@ -85,7 +85,7 @@ impl<'a> Replay<'a> {
     #[inline]
     pub fn bind_homes(&mut self, pipeline: &Pipeline, groups: u32) -> bool {
         for (index, unit) in pipeline.units.iter().enumerate() {
-            if unit.groups & groups == 0 {
+            if unit.groups & groups == 0 || unit.kind == LookupKind::Size {
                 continue;
             }
             let Some((view, sampler)) = self.read_by(unit) else { continue };

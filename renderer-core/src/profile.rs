@@ -19,14 +19,11 @@ const BEYOND_ES2: &[Feature] = &[
     Feature::MultipleTargets,
     Feature::Multisampling,
     Feature::FragDepth,
-    Feature::DrawToLevel,
-    Feature::NpotMipmaps,
-    Feature::LevelRanges,
     Feature::DepthCopies,
 ];
 
 const BEYOND_ES2_MIN: &[Feature] =
-    &[Feature::Index32, Feature::Derivatives, Feature::Anisotropy, Feature::MinMaxBlend, Feature::ComparisonSamplers];
+    &[Feature::Derivatives, Feature::Anisotropy, Feature::MinMaxBlend, Feature::ComparisonSamplers];
 
 pub(crate) fn hold(caps: &mut Caps, profile: Profile) {
     caps.profile = Some(profile);
@@ -69,32 +66,26 @@ pub(crate) fn hold(caps: &mut Caps, profile: Profile) {
 
 fn hold_format(caps: &mut FormatCaps, format: Format, profile: Profile) {
     let is_float = format.kind() == FormatKind::Float;
-    let is_full_float = is_float && format.block_bytes() == 4 * format.channels();
+    let is_integer = matches!(format.kind(), FormatKind::Uint | FormatKind::Sint);
     let is_etc2 =
         matches!(format, Format::Etc2Rgb8Unorm | Format::Etc2Rgb8Srgb | Format::Etc2Rgba8Unorm | Format::Etc2Rgba8Srgb);
-    let exists = match profile {
-        Profile::Es3 => is_etc2 || !format.is_compressed(),
-        Profile::Es2 => !format.is_compressed() && format != Format::Depth32Float,
-        _ => match format.kind() {
-            FormatKind::Unorm | FormatKind::Uint | FormatKind::Sint => !format.is_compressed(),
-            _ => format == Format::Depth16,
-        },
-    };
-    if !exists {
+    let (is_es2, is_least) = (profile != Profile::Es3, profile == Profile::Es2Min);
+    let needs_extension = is_float || format.has_depth() && format != Format::Depth16;
+    if format.is_compressed() && (is_es2 || !is_etc2) || is_least && needs_extension {
         *caps = FormatCaps::default();
     }
-    caps.storage = Support::Absent;
-    if is_full_float {
-        caps.filter = Support::Absent;
-    }
-    if profile != Profile::Es3 {
-        caps.multisample = Support::Absent;
-    }
-    if profile == Profile::Es2Min && format.has_depth() {
-        caps.sample = Support::Absent;
-    }
-    let is_integer = matches!(format.kind(), FormatKind::Uint | FormatKind::Sint);
-    if is_float || (is_integer && profile != Profile::Es3) {
-        (caps.target, caps.blend, caps.multisample, caps.copy) = Default::default();
+    let cannot_draw = is_float || is_integer && is_es2;
+    for (support, is_absent) in [
+        (&mut caps.sample, is_least && format.has_depth()),
+        (&mut caps.filter, is_float && format.block_bytes() == 4 * format.channels()),
+        (&mut caps.target, cannot_draw),
+        (&mut caps.blend, cannot_draw || is_least && format.kind() == FormatKind::Srgb),
+        (&mut caps.multisample, cannot_draw || is_integer || is_es2),
+        (&mut caps.storage, true),
+        (&mut caps.copy, format.is_compressed() || is_es2 && format.has_depth()),
+    ] {
+        if is_absent {
+            *support = Support::Absent;
+        }
     }
 }

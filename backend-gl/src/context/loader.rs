@@ -16,7 +16,7 @@ const ES2: &str = "ActiveTexture AttachShader BindAttribLocation BindBuffer Bind
     CopyTexSubImage2D CreateProgram CreateShader CullFace DeleteBuffers DeleteFramebuffers DeleteProgram \
     DeleteRenderbuffers DeleteShader DeleteTextures DepthFunc DepthMask DepthRangef DetachShader Disable DisableVertexAttribArray \
     DrawArrays DrawElements Enable EnableVertexAttribArray Finish Flush FramebufferRenderbuffer FramebufferTexture2D \
-    FrontFace GenBuffers GenFramebuffers GenRenderbuffers GenTextures GetError GetIntegerv GetProgramInfoLog \
+    FrontFace GenBuffers GenFramebuffers GenRenderbuffers GenTextures GetBooleanv GetError GetIntegerv GetProgramInfoLog \
     GetProgramiv GetShaderInfoLog GetShaderPrecisionFormat GetShaderiv GetUniformLocation LinkProgram PixelStorei \
     PolygonOffset ReadPixels RenderbufferStorage Scissor ShaderSource StencilFuncSeparate StencilMask \
     StencilOpSeparate TexImage2D TexParameteri TexSubImage2D Uniform1i Uniform4fv UseProgram VertexAttrib4f \
@@ -177,4 +177,41 @@ pub(super) unsafe fn load(
         (glow::Context::from_loader_function(find), extras)
     };
     Ok((gl, extras, driver))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The functions between the first `start` and the `end` after it in Khronos's registry.
+    fn registered(start: &str, end: &str) -> Vec<&'static str> {
+        let registry = std::str::from_utf8(khronos_api::GL_XML).unwrap();
+        let part = registry.split_once(start).map_or("", |(_, rest)| rest.split_once(end).unwrap().0);
+        part.split("<command name=\"").skip(1).map(|rest| rest.split_once('"').unwrap().0).collect()
+    }
+
+    /// glow panics on a function that was not loaded, so whatever `gles2` has run, it has run with these.
+    #[test]
+    fn gles2_is_given_only_the_functions_of_es_2_and_of_the_drivers_extensions() {
+        let es2 = registered("name=\"GL_ES_VERSION_2_0\"", "</feature>");
+        assert_eq!(es2.len(), 142);
+        let mut every_function = registered("</commands>", "</registry>");
+        every_function.sort_unstable();
+        every_function.dedup();
+        let given = |extension: Option<&str>| -> Vec<String> {
+            let extensions = extension.into_iter().map(str::to_owned).collect();
+            let driver = Driver { renderer: String::new(), version: String::new(), extensions };
+            let listed = every_function.iter().filter_map(|name| resolve(BackendKind::Gles2, &driver, name));
+            listed.filter(|name| !es2.contains(&name.as_str())).collect()
+        };
+
+        assert_eq!(given(None), [""; 0]);
+        // That one is newer than the registry.
+        for &(extension, functions) in EXTENSIONS.iter().filter(|(name, _)| *name != "ANGLE_provoking_vertex") {
+            let allowed = registered(&format!("<extension name=\"GL_{extension}\""), "</extension>");
+            let given = given(Some(extension));
+            assert_eq!(given.len(), functions.split(' ').count(), "{extension} gives {given:?}");
+            assert!(given.iter().all(|name| allowed.contains(&name.as_str())), "{extension} gives {given:?}");
+        }
+    }
 }

@@ -1,14 +1,23 @@
 //! The platform's side of GL: making a context, making it current, and showing its pictures in windows.
 //!
-//! Nothing outside this folder knows where the context comes from. Another source, such as a browser's canvas, needs
-//! only its own [`Context`], [`Surface`] and [`candidates`].
+//! Nothing outside this folder knows whether the context comes from a driver or from a browser.
 
+#[cfg(not(target_family = "wasm"))]
 mod loader;
+#[cfg(not(target_family = "wasm"))]
 mod native;
+#[cfg(not(target_family = "wasm"))]
 mod platform;
+#[cfg(target_family = "wasm")]
+mod web;
 
-pub(crate) use loader::Extras;
-pub(crate) use native::{Context, Surface, candidates};
+#[cfg(target_family = "wasm")]
+pub(crate) use web::{Context, Extras, Surface, candidates};
+#[cfg(not(target_family = "wasm"))]
+pub(crate) use {
+    loader::Extras,
+    native::{Context, Surface, candidates},
+};
 
 use std::collections::HashSet;
 
