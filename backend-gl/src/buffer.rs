@@ -24,8 +24,8 @@ pub(crate) struct Buffer {
     target: u32,
     usage: u32,
     size: usize,
-/// From here on it holds zeros.
-written: usize,
+    /// From here on it holds zeros.
+    written: usize,
     /// The contents, where an emulation may need them.
     pub shadow: Vec<u8>,
     /// Changes with the contents, and is never the same for two buffers.
@@ -62,15 +62,17 @@ impl Buffer {
         let Some(name) = self.name else { return };
         gpu.bind_buffer(self.target, name);
         self.written = self.written.max(offset + bytes.len());
-// A write over everything gets new storage, so that earlier draws can go on reading the old.
-if bytes.len() == self.size {
-    return gpu.gl.buffer_data_u8_slice(self.target, bytes, self.usage);
-}
-if bytes.len() == self.written && let Some(padding) = PADDING.get(..self.size - self.written) {
-    gpu.gl.buffer_data_size(self.target, self.size as i32, self.usage);
-    gpu.gl.buffer_sub_data_u8_slice(self.target, self.written as i32, padding);
-}
-gpu.gl.buffer_sub_data_u8_slice(self.target, offset as i32, bytes);
+        // A write over everything gets new storage, so that earlier draws can go on reading the old.
+        if bytes.len() == self.size {
+            return gpu.gl.buffer_data_u8_slice(self.target, bytes, self.usage);
+        }
+        if bytes.len() == self.written
+            && let Some(padding) = PADDING.get(..self.size - self.written)
+        {
+            gpu.gl.buffer_data_size(self.target, self.size as i32, self.usage);
+            gpu.gl.buffer_sub_data_u8_slice(self.target, self.written as i32, padding);
+        }
+        gpu.gl.buffer_sub_data_u8_slice(self.target, offset as i32, bytes);
     }
 
     /// The largest value in the shadow, which may be the one that restarts strips.
@@ -144,7 +146,7 @@ impl Buffers {
             target,
             usage,
             size: zeros.len(),
-written: 0,
+            written: 0,
             shadow: if shadowed { zeros } else { Vec::new() },
             stamp: gpu.next_stamp(),
             arrays: Vec::new(),

@@ -34,8 +34,8 @@ pub(crate) struct Has {
     pub program_binaries: bool,
     pub uniform_alignment: u32,
     /// The precision of a fragment stage's `highp` floats, or 0 if it has none.
-pub fragment_bits: i32,
-pub anisotropy: u32,
+    pub fragment_bits: i32,
+    pub anisotropy: u32,
     pub texture_size: u32,
 }
 
@@ -43,7 +43,7 @@ impl Has {
     pub fn new(kind: BackendKind, gl: &Gl, driver: &Driver) -> Self {
         let (v3, desktop) = (kind != BackendKind::Gles2, kind == BackendKind::Gl3);
         let highp = || gl.get_shader_precision_format(glow::FRAGMENT_SHADER, glow::HIGH_FLOAT);
-let anisotropic = driver.has_any(&["EXT_texture_filter_anisotropic", "ARB_texture_filter_anisotropic"]);
+        let anisotropic = driver.has_any(&["EXT_texture_filter_anisotropic", "ARB_texture_filter_anisotropic"]);
         Self {
             kind,
             v3,
@@ -71,12 +71,13 @@ let anisotropic = driver.has_any(&["EXT_texture_filter_anisotropic", "ARB_textur
             timers: desktop || driver.has("EXT_disjoint_timer_query"),
             debug: driver.has("KHR_debug"),
             parallel_link: driver.has_any(&["KHR_parallel_shader_compile", "ARB_parallel_shader_compile"]),
-            program_binaries: !crate::WEB && (kind == BackendKind::Gles3
+            program_binaries: !crate::WEB
+                && (kind == BackendKind::Gles3
                     || driver.has_any(&["OES_get_program_binary", "ARB_get_program_binary"]))
                 && number(gl, glow::NUM_PROGRAM_BINARY_FORMATS) > 0,
             uniform_alignment: if v3 { number(gl, glow::UNIFORM_BUFFER_OFFSET_ALIGNMENT).max(16) } else { 16 },
             fragment_bits: if v3 { 23 } else { highp().map_or(0, |format| format.precision) },
-anisotropy: if anisotropic { number(gl, glow::MAX_TEXTURE_MAX_ANISOTROPY_EXT) } else { 1 },
+            anisotropy: if anisotropic { number(gl, glow::MAX_TEXTURE_MAX_ANISOTROPY_EXT) } else { 1 },
             texture_size: number(gl, glow::MAX_TEXTURE_SIZE),
         }
     }
@@ -197,7 +198,7 @@ fn support(feature: Feature, driver: &Driver, has: &Has, limits: &Limits, format
             Support::native_if(formats.get(Format::Rgba8Unorm).is_some_and(|rgba| rgba.multisample))
         }
         Feature::HighPrecision => Support::native_if(has.fragment_bits >= 23),
-Feature::Timers => Support::native_if(has.timers),
+        Feature::Timers => Support::native_if(has.timers),
         Feature::DebugLabels => Support::native_if(has.debug),
         _ => Absent,
     }

@@ -98,8 +98,8 @@ impl Storage {
         let channel_size = texel_size / self.format.channels() as usize;
         match self.packing {
             // JavaScript views wide numbers only at aligned addresses, which a new allocation has.
-Packing::Plain if crate::WEB && !texels.as_ptr().cast::<u32>().is_aligned() => texels.to_vec().into(),
-Packing::Plain | Packing::RawSrgb => texels.into(),
+            Packing::Plain if crate::WEB && !texels.as_ptr().cast::<u32>().is_aligned() => texels.to_vec().into(),
+            Packing::Plain | Packing::RawSrgb => texels.into(),
             Packing::Widened => {
                 let (half, full) = (half::f16::ONE.to_ne_bytes(), 1f32.to_ne_bytes());
                 let one: &[u8] = [&[255u8][..], &half, &full][channel_size / 2];
@@ -221,13 +221,17 @@ fn unsized_es2(format: Format, driver: &Driver) -> Option<Storage> {
         }
         FormatKind::Float => {
             let (filter, draw) = (driver.has("OES_texture_float_linear"), driver.has("WEBGL_color_buffer_float"));
-let blend = draw && driver.has("EXT_float_blend");
-driver.has("OES_texture_float").then(|| Storage { filter, draw, blend, ..color(gl::FLOAT) })
+            let blend = draw && driver.has("EXT_float_blend");
+            driver.has("OES_texture_float").then(|| Storage { filter, draw, blend, ..color(gl::FLOAT) })
         }
         FormatKind::Uint | FormatKind::Sint => Some(Storage { packing: Packing::Words, draw: false, ..rgba8 }),
-        FormatKind::DepthStencil => driver
-            .has("OES_packed_depth_stencil")
-            .then(|| depth(if crate::WEB { gl::DEPTH_STENCIL } else { gl::DEPTH24_STENCIL8 }, gl::DEPTH_STENCIL, gl::UNSIGNED_INT_24_8)),
+        FormatKind::DepthStencil => driver.has("OES_packed_depth_stencil").then(|| {
+            depth(
+                if crate::WEB { gl::DEPTH_STENCIL } else { gl::DEPTH24_STENCIL8 },
+                gl::DEPTH_STENCIL,
+                gl::UNSIGNED_INT_24_8,
+            )
+        }),
         _ if format == Format::Depth16 => Some(depth(gl::DEPTH_COMPONENT16, gl::DEPTH_COMPONENT, gl::UNSIGNED_SHORT)),
         _ => driver.has("OES_depth24").then(|| depth(gl::DEPTH_COMPONENT24, gl::DEPTH_COMPONENT, gl::UNSIGNED_INT)),
     }
@@ -239,7 +243,8 @@ fn compressed(format: Format, driver: &Driver, has: &Has) -> Option<Storage> {
     let s3tc_srgb = s3tc && driver.has_any(&["EXT_texture_compression_s3tc_srgb", "EXT_texture_sRGB"]);
     let rgtc = desktop || has.v3 && driver.has("EXT_texture_compression_rgtc");
     let bptc = has.v3 && driver.has_any(&["EXT_texture_compression_bptc", "ARB_texture_compression_bptc"]);
-    let etc2 = has.kind == BackendKind::Gles3 && !crate::WEB || driver.has_any(&["ARB_ES3_compatibility", "WEBGL_compressed_texture_etc"]);
+    let etc2 = has.kind == BackendKind::Gles3 && !crate::WEB
+        || driver.has_any(&["ARB_ES3_compatibility", "WEBGL_compressed_texture_etc"]);
     let astc = driver.has("KHR_texture_compression_astc_ldr");
     let (available, internal) = match format {
         Format::Bc1Unorm => (s3tc, gl::COMPRESSED_RGBA_S3TC_DXT1_EXT),

@@ -26,7 +26,7 @@ pub(crate) enum Entry {
 }
 
 /// An entry of one of the bound groups.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Place {
     pub group: usize,
     pub entry: usize,
@@ -58,8 +58,8 @@ impl Group {
                 let es2_native =
                     es2_can_hold(has, &home.storage, &shape) && home.storage.packing != Packing::RawSrgb && !seams;
                 // Depth keeps one state, since most ES 2 devices cannot copy it to give it a second.
-let es2_tiles = es2_can_tile(has, &shape) && !home.storage.format.has_depth();
-Entry::Texture(View { texture, first_level, shape, es2_native, es2_tiles })
+                let es2_tiles = es2_can_tile(has, &shape) && !home.storage.format.has_depth();
+                Entry::Texture(View { texture, first_level, shape, es2_native, es2_tiles })
             }
         };
         Self(info.resources.iter().map(entry).collect())

@@ -44,12 +44,13 @@ pub fn open(kind: BackendKind, options: &OpenOptions) -> BackendResult<Box<dyn B
         return Err(BackendError::Unsupported(why));
     }
 
-    let cache = options.cache.as_deref().filter(|_| has.program_binaries).map(|folder| ProgramCache::new(folder, &driver));
+    let cache =
+        options.cache.as_deref().filter(|_| has.program_binaries).map(|folder| ProgramCache::new(folder, &driver));
     let mut gpu = Gpu::new(gl, has, Formats::new(&driver, &has), cache);
     if crate::WEB {
-reset(&gpu);
-}
-set_defaults(&mut gpu)?;
+        reset(&gpu);
+    }
+    set_defaults(&mut gpu)?;
     try_targets(&mut gpu)?;
     if options.validation {
         gpu.start_validation();
@@ -92,7 +93,14 @@ fn choose(kind: BackendKind, options: &OpenOptions) -> BackendResult<Candidate> 
 
 /// A canvas keeps its context for good, so an earlier device may have left its state there.
 fn reset(Gpu { gl: api, has, .. }: &Gpu) {
-    let switches = [gl::BLEND, gl::CULL_FACE, gl::DEPTH_TEST, gl::STENCIL_TEST, gl::POLYGON_OFFSET_FILL, gl::SAMPLE_ALPHA_TO_COVERAGE];
+    let switches = [
+        gl::BLEND,
+        gl::CULL_FACE,
+        gl::DEPTH_TEST,
+        gl::STENCIL_TEST,
+        gl::POLYGON_OFFSET_FILL,
+        gl::SAMPLE_ALPHA_TO_COVERAGE,
+    ];
     switches.into_iter().for_each(|switch| api.disable(switch));
     api.front_face(gl::CCW);
     api.color_mask(true, true, true, true);

@@ -11,6 +11,7 @@ use crate::raster::{Output, Raster};
 use crate::state::MAX_UNITS;
 use crate::units::Unit;
 use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeMap;
 use tercet_renderer_core::backend::{BackendError, BackendResult, Layout, LayoutEntry, PipelineInfo, Table};
 use tercet_renderer_core::{ColorTarget, MAX_GROUPS, Topology};
 use tercet_shader_types::glsl::LookupKind;
@@ -57,7 +58,8 @@ impl Pipeline {
         let has = gpu.has;
         let recipe = Recipe::new(gpu, layouts, info)?;
         let inputs = Inputs::new(&has, &mut gpu.known_inputs, &recipe.stages[0].glsl.attributes, &info.streams);
-        let units: Vec<_> = recipe.stages.iter().flat_map(|stage| units(stage, has.texture_lod)).collect();
+        let numbered = recipe.stages.iter().flat_map(|stage| stage.units.iter().zip(units(stage, has.texture_lod)));
+        let units: Vec<_> = numbered.collect::<BTreeMap<_, _>>().into_values().collect();
         if units.len() > MAX_UNITS - usize::from(!has.derivatives) {
             return Err(BackendError::Unsupported(format!("its stages read {} textures; bind fewer", units.len())));
         }

@@ -30,6 +30,8 @@ pub(crate) struct Stage {
     pub is_fragment: bool,
     /// For each of the material's bindings that the layout has, its place and any uniform's size.
     bindings: Vec<Option<(Place, u32)>>,
+    /// The texture unit of each of `glsl.units`.
+    pub units: Vec<u32>,
 }
 
 impl Stage {
@@ -43,7 +45,13 @@ impl Stage {
             Some((Place { group, entry }, size))
         });
         let is_fragment = info.entry_point().stage == tercet_shader_types::Stage::Fragment;
-        Ok(Self { source: source.to_owned(), glsl: glsl.clone(), is_fragment, bindings: bindings.collect() })
+        Ok(Self {
+            source: source.to_owned(),
+            glsl: glsl.clone(),
+            is_fragment,
+            bindings: bindings.collect(),
+            units: vec![0; glsl.units.len()],
+        })
     }
 
     pub fn binding(&self, index: u32) -> (Place, u32) {
@@ -55,8 +63,9 @@ impl Recipe {
     pub fn new(gpu: &Gpu, layouts: &Table<Layout, Vec<LayoutEntry>>, info: &PipelineInfo) -> BackendResult<Self> {
         let layouts = info.layout.groups.map(|layout| layout.map_or(&[][..], |layout| &layouts[layout]));
         let stages = [&info.vertex].into_iter().chain(&info.fragment);
-        let stages =
-            stages.map(|stage| Stage::new(gpu.has.kind.target(), layouts, stage)).collect::<BackendResult<_>>()?;
+        let mut stages =
+            stages.map(|stage| Stage::new(gpu.has.kind.target(), layouts, stage)).collect::<BackendResult<Vec<_>>>()?;
+        number_units(&mut stages);
         let encodes = |&index: &usize| {
             let target = info.targets[index];
             gpu.formats.packing(target.format) == Packing::RawSrgb && target.write_mask != [false; 4]
@@ -65,11 +74,10 @@ impl Recipe {
         Ok(Self { label: info.label.clone(), stages, immediate_size: info.layout.immediate_size, encoded })
     }
 
-    pub fn start(&self, gpu: &Gpu, inputs: &Inputs, mut sheets: u32) -> BackendResult<Linking> {
+    pub fn start(&self, gpu: &Gpu, inputs: &Inputs, sheets: u32) -> BackendResult<Linking> {
         let mut sources = [String::new(), String::new()];
         for (stage, source) in self.stages.iter().zip(&mut sources) {
             *source = self.source(gpu, stage, sheets);
-            sheets = sheets.unbounded_shr(stage.glsl.units.len() as u32);
         }
         if self.stages.len() == 1 {
             sources[1] = format!("{}\nvoid main() {{}}\n", split_version(&sources[0]).0);
@@ -85,7 +93,7 @@ impl Recipe {
     }
 
     fn source(&self, gpu: &Gpu, stage: &Stage, sheets: u32) -> String {
-        let switched = stage.glsl.lookups.iter().enumerate().filter(|(index, _)| sheets >> index & 1 == 1);
+        let switched = stage.units.iter().zip(&stage.glsl.lookups).filter(|&(unit, _)| sheets >> unit & 1 == 1);
         let mut defines: Vec<String> = switched.filter_map(|(_, lookup)| lookup.switch.clone()).collect();
         defines.extend((!defines.is_empty()).then(|| SHEETS.to_owned()));
         let mut ending = String::new();
@@ -116,6 +124,20 @@ impl Recipe {
     }
 }
 
+/// Goes by group and binding, so that a group which many pipelines share stays on the same units.
+fn number_units(stages: &mut [Stage]) {
+    let mut all = Vec::new();
+    for (position, stage) in stages.iter().enumerate() {
+        let place = |binding| stage.binding(binding).0;
+        let keys = stage.glsl.units.iter().map(|unit| (place(unit.texture), unit.sampler.map(place)));
+        all.extend(keys.enumerate().map(|(index, key)| (key, position, index)));
+    }
+    all.sort_unstable();
+    for ((_, stage, index), unit) in all.into_iter().zip(0..) {
+        stages[stage].units[index] = unit;
+    }
+}
+
 /// The `#version` line, and all after it.
 fn split_version(source: &str) -> (&str, &str) {
     source.split_once('\n').unwrap_or((source, ""))
@@ -126,7 +148,7 @@ pub(crate) struct Program {
     pub immediates: Vec<Upload>,
     /// ES 2's uniforms by group, each with its entry.
     pub uploads: [Vec<(usize, Upload)>; MAX_GROUPS],
-    /// Their units are counted over both stages.
+    /// They name texture units, not places in a stage's list.
     pub hidden: Vec<Hidden>,
     /// If so, from the unit after the pipeline's last.
     pub reads_ruler: bool,
@@ -149,10 +171,10 @@ impl Program {
             reads_ruler: ruler.is_some(),
             counts_from: [None, None],
         };
-        let mut first_unit = 0;
+
         for stage in &pipeline.recipe.stages {
-            for (unit, index) in stage.glsl.units.iter().zip(first_unit as i32..) {
-                api.uniform_1_i32(api.get_uniform_location(name, &unit.name).as_ref(), index);
+            for (unit, &index) in stage.glsl.units.iter().zip(&stage.units) {
+                api.uniform_1_i32(api.get_uniform_location(name, &unit.name).as_ref(), index as i32);
             }
             for block in &stage.glsl.blocks {
                 let Place { group, entry } = stage.binding(block.binding).0;
@@ -162,8 +184,7 @@ impl Program {
                 }
             }
             program.find_uploads(gpu, stage, pipeline.recipe.immediate_size);
-            program.find_hidden(gpu, &stage.glsl, first_unit);
-            first_unit += stage.glsl.units.len() as u32;
+            program.find_hidden(gpu, stage);
         }
         program
     }
@@ -192,13 +213,13 @@ impl Program {
         }
     }
 
-    fn find_hidden(&mut self, gpu: &Gpu, glsl: &Glsl, first_unit: u32) {
+    fn find_hidden(&mut self, gpu: &Gpu, Stage { glsl, units, .. }: &Stage) {
         for hidden in glsl.hidden.iter().chain(&glsl.switched) {
             let Some(location) = gpu.gl.get_uniform_location(self.name, &hidden.name) else { continue };
             let value = match hidden.value {
-                HiddenValue::TextureSize(unit) => HiddenValue::TextureSize(first_unit + unit),
-                HiddenValue::Sheet(unit) => HiddenValue::Sheet(first_unit + unit),
-                HiddenValue::Sampler(unit) => HiddenValue::Sampler(first_unit + unit),
+                HiddenValue::TextureSize(unit) => HiddenValue::TextureSize(units[unit as usize]),
+                HiddenValue::Sheet(unit) => HiddenValue::Sheet(units[unit as usize]),
+                HiddenValue::Sampler(unit) => HiddenValue::Sampler(units[unit as usize]),
                 first @ (HiddenValue::BaseVertex | HiddenValue::FirstInstance) => {
                     self.counts_from[usize::from(first == HiddenValue::FirstInstance)] = Some((location, Cell::new(0)));
                     continue;

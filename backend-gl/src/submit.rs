@@ -4,7 +4,7 @@ use crate::gpu::{Gpu, named};
 use crate::{GlBackend, no_storage, targets};
 use glow::{self as gl, HasContext};
 
-use tercet_renderer_core::backend::{BackendError, BackendResult,  Fault, Recorded, Step, TexelBox};
+use tercet_renderer_core::backend::{BackendError, BackendResult, Fault, Recorded, Step, TexelBox};
 
 const IN_FLIGHT: usize = 3;
 
@@ -43,7 +43,7 @@ impl GlBackend {
         if self.meets(Fault::DeviceLost) || self.gpu.gl.is_lost() {
             return Err(BackendError::DeviceLost);
         }
-        
+
         self.gpu.submissions += 1;
         recorded.steps.iter().try_for_each(|step| self.step(step))?;
         for present in recorded.presents {

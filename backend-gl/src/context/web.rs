@@ -178,7 +178,8 @@ impl Context {
 
     pub fn create_surface(&self, window: Arc<dyn WindowHandle>, config: WindowConfig) -> BackendResult<Surface> {
         if canvas_of(&*window)? != self.canvas {
-            let why = "WebGL presents only to the canvas that the device was opened with; open a device for each canvas";
+            let why =
+                "WebGL presents only to the canvas that the device was opened with; open a device for each canvas";
             return Err(BackendError::Unsupported(why.into()));
         }
         let surface = Surface { _window: window };

@@ -4,6 +4,7 @@
 
 #[cfg(target_os = "linux")]
 mod background;
+mod gl;
 mod harness;
 mod language;
 mod materials;
