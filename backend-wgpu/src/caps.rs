@@ -43,6 +43,8 @@ fn support(gpu: &Gpu, feature: Feature, debug: bool) -> Support {
         Feature::DebugLabels => {
             return Support::native_if(debug || gpu.adapter.get_info().backend != wgpu::Backend::Vulkan);
         }
+        // Such a device drops a draw whose first instance is not 0, and only the GPU can see that number.
+        Feature::Indirect if !gpu.features.contains(Features::INDIRECT_FIRST_INSTANCE) => return Support::Absent,
         Feature::BaseVertex => Downlevel::BASE_VERTEX,
         Feature::CubeArrays => Downlevel::CUBE_ARRAY_TEXTURES,
         Feature::ComparisonSamplers => Downlevel::COMPARISON_SAMPLERS,

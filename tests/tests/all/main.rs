@@ -2,10 +2,15 @@
 //!
 //! `TERCET_TEST_BACKENDS=vulkan,gles2-bare` runs only those. Without it, a backend that does not open is a failure.
 
-#[cfg(target_os = "linux")]
 mod background;
+mod conformance;
+mod features;
 mod gl;
 mod harness;
 mod language;
 mod materials;
+mod outline;
+mod profiles;
+mod reliability;
+#[cfg(target_os = "linux")]
 mod windows;

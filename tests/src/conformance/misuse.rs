@@ -1,0 +1,146 @@
+//! Mistakes give one typed error on every backend, at the line that made them, and leave the device usable.
+
+use super::*;
+use ErrorKind::*;
+
+/// Checks that a call, which must be written on one line, fails there with this kind of error.
+macro_rules! fails {
+    ($call:expr => $kind:pat) => {
+        is_error($call.map(drop), |kind| matches!(kind, $kind), line!())?
+    };
+}
+
+/// The same for a pass, in which `$mistake` comes after `$before`.
+macro_rules! submit_fails {
+    ($rig:ident, $desc:expr, $before:expr, |$pass:ident| $mistake:expr => $kind:pat) => {{
+        let mut $pass = $rig.pass($desc)?;
+        $before(&mut $pass);
+        $mistake;
+        let result = submit_elsewhere($rig, $pass);
+        is_error(result, |kind| matches!(kind, $kind), line!())?
+    }};
+}
+
+fn submit_elsewhere(rig: &mut Rig<'_>, pass: Pass) -> Result<(), Error> {
+    rig.submit([pass])
+}
+
+fn is_error(result: Result<(), Error>, is_expected: fn(&ErrorKind) -> bool, line: u32) -> Result<()> {
+    let error = result.err().context(format!("the mistake at line {line} was let through"))?;
+    let place = (error.location().file(), error.location().line());
+    ensure!(is_expected(error.kind()) && place == (file!(), line), "line {line} gave {:?} at {place:?}", error.kind());
+    Ok(())
+}
+
+async fn still_draws(rig: &mut Rig<'_>) -> Result<()> {
+    let filler = rig.filler()?;
+    rig.draw(filler, |pass| Quad::new(row(1), tone(0)).draw(pass)).await?.expect(painted(&[(row(1), tone(0))]))
+}
+
+fn nothing(_: &mut Pass) {}
+
+pub async fn a_stale_handle_stays_stale_when_its_slot_is_reused(rig: &mut Rig<'_>) -> Result<()> {
+    let (target, texture, pipeline) = (rig.target(SIZE)?, rig.target(SIZE)?, rig.filler()?);
+    let (buffer, sampler) = (rig.create_vertices("gone", &[0f32; 6])?, rig.sampler(Filter::Nearest)?);
+    let (reader, group) = (rig.reader("sample_2d")?, rig.bind("sample_2d", texture, &[sampler])?);
+    rig.destroy(texture)?;
+    rig.destroy(pipeline)?;
+    rig.destroy(buffer)?;
+    let _in_their_slots = (rig.target(SIZE)?, rig.filler()?, rig.create_vertices("new", &[0f32; 6])?);
+    fails!(rig.destroy(texture) => StaleHandle { kind: "texture" });
+    fails!(rig.write(buffer, &[0u32]) => StaleHandle { kind: "buffer" });
+    fails!(rig.pass(over_ground(texture)) => StaleHandle { kind: "texture" });
+    let on = || over_ground(target);
+    submit_fails!(rig, on(), nothing, |pass| pass.set_pipeline(pipeline) => StaleHandle { kind: "pipeline" });
+    submit_fails!(rig, on(), nothing, |pass| pass.set_vertices(0, buffer) => StaleHandle { kind: "buffer" });
+    let sweep = Sweep::unit(SIZE);
+    submit_fails!(rig, on(), nothing, |pass| sweep.draw(&mut pass, reader, group) => StaleGroup { kind: "texture", .. });
+    let readback = rig.start_texture_read(target)?;
+    rig.arrival(readback).await?;
+    fails!(rig.poll_read(readback) => StaleHandle { kind: "read-back" });
+    still_draws(rig).await
+}
+
+pub async fn nothing_reaches_past_an_end(rig: &mut Rig<'_>) -> Result<()> {
+    let (target, dots) = (rig.target(SIZE)?, rig.create_pipeline(points("plain"))?);
+    let (vertices, indices) = (rig.create_vertices("three", &[[0f32; 6]; 3])?, rig.create_indices("far", &[0u16, 2, 7])?);
+    fails!(rig.write(vertices.at(68), &[0u32; 2]) => OutOfRange { end: 76, available: 72, .. });
+    fails!(rig.write(vertices.at(u64::MAX), &[0u32]) => OutOfRange { .. });
+    fails!(rig.write(vertices.at(2), &[0u32]) => Misaligned { value: 2, multiple: 4, .. });
+    fails!(rig.write_texture(target, &[0; 8]) => WrongSize { expected: 924, given: 8, .. });
+    fails!(rig.start_texture_read(target.level(1)) => OutOfRange { end: 2, available: 1, .. });
+    let corner = target.level(0).origin([20, 0, 0]).size([2, 1, 1]);
+    fails!(rig.write_texture(corner, &[0; 8]) => OutOfRange { end: 22, available: 21, .. });
+    fails!(rig.create_texture(TextureDesc::new("vast", RGBA, u32::MAX, 1)) => OverLimit { .. });
+    let on = || over_ground(target);
+    let ready = |pass: &mut Pass| {
+        pass.set_pipeline(dots);
+        pass.set_vertices(0, vertices);
+        pass.set_indices(indices);
+        pass.draw_indexed(0..2);
+    };
+    submit_fails!(rig, on(), ready, |pass| pass.draw(1..4) => TooFewVertices { needed: 4, available: 3, .. });
+    submit_fails!(rig, on(), ready, |pass| pass.draw_indexed(0..3) => TooFewVertices { needed: 8, available: 3, .. });
+    submit_fails!(rig, on(), ready, |pass| pass.draw_indexed(2..4) => OutOfRange { end: 4, available: 3, .. });
+    submit_fails!(rig, on(), ready, |pass| pass.draw_indexed_instanced(0..2, -1, 0..1) => Invalid { .. });
+    submit_fails!(rig, on(), ready, |pass| pass.set_viewport(Rect::new(1, 0, 21, 5)) => OutOfRange { end: 22, .. });
+    still_draws(rig).await
+}
+
+pub async fn a_draw_names_what_it_lacks(rig: &mut Rig<'_>) -> Result<()> {
+    let (target, texture) = (rig.target(SIZE)?, rig.target(SIZE)?);
+    let (filler, dots, reader) = (rig.filler()?, rig.create_pipeline(points("plain"))?, rig.reader("sample_2d")?);
+    let (no_sampler, vertices) = (rig.bind("sample_2d", texture, &[])?, rig.create_vertices("one", &[0f32; 6])?);
+    let other_shape = rig.bind("load_float", texture, &[])?;
+    let on = || over_ground(target);
+    let with = |pipeline, group: Option<Group>, uniform_bytes| {
+        move |pass: &mut Pass| {
+            pass.set_pipeline(pipeline);
+            pass.set_uniform_bytes(FIRST_UNIFORM, &vec![0; uniform_bytes]);
+            group.into_iter().for_each(|group| pass.set_group(1, group));
+        }
+    };
+    submit_fails!(rig, on(), nothing, |pass| pass.draw(0..3) => NoPipeline);
+    submit_fails!(rig, on(), with(filler, None, 16), |pass| pass.draw(0..6) => MissingUniforms { given: 16, .. });
+    submit_fails!(rig, on(), with(dots, None, 0), |pass| pass.draw(0..1) => MissingVertices { stream: 0, .. });
+    submit_fails!(rig, on(), with(filler, None, 48), |pass| pass.draw_indexed(0..1) => MissingIndices);
+    submit_fails!(rig, on(), with(reader, None, 48), |pass| pass.draw(0..3) => MissingGroup { index: 1, .. });
+    let (lacking, unlike) = (with(reader, Some(no_sampler), 48), with(reader, Some(other_shape), 48));
+    submit_fails!(rig, on(), lacking, |pass| pass.draw(0..3) => MissingBinding { binding: 1, .. });
+    submit_fails!(rig, on(), unlike, |pass| pass.draw(0..3) => WrongGroup { index: 1, .. });
+    submit_fails!(rig, on(), nothing, |pass| pass.set_indices(vertices) => WrongUse { needed: "indices", .. });
+    fails!(rig.pass(PassDesc::window()) => NoWindow);
+    still_draws(rig).await
+}
+
+pub async fn formats_must_match(rig: &mut Rig<'_>) -> Result<()> {
+    let (target, filler) = (rig.target(SIZE)?, rig.filler()?);
+    let red = rig.create_texture(TextureDesc::new("red", Format::R8Unorm, SIZE[0], SIZE[1]).target())?;
+    let plain = rig.create_texture(TextureDesc::new("plain", RGBA, SIZE[0], SIZE[1]))?;
+    submit_fails!(rig, over_ground(red), nothing, |pass| pass.set_pipeline(filler) => TargetMismatch { .. });
+    fails!(rig.submit([Work::copy_texture(red, target)]) => Invalid { .. });
+    fails!(rig.pass(over_ground(plain)) => WrongUse { needed: "target", .. });
+    fails!(rig.create_pipeline(quads("fill_uint").target(RGBA)) => ShaderMismatch { .. });
+    fails!(rig.create_pipeline(quads("no_such_entry").target(RGBA)) => ShaderMismatch { .. });
+    for entry in ["load_uint", "sample_cube", "load_depth"] {
+        fails!(rig.create_group(read_group(entry, plain, &[])) => BindingMismatch { binding: 0, .. });
+    }
+    still_draws(rig).await
+}
+
+pub async fn a_pass_cannot_sample_its_own_target(rig: &mut Rig<'_>) -> Result<()> {
+    let (target, nearest, sweep) = (rig.target(SIZE)?, rig.sampler(Filter::Nearest)?, Sweep::unit(SIZE));
+    let (reader, group) = (rig.reader("sample_2d")?, rig.bind("sample_2d", target, &[nearest])?);
+    let on = over_ground(target);
+    submit_fails!(rig, on, nothing, |pass| sweep.draw(&mut pass, reader, group) => SamplesOwnTarget { .. });
+    still_draws(rig).await
+}
+
+pub async fn one_mistake_stops_the_whole_submission(rig: &mut Rig<'_>) -> Result<()> {
+    let target = rig.target(SIZE)?;
+    rig.run(over_ground(target), |_| {})?;
+    let (sound, mut faulty) = (rig.pass(PassDesc::new("sound").color(target))?, rig.pass(over_ground(target))?);
+    faulty.pop_debug_group();
+    ensure!(rig.submit([sound, faulty]).is_err());
+    rig.picture(target).await?.expect(|_, _| GROUND)
+}

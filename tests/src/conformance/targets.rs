@@ -1,0 +1,102 @@
+//! What a pass draws to: formats, several targets, loads and stores.
+
+use super::*;
+
+const MARK: Rect = Rect::new(1, 0, 3, 2);
+
+fn target_of(format: Format) -> TextureDesc {
+    TextureDesc::new("target", format, 5, 3).target()
+}
+
+pub async fn every_format_is_cleared_and_drawn_to_or_refused(rig: &mut Rig<'_>) -> Result<()> {
+    for format in plain_formats() {
+        let target = rig.create_texture(target_of(format));
+        let Some(target) = granted(rig.format(format).target.is_available(), target)? else { continue };
+        let half_range = (1 << (8 * format.block_bytes() / format.channels() - 1).min(22)) as f32;
+        let value = |tone: Vec4| match format.kind() {
+            FormatKind::Uint => (tone * 2.0 * half_range).round(),
+            FormatKind::Sint => ((tone * 2.0 - 1.0) * half_range).round(),
+            FormatKind::Float => tone * 8.0 - 4.0,
+            _ => tone,
+        };
+        let (entry, tolerance) = match format.kind() {
+            FormatKind::Uint => ("fill_uint", 0.0),
+            FormatKind::Sint => ("fill_sint", 0.0),
+            _ => ("fill", 1.01 / 255.0),
+        };
+        let pipeline = rig.create_pipeline(quads(entry).target(format))?;
+        rig.run(PassDesc::new("mark").color(target).clear(color(value(tone(0)))), |pass| {
+            pass.set_pipeline(pipeline);
+            Quad::new(MARK, value(tone(1))).draw(pass);
+        })?;
+        for (texel, at) in rig.bytes(target).await?.chunks(format.block_bytes() as usize).zip(0..) {
+            let (found, given) = (decode(format, texel), value(tone(inside(MARK, at % 5, at / 5).into())));
+            let expected = if format.kind() == FormatKind::Srgb { to_srgb(given) } else { given };
+            let is_near = |channel: usize| (found[channel] - f64::from(expected[channel])).abs() <= tolerance;
+            ensure!((0..format.channels() as usize).all(is_near), "{format:?}: texel {at} is {found:?}, not {expected}");
+        }
+    }
+    Ok(())
+}
+
+pub async fn a_half_is_128_in_unorm_and_188_in_srgb(rig: &mut Rig<'_>) -> Result<()> {
+    // Unorm comes again, in case the encoding was left on.
+    for (format, stored) in [(RGBA, 128.0), (Format::Rgba8Srgb, 188.0), (RGBA, 128.0)] {
+        let (target, pipeline) = (rig.create_texture(target_of(format))?, rig.create_pipeline(quads("fill").target(format))?);
+        rig.run(PassDesc::new("grey").color(target).clear(color(Vec4::splat(0.5))), |pass| {
+            pass.set_pipeline(pipeline);
+            Quad::new(MARK, Vec4::splat(0.5)).draw(pass);
+        })?;
+        rig.picture(target).await?.expect(|_, _| vec4(stored, stored, stored, 128.0) / 255.0)?;
+    }
+    Ok(())
+}
+
+pub async fn each_of_three_targets_has_its_own_load_and_output(rig: &mut Rig<'_>) -> Result<()> {
+    let pipeline = rig.create_pipeline(quads("fill_three").target(RGBA).target(RGBA).target(RGBA));
+    let Some(pipeline) = granted(rig.has(Feature::MultipleTargets), pipeline)? else { return Ok(()) };
+    let targets = [rig.target([5, 3])?, rig.target([5, 3])?, rig.target([5, 3])?];
+    rig.run(PassDesc::new("kept").color(targets[1]).clear(color(tone(1))), |_| {})?;
+    let loads = [Load::Clear(color(tone(0))), Load::Keep, Load::Clear(color(tone(2)))];
+    let attachments = targets.into_iter().zip(loads).map(|(target, load)| ColorAttachment::new(target).load(load));
+    rig.run(attachments.fold(PassDesc::new("three"), PassDesc::color), |pass| {
+        pass.set_pipeline(pipeline);
+        Quad::new(MARK, GROUND).draw(pass);
+    })?;
+    for ((target, output), at) in targets.into_iter().zip([GROUND, GROUND.yzwx(), GROUND.zwxy()]).zip(0..) {
+        rig.picture(target).await?.expect(|x, y| if inside(MARK, x, y) { output } else { tone(at) })?;
+    }
+    Ok(())
+}
+
+pub async fn outputs_without_a_target_are_dropped(rig: &mut Rig<'_>) -> Result<()> {
+    let pipeline = rig.create_pipeline(quads("fill_three").target(RGBA));
+    let Some(pipeline) = granted(rig.has(Feature::MultipleTargets), pipeline)? else { return Ok(()) };
+    rig.draw(pipeline, |pass| Quad::new(MARK, tone(0)).draw(pass)).await?.expect(painted(&[(MARK, tone(0))]))
+}
+
+pub async fn a_discarded_target_is_usable_once_cleared(rig: &mut Rig<'_>) -> Result<()> {
+    let target = rig.target([5, 3])?;
+    rig.run(PassDesc::new("discard").color(ColorAttachment::new(target).discard()), |_| {})?;
+    let error = rig.start_texture_read(target).err().context("discarded pixels were read")?;
+    ensure!(matches!(error.kind(), ErrorKind::Discarded { .. }), error);
+    rig.run(over_ground(target), |_| {})?;
+    rig.picture(target).await?.expect(|_, _| GROUND)
+}
+
+pub async fn a_pass_inherits_no_state_from_the_last(rig: &mut Rig<'_>) -> Result<()> {
+    let masked = ColorTarget::new(RGBA).blend(Blend::ADD).write_mask([false, true, false, false]);
+    let masked = rig.create_pipeline(quads("fill").target(masked).cull(Cull::Back))?;
+    let (filler, target) = (rig.filler()?, rig.target(SIZE)?);
+    rig.run(PassDesc::new("narrow").color(target), |pass| {
+        pass.set_pipeline(masked);
+        pass.set_viewport(Rect::new(1, 1, 9, 5));
+        pass.set_scissor(Rect::new(3, 2, 2, 2));
+        Quad::new(WHOLE, tone(0)).draw(pass);
+    })?;
+    rig.run(over_ground(target), |pass| {
+        pass.set_pipeline(filler);
+        Quad::new(row(9), tone(1)).reversed().draw(pass);
+    })?;
+    rig.picture(target).await?.expect(painted(&[(row(9), tone(1))]))
+}

@@ -1,0 +1,83 @@
+//! Creating and destroying resources in every frame leaves memory flat.
+//!
+//! It reads glibc's count of the heap in use, which covers the drivers too, and on Mesa the GPU's memory.
+
+use super::setting;
+use crate::harness::for_every_setup;
+use anyhow::ensure;
+use std::process::Command;
+use tercet::*;
+use tercet_tests::drawing::*;
+use tercet_tests::texels::tone;
+
+const WARM_UP: u64 = 100;
+/// Lists that grow once and the allocator's own caches. It does not rise with the number of frames.
+const SLACK: usize = 48 << 10;
+
+fn heap_in_use() -> usize {
+    // SAFETY: it takes no argument and only reads the allocator's counters.
+    let counts = unsafe { libc::mallinfo2() };
+    counts.uordblks + counts.hblkhd
+}
+
+/// Makes everything for one picture, draws it, and destroys it all while it may be in flight.
+fn frame(device: &mut Device, number: u64, pipelines: &mut [Pipeline; 2]) -> Result<(), Error> {
+    if number.is_multiple_of(50) {
+        device.destroy(pipelines[0])?;
+        pipelines[0] = device.create_pipeline(points("plain"))?;
+    }
+    let edge = 4 + number as u32 % 5;
+    let texture = device.create_texture(TextureDesc::new("texture", RGBA, edge, 4).levels(2))?;
+    device.write_texture(texture, &[90; 128][..16 * edge as usize])?;
+    let target = device.create_texture(TextureDesc::new("target", RGBA, edge, edge).target())?;
+    let sampler = device.create_sampler(SamplerDesc::new("sampler", Filter::Nearest).wrap(Wrap::Repeat))?;
+    let group = device.create_group(read_group("sample_2d", texture, &[sampler]))?;
+    let vertices = device.create_vertices("vertices", &[vertex(centre(3, 3), tone(0))])?;
+    let indices = device.create_indices("indices", &[0u32])?;
+
+    let mut pass = device.pass(over_ground(target))?;
+    Sweep::unit([edge; 2]).draw(&mut pass, pipelines[1], group);
+    pass.set_pipeline(pipelines[0]);
+    pass.set_vertices(0, vertices);
+    pass.set_indices(indices);
+    pass.draw_indexed(0..1);
+    device.submit([pass])?;
+    if number.is_multiple_of(3) {
+        let abandoned = device.start_texture_read(target)?;
+        device.destroy(abandoned)?;
+    }
+    device.destroy(group)?;
+    device.destroy(sampler)?;
+    [texture, target].into_iter().try_for_each(|texture| device.destroy(texture))?;
+    [vertices, indices].into_iter().try_for_each(|buffer| device.destroy(buffer))
+}
+
+/// `TERCET_FRAMES` sets the length.
+#[test]
+fn memory_stays_flat() {
+    // Other tests allocate too, so it runs again in a process of its own.
+    const ALONE: &str = "TERCET_TEST_ALONE";
+    if std::env::var_os(ALONE).is_none() {
+        let mut again = Command::new(std::env::current_exe().unwrap());
+        again.env(ALONE, "1").args(["--exact", "reliability::churn::memory_stays_flat", "--nocapture"]);
+        let output = again.output().unwrap();
+        let report = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+        assert!(output.status.success() && report.contains("1 passed"), "{report}");
+        return println!("{report}");
+    }
+
+    let frames = setting("TERCET_FRAMES", 500);
+    for_every_setup(|setup| {
+        // Vulkan's validation layer keeps a history, which grows.
+        let mut device = tercet::open(setup.desc().validation(false))?;
+        let mut pipelines = [device.create_pipeline(points("plain"))?, device.create_pipeline(reads("sample_2d").target(RGBA))?];
+        let mut heap_after = |numbers: std::ops::Range<u64>| {
+            numbers.into_iter().try_for_each(|number| frame(&mut device, number, &mut pipelines))?;
+            device.finish().map(|()| heap_in_use())
+        };
+        let (before, after) = (heap_after(0..WARM_UP)?, heap_after(WARM_UP..WARM_UP + frames)?);
+        println!("{setup}: {before} bytes in use, and {after} after {frames} frames");
+        ensure!(after <= before + SLACK, "the heap grew by {} bytes in {frames} frames", after - before);
+        Ok(())
+    });
+}
