@@ -194,7 +194,7 @@ fn support(feature: Feature, driver: &Driver, has: &Has, limits: &Limits, format
         Feature::IndependentBlend => Support::native_if(has.independent_blend),
         Feature::MinMaxBlend => Support::native_if(has.v3 || driver.has("EXT_blend_minmax")),
         Feature::DepthBiasClamp => Support::native_if(has.bias_clamp),
-        Feature::Multisampling => {
+        Feature::Multisampling | Feature::ResolveToSlice => {
             Support::native_if(formats.get(Format::Rgba8Unorm).is_some_and(|rgba| rgba.multisample))
         }
         Feature::HighPrecision => Support::native_if(has.fragment_bits >= 23),

@@ -31,6 +31,8 @@ fn has(gpu: &Gpu, feature: Feature) -> bool {
         Feature::DepthBiasClamp => enabled.depth_bias_clamp,
         Feature::Storage => enabled.fragment_stores_and_atomics,
         Feature::Indirect => enabled.draw_indirect_first_instance,
+        // lavapipe resolves to level 0 of layer 0, whichever is asked for.
+        Feature::ResolveToSlice => return gpu.physical.properties.vendor_id != vk::VendorId::MESA.as_raw() as u32,
         Feature::Timers => return gpu.physical.timestamp_bits > 0,
         Feature::DebugLabels => return gpu.labels.is_some(),
         _ => vk::TRUE,

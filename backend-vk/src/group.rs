@@ -124,7 +124,7 @@ impl VkLayout {
 }
 
 impl Objects {
-    pub(crate) fn make_group(&mut self, gpu: &Gpu, info: &GroupInfo, ring: vk::Buffer) -> BackendResult<VkGroup> {
+    pub(crate) fn make_group(&mut self, gpu: &Arc<Gpu>, info: &GroupInfo, ring: vk::Buffer) -> BackendResult<VkGroup> {
         let (set, pool) = self.layouts[info.layout].allocate()?;
         let mut group = VkGroup { set, uniforms: 0, recorded: 0, info: None, pool };
         gpu.name(set, &info.label);
@@ -148,6 +148,7 @@ impl Objects {
                 (Resource::Sampler(sampler), _) => {
                     images[0] = images[0].sampler(self.samplers.get(sampler).expect("the core passes live handles"));
                 }
+                (_, BindingKind::Sampler { .. }) => images[0] = images[0].sampler(self.samplers.stand_in(gpu)?),
                 (Resource::Absent | Resource::Recorded, _) => continue,
             }
             if let BindingKind::Uniform { .. } = entry.kind {

@@ -19,18 +19,27 @@ pub struct Samplers {
 
 impl Samplers {
     pub fn add(&mut self, gpu: &Arc<Gpu>, handle: Sampler, desc: &SamplerDesc) -> BackendResult {
+        let raw = self.shared(gpu, desc)?;
+        self.live.insert(handle, (handle, raw));
+        Ok(())
+    }
+
+    /// What fills a binding that was given none. Vulkan allows it to stay empty, but lavapipe then crashes.
+    pub fn stand_in(&mut self, gpu: &Arc<Gpu>) -> BackendResult<vk::Sampler> {
+        self.shared(gpu, &SamplerDesc::new("placeholder", Filter::Nearest))
+    }
+
+    fn shared(&mut self, gpu: &Arc<Gpu>, desc: &SamplerDesc) -> BackendResult<vk::Sampler> {
         let most = gpu.limits().max_sampler_allocation_count;
         let is_full = self.shared.len() >= most as usize;
         let key = ([desc.mag_filter, desc.min_filter, desc.mip_filter], desc.wraps, desc.anisotropy, desc.compare);
-        let raw = match self.shared.entry(key) {
-            Entry::Occupied(known) => known.get().raw,
+        match self.shared.entry(key) {
+            Entry::Occupied(known) => Ok(known.get().raw),
             Entry::Vacant(_) if is_full => {
-                return Err(BackendError::Unsupported(format!("it allows only {most} different samplers")));
+                Err(BackendError::Unsupported(format!("it allows only {most} different samplers")))
             }
-            Entry::Vacant(new) => new.insert(create(gpu, desc)?).raw,
-        };
-        self.live.insert(handle, (handle, raw));
-        Ok(())
+            Entry::Vacant(new) => Ok(new.insert(create(gpu, desc)?).raw),
+        }
     }
 
     pub fn remove(&mut self, handle: Sampler) {

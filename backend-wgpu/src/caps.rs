@@ -13,6 +13,9 @@ pub(crate) const MAX_UNIFORM_SIZE: u32 = 64 << 10;
 /// What WebGPU counts an RGBA8 target as, against its limit on the bytes of all targets.
 const RGBA8_TARGET_BYTES: u32 = 8;
 
+/// Vulkan's number for Mesa's software driver.
+const MESA_VENDOR_ID: u32 = 0x10005;
+
 pub(crate) fn describe(adapter: &wgpu::Adapter) -> Adapter {
     let info = adapter.get_info();
     let kind = match info.device_type {
@@ -39,6 +42,8 @@ pub(crate) fn query(gpu: &Gpu, debug: bool) -> Caps {
 fn support(gpu: &Gpu, feature: Feature, debug: bool) -> Support {
     let needs = match feature {
         Feature::Immediates if !gpu.has_immediates() => return Support::Emulated("as a uniform bound by offset"),
+        // lavapipe resolves to level 0 of layer 0, whichever is asked for.
+        Feature::ResolveToSlice => return Support::native_if(gpu.adapter.get_info().vendor != MESA_VENDOR_ID),
         Feature::Timers => return Support::native_if(gpu.features.contains(Features::TIMESTAMP_QUERY)),
         Feature::DebugLabels => {
             return Support::native_if(debug || gpu.adapter.get_info().backend != wgpu::Backend::Vulkan);

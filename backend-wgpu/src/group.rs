@@ -3,7 +3,7 @@
 use crate::gpu::Gpu;
 use crate::page::Page;
 use crate::texture::Texture;
-use crate::{WgpuBackend, buffer, convert};
+use crate::{WgpuBackend, buffer, convert, immediates};
 use std::cell::OnceCell;
 use std::rc::Rc;
 use tercet_renderer_core::backend::{BackendError, BackendResult, GroupInfo, LayoutEntry, Resource};
@@ -20,7 +20,7 @@ pub(crate) struct Layout {
 
 impl Layout {
     pub fn new(gpu: &Gpu, entries: &[LayoutEntry]) -> BackendResult<Self> {
-        let end = gpu.limits.max_bindings_per_bind_group - u32::from(!gpu.has_immediates());
+        let end = if gpu.has_immediates() { gpu.limits.max_bindings_per_bind_group } else { immediates::binding(gpu) };
         if let Some(LayoutEntry { binding, .. }) = entries.iter().find(|entry| entry.binding >= end) {
             return Err(BackendError::Unsupported(format!(
                 "`@binding({binding})` is too large; number it below {end}"
@@ -35,16 +35,11 @@ impl Layout {
         Ok(layout)
     }
 
-    /// After all others, so that its dynamic offset comes last.
-    pub fn immediates_binding(&self) -> u32 {
-        self.entries.last().map_or(0, |last| last.binding + 1)
-    }
-
     pub fn raw(&self, gpu: &Gpu, with_immediates: bool) -> &wgpu::BindGroupLayout {
         self.raw[usize::from(with_immediates)].get_or_init(|| {
             let mut entries = self.entries.clone();
             entries.extend(with_immediates.then(|| wgpu::BindGroupLayoutEntry {
-                binding: self.immediates_binding(),
+                binding: immediates::binding(gpu),
                 visibility: stages(gpu),
                 ty: uniform(MAX_IMMEDIATE_SIZE as u32),
                 count: None,
@@ -165,7 +160,7 @@ impl Group {
         self.raw[usize::from(with_immediates)].get_or_init(|| {
             let immediates = Bound::Page(MAX_IMMEDIATE_SIZE as u64);
             let entries: Vec<_> = (self.layout.entries.iter().map(|entry| entry.binding).zip(&self.resources))
-                .chain(with_immediates.then(|| (self.layout.immediates_binding(), &immediates)))
+                .chain(with_immediates.then(|| (immediates::binding(gpu), &immediates)))
                 .map(|(binding, bound)| wgpu::BindGroupEntry { binding, resource: bound.resource(page) })
                 .collect();
             let layout = self.layout.raw(gpu, with_immediates);

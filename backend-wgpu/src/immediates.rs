@@ -3,11 +3,17 @@
 //! No group is spare, so the variable becomes one more uniform at the end of the last group. That group then has a
 //! second layout and a second bind group, for pipelines with immediates.
 
+use crate::gpu::Gpu;
 use std::ops::Range;
 use tercet_renderer_core::MAX_GROUPS;
 
 /// Rebinding the last group disturbs no other.
 pub(crate) const GROUP: usize = MAX_GROUPS - 1;
+
+/// The highest that WebGPU promises, so that its dynamic offset comes last and no entry point has a use for it.
+pub(crate) fn binding(gpu: &Gpu) -> u32 {
+    gpu.limits.max_bindings_per_bind_group.min(wgpu::Limits::defaults().max_bindings_per_bind_group) - 1
+}
 
 /// Redeclares each `var<immediate>` as a uniform at `binding` of [`GROUP`].
 pub(crate) fn as_uniforms(wgsl: &str, binding: u32) -> String {

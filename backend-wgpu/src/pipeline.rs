@@ -118,17 +118,17 @@ impl Recipe {
 
 impl WgpuBackend {
     pub(crate) fn recipe(&self, info: &PipelineInfo) -> BackendResult<Recipe> {
-        let vertex = self.module(&info.vertex, &info.layout)?;
+        let vertex = self.module(&info.vertex)?;
         let fragment = match &info.fragment {
             Some(stage) if stage.shader.wgsl() == info.vertex.shader.wgsl() => Some(vertex.clone()),
-            Some(stage) => Some(self.module(stage, &info.layout)?),
+            Some(stage) => Some(self.module(stage)?),
             None => None,
         };
         self.gpu.checked(Recipe { info: info.clone(), layout: self.pipeline_layout(&info.layout), vertex, fragment })
     }
 
     pub(crate) fn build_compute_pipeline(&self, info: &ComputeInfo) -> BackendResult<ComputePipeline> {
-        let module = self.module(&info.stage, &info.layout)?;
+        let module = self.module(&info.stage)?;
         let raw = self.gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label: Some(&info.label),
             layout: Some(&self.pipeline_layout(&info.layout)),
@@ -140,17 +140,14 @@ impl WgpuBackend {
         Ok(ComputePipeline { raw, layout: info.layout })
     }
 
-    /// The layout of the group that carries a pipeline's emulated immediates.
-    fn immediates_carrier(&self, layout: &PipelineLayout) -> &crate::group::Layout {
-        layout.groups[immediates::GROUP].map_or(&self.empty_group.layout, |group| &self.layouts[group])
-    }
-
     fn pipeline_layout(&self, layout: &PipelineLayout) -> wgpu::PipelineLayout {
         let gpu = &self.gpu;
         let mut groups = layout.groups.map(|group| Some(self.layouts[group?].raw(gpu, false)));
         let mut immediate_size = layout.immediate_size;
         if immediate_size > 0 && !gpu.has_immediates() {
-            groups[immediates::GROUP] = Some(self.immediates_carrier(layout).raw(gpu, true));
+            let carrier =
+                layout.groups[immediates::GROUP].map_or(&self.empty_group.layout, |group| &self.layouts[group]);
+            groups[immediates::GROUP] = Some(carrier.raw(gpu, true));
             immediate_size = 0;
         }
         let used = groups.iter().rposition(Option::is_some).map_or(0, |last| last + 1);
@@ -158,11 +155,11 @@ impl WgpuBackend {
         gpu.device.create_pipeline_layout(&desc)
     }
 
-    fn module(&self, stage: &StageInfo, layout: &PipelineLayout) -> BackendResult<wgpu::ShaderModule> {
+    fn module(&self, stage: &StageInfo) -> BackendResult<wgpu::ShaderModule> {
         let material = stage.shader.material();
         let mut wgsl = Cow::from(stage.shader.wgsl().map_err(|why| BackendError::Unsupported(why.to_string()))?);
         if !self.gpu.has_immediates() && !material.immediates.is_empty() {
-            wgsl = immediates::as_uniforms(&wgsl, self.immediates_carrier(layout).immediates_binding()).into();
+            wgsl = immediates::as_uniforms(&wgsl, immediates::binding(&self.gpu)).into();
         }
         let desc = wgpu::ShaderModuleDescriptor { label: Some(&material.name), source: wgpu::ShaderSource::Wgsl(wgsl) };
         let module = self.gpu.device.create_shader_module(desc);

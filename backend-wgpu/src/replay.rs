@@ -35,12 +35,7 @@ impl WgpuBackend {
                     self.compute(Binder::new(self, encoder.begin_compute_pass(&desc), commands, page_start as u32));
                 }
                 &Step::CopyTexture { from, to } => {
-                    let (source, destination) = (&self.textures[from.texture], &self.textures[to.texture]);
-                    encoder.copy_texture_to_texture(
-                        source.corner(from),
-                        destination.corner(to),
-                        source.copy_extent(from),
-                    );
+                    self.textures[from.texture].copy(&mut encoder, from, &self.textures[to.texture], to);
                 }
                 &Step::CopyBuffer { from, from_offset, to, to_offset, size } => {
                     encoder.copy_buffer_to_buffer(&self.buffers[from], from_offset, &self.buffers[to], to_offset, size);

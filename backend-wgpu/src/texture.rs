@@ -103,6 +103,16 @@ impl Texture {
         convert::extent(texels.size).physical_size(self.raw.format())
     }
 
+    pub fn copy(&self, encoder: &mut wgpu::CommandEncoder, mut from: TexelBox, target: &Self, mut to: TexelBox) {
+        // Between layers and a volume, wgpu gets only the first picture right.
+        let pictures = if self.is_volume() == target.is_volume() { 1 } else { std::mem::replace(&mut from.size[2], 1) };
+        for _ in 0..pictures {
+            encoder.copy_texture_to_texture(self.corner(from), target.corner(to), self.copy_extent(from));
+            from.origin[2] += 1;
+            to.origin[2] += 1;
+        }
+    }
+
     pub fn write(&self, gpu: &Gpu, to: TexelBox, bytes: &[u8]) {
         let layout = wgpu::TexelCopyBufferLayout {
             offset: 0,

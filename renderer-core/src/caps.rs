@@ -194,6 +194,7 @@ features! {
     MinMaxBlend "min and max blending" "blend in the shader, from a copy",
     DepthBiasClamp "a clamp on depth bias" "leave the clamp at 0",
     Multisampling "multisampling" "use one sample, or draw larger and scale down",
+    ResolveToSlice "resolving to a level or layer other than 0" "resolve to a 2D texture, then copy",
     MultisampledTextures "loading from multisampled textures" "resolve the texture first",
     Compute "compute shaders" "do the work in a fragment pass",
     Storage "storage buffers and textures" "use uniforms or textures",

@@ -77,7 +77,8 @@ impl Quad {
 
     #[track_caller]
     pub fn draw(self, pass: &mut Pass) {
-        let [start, end] = [vec2(self.edges.x, self.edges.y), vec2(self.edges.z, self.edges.w)].map(|corner| clip(corner, pass.size()));
+        let [start, end] = [vec2(self.edges.x, self.edges.y), vec2(self.edges.z, self.edges.w)]
+            .map(|corner| clip(corner, pass.size()));
         let rows = [Vec4::from((start, end)), self.color, Vec4::from((self.depth, Vec2::ZERO))];
         pass.set_uniform_bytes(FIRST_UNIFORM, bytemuck::bytes_of(&rows));
         pass.draw(0..6);

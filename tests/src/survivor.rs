@@ -41,7 +41,8 @@ fn dots(y: u32) -> [[f32; 6]; 3] {
 impl Survivor {
     /// With `derivatives`, the scene needs [`Feature::Derivatives`].
     pub fn new(device: &mut Device, derivatives: bool) -> Result<Self, Error> {
-        let texture = device.create_texture(TextureDesc::new("kept", RGBA, TEXTURE[0], TEXTURE[1]).levels(2).retained())?;
+        let texture =
+            device.create_texture(TextureDesc::new("kept", RGBA, TEXTURE[0], TEXTURE[1]).levels(2).retained())?;
         device.write_texture(texture, &Texels::new(TEXTURE, 0).bytes())?;
         device.write_texture(texture.level(0).origin([1, 2, 0]).size([3, 2, 1]), &Texels::new([3, 2, 1], 1).bytes())?;
         device.submit([Work::generate_mipmaps(texture)])?;
@@ -76,7 +77,10 @@ impl Survivor {
 
     /// Checks that `recovery` lists exactly what was not retained, and fills that again.
     pub fn refill(&self, device: &mut Device, recovery: &Recovery) -> Result<()> {
-        ensure!(recovery.buffers == [self.vertices[1]] && recovery.textures == [self.target, self.depth], "{recovery:?}");
+        ensure!(
+            recovery.buffers == [self.vertices[1]] && recovery.textures == [self.target, self.depth],
+            "{recovery:?}"
+        );
         Ok(device.write(self.vertices[1], &dots(8))?)
     }
 

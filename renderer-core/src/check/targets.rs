@@ -111,6 +111,7 @@ impl<'a> Common<'a> {
             subject.require(to.dimension != Dimension::D3, "a resolve cannot go to a 3D texture")?;
             let alike = to.format == desc.format && size == desc.size[..2];
             subject.require(alike, "a resolve goes to a picture of the same format and size")?;
+            subject.feature_if(slice.level > 0 || slice.layer > 0, Feature::ResolveToSlice)?;
         }
         Ok(desc.format)
     }

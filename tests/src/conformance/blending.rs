@@ -125,7 +125,8 @@ pub async fn targets_blend_in_their_own_ways_or_are_refused(rig: &mut Rig<'_>) -
         pass.set_pipeline(pipeline);
         Quad::new(WHOLE, SOURCE).draw(pass);
     })?;
-    for (target, expected) in targets.into_iter().zip([GROUND.with_x(SOURCE.x), SOURCE.yzwx() * GROUND, SOURCE.zwxy()]) {
+    for (target, expected) in targets.into_iter().zip([GROUND.with_x(SOURCE.x), SOURCE.yzwx() * GROUND, SOURCE.zwxy()])
+    {
         rig.picture(target).await?.expect(|_, _| expected)?;
     }
     Ok(())

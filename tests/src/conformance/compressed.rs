@@ -14,7 +14,8 @@ fn block(format: Format, [r, g, b, a]: [u8; 4]) -> (Vec<u8>, [u8; 4]) {
         let [r, g, b] = [r, g, b].map(|value| (value >> 4) * 17);
         (vec![r, g, b, 0, 0, 0, 0, 0], [r + 2, g + 2, b + 2, 255])
     };
-    let with_alpha = |alpha: Vec<u8>, (colors, [r, g, b, _]): (Vec<u8>, [u8; 4])| ([alpha, colors].concat(), [r, g, b, a]);
+    let with_alpha =
+        |alpha: Vec<u8>, (colors, [r, g, b, _]): (Vec<u8>, [u8; 4])| ([alpha, colors].concat(), [r, g, b, a]);
     match format {
         Format::Bc1Unorm | Format::Bc1Srgb => bc1(),
         Format::Bc3Unorm | Format::Bc3Srgb => with_alpha(channel(a), bc1()),

@@ -17,7 +17,12 @@ pub fn storage_group() -> GroupDesc {
 }
 
 /// A pass that is ready to dispatch `multiply_add` on `numbers`.
-pub fn multiplying(rig: &mut Rig<'_>, kernel: ComputePipeline, numbers: BufferRange, factor: u32) -> Result<ComputePass> {
+pub fn multiplying(
+    rig: &mut Rig<'_>,
+    kernel: ComputePipeline,
+    numbers: BufferRange,
+    factor: u32,
+) -> Result<ComputePass> {
     let (group, mut pass) = (rig.create_group(storage_group().buffer(1, numbers))?, rig.compute_pass("multiply")?);
     pass.set_pipeline(kernel);
     pass.set_group(1, group);
@@ -86,7 +91,8 @@ pub async fn storage_textures_build_a_pyramid_that_a_pass_samples(rig: &mut Rig<
 }
 
 pub async fn a_draw_reads_and_writes_storage(rig: &mut Rig<'_>) -> Result<()> {
-    let pipeline = rig.create_pipeline(PipelineDesc::new(wgsl::storage::shader()).topology(Topology::Points).target(RGBA));
+    let pipeline =
+        rig.create_pipeline(PipelineDesc::new(wgsl::storage::shader()).topology(Topology::Points).target(RGBA));
     let Some(pipeline) = granted(rig.has(Feature::Storage), pipeline)? else { return Ok(()) };
     let shades = [40, 200, 90, 130, 77, 60, 180, 111];
     let (source, count) = (rig.create_buffer_with(stored(&shades), &shades)?, rig.create_buffer(stored(&[0]))?);

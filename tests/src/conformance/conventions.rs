@@ -86,7 +86,11 @@ pub async fn floats_have_full_precision(rig: &mut Rig<'_>) -> Result<()> {
     for entry in &shader.variant().entry_points {
         for target in [reflect::Target::Glsl100, reflect::Target::Glsl300] {
             let Ok((source, _)) = shader.glsl(entry, target) else { continue };
-            ensure!(source.contains("precision highp float;") && !source.contains("mediump"), "{source}");
+            // What follows it is for devices without `highp`, which `gles2` refuses to open.
+            ensure!(
+                source.lines().find(|line| line.starts_with("precision")) == Some("precision highp float;"),
+                "{source}"
+            );
         }
     }
     let (pipeline, large) = (rig.create_pipeline(quads("fine").target(RGBA))?, vec4(4096.125, 300.25, 65_536.0, 0.0));

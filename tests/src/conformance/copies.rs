@@ -13,7 +13,8 @@ pub async fn a_box_is_copied_between_any_two_shapes(rig: &mut Rig<'_>) -> Result
         (&volume, [2, 3, 5], &plain, 1, [1, 0, 0], [2, 3, 1]),
     ] {
         let (given, mut expected) = (Texels::new(source.size, 0), Texels::new(target.level_size(level), 1));
-        let (source, copy) = (rig.create_texture_with(source.clone(), &given.bytes())?, rig.create_texture(target.clone())?);
+        let (source, copy) =
+            (rig.create_texture_with(source.clone(), &given.bytes())?, rig.create_texture(target.clone())?);
         rig.write_texture(copy.level(level), &expected.bytes())?;
         rig.submit([Work::copy_texture(source.level(0).origin(from).size(size), copy.level(level).origin(to))])?;
         expected.paste(to, &given, from, size);

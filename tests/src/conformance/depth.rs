@@ -38,12 +38,14 @@ pub async fn each_comparison_has_the_new_depth_on_its_left(rig: &mut Rig<'_>) ->
 pub async fn depth_is_kept_or_cleared_after_a_draw_that_does_not_write_it(rig: &mut Rig<'_>) -> Result<()> {
     let (writing, reading) = (testing(rig, |state| state)?, testing(rig, |state| state.write(false))?);
     let (depth, far) = (buffer(rig)?, (reading, Quad::new(WHOLE, tone(2)).at_depth(0.7)));
-    let near = [(writing, row(1)), (reading, row(2))].map(|(pipeline, rect)| (pipeline, Quad::new(rect, tone(0)).at_depth(0.2)));
+    let near = [(writing, row(1)), (reading, row(2))]
+        .map(|(pipeline, rect)| (pipeline, Quad::new(rect, tone(0)).at_depth(0.2)));
     rig.draw_with(SIZE, Some(depth), |pass| draw_all(pass, &near)).await?;
     let kept = rig.draw_with(SIZE, Some(depth.load(Load::Keep)), |pass| draw_all(pass, &[far])).await?;
     kept.expect(|_, y| if y == 1 { GROUND } else { tone(2) })?;
     for (cleared, expected) in [(0.8, tone(2)), (0.6, GROUND)] {
-        let picture = rig.draw_with(SIZE, Some(depth.load(Load::Clear(cleared))), |pass| draw_all(pass, &[far])).await?;
+        let picture =
+            rig.draw_with(SIZE, Some(depth.load(Load::Clear(cleared))), |pass| draw_all(pass, &[far])).await?;
         picture.expect(|_, _| expected)?;
     }
     Ok(())

@@ -79,7 +79,8 @@ pub async fn one_narrow_index_can_be_rewritten(rig: &mut Rig<'_>) -> Result<()> 
 pub async fn a_stream_steps_once_for_each_instance(rig: &mut Rig<'_>) -> Result<()> {
     let places = VertexLayout::new(24).attribute(0, VertexFormat::Float32x2, 0);
     let colors = VertexLayout::new(4).attribute(1, VertexFormat::Unorm8x4, 0);
-    let by_instance = rig.create_pipeline(points("numbered").stream(places.clone()).stream(colors.clone().per_instance()))?;
+    let by_instance =
+        rig.create_pipeline(points("numbered").stream(places.clone()).stream(colors.clone().per_instance()))?;
     let by_vertex = rig.create_pipeline(points("numbered").stream(places).stream(colors))?;
     let texels = Texels::new([SIZE[0], 1, 1], 0);
     let (places, colors) = (top_row(rig)?, rig.create_vertices("colors", &texels.bytes())?);

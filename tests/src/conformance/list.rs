@@ -68,6 +68,7 @@ macro_rules! conformance_cases {
             multisampling:
                 a_resolve_is_the_mean_in_linear_light
                 samples_and_their_depths_are_kept_between_passes
+                a_resolve_goes_to_a_level_and_layer_or_is_refused
                 alpha_covers_none_some_or_all_samples
                 a_shader_loads_each_sample;
             readback:

@@ -63,7 +63,8 @@ pub async fn a_stale_handle_stays_stale_when_its_slot_is_reused(rig: &mut Rig<'_
 
 pub async fn nothing_reaches_past_an_end(rig: &mut Rig<'_>) -> Result<()> {
     let (target, dots) = (rig.target(SIZE)?, rig.create_pipeline(points("plain"))?);
-    let (vertices, indices) = (rig.create_vertices("three", &[[0f32; 6]; 3])?, rig.create_indices("far", &[0u16, 2, 7])?);
+    let (vertices, indices) =
+        (rig.create_vertices("three", &[[0f32; 6]; 3])?, rig.create_indices("far", &[0u16, 2, 7])?);
     fails!(rig.write(vertices.at(68), &[0u32; 2]) => OutOfRange { end: 76, available: 72, .. });
     fails!(rig.write(vertices.at(u64::MAX), &[0u32]) => OutOfRange { .. });
     fails!(rig.write(vertices.at(2), &[0u32]) => Misaligned { value: 2, multiple: 4, .. });

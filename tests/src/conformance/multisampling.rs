@@ -37,8 +37,8 @@ pub async fn a_resolve_is_the_mean_in_linear_light(rig: &mut Rig<'_>) -> Result<
 pub async fn samples_and_their_depths_are_kept_between_passes(rig: &mut Rig<'_>) -> Result<()> {
     let (Some(colors), Some(depths)) = (samples(rig, RGBA)?, samples(rig, Format::Depth16)?) else { return Ok(()) };
     let pipeline = rig.create_pipeline(quads("fill").target(RGBA).depth(Format::Depth16).samples(4))?;
-    let layers = rig.create_texture(TextureDesc::new("layers", RGBA, 2 * SIZE[0], 2 * SIZE[1]).layers(2).levels(2).target())?;
-    let resolving = ColorAttachment::new(colors).resolve(layers.slice(1, 1));
+    let resolved = rig.target(SIZE)?;
+    let resolving = ColorAttachment::new(colors).resolve(resolved);
     for (desc, quad) in [
         (over_ground(colors).depth(depths), band(tone(0)).at_depth(0.3)),
         (over_ground(resolving).depth(depths).keep(), Quad::new(WHOLE, tone(1))),
@@ -48,8 +48,16 @@ pub async fn samples_and_their_depths_are_kept_between_passes(rig: &mut Rig<'_>)
             quad.draw(pass);
         })?;
     }
-    let expected = |_, y: u32| y.checked_sub(SIZE[1]).map_or(Vec4::ZERO, |y| tone(1).lerp(tone(0), coverage(y)));
-    rig.picture(layers.level(1)).await?.expect_within(FILTERED, expected)
+    rig.picture(resolved).await?.expect_within(FILTERED, |_, y| tone(1).lerp(tone(0), coverage(y)))
+}
+
+pub async fn a_resolve_goes_to_a_level_and_layer_or_is_refused(rig: &mut Rig<'_>) -> Result<()> {
+    let Some(samples) = samples(rig, RGBA)? else { return Ok(()) };
+    let desc = TextureDesc::new("layers", RGBA, 2 * SIZE[0], 2 * SIZE[1]).layers(2).levels(2).target();
+    let layers = rig.create_texture(desc)?;
+    let resolved = rig.run(over_ground(ColorAttachment::new(samples).resolve(layers.slice(1, 1))), |_| {});
+    let Some(()) = granted(rig.has(Feature::ResolveToSlice), resolved)? else { return Ok(()) };
+    rig.picture(layers.level(1)).await?.expect(|_, y| if y < SIZE[1] { Vec4::ZERO } else { GROUND })
 }
 
 /// How alpha between 0 and 1 is dithered is each GPU's own.

@@ -29,7 +29,9 @@ pub async fn shrinking_and_growing_have_their_own_filters(rig: &mut Rig<'_>) -> 
     for (edge, filter) in [(20, Filter::Nearest), (4, Filter::Linear)] {
         let sweep = Sweep::unit([edge; 2]);
         let picture = rig.look("sample_2d", texture, &[sampler], sweep).await?;
-        picture.expect_within(FILTERED, |x, y| texels.clamped(sweep.at(x, y), filter)).context(format!("{filter:?}"))?;
+        picture
+            .expect_within(FILTERED, |x, y| texels.clamped(sweep.at(x, y), filter))
+            .context(format!("{filter:?}"))?;
     }
     Ok(())
 }

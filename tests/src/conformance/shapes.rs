@@ -35,7 +35,7 @@ pub async fn an_array_may_have_one_layer(rig: &mut Rig<'_>) -> Result<()> {
 }
 
 pub async fn a_volume_is_filtered_along_all_three_axes(rig: &mut Rig<'_>) -> Result<()> {
-    let (texture, texels) = filled(rig, TextureDesc::new("volume", RGBA, 5, 3, ).volume(3))?;
+    let (texture, texels) = filled(rig, TextureDesc::new("volume", RGBA, 5, 3).volume(3))?;
     let flat = Sweep::tiles([5, 3]).with(-1.0, 0.0);
     let sweep = Sweep { down: flat.down + 3.0 * Vec4::Z, ..flat };
     for (filter, wraps) in [
@@ -53,7 +53,8 @@ pub async fn a_volume_is_filtered_along_all_three_axes(rig: &mut Rig<'_>) -> Res
 /// The directions that meet each texel of a face, for faces in the order +x, -x, +y, -y, +z, -z.
 fn face(index: u32, edge: u32) -> Sweep {
     let (x, y, z) = (Vec4::X, Vec4::Y, Vec4::Z);
-    let (out, across, down) = [(x, -z, -y), (-x, z, -y), (y, x, z), (-y, x, -z), (z, x, -y), (-z, -x, -y)][index as usize];
+    let (out, across, down) =
+        [(x, -z, -y), (-x, z, -y), (y, x, z), (-y, x, -z), (z, x, -y), (-z, -x, -y)][index as usize];
     Sweep { size: [edge; 2], top_left: out - across - down, across: 2.0 * across, down: 2.0 * down }
 }
 

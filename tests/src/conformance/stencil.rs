@@ -33,7 +33,8 @@ async fn check(
     rig.draw_with(SIZE, Some(buffer), |pass| quads.iter().for_each(|&quad| draw(pass, quad))).await?;
     let equal = testing(rig, StencilState::new(StencilFace::new(Compare::Equal)))?;
     let shade = |value: u8| Vec4::splat(f32::from(value) / 255.0);
-    let reveal = |pass: &mut Pass| (0..=255).for_each(|value| draw(pass, (equal, value, Quad::new(WHOLE, shade(value)))));
+    let reveal =
+        |pass: &mut Pass| (0..=255).for_each(|value| draw(pass, (equal, value, Quad::new(WHOLE, shade(value)))));
     let kept = buffer.load(Load::Clear(1.0)).load_stencil(Load::Keep);
     rig.draw_with(SIZE, Some(kept), reveal).await?.expect_within(0, |x, y| shade(expected(x, y)))
 }

@@ -33,7 +33,10 @@ pub async fn every_format_is_cleared_and_drawn_to_or_refused(rig: &mut Rig<'_>) 
             let (found, given) = (decode(format, texel), value(tone(inside(MARK, at % 5, at / 5).into())));
             let expected = if format.kind() == FormatKind::Srgb { to_srgb(given) } else { given };
             let is_near = |channel: usize| (found[channel] - f64::from(expected[channel])).abs() <= tolerance;
-            ensure!((0..format.channels() as usize).all(is_near), "{format:?}: texel {at} is {found:?}, not {expected}");
+            ensure!(
+                (0..format.channels() as usize).all(is_near),
+                "{format:?}: texel {at} is {found:?}, not {expected}"
+            );
         }
     }
     Ok(())
@@ -42,7 +45,8 @@ pub async fn every_format_is_cleared_and_drawn_to_or_refused(rig: &mut Rig<'_>) 
 pub async fn a_half_is_128_in_unorm_and_188_in_srgb(rig: &mut Rig<'_>) -> Result<()> {
     // Unorm comes again, in case the encoding was left on.
     for (format, stored) in [(RGBA, 128.0), (Format::Rgba8Srgb, 188.0), (RGBA, 128.0)] {
-        let (target, pipeline) = (rig.create_texture(target_of(format))?, rig.create_pipeline(quads("fill").target(format))?);
+        let (target, pipeline) =
+            (rig.create_texture(target_of(format))?, rig.create_pipeline(quads("fill").target(format))?);
         rig.run(PassDesc::new("grey").color(target).clear(color(Vec4::splat(0.5))), |pass| {
             pass.set_pipeline(pipeline);
             Quad::new(MARK, Vec4::splat(0.5)).draw(pass);

@@ -11,7 +11,10 @@ pub async fn new_textures_are_zeros(rig: &mut Rig<'_>) -> Result<()> {
         rig.destroy(dirty)?;
         let texture = rig.create_texture(desc.clone())?;
         for level in 0..desc.levels {
-            rig.picture(texture.level(level)).await?.expect_within(0, |_, _| Vec4::ZERO).context(format!("{desc:?}"))?;
+            rig.picture(texture.level(level))
+                .await?
+                .expect_within(0, |_, _| Vec4::ZERO)
+                .context(format!("{desc:?}"))?;
         }
     }
     Ok(())

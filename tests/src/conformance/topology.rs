@@ -23,7 +23,12 @@ fn smooth(triangle: [u32; 3], weights: [f32; 3]) -> Vec4 {
     triangle.into_iter().zip(weights).map(|(index, weight)| tone(index) * weight).sum()
 }
 
-async fn drawn(rig: &mut Rig<'_>, desc: PipelineDesc, vertices: &[[f32; 6]], indices: Option<Buffer>) -> Result<Picture> {
+async fn drawn(
+    rig: &mut Rig<'_>,
+    desc: PipelineDesc,
+    vertices: &[[f32; 6]],
+    indices: Option<Buffer>,
+) -> Result<Picture> {
     let (pipeline, buffer) = (rig.create_pipeline(desc)?, rig.create_vertices("vertices", vertices)?);
     let indices = indices.map(|indices| rig.buffer_desc(indices).map(|desc| (indices, desc.clone()))).transpose()?;
     rig.draw(pipeline, |pass| {

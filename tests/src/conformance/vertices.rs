@@ -27,7 +27,8 @@ pub async fn every_format_reaches_the_shader(rig: &mut Rig<'_>) -> Result<()> {
         (Scalar::I32, "sints", |value| (value % 31.0 + 32.0) / 64.0),
     ];
     for (scalar, entry, shown) in kinds {
-        let formats: Vec<_> = VertexFormat::ALL.iter().filter(|format| format.components().0.scalar() == scalar).collect();
+        let formats: Vec<_> =
+            VertexFormat::ALL.iter().filter(|format| format.components().0.scalar() == scalar).collect();
         for some in formats.chunks(4) {
             let (mut layout, mut bytes, mut expected) = (VertexLayout::new(64), [[0u8; 64]; 4], [Vec4::W; 4]);
             for (at, &&format) in some.iter().cycle().take(4).enumerate() {

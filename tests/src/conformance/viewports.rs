@@ -26,5 +26,7 @@ pub async fn the_viewport_places_clip_space_and_depth(rig: &mut Rig<'_>) -> Resu
         Quad { edges: vec4(-9.0, -9.0, 10.5, 5.5), ..Quad::new(WHOLE, Vec4::ZERO) }.at_depth(0.25).draw(pass);
     };
     let picture = rig.draw(pipeline, draw).await?;
-    picture.expect(|x, y| if inside(Rect::new(3, 1, 6, 3), x, y) { (centre(x, y) / 32.0, 0.3, 1.0).into() } else { GROUND })
+    picture.expect(
+        |x, y| if inside(Rect::new(3, 1, 6, 3), x, y) { (centre(x, y) / 32.0, 0.3, 1.0).into() } else { GROUND },
+    )
 }

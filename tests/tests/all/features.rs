@@ -50,7 +50,8 @@ fn emulations(devices: &Devices) -> String {
             None => found.push((name, how, [backend].into())),
         }
     }
-    let rows = found.into_iter().map(|(names, how, on)| format!("| {names} | {} | {how} |\n", Vec::from_iter(on).join(", ")));
+    let rows =
+        found.into_iter().map(|(names, how, on)| format!("| {names} | {} | {how} |\n", Vec::from_iter(on).join(", ")));
     format!("\n## Emulations\n\n| What | Where | How, and its limit |\n|---|---|---|\n{}", rows.collect::<String>())
 }
 

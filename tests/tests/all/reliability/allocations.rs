@@ -65,7 +65,8 @@ fn a_steady_frame_allocates_nothing() {
         let (scene, target) = (Survivor::new(device, false)?, TextureDesc::new("overlay", RGBA, SIZE[0], SIZE[1]));
         let (copy, target) = (device.create_texture(target.clone())?, device.create_texture(target.target())?);
         let immediate = PipelineDesc::new(wgsl::immediate::shader()).fragment("plain").topology(Topology::Points);
-        let (immediate, dots) = (device.create_pipeline(immediate.target(RGBA))?, device.create_pipeline(points("numbered"))?);
+        let (immediate, dots) =
+            (device.create_pipeline(immediate.target(RGBA))?, device.create_pipeline(points("numbered"))?);
         let streamed = device.create_buffer(BufferDesc::new("streamed", 48).vertices().dynamic())?;
         let indices = device.create_indices("indices", &[0u16; 2])?;
         let frame = |device: &mut Device, number: u32| {

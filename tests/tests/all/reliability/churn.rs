@@ -10,9 +10,10 @@ use tercet::*;
 use tercet_tests::drawing::*;
 use tercet_tests::texels::tone;
 
-const WARM_UP: u64 = 100;
-/// Lists that grow once and the allocator's own caches. It does not rise with the number of frames.
-const SLACK: usize = 48 << 10;
+/// The heap is read this many times. The first quarter is for caches to fill.
+const READINGS: u64 = 20;
+/// For the allocator's own caches. It does not rise with the number of frames.
+const SLACK: usize = 16 << 10;
 
 fn heap_in_use() -> usize {
     // SAFETY: it takes no argument and only reads the allocator's counters.
@@ -66,18 +67,22 @@ fn memory_stays_flat() {
         return println!("{report}");
     }
 
-    let frames = setting("TERCET_FRAMES", 500);
+    let frames = setting("TERCET_FRAMES", 600);
     for_every_setup(|setup| {
         // Vulkan's validation layer keeps a history, which grows.
         let mut device = tercet::open(setup.desc().validation(false))?;
-        let mut pipelines = [device.create_pipeline(points("plain"))?, device.create_pipeline(reads("sample_2d").target(RGBA))?];
-        let mut heap_after = |numbers: std::ops::Range<u64>| {
-            numbers.into_iter().try_for_each(|number| frame(&mut device, number, &mut pipelines))?;
-            device.finish().map(|()| heap_in_use())
-        };
-        let (before, after) = (heap_after(0..WARM_UP)?, heap_after(WARM_UP..WARM_UP + frames)?);
-        println!("{setup}: {before} bytes in use, and {after} after {frames} frames");
-        ensure!(after <= before + SLACK, "the heap grew by {} bytes in {frames} frames", after - before);
+        let mut pipelines =
+            [device.create_pipeline(points("plain"))?, device.create_pipeline(reads("sample_2d").target(RGBA))?];
+        let (mut heap, stretch) = (Vec::with_capacity(READINGS as usize), frames.div_ceil(READINGS));
+        for reading in 0..READINGS {
+            (0..stretch).try_for_each(|number| frame(&mut device, reading * stretch + number, &mut pipelines))?;
+            device.finish()?;
+            heap.push(heap_in_use());
+        }
+        let quarters: Vec<_> = heap.chunks(heap.len() / 4).collect();
+        let (early, late) = (*quarters[1].iter().max().unwrap(), *quarters[3].iter().min().unwrap());
+        println!("{setup}: {early} bytes in use in the second quarter of {frames} frames, and {late} in the last");
+        ensure!(late <= early + SLACK, "the heap grows: {heap:?}");
         Ok(())
     });
 }

@@ -29,7 +29,10 @@ fn every_handle_survives_two_losses() {
             }
             let recovery = tercet::recover(&mut device, setup.desc())?;
             let read = device.poll_read(unfinished);
-            ensure!(read.as_ref().is_err_and(|error| matches!(error.kind(), ErrorKind::StaleHandle { .. })), "{read:?}");
+            ensure!(
+                read.as_ref().is_err_and(|error| matches!(error.kind(), ErrorKind::StaleHandle { .. })),
+                "{read:?}"
+            );
             ensure!(device.read_texture(scene.target())?.iter().all(|&byte| byte == 0));
             scene.refill(&mut device, &recovery)?;
         }

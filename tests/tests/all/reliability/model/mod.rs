@@ -37,7 +37,9 @@ fn random_calls_have_the_same_outcomes_everywhere() {
                     kinds.insert(discriminant(error.kind()));
                     errors += 1;
                 }
-                Outcome::Read(bytes) => pictures += u64::from(bytes.chunks(4).any(|texel| texel != &bytes[..texel.len()])),
+                Outcome::Read(bytes) => {
+                    pictures += u64::from(bytes.chunks(4).any(|texel| texel != &bytes[..texel.len()]))
+                }
                 Outcome::Done => {}
             }
         }

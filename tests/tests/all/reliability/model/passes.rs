@@ -15,9 +15,11 @@ impl Player<'_> {
         let attachment = ColorAttachment::new(slice).load(load);
         let pass = PassDesc::new("random").color(if dice.slips() { attachment.discard() } else { attachment });
 
-        let fits = |depth: &TextureDesc| depth.format.has_depth() && depth.size[..2] == desc.level_size(slice.level)[..2];
+        let fits =
+            |depth: &TextureDesc| depth.format.has_depth() && depth.size[..2] == desc.level_size(slice.level)[..2];
         let depth = self.textures.pick(dice, fits).filter(|_| dice.rng.bool());
-        let depth = depth.map(|(depth, _)| DepthAttachment::new(depth).load(dice.one_of(&[Load::Keep, Load::Clear(1.0)])));
+        let depth =
+            depth.map(|(depth, _)| DepthAttachment::new(depth).load(dice.one_of(&[Load::Keep, Load::Clear(1.0)])));
         let mut pass = match self.device.pass(depth.into_iter().fold(pass, PassDesc::depth)) {
             Ok(pass) => pass,
             Err(error) => return Some(Err(error)),

@@ -208,8 +208,12 @@ impl<'a> Player<'a> {
             return None;
         }
         let size = [0, 1, 2].map(|axis| self.dice.span(source.size[axis].min(target.size[axis])).1);
-        let mut origin = |desc: &TextureDesc| [0, 1, 2].map(|axis| self.dice.rng.u32(..=desc.size[axis].saturating_sub(size[axis])));
-        self.work.push(Work::copy_texture(from.level(0).origin(origin(&source)).size(size), to.level(0).origin(origin(&target))));
+        let mut origin =
+            |desc: &TextureDesc| [0, 1, 2].map(|axis| self.dice.rng.u32(..=desc.size[axis].saturating_sub(size[axis])));
+        self.work.push(Work::copy_texture(
+            from.level(0).origin(origin(&source)).size(size),
+            to.level(0).origin(origin(&target)),
+        ));
         Some(Ok(()))
     }
 
@@ -219,7 +223,8 @@ impl<'a> Player<'a> {
             self.device.create_indices("indices", &dice.indices(VERTICES))?
         } else {
             let desc = BufferDesc::new("vertices", 24 * u64::from(VERTICES)).vertices();
-            self.device.create_buffer_with(if dice.rng.bool() { desc.dynamic() } else { desc }, &dice.vertices(VERTICES))?
+            self.device
+                .create_buffer_with(if dice.rng.bool() { desc.dynamic() } else { desc }, &dice.vertices(VERTICES))?
         };
         self.buffers.add(self.device, dice, buffer, is_indices)
     }
@@ -248,14 +253,21 @@ impl<'a> Player<'a> {
         let (first, count) = self.dice.span(desc.levels);
         let samplers = if self.dice.slips() { &[][..] } else { &[sampler] };
         let group = self.device.create_group(read_group(entry, texture.levels(first..first + count), samplers));
-        Some(group.and_then(|group| self.groups.add(self.device, &mut self.dice, group, (entry, desc.level_size(first)))))
+        Some(
+            group
+                .and_then(|group| self.groups.add(self.device, &mut self.dice, group, (entry, desc.level_size(first)))),
+        )
     }
 
     fn create_pipeline(&mut self) -> Result<(), Error> {
         let dice = &mut self.dice;
         let (shape, entry, desc) = match dice.rng.u32(..7) {
             0..2 => (Shape::Quad, "fill", quads("fill")),
-            2..4 => (Shape::Points, "shade", PipelineDesc::new(tercet_tests::wgsl::mesh::shader()).vertex("plain").topology(Topology::Points)),
+            2..4 => (
+                Shape::Points,
+                "shade",
+                PipelineDesc::new(tercet_tests::wgsl::mesh::shader()).vertex("plain").topology(Topology::Points),
+            ),
             4..6 => (Shape::Sweep, "sample_2d", reads("sample_2d")),
             _ => (Shape::Sweep, "sample_layer", reads("sample_layer")),
         };
