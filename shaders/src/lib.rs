@@ -10,11 +10,16 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
+pub mod atmosphere;
+pub mod clouds;
+pub mod composite;
+pub mod culling;
 pub mod decal;
 mod environment;
 mod frame;
 pub mod geometry;
 mod group;
+mod kernel;
 pub mod lit;
 pub mod mesh;
 pub mod noise;
@@ -22,6 +27,7 @@ pub mod oil;
 pub mod outline;
 #[doc(hidden)]
 pub mod parameters;
+pub mod sky;
 mod surroundings;
 mod targets;
 mod textures;
@@ -34,5 +40,6 @@ mod wgsl {
 
 pub use environment::{Environment, EnvironmentMap};
 pub use frame::{Camera, Frame, Light, Weather};
+pub use kernel::Tier;
 pub use surroundings::Surroundings;
 pub use targets::Targets;

@@ -1,0 +1,20 @@
+//! A tileable volume in a 2D texture, for devices without 3D textures.
+//!
+//! Each slice is a tile with a wrapped border of one texel. Green holds the next slice, so one fetch is enough.
+
+/// The voxel that a texel holds, which in a border lies one outside the volume.
+fn atlas_voxel(texel: vec2f, size: f32, columns: f32) -> vec3f {
+    let tile = floor((texel + 0.5) / (size + 2.0));
+    return vec3f(texel - tile * (size + 2.0) - 1.0, tile.y * columns + tile.x);
+}
+
+/// Samples as a repeating, linear 3D sampler does. `shape` is the volume's edge, the tiles in a row, and one over the
+/// atlas's width and height.
+fn sample_atlas(atlas: texture_2d<f32>, linear: sampler, shape: vec4f, point: vec3f) -> f32 {
+    let at = fract(point - vec3f(0.0, 0.0, 0.5 / shape.x)) * shape.x;
+    let slice = min(floor(at.z), shape.x - 1.0);
+    let row = floor((slice + 0.5) / shape.y);
+    let corner = vec2f(slice - row * shape.y, row) * (shape.x + 2.0) + 1.0;
+    let pair = textureSampleLevel(atlas, linear, (corner + at.xy) * shape.zw, 0.0);
+    return mix(pair.r, pair.g, at.z - slice);
+}

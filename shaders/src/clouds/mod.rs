@@ -1,0 +1,156 @@
+//! Volumetric clouds in a level slab, which [`Sky`](crate::sky::Sky) draws.
+
+mod noise;
+
+use crate::atmosphere::Air;
+use crate::kernel::{Kernel, Table};
+use crate::wgsl::cloud_march::{self, Slab, WEATHER_SWING, WEATHER_TILES};
+use crate::{Frame, Tier, parameters};
+use noise::Noise;
+use std::f32::consts::PI;
+use tercet::glam::{DVec3, Vec2, Vec3};
+use tercet::{Device, Error, Filter, Format, Group, GroupDesc, Sampler, SamplerDesc, Texture, Wrap};
+
+parameters! {
+    /// The clouds' shape and lighting. Lengths are in metres. They drift with the frame's wind.
+    pub struct Clouds {
+        /// About how much of the sky is cloud.
+        coverage: f32 = 0.5, range(0.0, 1.0), section("Basic");
+        /// How deeply the detail eats into the shapes.
+        erosion: f32 = 0.3, range(0.0, 1.0), section("Clouds");
+        /// Extinction inside a cloud, per metre.
+        extinction: f32 = 0.04, range(0.0, 0.2), section("Clouds");
+        /// The least density anywhere in the slab, for an overcast sky.
+        veil: f32 = 0.0, range(0.0, 1.0), section("Clouds");
+        /// The height of the clouds' bases.
+        bottom: f32 = 800.0, range(1.0, 15_000.0), section("Clouds");
+        /// The height that they reach at most.
+        top: f32 = 4000.0, range(2.0, 20_000.0), section("Clouds");
+        /// The length after which the shape noise repeats.
+        base_scale: f32 = 8000.0, range(100.0, 100_000.0), section("Clouds");
+        /// The length after which the detail noise repeats.
+        detail_scale: f32 = 450.0, range(10.0, 10_000.0), section("Clouds");
+        /// The anisotropy of the lobe that makes silver linings.
+        g_forward: f32 = 0.8, range(0.0, 0.95), section("Cloud light");
+        /// The anisotropy of the lobe that faces back to the sun.
+        g_back: f32 = -0.3, range(-0.95, 0.0), section("Cloud light");
+        /// The share of the second lobe.
+        lobe_mix: f32 = 0.3, range(0.0, 1.0), section("Cloud light");
+        /// How much darker thin, sunlit edges are.
+        powder_strength: f32 = 0.5, range(0.0, 1.0), section("Cloud light");
+        /// The strength of sunlight that scatters many times inside a cloud.
+        diffusion: f32 = 1.0, range(0.0, 4.0), section("Cloud light");
+        /// The strength of light from the sky and the ground.
+        ambient: f32 = 1.0, range(0.0, 4.0), section("Cloud light");
+        /// How fast clouds fade into the air with distance.
+        haze: f32 = 1.0, range(0.0, 10.0), section("Cloud light");
+        /// The distance at which they have faded out.
+        max_distance: f32 = 40_000.0, range(1000.0, 200_000.0), section("Cloud quality");
+        /// The size of their picture against the target's.
+        resolution_scale: f32 = 0.5, range(0.25, 1.0), section("Cloud quality");
+        /// Steps along each ray.
+        view_steps: u32 = 64, range(16.0, 128.0), section("Cloud quality");
+        /// Steps towards the sun from each step inside a cloud.
+        light_steps: u32 = 6, range(2.0, 8.0), section("Cloud quality");
+        /// Whether neighbouring rays step out of phase, which hides the steps.
+        jitter: bool = true, section("Cloud quality");
+    }
+}
+
+/// The noise, and the picture that the march fills.
+pub(crate) struct CloudLayer {
+    pub picture: Table,
+    pub noise_group: Group,
+    noise: Noise,
+    sampler: Sampler,
+}
+
+impl CloudLayer {
+    pub fn new(device: &mut Device, tier: Tier, format: Format, noise_edge: u32) -> Result<Self, Error> {
+        let noise = Noise::generate(device, tier, noise_edge)?;
+        let shader = cloud_march::shader(cloud_march::Variant { atlas: noise.is_atlas });
+        let (wrap, first) = if noise.is_atlas { (Wrap::Clamp, 4) } else { (Wrap::Repeat, 2) };
+        let sampler = device.create_sampler(SamplerDesc::new("cloud noise", Filter::Linear).wrap(wrap))?;
+        let inputs = GroupDesc::new(&shader, 1)
+            .sampler(1, sampler)
+            .texture(first, noise.shape.texture)
+            .texture(first + 1, noise.detail.texture);
+        let noise_group = device.create_group(inputs)?;
+        let kernel = Kernel::new(device, "clouds", shader, tier, format)?;
+        Ok(Self { picture: Table::new(device, kernel, [1, 1])?, noise_group, noise, sampler })
+    }
+
+    pub fn textures(&self) -> [Texture; 3] {
+        [self.noise.shape.texture, self.noise.detail.texture, self.picture.texture()]
+    }
+
+    pub fn noise_edge(&self) -> u32 {
+        self.noise.shape_edge
+    }
+
+    /// Sizes the picture for a target, and says whether that made a new texture.
+    pub fn fit(&mut self, device: &mut Device, clouds: &Clouds, target: [u32; 2]) -> Result<bool, Error> {
+        let size = target.map(|pixels| (pixels as f32 * clouds.resolution_scale).ceil() as u32);
+        let changed = size != self.picture.output.size[..2];
+        if changed {
+            let output = self.picture.kernel.create_output(device, size)?;
+            std::mem::replace(&mut self.picture.output, output).destroy(device)?;
+        }
+        Ok(changed)
+    }
+
+    pub fn texel_size(&self) -> Vec2 {
+        let [width, height, _] = self.picture.output.size;
+        Vec2::new(width as f32, height as f32).recip()
+    }
+
+    pub fn slab(&self, clouds: &Clouds, frame: &Frame, air: &Air) -> Slab {
+        let eye = frame.camera.eye;
+        let (sine, cosine) = f64::from(frame.weather.wind_direction).to_radians().sin_cos();
+        let drift = DVec3::new(cosine, 0.0, sine) * f64::from(frame.weather.wind_speed) * frame.time;
+        // Wrapping in 64 bits keeps the noise sharp however long the wind has blown.
+        let tiles = |position: DVec3, scale: f32, period: f32| {
+            (position / f64::from(scale)).rem_euclid(DVec3::splat(period.into())).as_vec3()
+        };
+        let sun = frame.light.sun_direction.normalize_or(Vec3::Y);
+        let sunlit_ground = air.ground_albedo * air.transmittance(sun, 0.0) * air.sun_illuminance * sun.y.max(0.0) / PI;
+        Slab {
+            shape_origin: tiles(eye.as_dvec3() - drift, clouds.base_scale, WEATHER_TILES),
+            shape_per_metre: clouds.base_scale.recip(),
+            // The detail lags behind the shapes, so that clouds change as they move.
+            detail_origin: tiles(eye.as_dvec3() - 0.5 * drift, clouds.detail_scale, 1.0),
+            detail_per_metre: clouds.detail_scale.recip(),
+            haze: air.extinction(0.5 * (eye.y + 0.5 * (clouds.bottom + clouds.top))) * clouds.haze,
+            ambient: clouds.ambient,
+            // Much of the ground below a cloud is in shadow.
+            ground_glow: sunlit_ground * 0.3 * clouds.ambient,
+            diffusion: clouds.diffusion,
+            eye_height: eye.y,
+            bottom: clouds.bottom,
+            thickness: clouds.top - clouds.bottom,
+            max_distance: clouds.max_distance,
+            threshold: (1.0 + WEATHER_SWING) * (1.0 - clouds.coverage).powf(0.8),
+            erosion: 0.5 * clouds.erosion,
+            extinction: clouds.extinction,
+            veil: clouds.veil,
+            g_forward: clouds.g_forward,
+            g_back: clouds.g_back,
+            lobe_mix: clouds.lobe_mix,
+            powder_strength: clouds.powder_strength,
+            texel_size: self.texel_size(),
+            jitter: clouds.jitter.into(),
+            view_steps: clouds.view_steps as f32,
+            light_steps: clouds.light_steps as f32,
+            shape_atlas: self.noise.shape.atlas_shape,
+            detail_atlas: self.noise.detail.atlas_shape,
+        }
+    }
+
+    pub fn destroy(self, device: &mut Device) -> Result<(), Error> {
+        device.destroy(self.noise_group)?;
+        device.destroy(self.sampler)?;
+        device.destroy(self.noise.shape.texture)?;
+        device.destroy(self.noise.detail.texture)?;
+        self.picture.destroy(device)
+    }
+}

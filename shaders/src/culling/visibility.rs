@@ -1,0 +1,66 @@
+//! The visibility buffer, and the geometry in the textures from which it is shaded.
+
+use super::buffers::records_of;
+use super::geometry::Clusters;
+use crate::Targets;
+use crate::wgsl::scenery_resolve;
+use tercet::{Device, Error, Format, Group, GroupDesc, Pipeline, PipelineDesc, Texture, TextureDesc};
+
+pub(super) const ID_FORMAT: Format = Format::R32Uint;
+
+pub(super) struct VisibilityBuffer {
+    pub resolve: Pipeline,
+    instances: Texture,
+    vertices: Texture,
+    /// The ids, and group 2 of the resolve pass.
+    ids: Option<([u32; 2], Texture, Group)>,
+}
+
+impl VisibilityBuffer {
+    pub fn new(device: &mut Device, targets: &Targets, clusters: &Clusters) -> Result<Self, Error> {
+        let mut instances = clusters.instances.clone();
+        let mut vertices: Vec<[u32; 8]> = bytemuck::cast_slice(&clusters.vertices).to_vec();
+        let mut linked = None;
+        for batch in &clusters.batches {
+            for cluster in batch.clusters.clone() {
+                instances[cluster as usize].number = batch.vertices.start as f32;
+            }
+            if linked.replace(batch.vertices.start) != Some(batch.vertices.start) {
+                for [first, second, third] in clusters.triangles_of(batch).iter().map(|corners| corners.map(u32::from)) {
+                    vertices[(batch.vertices.start + first) as usize][3] = second | third << 16;
+                }
+            }
+        }
+        Ok(Self {
+            resolve: device.create_pipeline(PipelineDesc::new(scenery_resolve::shader()).target(targets.format()))?,
+            instances: records_of(device, "cluster instances", Format::Rgba32Float, &instances)?,
+            vertices: records_of(device, "cluster vertices", Format::Rgba32Uint, &vertices)?,
+            ids: None,
+        })
+    }
+
+    pub fn ids(&mut self, device: &mut Device, size: [u32; 2]) -> Result<(Texture, Group), Error> {
+        if let Some((_, ids, group)) = self.ids.filter(|(known, ..)| *known == size) {
+            return Ok((ids, group));
+        }
+        self.destroy_ids(device)?;
+        let ids = device.create_texture(TextureDesc::new("visibility buffer", ID_FORMAT, size[0], size[1]).target())?;
+        let desc = GroupDesc::new(&scenery_resolve::shader(), 2).texture(0, ids).texture(1, self.instances);
+        let group = device.create_group(desc.texture(2, self.vertices))?;
+        self.ids = Some((size, ids, group));
+        Ok((ids, group))
+    }
+
+    pub fn destroy(mut self, device: &mut Device) -> Result<(), Error> {
+        self.destroy_ids(device)?;
+        device.destroy(self.resolve)?;
+        device.destroy(self.instances)?;
+        device.destroy(self.vertices)
+    }
+
+    fn destroy_ids(&mut self, device: &mut Device) -> Result<(), Error> {
+        let Some((_, ids, group)) = self.ids.take() else { return Ok(()) };
+        device.destroy(group)?;
+        device.destroy(ids)
+    }
+}

@@ -1,0 +1,230 @@
+//! The sky behind a scene: air, sun and clouds.
+//!
+//! ```
+//! use tercet::{DeviceDesc, Format, TextureDesc, glam::vec3};
+//! use tercet_shaders::sky::{Sky, SkyDesc};
+//! use tercet_shaders::{Camera, Frame, Targets, atmosphere::Air, clouds::Clouds, composite::Composite};
+//!
+//! let device = &mut tercet::open(DeviceDesc::new())?;
+//! let targets = Targets::new(device, [64, 36])?;
+//! let output = device.create_texture(TextureDesc::new("picture", Format::Rgba8Unorm, 64, 36).target())?;
+//! let mut sky = Sky::new(device, SkyDesc::new().noise_edge(32))?;
+//! let mut composite = Composite::new(device, Format::Rgba8Unorm)?;
+//!
+//! let air = Air::default();
+//! let mut frame = Frame::new(Camera::new(vec3(0.0, 2.0, 0.0), vec3(0.0, 3.0, -4.0)));
+//! frame.light = air.light(Air::sun_direction(30.0, 90.0), frame.camera.eye.y);
+//! let scene = targets.opaque_pass(device, &frame)?;
+//! device.submit([scene])?;
+//! sky.draw(device, &frame, &targets, &air, Some(&Clouds::default()))?;
+//! composite.draw(device, &frame, &targets, Some(&mut sky), output)?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod bindings;
+mod tables;
+
+use crate::atmosphere::Air;
+use crate::clouds::{CloudLayer, Clouds};
+use crate::wgsl::sky::Observer;
+use crate::{Frame, Targets, Tier};
+use bindings::Bindings;
+use tables::Tables;
+use tercet::glam::{UVec2, Vec2, Vec3, Vec3Swizzles};
+use tercet::{Caps, Device, Error, ErrorKind, Feature, Format, Parameters, Pass, Shader, Texture};
+
+/// Within the range of a half-float target.
+const BRIGHTEST_DISC: f32 = 60_000.0;
+
+/// What a [`Sky`] is built to draw.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SkyDesc {
+    clouds: bool,
+    noise_edge: u32,
+    bounce_table: bool,
+    timed: bool,
+}
+
+impl Default for SkyDesc {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl SkyDesc {
+    /// Air and clouds.
+    pub fn new() -> Self {
+        Self { clouds: true, noise_edge: 128, bounce_table: false, timed: false }
+    }
+
+    /// Generates no noise, for a sky that is always clear.
+    #[must_use]
+    pub fn without_clouds(self) -> Self {
+        Self { clouds: false, ..self }
+    }
+
+    /// Sets the voxels along an edge of the clouds' shape noise: 32, 64, 128 (the default) or 256.
+    #[must_use]
+    pub fn noise_edge(self, noise_edge: u32) -> Self {
+        Self { noise_edge, ..self }
+    }
+
+    /// Works multiple scattering out into a table. The fit that it replaces holds only for Earth's air by day.
+    #[must_use]
+    pub fn bounce_table(self) -> Self {
+        Self { bounce_table: true, ..self }
+    }
+
+    /// Measures its passes for [`Device::take_timings`].
+    #[must_use]
+    pub fn timed(self) -> Self {
+        Self { timed: true, ..self }
+    }
+}
+
+/// Draws the air and the clouds into textures, for [`Composite`](crate::composite::Composite) and other materials.
+pub struct Sky {
+    tier: Tier,
+    encoded: bool,
+    tables: Tables,
+    clouds: Option<CloudLayer>,
+    bindings: Bindings,
+    checked: (Air, Clouds),
+}
+
+fn choose(caps: &Caps) -> (Tier, Format) {
+    let half = caps.format(Format::Rgba16Float);
+    let stores = half.storage.is_available() && caps.format(Format::Rgba8Unorm).storage.is_available();
+    if caps.has(Feature::Compute) && stores && half.filter.is_available() {
+        (Tier::Compute, Format::Rgba16Float)
+    } else if half.target.is_available() && half.filter.is_available() {
+        (Tier::Fragment, Format::Rgba16Float)
+    } else {
+        (Tier::Fragment, Format::Rgba8Unorm)
+    }
+}
+
+#[track_caller]
+pub(crate) fn invalid(label: &'static str, problem: impl ToString) -> Error {
+    ErrorKind::Invalid { label: label.into(), problem: problem.to_string() }.into()
+}
+
+/// Holds fields that were assigned directly to the ranges that `set` enforces.
+pub(crate) fn check(label: &'static str, mut values: impl Parameters) -> Result<(), Error> {
+    let checked = values.fields().iter().try_for_each(|field| values.set(&field.name, &values.get(&field.name)?));
+    checked.map_err(|error| invalid(label, error))
+}
+
+impl Sky {
+    /// Creates its tables and generates the clouds' noise. After a device is lost, create it again.
+    pub fn new(device: &mut Device, desc: SkyDesc) -> Result<Self, Error> {
+        if ![32, 64, 128, 256].contains(&desc.noise_edge) {
+            return Err(invalid("sky", format!("`noise_edge` is {}; use 32, 64, 128 or 256", desc.noise_edge)));
+        }
+        let (tier, format) = choose(device.caps());
+        let tables = Tables::new(device, tier, format, &desc)?;
+        let mut clouds = None;
+        if desc.clouds {
+            clouds.insert(CloudLayer::new(device, tier, format, desc.noise_edge)?).picture.kernel.timed = desc.timed;
+        }
+        let mut bindings = Bindings::new(device, &tables)?;
+        bindings.show_clouds(device, clouds.as_ref().map(|layer| layer.picture.texture()))?;
+        Ok(Self { tier, encoded: format == Format::Rgba8Unorm, tables, clouds, bindings, checked: Default::default() })
+    }
+
+    /// Whether it runs in compute shaders or in fragment passes.
+    pub fn tier(&self) -> Tier {
+        self.tier
+    }
+
+    /// The voxels along an edge of the shape noise, which may be fewer than asked for. `None` if it draws no clouds.
+    pub fn noise_edge(&self) -> Option<u32> {
+        self.clouds.as_ref().map(CloudLayer::noise_edge)
+    }
+
+    /// Every texture that it owns now. Their labels tell them apart.
+    pub fn textures(&self) -> Vec<Texture> {
+        let tables = self.tables.variables().map(|(_, texture)| texture);
+        tables.chain(self.clouds.iter().flat_map(CloudLayer::textures)).collect()
+    }
+
+    /// Draws the sky for the frame's camera, time, wind and sun direction, and submits that.
+    pub fn draw(
+        &mut self,
+        device: &mut Device,
+        frame: &Frame,
+        targets: &Targets,
+        air: &Air,
+        clouds: Option<&Clouds>,
+    ) -> Result<(), Error> {
+        self.check(air, clouds)?;
+        let visible = clouds.filter(|clouds| clouds.coverage > 0.0 || clouds.veil > 0.0);
+        let mut observer = self.observer(frame, targets, air);
+        if let Some((layer, clouds)) = self.clouds.as_mut().zip(visible) {
+            if layer.fit(device, clouds, targets.size())? {
+                self.bindings.show_clouds(device, Some(layer.picture.texture()))?;
+            }
+            observer.cloud_blur = 0.5 * layer.texel_size();
+        }
+        self.bindings.set(observer, air);
+
+        let mut work = Vec::new();
+        self.tables.update(device, air, &mut self.bindings, &mut work)?;
+        if let Some((layer, clouds)) = self.clouds.as_ref().zip(visible) {
+            let slab = layer.slab(clouds, frame, air);
+            self.bindings.fill(device, &layer.picture, &mut work, |pass| {
+                pass.set_group(1, layer.noise_group);
+                pass.set_uniforms(&slab);
+            })?;
+        }
+        device.submit(work)
+    }
+
+    /// Sets group 3 for a material that imports from `sky/sky.wgsl`, to the sky that was last drawn.
+    pub fn bind(&mut self, device: &mut Device, pass: &mut Pass, shader: &Shader) -> Result<(), Error> {
+        self.bindings.bind(device, pass, shader)
+    }
+
+    /// Frees its resources.
+    pub fn destroy(self, device: &mut Device) -> Result<(), Error> {
+        self.bindings.destroy(device)?;
+        self.clouds.map(|layer| layer.destroy(device)).transpose()?;
+        self.tables.destroy(device)
+    }
+
+    fn check(&mut self, air: &Air, clouds: Option<&Clouds>) -> Result<(), Error> {
+        let given = (*air, clouds.copied().unwrap_or_default());
+        if given != self.checked {
+            check("air", given.0)?;
+            check("clouds", given.1)?;
+            let Clouds { bottom, top, .. } = given.1;
+            if top <= bottom {
+                return Err(invalid("clouds", format!("`top` is {top}, which is not above `bottom` at {bottom}")));
+            }
+            self.checked = given;
+        }
+        Ok(())
+    }
+
+    fn observer(&self, frame: &Frame, targets: &Targets, air: &Air) -> Observer {
+        let (view, eye) = (frame.camera.view(), frame.camera.eye);
+        let size = UVec2::from(targets.size()).as_vec2();
+        let slope = (0.5 * frame.camera.fov_y).tan();
+        let sun = frame.light.sun_direction.normalize_or(Vec3::Y);
+        Observer {
+            forward: -view.row(2).truncate(),
+            height: air.kilometres_up(eye.y),
+            right: view.row(0).truncate() * slope * size.x / size.y,
+            dip: air.dip(eye.y),
+            up: view.row(1).truncate() * slope,
+            encoding: if self.encoded { frame.exposure } else { 0.0 },
+            sun,
+            illuminance: air.sun_illuminance,
+            disc_radiance: air.disc_radiance(sun, eye.y).min(Vec3::splat(BRIGHTEST_DISC)),
+            disc_radius: air.sun_radius,
+            sun_heading: sun.xz().normalize_or(Vec2::X),
+            cloud_blur: Vec2::ZERO,
+            pixel_angle: 2.0 * slope / size.y,
+        }
+    }
+}
