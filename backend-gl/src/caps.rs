@@ -197,7 +197,6 @@ fn support(feature: Feature, driver: &Driver, has: &Has, limits: &Limits, format
         Feature::Multisampling | Feature::ResolveToSlice => {
             Support::native_if(formats.get(Format::Rgba8Unorm).is_some_and(|rgba| rgba.multisample))
         }
-        Feature::HighPrecision => Support::native_if(has.fragment_bits >= 23),
         Feature::Timers => Support::native_if(has.timers),
         Feature::DebugLabels => Support::native_if(has.debug),
         _ => Absent,

@@ -129,7 +129,7 @@ fn the_conformance_suite_passes_on_a_true_es_2_context() -> Result<()> {
 }
 
 /// What depends on the GPU, not on the version or its extensions.
-const UP_TO_THE_GPU: [Feature; 2] = [Feature::VertexTextures, Feature::HighPrecision];
+const UP_TO_THE_GPU: [Feature; 1] = [Feature::VertexTextures];
 /// What profiles leave alone, since no picture depends on it.
 const TOOLS: [Feature; 2] = [Feature::Timers, Feature::DebugLabels];
 
