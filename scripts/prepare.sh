@@ -50,6 +50,18 @@ need_chromium() {
     fi
 }
 
+# Sets PYTHON_WEB to a Python that has what the browser tests import.
+need_playwright() {
+    local home=$TARGET/python-web wanted=web/tests/requirements.txt
+    export PYTHON_WEB=$home/bin/python
+    cmp -s $wanted "$home/requirements.txt" && return
+    need_packages "Python's venv" python3-venv
+    echo "Installing Playwright and pytest in $home" >&2
+    python3 -m venv "$home"
+    "$PYTHON_WEB" -m pip install -q --disable-pip-version-check --no-compile -r $wanted
+    cp $wanted "$home"
+}
+
 prepare_to_test() {
     prepare_to_draw
     need_packages "the Vulkan validation layer, the shader validators, Xvfb and Python" \

@@ -34,13 +34,18 @@ pub fn adapters(backend: BackendKind) -> Vec<Adapter> {
 pub(crate) async fn open(backend: BackendKind, options: &OpenOptions) -> Result<Box<dyn Backend>, BackendError> {
     let left_out = || BackendError::Unsupported(format!("this program was built without tercet's `{backend}` feature"));
     match (backend, options) {
+        (BackendKind::Vulkan | BackendKind::Gl3, _) if cfg!(target_family = "wasm") => {
+            Err(BackendError::Unsupported(format!("browsers have no `{backend}`; use `wgpu`, `gles3` or `gles2`")))
+        }
         _ if !BACKENDS.contains(&backend) => Err(left_out()),
         #[cfg(all(feature = "vulkan", not(target_family = "wasm")))]
         (BackendKind::Vulkan, options) => tercet_backend_vk::open(options),
         #[cfg(feature = "wgpu")]
         (BackendKind::Wgpu, options) => tercet_backend_wgpu::open(options).await,
         #[cfg(any(feature = "gles2", feature = "gles3", feature = "gl3"))]
-        (BackendKind::Gles2 | BackendKind::Gles3 | BackendKind::Gl3, options) => tercet_backend_gl::open(backend, options),
+        (BackendKind::Gles2 | BackendKind::Gles3 | BackendKind::Gl3, options) => {
+            tercet_backend_gl::open(backend, options)
+        }
         _ => Err(left_out()),
     }
 }

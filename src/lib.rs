@@ -28,7 +28,9 @@ pub use backends::{BACKENDS, adapters};
 pub use glam;
 #[cfg(feature = "hot-reload")]
 pub use hot_reload::{HotReload, Reload};
-pub use open::{DeviceDesc, OpenError, open, open_async, recover, recover_async};
+pub use open::{DeviceDesc, OpenError, open_async, recover_async};
+#[cfg(not(target_family = "wasm"))]
+pub use open::{open, recover};
 pub use shaders::Parameters;
 pub use tercet_renderer_core::*;
 pub use tercet_shader_types::{Field, Material, Profile, Setting, Shader, Values};

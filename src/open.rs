@@ -89,7 +89,8 @@ impl DeviceDesc {
 
     /// The backends that were asked for; none if any will do.
     fn named_backends(&self) -> Result<Vec<BackendKind>, UnknownBackend> {
-        if !self.backends.is_empty() {
+        // A browser has no environment.
+        if !self.backends.is_empty() || cfg!(target_family = "wasm") {
             return Ok(self.backends.clone());
         }
         parse_order(&std::env::var_os("TERCET_BACKEND").unwrap_or_default().to_string_lossy())
@@ -149,7 +150,8 @@ pub async fn open_async(desc: DeviceDesc) -> Result<Device, OpenError> {
 /// Moves `device` to a newly opened backend: after it was lost, or to change API while running.
 ///
 /// Every handle stays valid, but for read-backs. The result lists the buffers and textures to fill again. The device
-/// keeps its own windows, so `desc` needs none. On an error it is as it was. This blocks; in a browser use
+/// keeps its windows, so `desc` needs none. If it has one, the first window is shown there from now on, with its size and
+/// settings unchanged: a canvas cannot change API. On an error the device is as it was. This blocks; in a browser use
 /// [`recover_async`].
 #[cfg(not(target_family = "wasm"))]
 pub fn recover(device: &mut Device, desc: DeviceDesc) -> Result<Recovery, OpenError> {
@@ -158,8 +160,10 @@ pub fn recover(device: &mut Device, desc: DeviceDesc) -> Result<Recovery, OpenEr
 
 /// Moves `device` to a newly opened backend without blocking.
 pub async fn recover_async(device: &mut Device, desc: DeviceDesc) -> Result<Recovery, OpenError> {
-    let options = OpenOptions { window: device.first_window_handle(), ..desc.options() };
-    choose(&desc, options, |backend| device.move_to(backend, desc.profile)).await
+    let mut options = desc.options();
+    options.window = options.window.or_else(|| device.first_window_handle());
+    let window = options.window.clone();
+    choose(&desc, options, |backend| device.move_to(backend, desc.profile, window.clone())).await
 }
 
 /// Offers backends to `adopt`, best first, until it takes one.
@@ -178,10 +182,11 @@ async fn choose<T>(
         })
     };
     // An old GPU with only GL still beats a software Vulkan driver, so those wait until the end.
-    let mut software = Vec::new();
+    // Not in a browser, where a canvas keeps the first API that is opened on it.
+    let (mut software, may_wait) = (Vec::new(), named.is_empty() && !cfg!(target_family = "wasm"));
     for &kind in if named.is_empty() { BACKENDS } else { &named } {
         match backends::open(kind, &options).await {
-            Ok(backend) if named.is_empty() && backend.caps().adapter.kind == AdapterKind::Software => {
+            Ok(backend) if may_wait && backend.caps().adapter.kind == AdapterKind::Software => {
                 software.push((kind, backend));
             }
             opened => {

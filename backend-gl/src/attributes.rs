@@ -4,6 +4,7 @@ use crate::caps::Has;
 use crate::convert;
 use crate::state::PointerLayout;
 use bytemuck::pod_read_unaligned as read;
+use tercet_renderer_core::backend::sort_few;
 use tercet_renderer_core::{Component, VertexFormat, VertexLayout};
 use tercet_shader_types::Scalar;
 use tercet_shader_types::glsl::{self, AttributeSource};
@@ -58,7 +59,9 @@ impl Inputs {
             |declared: &glsl::Attribute| Some((attribute(has, declared.source, layouts)?, declared.name.clone()));
         let mut planned: Vec<_> = declared.iter().filter_map(plan).collect();
         // Some drivers need attribute 0 to be an array that advances with each vertex.
-        planned.sort_by_key(|(attribute, name)| (attribute.layout.per_instance, name.clone()));
+        sort_few(&mut planned, |(a, a_name), (b, b_name)| {
+            (a.layout.per_instance, a_name) < (b.layout.per_instance, b_name)
+        });
         let (attributes, names): (Vec<_>, _) = planned.into_iter().unzip();
 
         let mut streams = Vec::new();
@@ -74,7 +77,7 @@ impl Inputs {
             known.len() - 1
         });
         let per_vertex = attributes.first().is_some_and(|first| !first.layout.per_instance);
-        Self { id: id as u32, attributes, names, streams, instanced: has.v3 || has.instancing && per_vertex }
+        Self { id: id as u32, attributes, names, streams, instanced: has.v3() || has.instancing && per_vertex }
     }
 
     /// Whether pointers into the user's buffers are all that it takes.
@@ -106,11 +109,11 @@ fn attribute(has: &Has, source: AttributeSource, layouts: &[VertexLayout]) -> Op
         component,
         Component::Float16 | Component::Uint32 | Component::Sint32 | Component::Snorm8 | Component::Snorm16
     );
-    let native = has.v3 || half.is_none() && !missing;
+    let native = has.v3() || half.is_none() && !missing;
     let source =
         Source::Stream { stream, offset: given.offset, conversion: Conversion { format: given.format, half }, native };
     let VertexLayout { stride, per_instance, .. } = layouts[stream];
-    let integer = has.v3 && component.scalar() != Scalar::F32;
+    let integer = has.v3() && component.scalar() != Scalar::F32;
     let layout = PointerLayout { number, stride: stride as u16, count: count as u8, normalized, integer, per_instance };
     Some(Attribute { source, layout })
 }

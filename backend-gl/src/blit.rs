@@ -89,7 +89,7 @@ impl Gpu {
             _ if shader == Shader::Depth => ("", "#extension GL_EXT_frag_depth : require\nprecision highp float;\n"),
             _ => ("", "#define COLOR gl_FragColor\nprecision highp float;\n"),
         };
-        let part = format!("{shader:?}").to_uppercase();
+        let part = format!("{shader:?}").to_ascii_uppercase();
         let fragment = format!("{fragment}#define {part}\n{}{}", include_str!("srgb.glsl"), include_str!("blit.glsl"));
         let program = self.finish_link(self.start_link([&format!("{vertex}{VERTEX}"), &fragment], &["corner"])?)?;
         self.gl.uniform_1_i32(self.gl.get_uniform_location(program, "second").as_ref(), 1);

@@ -133,14 +133,14 @@ impl Buffers {
         let target = if is_indices { gl::ELEMENT_ARRAY_BUFFER } else { gl::ARRAY_BUFFER };
         let usage = if desc.dynamic { gl::DYNAMIC_DRAW } else { gl::STATIC_DRAW };
         let zeros = vec![0; desc.size as usize];
-        let name = (has.v3 || desc.vertices || is_indices).then(|| named(gpu.gl.create_buffer())).transpose()?;
+        let name = (has.v3() || desc.vertices || is_indices).then(|| named(gpu.gl.create_buffer())).transpose()?;
         if let Some(name) = name {
             gpu.bind_buffer(target, name);
             gpu.gl.buffer_data_u8_slice(target, &zeros, usage);
             gpu.label(gl::BUFFER, name, &desc.label);
             gpu.check().inspect_err(|_| gpu.delete_buffer(name))?;
         }
-        let shadowed = !has.v3 || is_indices && !(has.first_vertex && has.base_vertex);
+        let shadowed = !has.v3() || is_indices && !(has.first_vertex && has.base_vertex);
         let buffer = Buffer {
             name,
             target,

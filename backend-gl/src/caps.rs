@@ -11,8 +11,6 @@ use tercet_renderer_core::{Adapter, AdapterKind, BackendKind, Caps, Feature, For
 #[derive(Clone, Copy)]
 pub(crate) struct Has {
     pub kind: BackendKind,
-    /// GL 3.3 or ES 3.0.
-    pub v3: bool,
     pub vertex_arrays: bool,
     pub instancing: bool,
     pub base_vertex: bool,
@@ -29,7 +27,7 @@ pub(crate) struct Has {
     pub independent_blend: bool,
     pub bias_clamp: bool,
     pub timers: bool,
-    pub debug: bool,
+    debug: bool,
     pub parallel_link: bool,
     pub program_binaries: bool,
     pub uniform_alignment: u32,
@@ -40,13 +38,23 @@ pub(crate) struct Has {
 }
 
 impl Has {
+    /// GL 3.3 or ES 3.0. A constant in a program that has only those, or only ES 2.
+    #[inline(always)]
+    pub fn v3(&self) -> bool {
+        is_v3(self.kind)
+    }
+
+    #[inline(always)]
+    pub fn debug(&self) -> bool {
+        !crate::WEB && self.debug
+    }
+
     pub fn new(kind: BackendKind, gl: &Gl, driver: &Driver) -> Self {
-        let (v3, desktop) = (kind != BackendKind::Gles2, kind == BackendKind::Gl3);
+        let (v3, desktop) = (is_v3(kind), !crate::WEB && kind == BackendKind::Gl3);
         let highp = || gl.get_shader_precision_format(glow::FRAGMENT_SHADER, glow::HIGH_FLOAT);
         let anisotropic = driver.has_any(&["EXT_texture_filter_anisotropic", "ARB_texture_filter_anisotropic"]);
         Self {
             kind,
-            v3,
             vertex_arrays: v3 || driver.has("OES_vertex_array_object"),
             instancing: v3
                 || driver.has_any(&["ANGLE_instanced_arrays", "EXT_instanced_arrays"])
@@ -83,12 +91,17 @@ impl Has {
     }
 }
 
+#[inline(always)]
+pub(crate) fn is_v3(kind: BackendKind) -> bool {
+    !crate::ES2 || cfg!(feature = "v3") && kind != BackendKind::Gles2
+}
+
 pub(crate) fn number(gl: &Gl, name: u32) -> u32 {
     gl.get_parameter_i32(name).max(0) as u32
 }
 
 pub(crate) fn adapter(kind: BackendKind, driver: &Driver) -> Adapter {
-    let name = driver.renderer.to_lowercase();
+    let name = driver.renderer.to_ascii_lowercase();
     let any = |words: &[&str]| words.iter().any(|word| name.contains(word));
     let sort = if any(&["llvmpipe", "softpipe", "swiftshader", "software", "basic render"]) {
         AdapterKind::Software
@@ -129,7 +142,7 @@ fn limits(gl: &Gl, has: &Has) -> Limits {
     let units = get(glow::MAX_COMBINED_TEXTURE_IMAGE_UNITS).min(MAX_UNITS as u32);
     shader.fragment_units = get(glow::MAX_TEXTURE_IMAGE_UNITS).min(units).min(16);
     shader.vertex_units = get(glow::MAX_VERTEX_TEXTURE_IMAGE_UNITS).min(units).min(16);
-    if has.kind == BackendKind::Gl3 {
+    if !crate::WEB && has.kind == BackendKind::Gl3 {
         shader.vertex_rows = get(glow::MAX_VERTEX_UNIFORM_COMPONENTS) / 4;
         shader.fragment_rows = get(glow::MAX_FRAGMENT_UNIFORM_COMPONENTS) / 4;
         // The position takes one row.
@@ -140,7 +153,7 @@ fn limits(gl: &Gl, has: &Has) -> Limits {
         shader.fragment_rows = get(glow::MAX_FRAGMENT_UNIFORM_VECTORS);
         shader.varying_rows = get(glow::MAX_VARYING_VECTORS);
     }
-    if has.v3 {
+    if has.v3() {
         limits.volume_size = get(glow::MAX_3D_TEXTURE_SIZE);
         limits.texture_layers = get(glow::MAX_ARRAY_TEXTURE_LAYERS);
         limits.uniform_size = get(glow::MAX_UNIFORM_BLOCK_SIZE).min(1 << 16);
@@ -148,7 +161,9 @@ fn limits(gl: &Gl, has: &Has) -> Limits {
         limits.uniform_blocks = blocks.min(MAX_BLOCKS as u32);
     } else {
         // A cube of this edge fits one sheet.
-        limits.volume_size = f64::from(has.texture_size).powf(2.0 / 3.0).floor() as u32;
+        limits.volume_size = (1..=has.texture_size)
+            .take_while(|&edge| u64::from(edge).pow(3) <= u64::from(has.texture_size).pow(2))
+            .count() as u32;
         limits.texture_layers = 256;
         limits.uniform_size = 1 << 16;
         limits.uniform_blocks = MAX_BLOCKS as u32;
@@ -161,14 +176,14 @@ fn support(feature: Feature, driver: &Driver, has: &Has, limits: &Limits, format
     let native_or = |native: bool, how| if native { Native } else { Emulated(how) };
     match feature {
         Feature::Instancing => native_or(has.instancing, "one draw for each instance"),
-        Feature::VertexIndex => native_or(has.v3, "an attribute that counts, up to 16,777,216"),
+        Feature::VertexIndex => native_or(has.v3(), "an attribute that counts, up to 16,777,216"),
         Feature::BaseVertex => Emulated("attribute pointers are moved, where the API has no such argument"),
         Feature::Index32 => {
             native_or(has.index32, "split into runs of 16-bit indices, or copied out where one primitive spans more")
         }
-        Feature::PrimitiveRestart => native_or(has.v3, "strips that restart are rewritten as lists"),
-        Feature::IntegerAttributes => native_or(has.v3, "converted to floats"),
-        Feature::FlatVaryings if has.v3 => {
+        Feature::PrimitiveRestart => native_or(has.v3(), "strips that restart are rewritten as lists"),
+        Feature::IntegerAttributes => native_or(has.v3(), "converted to floats"),
+        Feature::FlatVaryings if has.v3() => {
             native_or(has.first_vertex, "indices are reordered; a line may gain or lose the pixel at an end")
         }
         Feature::FlatVaryings => Emulated("interpolated, so all vertices of a primitive must have the same value"),
@@ -180,25 +195,25 @@ fn support(feature: Feature, driver: &Driver, has: &Has, limits: &Limits, format
         }
         Feature::VertexTextures => Support::native_if(limits.shader.vertex_units > 0),
         Feature::ArrayTextures | Feature::VolumeTextures => {
-            native_or(has.v3, "filtered by the shader, without anisotropy; all slices must fit one 2D texture")
+            native_or(has.v3(), "filtered by the shader, without anisotropy; all slices must fit one 2D texture")
         }
-        Feature::ComparisonSamplers if has.v3 => Native,
+        Feature::ComparisonSamplers if has.v3() => Native,
         Feature::ComparisonSamplers if formats.samples_depth() => Emulated("compared and filtered by the shader"),
         Feature::Anisotropy => Support::native_if(has.anisotropy > 1),
         Feature::NpotRepeat | Feature::NpotMipmaps => native_or(has.npot, "filtered by the shader, without anisotropy"),
-        Feature::LevelRanges => native_or(has.v3, "the levels are copied to a texture of their own"),
-        Feature::DrawToLevel | Feature::DrawToLayer => native_or(has.v3, "drawn to another texture, then copied"),
-        Feature::DepthCopies if has.v3 => Native,
+        Feature::LevelRanges => native_or(has.v3(), "the levels are copied to a texture of their own"),
+        Feature::DrawToLevel | Feature::DrawToLayer => native_or(has.v3(), "drawn to another texture, then copied"),
+        Feature::DepthCopies if has.v3() => Native,
         Feature::DepthCopies if has.frag_depth && formats.samples_depth() => Emulated("drawn, so without stencil"),
         Feature::MultipleTargets => Support::native_if(limits.color_targets > 1),
         Feature::IndependentBlend => Support::native_if(has.independent_blend),
-        Feature::MinMaxBlend => Support::native_if(has.v3 || driver.has("EXT_blend_minmax")),
+        Feature::MinMaxBlend => Support::native_if(has.v3() || driver.has("EXT_blend_minmax")),
         Feature::DepthBiasClamp => Support::native_if(has.bias_clamp),
         Feature::Multisampling | Feature::ResolveToSlice => {
             Support::native_if(formats.get(Format::Rgba8Unorm).is_some_and(|rgba| rgba.multisample))
         }
         Feature::Timers => Support::native_if(has.timers),
-        Feature::DebugLabels => Support::native_if(has.debug),
+        Feature::DebugLabels => Support::native_if(has.debug()),
         _ => Absent,
     }
 }
@@ -206,14 +221,14 @@ fn support(feature: Feature, driver: &Driver, has: &Has, limits: &Limits, format
 fn describe_format(caps: &mut Caps, has: &Has, formats: &Formats, format: Format) {
     let Some(storage) = formats.get(format) else { return };
     let how = match storage.packing {
-        Packing::Plain if format == Format::Depth32Float && !has.v3 => Emulated("kept as 24-bit fixed point"),
+        Packing::Plain if format == Format::Depth32Float && !has.v3() => Emulated("kept as 24-bit fixed point"),
         Packing::Plain => Native,
         Packing::Widened => Emulated("kept with four channels"),
         Packing::Words => Emulated("kept as four bytes per channel"),
         Packing::RawSrgb => Emulated("the shader converts, and filters without anisotropy"),
     };
     let when = |available: bool| if available { how } else { Absent };
-    let depth_copies = caps.has(Feature::DepthCopies) && (has.v3 || !format.has_stencil());
+    let depth_copies = caps.has(Feature::DepthCopies) && (has.v3() || !format.has_stencil());
     let described = caps.format_mut(format);
     described.sample = when(storage.sample);
     described.filter = when(storage.filter);

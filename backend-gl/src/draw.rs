@@ -1,5 +1,6 @@
 //! Draws that take more than one GL call: moved pointers, rewritten indices, and ES 2's missing inputs.
 
+use crate::ES2;
 use crate::attributes::{Inputs, Source};
 use crate::convert;
 use crate::gpu::Gpu;
@@ -81,7 +82,7 @@ impl Replay<'_> {
     #[inline]
     pub fn indices_are_native(&mut self, pipeline: &Pipeline) -> bool {
         let (has, Some((buffer, format))) = (&self.gpu.has, self.indices) else { return false };
-        has.v3
+        has.v3()
             || (has.index32 || format == IndexFormat::U16)
                 && !(pipeline.topology.is_strip() && self.buffers[buffer].highest_index(format) == u32::MAX)
     }
@@ -107,7 +108,7 @@ impl Replay<'_> {
                 gpu.draw_arrays(pipeline.mode, draw.first, draw.count, instances);
             });
         };
-        let counts = inputs.attributes.iter().any(|it| it.source == Source::Counter && !it.layout.per_instance);
+        let counts = ES2 && inputs.attributes.iter().any(|it| it.source == Source::Counter && !it.layout.per_instance);
         let highest = if counts { self.highest_drawn(buffer, format, draw) } else { 0 };
         let run = Run { format, offset: draw.first * format.size(), count: draw.count, base: 0, highest };
         let Some(name) = self.buffers[buffer].name else { return Ok(()) };
@@ -139,6 +140,7 @@ impl Replay<'_> {
             Rewritten::Runs(name, runs) => runs.iter().try_for_each(|&run| {
                 self.draw_run(pipeline, program, mode, (*name, run), run.base.wrapping_add_signed(shift), draw)
             }),
+            Rewritten::Scattered(_) if !ES2 => unreachable!("32-bit indices reach every vertex"),
             Rewritten::Scattered(list) => {
                 self.point(&pipeline.inputs, 0, 0, draw)?;
                 self.gather(&pipeline.inputs, list, shift)?;
@@ -183,6 +185,7 @@ impl Replay<'_> {
                 [vertex, end]
             };
             let pointer = match attribute.source {
+                Source::Counter if !ES2 => continue,
                 Source::Counter => Pointer { buffer: self.gpu.counter(end)?, offset: 4 * first, layout },
                 Source::Stream { stream, offset, conversion, native } => {
                     let Some((buffer, start)) = self.streams[stream] else { continue };
@@ -190,6 +193,7 @@ impl Replay<'_> {
                         (&mut self.buffers[buffer], start + offset + first * u32::from(layout.stride));
                     match buffer.name {
                         Some(buffer) if native => Pointer { buffer, offset, layout },
+                        _ if !ES2 => unreachable!("only ES 2 cannot read a vertex format"),
                         _ => buffer.convert(self.gpu, conversion, offset, layout)?,
                     }
                 }
@@ -233,7 +237,7 @@ impl Replay<'_> {
     /// Has `call` draw all instances at once, or one at a time.
     #[inline]
     fn each_instance(&mut self, inputs: &Inputs, draw: &Draw, call: impl Fn(&Gpu, u32)) -> BackendResult {
-        if inputs.instanced {
+        if !ES2 || inputs.instanced {
             call(self.gpu, draw.instances);
             return Ok(());
         }

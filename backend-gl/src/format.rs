@@ -42,7 +42,7 @@ impl Formats {
     pub fn new(driver: &Driver, has: &Has) -> Self {
         Self(std::array::from_fn(|index| match Format::ALL[index] {
             format if format.is_compressed() => compressed(format, driver, has),
-            format if has.v3 => Some(sized(format, driver, has)),
+            format if has.v3() => Some(sized(format, driver, has)),
             format => unsized_es2(format, driver),
         }))
     }
@@ -56,7 +56,7 @@ impl Formats {
     }
 
     pub fn packing(&self, format: Format) -> Packing {
-        self.get(format).map_or(Packing::Plain, |storage| storage.packing)
+        self.get(format).map_or(Packing::Plain, |storage| storage.packing())
     }
 
     pub fn samples_depth(&self) -> bool {
@@ -82,9 +82,14 @@ impl Storage {
         }
     }
 
+    #[inline(always)]
+    fn packing(&self) -> Packing {
+        if crate::ES2 { self.packing } else { Packing::Plain }
+    }
+
     /// How many of the image's texels lie side by side for one of the format's.
     pub fn spread(&self) -> u32 {
-        if self.packing == Packing::Words { self.format.channels() } else { 1 }
+        if self.packing() == Packing::Words { self.format.channels() } else { 1 }
     }
 
     /// Whether GL can neither draw to it nor read it back, so that copies need the bytes on the CPU.
@@ -96,7 +101,7 @@ impl Storage {
     pub fn pack<'a>(&self, texels: &'a [u8]) -> Cow<'a, [u8]> {
         let texel_size = self.format.block_bytes() as usize;
         let channel_size = texel_size / self.format.channels() as usize;
-        match self.packing {
+        match self.packing() {
             // JavaScript views wide numbers only at aligned addresses, which a new allocation has.
             Packing::Plain if crate::WEB && !texels.as_ptr().cast::<u32>().is_aligned() => texels.to_vec().into(),
             Packing::Plain | Packing::RawSrgb => texels.into(),
@@ -151,7 +156,7 @@ impl Storage {
     pub fn clear_value(&self, [red, green, blue, alpha]: [f32; 4]) -> [f32; 4] {
         let encode =
             |value: f32| if value < 0.003_130_8 { value * 12.92 } else { 1.055 * value.powf(1.0 / 2.4) - 0.055 };
-        match self.packing {
+        match self.packing() {
             Packing::Widened => [red, if self.format.channels() > 1 { green } else { 0.0 }, 0.0, 1.0],
             Packing::RawSrgb => [encode(red), encode(green), encode(blue), alpha],
             Packing::Plain | Packing::Words => [red, green, blue, alpha],
@@ -241,8 +246,8 @@ fn compressed(format: Format, driver: &Driver, has: &Has) -> Option<Storage> {
     let desktop = has.kind == BackendKind::Gl3;
     let s3tc = driver.has("EXT_texture_compression_s3tc");
     let s3tc_srgb = s3tc && driver.has_any(&["EXT_texture_compression_s3tc_srgb", "EXT_texture_sRGB"]);
-    let rgtc = desktop || has.v3 && driver.has("EXT_texture_compression_rgtc");
-    let bptc = has.v3 && driver.has_any(&["EXT_texture_compression_bptc", "ARB_texture_compression_bptc"]);
+    let rgtc = desktop || has.v3() && driver.has("EXT_texture_compression_rgtc");
+    let bptc = has.v3() && driver.has_any(&["EXT_texture_compression_bptc", "ARB_texture_compression_bptc"]);
     let etc2 = has.kind == BackendKind::Gles3 && !crate::WEB
         || driver.has_any(&["ARB_ES3_compatibility", "WEBGL_compressed_texture_etc"]);
     let astc = driver.has("KHR_texture_compression_astc_ldr");

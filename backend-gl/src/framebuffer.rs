@@ -19,7 +19,7 @@ pub(crate) struct Framebuffers(FxHashMap<Key, glow::Framebuffer>);
 impl Gpu {
     /// Whether a framebuffer can hold the picture's level. ES 2 has only level 0.
     pub fn can_attach(&self, picture: &Picture) -> bool {
-        picture.image.storage.draw && (self.has.v3 || picture.level == 0)
+        picture.image.storage.draw && (self.has.v3() || picture.level == 0)
     }
 
     /// Binds a framebuffer with this picture alone.
@@ -32,7 +32,7 @@ impl Gpu {
     pub fn attach(&mut self, attachments: &Attachments) -> BackendResult<glow::Framebuffer> {
         for image in attachments.iter().flatten().map(|picture| picture.image) {
             // A texture without fixed storage can be attached only at the levels that it lets shaders see.
-            if self.has.v3 && !self.has.texture_storage && image.shape.levels > 1 {
+            if self.has.v3() && !self.has.texture_storage && image.shape.levels > 1 {
                 self.bind_image(0, image, crate::image::Params::nearest(0, image.shape.levels));
             }
         }
@@ -49,7 +49,7 @@ impl Gpu {
         let points: Vec<u32> = (gl::COLOR_ATTACHMENT0..).take(colors.clone().count()).collect();
         colors.zip(&points).for_each(|(picture, &point)| self.attach_at(point, picture));
         if let Some(depth) = &attachments[DEPTH] {
-            match (depth.image.storage.format.has_stencil(), self.has.v3 || crate::WEB) {
+            match (depth.image.storage.format.has_stencil(), self.has.v3() || crate::WEB) {
                 (true, true) => self.attach_at(gl::DEPTH_STENCIL_ATTACHMENT, depth),
                 (true, false) => [gl::DEPTH_ATTACHMENT, gl::STENCIL_ATTACHMENT]
                     .into_iter()
@@ -59,7 +59,7 @@ impl Gpu {
         }
         if points.len() > 1 {
             self.gl.draw_buffers(&points);
-        } else if points.is_empty() && self.has.v3 {
+        } else if points.is_empty() && self.has.v3() {
             self.gl.draw_buffers(&[gl::NONE]);
             self.gl.read_buffer(gl::NONE);
         }
@@ -102,7 +102,7 @@ impl Gpu {
     pub fn clear_color(&self, index: usize, picture: &Picture, color: [f32; 4]) {
         let storage = &picture.image.storage;
         let color = storage.clear_value(color);
-        if !self.has.v3 {
+        if !self.has.v3() {
             self.gl.clear_color(color[0], color[1], color[2], color[3]);
             return self.gl.clear(gl::COLOR_BUFFER_BIT);
         }

@@ -90,7 +90,7 @@ impl Gpu {
 
     pub fn start_validation(&mut self) {
         self.messages = Some(Vec::new());
-        if self.has.debug {
+        if self.has.debug() {
             let any = glow::DONT_CARE;
             self.gl.debug_message_control(any, any, any, &[], false);
             for kind in [glow::DEBUG_TYPE_ERROR, glow::DEBUG_TYPE_UNDEFINED_BEHAVIOR] {
@@ -116,7 +116,7 @@ impl Gpu {
                 },
             }
         }
-        if let Some(messages) = self.messages.as_mut().filter(|_| self.has.debug)
+        if let Some(messages) = self.messages.as_mut().filter(|_| self.has.debug())
             && self.gl.get_parameter_i32(glow::DEBUG_LOGGED_MESSAGES) > 0
         {
             messages.extend(self.gl.get_debug_message_log(16).iter().map(|entry| format!("{entry:?}")));
@@ -126,20 +126,20 @@ impl Gpu {
 
     /// Names an object for tools such as RenderDoc.
     pub fn label(&self, kind: u32, object: impl Named, label: &str) {
-        if self.has.debug {
+        if self.has.debug() {
             self.gl.object_label(kind, object.number(), Some(short(label)));
         }
     }
 
     pub fn push_debug_group(&mut self, label: &str) {
         self.debug_depth += 1;
-        if self.has.debug && self.debug_depth <= DEBUG_DEPTH {
+        if self.has.debug() && self.debug_depth <= DEBUG_DEPTH {
             self.gl.push_debug_group(glow::DEBUG_SOURCE_APPLICATION, 0, short(label));
         }
     }
 
     pub fn pop_debug_group(&mut self) {
-        if self.has.debug && self.debug_depth <= DEBUG_DEPTH {
+        if self.has.debug() && self.debug_depth <= DEBUG_DEPTH {
             self.gl.pop_debug_group();
         }
         self.debug_depth -= 1;

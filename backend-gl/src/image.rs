@@ -112,8 +112,11 @@ pub(crate) struct Picture<'a> {
 impl Image {
     pub fn picture(&self, level: u32, layer: u32) -> Picture<'_> {
         let [width, height, _] = self.shape.level_size(level);
-        let ([x, y], level, layer) =
-            if self.shape.sheet { (self.sheet.corner(level, layer), 0, 0) } else { ([0, 0], level, layer) };
+        let ([x, y], level, layer) = if crate::ES2 && self.shape.sheet {
+            (self.sheet.corner(level, layer), 0, 0)
+        } else {
+            ([0, 0], level, layer)
+        };
         Picture { image: self, level, layer, rect: Rect::new(x, y, width, height) }
     }
 
@@ -179,7 +182,7 @@ impl Gpu {
 
     fn lay_out(&self, storage: &Storage, shape: &Shape) -> BackendResult<(Sheet, [u32; 2])> {
         let [width, height, layers] = shape.size;
-        let (levels, layers) = if shape.sheet { (shape.levels, layers) } else { (1, 1) };
+        let (levels, layers) = if crate::ES2 && shape.sheet { (shape.levels, layers) } else { (1, 1) };
         let mut sheet = Sheet { size: [width, height], levels, columns: 1 };
         let cell = [sheet.cell()[0] * storage.spread(), sheet.cell()[1]];
         let limit = self.has.texture_size;

@@ -40,6 +40,8 @@ pub use open::{adapters, open};
 
 /// Whether this is WebGL, which has rules of its own.
 const WEB: bool = cfg!(target_family = "wasm");
+/// Whether the program has `gles2`. If not, testing this leaves its emulations out of the download.
+const ES2: bool = cfg!(feature = "gles2");
 
 use context::Context;
 use gpu::Gpu;

@@ -1,5 +1,6 @@
 //! Compiling and linking, in two steps so that a driver with threads of its own can work in between.
 
+use crate::cache::ProgramCache;
 use crate::gpu::{Gpu, named};
 use glow::{self as gl, HasContext};
 use tercet_renderer_core::backend::{BackendError, BackendResult};
@@ -14,13 +15,17 @@ pub(crate) struct Linking {
 }
 
 impl Gpu {
+    fn cache(&self) -> Option<&ProgramCache> {
+        self.cache.as_ref().filter(|_| !crate::WEB)
+    }
+
     /// Attributes get their places in the list as indices.
     pub fn start_link(&self, sources: [&str; 2], attributes: &[impl AsRef<str>]) -> BackendResult<Linking> {
         let api = &self.gl;
         let names = || attributes.iter().map(AsRef::as_ref);
-        let key = self.cache.as_ref().map(|_| sources.into_iter().chain(names()).collect::<Vec<_>>().join("\0"));
+        let key = self.cache().map(|_| sources.into_iter().chain(names()).collect::<Vec<_>>().join("\0"));
         let program = named(api.create_program())?;
-        if let Some(binary) = self.cache.as_ref().zip(key.as_ref()).and_then(|(cache, key)| cache.load(key)) {
+        if let Some(binary) = self.cache().zip(key.as_ref()).and_then(|(cache, key)| cache.load(key)) {
             // SAFETY: its checksum and header say that it is what this driver wrote.
             unsafe { api.raw.program_binary(program, &binary) };
             if api.get_program_link_status(program) {
@@ -37,7 +42,7 @@ impl Gpu {
             api.attach_shader(program, shader);
         }
         names().zip(0..).for_each(|(name, index)| api.bind_attrib_location(program, index, name));
-        if key.is_some() && self.has.v3 {
+        if key.is_some() && self.has.v3() {
             api.program_binary_retrievable_hint(program, true);
         }
         api.link_program(program);
@@ -53,7 +58,7 @@ impl Gpu {
             self.abandon_link(linking);
             return Err(BackendError::Driver(format!("the driver refused the shaders: {}", log.join("\n").trim())));
         }
-        if let (Some(cache), Some(key)) = (&self.cache, &linking.key) {
+        if let (Some(cache), Some(key)) = (self.cache(), &linking.key) {
             api.get_program_binary(program).inspect(|binary| cache.store(key, binary));
         }
         for shader in linking.shaders.into_iter().flatten() {

@@ -44,8 +44,11 @@ pub fn open(kind: BackendKind, options: &OpenOptions) -> BackendResult<Box<dyn B
         return Err(BackendError::Unsupported(why));
     }
 
-    let cache =
-        options.cache.as_deref().filter(|_| has.program_binaries).map(|folder| ProgramCache::new(folder, &driver));
+    let cache = options
+        .cache
+        .as_deref()
+        .filter(|_| !crate::WEB && has.program_binaries)
+        .map(|folder| ProgramCache::new(folder, &driver));
     let mut gpu = Gpu::new(gl, has, Formats::new(&driver, &has), cache);
     if crate::WEB {
         reset(&gpu);
@@ -75,7 +78,7 @@ fn choose(kind: BackendKind, options: &OpenOptions) -> BackendResult<Candidate> 
     for candidate in candidates(kind, options) {
         match candidate {
             Err(error) => failure = failure.or(Some(error)),
-            Ok(found) if !found.adapter.name.to_lowercase().contains(&wanted.to_lowercase()) => {
+            Ok(found) if !found.adapter.name.to_ascii_lowercase().contains(&wanted.to_ascii_lowercase()) => {
                 others.push(format!("`{}`", found.adapter.name));
             }
             Ok(found) if found.adapter.kind == AdapterKind::Discrete => return Ok(found),
@@ -119,7 +122,7 @@ fn reset(Gpu { gl: api, has, .. }: &Gpu) {
             api.vertex_attrib_divisor(index, 0);
         }
     }
-    if has.v3 {
+    if has.v3() {
         (0..caps::number(api, gl::MAX_COMBINED_TEXTURE_IMAGE_UNITS)).for_each(|unit| api.bind_sampler(unit, None));
     }
 }

@@ -11,8 +11,7 @@ use crate::raster::{Output, Raster};
 use crate::state::MAX_UNITS;
 use crate::units::Unit;
 use std::cell::{OnceCell, RefCell};
-use std::collections::BTreeMap;
-use tercet_renderer_core::backend::{BackendError, BackendResult, Layout, LayoutEntry, PipelineInfo, Table};
+use tercet_renderer_core::backend::{BackendError, BackendResult, Layout, LayoutEntry, PipelineInfo, Table, sort_few};
 use tercet_renderer_core::{ColorTarget, MAX_GROUPS, Topology};
 use tercet_shader_types::glsl::LookupKind;
 
@@ -59,7 +58,9 @@ impl Pipeline {
         let recipe = Recipe::new(gpu, layouts, info)?;
         let inputs = Inputs::new(&has, &mut gpu.known_inputs, &recipe.stages[0].glsl.attributes, &info.streams);
         let numbered = recipe.stages.iter().flat_map(|stage| stage.units.iter().zip(units(stage, has.texture_lod)));
-        let units: Vec<_> = numbered.collect::<BTreeMap<_, _>>().into_values().collect();
+        let mut numbered: Vec<_> = numbered.collect();
+        sort_few(&mut numbered, |a, b| a.0 < b.0);
+        let units: Vec<_> = numbered.into_iter().map(|(_, unit)| unit).collect();
         if units.len() > MAX_UNITS - usize::from(!has.derivatives) {
             return Err(BackendError::Unsupported(format!("its stages read {} textures; bind fewer", units.len())));
         }
@@ -76,7 +77,7 @@ impl Pipeline {
         let mut varyings = info.fragment.iter().flat_map(|stage| &stage.entry_point().inputs);
         let flat =
             varyings.any(|port| port.interpolation.starts_with("flat") && !port.interpolation.ends_with("either"));
-        let first_last = flat && has.v3 && !has.first_vertex && info.topology != Topology::Points;
+        let first_last = flat && has.v3() && !has.first_vertex && info.topology != Topology::Points;
         let linking = recipe.start(gpu, &inputs, 0)?;
         Ok(Self {
             raster: raster(gpu, info),

@@ -1,5 +1,6 @@
 //! A pipeline's GLSL with this device's switches set, and the uniforms of the program that it links to.
 
+use crate::ES2;
 use crate::attributes::Inputs;
 use crate::format::Packing;
 use crate::gpu::Gpu;
@@ -9,7 +10,9 @@ use crate::pipeline::Pipeline;
 use crate::uniforms::{Form, Hidden, Upload};
 use std::cell::Cell;
 use std::fmt::Write;
-use tercet_renderer_core::backend::{BackendError, BackendResult, Layout, LayoutEntry, PipelineInfo, StageInfo, Table};
+use tercet_renderer_core::backend::{
+    BackendError, BackendResult, Layout, LayoutEntry, PipelineInfo, StageInfo, Table, sort_few,
+};
 use tercet_renderer_core::{Label, MAX_GROUPS};
 use tercet_shader_types::glsl::{DERIVATIVES, Glsl, HiddenValue, RULER, RowSource, SHEETS, TEXTURE_LOD};
 use tercet_shader_types::{BindingKind, Target};
@@ -93,17 +96,17 @@ impl Recipe {
     }
 
     fn source(&self, gpu: &Gpu, stage: &Stage, sheets: u32) -> String {
-        let switched = stage.units.iter().zip(&stage.glsl.lookups).filter(|&(unit, _)| sheets >> unit & 1 == 1);
+        let switched = stage.units.iter().zip(&stage.glsl.lookups).filter(|&(unit, _)| ES2 && sheets >> unit & 1 == 1);
         let mut defines: Vec<String> = switched.filter_map(|(_, lookup)| lookup.switch.clone()).collect();
         defines.extend((!defines.is_empty()).then(|| SHEETS.to_owned()));
         let mut ending = String::new();
         if stage.is_fragment {
             defines.extend(self.shared_immediates().map(|[vertex, fragment]| format!("{fragment} {vertex}")));
-            if !gpu.has.v3 {
+            if !gpu.has.v3() {
                 defines.extend(gpu.has.derivatives.then(|| DERIVATIVES.to_owned()));
                 defines.extend(gpu.has.texture_lod.then(|| TEXTURE_LOD.to_owned()));
             }
-            if !self.encoded.is_empty() {
+            if ES2 && !self.encoded.is_empty() {
                 defines.push("main tc_linear_main".to_owned());
                 ending = self.encoding_main(stage);
             }
@@ -132,7 +135,7 @@ fn number_units(stages: &mut [Stage]) {
         let keys = stage.glsl.units.iter().map(|unit| (place(unit.texture), unit.sampler.map(place)));
         all.extend(keys.enumerate().map(|(index, key)| (key, position, index)));
     }
-    all.sort_unstable();
+    sort_few(&mut all, |a, b| a < b);
     for ((_, stage, index), unit) in all.into_iter().zip(0..) {
         stages[stage].units[index] = unit;
     }
@@ -195,7 +198,7 @@ impl Program {
             let form = Form::Words(16 * array.length as usize);
             self.immediates.extend(locate(&array.name, 0).map(|location| Upload::new(location, form)));
         }
-        let Some(plan) = &stage.glsl.rows else { return };
+        let Some(plan) = stage.glsl.rows.as_ref().filter(|_| ES2) else { return };
         let mut first = 0;
         for rows in plan.rows.chunk_by(|row, next| row.source == next.source) {
             let lanes = rows.iter().flat_map(|row| row.lanes).collect();

@@ -34,7 +34,7 @@ impl Readback {
         let layer_size = width * height * storage.read_as().2;
         let held = match texture.shadowed(area) {
             Some(texels) => Held::Texels(texels),
-            None if gpu.has.v3 => {
+            None if gpu.has.v3() => {
                 Held::Buffer { buffer: named(gpu.gl.create_buffer())?, size: layer_size * depth, fence: None }
             }
             None => Held::Copies { layers: Vec::new(), polls: 0 },
@@ -86,12 +86,7 @@ impl Readback {
                 return Ok(None);
             }
             Held::Copies { layers, .. } => {
-                let mut bytes = vec![0; self.layer_size * layers.len()];
-                for (layer, bytes) in layers.iter().zip(bytes.chunks_exact_mut(self.layer_size)) {
-                    // SAFETY: rows have no padding, so the slice has the picture's size.
-                    unsafe { read(gpu, layer.whole(), PixelPackData::Slice(Some(bytes))) }?;
-                }
-                bytes
+                layers.iter().map(|layer| read_now(gpu, layer.whole())).collect::<BackendResult<Vec<_>>>()?.concat()
             }
         };
         gpu.check()?;
@@ -108,6 +103,15 @@ impl Readback {
             Held::Copies { layers, .. } => layers.into_iter().for_each(|layer| gpu.return_scratch(layer)),
         }
     }
+}
+
+/// The picture in its [`Storage::read_as`] form. This waits for the GPU.
+pub(crate) fn read_now(gpu: &mut Gpu, picture: Picture) -> BackendResult<Vec<u8>> {
+    let [width, height] = picture.size().map(|edge| edge as usize);
+    let mut bytes = vec![0; width * height * picture.image.storage.read_as().2];
+    // SAFETY: rows have no padding, so the slice has the picture's size.
+    unsafe { read(gpu, picture, PixelPackData::Slice(Some(&mut bytes))) }?;
+    Ok(bytes)
 }
 
 /// # Safety

@@ -60,7 +60,7 @@ pub(crate) fn replay(
     pass: &Commands,
 ) -> BackendResult {
     let Objects { buffers, textures, groups, pipelines, .. } = objects;
-    if gpu.has.v3 && !pass.uniforms.is_empty() {
+    if gpu.has.v3() && !pass.uniforms.is_empty() {
         let buffer = gpu.gl.buffer_in(&mut gpu.recorded_uniforms)?;
         gpu.gl.bind_buffer(gl::UNIFORM_BUFFER, Some(buffer));
         gpu.gl.buffer_data_u8_slice(gl::UNIFORM_BUFFER, &pass.uniforms, gl::STREAM_DRAW);

@@ -29,7 +29,7 @@ impl Sampler {
             anisotropy: desc.anisotropy.clamp(1, gpu.has.anisotropy.max(1)) as u16,
             ..Params::nearest(0, 1)
         };
-        let name = gpu.has.v3.then(|| named(gpu.gl.create_sampler())).transpose()?;
+        let name = gpu.has.v3().then(|| named(gpu.gl.create_sampler())).transpose()?;
         if let Some(name) = name {
             let set = |parameter, value: u32| gpu.gl.sampler_parameter_i32(name, parameter, value as i32);
             set(gl::TEXTURE_MIN_FILTER, params.min.into());

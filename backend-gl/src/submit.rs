@@ -85,7 +85,7 @@ impl GlBackend {
 
     /// Sends the commands on their way. ES 2 has no fences, and a browser paces frames by itself.
     fn pace(&mut self) -> BackendResult {
-        if !self.gpu.has.v3 || crate::WEB {
+        if !self.gpu.has.v3() || crate::WEB {
             self.gpu.gl.flush();
             return Ok(());
         }

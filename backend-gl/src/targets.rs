@@ -74,7 +74,7 @@ fn load(
     let attachments = attachments(textures, targets, stand_ins);
     let framebuffer = gpu.attach(&attachments)?;
     gpu.open_area(Rect::new(0, 0, targets.size[0], targets.size[1]));
-    let clears_all = !gpu.has.v3 && targets.colors[1].is_some();
+    let clears_all = !gpu.has.v3() && targets.colors[1].is_some();
     for (index, color) in colors.into_iter().enumerate() {
         let Some((color, picture)) = color.zip(attachments[index]) else { continue };
         if clears_all {

@@ -50,7 +50,7 @@ impl Texture {
         let Some(storage) = gpu.formats.get(desc.format) else { return refuse("the device lacks this format") };
         let mut shape = Shape::of(desc);
         let seams = desc.dimension == Dimension::Cube && !gpu.has.seamless_cubes && !desc.format.is_compressed();
-        shape.sheet = !gpu.has.v3 && (seams || !es2_can_hold(&gpu.has, &storage, &shape));
+        shape.sheet = !gpu.has.v3() && (seams || !es2_can_hold(&gpu.has, &storage, &shape));
         if shape.sheet && desc.format.is_compressed() {
             return refuse(
                 "ES 2 takes compressed textures only as 2D or cubes, with one level or with all levels of a size that \
@@ -133,7 +133,7 @@ impl Texture {
     }
 
     pub fn add_mirror(&mut self, gpu: &mut Gpu, first_level: u32, shape: Shape) -> BackendResult<usize> {
-        if gpu.has.v3 && self.home.storage.format.is_compressed() {
+        if gpu.has.v3() && self.home.storage.format.is_compressed() {
             let why = "GL cannot bind two ranges of one compressed texture's levels at once; bind the same range twice";
             return Err(BackendError::Unsupported(why.into()));
         }

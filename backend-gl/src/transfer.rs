@@ -4,6 +4,7 @@ use crate::blit::{Blit, Shader};
 use crate::format::{Packing, Storage};
 use crate::gpu::Gpu;
 use crate::image::{Image, Params, Picture, Shape};
+use crate::readback;
 use glow as gl;
 use tercet_renderer_core::backend::BackendResult;
 use tercet_renderer_core::{Format, FormatKind};
@@ -73,10 +74,23 @@ impl Gpu {
             return self.with_copy(from, |gpu, copy| gpu.copy(copy, to));
         }
         if from.image.storage.format.has_depth() {
-            return if self.has.v3 { self.blit_framebuffer(from, to, gl::NEAREST) } else { self.draw_level(from, to) };
+            return if self.has.v3() {
+                self.blit_framebuffer(from, to, gl::NEAREST)
+            } else {
+                self.draw_level(from, to)
+            };
         }
-        if self.has.v3 && self.can_attach(&to) {
+        if self.has.v3() && self.can_attach(&to) {
             return self.blit_framebuffer(from, to, gl::NEAREST);
+        }
+        // WebGL 1 cannot copy into an sRGB texture.
+        if crate::WEB && !self.has.v3() && to.image.storage.internal == gl::SRGB_ALPHA {
+            if self.can_attach(&to) {
+                return self.draw_level(from, to);
+            }
+            let texels = readback::read_now(self, from)?;
+            self.upload(to, &texels);
+            return Ok(());
         }
         self.attach_one(from)?;
         self.edit(to.image);
@@ -114,7 +128,7 @@ impl Gpu {
     pub fn reduce(&mut self, image: &Image, level: u32, layer: u32) -> BackendResult {
         let to = image.picture(level, layer);
         let [above, here] = [level - 1, level].map(|level| image.shape.level_size(level)[2]);
-        if self.has.v3 && above == here {
+        if self.has.v3() && above == here {
             return self.blit_framebuffer(image.picture(level - 1, layer), to, gl::LINEAR);
         }
         let depth = (layer as f32 + 0.5) * above as f32 / here as f32 - 0.5;

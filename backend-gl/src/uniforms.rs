@@ -56,6 +56,7 @@ impl Upload {
             Form::Words(size) => {
                 gl.uniform_4_u32_slice(location, bytemuck::cast_slice(aligned(&block[..*size], staging)))
             }
+            _ if !crate::ES2 => {}
             Form::Floats(range) => gl.uniform_4_f32_slice(location, aligned(&block[range.clone()], staging)),
             Form::Lanes(lanes) => {
                 staging.clear();

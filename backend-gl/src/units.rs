@@ -45,7 +45,7 @@ impl Unit {
     #[inline]
     fn params(&self, has: &Has, view: &View, sampler: Option<&Sampler>) -> Option<Params> {
         let levels = view.shape.levels;
-        if has.v3 {
+        if has.v3() {
             return Some(Params::nearest(view.first_level, levels));
         }
         if !view.es2_native || self.kind == LookupKind::Sheet {
@@ -104,7 +104,7 @@ impl<'a> Replay<'a> {
     #[inline]
     fn is_home(&self, view: &View, home: &Image) -> bool {
         let has = &self.gpu.has;
-        match has.v3 {
+        match has.v3() {
             // Without fixed storage, narrowing the levels would also detach the one that the pass draws to.
             true => has.texture_storage || view.shape.levels == home.shape.levels || !self.draws_to(view.texture),
             false => view.first_level == 0 && !home.shape.sheet,
@@ -132,7 +132,7 @@ impl<'a> Replay<'a> {
             choices[index] = Some(self.choose(view, params, &taken)?);
         }
         let program = pipeline.program(self.gpu, sheets)?;
-        if program.reads_ruler {
+        if crate::ES2 && program.reads_ruler {
             self.gpu.bind_ruler(pipeline.units.len())?;
         }
         self.resume(pipeline, program);
@@ -144,7 +144,9 @@ impl<'a> Replay<'a> {
             self.gpu.bind_image(index, image, choice.params);
             self.gpu.bind_sampler(index, sampler.and_then(|sampler| sampler.name));
             self.reads_homes &= choice.mirror.is_none();
-            for hidden in program.hidden.iter().filter(|hidden| hidden.value == HiddenValue::Sheet(index as u32)) {
+            for hidden in
+                program.hidden.iter().filter(|hidden| crate::ES2 && hidden.value == HiddenValue::Sheet(index as u32))
+            {
                 hidden.set(self.gpu, describe_sheet(image, sampler));
             }
         }

@@ -25,7 +25,9 @@ pub(crate) fn describe(adapter: &wgpu::Adapter) -> Adapter {
         wgpu::DeviceType::Cpu => AdapterKind::Software,
     };
     let driver = format!("{:?} {} {}", info.backend, info.driver, info.driver_info);
-    Adapter::new(BackendKind::Wgpu, info.name, driver.trim_end().to_owned(), kind)
+    // Browsers keep the name to themselves.
+    let name = if info.name.is_empty() { "WebGPU".to_owned() } else { info.name };
+    Adapter::new(BackendKind::Wgpu, name, driver.trim_end().to_owned(), kind)
 }
 
 pub(crate) fn query(gpu: &Gpu, debug: bool) -> Caps {

@@ -66,7 +66,7 @@ impl Gpu {
         device.on_uncaptured_error(Arc::new(move |error| errors.add(error)));
         device.set_device_lost_callback(move |reason, why| {
             if reason != wgpu::DeviceLostReason::Destroyed {
-                log::error!("wgpu lost its device: {why}");
+                log::warn!("wgpu lost its device: {why}");
             }
             loss.lock().lost = true;
         });
@@ -165,5 +165,13 @@ impl Gpu {
     /// Whether `fault` was injected and has not happened yet.
     pub fn take_fault(&self, fault: Fault) -> bool {
         self.fault.get() == Some(fault) && self.fault.take().is_some()
+    }
+}
+
+/// A browser would otherwise hold the GPU's memory until its collector comes.
+#[cfg(target_family = "wasm")]
+impl Drop for Gpu {
+    fn drop(&mut self) {
+        self.device.destroy();
     }
 }

@@ -4,6 +4,7 @@
 //! second layout and a second bind group, for pipelines with immediates.
 
 use crate::gpu::Gpu;
+use crate::wgsl::tokens;
 use std::ops::Range;
 use tercet_renderer_core::MAX_GROUPS;
 
@@ -33,31 +34,6 @@ pub(crate) fn as_uniforms(wgsl: &str, binding: u32) -> String {
         copied = tokens[last].end;
     }
     rewritten + &wgsl[copied..]
-}
-
-/// The words and single symbols outside comments.
-fn tokens(wgsl: &str) -> Vec<Range<usize>> {
-    let in_word = |c: char| c == '_' || c.is_ascii_alphanumeric() || !(c.is_ascii() || c.is_whitespace());
-    let (mut tokens, mut at, mut comment_depth) = (Vec::new(), 0, 0);
-    while let Some(next) = wgsl[at..].chars().next() {
-        let rest = &wgsl[at..];
-        at += if rest.starts_with("/*") {
-            comment_depth += 1;
-            2
-        } else if comment_depth > 0 && rest.starts_with("*/") {
-            comment_depth -= 1;
-            2
-        } else if comment_depth > 0 || next.is_whitespace() {
-            next.len_utf8()
-        } else if rest.starts_with("//") {
-            rest.find(['\n', '\r']).unwrap_or(rest.len())
-        } else {
-            let length = rest.find(|c| !in_word(c)).unwrap_or(rest.len()).max(next.len_utf8());
-            tokens.push(at..at + length);
-            length
-        };
-    }
-    tokens
 }
 
 #[cfg(test)]

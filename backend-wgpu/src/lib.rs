@@ -27,6 +27,7 @@ mod readback;
 mod replay;
 mod texture;
 mod timer;
+mod wgsl;
 mod window;
 
 pub use open::{adapters, open};

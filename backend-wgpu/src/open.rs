@@ -68,6 +68,12 @@ fn instance(flags: InstanceFlags) -> BackendResult<wgpu::Instance> {
 }
 
 async fn ranked_adapters(instance: &wgpu::Instance) -> Vec<wgpu::Adapter> {
+    // A browser offers one adapter for each request. This asks for the GPU that the GL backends ask for.
+    if cfg!(target_family = "wasm") {
+        let power_preference = wgpu::PowerPreference::HighPerformance;
+        let options = wgpu::RequestAdapterOptions { power_preference, ..Default::default() };
+        return instance.request_adapter(&options).await.into_iter().collect();
+    }
     let mut adapters = instance.enumerate_adapters(APIS).await;
     adapters.sort_by_cached_key(|adapter| caps::describe(adapter).kind);
     adapters
@@ -78,9 +84,9 @@ async fn choose_adapter(instance: &wgpu::Instance, options: &OpenOptions) -> Bac
     if adapters.is_empty() {
         return Err(BackendError::Unsupported("found no Vulkan, Metal, Direct3D 12 or WebGPU adapter".into()));
     }
-    let names = adapters.iter().map(|adapter| adapter.get_info().name).collect::<Vec<_>>().join(", ");
+    let names = adapters.iter().map(|adapter| caps::describe(adapter).name).collect::<Vec<_>>().join(", ");
     if let Some(wanted) = &options.adapter {
-        adapters.retain(|adapter| adapter.get_info().name.to_lowercase().contains(&wanted.to_lowercase()));
+        adapters.retain(|adapter| caps::describe(adapter).name.to_lowercase().contains(&wanted.to_lowercase()));
         if adapters.is_empty() {
             return Err(BackendError::Unsupported(format!(
                 "no adapter's name contains `{wanted}`; there are: {names}"

@@ -161,6 +161,9 @@ impl WgpuBackend {
         if !self.gpu.has_immediates() && !material.immediates.is_empty() {
             wgsl = immediates::as_uniforms(&wgsl, immediates::binding(&self.gpu)).into();
         }
+        if cfg!(target_family = "wasm") {
+            wgsl = crate::wgsl::allow_any_derivatives(&wgsl).into();
+        }
         let desc = wgpu::ShaderModuleDescriptor { label: Some(&material.name), source: wgpu::ShaderSource::Wgsl(wgsl) };
         let module = self.gpu.device.create_shader_module(desc);
         self.gpu.checked(()).map_err(|error| with_compiler_messages(error, &module))?;

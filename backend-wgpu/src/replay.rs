@@ -183,6 +183,8 @@ impl WgpuBackend {
                     binder.set_layout(&pipeline.layout);
                 }
                 Command::SetGroup { index, group, offsets } => binder.set_group(index, &self.groups[group], offsets),
+                // Browsers would warn of it.
+                Command::Dispatch { workgroups, .. } if workgroups.contains(&0) => {}
                 Command::Dispatch { workgroups: [x, y, z], immediates } => {
                     binder.set_immediates(immediates);
                     binder.pass.dispatch_workgroups(x, y, z);

@@ -7,7 +7,7 @@ use tercet_renderer_core::backend::{BackendError, BackendResult, Fault, Present,
 use tercet_renderer_core::{PresentMode, WindowHandle};
 use wgpu::{CurrentSurfaceTexture as Acquired, TextureFormat};
 
-/// In order of preference. Any other could change the bytes that are shown.
+/// Any other could change the bytes that are shown.
 const FORMATS: [TextureFormat; 4] = [
     TextureFormat::Bgra8Unorm,
     TextureFormat::Rgba8Unorm,
@@ -86,7 +86,9 @@ fn next_texture(gpu: &Gpu, surface: &wgpu::Surface<'_>) -> Acquired {
 
 fn configure_surface(gpu: &Gpu, surface: &wgpu::Surface<'_>, config: WindowConfig) -> BackendResult {
     let offered = surface.get_capabilities(&gpu.adapter);
-    let Some(format) = FORMATS.into_iter().find(|format| offered.formats.contains(format)) else {
+    // The surface lists its favourite first.
+    let usable = offered.formats.iter().copied().filter(|format| FORMATS.contains(format));
+    let Some(format) = usable.min_by_key(TextureFormat::has_srgb_suffix) else {
         return Err(BackendError::Unsupported(format!(
             "`{}` cannot present 8-bit colour to the window; open the device with this window",
             gpu.adapter.get_info().name

@@ -64,8 +64,15 @@ fn facing(@builtin(front_facing) front: bool) -> @location(0) vec4f {
     return select(1.0 - quad.color, quad.color, front);
 }
 
+var<private> hidden: bool;
+
 @fragment
 fn slopes(@builtin(position) position: vec4f) -> @location(0) vec4f {
+    // All pixels agree here, but browsers trust no private variable, and by default refuse what follows.
+    hidden = quad.color.x < 0.0;
+    if hidden {
+        return vec4f();
+    }
     let height = dot(position.xy, quad.color.xy);
     return vec4f(dpdx(height), dpdy(height), fwidth(height), 1.0);
 }

@@ -3,6 +3,8 @@
 use super::{Driver, Named};
 use js_sys::{Array, Function, Object, Reflect};
 use raw_window_handle::RawWindowHandle;
+use std::cell::Cell;
+use std::rc::Rc;
 use std::sync::Arc;
 use tercet_renderer_core::backend::{BackendError, BackendResult, OpenOptions, WindowConfig};
 use tercet_renderer_core::{BackendKind, WindowHandle};
@@ -102,6 +104,8 @@ pub(crate) struct Context {
     canvas: JsValue,
     context: JsValue,
     is_hidden: bool,
+    /// The browser may take the context and restore it, empty, between two frames.
+    was_lost: Rc<Cell<bool>>,
 }
 
 pub(crate) struct Surface {
@@ -124,24 +128,29 @@ impl Context {
         let context = call(&canvas, "getContext", &[api.into(), attributes]).ok_or_else(|| {
             BackendError::Driver(format!("the browser has no {name}, or the canvas was used with another API"))
         })?;
-        if window.is_some() {
-            // Without this the browser never gives a lost context back.
-            let allow_restore = Closure::<dyn Fn(JsValue)>::new(|event| drop(call(&event, "preventDefault", &[])));
-            call(&canvas, "addEventListener", &["webglcontextlost".into(), allow_restore.into_js_value()]);
+        if call(&context, "isContextLost", &[]).is_some() {
+            return Err(BackendError::Driver("the browser has not yet restored the canvas's context".into()));
         }
-        Ok(Self { canvas, context, is_hidden: window.is_none() })
+        let was_lost = Rc::new(Cell::new(false));
+        if window.is_some() {
+            let was_lost = was_lost.clone();
+            let on_loss = Closure::<dyn Fn(JsValue)>::new(move |event| {
+                was_lost.set(true);
+                // Without this the browser never gives the context back.
+                call(&event, "preventDefault", &[]);
+            });
+            call(&canvas, "addEventListener", &["webglcontextlost".into(), on_loss.into_js_value()]);
+        }
+        Ok(Self { canvas, context, is_hidden: window.is_none(), was_lost })
     }
 
     /// Turns the extensions on, which a restored context needs as much as a new one.
     pub fn load(&self, kind: BackendKind, no_extensions: bool) -> BackendResult<(glow::Context, Extras, Driver)> {
         let context = &self.context;
-        if call(context, "isContextLost", &[]).is_some() {
-            return Err(BackendError::Driver("the browser has not yet restored the canvas's context".into()));
-        }
         let extension = |name: &str| call(context, "getExtension", &[name.into()]);
         let text = |name: u32| call(context, "getParameter", &[name.into()])?.as_string();
         let renderer = extension("WEBGL_debug_renderer_info").map_or(glow::RENDERER, |_| UNMASKED_RENDERER);
-        let is_first = kind == BackendKind::Gles2;
+        let is_first = !crate::caps::is_v3(kind);
         let mut driver = Driver {
             renderer: text(renderer).unwrap_or_default(),
             version: text(glow::VERSION).unwrap_or_default(),
@@ -169,7 +178,7 @@ impl Context {
 
     /// A WebGL context is always current.
     pub fn enter(&self) -> BackendResult {
-        Ok(())
+        if self.was_lost.get() { Err(BackendError::DeviceLost) } else { Ok(()) }
     }
 
     pub fn leave_surface(&self) -> BackendResult {
@@ -214,6 +223,7 @@ impl Drop for Context {
     fn drop(&mut self) {
         // A page may have only a few contexts, and the collector comes too late.
         if self.is_hidden
+            && call(&self.context, "isContextLost", &[]).is_none()
             && let Some(extension) = call(&self.context, "getExtension", &["WEBGL_lose_context".into()])
         {
             call(&extension, "loseContext", &[]);

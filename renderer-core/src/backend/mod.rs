@@ -23,6 +23,16 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+/// A stable sort for a pipeline's handful of things. Each use of the standard one adds 4 KB to a browser's download.
+pub fn sort_few<T>(items: &mut [T], is_before: impl Fn(&T, &T) -> bool) {
+    for mut at in 1..items.len() {
+        while at > 0 && is_before(&items[at], &items[at - 1]) {
+            items.swap(at, at - 1);
+            at -= 1;
+        }
+    }
+}
+
 #[derive(Clone, Default)]
 pub struct OpenOptions {
     /// The first window, so that the backend can pick an adapter and display that present to it. It is not yet

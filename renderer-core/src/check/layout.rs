@@ -14,7 +14,8 @@ pub(crate) fn declared<'a>(material: &'a Material, index: u32, preferred: &[u32]
         return Err(ErrorKind::invalid(&material.name, format!("it uses group {index}, but groups run from 0 to 3")));
     }
     let mut found: Vec<_> = material.bindings.iter().zip(0..).filter(|(binding, _)| binding.group == index).collect();
-    found.sort_by_key(|(binding, at)| (binding.binding, !preferred.contains(at)));
+    let rank = |(binding, at): &(&Binding, u32)| (binding.binding, !preferred.contains(at));
+    crate::backend::sort_few(&mut found, |a, b| rank(a) < rank(b));
     found.dedup_by_key(|(binding, _)| binding.binding);
     if found.len() > MAX_ENTRIES {
         let problem = format!("group {index} has {} bindings, and the most is {MAX_ENTRIES}", found.len());

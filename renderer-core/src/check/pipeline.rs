@@ -65,7 +65,7 @@ pub(crate) fn compute(
 }
 
 fn describe(port: &Port) -> String {
-    let scalar = format!("{:?}", port.scalar).to_lowercase();
+    let scalar = format!("{:?}", port.scalar).to_ascii_lowercase();
     if port.components == 1 { scalar } else { format!("vec{}<{scalar}>", port.components) }
 }
 

@@ -26,7 +26,7 @@ pub(crate) fn find(shader: &Shader, stage: Stage, name: Option<&str>, label: &st
         return Ok(StageInfo { shader: shader.clone(), entry });
     }
     let names = of_stage().map(|(_, entry)| format!("`{}`", entry.name)).collect::<Vec<_>>().join(", ");
-    let (material, kind) = (&shader.material().name, format!("{stage:?}").to_lowercase());
+    let (material, kind) = (&shader.material().name, format!("{stage:?}").to_ascii_lowercase());
     let problem = match (name, stage) {
         (_, Stage::Vertex) if names.is_empty() => {
             format!("`{material}` has no vertex entry point; call `vertex_shader`")
@@ -62,7 +62,8 @@ pub(crate) fn needs(stages: &[&StageInfo], subject: Subject<'_>) -> Checked<(Nee
     let mut shapes = GroupShapes::default();
     let mut uniform_blocks = 0u32;
     let used: Vec<&Binding> = stages.iter().flat_map(|stage| used_by(stage)).collect();
-    for index in used.iter().map(|binding| binding.group).collect::<std::collections::BTreeSet<_>>() {
+    let group_from = |first: u32| used.iter().map(|binding| binding.group).filter(|&group| group >= first).min();
+    for index in std::iter::successors(group_from(0), |index| group_from(index.checked_add(1)?)) {
         let declared = shared_declarations(stages, &used, index, subject.label)?;
         let group = &mut needs.groups[index as usize];
         for (at, binding) in declared.iter().enumerate() {

@@ -29,17 +29,30 @@ impl Device {
         self.resources.windows.iter().next().map(|(_, record)| record.desc.handle.clone())
     }
 
-    /// On an error the device keeps the backend that it had.
+    /// Gives the first window another handle, and returns the one that it had.
+    fn replace_first_window(&mut self, handle: Option<Arc<dyn WindowHandle>>) -> Option<Arc<dyn WindowHandle>> {
+        let (first, _) = self.resources.windows.iter().next()?;
+        Some(std::mem::replace(&mut self.resources.windows.get_mut(first).ok()?.desc.handle, handle?))
+    }
+
+    /// On an error the device keeps the backend and the first window that it had.
     #[doc(hidden)]
     #[track_caller]
-    pub fn move_to(&mut self, backend: Box<dyn Backend>, profile: Option<Profile>) -> Result<Recovery, Error> {
+    pub fn move_to(
+        &mut self,
+        backend: Box<dyn Backend>,
+        profile: Option<Profile>,
+        first_window: Option<Arc<dyn WindowHandle>>,
+    ) -> Result<Recovery, Error> {
         let mut old = std::mem::replace(&mut self.driver, Driver::new(backend, profile));
         let rebuilt = self.rebuild();
         std::mem::swap(&mut self.driver, &mut old);
         let ((recovery, (render, compute)), mut new) = (rebuilt?, old);
 
         // A window takes one surface at a time, so the old ones go first.
+        let old_window = self.replace_first_window(first_window);
         if let Err(kind) = self.swap_windows(&mut new) {
+            self.replace_first_window(old_window);
             self.swap_windows(&mut new)?;
             return Err(kind.into());
         }

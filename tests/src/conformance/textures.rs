@@ -20,10 +20,11 @@ pub async fn new_textures_are_zeros(rig: &mut Rig<'_>) -> Result<()> {
     Ok(())
 }
 
-/// Five texels by five, so that no format's rows are aligned.
+/// Five texels by five, so that no format's rows are aligned, and from an odd address.
 fn noisy(rig: &mut Rig<'_>, format: Format) -> Result<Option<(Texture, Vec<u8>)>> {
     let bytes = noise(format, 25);
-    let texture = rig.create_texture_with(TextureDesc::new("noise", format, 5, 5), &bytes);
+    let shifted = [&[0][..], &bytes].concat();
+    let texture = rig.create_texture_with(TextureDesc::new("noise", format, 5, 5), &shifted[1..]);
     Ok(granted(rig.format(format).sample.is_available(), texture)?.map(|texture| (texture, bytes)))
 }
 
