@@ -1,1 +1,3 @@
-fn main() {}
+fn main() {
+    tercet_shader_compiler::Build::new("src").run();
+}

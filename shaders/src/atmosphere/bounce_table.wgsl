@@ -1,11 +1,11 @@
 //! Builds the table of multiple scattering: the second order of light, summed as a geometric series.
 
-import package::atmosphere::air::{
+import super::super::atmosphere::air::{
     PI, air, coefficients, distance_to_ground, distance_to_space, growing_step, height_along, horizon_mu
 };
-import package::atmosphere::bounces::{BOUNCE_GAIN, BOUNCE_SIZE, bounce_point};
-import package::shading::fullscreen::vs_fullscreen;
-import package::sky::sky::transmittance;
+import super::super::atmosphere::bounces::{BOUNCE_GAIN, BOUNCE_SIZE, bounce_point};
+import super::super::shading::fullscreen::vs_fullscreen;
+import super::super::sky::sky::transmittance;
 
 /// Rings of directions on each side of the horizon.
 const RINGS = 8;

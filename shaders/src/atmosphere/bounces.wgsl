@@ -1,7 +1,7 @@
 //! Light that the air has scattered more than once, as a source that shines equally in all directions.
 
-import package::atmosphere::air::{air, table_uv};
-import package::sky::sky::{table_sampler, transmittance};
+import super::super::atmosphere::air::{air, table_uv};
+import super::super::sky::sky::{table_sampler, transmittance};
 
 @group(3) @binding(6) var bounce_table: texture_2d<f32>;
 

@@ -1,13 +1,13 @@
 //! Builds the sky-view table: the air's radiance in every direction from the camera.
 //! @switch TABLED Read multiple scattering from its table, and not from the fit.
 
-import package::atmosphere::air::{
+import super::super::atmosphere::air::{
     PI, air, coefficients, cornette_shanks, distance_to_ground, distance_to_space, growing_step, height_along,
     rayleigh_phase
 };
-import package::atmosphere::bounces::{analytic_bounces, tabled_bounces};
-import package::shading::fullscreen::vs_fullscreen;
-import package::sky::sky::{SKY_VIEW_SIZE, observer, sky_view_ray, store_radiance, transmittance};
+import super::super::atmosphere::bounces::{analytic_bounces, tabled_bounces};
+import super::super::shading::fullscreen::vs_fullscreen;
+import super::super::sky::sky::{SKY_VIEW_SIZE, observer, sky_view_ray, store_radiance, transmittance};
 
 const STEPS = 32;
 

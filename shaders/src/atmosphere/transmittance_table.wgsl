@@ -1,9 +1,9 @@
 //! Builds the transmittance table. It holds square roots, which keep a low sun's colour even in 8 bits.
 
-import package::atmosphere::air::{
+import super::super::atmosphere::air::{
     TRANSMITTANCE_SIZE, coefficients, distance_to_space, growing_step, height_along, transmittance_ray
 };
-import package::shading::fullscreen::vs_fullscreen;
+import super::super::shading::fullscreen::vs_fullscreen;
 
 const STEPS = 40;
 

@@ -1,10 +1,10 @@
 //! Marches rays through a level slab of cloud, after Schneider's Nubis. Lengths are in metres.
 //! @switch ATLAS Read the noise from 2D atlases, and not from 3D textures.
 
-import package::atmosphere::air::{air, henyey_greenstein};
-import package::clouds::atlas::sample_atlas;
-import package::shading::fullscreen::vs_fullscreen;
-import package::sky::sky::{clear_sky, observer, sky_view_at, store_radiance, transmittance, view_ray};
+import super::super::atmosphere::air::{air, henyey_greenstein};
+import super::super::clouds::atlas::sample_atlas;
+import super::super::shading::fullscreen::vs_fullscreen;
+import super::super::sky::sky::{clear_sky, observer, sky_view_at, store_radiance, transmittance, view_ray};
 
 /// `Clouds` in the form that the march wants. Origins are where the camera is in each noise, in tiles.
 struct Slab {

@@ -2,8 +2,8 @@
 //!
 //! The hash is a polynomial of whole numbers that floats hold exactly, so every GPU makes the same noise.
 
-import package::clouds::atlas::atlas_voxel;
-import package::shading::fullscreen::vs_fullscreen;
+import super::super::clouds::atlas::atlas_voxel;
+import super::super::shading::fullscreen::vs_fullscreen;
 
 struct Bake {
     /// Voxels along each edge.

@@ -1,9 +1,9 @@
 //! The last pass of a frame: the scene over the sky, exposure, the tone map and the sRGB curve.
 //! @switch SKY Show the sky behind the scene, and not black.
 
-import package::frame::frame::decode_hdr;
-import package::shading::fullscreen::{Fullscreen, vs_fullscreen};
-import package::sky::sky::sky_at;
+import super::super::frame::frame::decode_hdr;
+import super::super::shading::fullscreen::{Fullscreen, vs_fullscreen};
+import super::super::sky::sky::sky_at;
 
 struct Display {
     exposure: f32,

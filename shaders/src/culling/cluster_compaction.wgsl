@@ -2,7 +2,7 @@
 //!
 //! They keep their order, so that surfaces at equal depth come out the same in every frame and mode.
 
-import package::culling::records::{DRAWN, record_texel};
+import super::super::culling::records::{DRAWN, record_texel};
 
 /// The most instances in a batch.
 const BATCH_SIZE: u32 = 128;

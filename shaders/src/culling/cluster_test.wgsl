@@ -1,7 +1,7 @@
 //! Tests each cluster's box against the frustum and the depth pyramid.
 
-import package::culling::records::{DRAWN, OCCLUDED, OUTSIDE_FRUSTUM, RECORD_ROW, record_texel};
-import package::shading::fullscreen::vs_fullscreen;
+import super::super::culling::records::{DRAWN, OCCLUDED, OUTSIDE_FRUSTUM, RECORD_ROW, record_texel};
+import super::super::shading::fullscreen::vs_fullscreen;
 
 struct Viewpoint {
     view_projection: mat4x4f,

@@ -1,8 +1,8 @@
 //! Keeps rejected clusters out of the picture on devices without indirect draws.
 //! @switch COLLAPSE Read each cluster's verdict in the vertex stage.
 
-import package::culling::cluster::ClusterInstance;
-import package::culling::records::{DRAWN, record_texel};
+import super::super::culling::cluster::ClusterInstance;
+import super::super::culling::records::{DRAWN, record_texel};
 
 @if(COLLAPSE) @group(2) @binding(0) var verdicts: texture_2d<f32>;
 

@@ -1,7 +1,7 @@
 //! Draws occluders into level 0 of the pyramid. Depth is kept as its bits, which sort as it does, because every device
 //! that has integer targets can draw to those and not all can draw to floats.
 
-import package::culling::cluster::{ClusterInstance, ClusterVertex, world_position};
+import super::super::culling::cluster::{ClusterInstance, ClusterVertex, world_position};
 
 struct OccluderView {
     view_projection: mat4x4f,

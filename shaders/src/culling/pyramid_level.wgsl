@@ -1,6 +1,6 @@
 //! Fills a level of the depth pyramid with the farthest of each 2 x 2 texels in the level below.
 
-import package::shading::fullscreen::vs_fullscreen;
+import super::super::shading::fullscreen::vs_fullscreen;
 
 @group(1) @binding(0) var below: texture_2d<u32>;
 

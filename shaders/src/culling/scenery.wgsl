@@ -1,8 +1,8 @@
 //! The material of `Scenery`: a cut-out texture, a shadowed sun, light through leaves, and haze.
 
-import package::culling::cluster::{ClusterInstance, ClusterVertex, tinted_color, world_normal, world_position};
-import package::frame::frame::{frame, to_target};
-import package::shading::depth::unpack_depth;
+import super::super::culling::cluster::{ClusterInstance, ClusterVertex, tinted_color, world_normal, world_position};
+import super::super::frame::frame::{frame, to_target};
+import super::super::shading::depth::unpack_depth;
 
 struct Outdoors {
     /// From the world to the shadow map's texels, and to its depth.

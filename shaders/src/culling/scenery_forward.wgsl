@@ -1,8 +1,8 @@
 //! Draws clusters and shades every fragment.
 
-import package::culling::cluster::{ClusterInstance, ClusterVertex};
-import package::culling::collapse::unless_rejected;
-import package::culling::scenery::{CUTOFF, Surface, albedo, albedo_sampler, shade, surface_of};
+import super::super::culling::cluster::{ClusterInstance, ClusterVertex};
+import super::super::culling::collapse::unless_rejected;
+import super::super::culling::scenery::{CUTOFF, Surface, albedo, albedo_sampler, shade, surface_of};
 
 @vertex
 fn vs_main(vertex: ClusterVertex, instance: ClusterInstance) -> Surface {

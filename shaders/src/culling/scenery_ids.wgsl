@@ -1,10 +1,10 @@
 //! Draws clusters without shading: into the visibility buffer, or into the shadow map.
 
-import package::culling::cluster::{ClusterInstance, ClusterVertex, world_position};
-import package::culling::collapse::unless_rejected;
-import package::culling::records::VERTEX_BITS;
-import package::culling::scenery::{CUTOFF, albedo, albedo_sampler};
-import package::shading::depth::pack_depth;
+import super::super::culling::cluster::{ClusterInstance, ClusterVertex, world_position};
+import super::super::culling::collapse::unless_rejected;
+import super::super::culling::records::VERTEX_BITS;
+import super::super::culling::scenery::{CUTOFF, albedo, albedo_sampler};
+import super::super::shading::depth::pack_depth;
 
 struct IdView {
     view_projection: mat4x4f,

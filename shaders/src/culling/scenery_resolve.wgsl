@@ -1,10 +1,10 @@
 //! Shades each pixel of the visibility buffer once, from the triangle that its id names.
 
-import package::culling::cluster::{ClusterInstance, ClusterVertex};
-import package::culling::records::{VERTEX_BITS, record_texel};
-import package::culling::scenery::{Surface, albedo, albedo_sampler, shade, surface_of};
-import package::frame::frame::{frame, screen_uv};
-import package::shading::fullscreen::vs_fullscreen;
+import super::super::culling::cluster::{ClusterInstance, ClusterVertex};
+import super::super::culling::records::{VERTEX_BITS, record_texel};
+import super::super::culling::scenery::{Surface, albedo, albedo_sampler, shade, surface_of};
+import super::super::frame::frame::{frame, screen_uv};
+import super::super::shading::fullscreen::vs_fullscreen;
 
 @group(2) @binding(0) var ids: texture_2d<u32>;
 /// As in the instance stream, but with the cluster's first vertex in place of its number.

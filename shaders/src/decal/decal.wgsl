@@ -1,10 +1,10 @@
 //! A picture projected on to the ground: a stain, a scratch or paint.
 
-import package::frame::frame::frame;
-import package::mesh::vertex::{MeshInput, place, unit};
-import package::shading::brdf::PI;
-import package::shading::wet::{weather_wetness, wet_shade};
-import package::surroundings::surroundings::{ambient_light, over_scene, shadow_point, sunlight};
+import super::super::frame::frame::frame;
+import super::super::mesh::vertex::{MeshInput, place, unit};
+import super::super::shading::brdf::PI;
+import super::super::shading::wet::{weather_wetness, wet_shade};
+import super::super::surroundings::surroundings::{ambient_light, over_scene, shadow_point, sunlight};
 
 /// How a decal covers the surfaces in its box.
 struct DecalLook {

@@ -1,8 +1,8 @@
 //! Turns the depth buffer into packed linear depth.
 
-import package::frame::frame::{frame, linear_depth};
-import package::shading::depth::pack_depth;
-import package::shading::fullscreen::{Fullscreen, vs_fullscreen};
+import super::super::frame::frame::{frame, linear_depth};
+import super::super::shading::depth::pack_depth;
+import super::super::shading::fullscreen::{Fullscreen, vs_fullscreen};
 
 @group(1) @binding(0) var depth_buffer: texture_depth_2d;
 

@@ -1,8 +1,8 @@
 //! Draws the shape of objects without shading them.
 
-import package::frame::frame::frame;
-import package::mesh::vertex::{MeshInput, place, placement, unit};
-import package::shading::depth::pack_depth;
+import super::super::frame::frame::frame;
+import super::super::mesh::vertex::{MeshInput, place, placement, unit};
+import super::super::shading::depth::pack_depth;
 
 struct Shape {
     @builtin(position) position: vec4f,

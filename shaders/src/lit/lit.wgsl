@@ -1,11 +1,11 @@
 //! An opaque surface under the sun, the sky and the weather.
 //! @switch CUBEMAP Reflect a cube map instead of `env_color`.
 
-import package::frame::frame::{frame, to_target};
-import package::mesh::vertex::{MeshInput, place, unit};
-import package::shading::brdf::{angles_between, brdf, f0, ggx, schlick};
-import package::shading::wet::{rough_fresnel, weather_wetness, wet_shade};
-import package::surroundings::surroundings::{ambient_light, environment, shadow_point, sunlight};
+import super::super::frame::frame::{frame, to_target};
+import super::super::mesh::vertex::{MeshInput, place, unit};
+import super::super::shading::brdf::{angles_between, brdf, f0, ggx, schlick};
+import super::super::shading::wet::{rough_fresnel, weather_wetness, wet_shade};
+import super::super::surroundings::surroundings::{ambient_light, environment, shadow_point, sunlight};
 
 /// How an opaque surface takes the light.
 struct Surface {

@@ -57,6 +57,18 @@ impl Mesh {
         self
     }
 
+    /// Gives each vertex the mean normal of the triangles that share it.
+    #[must_use]
+    pub fn smoothed(mut self) -> Self {
+        let mut sums = vec![Vec3::ZERO; self.vertices.len()];
+        for (indices, [a, b, c]) in self.triangles() {
+            let area = (b.position - a.position).cross(c.position - a.position);
+            indices.into_iter().for_each(|index| sums[index] += area);
+        }
+        self.vertices.iter_mut().zip(sums).for_each(|(vertex, sum)| vertex.normal = sum.normalize_or(vertex.normal));
+        self
+    }
+
     /// Adds the triangles of `other`.
     pub fn append(&mut self, other: &Self) {
         let first = self.vertices.len() as u32;

@@ -1,6 +1,6 @@
 //! The vertices of a `GpuMesh`, and where a draw puts them.
 
-import package::frame::frame::frame;
+import super::super::frame::frame::frame;
 
 struct MeshInput {
     @location(0) position: vec3f,

@@ -3,13 +3,13 @@
 //! @switch SPECTRAL_FILM Use Belcour and Barla's thin film instead of two beams.
 //! @switch BLINN_PHONG Use a cheaper highlight than GGX.
 
-import package::frame::frame::{frame, screen_uv};
-import package::mesh::vertex::{MeshInput, place, unit};
-import package::shading::brdf::{angles_between, blinn_phong, brdf, f0, ggx, schlick, transmittance, with_metal};
-import package::shading::film::{spectral_film, two_beam_film};
-import package::shading::noise::value_noise;
-import package::shading::ripples::ripple_normal;
-import package::surroundings::surroundings::{
+import super::super::frame::frame::{frame, screen_uv};
+import super::super::mesh::vertex::{MeshInput, place, unit};
+import super::super::shading::brdf::{angles_between, blinn_phong, brdf, f0, ggx, schlick, transmittance, with_metal};
+import super::super::shading::film::{spectral_film, two_beam_film};
+import super::super::shading::noise::value_noise;
+import super::super::shading::ripples::ripple_normal;
+import super::super::surroundings::surroundings::{
     ambient_light, color_behind, depth_behind, environment, over_scene, path_behind, shadow_point, sunlight,
 };
 import super::puddle::{puddle_distance, soft_step};

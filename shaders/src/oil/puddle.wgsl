@@ -1,7 +1,7 @@
 //! The outline that a pool and its wet zone share.
 
-import package::frame::frame::frame;
-import package::shading::noise::value_noise;
+import super::super::frame::frame::frame;
+import super::super::shading::noise::value_noise;
 
 /// The distance from the pool's centre, where its edge is at 1.
 fn puddle_distance(uv: vec2f, radius: f32, edge_noise: f32) -> f32 {

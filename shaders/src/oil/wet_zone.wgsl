@@ -1,11 +1,11 @@
 //! A decal that darkens and polishes the ground around a pool.
 //! @switch CUBEMAP Reflect a cube map instead of the pool's `env_color`.
 
-import package::frame::frame::frame;
-import package::mesh::vertex::{MeshInput, place, unit};
-import package::shading::brdf::{WATER_F0, angles_between, ggx, schlick};
-import package::shading::wet::{rough_fresnel, weather_wetness, wet_shade};
-import package::surroundings::surroundings::{environment, over_scene, shadow_point, sunlight};
+import super::super::frame::frame::frame;
+import super::super::mesh::vertex::{MeshInput, place, unit};
+import super::super::shading::brdf::{WATER_F0, angles_between, ggx, schlick};
+import super::super::shading::wet::{rough_fresnel, weather_wetness, wet_shade};
+import super::super::surroundings::surroundings::{environment, over_scene, shadow_point, sunlight};
 import super::puddle::{puddle_distance, soft_step};
 
 /// The wet ground around a pool. Give the ground's `Surface` the same darkening, roughness and porosity.
@@ -51,7 +51,8 @@ struct Varyings {
 @vertex
 fn vs_main(vertex: MeshInput) -> Varyings {
     let placed = place(vertex);
-    return Varyings(placed.clip, placed.position, placed.normal, vertex.uv, shadow_point(placed.position, placed.normal));
+    let shadow = shadow_point(placed.position, placed.normal);
+    return Varyings(placed.clip, placed.position, placed.normal, vertex.uv, shadow);
 }
 
 @fragment

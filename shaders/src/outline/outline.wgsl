@@ -1,8 +1,8 @@
 //! Draws lines where the geometry has an edge. It never looks at colours, so textures and dither make none.
 
-import package::frame::frame::{frame, screen_uv};
-import package::shading::fullscreen::{Fullscreen, vs_fullscreen};
-import package::surroundings::surroundings::{depth_behind, nearest_sampler, over_scene};
+import super::super::frame::frame::{frame, screen_uv};
+import super::super::shading::fullscreen::{Fullscreen, vs_fullscreen};
+import super::super::surroundings::surroundings::{depth_behind, nearest_sampler, over_scene};
 
 /// Which edges get a line, and how it looks.
 struct Lines {

@@ -1,6 +1,6 @@
 //! Fine normal detail on a level liquid.
 
-import package::frame::frame::{frame, wind_heading};
+import super::super::frame::frame::{frame, wind_heading};
 
 @group(1) @binding(1) var ripple_normals: texture_2d<f32>;
 @group(1) @binding(2) var tiling_sampler: sampler;

@@ -1,6 +1,6 @@
 //! What rain does to the ground.
 
-import package::frame::frame::frame;
+import super::super::frame::frame::frame;
 import super::brdf::grazing;
 
 /// How wet the weather leaves a surface. Water runs off what does not face up.

@@ -1,7 +1,7 @@
 //! Looks up the sky from any material. `Sky::bind` supplies all of group 3.
 
-import package::atmosphere::air::{PI, TRANSMITTANCE_SIZE, air, horizon_mu, table_uv, transmittance_place};
-import package::frame::frame::{decode_hdr, encode_hdr};
+import super::super::atmosphere::air::{PI, TRANSMITTANCE_SIZE, air, horizon_mu, table_uv, transmittance_place};
+import super::super::frame::frame::{decode_hdr, encode_hdr};
 
 /// The camera and the sun that the sky was last drawn for.
 struct Observer {

@@ -1,7 +1,7 @@
 //! What a surface sees of the scene around it: the sun's shadows, the environment, and what lies behind it.
 
-import package::frame::frame::{frame, decode_hdr, from_target, screen_uv, to_target};
-import package::shading::depth::unpack_depth;
+import super::super::frame::frame::{frame, decode_hdr, from_target, screen_uv, to_target};
+import super::super::shading::depth::unpack_depth;
 
 struct ShadowView {
     /// From the world to the shadow map's uv and depth.

@@ -1,6 +1,6 @@
 //! The sun's sparkle on water.
 
-import package::shading::noise::hash;
+import super::super::shading::noise::hash;
 
 /// The sun's reflection, before it is broken into sparks.
 fn glitter_lobe(normal: vec3f, view: vec3f, light: vec3f, power: f32) -> f32 {

@@ -2,11 +2,11 @@
 //! @switch CUBEMAP Reflect a cube map instead of `env_color`.
 //! @switch DEPTH Read the depth of the bed, for absorption, refraction and foam.
 
-import package::frame::frame::{frame, screen_uv, wind_heading};
-import package::mesh::vertex::unit;
-import package::shading::brdf::{WATER_F0, schlick, transmittance};
-import package::shading::ripples::{add_ripples, ripple_normal, tiling_sampler};
-import package::surroundings::surroundings::{
+import super::super::frame::frame::{frame, screen_uv, wind_heading};
+import super::super::mesh::vertex::unit;
+import super::super::shading::brdf::{WATER_F0, schlick, transmittance};
+import super::super::shading::ripples::{add_ripples, ripple_normal, tiling_sampler};
+import super::super::surroundings::surroundings::{
     color_behind, depth_behind, environment, over_scene, path_behind, shadow_point, sunlight,
 };
 import super::glitter::{glitter_lobe, sparkle};

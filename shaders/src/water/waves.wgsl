@@ -1,6 +1,6 @@
 //! Four Gerstner waves on deep water, one in each lane. The first two are the swell, the others the chop.
 
-import package::shading::brdf::PI;
+import super::super::shading::brdf::PI;
 
 const LONGEST_SWELL: f32 = 24.0;
 const SHORTEST_SWELL: f32 = 13.0;

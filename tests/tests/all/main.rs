@@ -12,5 +12,6 @@ mod materials;
 mod outline;
 mod profiles;
 mod reliability;
+mod surfaces;
 #[cfg(target_os = "linux")]
 mod windows;

@@ -1,0 +1,252 @@
+//! The window: its events, and the device that presents to it.
+
+mod difference;
+mod orbit;
+mod viewer;
+
+use crate::Entry;
+use anyhow::{Error, Result};
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, Waker};
+use tercet::{BackendKind, Device, DeviceDesc, ErrorKind, OpenError, PassDesc, Setting, WindowDesc};
+use tercet_ui::Painter;
+use viewer::{Gpu, Request, Viewer};
+use winit::application::ApplicationHandler;
+use winit::dpi::PhysicalSize;
+use winit::event::WindowEvent;
+use winit::event_loop::ActiveEventLoop;
+use winit::window::{Window, WindowAttributes, WindowId};
+
+/// What the window first shows.
+pub struct Start {
+    /// How to open a device. It names no backend and no window.
+    pub device: DeviceDesc,
+    pub backend: Option<BackendKind>,
+    pub scene: &'static Entry,
+    /// In pixels.
+    pub size: [u32; 2],
+    /// A moment at which to start paused.
+    pub time: Option<f64>,
+    pub preset: Option<String>,
+    pub settings: Vec<Setting>,
+}
+
+/// What differs between a desktop and a browser.
+pub trait Host {
+    /// Whether a window can pass from one backend to another. If not, each device gets a new one.
+    fn reuses_windows(&self) -> bool {
+        !cfg!(any(windows, target_family = "wasm"))
+    }
+
+    fn window_attributes(&self, attributes: WindowAttributes) -> WindowAttributes {
+        attributes
+    }
+
+    /// Swaps in shaders that were saved. For each, it gives the material's name or the compiler's message.
+    fn reload_shaders(&mut self, _device: &mut Device) -> Vec<Result<String, String>> {
+        Vec::new()
+    }
+
+    /// Gives another device all the shaders that have been reloaded so far.
+    fn catch_up(&mut self, _device: &mut Device) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// A device that is being opened. It is asked once a frame, so it needs no executor.
+struct Opening(Pin<Box<dyn Future<Output = Result<Device, OpenError>>>>);
+
+impl Opening {
+    fn new(desc: DeviceDesc) -> Self {
+        Self(Box::pin(tercet::open_async(desc)))
+    }
+
+    fn poll(&mut self) -> Poll<Result<Device, OpenError>> {
+        self.0.as_mut().poll(&mut Context::from_waker(Waker::noop()))
+    }
+}
+
+enum Link {
+    Closed,
+    Opening(Opening),
+    Open(Box<Screen>),
+}
+
+/// Everything that lasts only as long as one device.
+struct Screen {
+    gpu: Gpu,
+    painter: Painter,
+    input: egui_winit::State,
+}
+
+/// The demo, for winit's event loop to run.
+pub struct App<H> {
+    host: H,
+    size: [u32; 2],
+    viewer: Viewer,
+    link: Link,
+    window: Option<Arc<Window>>,
+    title: String,
+    /// The backend that last drew, to go back to if another fails.
+    working: Option<BackendKind>,
+    /// Which groups are open and where the panel is scrolled, kept while the device changes.
+    layout: Option<egui::Memory>,
+    failure: Option<Error>,
+}
+
+impl<H: Host> App<H> {
+    pub fn new(start: Start, host: H) -> Self {
+        let (size, viewer) = (start.size, Viewer::new(start));
+        let (window, working, layout, failure) = Default::default();
+        Self { host, size, viewer, link: Link::Closed, window, title: String::new(), working, layout, failure }
+    }
+
+    /// Why it closed, if the user did not ask it to.
+    pub fn outcome(self) -> Result<()> {
+        self.failure.map_or(Ok(()), Err)
+    }
+
+    fn open(&mut self, events: &ActiveEventLoop, backend: Option<BackendKind>) -> Result<()> {
+        // A window has one surface at a time, so the old device goes first.
+        if let Link::Open(screen) = std::mem::replace(&mut self.link, Link::Closed) {
+            self.layout = Some(screen.input.egui_ctx().memory(Clone::clone));
+        }
+        let window = match self.window.take().filter(|_| self.host.reuses_windows()) {
+            Some(window) => window,
+            None => {
+                let attributes = Window::default_attributes().with_inner_size(PhysicalSize::<u32>::from(self.size));
+                self.title.clear();
+                Arc::new(events.create_window(self.host.window_attributes(attributes.with_title("Tercet")))?)
+            }
+        };
+        let PhysicalSize { width, height } = window.inner_size();
+        let desc = self.viewer.device_desc(backend).window(WindowDesc::new(window.clone(), width, height));
+        self.link = Link::Opening(Opening::new(desc));
+        window.request_redraw();
+        self.window = Some(window);
+        Ok(())
+    }
+
+    fn screen(&mut self, mut device: Device, window: &Window) -> Result<Screen> {
+        self.host.catch_up(&mut device)?;
+        let context = egui::Context::default();
+        context.set_theme(egui::Theme::Dark);
+        if let Some(layout) = &self.layout {
+            context.memory_mut(|memory| memory.data = layout.data.clone());
+        }
+        let (scale, largest) = (window.scale_factor() as f32, device.caps().limits.texture_size as usize);
+        let input = egui_winit::State::new(context, egui::ViewportId::ROOT, window, Some(scale), None, Some(largest));
+        let format = device.window_format();
+        Ok(Screen { painter: Painter::new(&mut device, format)?, gpu: Gpu::new(device)?, input })
+    }
+
+    fn redraw(&mut self, events: &ActiveEventLoop, window: &Window) -> Result<()> {
+        window.request_redraw();
+        if let Link::Opening(opening) = &mut self.link {
+            let Poll::Ready(opened) = opening.poll() else { return Ok(()) };
+            match opened.map_err(Error::from).and_then(|device| self.screen(device, window)) {
+                Ok(screen) => self.link = Link::Open(Box::new(screen)),
+                Err(error) => return self.fall_back(events, error),
+            }
+        }
+        let Link::Open(screen) = &mut self.link else { return Ok(()) };
+        let backend = screen.gpu.device.caps().backend();
+        let request = match screen.draw(window, &mut self.viewer, &mut self.host) {
+            Ok(request) => request,
+            Err(error) if self.working != Some(backend) || is_loss(&error) => return self.fall_back(events, error),
+            Err(error) => return Err(error),
+        };
+        self.working = Some(backend);
+        let title = self.viewer.title(backend);
+        if title != self.title {
+            window.set_title(&title);
+            self.title = title;
+        }
+        match request {
+            Some(Request::Backend(backend)) => self.open(events, Some(backend))?,
+            Some(Request::Quit) => events.exit(),
+            None => {}
+        }
+        Ok(())
+    }
+
+    /// Opens the backend that last worked, and shows `error` there.
+    fn fall_back(&mut self, events: &ActiveEventLoop, error: Error) -> Result<()> {
+        let Some(backend) = self.working.take() else { return Err(error) };
+        self.viewer.report(&error);
+        self.open(events, Some(backend))
+    }
+
+    fn check(&mut self, events: &ActiveEventLoop, result: Result<()>) {
+        if let Err(error) = result {
+            self.failure.get_or_insert(error);
+            events.exit();
+        }
+    }
+}
+
+fn is_loss(error: &Error) -> bool {
+    let kind = error.downcast_ref::<tercet::Error>().map(tercet::Error::kind);
+    matches!(kind, Some(ErrorKind::DeviceLost | ErrorKind::SurfaceLost))
+}
+
+impl Screen {
+    fn draw(&mut self, window: &Window, viewer: &mut Viewer, host: &mut dyn Host) -> Result<Option<Request>> {
+        let PhysicalSize { width, height } = window.inner_size();
+        let device = &mut self.gpu.device;
+        device.resize_window(device.window()?, width, height)?;
+
+        let context = self.input.egui_ctx().clone();
+        let mut shown = Ok(None);
+        let mut output = context.run_ui(self.input.take_egui_input(window), |ui| {
+            // egui may lay a frame out twice, and then gives the input only to the first.
+            let again = viewer.show(ui, &mut self.gpu, &mut self.painter, host);
+            if matches!(shown, Ok(None)) {
+                shown = again;
+            }
+        });
+        self.input.handle_platform_output(window, std::mem::take(&mut output.platform_output));
+
+        let device = &mut self.gpu.device;
+        let presented = device.pass(PassDesc::window()).and_then(|mut pass| {
+            self.painter.paint(device, &mut pass, &context, &mut output)?;
+            device.submit([pass])
+        });
+        output.textures_delta.clear();
+        presented?;
+        shown
+    }
+}
+
+impl<H: Host> ApplicationHandler for App<H> {
+    fn resumed(&mut self, events: &ActiveEventLoop) {
+        if matches!(self.link, Link::Closed) {
+            let opened = self.open(events, self.working.or(self.viewer.first_backend()));
+            self.check(events, opened);
+        }
+    }
+
+    fn window_event(&mut self, events: &ActiveEventLoop, id: WindowId, event: WindowEvent) {
+        let Some(window) = self.window.clone().filter(|window| window.id() == id) else { return };
+        if let Link::Open(screen) = &mut self.link {
+            _ = screen.input.on_window_event(&window, &event);
+        }
+        match event {
+            WindowEvent::CloseRequested => events.exit(),
+            WindowEvent::Resized(size) if size.width > 0 && size.height > 0 => self.size = size.into(),
+            WindowEvent::RedrawRequested if !events.exiting() => {
+                let drawn = self.redraw(events, &window);
+                self.check(events, drawn);
+            }
+            _ => {}
+        }
+    }
+
+    /// Devices must go while the display is still open.
+    fn exiting(&mut self, _: &ActiveEventLoop) {
+        self.viewer.stop_comparing();
+        self.link = Link::Closed;
+        self.window = None;
+    }
+}

@@ -1,0 +1,324 @@
+//! What the window shows: the panel on the left, and the scene beside it.
+
+use super::difference::Difference;
+use super::{Host, Start, orbit};
+use crate::{Entry, SCENES, Scene, Studio, settings};
+use anyhow::{Error, Result};
+use egui::{CentralPanel, Color32, Grid, Key, Panel, Rect, ScrollArea, Sense, Ui, pos2};
+use std::collections::{BTreeMap, HashMap};
+use std::time::Duration;
+use tercet::{BACKENDS, BackendKind, Device, DeviceDesc, Label, Setting, Texture};
+use tercet_shaders::Camera;
+use tercet_ui::{Painter, parameter_panel};
+
+/// A device and the scenes on it.
+pub struct Gpu {
+    pub device: Device,
+    studio: Studio,
+}
+
+/// All that decides a picture, whichever device draws it.
+pub struct Take<'a> {
+    entry: &'a Entry,
+    state: &'a SceneState,
+    time: f64,
+    pub size: [u32; 2],
+}
+
+impl Gpu {
+    pub fn new(mut device: Device) -> Result<Self> {
+        Ok(Self { studio: Studio::new(&mut device)?, device })
+    }
+
+    pub fn draw(&mut self, take: &Take) -> Result<Texture> {
+        settings::apply(self.studio.scene(&mut self.device, take.entry)?, &take.state.values)?;
+        self.studio.draw(&mut self.device, take.entry, take.state.camera, take.time, take.size)
+    }
+}
+
+/// What the user has done to a scene. It outlasts devices.
+struct SceneState {
+    camera: Camera,
+    values: Vec<Setting>,
+    starting_values: Vec<Setting>,
+}
+
+/// What only the window's owner can do.
+pub enum Request {
+    Backend(BackendKind),
+    Quit,
+}
+
+pub struct Viewer {
+    start: Start,
+    entry: &'static Entry,
+    states: HashMap<&'static str, SceneState>,
+    /// The scene in the last picture that was drawn.
+    drawn: Option<&'static Entry>,
+    time: f64,
+    paused: bool,
+    difference: Option<Difference>,
+    frame_seconds: f32,
+    pass_times: BTreeMap<Label, Duration>,
+    message: Option<Result<String, String>>,
+}
+
+impl Viewer {
+    pub fn new(start: Start) -> Self {
+        Self {
+            entry: start.scene,
+            states: HashMap::new(),
+            drawn: None,
+            time: start.time.unwrap_or(0.0),
+            paused: start.time.is_some(),
+            difference: None,
+            frame_seconds: 1.0 / 60.0,
+            pass_times: BTreeMap::new(),
+            message: None,
+            start,
+        }
+    }
+
+    pub fn first_backend(&self) -> Option<BackendKind> {
+        self.start.backend
+    }
+
+    pub fn device_desc(&self, backend: Option<BackendKind>) -> DeviceDesc {
+        backend.into_iter().fold(self.start.device.clone(), DeviceDesc::backend)
+    }
+
+    pub fn title(&self, backend: BackendKind) -> String {
+        let against = self.difference.as_ref().map(|difference| format!(" against {}", difference.backend));
+        format!("Tercet: {} on {backend}{}", self.drawn.unwrap_or(self.entry).name, against.unwrap_or_default())
+    }
+
+    pub fn report(&mut self, error: &Error) {
+        eprintln!("error: {error:#}");
+        self.message = Some(Err(format!("{error:#}")));
+    }
+
+    pub fn stop_comparing(&mut self) {
+        self.difference = None;
+    }
+
+    /// Lays out one frame, and draws the scene for it.
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        gpu: &mut Gpu,
+        painter: &mut Painter,
+        host: &mut dyn Host,
+    ) -> Result<Option<Request>> {
+        if ui.ctx().current_pass_index() == 0 {
+            self.advance(ui.input(|input| input.unstable_dt), gpu, host)?;
+        }
+        let entry = self.entry;
+        let shown = self.show_scene(ui, gpu, painter, host);
+        match (shown, self.drawn) {
+            (Ok(request), _) => {
+                self.drawn = Some(entry);
+                if request.is_some() {
+                    self.difference.iter_mut().for_each(Difference::leave_device);
+                    self.pass_times.clear();
+                }
+                Ok(request)
+            }
+            // A scene that this device refuses gives way to the last one.
+            (Err(error), Some(drawn)) if drawn.name != entry.name => {
+                self.entry = drawn;
+                self.report(&error);
+                Ok(None)
+            }
+            (Err(error), _) => {
+                self.stop_comparing();
+                Err(error)
+            }
+        }
+    }
+
+    fn advance(&mut self, seconds: f32, gpu: &mut Gpu, host: &mut dyn Host) -> Result<()> {
+        self.frame_seconds += (seconds - self.frame_seconds) * (4.0 * seconds).min(1.0);
+        if !self.paused {
+            self.time += f64::from(seconds.min(0.25));
+        }
+        self.pass_times.extend(gpu.device.take_timings().into_iter().map(|timing| (timing.label, timing.duration)));
+        // One saved file may be part of several materials, and an error in any is the news.
+        if let Some(reload) = host.reload_shaders(&mut gpu.device).into_iter().max_by_key(Result::is_err) {
+            self.message = Some(reload.map(|material| format!("Reloaded {material}.")));
+            if let Some(other) = self.difference.as_mut().and_then(Difference::other) {
+                host.catch_up(&mut other.device)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn show_scene(
+        &mut self,
+        ui: &mut Ui,
+        gpu: &mut Gpu,
+        painter: &mut Painter,
+        host: &mut dyn Host,
+    ) -> Result<Option<Request>> {
+        let entry = self.entry;
+        let scene = gpu.studio.scene(&mut gpu.device, entry)?;
+        let mut state = match self.states.remove(entry.name) {
+            Some(state) => state,
+            None => self.first_state(scene)?,
+        };
+        let backend = gpu.device.caps().backend();
+        let mut request = self.read_keys(ui, backend);
+        let edited = settings::apply(scene, &state.values).and_then(|()| {
+            let panel = Panel::left("panel").resizable(false).show_separator_line(false).exact_size(350.0);
+            let contents = |ui: &mut Ui| {
+                request = self.choices(ui, backend).or(request.take());
+                self.figures(ui, &mut gpu.device, scene);
+                ui.push_id(entry.name, |ui| edit(ui, scene, &mut state)).inner
+            };
+            panel.show(ui, |ui| ScrollArea::vertical().auto_shrink(false).show(ui, contents).inner).inner
+        });
+        let view = |ui: &mut Ui| self.view(ui, entry, &mut state, (gpu, painter, host));
+        let drawn = edited.and_then(|()| CentralPanel::no_frame().show(ui, view).inner);
+        self.states.insert(entry.name, state);
+        drawn.map(|()| request)
+    }
+
+    fn first_state(&self, scene: &mut dyn Scene) -> Result<SceneState> {
+        let starting_values = settings::snapshot(scene);
+        if self.entry.name == self.start.scene.name {
+            settings::start(scene, self.start.preset.as_deref(), &self.start.settings)?;
+        }
+        Ok(SceneState { camera: scene.camera(), values: settings::snapshot(scene), starting_values })
+    }
+
+    fn read_keys(&mut self, ui: &Ui, backend: BackendKind) -> Option<Request> {
+        let pressed = |key| !ui.ctx().egui_wants_keyboard_input() && ui.input(|input| input.key_pressed(key));
+        let next_backend = after(BACKENDS, |&known| known == backend);
+        self.paused ^= pressed(Key::Space);
+        if pressed(Key::N) {
+            self.choose_scene(after(SCENES, |entry| entry.name == self.entry.name));
+        }
+        if pressed(Key::D) {
+            self.compare_with(self.difference.is_none().then_some(*next_backend));
+        }
+        pressed(Key::B).then_some(Request::Backend(*next_backend)).or(pressed(Key::Escape).then_some(Request::Quit))
+    }
+
+    fn choose_scene(&mut self, entry: &'static Entry) {
+        self.entry = entry;
+        self.pass_times.clear();
+    }
+
+    fn compare_with(&mut self, backend: Option<BackendKind>) {
+        self.difference = backend.map(|backend| Difference::new(backend, self.device_desc(Some(backend))));
+    }
+
+    fn choices(&mut self, ui: &mut Ui, backend: BackendKind) -> Option<Request> {
+        ui.add_space(6.0);
+        if let Some(entry) = pick(ui, "Scene", SCENES, |entry| (entry.name, entry.name == self.entry.name)) {
+            self.choose_scene(entry);
+        }
+        let chosen = pick(ui, "Backend", BACKENDS, |&known| (known.name(), known == backend));
+        let compared = self.difference.as_ref().map(|difference| difference.backend);
+        if let Some(&other) = pick(ui, "Compare", BACKENDS, |&known| (known.name(), Some(known) == compared)) {
+            self.compare_with((Some(other) != compared).then_some(other));
+        }
+        ui.horizontal(|ui| {
+            ui.checkbox(&mut self.paused, "Paused");
+            ui.add(egui::DragValue::new(&mut self.time).speed(0.05).fixed_decimals(1).suffix(" s"));
+        });
+        chosen.filter(|&&chosen| chosen != backend).map(|&chosen| Request::Backend(chosen))
+    }
+
+    fn figures(&self, ui: &mut Ui, device: &mut Device, scene: &mut dyn Scene) {
+        ui.separator();
+        ui.weak(&device.caps().adapter.name);
+        let stats = device.take_stats();
+        let frame = format!("{:.1} ms, {} passes, {} draws", 1e3 * self.frame_seconds, stats.passes, stats.draws);
+        let passes =
+            self.pass_times.iter().map(|(label, time)| (&**label, format!("{:.2} ms", 1e3 * time.as_secs_f64())));
+        Grid::new("figures").show(ui, |ui| {
+            for (name, value) in [("frame", frame)].into_iter().chain(passes).chain(scene.counters(device)) {
+                ui.label(name);
+                ui.label(value);
+                ui.end_row();
+            }
+        });
+        match &self.message {
+            Some(Ok(news)) => _ = ui.weak(news),
+            Some(Err(error)) => _ = ui.label(egui::RichText::new(error).monospace().color(ui.visuals().error_fg_color)),
+            None => {}
+        }
+        ui.separator();
+    }
+
+    fn view(
+        &mut self,
+        ui: &mut Ui,
+        entry: &Entry,
+        state: &mut SceneState,
+        (gpu, painter, host): (&mut Gpu, &mut Painter, &mut dyn Host),
+    ) -> Result<()> {
+        let (rect, response) = ui.allocate_exact_size(ui.available_size().max(egui::Vec2::ZERO), Sense::drag());
+        orbit::steer(&mut state.camera, &response);
+        let scale = ui.pixels_per_point() * if self.difference.is_some() { 0.5 } else { 1.0 };
+        let largest = gpu.device.caps().limits.texture_size as f32;
+        let pixels = rect.size() * scale.min(largest / rect.size().max_elem());
+        let size = [pixels.x, pixels.y].map(|edge| (edge.round() as u32).max(1));
+        let take = Take { entry, state, time: self.time, size };
+
+        let Some(difference) = &mut self.difference else {
+            let texture = gpu.draw(&take)?;
+            let id = painter.show_texture(&mut gpu.device, 0, texture)?;
+            ui.painter().image(id, rect, Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0)), Color32::WHITE);
+            return Ok(());
+        };
+        let updated = difference.update(ui.ctx(), gpu, host, &take);
+        difference.paint(ui, rect, gpu.device.caps().backend());
+        if let Err(error) = updated {
+            self.stop_comparing();
+            self.report(&error);
+        }
+        Ok(())
+    }
+}
+
+/// The presets, and a control for each parameter.
+fn edit(ui: &mut Ui, scene: &mut dyn Scene, state: &mut SceneState) -> Result<()> {
+    let mut presets = scene.presets();
+    presets.insert(0, crate::Preset::new("reset", &[]));
+    let preset = pick(ui, "Preset", &presets, |preset| (preset.name, false));
+    if let Some(preset) = preset {
+        settings::apply(scene, &state.starting_values)?;
+        settings::apply(scene, &preset.settings)?;
+    }
+    let mut sets: Vec<_> = scene.parameters().into_iter().map(|(_, set)| set).collect();
+    if parameter_panel(ui, &mut sets) || preset.is_some() {
+        state.values = settings::snapshot(scene);
+    }
+    Ok(())
+}
+
+/// A row of buttons. `describe` gives each option's text and whether it is lit.
+fn pick<'a, T>(
+    ui: &mut Ui,
+    title: &str,
+    options: &'a [T],
+    describe: impl Fn(&T) -> (&'static str, bool),
+) -> Option<&'a T> {
+    let mut clicked = None;
+    ui.horizontal_wrapped(|ui| {
+        ui.strong(title);
+        for option in options {
+            let (text, lit) = describe(option);
+            if ui.selectable_label(lit, text).clicked() {
+                clicked = Some(option);
+            }
+        }
+    });
+    clicked
+}
+
+/// The item after the one that `is_current` accepts, going round.
+fn after<T>(items: &[T], is_current: impl Fn(&T) -> bool) -> &T {
+    &items[items.iter().position(is_current).map_or(0, |index| (index + 1) % items.len())]
+}

@@ -1,0 +1,110 @@
+//! The scenes of surfaces are alike on every backend, and each of their parameters does something there.
+
+use anyhow::Result;
+use tercet::{Device, DeviceDesc, Field, Setting};
+use tercet_demo::{Entry, SCENES, Studio, settings};
+use tercet_parity::{Difference, Effect, Picture, Scene};
+
+fn entry(name: &str) -> &'static Entry {
+    SCENES.iter().find(|entry| entry.name == name).unwrap()
+}
+
+fn draw(device: &mut Device, studio: &mut Studio, entry: &Entry, size: [u32; 2], with: &[Setting]) -> Result<Picture> {
+    let scene = studio.scene(device, entry)?;
+    let (camera, before) = (scene.camera(), settings::snapshot(scene));
+    settings::apply(scene, with)?;
+    let texture = studio.draw(device, entry, camera, 2.5, size)?;
+    settings::apply(studio.scene(device, entry)?, &before)?;
+    Ok(Picture::read(device, texture)?)
+}
+
+/// Values a third of the way to the further end of the range.
+fn moved(field: &Field, now: &[f64]) -> Vec<f64> {
+    let (low, high) = field.range.unwrap_or((0.0, 1.0));
+    let step = |&value: &f64| match if value - low < high - value { high } else { low } {
+        _ if value.is_infinite() => 0.01,
+        end if end.is_infinite() => 2.0 * value,
+        end if field.scalar == tercet::reflect::Scalar::F32 => value + (end - value) / 3.0,
+        end => end,
+    };
+    now.iter().map(step).collect()
+}
+
+/// `needs` has what to turn on for a parameter that is off in the scene, or `None` if the scene cannot show it.
+///
+/// The scene is compared on every backend. Its parameters are swept on one, or with `TERCET_LONG` on all.
+fn check(name: &str, needs: fn(&str) -> Option<&'static str>) {
+    const SMALL: [u32; 2] = [64, 36];
+    let entry = entry(name);
+    let case = Scene::new(name).draw(|device| {
+        let studio = &mut Studio::new(device)?;
+        let picture = draw(device, studio, entry, [320, 180], &[])?;
+        if device.caps().backend() != tercet::BackendKind::Gles2 && std::env::var_os("TERCET_LONG").is_none() {
+            return Ok(picture);
+        }
+        let mut changes = Vec::new();
+        for (_, set) in studio.scene(device, entry)?.parameters() {
+            for field in set.fields() {
+                changes.push(Setting::new(field.short_name(), moved(field, &set.get(&field.name)?)));
+            }
+        }
+        changes.sort_by_key(|change| needs(&change.name));
+        let mut dead = Vec::new();
+        for changes in changes.chunk_by(|a, b| needs(&a.name) == needs(&b.name)) {
+            let Some(needed) = needs(&changes[0].name) else { continue };
+            let on = needed.split_whitespace().map(settings::parse).collect::<Result<Vec<_>, _>>()?;
+            let (base, again) = (draw(device, studio, entry, SMALL, &on)?, draw(device, studio, entry, SMALL, &on)?);
+            assert!(base == again, "the same moment gives two pictures");
+            for change in changes {
+                let changed = draw(device, studio, entry, SMALL, &[&on[..], std::slice::from_ref(change)].concat())?;
+                dead.extend((!Effect::measure(&base, &again, &changed, None).acts()).then_some(&change.name));
+            }
+        }
+        assert!(dead.is_empty(), "these do nothing: {dead:?}");
+        for preset in studio.scene(device, entry)?.presets() {
+            let changed = draw(device, studio, entry, SMALL, &preset.settings)?;
+            assert!(changed != draw(device, studio, entry, SMALL, &[])?, "`{}` does nothing", preset.name);
+        }
+        Ok(picture)
+    });
+    case.assert_match();
+
+    // With no float target or depth texture, other passes draw nearly the same picture.
+    let bare = &mut tercet::open(DeviceDesc::new().backend(tercet::BackendKind::Gles2).no_extensions()).unwrap();
+    let picture = Studio::new(bare).and_then(|mut studio| draw(bare, &mut studio, entry, [320, 180], &[])).unwrap();
+    let difference = Difference::between(&picture, case.picture(tercet::BackendKind::Wgpu).unwrap());
+    assert!(difference.mean < 1.0, "ES 2 with no extension: {difference}");
+}
+
+#[test]
+fn oil_slick() {
+    check("oil-slick", |parameter| match parameter {
+        "env_color" => Some("cubemap=false"),
+        "shininess" => Some("blinn_phong=true sun_azimuth=-15"),
+        "ripple_strength" | "wind_speed" | "wind_direction" => Some("rain=1"),
+        "attenuation_color" | "thickness" | "depth" => {
+            Some("transmission=1 attenuation_color=0.8,0.5,0.2 attenuation_distance=0.02")
+        }
+        "attenuation_distance" => Some("transmission=1 attenuation_color=0.8,0.5,0.2 thickness=0.1"),
+        _ => Some(""),
+    });
+}
+
+#[test]
+fn water() {
+    check("water", |parameter| match parameter {
+        "env_color" => Some("cubemap=false"),
+        "opacity" => Some("depth=false"),
+        "rain" | "puddle_growth" => None,
+        _ => Some(""),
+    });
+}
+
+#[test]
+fn outline() {
+    check("outline", |parameter| match parameter {
+        "depth_threshold" | "normal_threshold" => Some("use_id=false"),
+        "rain" | "puddle_growth" | "wind_speed" | "wind_direction" => None,
+        _ => Some(""),
+    });
+}
