@@ -11,5 +11,5 @@ mod studio;
 pub mod window;
 
 pub use scene::{Entry, Preset, Scene, Shot};
-pub use scenes::SCENES;
+pub use scenes::{Outdoors, SCENES};
 pub use studio::Studio;

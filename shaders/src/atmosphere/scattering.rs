@@ -97,7 +97,7 @@ impl Planet<'_> {
         if grounded {
             let mu_sun = mu_sun(way, 0.0);
             let (direct, bounced) = self.sources(0.0, mu_sun);
-            radiance += through * air.ground_albedo * (direct * mu_sun.max(0.0) / PI + bounced);
+            radiance += through * air.ground_albedo * (direct * mu_sun.max(0.0) / PI + bounced * air.multiple_scattering);
         }
         radiance
     }

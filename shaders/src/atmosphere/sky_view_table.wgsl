@@ -45,7 +45,8 @@ fn texel(at: vec2f) -> vec4f {
     }
     if down {
         let mu_sun = (rise + way * cosine) / air.ground_radius;
-        radiance += through * air.ground_albedo * (transmittance(0.0, mu_sun) * max(mu_sun, 0.0) / PI + bounces(0.0, mu_sun));
+        let sunlight = transmittance(0.0, mu_sun) * max(mu_sun, 0.0) / PI;
+        radiance += through * air.ground_albedo * (sunlight + air.multiple_scattering * bounces(0.0, mu_sun));
     }
     return vec4f(store_radiance(radiance * observer.illuminance), 1.0);
 }

@@ -29,6 +29,7 @@ use crate::clouds::{CloudLayer, Clouds};
 use crate::wgsl::sky::Observer;
 use crate::{Frame, Targets, Tier};
 use bindings::Bindings;
+use std::f32::consts::PI;
 use tables::Tables;
 use tercet::glam::{UVec2, Vec2, Vec3, Vec3Swizzles};
 use tercet::{Caps, Device, Error, ErrorKind, Feature, Format, Parameters, Pass, Shader, Texture};
@@ -115,6 +116,18 @@ pub(crate) fn check(label: &'static str, mut values: impl Parameters) -> Result<
     checked.map_err(|error| invalid(label, error))
 }
 
+/// A sky of NaN would show as black on some drivers and as white on others.
+fn check_frame(frame: &Frame) -> Result<(), Error> {
+    let Frame { camera, time, weather, .. } = frame;
+    if camera.eye == camera.target || !camera.view().is_finite() || !(f32::MIN_POSITIVE..PI).contains(&camera.fov_y) {
+        return Err(invalid("sky", format!("the camera has no direction, or an angle outside 0 to pi: {camera:?}")));
+    }
+    if !(time.is_finite() && weather.wind_speed.is_finite() && weather.wind_direction.is_finite()) {
+        return Err(invalid("sky", format!("the time and the wind must be finite, not {time} and {weather:?}")));
+    }
+    Ok(())
+}
+
 impl Sky {
     /// Creates its tables and generates the clouds' noise. After a device is lost, create it again.
     pub fn new(device: &mut Device, desc: SkyDesc) -> Result<Self, Error> {
@@ -157,6 +170,7 @@ impl Sky {
         air: &Air,
         clouds: Option<&Clouds>,
     ) -> Result<(), Error> {
+        check_frame(frame)?;
         self.check(air, clouds)?;
         let visible = clouds.filter(|clouds| clouds.coverage > 0.0 || clouds.veil > 0.0);
         let mut observer = self.observer(frame, targets, air);
@@ -193,6 +207,9 @@ impl Sky {
     }
 
     fn check(&mut self, air: &Air, clouds: Option<&Clouds>) -> Result<(), Error> {
+        if clouds.is_some() && self.clouds.is_none() {
+            return Err(invalid("sky", "it was created `without_clouds`; pass no clouds, or create it with them"));
+        }
         let given = (*air, clouds.copied().unwrap_or_default());
         if given != self.checked {
             check("air", given.0)?;

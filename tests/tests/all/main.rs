@@ -4,6 +4,7 @@
 
 mod background;
 mod conformance;
+mod culling;
 mod features;
 mod gl;
 mod harness;
@@ -13,5 +14,6 @@ mod outline;
 mod profiles;
 mod reliability;
 mod surfaces;
+mod sky;
 #[cfg(target_os = "linux")]
 mod windows;
