@@ -1,6 +1,7 @@
 //! What the demo needs of a scene.
 
-use anyhow::Result;
+use crate::SCENES;
+use anyhow::{Result, anyhow};
 use tercet::{Device, Parameters, Setting, Texture};
 use tercet_shaders::{Camera, Frame, Targets};
 
@@ -9,6 +10,13 @@ use tercet_shaders::{Camera, Frame, Targets};
 pub struct Entry {
     pub name: &'static str,
     pub create: fn(&mut Device, &Targets) -> Result<Box<dyn Scene>>,
+}
+
+impl Entry {
+    pub fn named(name: &str) -> Result<&'static Self> {
+        let names = || SCENES.iter().map(|entry| entry.name).collect::<Vec<_>>().join(", ");
+        SCENES.iter().find(|entry| entry.name == name).ok_or_else(|| anyhow!("the scenes are {}", names()))
+    }
 }
 
 /// One picture to draw.

@@ -15,6 +15,11 @@ pub fn parse(text: &str) -> Result<Setting, SettingError> {
     }
 }
 
+/// Reads a moment in a scene.
+pub fn seconds(text: &str) -> Result<f64> {
+    text.parse().ok().filter(|seconds: &f64| seconds.is_finite()).ok_or_else(|| anyhow!("give a finite number"))
+}
+
 /// The value of every parameter, named as `set.parameter`.
 pub fn snapshot(scene: &mut dyn Scene) -> Vec<Setting> {
     let mut settings = Vec::new();

@@ -6,6 +6,9 @@
 #[path = "../triangle/src/canvas.rs"]
 mod canvas;
 #[cfg(feature = "tests")]
+mod controls;
+mod demo;
+#[cfg(feature = "tests")]
 mod tester;
 
 use wasm_bindgen::prelude::*;

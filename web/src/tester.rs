@@ -7,6 +7,7 @@ use js_sys::{Function, Promise};
 use std::sync::Arc;
 use tercet::glam::vec4;
 use tercet::{Color, Device, DeviceDesc, ErrorKind, Feature, PassDesc, Rect, Texture, WindowDesc};
+use tercet_demo::{Entry, Studio};
 use tercet_tests::Survivor;
 use tercet_tests::conformance::{CASES, Pause};
 use tercet_tests::drawing::{Quad, SIZE, quads};
@@ -92,6 +93,19 @@ impl Tester {
     pub async fn recover(&mut self, backend: Option<String>, canvas: Option<u32>) -> Result<(), JsError> {
         let recovery = tercet::recover_async(&mut self.device, desc(backend, self.bare, canvas)?).await?;
         self.survivor.iter().try_for_each(|survivor| survivor.refill(&mut self.device, &recovery)).map_err(exception)
+    }
+
+    /// The RGBA bytes of one of the demo's scenes.
+    pub async fn draw_scene(&mut self, name: String, time: f64, width: u32, height: u32) -> Result<Vec<u8>, JsError> {
+        let mut draw = || {
+            let (device, entry) = (&mut self.device, Entry::named(&name)?);
+            let mut studio = Studio::new(device)?;
+            let camera = studio.scene(device, entry)?.camera();
+            studio.draw(device, entry, camera, time, [width, height])
+        };
+        let texture = draw().map_err(exception)?;
+        let bytes = read(&mut self.device, texture).await?;
+        self.silent().map(|()| bytes).map_err(exception)
     }
 
     fn silent(&mut self) -> Result<()> {

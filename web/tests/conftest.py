@@ -56,7 +56,7 @@ def tab(chromium: Browser, address: str, request: pytest.FixtureRequest) -> Iter
     """Its parameter, if it has one, is the device pixel ratio."""
     ratio = getattr(request, "param", 1)
     with chromium.new_context(
-        base_url=address, viewport={"width": 510, "height": 480}, device_scale_factor=ratio
+        base_url=address, viewport={"width": 420, "height": 480}, device_scale_factor=ratio
     ) as context:
         context.set_default_timeout(120_000)
         tab = Tab(context.new_page())

@@ -2,8 +2,10 @@
 
 import gzip
 
+import pytest
 from browser import SITE, Tab, no_context
 
+TERCET = ["gles3", "gles2", "gles3,gles2"]
 MOST_BYTES = 150_000
 
 
@@ -20,20 +22,23 @@ def check_picture(tab: Tab, name: str) -> None:
         assert "".join(band for band, level in levels.items() if isinstance(level, int) and level > 200) == colour
 
 
-def test_both_draw(tab: Tab) -> None:
-    check_picture(tab, "wgpu")
-    check_picture(tab, "tercet")
+@pytest.mark.parametrize("name", [*TERCET, "wgpu"])
+def test_it_draws(tab: Tab, name: str) -> None:
+    check_picture(tab, name)
+
+
+def test_it_falls_back_to_webgl_1(tab: Tab) -> None:
     tab.page.add_init_script(no_context("webgl2"))
-    check_picture(tab, "tercet")
+    check_picture(tab, "gles3,gles2")
 
 
 def test_only_wgpu_links_a_shader_translator() -> None:
-    assert b"naga" in read("wgpu") and b"naga" not in read("tercet")
+    assert [name for name in [*TERCET, "wgpu"] if b"naga" in read(name)] == ["wgpu"]
 
 
 def test_size() -> None:
-    print("\nBytes     wasm  gzipped  JavaScript, gzipped")
-    for name in ["tercet", "wgpu"]:
+    print(f"\n{'Bytes':12}{'wasm':>10}{'gzipped':>10}  JavaScript, gzipped")
+    for name in [*TERCET, "wgpu"]:
         wasm, script = read(name), read(name, "triangle.js")
-        print(f"{name:6}{len(wasm):10,}{len(gzip.compress(wasm)):9,}{len(gzip.compress(script)):9,}")
-    assert len(gzip.compress(read("tercet"))) <= MOST_BYTES
+        print(f"{name:12}{len(wasm):10,}{len(gzip.compress(wasm)):10,}{len(gzip.compress(script)):12,}")
+    assert len(gzip.compress(read("gles3"))) <= MOST_BYTES

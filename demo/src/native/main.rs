@@ -2,7 +2,7 @@
 
 mod headless;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -41,7 +41,7 @@ struct Args {
     #[arg(long, value_name = "WxH", value_parser = size)]
     size: Option<[u32; 2]>,
     /// The moment to draw. A window starts paused there
-    #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true)]
+    #[arg(long, value_name = "SECONDS", value_parser = settings::seconds, allow_negative_numbers = true)]
     time: Option<f64>,
     /// Set a parameter. Separate several numbers with commas
     #[arg(long = "set", value_name = "NAME=VALUE", value_parser = settings::parse)]
@@ -70,19 +70,13 @@ enum Choice {
 }
 
 fn scene(name: &str) -> Result<Choice> {
-    let names = || SCENES.iter().map(|entry| entry.name).collect::<Vec<_>>().join(", ");
-    let found = SCENES.iter().find(|entry| entry.name == name).map(Choice::Scene);
-    found.or((name == "list").then_some(Choice::List)).ok_or_else(|| anyhow!("the scenes are {}", names()))
+    if name == "list" { Ok(Choice::List) } else { Entry::named(name).map(Choice::Scene) }
 }
 
 fn size(text: &str) -> Result<[u32; 2]> {
     let edge = |text: &str| text.trim().parse().ok().filter(|&edge| edge > 0);
     let size = text.split_once(['x', 'X']).and_then(|(width, height)| Some([edge(width)?, edge(height)?]));
     size.context("give a width and a height of at least 1, as in 960x540")
-}
-
-fn seconds(text: &str) -> Result<f64> {
-    text.parse().ok().filter(|seconds: &f64| seconds.is_finite()).context("give a finite number")
 }
 
 fn view(text: &str) -> Result<Camera> {

@@ -43,6 +43,11 @@ pub trait Host {
         attributes
     }
 
+    /// Each device gets its own.
+    fn new_context(&self) -> egui::Context {
+        egui::Context::default()
+    }
+
     /// Swaps in shaders that were saved. For each, it gives the material's name or the compiler's message.
     fn reload_shaders(&mut self, _device: &mut Device) -> Vec<Result<String, String>> {
         Vec::new()
@@ -130,7 +135,7 @@ impl<H: Host> App<H> {
 
     fn screen(&mut self, mut device: Device, window: &Window) -> Result<Screen> {
         self.host.catch_up(&mut device)?;
-        let context = egui::Context::default();
+        let context = self.host.new_context();
         context.set_theme(egui::Theme::Dark);
         if let Some(layout) = &self.layout {
             context.memory_mut(|memory| memory.data = layout.data.clone());
@@ -165,8 +170,9 @@ impl<H: Host> App<H> {
         }
         match request {
             Some(Request::Backend(backend)) => self.open(events, Some(backend))?,
-            Some(Request::Quit) => events.exit(),
-            None => {}
+            // A page has nothing to quit to.
+            Some(Request::Quit) if !cfg!(target_family = "wasm") => events.exit(),
+            _ => {}
         }
         Ok(())
     }
