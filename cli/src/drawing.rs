@@ -25,7 +25,7 @@ pub struct Drawing {
     /// Invent other inputs [default: 0]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
-    /// How long one draw may take, with its compilation by the driver [default: 30]
+    /// How long one draw may take, with its compilation by the driver [default: 30, and 2 per kB of code]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
     /// The folder that `package::` means [default: the folder that was named, or the file's own]
@@ -86,7 +86,7 @@ impl Drawing {
     pub fn apply(&self, settings: &mut Settings) {
         settings.vertices = self.vertices.or(settings.vertices);
         settings.seed = self.seed.unwrap_or(settings.seed);
-        settings.time_limit = self.timeout.unwrap_or(settings.time_limit);
+        settings.time_limit = self.timeout.or(settings.time_limit);
     }
 
     pub fn pairing(&self) -> Result<Pairing<'_>> {

@@ -7,9 +7,9 @@ use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 use std::path::PathBuf;
 use tercet::BackendKind;
-use tercet_parity::shaders::{self, Backend, Check, Pairing, Program, Settings};
+use tercet_parity::shaders::{self, Backend, Check, Pairing, Program, Settings, SettingsError};
 use tercet_parity::{Case, Report, Verdict};
-use tercet_shader_compiler::{Compiled, Input};
+use tercet_shader_compiler::{Compiled, Input, Severity};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -96,13 +96,26 @@ impl Args {
             settings.size = self.size.unwrap_or(settings.size);
             self.drawing.apply(settings);
         }
-        let compiled = compiler.compile(&input);
-        if let Some(Err(mistake)) =
-            settings.as_ref().ok().zip(compiled.material.as_ref()).map(|(settings, material)| settings.check(material))
-        {
+        let mut compiled = compiler.compile(&input);
+        // Notes say which entry points a target leaves out. A case that needs one says so itself.
+        compiled.diagnostics.retain(|diagnostic| diagnostic.severity() != Severity::Note);
+        if let Some(mistake) = settings.as_ref().ok().and_then(|settings| self.mistake(settings, &input, &compiled)) {
             settings = Err(mistake.to_string());
         }
         File { input, settings, compiled }
+    }
+
+    /// What in a settings file does not suit its shader.
+    fn mistake(&self, settings: &Settings, input: &Input, compiled: &Compiled) -> Option<SettingsError> {
+        let Some(material) = &compiled.material else {
+            let mut of_values = compiled.errors().filter(|error| matches!(error.code(), "switch" | "override"));
+            return of_values.find_map(|error| settings.blame(error.message()));
+        };
+        let mistake = settings.check(material).err()?;
+        // The file may speak of a variant that this run leaves out.
+        let overrides = settings.values().filter(|setting| material.overrides.contains(&setting.name));
+        let whole = self.sources.options.compiler_with(overrides.cloned()).compile(input).material;
+        whole.map_or(Some(mistake), |whole| settings.check(&whole).err())
     }
 
     fn backends(&self) -> Result<Vec<Backend>> {
@@ -138,11 +151,11 @@ impl Args {
                     Check { file: &name, programs: &programs, settings, parameters, narrowed }
                         .run(&mut backends, |_| bar.inc(1))
                 }
-                (Err(reason), _) => vec![shaders::refused(&name, &backends, &reason)],
                 (_, Err(mistake)) => {
                     bar.suspend(|| eprintln!("error: {mistake}"));
                     vec![shaders::refused(&name, &backends, mistake)]
                 }
+                (Err(reason), _) => vec![shaders::refused(&name, &backends, &reason)],
             };
             if let Some(material) = file.compiled.material.as_ref().filter(|_| cases.is_empty()) {
                 bar.suspend(|| eprintln!("note: `{name}` is not drawn: {}", pairing.why_none(material)));

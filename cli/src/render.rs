@@ -45,6 +45,7 @@ pub fn run(args: &Args) -> Result<bool> {
     let pairing = args.drawing.pairing()?;
     let programs = pairing.programs(material).map_err(|error| anyhow!(error))?;
     let Some(program) = choose(&programs) else { bail!("cannot draw `{file}`: {}", pairing.why_none(material)) };
+    shaders::cut_outputs(program).for_each(|note| eprintln!("note: {note}"));
     let mut settings = Settings::default();
     settings.set(args.options.settings.iter().cloned());
     args.drawing.apply(&mut settings);

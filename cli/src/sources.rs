@@ -77,7 +77,12 @@ impl Sources {
 
 impl Options {
     pub fn compiler(&self) -> Compiler {
-        let mut compiler = Compiler::new().settings(self.settings.clone()).locked(self.locked);
+        self.compiler_with(self.settings.clone())
+    }
+
+    /// With `settings` in place of those of `--set`.
+    pub fn compiler_with(&self, settings: impl IntoIterator<Item = Setting>) -> Compiler {
+        let mut compiler = Compiler::new().settings(settings).locked(self.locked);
         compiler = self.profile.into_iter().fold(compiler, Compiler::profile);
         compiler = self.loop_cap.into_iter().fold(compiler, Compiler::loop_cap);
         self.dependencies.iter().fold(compiler, |compiler, (name, folder)| compiler.dependency(name, folder))

@@ -24,6 +24,7 @@ mod compare;
 mod effect;
 mod error;
 mod picture;
+mod reference;
 mod report;
 mod scene;
 pub mod shaders;

@@ -2,10 +2,10 @@
 
 use crate::case::REFERENCE;
 use crate::effect::{self, trials};
-use crate::{Case, Effect, Error, Output, Picture, Run, Sweep, Tolerance, Verdict};
+use crate::{Case, Effect, Error, Output, Picture, Run, Sweep, Tolerance, Verdict, reference};
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use tercet::{BackendKind, Device, DeviceDesc, Field, OpenError, Rect, Values};
 
 /// What a closure that draws gives back. `?` works in it on any error.
@@ -167,7 +167,7 @@ impl Scene {
         let is_blank = |picture: &Picture| !self.flat && picture.is_flat();
         if let Some(path) = &self.reference {
             let update = std::env::var_os("TERCET_UPDATE").is_some_and(|value| !value.is_empty() && value != "0");
-            let stored = if update { updated(path, &case, is_blank) } else { stored(path) };
+            let stored = if update { reference::updated(path, &case, is_blank) } else { reference::stored(path) };
             let outputs = stored.map(|picture| vec![Output::new("colour", picture)]);
             case.runs.insert(0, Run::new(REFERENCE, path.display().to_string(), outputs));
         }
@@ -177,32 +177,6 @@ impl Scene {
             panic!("TERCET_SCENES: {error}");
         }
         case
-    }
-}
-
-fn stored(path: &Path) -> Result<Picture, Failure> {
-    Picture::load(path).map_err(|error| (Verdict::Missing, format!("{error}; TERCET_UPDATE=1 writes it")))
-}
-
-/// A picture becomes the reference only if the backends agree on it. One that still matches is left alone, so that an
-/// update changes no more files than it must.
-fn updated(path: &Path, case: &Case, is_blank: impl Fn(&Picture) -> bool) -> Result<Picture, Failure> {
-    let mut among_themselves = case.clone();
-    among_themselves.compare(&is_blank);
-    let drew = |run: &&Run| !run.outputs.is_empty();
-    let agreed =
-        among_themselves.passed() || (case.runs.iter().all(Run::passed) && case.runs.iter().filter(drew).count() == 1);
-    let baseline = case.runs.iter().find(|run| Some(&run.backend) == among_themselves.baseline.as_ref());
-    let Some(new) = baseline.map(|run| &run.outputs[0].picture).filter(|picture| agreed && !is_blank(picture)) else {
-        return Err((Verdict::Missing, "it was not updated, since the backends do not agree on a picture".into()));
-    };
-    let suits = |old: &Picture| {
-        let allows = |run: &Run| run.tolerance.allows(&crate::Difference::between(old, &run.outputs[0].picture));
-        case.runs.iter().filter(drew).all(allows)
-    };
-    match stored(path) {
-        Ok(old) if suits(&old) => Ok(old),
-        _ => new.save(path).map(|()| new.clone()).map_err(|error| (Verdict::Missing, error.to_string())),
     }
 }
 

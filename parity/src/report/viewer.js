@@ -223,8 +223,8 @@ function show(index) {
 rows.forEach((row, index) => {
   const output = report.cases[index].runs.find((run) => run.outputs.length)?.outputs[0];
   if (output) row.cells[0].prepend(element("img", { src: report.pictures[output.picture].colour, alt: "" }));
-  row.onfocus = () => {
-    show(index);
+  row.onfocus = row.onclick = () => {
+    if (!row.ariaCurrent) show(index);
     history.replaceState(null, "", `#${index + 1}`);
   };
   row.onkeydown = (event) => {

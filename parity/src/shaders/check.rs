@@ -25,7 +25,9 @@ pub struct Check<'a> {
 
 /// The parameters of `material`, whose own file has `source`. A shared block that it imports is not its to use fully.
 pub fn parameters<'a>(material: &'a Material, source: &str) -> Vec<&'a Field> {
-    let is_mentioned = |name| source.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name);
+    let code = source.lines().map(|line| line.split_once("//").map_or(line, |(code, _)| code));
+    let words: Vec<_> = code.flat_map(|code| code.split(|c: char| !c.is_alphanumeric() && c != '_')).collect();
+    let is_mentioned = |name: &str| words.contains(&name);
     crate::effect::parameters(material).filter(|field| field.parameter || is_mentioned(field.short_name())).collect()
 }
 
@@ -161,12 +163,7 @@ fn notes(program: &Program, found: &Found) -> Vec<String> {
         let blank = found.outputs.iter().filter(|output| is_blank(&output.picture));
         notes.extend(blank.map(|output| format!("{} shows nothing, so its match proves nothing", output.name)));
     }
-    for (port, kept) in targets::cut_outputs(program) {
-        notes.push(format!(
-            "no target holds all of @location({}), so only its first {kept} are compared",
-            port.location
-        ));
-    }
+    notes.extend(targets::cut_outputs(program));
     notes
 }
 

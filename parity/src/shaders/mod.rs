@@ -25,4 +25,5 @@ pub use painter::{Local, Painted, Painter};
 pub use program::{Compile, Pairing, Program};
 pub use search::render;
 pub use settings::{Settings, SettingsError};
+pub use targets::cut_outputs;
 pub use worker::{Worker, serve};

@@ -3,6 +3,7 @@
 use crate::Listing;
 use std::fmt::Write;
 use std::sync::Arc;
+use std::time::Duration;
 use tercet::reflect::{EntryPoint, Port, Scalar, Stage, Target, nearest};
 use tercet::{Material, Shader};
 
@@ -154,6 +155,14 @@ impl Program {
         let immediates = self.immediates().map(|at| &self.shader.material().immediates[at as usize].fields);
         let all = self.bindings().map(|(_, binding)| &binding.fields).chain(immediates).flatten();
         all.filter(|field| !field.baked && field.variants.contains(&self.shader.variant_index()))
+    }
+
+    /// A first draw includes the driver's compilation, which a software driver takes long over for a large shader.
+    pub(crate) fn usual_time_limit(&self) -> Duration {
+        let texts = self.listings().into_iter().map(|listing| listing.text.len());
+        let modules = self.entry_points().filter_map(|entry| Some(4 * self.shader.spirv(entry).ok()?.len()));
+        let kilobytes = texts.chain(modules).max().unwrap_or(0) as u64 / 1000;
+        Duration::from_secs(30 + 2 * kilobytes)
     }
 
     pub(crate) fn listings(&self) -> Vec<Listing> {

@@ -50,7 +50,7 @@ struct File {
 struct Limits {
     mean: Option<Spanned<f64>>,
     outliers: Option<Spanned<f64>>,
-    reason: String,
+    reason: Spanned<String>,
     #[serde(default)]
     backends: Vec<Spanned<String>>,
     entry: Option<Spanned<String>>,
@@ -59,9 +59,9 @@ struct Limits {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Excuse {
-    verdict: Option<Verdict>,
+    verdict: Option<Spanned<Verdict>>,
     parameter: Option<Spanned<String>>,
-    reason: String,
+    reason: Spanned<String>,
     #[serde(default)]
     backends: Vec<Spanned<String>>,
     entry: Option<Spanned<String>>,
@@ -73,8 +73,8 @@ pub struct Settings {
     pub seed: u64,
     pub vertices: Option<u32>,
     pub instances: Option<u32>,
-    /// For one draw on one backend.
-    pub time_limit: Duration,
+    /// For one draw on one backend. Without it, the limit follows the size of the shader.
+    pub time_limit: Option<Duration>,
     /// Each with its place in the file, unless the command line gave it.
     values: Vec<(Setting, Option<Range<usize>>)>,
     attributes: BTreeMap<String, Vec<[f64; 4]>>,
@@ -87,7 +87,7 @@ pub struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         let (values, attributes, images, file, path, text) = Default::default();
-        let (size, time_limit) = ([144, 108], Duration::from_secs(30));
+        let (size, time_limit) = ([144, 108], None);
         Self {
             size,
             seed: 0,
@@ -143,20 +143,29 @@ impl Settings {
             Picture::load(&image_path).map_err(|error| settings.mistake(image.span(), error))?;
             settings.images.insert(name.get_ref().clone(), image_path);
         }
-        let lists = file
-            .limits
-            .iter()
-            .map(|limits| &limits.backends)
-            .chain(file.excuse.iter().map(|excuse| &excuse.get_ref().backends));
-        for name in lists.flatten() {
-            name.get_ref().parse::<BackendKind>().map_err(|error| settings.mistake(name.span(), error))?;
-        }
-        if let Some(unclear) =
-            file.excuse.iter().find(|excuse| excuse.get_ref().verdict.is_some() == excuse.get_ref().parameter.is_some())
-        {
-            return Err(settings.mistake(unclear.span(), "an excuse needs either a `verdict` or a `parameter`"));
-        }
+        settings.check_exceptions(&file)?;
         Ok(Self { file, ..settings })
+    }
+
+    fn check_exceptions(&self, file: &File) -> Result<(), SettingsError> {
+        let excuses = file.excuse.iter().map(Spanned::get_ref);
+        let limits = file.limits.iter().map(|limits| (&limits.backends, &limits.reason));
+        for (backends, reason) in limits.chain(excuses.clone().map(|excuse| (&excuse.backends, &excuse.reason))) {
+            for name in backends {
+                name.get_ref().parse::<BackendKind>().map_err(|error| self.mistake(name.span(), error))?;
+            }
+            if reason.get_ref().trim().is_empty() {
+                return Err(self.mistake(reason.span(), "the report shows this reason, so it must say something"));
+            }
+        }
+        for verdict in excuses.flat_map(|excuse| &excuse.verdict) {
+            self.checked(verdict, |&verdict| verdict != Verdict::Match, "another verdict; a match needs no excuse")?;
+        }
+        let is_unclear = |excuse: &Excuse| excuse.verdict.is_some() == excuse.parameter.is_some();
+        match file.excuse.iter().find(|excuse| is_unclear(excuse.get_ref())) {
+            Some(unclear) => Err(self.mistake(unclear.span(), "an excuse needs either a `verdict` or a `parameter`")),
+            None => Ok(()),
+        }
     }
 
     fn take_numbers(&mut self, file: &File) -> Result<(), SettingsError> {
@@ -174,14 +183,14 @@ impl Settings {
         (self.vertices, self.instances) =
             (file.vertices.as_ref().map(count).transpose()?, file.instances.as_ref().map(count).transpose()?);
         if let Some(seconds) = &file.timeout {
-            self.time_limit = Duration::from_secs_f64(self.checked(
-                seconds,
-                |seconds| (0.001..=86_400.0).contains(seconds),
-                "from 0.001 to 86400 seconds",
-            )?);
+            let is_sensible = |seconds: &f64| (0.001..=86_400.0).contains(seconds);
+            let seconds = self.checked(seconds, is_sensible, "from 0.001 to 86400 seconds")?;
+            self.time_limit = Some(Duration::from_secs_f64(seconds));
         }
-        for limit in file.limits.iter().flat_map(|limits| [&limits.mean, &limits.outliers]).flatten() {
-            self.checked(limit, |limit| (0.0..=255.0).contains(limit), "from 0 to 255")?;
+        for (limit, most) in file.limits.iter().flat_map(|limits| [(&limits.mean, 255.0), (&limits.outliers, 100.0)]) {
+            if let Some(limit) = limit {
+                self.checked(limit, |limit| (0.0..=most).contains(limit), &format!("from 0 to {most}"))?;
+            }
         }
         Ok(())
     }
@@ -228,6 +237,13 @@ impl Settings {
     /// Switches, overrides and uniforms.
     pub fn values(&self) -> impl Iterator<Item = &Setting> {
         self.values.iter().map(|(setting, _)| setting)
+    }
+
+    /// Finds the line behind the compiler's `complaint`, if that begins with a switch or override that the file sets.
+    pub fn blame(&self, complaint: &str) -> Option<SettingsError> {
+        let (_, span) =
+            self.values.iter().find(|(setting, _)| complaint.starts_with(&format!("`{}`", setting.name)))?;
+        Some(self.mistake(span.clone()?, complaint))
     }
 
     /// Whether all that the file names is in `material`.
@@ -290,18 +306,18 @@ impl Settings {
         let or = |limit: &Option<Spanned<f64>>, usual| limit.as_ref().map_or(usual, |limit| *limit.get_ref());
         match self.file.limits.iter().rfind(|limits| applies(&limits.backends, &limits.entry, backend, program)) {
             Some(Limits { mean, outliers, reason, .. }) => {
-                Tolerance::new(or(mean, usual.mean), or(outliers, usual.outliers), reason)
+                Tolerance::new(or(mean, usual.mean), or(outliers, usual.outliers), reason.get_ref())
             }
             None => usual,
         }
     }
 
     pub(super) fn excuse(&self, backend: BackendKind, verdict: Verdict, program: &Program) -> Option<String> {
-        let mut excuses =
-            self.file.excuse.iter().map(Spanned::get_ref).filter(|excuse| excuse.verdict == Some(verdict));
+        let is_for = |excuse: &&Excuse| excuse.verdict.as_ref().map(Spanned::get_ref) == Some(&verdict);
+        let mut excuses = self.file.excuse.iter().map(Spanned::get_ref).filter(is_for);
         excuses
             .find(|excuse| applies(&excuse.backends, &excuse.entry, backend, program))
-            .map(|excuse| excuse.reason.clone())
+            .map(|excuse| excuse.reason.get_ref().clone())
     }
 
     pub(super) fn excuses_parameter(&self, field: &Field) -> bool {

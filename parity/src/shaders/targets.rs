@@ -38,10 +38,14 @@ fn format(port: &Port, as_floats: bool) -> Format {
     by_channels[port.components as usize / 2]
 }
 
-/// The outputs that have more numbers than any target can hold.
-pub(super) fn cut_outputs(program: &Program) -> impl Iterator<Item = (&Port, u32)> {
+/// A note for each output that has more numbers than any target can hold.
+pub fn cut_outputs(program: &Program) -> impl Iterator<Item = String> {
     let ports = program.fragment().into_iter().flat_map(|entry| &entry.outputs);
-    ports.map(|port| (port, format(port, false).channels())).filter(|(port, kept)| *kept < port.components)
+    ports.filter_map(|port| {
+        let (location, kept) = (port.location, format(port, false).channels());
+        let note = || format!("no target holds all of @location({location}), so only its first {kept} are drawn");
+        (kept < port.components).then(note)
+    })
 }
 
 impl Targets {

@@ -141,6 +141,6 @@ pub(super) fn job(program: &Program, settings: &Settings, recipe: Recipe, size: 
         textures: textures.collect(),
         seed,
         find_non_finite: false,
-        time_limit: settings.time_limit,
+        time_limit: settings.time_limit.unwrap_or_else(|| program.usual_time_limit()),
     }
 }
