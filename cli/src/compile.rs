@@ -38,11 +38,14 @@ pub fn run(args: &Args) -> Result<bool> {
     if !args.targets.is_empty() {
         compiler = compiler.targets(args.targets.iter().copied());
     }
+    // A profile has its own target built, to count it, even if that is not to be written.
+    let targets = if args.targets.is_empty() { Target::ALL } else { &args.targets };
     let (mut results, mut succeeded) = args.sources.compile(&compiler);
     // A library may have the stem of a material, whose output it must not clear.
     results.sort_by_key(|(_, compiled)| compiled.material.is_some());
     for (input, compiled) in results {
-        let mut files = compiled.material.as_ref().map(files).transpose()?.unwrap_or_default();
+        let mut files =
+            compiled.material.as_ref().map(|material| files(material, targets)).transpose()?.unwrap_or_default();
         files.extend(compiled.material.filter(|_| args.asset).map(|material| (ASSET.into(), material.to_bytes())));
         if let Err(error) = replace(&args.out.join(input.name()), &files) {
             eprintln!("error: {error:#}");
@@ -52,23 +55,19 @@ pub fn run(args: &Args) -> Result<bool> {
     Ok(succeeded)
 }
 
-fn files(material: &Arc<Material>) -> Result<Files> {
+fn files(material: &Arc<Material>, targets: &[Target]) -> Result<Files> {
     let mut files = Files::new();
     for shader in material.shaders() {
-        let mut add = |name: String, bytes| files.insert(Path::new(&shader.variant().name).join(name), bytes);
-        if let Ok(text) = shader.wgsl() {
-            add("module.wgsl".into(), text.into());
-        }
-        for entry in &shader.variant().entry_points {
-            if let Ok(words) = shader.spirv(entry) {
-                add(format!("{}.spv", entry.name), words.iter().flat_map(|word| word.to_le_bytes()).collect());
-            }
-            let extension = if entry.stage == Stage::Vertex { "vert" } else { "frag" };
-            for target in GLSL {
-                if let Ok((text, _)) = shader.glsl(entry, target) {
-                    add(format!("{}.{target}.{extension}", entry.name), text.into());
-                }
-            }
+        for (entry, &target) in
+            shader.variant().entry_points.iter().flat_map(|of| targets.iter().map(move |at| (of, at)))
+        {
+            let name = match (target, entry.stage) {
+                (Target::Wgsl, _) => "module.wgsl".into(),
+                (Target::Spirv, _) => format!("{}.spv", entry.name),
+                (_, Stage::Vertex) => format!("{}.{target}.vert", entry.name),
+                _ => format!("{}.{target}.frag", entry.name),
+            };
+            files.extend(shader.code(entry, target).map(|code| (Path::new(&shader.variant().name).join(name), code)));
         }
     }
     let mut reflection = serde_json::to_value(&**material)?;

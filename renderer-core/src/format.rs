@@ -1,7 +1,7 @@
 //! Texture formats.
 
 use tercet_shader_types::Scalar;
-use tercet_shader_types::code::TexelFormat;
+use tercet_shader_types::TexelFormat;
 
 /// How a format's bits are read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -159,7 +159,7 @@ impl Format {
             TexelFormat::Rgba32Uint => Self::Rgba32Uint,
             TexelFormat::Rgba32Sint => Self::Rgba32Sint,
             TexelFormat::Rgba32Float => Self::Rgba32Float,
-            TexelFormat::Other => return None,
+            _ => return None,
         })
     }
 }

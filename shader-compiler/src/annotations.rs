@@ -190,8 +190,8 @@ impl Notes {
 /// Refuses misspelt, malformed and misplaced annotations, in disabled code too.
 ///
 /// Other projects have their own `@tags` in comments, so a file is held to our rules only if it has an annotation of
-/// our shape, or `is_ours` for another reason.
-pub(crate) fn check(file: &Arc<SourceFile>, tokens: &Tokens, is_ours: bool) -> Result<()> {
+/// our shape, or if it `is_wesl` and has a tag that is nearly ours.
+pub(crate) fn check(file: &Arc<SourceFile>, tokens: &Tokens, is_wesl: bool) -> Result<()> {
     let source = tokens.source();
     let (all, _) = split(source, tokens.doc_comments().iter());
     let has_our_shape = |annotation: &Annotation| {
@@ -200,7 +200,10 @@ pub(crate) fn check(file: &Arc<SourceFile>, tokens: &Tokens, is_ours: bool) -> R
             name == annotation.name && (annotation.arguments.is_some() || !takes_arguments(usage))
         })
     };
-    if !is_ours && !all.iter().any(has_our_shape) {
+    let is_nearly_ours = |annotation: &Annotation| {
+        KNOWN.iter().any(|&(name, ..)| strsim::osa_distance(name, &annotation.name.to_lowercase()) <= name.len() / 3)
+    };
+    if !all.iter().any(|annotation| has_our_shape(annotation) || (is_wesl && is_nearly_ours(annotation))) {
         return Ok(());
     }
     // What a comment that ends at a token is on, and the first token of that.

@@ -60,9 +60,14 @@ impl Build {
         Self { name: name.into(), ..self }
     }
 
-    /// Replaces all the compiler's options, so call it before the shortcuts below.
-    pub fn compiler(self, compiler: Compiler) -> Self {
-        Self { compiler, ..self }
+    /// See [`Compiler::targets`]. Leaving out those that no backend of the program runs makes the build faster.
+    pub fn targets(self, targets: impl IntoIterator<Item = Target>) -> Self {
+        Self { compiler: self.compiler.targets(targets), ..self }
+    }
+
+    /// See [`Compiler::loop_cap`].
+    pub fn loop_cap(self, passes: u32) -> Self {
+        Self { compiler: self.compiler.loop_cap(passes), ..self }
     }
 
     /// See [`Compiler::profile`].

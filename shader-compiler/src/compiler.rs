@@ -14,10 +14,12 @@ use tercet_shader_types::{Material, Profile, Setting, Target};
 /// Compiles WGSL to a [`Material`].
 ///
 /// ```
-/// # use tercet_shader_compiler::Compiler;
+/// # use tercet_shader_compiler::{Compiler, Target};
 /// let source = "@fragment fn red() -> @location(0) vec4f { return vec4f(1, 0, 0, 1); }";
 /// let material = Compiler::new().compile_str("red.wgsl", source).into_result()?;
-/// assert_eq!(material.variants[0].entry_points[0].name, "red");
+/// let shader = material.shader("default").unwrap();
+/// let glsl = shader.code(&shader.variant().entry_points[0], Target::Glsl300).unwrap();
+/// assert!(glsl.starts_with(b"#version 300 es"));
 /// # Ok::<(), tercet_shader_compiler::Diagnostic>(())
 /// ```
 #[derive(Clone, Debug)]
@@ -79,7 +81,7 @@ impl Compiler {
         Self { targets: Some(targets.into_iter().collect()), ..self }
     }
 
-    /// Makes it an error to exceed the limits of this class of devices.
+    /// Makes it an error to exceed the limits of this class of devices, whose target is then always built.
     pub fn profile(self, profile: Profile) -> Self {
         Self { profile: Some(profile), ..self }
     }
@@ -118,12 +120,7 @@ impl Compiler {
         Self { ints_as_floats: on, ..self }
     }
 
-    /// Compiles a file, with its own folder as `package::`.
-    pub fn compile_file(&self, path: impl Into<PathBuf>) -> Compiled {
-        self.compile(&Input::new(path))
-    }
-
-    /// Compiles one input.
+    /// Compiles one file, with all that it imports.
     pub fn compile(&self, input: &Input) -> Compiled {
         self.run(input, || SourceFile::read(&input.path))
     }

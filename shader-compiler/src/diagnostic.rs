@@ -92,7 +92,9 @@ impl Diagnostic {
 
     /// Names the file, for when no label does.
     pub(crate) fn in_file(mut self, path: &Path) -> Self {
-        self.0.file.get_or_insert_with(|| path.to_owned());
+        if self.0.labels.is_empty() {
+            self.0.file.get_or_insert_with(|| path.to_owned());
+        }
         self
     }
 

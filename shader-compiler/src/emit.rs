@@ -117,7 +117,8 @@ fn write(
             return Ok((Written::Spirv(words), Vec::new()));
         }
         let written = glsl.write(target).map_err(|refusal| {
-            let skipped = refusal.out_of_scope && compiler.targets.is_none();
+            let is_named = compiler.targets.as_ref().is_some_and(|named| named.contains(&target));
+            let skipped = refusal.out_of_scope && !is_named;
             describe(if skipped { Severity::Note } else { Severity::Error }, refusal.remark)
         })?;
         let warnings = written.warnings.into_iter().map(|remark| describe(Severity::Warning, remark)).collect();

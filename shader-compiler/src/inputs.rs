@@ -48,6 +48,7 @@ impl Input {
                 Ok(_) => {}
                 // Editors mark a file that is being edited with a hidden link to nowhere.
                 Err(error) if error.depth() > 0 && error.path().is_some_and(is_hidden) => {}
+                Err(error) if error.path().is_some_and(|link| !is_source(link) && !link.exists()) => {}
                 Err(error) => return Err(Diagnostic::io("read", path, &error)),
             }
         }

@@ -1,6 +1,10 @@
 //! Compiles WGSL to GLSL ES 100, ES 300, 330, SPIR-V and typed Rust.
+//!
+//! A program calls [`Build`] from its build script, and includes the result with `tercet::include_shaders!()`.
+//! A tool calls [`Compiler`], and gets a [`Material`] and [`Diagnostic`]s.
 
 #![forbid(unsafe_code)]
+#![warn(missing_docs)]
 
 mod annotations;
 mod build;
@@ -29,6 +33,7 @@ pub use build::{Build, Built};
 pub use compiler::{Compiled, Compiler};
 pub use diagnostic::{Diagnostic, Severity};
 pub use inputs::Input;
+#[doc(hidden)]
 pub use recipe::Recipe;
 pub use slots::SlotLock;
 pub use tercet_shader_types::{Material, Profile, Setting, Target};

@@ -5,8 +5,9 @@
 
 use crate::diagnostic::{Diagnostic, Result};
 use crate::source::{Location, SourceFile};
-use crate::text::{ItemKind, Spliced, Tokens};
-use rustc_hash::FxHashMap;
+use crate::text::{Item, ItemKind, Spliced, Tokens};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::ops::Range;
 use std::sync::Arc;
 
 pub(crate) const SOURCE_BYTES: usize = 1 << 20;
@@ -14,6 +15,10 @@ pub(crate) const IMPORTED_FILES: usize = 256;
 pub(crate) const VARIANTS: usize = 1024;
 /// Before `@exclude` thins them out.
 pub(crate) const SWITCHES: usize = 20;
+/// In all of a material's `@exclude`s, each of which is tried on every combination.
+pub(crate) const EXCLUDED_NAMES: usize = 1000;
+/// Of one `@material`. WGSL promises no more members in a struct.
+pub(crate) const PARAMETERS: usize = 1023;
 pub(crate) const UNIFORM_BYTES: u32 = 1 << 20;
 pub(crate) const IMMEDIATE_BYTES: u32 = 128;
 pub(crate) const STACK_BYTES: usize = 256 << 20;
@@ -29,7 +34,7 @@ const EXPANDED_CONSTANTS: usize = 500_000;
 /// Of a type that a constant, a local or private variable or an expression has.
 const VALUE_BYTES: u32 = 256 << 10;
 
-fn exceeded(what: &str, limit: impl std::fmt::Display, location: impl Into<Option<Location>>) -> Diagnostic {
+pub(crate) fn exceeded(what: &str, limit: impl std::fmt::Display, location: impl Into<Option<Location>>) -> Diagnostic {
     Diagnostic::error("limit", format!("{what} than the limit of {limit}")).at(location, "")
 }
 
@@ -81,9 +86,9 @@ pub(crate) fn check_condition(tokens: &Tokens, location: Location) -> Result<()>
     }
 }
 
-/// Judges by one variant, before any is parsed.
-pub(crate) fn check_total(one: &Spliced, variants: usize) -> Result<()> {
-    match one.tokens().len() * variants {
+/// Judges by the tokens of the material as written, before any variant is linked.
+pub(crate) fn check_total(tokens: usize, variants: usize) -> Result<()> {
+    match tokens.saturating_mul(variants) {
         ..=TOKENS_IN_ALL_VARIANTS => Ok(()),
         _ => Err(exceeded(&format!("the {variants} variants have more tokens"), TOKENS_IN_ALL_VARIANTS, None)),
     }
@@ -120,30 +125,14 @@ pub(crate) fn check_expansion(text: &Spliced) -> Result<()> {
     if let Some(item) = items.get(DECLARATIONS) {
         return Err(exceeded("there are more declarations", DECLARATIONS, at(item.keyword)));
     }
-    let mut constants = Constants {
-        tokens: &tokens,
-        declared: FxHashMap::default(),
-        structs: Vec::new(),
-        weights: FxHashMap::default(),
-    };
-    for item in &items {
-        match item.kind {
-            ItemKind::Function if item.tokens.len() > FUNCTION_TOKENS => {
-                return Err(
-                    exceeded("this function has more tokens", FUNCTION_TOKENS, at(item.keyword + 1)).help("split it")
-                );
-            }
-            ItemKind::Struct | ItemKind::Alias => constants.structs.push(tokens.name_of(item)),
-            _ => {}
-        }
+    if let Some(long) = items.iter().find(|item| item.kind == ItemKind::Function && item.tokens.len() > FUNCTION_TOKENS)
+    {
+        return Err(exceeded("this function has more tokens", FUNCTION_TOKENS, at(long.keyword + 1)).help("split it"));
     }
-    constants.structs.sort_unstable();
-    for index in (0..tokens.len()).filter(|&index| tokens.text(index) == "const") {
-        constants.declared.insert(tokens.text(index + 1), index);
-    }
+    let mut constants = Constants::new(&tokens, &items);
     let mut total = 0usize;
-    for index in (0..tokens.len()).filter(|&index| !matches!(tokens.before(index), "." | "const")) {
-        total = total.saturating_add(constants.weight(tokens.text(index)));
+    for index in 0..tokens.len() {
+        total = total.saturating_add(constants.weight_of_use(index).all);
         if total > EXPANDED_CONSTANTS {
             let error =
                 exceeded("with each use counted, the constants hold more values", EXPANDED_CONSTANTS, at(index));
@@ -153,36 +142,73 @@ pub(crate) fn check_expansion(text: &Spliced) -> Result<()> {
     Ok(())
 }
 
+/// About how many values an array or struct constant holds; zero for anything else.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Weight {
+    all: usize,
+    /// Those that come from other constants, which bounds what one of its parts can add to a further one.
+    nested: usize,
+}
+
+/// Declarations are known by the index of their `const`.
 struct Constants<'a> {
     tokens: &'a Tokens,
-    declared: FxHashMap<&'a str, usize>,
-    structs: Vec<&'a str>,
-    weights: FxHashMap<&'a str, usize>,
+    global: FxHashMap<&'a str, usize>,
+    /// Each name's declarations at any scope, in order, from `const` to `;`.
+    declared: FxHashMap<&'a str, Vec<Range<usize>>>,
+    type_names: FxHashSet<&'a str>,
+    weights: FxHashMap<usize, Weight>,
 }
 
 impl<'a> Constants<'a> {
-    /// About how many values an array or struct constant holds; zero for anything else.
-    fn weight(&mut self, name: &'a str) -> usize {
-        let Some(&keyword) = self.declared.get(name) else { return 0 };
-        if let Some(&weight) = self.weights.get(name) {
+    fn new(tokens: &'a Tokens, items: &[Item]) -> Self {
+        let (global, declared, weights) = Default::default();
+        let mut constants = Self { tokens, global, declared, type_names: FxHashSet::from_iter(["array"]), weights };
+        for item in items {
+            match item.kind {
+                ItemKind::Constant => _ = constants.global.insert(tokens.name_of(item), item.keyword),
+                ItemKind::Struct | ItemKind::Alias => _ = constants.type_names.insert(tokens.name_of(item)),
+                _ => {}
+            }
+        }
+        for keyword in (0..tokens.len()).filter(|&index| tokens.text(index) == "const") {
+            let whole = keyword..tokens.find(keyword + 1, &[";", "const"]);
+            constants.declared.entry(tokens.text(keyword + 1)).or_default().push(whole);
+        }
+        constants
+    }
+
+    /// Without following scopes, the word means the latest constant of its name, or else the global one.
+    fn weight_of_use(&mut self, index: usize) -> Weight {
+        let name = self.tokens.text(index);
+        let Some(all) = self.declared.get(name).filter(|_| !matches!(self.tokens.before(index), "." | "const")) else {
+            return Weight::default();
+        };
+        let latest = all[..all.partition_point(|whole| whole.end < index)].last().map(|whole| whole.start);
+        let candidates = [latest, self.global.get(name).copied()];
+        candidates.into_iter().flatten().map(|keyword| self.weight(keyword)).max().unwrap_or_default()
+    }
+
+    fn weight(&mut self, keyword: usize) -> Weight {
+        if let Some(&weight) = self.weights.get(&keyword) {
             return weight;
         }
         // A cycle is naga's to report.
-        self.weights.insert(name, 0);
+        self.weights.insert(keyword, Weight::default());
         let tokens = self.tokens;
-        let value = tokens.find(keyword, &["="])..tokens.find(keyword, &[";"]);
-        let builds = |index| tokens.text(index) == "array" || self.structs.binary_search(&tokens.text(index)).is_ok();
-        let is_composite = value.clone().any(builds);
-        let whole_uses =
-            value.clone().filter(|&index| tokens.before(index) != "." && !matches!(tokens.text(index + 1), "." | "["));
-        let inner: Vec<_> = whole_uses.map(|index| self.weight(tokens.text(index))).collect();
-        let weight = match is_composite {
-            true => inner
-                .into_iter()
-                .fold(1 + value.filter(|&index| tokens.text(index) == ",").count(), usize::saturating_add),
-            false => inner.into_iter().max().unwrap_or(0),
+        let value = tokens.find(keyword + 1, &["=", "const"])..tokens.find(keyword + 1, &[";", "const"]);
+        let is_composite = value.clone().any(|index| self.type_names.contains(tokens.text(index)));
+        let inner = value.clone().map(|index| match self.weight_of_use(index) {
+            Weight { nested, .. } if matches!(tokens.text(index + 1), "." | "[") => Weight { all: nested, nested },
+            whole => whole,
+        });
+        let weight = if is_composite {
+            let nested = inner.map(|weight| weight.all).fold(0, usize::saturating_add);
+            Weight { all: nested.saturating_add(1 + value.filter(|&index| tokens.text(index) == ",").count()), nested }
+        } else {
+            inner.max().unwrap_or_default()
         };
-        self.weights.insert(name, weight);
+        self.weights.insert(keyword, weight);
         weight
     }
 }

@@ -17,10 +17,7 @@ pub(crate) fn run(compiler: &Compiler, input: &Input, file: Arc<SourceFile>, out
         return Ok(());
     }
     let variants = program.variants(&compiler.settings)?;
-    if let [first, _, ..] = &variants[..] {
-        // If it does not link, the error comes below, with its variant.
-        program.link(first).iter().try_for_each(|text| limits::check_total(text, variants.len()))?;
-    }
+    limits::check_total(program.tokens, variants.len())?;
     let draft = |on: &Vec<&str>| {
         let name = program.variant_name(on);
         let steps = || {
@@ -54,10 +51,10 @@ pub(crate) fn run(compiler: &Compiler, input: &Input, file: Arc<SourceFile>, out
         None if table.blocks.is_empty() && !compiler.locked => Places::new(),
         None => SlotLock::read(input.package.join(SlotLock::FILE_NAME))?.into_places(&base.name),
     };
-    table.allocate(&base.name, &kept)?;
+    table.allocate(&base.name, &drafts, &kept)?;
     let mut attempt = finish(compiler, &base, &drafts, &uniforms, &table)?;
     if attempt.has_too_many_rows && table.bake() {
-        table.allocate(&base.name, &kept)?;
+        table.allocate(&base.name, &drafts, &kept)?;
         attempt = finish(compiler, &base, &drafts, &uniforms, &table)?;
     }
     out.places = table.places();

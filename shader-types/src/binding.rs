@@ -52,7 +52,7 @@ pub enum BindingKind {
         /// What the shader may do with it.
         access: StorageAccess,
         /// The texel format.
-        format: crate::code::TexelFormat,
+        format: TexelFormat,
     },
     /// A sampler.
     Sampler {
@@ -114,6 +114,41 @@ pub enum StorageAccess {
     Write,
     /// Both.
     ReadWrite,
+}
+
+/// The texel formats of WGSL's storage textures.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum TexelFormat {
+    /// `rgba8unorm`.
+    Rgba8Unorm,
+    /// `rgba8uint`.
+    Rgba8Uint,
+    /// `rgba8sint`.
+    Rgba8Sint,
+    /// `rgba16uint`.
+    Rgba16Uint,
+    /// `rgba16float`.
+    Rgba16Float,
+    /// `r32uint`.
+    R32Uint,
+    /// `r32sint`.
+    R32Sint,
+    /// `r32float`.
+    R32Float,
+    /// `rg32uint`.
+    Rg32Uint,
+    /// `rg32float`.
+    Rg32Float,
+    /// `rgba32uint`.
+    Rgba32Uint,
+    /// `rgba32sint`.
+    Rgba32Sint,
+    /// `rgba32float`.
+    Rgba32Float,
+    /// One that compiles, but that no Tercet texture can have.
+    Other,
 }
 
 /// A `var<immediate>`.

@@ -56,24 +56,3 @@ impl<T> Output<T> {
         }
     }
 }
-
-/// The texel formats of WGSL's storage textures.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum TexelFormat {
-    Rgba8Unorm,
-    Rgba8Uint,
-    Rgba8Sint,
-    Rgba16Uint,
-    Rgba16Float,
-    R32Uint,
-    R32Sint,
-    R32Float,
-    Rg32Uint,
-    Rg32Float,
-    Rgba32Uint,
-    Rgba32Sint,
-    Rgba32Float,
-    /// One that compiles, but that no Tercet texture can have.
-    Other,
-}

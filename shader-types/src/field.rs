@@ -58,18 +58,57 @@ pub struct Field {
 /// Why a value cannot go into a [`Field`].
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs)]
 pub enum FieldError {
+    /// There are too many numbers, or too few.
     #[error("`{name}` takes {expected} numbers, not {given}")]
-    Count { name: String, expected: usize, given: usize },
+    Count {
+        /// The field's full name.
+        name: String,
+        /// How many it takes.
+        expected: usize,
+        /// How many it was given.
+        given: usize,
+    },
+    /// A number is outside the field's type or `@range`.
     #[error("`{name}` must be {allowed}, not {value}")]
-    Value { name: String, allowed: String, value: f64 },
+    Value {
+        /// The field's full name.
+        name: String,
+        /// What it takes, in words.
+        allowed: String,
+        /// The first number that it does not take.
+        value: f64,
+    },
+    /// The parameter is a constant in this build.
     #[error("`{name}` was baked into the shader to fit a profile; change its `@default` instead")]
-    Baked { name: String },
-    #[error("`{material}` has nothing named `{name}` to set{}", nearest.as_ref().map(|name| format!("; did you mean `{name}`?")).unwrap_or_default())]
-    Unknown { material: String, name: String, nearest: Option<String> },
+    Baked {
+        /// The field's full name.
+        name: String,
+    },
+    /// No field has the name.
+    #[error("`{material}` has nothing named `{name}` to set{}", suggestion(nearest))]
+    Unknown {
+        /// Where it was looked for.
+        material: String,
+        /// The name as it was given.
+        name: String,
+        /// A known name that is much like it.
+        nearest: Option<String>,
+    },
+    /// Several fields have this short name.
     #[error("`{name}` could be `{first}` or `{second}`; give the full name")]
-    Ambiguous { name: String, first: String, second: String },
+    Ambiguous {
+        /// The name as it was given.
+        name: String,
+        /// The full name of one field that has it.
+        first: String,
+        /// That of another.
+        second: String,
+    },
+}
+
+fn suggestion(nearest: &Option<String>) -> String {
+    nearest.as_ref().map(|name| format!("; did you mean `{name}`?")).unwrap_or_default()
 }
 
 impl Field {
@@ -91,14 +130,7 @@ impl Field {
         vec![self.range.map_or(0.0, |(low, high)| low.max(0.0).min(high)); self.count()]
     }
 
-    /// Checks `values` and stores them in `block`, which holds the whole uniform.
-    pub fn write(&self, block: &mut [u8], values: &[f64]) -> Result<(), FieldError> {
-        self.check_all(values)?;
-        self.store(block, values);
-        Ok(())
-    }
-
-    /// Checks that `values` could be written.
+    /// Checks that it can be set to `values`: their count, and each against its type and `@range`.
     pub fn check_all(&self, values: &[f64]) -> Result<(), FieldError> {
         if self.baked {
             return Err(FieldError::Baked { name: self.name.clone() });
@@ -121,6 +153,7 @@ impl Field {
     }
 
     /// Checks one number against the field's type and `@range`.
+    #[doc(hidden)]
     pub fn check(&self, value: f64) -> Result<(), FieldError> {
         let (low, high) = self.range.unwrap_or(match self.scalar {
             _ if self.toggle => (0.0, 1.0),

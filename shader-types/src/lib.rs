@@ -3,6 +3,7 @@
 //! The compiler writes these types and the renderer reads them, so a program needs no shader translator to run.
 
 #![forbid(unsafe_code)]
+#![warn(missing_docs)]
 
 mod asset;
 mod binding;
@@ -18,7 +19,7 @@ mod usage;
 mod values;
 
 pub use asset::AssetError;
-pub use binding::{Binding, BindingKind, Block, Dimension, SampleType, StorageAccess};
+pub use binding::{Binding, BindingKind, Block, Dimension, SampleType, StorageAccess, TexelFormat};
 pub use entry::{EntryPoint, Port, Stage};
 pub use field::{Field, FieldError, Scalar};
 pub use material::{Material, Shader, Switch, Variant};

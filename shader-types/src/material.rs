@@ -86,6 +86,18 @@ impl Shader {
         self.index as u32
     }
 
+    /// The code of one of its [entry points](Variant::entry_points), as `tercet compile` writes it: UTF-8 text, or
+    /// SPIR-V's words in little-endian order. For [`Target::Wgsl`] it is the whole variant.
+    ///
+    /// `None` if the target was not built or embedded, or cannot express the entry point.
+    pub fn code(&self, entry: &EntryPoint, target: Target) -> Option<Vec<u8>> {
+        Some(match target {
+            Target::Spirv => self.spirv(entry).ok()?.iter().flat_map(|word| word.to_le_bytes()).collect(),
+            Target::Wgsl => self.wgsl().ok()?.into(),
+            Target::Glsl100 | Target::Glsl300 | Target::Glsl330 => self.glsl(entry, target).ok()?.0.into(),
+        })
+    }
+
     #[doc(hidden)]
     pub fn glsl<'a>(&'a self, entry: &'a EntryPoint, target: Target) -> Result<(&'a str, &'a Glsl), Unavailable<'a>> {
         let code = &self.material.code;

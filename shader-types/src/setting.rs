@@ -38,6 +38,7 @@ impl Setting {
     }
 
     /// Reads comma-separated numbers and booleans.
+    #[doc(hidden)]
     pub fn parse_values(text: &str) -> Result<Vec<f64>, SettingError> {
         text.split(',')
             .map(str::trim)

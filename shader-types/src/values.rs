@@ -27,11 +27,6 @@ impl Values {
         Ok(self.value(self.material.field(name)?))
     }
 
-    /// Whether the field with this full name has been given a value.
-    pub fn is_set(&self, name: &str) -> bool {
-        self.set.contains_key(name)
-    }
-
     /// Checks `values` against the field's type and range, and keeps them.
     pub fn set(&mut self, name: &str, values: &[f64]) -> Result<(), FieldError> {
         let field = self.material.field(name)?;
@@ -105,6 +100,7 @@ impl Material {
     }
 
     /// Whether `name` is one of its switches, overrides or fields.
+    #[doc(hidden)]
     pub fn has_setting(&self, name: &str) -> bool {
         self.build_names().any(|known| known == name) || !matches!(self.field(name), Err(FieldError::Unknown { .. }))
     }

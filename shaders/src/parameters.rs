@@ -156,5 +156,5 @@ pub fn find(owner: &str, fields: &[Field], name: &str) -> Result<usize, FieldErr
 
 pub fn checked(field: &Field, values: &[f64]) -> Result<(), FieldError> {
     // Such a field lies in no block, so this only checks.
-    field.write(&mut [], values)
+    field.check_all(values)
 }

@@ -7,7 +7,6 @@ use crate::compile::write_whole;
 use crate::sources::Sources;
 use anyhow::{Context, Result};
 use std::collections::BTreeMap;
-use std::io::Write;
 use tercet_shader_compiler::{Compiled, Input, SlotLock};
 use tercet_shader_types::{BindingKind, EntryPoint, Field, Material, Profile, Shader, Target};
 
@@ -34,10 +33,8 @@ pub fn run(args: &Args) -> Result<bool> {
     if args.write_lock && succeeded {
         write_locks(&results)?;
     }
-    match std::io::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error).context("cannot print the tables"),
-        _ => Ok(succeeded),
-    }
+    crate::print(&text).context("cannot print the tables")?;
+    Ok(succeeded)
 }
 
 fn write_locks(results: &[(Input, Compiled)]) -> Result<()> {

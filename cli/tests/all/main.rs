@@ -1,3 +1,6 @@
-//! The tests of the `tercet` command, in one binary so that they are linked once.
+//! The `tercet` program, judged by its files, its output and its exit status.
 
+mod compile;
 mod drawing;
+mod folder;
+mod slots;

@@ -13,7 +13,7 @@ use crate::{Compiler, Input};
 use load::Module;
 use scope::Scope;
 use splice::{Graph, Naming};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 use tercet_shader_types::{Setting, Switch};
@@ -24,6 +24,8 @@ pub(crate) struct Program {
     naming: Naming,
     /// The axes of its variants, with their docs and declarations.
     switches: BTreeMap<String, (String, Location)>,
+    /// The length of all that it needs, with every alternative. No variant is longer.
+    pub tokens: usize,
     pub has_entry_points: bool,
     /// Whether it is a library that leaves some switches for its users to declare, and so cannot stand alone.
     pub is_incomplete: bool,
@@ -40,8 +42,9 @@ impl Program {
 
         let mut declared = BTreeMap::new();
         for Module { file, notes, .. } in &modules {
-            for (index, (name, docs, bytes)) in notes.switches.iter().enumerate() {
-                if notes.switches[..index].iter().any(|(earlier, ..)| earlier == name) {
+            let mut in_this_file = BTreeSet::new();
+            for (name, docs, bytes) in &notes.switches {
+                if !in_this_file.insert(name) {
                     let error = Diagnostic::error("switch", format!("the switch `{name}` is declared twice"));
                     return Err(error.at(file.at(bytes.clone()), ""));
                 }
@@ -49,7 +52,7 @@ impl Program {
             }
         }
         // A library's switch is an axis only if it changes something that this material takes from the library.
-        let mut axes: Vec<&str> = modules[0].notes.switches.iter().map(|(name, ..)| name.as_str()).collect();
+        let mut axes: BTreeSet<&str> = modules[0].notes.switches.iter().map(|(name, ..)| name.as_str()).collect();
         let mut is_incomplete = false;
         for (index, module) in modules.iter().enumerate() {
             let matters = |conditional: &&switches::Conditional| graph.covers(index, conditional.attribute.start);
@@ -71,9 +74,10 @@ impl Program {
                 }
             }
         }
-        declared.retain(|name, _| axes.contains(&name.as_str()));
+        declared.retain(|name, _| axes.contains(name.as_str()));
         let naming = graph.naming();
-        Ok(Self { modules, naming, switches: declared, has_entry_points, is_incomplete })
+        let tokens = graph.reached.iter().map(|&(module, item)| scopes[module].items[item].tokens.len()).sum();
+        Ok(Self { modules, naming, switches: declared, tokens, has_entry_points, is_incomplete })
     }
 
     pub fn docs(&self) -> &str {

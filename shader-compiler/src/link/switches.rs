@@ -2,7 +2,7 @@
 
 use super::wesl;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::limits::{SWITCHES, VARIANTS};
+use crate::limits::{EXCLUDED_NAMES, SWITCHES, VARIANTS, exceeded};
 use crate::source::{Location, SourceFile};
 use crate::text::{Edit, Tokens};
 use rustc_hash::FxHashMap;
@@ -21,12 +21,17 @@ pub(super) enum Condition {
 
 impl Condition {
     pub fn holds(&self, on: &[&str]) -> bool {
+        self.holds_where(&|name| everywhere(on.contains(&name))) != 0
+    }
+
+    /// Decides 64 combinations at once, a bit for each.
+    fn holds_where(&self, where_on: &dyn Fn(&str) -> u64) -> u64 {
         match self {
-            Self::Always(value) => *value,
-            Self::Switch(name) => on.contains(&name.as_str()),
-            Self::Not(inner) => !inner.holds(on),
-            Self::All(parts) => parts.iter().all(|part| part.holds(on)),
-            Self::Any(parts) => parts.iter().any(|part| part.holds(on)),
+            Self::Always(value) => everywhere(*value),
+            Self::Switch(name) => where_on(name),
+            Self::Not(inner) => !inner.holds_where(where_on),
+            Self::All(parts) => !any(parts.iter().map(|part| !part.holds_where(where_on))),
+            Self::Any(parts) => any(parts.iter().map(|part| part.holds_where(where_on))),
         }
     }
 
@@ -134,22 +139,53 @@ pub(super) fn variants<'a>(
         let count = 1u128.checked_shl(free.len() as u32).map_or(format!("2^{}", free.len()), |count| count.to_string());
         return Err(too_many(if excludes.is_empty() { count } else { format!("up to {count}") }));
     }
-    let combination = |bits: u32| {
+    if excludes.iter().map(|exclude| exclude.switches().len().max(1)).sum::<usize>() > EXCLUDED_NAMES {
+        return Err(exceeded("the `@exclude`s name more switches", EXCLUDED_NAMES, last));
+    }
+    let allowed = allowed_combinations(&free, &fixed_on, excludes);
+    let combination = |bits: usize| {
         let mut on = fixed_on.clone();
         on.extend(free.iter().enumerate().filter(|(bit, _)| bits >> bit & 1 == 1).map(|(_, name)| name));
+        on.sort_unstable();
         on
     };
-    let mut allowed =
-        (0..1 << free.len()).map(combination).filter(|on| !excludes.iter().any(|exclude| exclude.holds(on)));
-    let mut all: Vec<_> = allowed.by_ref().take(VARIANTS).collect();
-    match allowed.count() {
-        0 if all.is_empty() => {
+    match allowed.len() {
+        0 => {
             Err(Diagnostic::error("switch", "every variant that was asked for is excluded by `@exclude`").at(last, ""))
         }
-        0 => {
-            all.iter_mut().for_each(|on| on.sort_unstable());
-            Ok(all)
-        }
-        more => Err(too_many((VARIANTS + more).to_string())),
+        1..=VARIANTS => Ok(allowed.into_iter().map(combination).collect()),
+        count => Err(too_many(count.to_string())),
     }
+}
+
+/// Each has a bit for each of the `free` switches. There may be a million to try, so they are tried 64 at a time.
+fn allowed_combinations(free: &[&str], fixed_on: &[&str], excludes: &[&Condition]) -> Vec<usize> {
+    const WITHIN_A_WORD: [u64; 6] = [
+        0xaaaa_aaaa_aaaa_aaaa,
+        0xcccc_cccc_cccc_cccc,
+        0xf0f0_f0f0_f0f0_f0f0,
+        0xff00_ff00_ff00_ff00,
+        0xffff_0000_ffff_0000,
+        0xffff_ffff_0000_0000,
+    ];
+    let (count, mut allowed) = (1usize << free.len(), Vec::new());
+    for first in (0..count).step_by(64) {
+        let where_on = |name: &str| match free.binary_search(&name) {
+            Ok(bit @ ..6) => WITHIN_A_WORD[bit],
+            Ok(bit) => everywhere(first >> bit & 1 == 1),
+            Err(_) => everywhere(fixed_on.binary_search(&name).is_ok()),
+        };
+        let excluded = any(excludes.iter().map(|exclude| exclude.holds_where(&where_on)));
+        allowed.extend((first..count.min(first + 64)).filter(|bits| excluded >> (bits % 64) & 1 == 0));
+    }
+    allowed
+}
+
+fn everywhere(value: bool) -> u64 {
+    if value { u64::MAX } else { 0 }
+}
+
+/// The union of the bits. It stops once it has them all.
+fn any(mut parts: impl Iterator<Item = u64>) -> u64 {
+    parts.try_fold(0, |union, part| Some(union | part).filter(|&union| union != u64::MAX)).unwrap_or(u64::MAX)
 }

@@ -4,8 +4,7 @@ use super::Uniform;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::draft::Draft;
 use naga::{AddressSpace, GlobalVariable, ImageClass, ImageDimension, ScalarKind, StorageFormat, TypeInner};
-use tercet_shader_types::code::TexelFormat;
-use tercet_shader_types::{Binding, BindingKind, Block, Dimension, Field, SampleType, StorageAccess};
+use tercet_shader_types::{Binding, BindingKind, Block, Dimension, Field, SampleType, StorageAccess, TexelFormat};
 
 /// `uniforms` has a list for each draft.
 pub(crate) fn bindings(drafts: &[Draft], uniforms: &[Vec<Uniform>]) -> Result<Vec<Binding>> {

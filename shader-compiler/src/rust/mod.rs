@@ -62,7 +62,8 @@ pub(crate) fn generate(sources: &[Source]) -> Result<String> {
     }
     let mut uses = blocks::Uses::new(sources);
     for (here, source) in sources.iter().enumerate() {
-        package.modules[here].items.extend([variants::items(source), variants::constants(source)]);
+        let Module { items, type_names, .. } = &mut package.modules[here];
+        items.extend([variants::items(source), variants::constants(source, type_names)]);
         package.add_uniforms(here, source, &mut uses);
         for stored in &source.interface.stored {
             package.declare(stored, here);

@@ -130,8 +130,8 @@ fn with_switches(material: &Material, Switches { fields, values, varying }: &Swi
     }
 }
 
-pub(super) fn constants(source: &Source) -> TokenStream {
-    let mut taken = Names::default();
+/// They take their names from among the types, because a tuple struct is also a value.
+pub(super) fn constants(source: &Source, taken: &mut Names) -> TokenStream {
     let constant = |(name, (value, text)): (&String, &(Option<Literal>, String))| {
         let number = |scalar, value| {
             let value = literal(scalar, value);

@@ -88,9 +88,11 @@ impl SlotLock {
     }
 }
 
-/// The lanes that `kept` records for a parameter of this block.
+/// The lanes that `kept` records for a parameter of this block. One whose type has changed counts as new, so that it
+/// cannot grow over its neighbours.
 pub(super) fn lanes(kept: &Places, block: &Block, parameter: &Parameter) -> Option<Vec<u32>> {
-    let place = kept.get(&parameter.path).filter(|place| place.block == block.variable.name)?;
+    let is_same = |place: &&Place| place.block == block.variable.name && place.wgsl == parameter.member.wgsl;
+    let place = kept.get(&parameter.path).filter(is_same)?;
     place.offsets.iter().map(|&offset| (offset < ROWS * 16).then_some(offset / 4)).collect()
 }
 

@@ -15,6 +15,7 @@ pub(crate) use rewrite::rewrite;
 use crate::Compiler;
 use crate::diagnostic::{Diagnostic, Result, Severity};
 use crate::draft::Draft;
+use crate::limits::{PARAMETERS, exceeded};
 use crate::reflect::{Member, Shape, Uniform};
 use allocate::Footprint;
 use std::collections::BTreeSet;
@@ -250,6 +251,9 @@ impl Table {
 fn holder<'a>(owner: &'a Member, variables: impl Iterator<Item = &'a Member> + Clone) -> Result<&'a Member> {
     if owner.shape.members().is_empty() {
         return Err(owner.error("annotation", format!("`{}` is a `@material`, so it must be a struct", owner.name)));
+    }
+    if let Some(member) = owner.shape.members().get(PARAMETERS) {
+        return Err(exceeded(&format!("`{}` has more parameters", owner.name), PARAMETERS, member.location.clone()));
     }
     let Some(name) = &owner.notes.into else { return Ok(owner) };
     let Some(holder) = variables.clone().find(|variable| variable.name == *name) else {

@@ -3,6 +3,7 @@
 use super::allocate::{Failure, Footprint, Request, allocate};
 use super::{Block, Parameter, Places, Table, lock};
 use crate::diagnostic::{Diagnostic, Result};
+use crate::draft::Draft;
 use std::collections::BTreeSet;
 
 /// 64 KiB, the largest block that WebGPU promises.
@@ -10,7 +11,7 @@ pub(super) const ROWS: u32 = 4096;
 const LARGEST_NAMED: usize = 4;
 
 impl Table {
-    pub fn allocate(&mut self, material: &str, kept: &Places) -> Result<()> {
+    pub fn allocate(&mut self, material: &str, drafts: &[Draft], kept: &Places) -> Result<()> {
         for block in &mut self.blocks {
             let is_placed = |parameter: &Parameter| !parameter.baked && !parameter.variants.is_empty();
             let placed: Vec<_> = block.parameters.iter().filter(|parameter| is_placed(parameter)).collect();
@@ -31,8 +32,11 @@ impl Table {
                 });
             }
             let spare = block.is_shared.then(|| block.spare_lanes());
-            let given =
-                allocate(&requests, spare.as_ref()).map_err(|failure| explain(material, block, &placed, failure))?;
+            let given = allocate(&requests, spare.as_ref()).map_err(|failure| {
+                let blamed = variants_at_fault(&placed, &failure).into_iter();
+                let names = blamed.map(|variant| drafts[variant as usize].variant.as_deref());
+                names.fold(explain(material, block, &placed, failure), Diagnostic::for_variant)
+            })?;
             let mut given = given.into_iter();
             for parameter in &mut block.parameters {
                 parameter.lanes = if is_placed(parameter) { given.next().unwrap_or_default() } else { Vec::new() };
@@ -59,6 +63,26 @@ pub(super) fn largest(mut sizes: Vec<(u32, &str)>) -> String {
     format!("the largest, in lanes: {}", listed.collect::<Vec<_>>().join(", "))
 }
 
+fn lanes_in(placed: &[&Parameter], variant: u32) -> u32 {
+    placed.iter().filter(|one| one.variants.contains(&variant)).map(|one| one.footprint().lanes()).sum()
+}
+
+/// What the fullest variant that reads this parameter needs.
+fn most_lanes(placed: &[&Parameter], index: usize) -> u32 {
+    placed[index].variants.iter().map(|&variant| lanes_in(placed, variant)).max().unwrap_or(0)
+}
+
+fn variants_at_fault(placed: &[&Parameter], failure: &Failure) -> BTreeSet<u32> {
+    match *failure {
+        Failure::Misaligned(index) | Failure::NotSpare(index) => placed[index].variants.clone(),
+        Failure::Overlap(index, other) => &placed[index].variants & &placed[other].variants,
+        Failure::Full(index) => {
+            let most = most_lanes(placed, index);
+            placed[index].variants.iter().copied().filter(|&variant| lanes_in(placed, variant) == most).collect()
+        }
+    }
+}
+
 fn explain(material: &str, block: &Block, placed: &[&Parameter], failure: Failure) -> Diagnostic {
     let holder = &block.variable.name;
     let about = |index: usize, code, fault: String| {
@@ -83,14 +107,7 @@ fn explain(material: &str, block: &Block, placed: &[&Parameter], failure: Failur
             with_read_spares(about(index, "pin", format!("is pinned to a lane of `{holder}` that is not spare")))
         }
         Failure::Full(index) => {
-            let lanes_in = |variant| {
-                placed
-                    .iter()
-                    .filter(|other| other.variants.contains(variant))
-                    .map(|other| other.footprint().lanes())
-                    .sum()
-            };
-            let needed: u32 = placed[index].variants.iter().map(lanes_in).max().unwrap_or(0);
+            let needed = most_lanes(placed, index);
             let available = block.spare_lanes().len();
             let fault =
                 format!("does not fit in `{holder}`: the parameters need {needed} lanes, and {available} are spare");

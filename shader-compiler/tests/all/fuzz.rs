@@ -84,8 +84,8 @@ proptest! {
 
     #[test]
     fn lock_files(offsets: Vec<u32>, small in prop::collection::vec(0..20u32, 0..5)) {
-        let place = |name, offsets: &[u32]| format!("\"p.{name}\" = {{ block = \"object\", type = \"\", offsets = {offsets:?} }}\n");
-        let lock = format!("version = 1\n[materials.main]\n{}{}", place("a", &small), place("b", &offsets[..offsets.len().min(2)]));
+        let place = |name, wgsl, offsets: &[u32]| format!("\"p.{name}\" = {{ block = \"object\", type = \"{wgsl}\", offsets = {offsets:?} }}\n");
+        let lock = format!("version = 1\n[materials.main]\n{}{}", place("a", "vec2<f32>", &small), place("b", "u32", &offsets[..offsets.len().min(2)]));
         let folder = Folder::new(&[("main.wgsl", &SOUND.replace("@pin( 0 , z )", "")), ("part.wgsl", PART), (SlotLock::FILE_NAME, &lock)]);
         let compiled = folder.compile_with(&Compiler::new().targets([Target::Wgsl]), "main.wgsl");
         prop_assert!(compiled.errors().next().is_none(), "{:?}", compiled.diagnostics);

@@ -15,6 +15,9 @@ fn is_refused(text: &str, part: &str) {
 fn size() {
     is_refused(&"// padding\n".repeat(100_000), "larger than the limit");
     is_refused(&format!("fn f() {{ var a = 0; {} }}", "a += 1;".repeat(20_000)), "more tokens");
+    let members = lines(2000, |n| format!("p{n}: f32,"));
+    let variable = "/// @material\n@group(0) @binding(0) var<uniform> p: P;";
+    is_refused(&format!("struct P {{ {members} }}\n{variable}\n{}", showing("1.0")), "more parameters");
 }
 
 #[test]
@@ -42,6 +45,10 @@ fn chains_of_declarations() {
 fn expansion() {
     let doubling = lines(30, |n| format!("const c{} = array(c{n}, c{n});", n + 1));
     is_refused(&format!("const c0 = array(1.0, 2.0);\n{doubling}"), "the constants hold more values");
+    let by_parts = lines(30, |n| format!("const w{n} = array(c{n}); const c{} = array(w{n}[0], w{n}[0]);", n + 1));
+    is_refused(&format!("const c0 = array(1.0, 2.0);\n{by_parts}"), "the constants hold more values");
+    let shadowing = "{ const c = array(c, c);".repeat(30) + &"}".repeat(30);
+    is_refused(&format!("fn f() {{ const c = array(1.0, 2.0); {shadowing} }}"), "the constants hold more values");
     let structs = lines(24, |n| format!("struct S{} {{ a: S{n}, b: S{n} }}", n + 1));
     is_refused(&format!("struct S0 {{ a: vec4f }}\n{structs}var<private> s: S24;"), "takes more bytes");
     is_refused("fn f() { var big: array<f32, 200000000>; }", "takes more bytes");
@@ -54,6 +61,9 @@ fn variants() {
     is_refused(&switches(11), "11 switches give 2048 variants, and the limit is 1024");
     is_refused(&switches(200), "2^200 variants");
     is_refused(&format!("//! @exclude(S0 && S1)\n{}", switches(11)), "1536 variants");
+    is_refused(&("//! @exclude(S0 && S1)\n".repeat(2000) + &switches(20)), "name more switches");
+    let hidden_in_the_first = lines(3000, |n| format!("@if(S0) const c{n} = 1;"));
+    is_refused(&(switches(10) + &hidden_in_the_first), "the 1024 variants have more tokens");
 }
 
 #[test]

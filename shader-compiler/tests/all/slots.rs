@@ -75,6 +75,14 @@ fn only_spare_members_that_the_shader_does_not_read_are_lent() {
 }
 
 #[test]
+fn an_overflow_of_a_shared_block_names_the_variants_that_have_it() {
+    let members = ["a: vec3f", "@if(WET) b: f32"];
+    let wetness = "fn wetness() -> f32 { @if(WET) return p.b; @else return 0.0; }";
+    let text = format!("//! @switch WET\n{}\n{wetness}", borrowing(&members, "p.a, wetness()"));
+    assert_eq!(compile(&text).into_result().unwrap_err().variants(), ["WET"]);
+}
+
+#[test]
 fn rows_past_a_profile_are_an_error_only_under_it() {
     let text = own_rows(&["table: array<vec4f, 16>", "gain: f32"], "p.table[i32(p.gain)]");
     material(on(Profile::Es2, &text));
@@ -113,13 +121,7 @@ fn textures_varyings_and_attributes_are_counted() {
     fails_with(&on(Profile::Es2, &vertex), &["needs 9 attributes"]);
 }
 
-const LOCK_VERSION_1: &str = r#"# Where Tercet has placed each material's parameters. Commit this file.
-version = 1
-
-[materials."paint"]
-"p.gloss" = { block = "p", type = "f32", offsets = [8] }
-"p.uv" = { block = "p", type = "vec2<f32>", offsets = [0] }
-"#;
+const LOCK_VERSION_1: &str = include_str!("slots-v1.lock");
 
 #[test]
 fn a_lock_keeps_places_and_a_locked_build_fails_on_any_change() {
@@ -127,9 +129,9 @@ fn a_lock_keeps_places_and_a_locked_build_fails_on_any_change() {
     let folder = Folder::new(&[("paint.wgsl", &own_rows(&["gloss: f32", "uv: vec2f"], "p.uv, p.gloss, 1.0"))]);
     let mut lock = SlotLock::default();
     lock.record(&folder.compile("paint.wgsl"));
-    assert_eq!(lock.to_string(), LOCK_VERSION_1);
+    assert!(lock.to_string().lines().eq(LOCK_VERSION_1.lines()), "{lock}");
     // As a checkout on Windows has it.
-    folder.write("slots.lock", format!("\u{feff}{}", LOCK_VERSION_1.replace('\n', "\r\n")));
+    folder.write("slots.lock", format!("\u{feff}{}", Vec::from_iter(LOCK_VERSION_1.lines()).join("\r\n")));
     material(folder.compile_with(&locked, "paint.wgsl"));
 
     folder.write("paint.wgsl", own_rows(&["gloss: f32", "uv: vec2f", "tint: vec3f"], "p.tint * p.gloss, p.uv.x"));
@@ -138,6 +140,9 @@ fn a_lock_keeps_places_and_a_locked_build_fails_on_any_change() {
         [vec![0, 4], vec![8], vec![16, 20, 24]]
     );
     fails_with(&folder.compile_with(&locked, "paint.wgsl"), &["`p.tint` has changed", "paint.wgsl:4", "--write-lock"]);
+
+    folder.write("paint.wgsl", own_rows(&["gloss: f32", "uv: vec3f"], "p.uv, p.gloss"));
+    assert_eq!(offsets(&material(folder.compile("paint.wgsl")), &["uv", "gloss"]), [vec![16, 20, 24], vec![8]]);
 
     folder.write("slots.lock", "version = 2");
     fails_with(&folder.compile("paint.wgsl"), &["slots.lock", "has version 2"]);

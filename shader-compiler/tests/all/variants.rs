@@ -38,6 +38,21 @@ fn exclusions_and_settings_leave_variants_out() {
 }
 
 #[test]
+fn exclusions_can_thin_many_switches_down_to_few_variants() {
+    let switches: Vec<_> = ('A'..='N').map(String::from).collect();
+    let exclusive = |at: usize| {
+        format!(
+            "//! @switch {0}\n//! @exclude({0} && (false{1}))\n",
+            switches[at],
+            switches[..at].iter().map(|earlier| format!(" || {earlier}")).collect::<String>()
+        )
+    };
+    let text = (0..switches.len()).map(exclusive).collect::<String>() + &showing("1.0");
+    assert_eq!(names(&material(compile(&text)))[1..], switches);
+    assert_eq!(names(&material(Compiler::new().set("H", true).compile_str("a.wgsl", &text))), ["H"]);
+}
+
+#[test]
 fn a_misspelt_switch_is_an_error_even_where_no_variant_goes() {
     let text = format!("//! @switch FOG\n@if(false) fn idle() {{\n@if(FGO) return;\n}}\n{}", showing("1.0"));
     fails_with(&compile(&text), &["test.wgsl:3", "`FGO` is not declared"]);
@@ -86,5 +101,9 @@ fn mistakes_in_annotations_are_named_with_their_line() {
 
 #[test]
 fn tags_of_other_tools_pass_in_a_file_without_ours() {
-    material(compile(&format!("/// @param none\n/// @returns white\n{}", showing("1.0"))));
+    let tagged = format!("/// @param none\n/// @returns white\n{}", showing("1.0"));
+    material(compile(&tagged));
+    material(compile(&format!("@if(true) const A = 1;\n{tagged}")));
+    let slip = "/// @materail\n@if(true) @group(0) @binding(0) var<uniform> a: f32;";
+    fails_with(&compile(&format!("{slip}\n{}", showing("a"))), &["did you mean `material`?"]);
 }

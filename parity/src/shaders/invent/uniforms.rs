@@ -243,7 +243,7 @@ mod tests {
                         for rows in 1..=4 {
                             let mut field = field(name, rows, 1);
                             (field.scalar, field.range) = (scalar, range);
-                            assert_eq!(field.write(&mut [], &inventor.field(&field)), Ok(()));
+                            assert_eq!(field.check_all(&inventor.field(&field)), Ok(()));
                         }
                     }
                 }

@@ -31,6 +31,15 @@ fn key(read: &UniformRead) -> Key {
     Key { source: read.source, steps: read.steps.clone(), row: read.offset / 16, part: read.part }
 }
 
+impl Key {
+    /// Where the 16 bytes start under each combination of indices.
+    fn offsets(&self) -> Vec<u32> {
+        self.steps.iter().fold(vec![self.row * 16], |offsets, step| {
+            offsets.iter().flat_map(|offset| (0..step.count).map(move |index| offset + index * step.stride)).collect()
+        })
+    }
+}
+
 fn words(read: &UniformRead, ty: &Type) -> std::ops::Range<usize> {
     let first = (read.offset % 16 / 4) as usize;
     first..first + usize::from(ty.lanes())
@@ -45,7 +54,14 @@ pub(super) fn run(program: &mut Program) {
             }
         });
     }
+    let in_tables = held_by_tables(&groups);
+    groups.retain(|key, _| !in_tables.contains_key(key));
     let rows = plan(&mut groups);
+    for (key, (table, element)) in in_tables {
+        let table = &groups[&table];
+        let group = Group { first_row: table.first_row + element, ..*table };
+        groups.insert(key, group);
+    }
     if rows.is_empty() {
         return;
     }
@@ -103,15 +119,28 @@ fn search(
     });
 }
 
+/// The groups without indices that need no row of their own, each with the table and element that has all it reads.
+fn held_by_tables(groups: &BTreeMap<Key, Group>) -> BTreeMap<Key, (Key, u32)> {
+    let mut held = BTreeMap::new();
+    for (table, columns) in groups.iter().filter(|(key, _)| !key.steps.is_empty()) {
+        let is_held = |group: &Group| group.stored.iter().zip(&columns.stored).all(|(a, b)| a.is_none() || a == b);
+        for (offset, element) in table.offsets().into_iter().zip(0..) {
+            let key = Key { steps: Vec::new(), row: offset / 16, ..*table };
+            if offset.is_multiple_of(16) && groups.get(&key).is_some_and(is_held) {
+                held.insert(key, (table.clone(), element));
+            }
+        }
+    }
+    held
+}
+
 /// Gives each group its rows and lanes. A group that leaves lanes free shares its rows with a later one that fits.
 fn plan(groups: &mut BTreeMap<Key, Group>) -> Vec<Row> {
     let mut rows: Vec<Row> = Vec::new();
     // The first row and the lanes taken, of each table with lanes to spare.
     let mut open: BTreeMap<(RowSource, usize), Vec<(usize, usize)>> = BTreeMap::new();
     for (key, group) in groups {
-        let offsets = key.steps.iter().fold(vec![key.row * 16], |offsets, step| {
-            offsets.iter().flat_map(|offset| (0..step.count).map(move |index| offset + index * step.stride)).collect()
-        });
+        let offsets = key.offsets();
         let needed = group.stored.iter().flatten().count();
         let tables = open.entry((key.source, offsets.len())).or_default();
         let shared = tables.iter().rev().take(16).position(|&(_, taken)| taken + needed <= 4);

@@ -1,12 +1,13 @@
 //! Shaders are edited under a running device.
 
 use super::{draw_pixel, pipeline};
-use crate::harness::on_every_backend;
+use crate::harness::{on, on_every_backend, setups};
 use anyhow::{Result, bail};
 use std::fs;
 use std::time::{Duration, Instant};
+use tercet::generated::Embedded;
 use tercet::{Device, HotReload, Place, Values};
-use tercet_shader_compiler::{Compiler, Input};
+use tercet_shader_compiler::{Build, Compiler, Input};
 
 const MATERIAL: &str = "
 import package::light::shade;
@@ -30,10 +31,10 @@ struct Paint {
 }";
 
 /// Polls until a reload has finished, and gives its error.
-fn next_reload(shaders: &mut HotReload, device: &mut Device) -> Result<Option<String>> {
+fn next_reload(shaders: &mut HotReload, device: &mut Device, name: &str) -> Result<Option<String>> {
     let deadline = Instant::now() + Duration::from_secs(60);
     while Instant::now() < deadline {
-        if let Some(reload) = shaders.poll(device).into_iter().find(|reload| reload.material == "paint") {
+        if let Some(reload) = shaders.poll(device).into_iter().find(|reload| reload.material == name) {
             return Ok(reload.error);
         }
         std::thread::sleep(Duration::from_millis(5));
@@ -61,7 +62,7 @@ fn saving_a_file_changes_the_picture_and_a_mistake_keeps_the_last_good_one() {
         assert_eq!(draw(device)?, [10, 20, 30, 255]);
         let mut edit = |name, text: &str| {
             save(name, text)?;
-            anyhow::Ok((next_reload(&mut shaders, device)?, draw(device)?))
+            anyhow::Ok((next_reload(&mut shaders, device, "paint")?, draw(device)?))
         };
 
         assert_eq!(edit("light.wgsl", "fn shade() -> f32 { return 40.0; }")?, (None, [10, 20, 40, 255]));
@@ -80,4 +81,30 @@ fn saving_a_file_changes_the_picture_and_a_mistake_keeps_the_last_good_one() {
         assert_eq!(edit("paint.wgsl", &MATERIAL.replace("paint.red", "50.0"))?, (None, [50, 20, 40, 255]));
         Ok(())
     });
+}
+
+#[test]
+fn a_material_from_a_build_script_is_reloaded_with_the_settings_of_its_build() {
+    let folder = tempfile::tempdir().unwrap();
+    let (light, out) = (folder.path().join("light.wgsl"), folder.path().join("out"));
+    let shade = |factor: u32| format!("override LEVEL = 1.0;\nfn shade() -> f32 {{ return LEVEL * {factor}; }}");
+    fs::write(&light, shade(1)).unwrap();
+    fs::write(folder.path().join("built.wgsl"), MATERIAL).unwrap();
+    assert_eq!(Build::new(folder.path()).set("LEVEL", 30).write_to(&out).diagnostics, []);
+    // What `include_shaders!` does at compile time.
+    let parts = ["interface", "glsl100", "glsl300", "glsl330", "spirv", "wgsl", "recipe"];
+    let embedded =
+        Embedded::new(parts.map(|part| &*fs::read(out.join(format!("shaders/built.{part}.bin"))).unwrap().leak()));
+
+    let test = |device: &mut Device| {
+        let mut shaders = HotReload::new()?;
+        let pipeline = pipeline(device, embedded.get().shader("default").unwrap())?;
+        let bytes = Values::new(embedded.get()).binding_bytes(0, 0);
+        let place = Place::Binding { group: 0, binding: 0 };
+        shaders.poll(device);
+        fs::write(&light, shade(2))?;
+        assert_eq!(next_reload(&mut shaders, device, "built")?, None);
+        draw_pixel(device, pipeline, |pass| pass.set_uniform_bytes(place, &bytes))
+    };
+    assert_eq!(on(setups()[0], test).unwrap(), [10, 20, 60, 255]);
 }

@@ -3,9 +3,9 @@
 //! `TERCET_LAYOUT_CASES=200` tries more of each kind.
 
 use super::random_struct::{Generator, Number, Type};
-use super::{draw_row, pipeline};
+use super::{draw_pixel, draw_row, pipeline};
 use crate::harness::{compile, on_every_backend};
-use tercet::{Place, Shader, Values};
+use tercet::{Place, Profile, Shader, Values};
 
 const AT_BINDING: Place = Place::Binding { group: 0, binding: 0 };
 
@@ -134,4 +134,23 @@ fn each_parameter_is_read_from_the_lanes_that_it_borrows() {
         broken_rows.collect::<String>()
     );
     check(structs(3 << 20, 0, 8, 96).map(|made| Case::allocated(made, &variable)), AT_BINDING);
+}
+
+#[test]
+fn an_array_read_by_constant_and_run_time_indices_takes_its_rows_once() {
+    let source = "@group(0) @binding(0) var<uniform> u: array<vec4f, 3>;
+        @vertex fn cover(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
+            return vec4f(f32(index == 1u) * 4.0 - 1.0, f32(index == 2u) * 4.0 - 1.0, 0.0, 1.0);
+        }
+        @fragment fn show(@builtin(position) at: vec4f) -> @location(0) vec4f {
+            return vec4f(u[i32(at.x)].yw, u[2].w, u[1].y) / 255.0;
+        }";
+    let shader = compile("table.wgsl", source);
+    assert_eq!(shader.variant().entry_points[1].usage(Profile::Es2)[0].used, 3);
+    let bytes: Vec<_> = (0..12u8).flat_map(|number| f32::from(number).to_le_bytes()).collect();
+    on_every_backend(|device| {
+        let pipeline = pipeline(device, shader.clone())?;
+        assert_eq!(draw_pixel(device, pipeline, |pass| pass.set_uniform_bytes(AT_BINDING, &bytes))?, [1, 3, 11, 5]);
+        Ok(())
+    });
 }
