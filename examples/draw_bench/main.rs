@@ -2,6 +2,7 @@
 //!
 //! Software drivers hide that cost, so run it on a GPU: `cargo run --release --example draw_bench`.
 
+mod egl;
 mod on_gl;
 mod on_tercet;
 mod on_vulkan;

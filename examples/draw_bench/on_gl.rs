@@ -4,13 +4,10 @@
 
 use crate::race::Contender;
 use crate::work::{self, Work, Workload};
-use anyhow::{Context, Error, Result, ensure};
+use anyhow::{Error, Result, ensure};
 use bytemuck::cast_slice;
 use glow::HasContext;
-use glutin::api::egl::{context::PossiblyCurrentContext, device::Device, display::Display};
-use glutin::config::{Api, ConfigSurfaceTypes, ConfigTemplateBuilder};
-use glutin::context::{ContextApi, ContextAttributesBuilder, Version};
-use glutin::prelude::*;
+use glutin::api::egl::context::PossiblyCurrentContext;
 use tercet::BackendKind;
 
 const SIZE: i32 = work::SIZE as i32;
@@ -47,22 +44,7 @@ struct OnGl {
 }
 
 pub fn open(kind: BackendKind) -> Result<Box<dyn Contender>> {
-    let (config_api, api) = match kind {
-        BackendKind::Gles2 => (Api::GLES2, ContextApi::Gles(Some(Version::new(2, 0)))),
-        BackendKind::Gles3 => (Api::GLES3, ContextApi::Gles(Some(Version::new(3, 0)))),
-        _ => (Api::OPENGL, ContextApi::OpenGl(Some(Version::new(3, 3)))),
-    };
-    let device = Device::query_devices()?.next().context("EGL has no device")?;
-    let template = ConfigTemplateBuilder::new().with_surface_type(ConfigSurfaceTypes::PBUFFER).with_api(config_api);
-    // SAFETY: no native display or window is given, and the context is current before its functions are loaded.
-    let (context, gl) = unsafe {
-        let display = Display::with_device(&device, None)?;
-        let config = display.find_configs(template.build())?.next().context("EGL has no configuration")?;
-        let attributes = ContextAttributesBuilder::new().with_context_api(api).build(None);
-        let context = display.create_context(&config, &attributes)?.make_current_surfaceless()?;
-        (context, glow::Context::from_loader_function_cstr(|name| display.get_proc_address(name)))
-    };
-
+    let (context, gl) = crate::egl::open(kind)?;
     let target = texture(&gl, SIZE, None)?;
     // SAFETY: see the module.
     unsafe {

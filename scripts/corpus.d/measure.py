@@ -74,10 +74,14 @@ def fetch(row: dict[str, str], folder: Path) -> Path:
     return source
 
 
+def unset_overrides(source: Path) -> list[str]:
+    code = re.sub(r"//.*", "", source.read_text(encoding="utf-8"))
+    return re.findall(r"\boverride\s+(\w+)[^=;]*;", code)
+
+
 def compile_file(tercet: Path, source: Path, out: Path) -> str:
     """Sets each override that has no default to 1. Gives the first error, if there is one."""
-    code = re.sub(r"//.*", "", source.read_text(encoding="utf-8"))
-    settings = [f"--set={name}=1" for name in re.findall(r"\boverride\s+(\w+)[^=;]*;", code)]
+    settings = [f"--set={name}=1" for name in unset_overrides(source)]
     command = [str(tercet), "compile", str(source), "--out", str(out), *settings]
     said = subprocess.run(command, check=False, capture_output=True, text=True, timeout=120).stderr
     return next((line for line in said.splitlines() if line.startswith("error")), "")

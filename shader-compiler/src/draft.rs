@@ -3,7 +3,7 @@
 use crate::diagnostic::{Diagnostic, Result};
 use crate::module::Parsed;
 use crate::text::Spliced;
-use crate::{limits, overrides, pointers, prune};
+use crate::{limits, overrides, pointers, prune, spelling};
 use std::sync::OnceLock;
 use tercet_shader_types::Setting;
 
@@ -24,7 +24,10 @@ pub(crate) struct Draft {
 impl Draft {
     pub fn new(variant: Option<String>, mut text: Spliced, settings: &[Setting]) -> Result<Self> {
         limits::check_expansion(&text)?;
-        let mut declared = Parsed::new(&text)?;
+        let mut declared = Parsed::new(&text).or_else(|error| {
+            text = spelling::return_after_endless_loops(&text).ok_or(error)?;
+            Parsed::new(&text)
+        })?;
         let overrides: Vec<_> = declared.module.overrides.iter().filter_map(|(_, found)| found.name.clone()).collect();
         if !overrides.is_empty() {
             text = overrides::resolve(&text, &declared, settings)?;
@@ -38,7 +41,8 @@ impl Draft {
     /// The same program in a form that naga can write as SPIR-V, for us and inside wgpu.
     pub fn for_naga(&self) -> Result<&Self> {
         let rewrite = || {
-            let Some(text) = pointers::rewrite(&self.text, &self.declared)? else { return Ok(None) };
+            let rewritten = pointers::rewrite(&self.text, &self.declared)?;
+            let Some(text) = rewritten.or_else(|| spelling::usual_interpolations(&self.text)) else { return Ok(None) };
             Ok(Some(Box::new(Self::new(self.variant.clone(), text, &[])?)))
         };
         match self.for_naga.get_or_init(rewrite) {

@@ -26,6 +26,7 @@ mod reflect;
 mod rust;
 mod slots;
 mod source;
+mod spelling;
 mod spirv;
 mod text;
 

@@ -1,8 +1,24 @@
 //! SPIR-V, by naga. Every option is stated: its defaults flip y and depend on the build profile.
 
 use crate::module::Parsed;
-use naga::back::spv::{Error, Options, PipelineOptions, WriterFlags, ZeroInitializeWorkgroupMemoryMode, write_vec};
+use naga::back::spv::{
+    Capability, Error, Options, PipelineOptions, WriterFlags, ZeroInitializeWorkgroupMemoryMode, write_vec,
+};
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
+
+/// What WebGPU's core language needs. Left free, naga would take newer instructions for packed bytes.
+const CAPABILITIES: [Capability; 10] = [
+    Capability::Shader,
+    Capability::Sampled1D,
+    Capability::Image1D,
+    Capability::ImageQuery,
+    Capability::DerivativeControl,
+    Capability::SampledCubeArray,
+    Capability::ImageCubeArray,
+    Capability::SampleRateShading,
+    Capability::StorageImageExtendedFormats,
+    Capability::StorageImageWriteWithoutFormat,
+];
 
 pub(crate) fn write(parsed: &Parsed, entry: usize) -> Result<Vec<u32>, Error> {
     let options = Options {
@@ -12,7 +28,7 @@ pub(crate) fn write(parsed: &Parsed, entry: usize) -> Result<Vec<u32>, Error> {
         // With an empty map, this keeps the author's groups and bindings.
         fake_missing_bindings: true,
         binding_map: Default::default(),
-        capabilities: None,
+        capabilities: Some(CAPABILITIES.into_iter().collect()),
         bounds_check_policies: BoundsCheckPolicies {
             index: BoundsCheckPolicy::Restrict,
             buffer: BoundsCheckPolicy::Restrict,

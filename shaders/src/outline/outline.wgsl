@@ -31,42 +31,45 @@ struct Lines {
 /// Half the normal plus a half, and the object's id over 255.
 @group(1) @binding(1) var normals: texture_2d<f32>;
 
+struct Tap {
+    /// The normal as it is stored, and the depth.
+    value: vec4f,
+    id: f32,
+}
+
 /// The sampler clamps, so the border of the screen is no edge.
-fn normal_texel(uv: vec2f) -> vec4f {
-    return textureSampleLevel(normals, nearest_sampler, uv, 0.0);
+fn tap(centre: vec2f, column: f32, row: f32) -> Tap {
+    let uv = centre + vec2f(column, row) * (f32(lines.width) * frame.inv_resolution);
+    let texel = textureSampleLevel(normals, nearest_sampler, uv, 0.0);
+    return Tap(vec4f(texel.rgb, depth_behind(uv)), texel.a);
 }
 
 @fragment
 fn fs_main(pixel: Fullscreen) -> @location(0) vec4f {
     let centre = screen_uv(pixel.position);
-    let id = normal_texel(centre).a;
+    let id = textureSampleLevel(normals, nearest_sampler, centre, 0.0).a;
     // A line on the background too would double every silhouette.
     if id == 0.0 {
         discard;
     }
 
-    // Sobel's gradients of the normal and the depth together.
-    let width = f32(lines.width);
-    var across = vec4f(0.0);
-    var down = vec4f(0.0);
-    var id_change = 0.0;
-    for (var row = -1; row <= 1; row++) {
-        for (var column = -1; column <= 1; column++) {
-            let tap = vec2f(f32(column), f32(row));
-            let uv = centre + tap * width * frame.inv_resolution;
-            let texel = normal_texel(uv);
-            let value = vec4f(2.0 * texel.rgb - 1.0, depth_behind(uv));
-            let weight = tap * (2.0 - abs(tap.yx));
-            across += weight.x * value;
-            down += weight.y * value;
-            id_change += select(0.0, abs(texel.a - id), tap.x * tap.y == 0.0);
-        }
-    }
+    // Sobel's gradients of the normal and the depth together. The two share their diagonals.
+    let left = tap(centre, -1.0, 0.0);
+    let right = tap(centre, 1.0, 0.0);
+    let above = tap(centre, 0.0, -1.0);
+    let below = tap(centre, 0.0, 1.0);
+    let falling = tap(centre, 1.0, 1.0).value - tap(centre, -1.0, -1.0).value;
+    let rising = tap(centre, 1.0, -1.0).value - tap(centre, -1.0, 1.0).value;
+    let across = falling + rising + 2.0 * (right.value - left.value);
+    let down = falling - rising + 2.0 * (below.value - above.value);
     let squares = across * across + down * down;
-    let slopes = sqrt(vec2f(squares.x + squares.y + squares.z, squares.w)) / (4.0 * width);
 
-    let is_crease = slopes.x >= lines.normal_threshold;
-    let is_step = slopes.y >= lines.depth_threshold * depth_behind(centre);
+    // The kernel's weights sum to 4, and a stored normal is half the real one.
+    let least_step = lines.depth_threshold * depth_behind(centre);
+    let limits = f32(lines.width) * vec2f(2.0 * lines.normal_threshold, 4.0 * least_step);
+    let is_crease = squares.x + squares.y + squares.z >= limits.x * limits.x;
+    let is_step = squares.w >= limits.y * limits.y;
+    let id_change = dot(abs(vec4f(left.id, right.id, above.id, below.id) - id), vec4f(1.0));
     let is_border = lines.use_id != 0u && id_change > 0.5 / 255.0;
     if !(is_crease || is_step || is_border) {
         discard;

@@ -24,6 +24,8 @@ pub(crate) struct Variance<'a> {
     results: Vec<Mask>,
     /// By function: whether some call of it is made by only some invocations.
     divergent_calls: Vec<bool>,
+    /// By function: whether it discards only some pixels. GLSL and SPIR-V may then stop running those.
+    discards: Vec<bool>,
     /// Loops that some invocations leave before others.
     divergent_loops: FxHashSet<*const Stmt>,
     any_global_varies: bool,
@@ -49,6 +51,7 @@ impl<'a> Variance<'a> {
             variables: program.variables.iter().map(|variable| all_if(differs(variable.role))).collect(),
             results: vec![0; functions],
             divergent_calls: vec![false; functions],
+            discards: vec![false; functions],
             divergent_loops: FxHashSet::default(),
             any_global_varies: false,
             changed: true,
@@ -103,6 +106,7 @@ impl<'a> Variance<'a> {
                     let parameter = self.program.functions[callee.0].parameters[index];
                     self.assign(&args[index], self.variables[parameter.0] | all_if(divergent));
                 }
+                return self.discard(function, self.discards[callee.0]);
             }
             Stmt::If { .. } | Stmt::Switch { .. } => {
                 let branches = stmt.blocks().map(|block| self.block(function, block, divergent || masks[0] != 0));
@@ -126,9 +130,14 @@ impl<'a> Variance<'a> {
             }
             Stmt::Break => return Exits { broke: divergent, ..Exits::default() },
             Stmt::Continue => return Exits { continued: divergent, ..Exits::default() },
-            Stmt::Discard => {}
+            Stmt::Discard => return self.discard(function, partial),
         }
         Exits::default()
+    }
+
+    fn discard(&mut self, function: FunctionId, partial: bool) -> Exits {
+        self.changed |= partial && !std::mem::replace(&mut self.discards[function.0], true);
+        Exits { returned: partial, ..Exits::default() }
     }
 
     fn assign(&mut self, place: &Expr, mask: Mask) {

@@ -6,9 +6,10 @@
 
 mod reader;
 
-use super::tree::{Expr, Level, Op, Program, Rewriter, Scalar, TextureAction, TextureOp, Type};
+use super::tree::{Expr, Helpers, Level, Op, Program, Rewriter, Scalar, TextureAction, TextureOp, Type};
 use super::{Remark, integers};
 use reader::{Names, Reader};
+use std::sync::OnceLock;
 use tercet_shader_types::glsl::{
     DERIVATIVES, Hidden, HiddenValue, Lookup, LookupKind, RULER, SHEETS, TEXTURE_LOD, Unit,
 };
@@ -41,9 +42,9 @@ pub(super) fn lower(program: &mut Program) {
 fn read(cx: &mut Rewriter, readers: &mut Vec<Reader>, op: &TextureOp, expr: Expr) -> Expr {
     let (ty, span) = (expr.ty.clone(), expr.span);
     let integer = matches!(op.sample_type, SampleType::Sint | SampleType::Uint);
-    if integer && op.action != TextureAction::Load {
-        let remark = Remark::new("unsupported", span, "GLSL ES 100 cannot gather from an integer texture");
-        cx.refuse(remark.help("call `textureLoad` for each of the four texels"));
+    if integer && op.dimension == Dimension::Cube {
+        let remark = Remark::new("unsupported", span, "GLSL ES 100 cannot gather from an integer cube map");
+        cx.refuse(remark.help("keep the faces in a 2D array"));
         return Expr::zero(&ty);
     }
 
@@ -178,16 +179,9 @@ fn declare(program: &mut Program, value: HiddenValue, always: bool) -> String {
 
 /// Defines the readers, and the library that they call. A driver need not see that unless some unit reads a sheet.
 fn define_library(program: &mut Program, readers: &[Reader]) {
+    static LIBRARIES: [OnceLock<Helpers>; 2] = [const { OnceLock::new() }; 2];
     let optional = readers.iter().all(|reader| reader.kind != LookupKind::Sheet);
-    let guarded =
-        |text: &str| if optional { format!("#ifdef {SHEETS}\n{}\n#endif", text.trim()) } else { text.to_owned() };
-    for paragraph in LIBRARY.replace('\r', "").split("\n\n").map(guarded) {
-        for shape in ["flat", "volume", "cube"] {
-            program.helpers.define_all(&paragraph.replace("SHAPE", shape));
-        }
-    }
-    program.helpers.define("tc_level_size", LEVEL_SIZE);
-    program.helpers.define(RULER, guarded(&format!("#ifndef {DERIVATIVES}\nuniform highp sampler2D {RULER};\n#endif")));
+    program.helpers.shared = Some(LIBRARIES[usize::from(optional)].get_or_init(|| library(optional)));
     for (index, reader) in readers.iter().enumerate() {
         let name = reader_name(index, reader);
         let text = reader.text(&name, program.uniform_prefix());
@@ -203,4 +197,18 @@ fn define_library(program: &mut Program, readers: &[Reader]) {
     if readers.iter().any(|reader| reader.kind == LookupKind::Explicit && reader.stage == Stage::Fragment) {
         enable(TEXTURE_LOD, "GL_EXT_shader_texture_lod");
     }
+}
+
+fn library(optional: bool) -> Helpers {
+    let guarded =
+        |text: &str| if optional { format!("#ifdef {SHEETS}\n{}\n#endif", text.trim()) } else { text.to_owned() };
+    let mut helpers = Helpers::default();
+    for paragraph in LIBRARY.replace('\r', "").split("\n\n").map(guarded) {
+        for shape in ["flat", "volume", "cube"] {
+            helpers.define_all(&paragraph.replace("SHAPE", shape));
+        }
+    }
+    helpers.define("tc_level_size", LEVEL_SIZE);
+    helpers.define(RULER, guarded(&format!("#ifndef {DERIVATIVES}\nuniform highp sampler2D {RULER};\n#endif")));
+    helpers
 }

@@ -67,7 +67,7 @@ impl Reader {
         if self.sampling().is_some_and(|sampling| sampling.clamp_to_edge) {
             body += &format!("    at = clamp(at, 0.5 / {0}.xy, 1.0 - 0.5 / {0}.xy);\n", names.size);
         }
-        if gathers {
+        if gathers && !self.is_integer() {
             body += "    vec2 part;\n";
         }
         let from_sheet = give(self.sampling().map_or_else(|| self.load(&names), |how| self.sample(&names, how)));
@@ -165,7 +165,11 @@ impl Reader {
         );
         if let Some(channel) = sampling.gather {
             let pick = [0, 1, 2, 3].map(|lane| if lane == channel { "1.0" } else { "0.0" }).join(", ");
-            return format!("vec4({pick}) * tc_quad_{shape}({args}, 0.0, part)");
+            return if self.is_integer() {
+                format!("vec4({pick}) * tc_quad_halves({args}, high)")
+            } else {
+                format!("vec4({pick}) * tc_quad_{shape}({args}, 0.0, part)")
+            };
         }
         format!("tc_sample_{shape}({args}, {})", self.level(size, sampling.level))
     }

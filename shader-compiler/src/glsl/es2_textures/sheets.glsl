@@ -62,6 +62,16 @@ mat4 tc_quad_flat(highp sampler2D unit, vec4 size, vec4 sheet, vec4 mode, vec4 a
         tc_texel(unit, sheet, vec2(x.y, y.x), at.w), tc_texel(unit, sheet, vec2(x.x, y.x), at.w));
 }
 
+// The same from level 0 of an integer texture: the low or high 16 bits of each channel.
+mat4 tc_quad_halves(highp sampler2D unit, vec4 size, vec4 sheet, vec4 mode, vec4 at, vec3 offset, bool high) {
+    vec2 corner = tc_corner(size, sheet, 0.0, clamp(at.z, 0.0, size.z - 1.0));
+    vec2 first = floor(at.xy * size.xy + offset.xy - 0.5);
+    vec2 x = corner.x + tc_wrap(first.x + vec2(0.0, 1.0), size.x, mode.x);
+    vec2 y = corner.y + tc_wrap(first.y + vec2(0.0, 1.0), size.y, mode.y);
+    return mat4(tc_halves(unit, sheet, vec2(x.x, y.y), high), tc_halves(unit, sheet, vec2(x.y, y.y), high),
+        tc_halves(unit, sheet, vec2(x.y, y.x), high), tc_halves(unit, sheet, vec2(x.x, y.x), high));
+}
+
 vec4 tc_filter_flat(highp sampler2D unit, vec4 size, vec4 sheet, vec4 mode, vec4 at, vec3 offset, float level, bool blend) {
     if (blend) {
         vec2 part;

@@ -28,7 +28,10 @@ fn a_loop_counter_and_a_tally_cost_nothing() {
         return f32(hits);
     }");
     let code = source.source;
-    assert!(!code.contains("tc_") && code.contains("for (int i = 0; i < 100; i++)") && code.contains("hits += i;"), "{code}");
+    assert!(
+        !code.contains("tc_") && code.contains("for (int i = 0; i < 100; i++)") && code.contains("hits += i;"),
+        "{code}"
+    );
 }
 
 #[test]
@@ -62,7 +65,7 @@ fn what_can_outgrow_24_bits_is_wide() {
 #[test]
 fn a_uniform_is_uploaded_as_halves_only_if_it_is_hashed_or_taken_apart() {
     assert_eq!(upload("n / 3u + 1u"), [Lane::Uint(0)]);
-    for value in ["(n + 1u) * 747796405u", "n >> 3u", "n == 0xffffffffu", "unpack4x8unorm(n).x"] {
+    for value in ["(n + 1u) * 747796405u", "n >> 3u", "n / 65536u % 256u", "n == 0xffffffffu", "unpack4x8unorm(n).x"] {
         assert_eq!(upload(value), [Lane::LowHalf(0), Lane::HighHalf(0)], "{value}");
     }
     assert_eq!(upload("n & 4u"), [Lane::LowHalf(0)]);
@@ -70,7 +73,8 @@ fn a_uniform_is_uploaded_as_halves_only_if_it_is_hashed_or_taken_apart() {
 
 #[test]
 fn a_byte_of_a_hash_is_small_again() {
-    let source = "fn f(x: f32) -> f32 { let hash = u32(x) * 2654435769u; let byte = hash & 255u; return f32(byte * 3u); }";
+    let source =
+        "fn f(x: f32) -> f32 { let hash = u32(x) * 2654435769u; let byte = hash & 255u; return f32(byte * 3u); }";
     testing::check(integers::lower, source, "int byte = int(mod(hash.x, 256.0)); return float(byte * 3);");
 }
 
@@ -87,12 +91,17 @@ fn an_attribute_arrives_as_halves_only_if_it_needs_them() {
 fn a_long_chain_of_calls_comes_to_rest() {
     let functions: String = (0..150).map(|n| format!("fn g{n}(a: i32) -> i32 {{ return a + 1; }}\n")).collect();
     let calls: String = (0..150).map(|n| format!("n = g{n}(n);\n")).collect();
-    assert!(es2(&format!("{functions} fn f(x: f32) -> f32 {{ var n = i32(x); {calls} return f32(n); }}")).source.contains("g149"));
+    assert!(
+        es2(&format!("{functions} fn f(x: f32) -> f32 {{ var n = i32(x); {calls} return f32(n); }}"))
+            .source
+            .contains("g149")
+    );
 }
 
 #[test]
 fn as_floats_leaves_an_int_only_to_drop_a_fraction() {
-    let source = "fn f(x: f32) -> f32 { var v = vec2i(i32(x), 2); v = select(v, v * 3, v > vec2i(4)); return f32(v.x + v.y); }";
+    let source =
+        "fn f(x: f32) -> f32 { var v = vec2i(i32(x), 2); v = select(v, v * 3, v > vec2i(4)); return f32(v.x + v.y); }";
     let mut program = testing::lowered(Target::Glsl100, &[passes::lower], source);
     integers::as_floats(&mut program);
     let code = print::run(&program).replace("float(int(", "").replace("tc_select_ivec2", "").replace("p int;", "");

@@ -161,7 +161,9 @@ fn joins(fact: Fact, ty: &Type) -> bool {
 
 fn sign_of_operand(expr: &Expr) -> Option<Sign> {
     let is_slight = |count: &Expr| count.as_number().is_some_and(|count| count < 8.0);
+    let takes_upper_half = |divisor: &Expr| divisor.as_number().is_some_and(|divisor| divisor >= 65536.0);
     match expr.op {
+        Op::Binary(Binary::Divide) if takes_upper_half(&expr.args[1]) => Some(Sign::Large),
         Op::Binary(Binary::ShiftRight) if !is_slight(&expr.args[1]) => Some(Sign::Large),
         Op::Binary(Binary::And | Binary::Or | Binary::ShiftLeft | Binary::ShiftRight) => Some(Sign::Masked),
         Op::Binary(Binary::Xor) => Some(Sign::Large),

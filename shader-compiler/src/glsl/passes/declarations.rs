@@ -121,7 +121,7 @@ mod tests {
     fn a_variable_that_outlives_a_pass_stays_outside_the_loop() {
         check(
             |_| {},
-            "fn f(x: f32) -> f32 { var sum = 0.0; loop { sum += x; if sum > 9.0 { return sum; } } }",
+            "fn f(x: f32) -> f32 { var sum = 0.0; loop { sum += x; if sum > 9.0 { return sum; } } return x; }",
             "float sum = 0.0; while (true) {",
         );
     }
@@ -130,7 +130,7 @@ mod tests {
     fn a_variable_in_a_loop_is_zeroed_on_each_pass() {
         check(
             |_| {},
-            "fn f(x: f32) -> f32 { loop { var y: f32; y += x; if y > 9.0 { return y; } } }",
+            "fn f(x: f32) -> f32 { loop { var y: f32; y += x; if y > 9.0 { return y; } } return x; }",
             "while (true) { float y = 0.0;",
         );
     }

@@ -37,8 +37,8 @@ fn divergent_derivatives(program: &Program) -> Vec<Remark> {
     spans.dedup();
     let remark = |span| {
         Remark::new("uniformity", span, "this needs its neighbouring pixels, which may not get here, so drivers differ")
-            .label("under control flow that changes from pixel to pixel")
-            .help("move it before the branch, or sample with `textureSampleLevel` or `textureSampleGrad`")
+            .label("under a branch, or after a `discard`, that changes from pixel to pixel")
+            .help("move it before that, or sample with `textureSampleLevel` or `textureSampleGrad`")
     };
     spans.into_iter().map(remark).collect()
 }
@@ -105,6 +105,14 @@ mod tests {
         let source = "@group(0) @binding(0) var<uniform> u: f32;
              fn slope(x: f32) -> f32 { return dpdy(x); }
              fn f(x: f32) -> f32 { if u > 0.0 { return dpdx(x); } if x > 0.0 { return 0.0; } return slope(x); }";
+        assert_eq!(warnings(Target::Glsl300, source), [("uniformity", "dpdy")]);
+    }
+
+    #[test]
+    fn a_derivative_after_some_pixels_are_discarded_is_reported() {
+        let source = "@group(0) @binding(0) var<uniform> u: f32;
+            fn clip(x: f32) { if x < 0.0 { discard; } }
+            fn f(x: f32) -> f32 { if u > 0.0 { discard; } let before = dpdx(x); clip(x); return before + dpdy(x); }";
         assert_eq!(warnings(Target::Glsl300, source), [("uniformity", "dpdy")]);
     }
 

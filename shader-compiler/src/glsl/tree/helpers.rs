@@ -10,6 +10,8 @@ pub(crate) struct Helpers {
     /// Several texts under one name are overloads.
     texts: FxHashMap<String, Vec<String>>,
     generic: FxHashSet<(String, u8)>,
+    /// More helpers, which are prepared once for all programs.
+    pub shared: Option<&'static Helpers>,
 }
 
 impl Helpers {
@@ -61,7 +63,7 @@ impl Helpers {
     }
 
     pub fn contains(&self, name: &str) -> bool {
-        self.texts.contains_key(name)
+        self.texts.contains_key(name) || self.shared.is_some_and(|shared| shared.contains(name))
     }
 
     pub fn texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
@@ -76,7 +78,8 @@ impl Helpers {
     }
 
     fn collect<'a>(&'a self, name: &'a str, seen: &mut FxHashSet<&'a str>, texts: &mut Vec<&'a str>) {
-        let Some(overloads) = self.texts.get(name).filter(|_| seen.insert(name)) else { return };
+        let overloads = self.texts.get(name).or_else(|| self.shared?.texts.get(name));
+        let Some(overloads) = overloads.filter(|_| seen.insert(name)) else { return };
         for text in overloads {
             words(text).for_each(|word| self.collect(word, seen, texts));
             texts.push(text);

@@ -1,9 +1,9 @@
 //! Integer operations on every pair of awkward operands, which arrive in uniforms so that no compiler can fold them.
 
 use super::probes::WHOLE_TARGET;
-use super::{Built, Way, draw};
+use super::{Built, Way, draw, draw_with};
 use crate::harness::on_every_backend;
-use tercet::{BackendKind, PipelineDesc};
+use tercet::{BackendKind, Filter, Format, GroupDesc, PipelineDesc, SamplerDesc, TextureDesc, Wrap};
 
 /// WGSL that gives a `u32` from `a` and `b`, or from `i` and `j` which are the same bits as `i32`, and its meaning.
 type Operation = (&'static str, fn(u32, u32) -> u32);
@@ -20,7 +20,8 @@ const DIVISIONS: [Operation; 4] = [
 /// Draws a tile of 16 by 16 pairs for each operation. `read` makes an operand from a uniform's `word`.
 #[track_caller]
 fn check(operations: &[Operation], read: &str, operands: [u32; 16]) {
-    let cases: String = (0..).zip(operations).map(|(at, (wgsl, _))| format!("case {at} {{ result = {wgsl}; }}\n")).collect();
+    let cases: String =
+        (0..).zip(operations).map(|(at, (wgsl, _))| format!("case {at} {{ result = {wgsl}; }}\n")).collect();
     let wgsl = format!(
         "{WHOLE_TARGET}
         @group(0) @binding(0) var<uniform> words: array<vec4u, 4>;
@@ -39,7 +40,8 @@ fn check(operations: &[Operation], read: &str, operands: [u32; 16]) {
         let fault = |(tile, (wgsl, meaning)): (usize, &Operation)| {
             (0..256).find_map(|pair| {
                 let (a, b) = (operands[pair % 16], operands[pair / 16]);
-                let (found, expected) = (pixels[(tile / 4 * 16 + pair / 16) * 64 + tile % 4 * 16 + pair % 16], meaning(a, b));
+                let (found, expected) =
+                    (pixels[(tile / 4 * 16 + pair / 16) * 64 + tile % 4 * 16 + pair % 16], meaning(a, b));
                 (found != expected).then(|| format!("{wgsl} of {a:#x} and {b:#x} is {found:#x}, not {expected:#x}"))
             })
         };
@@ -60,20 +62,39 @@ fn all_32_bits_are_exact() {
         ("reverseBits(a) + countOneBits(b)", |a, b| a.reverse_bits().wrapping_add(b.count_ones())),
         ("countLeadingZeros(a) * 64u + countTrailingZeros(b)", |a, b| a.leading_zeros() * 64 + b.trailing_zeros()),
         // Every exponent but those of denormals and infinities.
-        ("bitcast<u32>(-bitcast<f32>((a & 0x807fffffu) | ((b % 254u + 1u) << 23u)))", |a, b| !a & 1 << 31 | a & 0x7f_ffff | (b % 254 + 1) << 23),
-        ("pack2x16float(unpack2x16float((a & 0xbfffbfffu) | 0x04000400u).yx)", |a, _| (a & 0xbfff_bfff | 0x0400_0400).rotate_left(16)),
+        ("bitcast<u32>(-bitcast<f32>((a & 0x807fffffu) | ((b % 254u + 1u) << 23u)))", |a, b| {
+            !a & 1 << 31 | a & 0x7f_ffff | (b % 254 + 1) << 23
+        }),
+        ("pack2x16float(unpack2x16float((a & 0xbfffbfffu) | 0x04000400u).yx)", |a, _| {
+            (a & 0xbfff_bfff | 0x0400_0400).rotate_left(16)
+        }),
         ("u32(f32(a >> 8u) * 256.0)", |a, _| a & !0xff),
     ];
     let operands = [
-        0, 1, 3, 16, 31, 253, 0xffff, 0x1_0000, 0x1_0001, 0xff_ffff, 0x5555_5555, 0x7fff_ffff, 0x8000_0000, 0xdead_beef,
-        0xffff_0000, 0xffff_ffff,
+        0,
+        1,
+        3,
+        16,
+        31,
+        253,
+        0xffff,
+        0x1_0000,
+        0x1_0001,
+        0xff_ffff,
+        0x5555_5555,
+        0x7fff_ffff,
+        0x8000_0000,
+        0xdead_beef,
+        0xffff_0000,
+        0xffff_ffff,
     ];
     check(&[&DIVISIONS[..], &others].concat(), "word", operands);
 }
 
 #[test]
 fn small_division_is_exact_up_to_the_limit() {
-    let operands = [0, 1, -1, 2, 3, -3, 7, 41, 4095, 4097, 5_592_405, LIMIT / 2 + 1, LIMIT - 3, LIMIT - 1, 1 - LIMIT, LIMIT];
+    let operands =
+        [0, 1, -1, 2, 3, -3, 7, 41, 4095, 4097, 5_592_405, LIMIT / 2 + 1, LIMIT - 3, LIMIT - 1, 1 - LIMIT, LIMIT];
     let read = format!("u32(clamp(i32(word), {}, {LIMIT}))", -LIMIT);
     check(&DIVISIONS[2..], &read, operands.map(i32::cast_unsigned));
 }
@@ -88,7 +109,8 @@ fn es2_refuses_a_small_uniform_beyond_the_limit() {
     let shader = Built::new("count.wgsl", &wgsl).unwrap().usual;
     on_every_backend(|device| {
         let is_es2 = device.caps().backend() == BackendKind::Gles2;
-        let mut last_digit = |count: i32| draw(device, PipelineDesc::new(shader.clone()), 1, 3, &[vec![count.cast_unsigned()]]);
+        let mut last_digit =
+            |count: i32| draw(device, PipelineDesc::new(shader.clone()), 1, 3, &[vec![count.cast_unsigned()]]);
         for sign in [1, -1] {
             match last_digit(sign * (LIMIT + 1)) {
                 Err(error) => assert!(is_es2 && error.to_string().contains("count"), "{error}"),
@@ -96,6 +118,38 @@ fn es2_refuses_a_small_uniform_beyond_the_limit() {
             }
             assert_eq!(last_digit(sign * LIMIT)?, [6]);
         }
+        Ok(())
+    });
+}
+
+#[test]
+fn a_gather_keeps_all_bits_and_follows_the_sampler() {
+    let wgsl = format!(
+        "{WHOLE_TARGET}
+        @group(0) @binding(0) var words: texture_2d<u32>;
+        @group(0) @binding(1) var tiling: sampler;
+        @fragment fn gather(@builtin(position) at: vec4f) -> @location(0) vec4f {{
+            let four = textureGather(1, words, tiling, (at.xy + 0.25) / vec2f(5, 3), vec2(-2, 1));
+            return unpack4x8unorm(dot(four, vec4u(1, 3, 5, 7)));
+        }}"
+    );
+    let shader = Built::new("gather.wgsl", &wgsl).unwrap().usual;
+    let words: Vec<u32> = (1..=5 * 3 * 4).map(|at: u32| at.wrapping_mul(0x9e37_79b9)).collect();
+    let expected = |pixel: usize| {
+        let green = |x, y| words[4 * ((pixel / 8 + y + 1) % 3 * 5 + (pixel % 8 + x + 3) % 5) + 1];
+        let four = [green(0, 1), green(1, 1), green(1, 0), green(0, 0)].into_iter().zip([1, 3, 5, 7]);
+        four.fold(0u32, |sum, (word, weight)| sum.wrapping_add(word.wrapping_mul(weight)))
+    };
+    on_every_backend(|device| {
+        let texture = device
+            .create_texture_with(TextureDesc::new("words", Format::Rgba32Uint, 5, 3), bytemuck::cast_slice(&words))?;
+        let sampler = device.create_sampler(SamplerDesc::new("tiling", Filter::Nearest).wrap(Wrap::Repeat))?;
+        let group = device.create_group(GroupDesc::new(&shader, 0).texture(0, texture).sampler(1, sampler))?;
+        let pixels = draw_with(device, PipelineDesc::new(shader.clone()), 8, |pass| {
+            pass.set_group(0, group);
+            pass.draw(0..3);
+        })?;
+        assert_eq!(pixels, (0..64).map(expected).collect::<Vec<_>>());
         Ok(())
     });
 }

@@ -3,12 +3,14 @@
 mod integers;
 mod probes;
 mod random;
+mod styles;
 mod webgl;
 
 use crate::harness::{Setup, on, setups};
 use anyhow::Result;
 use std::fmt;
-use tercet::{BackendKind, Device, Format, PassDesc, PipelineDesc, Place, Shader, TextureDesc};
+use std::path::{Path, PathBuf};
+use tercet::{BackendKind, Device, Format, Pass, PassDesc, PipelineDesc, Place, Shader, TextureDesc};
 use tercet_shader_compiler::{Compiler, Target};
 
 /// A backend, and how the shader is written for it.
@@ -22,7 +24,8 @@ struct Way {
 impl Way {
     /// Each backend under test, and ES 2 a second time without integers. Extensions change no arithmetic.
     fn all() -> Vec<Self> {
-        let ways = setups().into_iter().flat_map(|setup| [false, true].map(|ints_as_floats| Self { setup, ints_as_floats }));
+        let ways =
+            setups().into_iter().flat_map(|setup| [false, true].map(|ints_as_floats| Self { setup, ints_as_floats }));
         ways.filter(|way| !way.setup.bare && (!way.ints_as_floats || way.setup.backend == BackendKind::Gles2)).collect()
     }
 
@@ -68,16 +71,35 @@ impl Built {
     }
 }
 
+/// The name and text of each shader in a folder beside this file.
+fn sources(folder: &str) -> Vec<(String, String)> {
+    // Cargo runs tests in their package. A binary that is run by hand starts at the repository's root.
+    let folders = ["tests/all/language", "tests/tests/all/language"].map(|here| Path::new(here).join(folder));
+    let folder = folders.into_iter().find(|folder| folder.is_dir()).expect("run this from the repository's root");
+    let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let read =
+        |path: PathBuf| (path.file_name().unwrap().display().to_string(), std::fs::read_to_string(path).unwrap());
+    let mut sources: Vec<_> = paths.filter(|path| path.extension() == Some("wgsl".as_ref())).map(read).collect();
+    sources.sort();
+    sources
+}
+
 /// Draws a square picture without vertex buffers, and gives each pixel as a word with red in its low byte.
 fn draw(device: &mut Device, desc: PipelineDesc, side: u32, vertices: u32, uniforms: &[Vec<u32>]) -> Result<Vec<u32>> {
+    draw_with(device, desc, side, |pass| {
+        for (binding, words) in (0..).zip(uniforms) {
+            pass.set_uniform_bytes(Place::Binding { group: 0, binding }, bytemuck::cast_slice(words));
+        }
+        pass.draw(0..vertices);
+    })
+}
+
+fn draw_with(device: &mut Device, desc: PipelineDesc, side: u32, record: impl FnOnce(&mut Pass)) -> Result<Vec<u32>> {
     let pipeline = device.create_pipeline(desc.target(Format::Rgba8Unorm))?;
     let target = device.create_texture(TextureDesc::new("picture", Format::Rgba8Unorm, side, side).target())?;
     let mut pass = device.pass(PassDesc::new("language").color(target))?;
     pass.set_pipeline(pipeline);
-    for (binding, words) in (0..).zip(uniforms) {
-        pass.set_uniform_bytes(Place::Binding { group: 0, binding }, bytemuck::cast_slice(words));
-    }
-    pass.draw(0..vertices);
+    record(&mut pass);
     device.submit([pass])?;
     let bytes = device.read_texture(target)?;
     device.destroy(pipeline)?;

@@ -1,8 +1,8 @@
 //! Each shader in `probes/` checks one part of WGSL's meaning at every pixel, and is pure green where it holds.
 
-use super::{Built, Way, draw, webgl};
+use super::webgl::{self, Job};
+use super::{Built, Way, draw, sources};
 use rayon::prelude::*;
-use std::path::Path;
 use std::sync::LazyLock;
 use tercet::Shader;
 use tercet_shader_compiler::Target;
@@ -16,31 +16,29 @@ pub const WHOLE_TARGET: &str = "
 }";
 
 static PROBES: LazyLock<Vec<(String, Built)>> = LazyLock::new(|| {
-    // Cargo runs tests in their package. A binary that is run by hand starts at the repository's root.
-    let folders = ["tests/all/language/probes", "tests/tests/all/language/probes"].map(Path::new);
-    let folder = folders.into_iter().find(|folder| folder.is_dir()).expect("run this from the repository's root");
-    let mut paths: Vec<_> = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
-    paths.sort();
-    let build = |path: &std::path::PathBuf| {
-        let name = path.file_name().unwrap().to_string_lossy().into_owned();
-        let built = Built::new(&name, &std::fs::read_to_string(path).unwrap());
+    let build = |(name, wgsl): (String, String)| {
+        let built = Built::new(&name, &wgsl);
         (name, built.unwrap_or_else(|error| panic!("{error:#}")))
     };
-    paths.par_iter().map(build).collect()
+    sources("probes").into_par_iter().map(build).collect()
 });
 
 #[test]
 fn are_green_on_every_backend() {
     let (probes, vertex) = (&*PROBES, Built::new("whole_target.wgsl", WHOLE_TARGET).unwrap().usual);
     Way::check_all(|way, device| {
-        let fault = |(name, built): &(String, Built)| {
-            match draw(device, built.pipeline(way).vertex_shader(vertex.clone()), SIDE, 3, &[]) {
-                Ok(pixels) => {
-                    let wrong = pixels.iter().filter(|&&pixel| pixel != GREEN).count();
-                    (wrong > 0).then(|| format!("{name}: {wrong} pixels are not green"))
-                }
-                Err(error) => Some(format!("{name}: {error:#}")),
+        let fault = |(name, built): &(String, Built)| match draw(
+            device,
+            built.pipeline(way).vertex_shader(vertex.clone()),
+            SIDE,
+            3,
+            &[],
+        ) {
+            Ok(pixels) => {
+                let wrong = pixels.iter().filter(|&&pixel| pixel != GREEN).count();
+                (wrong > 0).then(|| format!("{name}: {wrong} pixels are not green"))
             }
+            Err(error) => Some(format!("{name}: {error:#}")),
         };
         Ok(probes.iter().filter_map(fault).collect())
     });
@@ -51,9 +49,9 @@ fn are_green_in_webgl() {
     let source = |shader: &Shader, target| shader.glsl(&shader.variant().entry_points[0], target).unwrap().0.to_owned();
     let jobs = PROBES.iter().flat_map(|(name, built)| {
         [
-            (format!("WebGL 1: {name}"), source(&built.usual, Target::Glsl100)),
-            (format!("WebGL 1 with ints as floats: {name}"), source(&built.with_floats, Target::Glsl100)),
-            (format!("WebGL 2: {name}"), source(&built.usual, Target::Glsl300)),
+            Job::green(format!("WebGL 1: {name}"), source(&built.usual, Target::Glsl100)),
+            Job::green(format!("WebGL 1 with ints as floats: {name}"), source(&built.with_floats, Target::Glsl100)),
+            Job::green(format!("WebGL 2: {name}"), source(&built.usual, Target::Glsl300)),
         ]
     });
     let faults = webgl::faults(jobs.collect()).unwrap();
@@ -66,6 +64,7 @@ fn a_shader_that_is_red_or_breaks_the_rules_fails_in_webgl() {
         ("red", "void main() { gl_FragColor = vec4(1.0, 0.0, 0.0, 1.0); }"),
         ("while", "void main() { while (true) { gl_FragColor = vec4(0.0, 1.0, 0.0, 1.0); break; } }"),
     ];
-    let faults = webgl::faults(jobs.map(|(name, source)| (name.to_owned(), source.to_owned())).to_vec()).unwrap();
+    let faults =
+        webgl::faults(jobs.map(|(name, source)| Job::green(name.to_owned(), source.to_owned())).into()).unwrap();
     assert!(matches!(&faults[..], [red, looping] if red.contains("4096") && looping.contains("loop")), "{faults:?}");
 }

@@ -8,7 +8,8 @@ use super::program::{Access, Expr, Kind, Op, PIXEL, Type, Variable};
 
 /// Where the forms of an integer, or the ways to divide it, change.
 const EDGES: [u32; 9] = [0xff, 0x8000, 0xffff, 0xff00, 0x10_0000, 0xff_ffff, 0x100_0000, 0x7fff_ffff, 0xffff_ffff];
-const COUNTING: [&str; 5] = ["countOneBits", "countLeadingZeros", "countTrailingZeros", "firstLeadingBit", "firstTrailingBit"];
+const COUNTING: [&str; 5] =
+    ["countOneBits", "countLeadingZeros", "countTrailingZeros", "firstLeadingBit", "firstTrailingBit"];
 
 impl Generator {
     pub fn modest_number(&mut self, kind: Kind) -> f64 {
@@ -38,7 +39,11 @@ impl Generator {
     fn constant_with(&mut self, ty: &Type, number: &impl Fn(&mut Self, Kind) -> f64) -> Expr {
         match ty.kind() {
             Some(kind) if ty.lanes() == 1 || self.rng.bool() => Expr::number(number(self, kind), ty),
-            _ => Expr { op: Op::Construct, args: ty.parts().iter().map(|part| self.constant_with(part, number)).collect(), ty: ty.clone() },
+            _ => Expr {
+                op: Op::Construct,
+                args: ty.parts().iter().map(|part| self.constant_with(part, number)).collect(),
+                ty: ty.clone(),
+            },
         }
     }
 
@@ -58,7 +63,10 @@ impl Generator {
             (2, _) => self.read(ty, depth),
             (3, Some(_)) => {
                 let test = Type::Lanes(Kind::Bool, self.pick(&[1, ty.lanes()]));
-                Some(Op::Builtin("select").of([self.operand(ty, depth), self.operand(ty, depth), self.expr(&test, depth)], ty))
+                Some(
+                    Op::Builtin("select")
+                        .of([self.operand(ty, depth), self.operand(ty, depth), self.expr(&test, depth)], ty),
+                )
             }
             (4, Some(_)) if self.one_in(3) => {
                 let table = Type::Array(Box::new(ty.clone()), self.pick(&[2, 3, 7]));
@@ -177,7 +185,8 @@ impl Generator {
         match self.rng.u32(..10) {
             0 => Op::Unary("!").of([self.expr(ty, depth)], ty),
             1 | 2 => {
-                let op = self.pick(&["&", "|", "==", "!=", "&&", "||", "&&", "||"][..if ty.lanes() > 1 { 4 } else { 8 }]);
+                let op =
+                    self.pick(&["&", "|", "==", "!=", "&&", "||", "&&", "||"][..if ty.lanes() > 1 { 4 } else { 8 }]);
                 Op::Binary(op).of([self.expr(ty, depth), self.expr(ty, depth)], ty)
             }
             3 if ty.lanes() == 1 => {
@@ -206,10 +215,14 @@ impl Generator {
                 let name = self.pick(&["abs", "sign", "floor", "ceil", "trunc", "round", "fract", "saturate"]);
                 self.expr(ty, depth).then(Op::Builtin(name), &[])
             }
-            7 => Op::Builtin(self.pick(&["min", "max", "step"])).of([self.expr(ty, depth), self.operand(ty, depth)], ty),
+            7 => {
+                Op::Builtin(self.pick(&["min", "max", "step"])).of([self.expr(ty, depth), self.operand(ty, depth)], ty)
+            }
             8 if self.hashes => {
                 // Any sign, and a size from 8 to 32 with eight bits after the first.
-                let bits = self.expr(&Type::Lanes(Kind::U32, ty.lanes()), depth).then(Op::Binary("&"), &[0x80ff_8000_u32.into()]);
+                let bits = self
+                    .expr(&Type::Lanes(Kind::U32, ty.lanes()), depth)
+                    .then(Op::Binary("&"), &[0x80ff_8000_u32.into()]);
                 Op::Bitcast.of([bits.then(Op::Binary("|"), &[0x4100_0000.into()])], ty)
             }
             9 => self.expr(ty, depth).then(Op::Unary("-"), &[]),
@@ -230,8 +243,12 @@ impl Generator {
         match (op, self.rng.u32(..4)) {
             ("<<" | ">>", 0) if self.hashes => self.expr(&counts, depth),
             ("<<" | ">>", 1) => self.expr(&counts, depth).then(Op::Binary("%"), &[self.pick(&[4.0, 17.0])]),
-            ("<<" | ">>", _) => self.constant_with(&counts, &|this, _| this.rng.u32(..if this.hashes { 32 } else { 8 }).into()),
-            ("/" | "%", 0 | 1) => self.constant_with(ty, &|this, kind| Some(this.number(kind)).filter(|&number| number != 0.0).unwrap_or(8.0)),
+            ("<<" | ">>", _) => {
+                self.constant_with(&counts, &|this, _| this.rng.u32(..if this.hashes { 32 } else { 8 }).into())
+            }
+            ("/" | "%", 0 | 1) => self.constant_with(ty, &|this, kind| {
+                Some(this.number(kind)).filter(|&number| number != 0.0).unwrap_or(8.0)
+            }),
             ("/" | "%", _) => self.expr(ty, depth),
             _ => self.operand(ty, depth),
         }
@@ -244,7 +261,9 @@ impl Generator {
             0 => self.pick(&[Op::Convert, Op::Bitcast]).of([self.expr(&other, depth)], ty),
             1 => Op::Convert.of([self.expr(&like(Kind::Bool), depth)], ty),
             2 => Op::Scaled(self.pick(&[0, 0, 2, 6])).of([self.expr(&like(Kind::F32), depth)], ty),
-            3 if kind == Kind::I32 => self.expr(ty, depth).then(self.pick(&[Op::Unary("-"), Op::Unary("~"), Op::Builtin("sign"), Op::Builtin("abs")]), &[]),
+            3 if kind == Kind::I32 => self
+                .expr(ty, depth)
+                .then(self.pick(&[Op::Unary("-"), Op::Unary("~"), Op::Builtin("sign"), Op::Builtin("abs")]), &[]),
             4 => Op::Builtin(self.pick(&["min", "max"])).of([self.expr(ty, depth), self.operand(ty, depth)], ty),
             5 => Op::Builtin("clamp").of([self.expr(ty, depth), self.operand(ty, 0), self.leaf(ty)], ty),
             6 if ty.lanes() == 1 => {
@@ -270,7 +289,8 @@ impl Generator {
         match self.rng.u32(..10) {
             0 => self.expr(ty, depth).then(self.pick(&[Op::Unary("~"), Op::Builtin("reverseBits")]), &[]),
             1 => Op::Builtin("extractBits").of([self.expr(ty, depth), self.bit_count(), self.bit_count()], ty),
-            2 => Op::Builtin("insertBits").of([self.expr(ty, depth), self.operand(ty, 0), self.bit_count(), self.bit_count()], ty),
+            2 => Op::Builtin("insertBits")
+                .of([self.expr(ty, depth), self.operand(ty, 0), self.bit_count(), self.bit_count()], ty),
             3 => Op::Bitcast.of([self.expr(&floats, depth).then(Op::Binary("+"), &[1.0 / 64.0])], ty),
             4 => Op::Scaled(self.pick(&[18, 24, 28, 31])).of([self.expr(&floats, depth)], ty),
             5 | 6 if *ty == Type::U32 => {
@@ -279,7 +299,8 @@ impl Generator {
                 Op::Builtin(name).of([self.expr(&lanes, depth)], ty)
             }
             5 | 6 if ty.lanes() == 4 => by_kind("unpack4xI8", "unpack4xU8").of([self.expr(&Type::U32, depth)], ty),
-            7 if ty.lanes() == 1 => by_kind("dot4I8Packed", "dot4U8Packed").of([self.expr(&Type::U32, depth), self.operand(&Type::U32, 0)], ty),
+            7 if ty.lanes() == 1 => by_kind("dot4I8Packed", "dot4U8Packed")
+                .of([self.expr(&Type::U32, depth), self.operand(&Type::U32, 0)], ty),
             _ => self.expr(ty, depth).then(Op::Builtin(self.pick(&COUNTING)), &[]),
         }
     }

@@ -80,7 +80,17 @@ impl Generator {
             // Structs of structs of arrays would soon nest deeper than WebGL allows.
             1 if nesting > 1 || nesting == 1 && self.structs.len() == 2 => self.pick(&self.structs.clone()),
             _ => {
-                let kind = self.pick(&[Kind::Bool, Kind::F32, Kind::F32, Kind::I32, Kind::I32, Kind::I32, Kind::U32, Kind::U32, Kind::U32]);
+                let kind = self.pick(&[
+                    Kind::Bool,
+                    Kind::F32,
+                    Kind::F32,
+                    Kind::I32,
+                    Kind::I32,
+                    Kind::I32,
+                    Kind::U32,
+                    Kind::U32,
+                    Kind::U32,
+                ]);
                 Type::Lanes(kind, self.pick(&[1, 1, 1, 1, 1, 2, 2, 3, 4]))
             }
         }
@@ -116,14 +126,27 @@ impl Generator {
         let mut body = Block::new();
         if is_main {
             // So that there is something to point to.
-            for pointer in self.functions.clone().iter().map(|callee| &callee.parameters[0]).filter(|first| first.access == Access::Pointer) {
+            for pointer in self
+                .functions
+                .clone()
+                .iter()
+                .map(|callee| &callee.parameters[0])
+                .filter(|first| first.access == Access::Pointer)
+            {
                 let ty = if self.one_in(3) { Type::Array(Box::new(pointer.ty.clone()), 2) } else { pointer.ty.clone() };
                 body.push(self.declaration(ty, Access::Local));
             }
         }
-        body.extend(self.statements(statements, &Context { result: Some(result.clone()), breaks: false, continues: false, depth: 2 }));
+        body.extend(self.statements(
+            statements,
+            &Context { result: Some(result.clone()), breaks: false, continues: false, depth: 2 },
+        ));
         let seen = self.scope[if is_main { 0 } else { outer }..].to_vec();
-        body.extend(seen.iter().filter(|variable| variable.access != Access::Read).map(|variable| self.observation_of(variable)));
+        body.extend(
+            seen.iter()
+                .filter(|variable| variable.access != Access::Read)
+                .map(|variable| self.observation_of(variable)),
+        );
         body.push(Stmt::Return(self.expr(&result, 2)));
         self.scope.truncate(outer);
         self.functions.push(Function { parameters, result, body });
@@ -173,7 +196,9 @@ impl Generator {
             5 if nests => Some(self.switch(context)),
             6 | 7 if nests => Some(self.repetition(context)),
             8 => self.jump(context).map(|jump| Stmt::If(self.expr(&Type::BOOL, 2), vec![jump], Block::new())),
-            9 | 10 => self.any_call().map(|call| Stmt::Declare(self.declare(call.ty.clone(), Access::Read), Some(call))),
+            9 | 10 => {
+                self.any_call().map(|call| Stmt::Declare(self.declare(call.ty.clone(), Access::Read), Some(call)))
+            }
             _ => None,
         };
         chosen.unwrap_or_else(|| {
@@ -183,7 +208,8 @@ impl Generator {
     }
 
     fn assignment(&mut self) -> Option<Stmt> {
-        let writable: Vec<Variable> = self.scope.iter().filter(|variable| variable.access != Access::Read).cloned().collect();
+        let writable: Vec<Variable> =
+            self.scope.iter().filter(|variable| variable.access != Access::Read).cloned().collect();
         let mut place = Expr::read(self.rng.choice(&writable)?);
         while !place.ty.parts().is_empty() && !self.one_in(3) {
             place = self.any_part(place, 1);
@@ -220,7 +246,8 @@ impl Generator {
             0 => (far, ">", near, ("-", 1.0)),
             _ => (near, self.pick(&["<", "<", "<="]), far, ("+", self.pick(&[1.0, 1.0, 2.0]))),
         };
-        let (outer, form) = (self.scope.len(), self.pick(&[LoopForm::For, LoopForm::For, LoopForm::While, LoopForm::Continuing]));
+        let (outer, form) =
+            (self.scope.len(), self.pick(&[LoopForm::For, LoopForm::For, LoopForm::While, LoopForm::Continuing]));
         let counter = self.declare(ty.clone(), Access::Read);
         let test = Op::Binary(comparison).of([Expr::read(&counter), end], &Type::BOOL);
         let body = self.block(&Context { breaks: true, continues: true, ..context.clone() });

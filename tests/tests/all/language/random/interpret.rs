@@ -45,7 +45,11 @@ impl Machine<'_> {
         let function = &self.program.functions[function];
         let mut given = Vec::new();
         for arg in args {
-            given.push(if let Op::Address = arg.op { (None, Some(self.path(&arg.args[0])?)) } else { (Some(self.expr(arg)?), None) });
+            given.push(if let Op::Address = arg.op {
+                (None, Some(self.path(&arg.args[0])?))
+            } else {
+                (Some(self.expr(arg)?), None)
+            });
         }
         for (parameter, given) in function.parameters.iter().zip(given) {
             (self.values[parameter.id], self.pointers[parameter.id]) = given;
@@ -63,10 +67,13 @@ impl Machine<'_> {
             Stmt::Declare(variable, Some(value)) => self.values[variable.id] = Some(self.expr(value)?),
             Stmt::Assign(place, op, value) => self.assign(place, op, value)?,
             Stmt::Observe(value) => self.expr(value).map(|value| self.observe(&value))?,
-            Stmt::If(test, then, otherwise) => return self.holds(test).and_then(|holds| self.block(if holds { then } else { otherwise })),
+            Stmt::If(test, then, otherwise) => {
+                return self.holds(test).and_then(|holds| self.block(if holds { then } else { otherwise }));
+            }
             Stmt::Switch(selector, cases) => {
                 let selector = self.expr(selector)?.numbers()[0];
-                let labelled = cases.iter().find(|(labels, _)| labels.iter().any(|&label| f64::from(label) == selector));
+                let labelled =
+                    cases.iter().find(|(labels, _)| labels.iter().any(|&label| f64::from(label) == selector));
                 let (_, body) = labelled.or(cases.iter().find(|(labels, _)| labels.is_empty()))?;
                 return self.block(body).map(|exit| if let Exit::Break = exit { Exit::Next } else { exit });
             }
@@ -90,7 +97,10 @@ impl Machine<'_> {
         Some(())
     }
 
-    fn repeat(&mut self, Loop { form, counter, start, test, step: (op, amount), body, continuing }: &Loop) -> Option<Exit> {
+    fn repeat(
+        &mut self,
+        Loop { form, counter, start, test, step: (op, amount), body, continuing }: &Loop,
+    ) -> Option<Exit> {
         self.values[counter.id] = Some(self.expr(start)?);
         let counter = Expr::read(counter);
         for pass in 0..MOST_PASSES {
@@ -161,7 +171,9 @@ impl Machine<'_> {
                 let numbers: Vec<Vec<f64>> = values.iter().map(Value::numbers).collect();
                 match op {
                     Op::Construct if expr.ty.kind().is_none() => Value::Parts(values),
-                    Op::Construct => Value::of_lanes(numbers.concat().into_iter().cycle().take(expr.ty.lanes()).collect()),
+                    Op::Construct => {
+                        Value::of_lanes(numbers.concat().into_iter().cycle().take(expr.ty.lanes()).collect())
+                    }
                     _ => Value::of_lanes(arithmetic::apply(expr, &numbers)?),
                 }
             }

@@ -10,6 +10,7 @@ mod print;
 mod program;
 mod shrink;
 
+use super::webgl::{self, Job};
 use super::{Built, Way, draw};
 use crate::harness::silent;
 use anyhow::Result;
@@ -32,7 +33,8 @@ struct Case {
 impl Case {
     /// Nothing if WGSL leaves the result open at any pixel.
     fn new(program: Program) -> Option<Self> {
-        let expected = (0..SIDE * SIDE).map(|at| interpret::checksum(&program, at % SIDE, at / SIDE)).collect::<Option<_>>()?;
+        let expected =
+            (0..SIDE * SIDE).map(|at| interpret::checksum(&program, at % SIDE, at / SIDE)).collect::<Option<_>>()?;
         Some(Self { program, expected })
     }
 
@@ -90,14 +92,19 @@ impl Bench {
     fn shrunk(&mut self, program: Program, mut fault: Fault) -> String {
         let smallest = shrink::shrink(program, |program| {
             let found = Case::new(program.clone()).and_then(|case| self.fault(&case, fault.way));
-            found.filter(|found| (found.way, &found.symptom) == (fault.way, &fault.symptom)).map(|found| fault = found).is_some()
+            found
+                .filter(|found| (found.way, &found.symptom) == (fault.way, &fault.symptom))
+                .map(|found| fault = found)
+                .is_some()
         });
         format!("{}\nuniforms {:?}\nseeds {:?}\n{smallest}", fault.detail, smallest.uniforms.numbers(), smallest.seeds)
     }
 }
 
 fn setting(name: &str) -> Option<u64> {
-    std::env::var(name).ok().map(|text| text.parse().unwrap_or_else(|_| panic!("{name} is `{text}`, not a whole number")))
+    std::env::var(name)
+        .ok()
+        .map(|text| text.parse().unwrap_or_else(|_| panic!("{name} is `{text}`, not a whole number")))
 }
 
 /// Takes seeds until none is left, and reports each that fails as soon as it does.
@@ -129,10 +136,32 @@ fn programs_draw_what_the_cpu_computes() {
 }
 
 #[test]
+fn programs_link_in_webgl() {
+    let (first, count) = (setting("TERCET_RANDOM_SEED").unwrap_or(0), setting("TERCET_RANDOM_PROGRAMS").unwrap_or(12));
+    let links = |seed| {
+        let built = Built::new("random.wgsl", &Case::of_seed(seed).program.to_string()).unwrap();
+        Job::links(&format!("seed {seed}"), &built.usual)
+    };
+    let faults = webgl::faults((first..first + count).flat_map(links).collect()).unwrap();
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[test]
 fn programs_cover_the_language_and_vary_between_pixels() {
     let cases: Vec<Case> = (0..100).map(Case::of_seed).collect();
     let text: String = cases.iter().map(|case| case.program.to_string()).collect();
-    for feature in ["switch", "continuing", "while", "continue;", "(&v", "struct S2", "array<array", "bitcast<f32>", "insertBits", " >>= "] {
+    for feature in [
+        "switch",
+        "continuing",
+        "while",
+        "continue;",
+        "(&v",
+        "struct S2",
+        "array<array",
+        "bitcast<f32>",
+        "insertBits",
+        " >>= ",
+    ] {
         assert!(text.contains(feature), "no program has `{feature}`");
     }
     let varied = cases.iter().filter(|case| case.expected.iter().any(|&sum| sum != case.expected[0])).count();
@@ -141,7 +170,8 @@ fn programs_cover_the_language_and_vary_between_pixels() {
 
 #[test]
 fn a_failing_program_shrinks_to_what_makes_it_fail() {
-    let fails = |program: &Program| program.to_string().contains("countOneBits") && Case::new(program.clone()).is_some();
+    let fails =
+        |program: &Program| program.to_string().contains("countOneBits") && Case::new(program.clone()).is_some();
     let program = (0..).map(|seed| Case::of_seed(seed).program).find(fails).unwrap();
     let own_length = |program: &Program| program.to_string().find("@group").unwrap();
     let smallest = shrink::shrink(program.clone(), fails);

@@ -14,8 +14,13 @@ impl Display for Program {
             let members = ty.parts().into_iter().enumerate().map(|(index, ty)| format!("m{index}: {ty}"));
             (ty.to_string(), format!("struct {ty} {{ {} }}\n", list(members)))
         });
-        let globals = self.globals.iter().map(|global| (global.to_string(), format!("var<private> {global}: {};\n", global.ty)));
-        let functions = self.functions.iter().enumerate().map(|(index, function)| (format!("f{index}"), format!("\nfn f{index}{function}\n")));
+        let globals =
+            self.globals.iter().map(|global| (global.to_string(), format!("var<private> {global}: {};\n", global.ty)));
+        let functions = self
+            .functions
+            .iter()
+            .enumerate()
+            .map(|(index, function)| (format!("f{index}"), format!("\nfn f{index}{function}\n")));
         // Leaves out what nothing mentions any more, which after shrinking is nearly everything.
         for (name, declaration) in structs.chain(globals).chain(functions).rev() {
             if text.split(|c: char| !c.is_ascii_alphanumeric()).any(|word| word == name) {
@@ -53,12 +58,16 @@ impl Display for Stmt {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
         match self {
             Self::Declare(variable, None) => write!(f, "var {variable}: {};", variable.ty),
-            Self::Declare(variable, Some(value)) if variable.access == Access::Read => write!(f, "let {variable} = {value};"),
+            Self::Declare(variable, Some(value)) if variable.access == Access::Read => {
+                write!(f, "let {variable} = {value};")
+            }
             Self::Declare(variable, Some(value)) => write!(f, "var {variable} = {value};"),
             Self::Assign(place, op, value) => write!(f, "{place} {op}= {value};"),
             Self::Observe(value) => write!(f, "observe({value});"),
             Self::If(test, then, otherwise) if otherwise.is_empty() => write!(f, "if {test} {}", braced(lines(then))),
-            Self::If(test, then, otherwise) => write!(f, "if {test} {} else {}", braced(lines(then)), braced(lines(otherwise))),
+            Self::If(test, then, otherwise) => {
+                write!(f, "if {test} {} else {}", braced(lines(then)), braced(lines(otherwise)))
+            }
             Self::Switch(selector, cases) => {
                 let cases = cases.iter().map(|(labels, body)| {
                     let labels = if labels.is_empty() { "default".to_owned() } else { list(labels) };
@@ -80,7 +89,9 @@ impl Display for Loop {
         let (start, step) = (format!("var {counter} = {start};"), format!("{counter} {op}= {amount}"));
         match form {
             LoopForm::For => write!(f, "for ({start} {test}; {step}) {}", braced(lines(body))),
-            LoopForm::While => write!(f, "{start}\nwhile {test} {}", braced([step + ";"].into_iter().chain(lines(body)))),
+            LoopForm::While => {
+                write!(f, "{start}\nwhile {test} {}", braced([step + ";"].into_iter().chain(lines(body))))
+            }
             LoopForm::Continuing => {
                 let continuing = braced(lines(continuing).chain([step + ";", format!("break if !{test};")]));
                 write!(f, "{start}\nloop {}", braced(lines(body).chain([format!("continuing {continuing}")])))
@@ -105,7 +116,9 @@ impl Display for Expr {
             Op::Construct | Op::Convert => write!(f, "{ty}({})", list(args)),
             Op::Member(index) => write!(f, "{}.m{index}", args[0]),
             Op::Index => write!(f, "{}[{}]", args[0], args[1]),
-            Op::Swizzle(lanes) => write!(f, "{}.{}", args[0], String::from_iter(lanes.iter().map(|&lane| &"xyzw"[lane..=lane]))),
+            Op::Swizzle(lanes) => {
+                write!(f, "{}.{}", args[0], String::from_iter(lanes.iter().map(|&lane| &"xyzw"[lane..=lane])))
+            }
             Op::Unary(op) => write!(f, "({op}{})", args[0]),
             Op::Binary(op) => write!(f, "({} {op} {})", args[0], args[1]),
             Op::Builtin(name) => write!(f, "{name}({})", list(args)),

@@ -56,7 +56,11 @@ impl Value {
     }
 
     pub fn of_lanes(lanes: Vec<f64>) -> Self {
-        if let [only] = lanes[..] { Self::Number(only) } else { Self::Parts(lanes.into_iter().map(Self::Number).collect()) }
+        if let [only] = lanes[..] {
+            Self::Number(only)
+        } else {
+            Self::Parts(lanes.into_iter().map(Self::Number).collect())
+        }
     }
 
     pub fn numbers(&self) -> Vec<f64> {
@@ -213,7 +217,9 @@ impl Program {
             match *value {
                 Value::Number(number) if ty.kind() == Some(Kind::F32) => vec![(number as f32).to_bits()],
                 Value::Number(number) => vec![number as i64 as u32],
-                Value::Parts(ref parts) => parts.iter().zip(ty.parts()).flat_map(|(part, ty)| words(part, &ty)).collect(),
+                Value::Parts(ref parts) => {
+                    parts.iter().zip(ty.parts()).flat_map(|(part, ty)| words(part, &ty)).collect()
+                }
             }
         }
         [words(&self.uniforms, &self.structs[0]), self.seeds.to_vec()]

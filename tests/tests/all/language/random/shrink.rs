@@ -54,10 +54,15 @@ impl Cutter {
         if matches!(expr.op, Op::Address) {
             return false;
         }
-        let mut stand_ins = vec![if expr.ty.kind().is_some() { Expr::number(1.0, &expr.ty) } else { Op::Construct.of([], &expr.ty) }];
+        let mut stand_ins =
+            vec![if expr.ty.kind().is_some() { Expr::number(1.0, &expr.ty) } else { Op::Construct.of([], &expr.ty) }];
         let mut unvisited: Vec<&Expr> = expr.args.iter().collect();
         while let Some(part) = unvisited.pop() {
-            if part.ty == expr.ty && !matches!(part.op, Op::Address) { stand_ins.push(part.clone()) } else { unvisited.extend(&part.args) }
+            if part.ty == expr.ty && !matches!(part.op, Op::Address) {
+                stand_ins.push(part.clone())
+            } else {
+                unvisited.extend(&part.args)
+            }
         }
         self.offer(stand_ins, |stand_in| *expr = stand_in) || expr.args.iter_mut().any(|arg| self.expr(arg))
     }
@@ -70,7 +75,9 @@ fn inside(stmt: &mut Stmt) -> (Vec<&mut Expr>, Vec<&mut Block>) {
         Stmt::Observe(value) | Stmt::Return(value) => (vec![value], Vec::new()),
         Stmt::If(test, then, otherwise) => (vec![test], vec![then, otherwise]),
         Stmt::Switch(selector, cases) => (vec![selector], cases.iter_mut().map(|(_, body)| body).collect()),
-        Stmt::Loop(repeated) => (vec![&mut repeated.start, &mut repeated.test.args[1]], vec![&mut repeated.body, &mut repeated.continuing]),
+        Stmt::Loop(repeated) => {
+            (vec![&mut repeated.start, &mut repeated.test.args[1]], vec![&mut repeated.body, &mut repeated.continuing])
+        }
         Stmt::Break | Stmt::Continue => (Vec::new(), Vec::new()),
     }
 }
