@@ -1,7 +1,8 @@
 //! The GL functions that touch no memory beyond their arguments, as safe ones.
 //!
 //! With a wrong argument these only raise a GL error. That leaves `unsafe` to the calls that need thought: draws, and
-//! transfers whose size GL works out for itself.
+//! transfers whose size GL works out for itself. The `get_parameter` calls have room for one value, so they are never
+//! asked for a list.
 
 use crate::context::Extras;
 use crate::gpu::named;

@@ -131,7 +131,8 @@ fn limits(gl: &Gl, has: &Has) -> Limits {
     let mut limits = Limits::default();
     limits.texture_size = has.texture_size.min(get(glow::MAX_RENDERBUFFER_SIZE));
     limits.cube_size = get(glow::MAX_CUBE_MAP_TEXTURE_SIZE);
-    limits.buffer_size = 1 << 30;
+    // An attribute that ES 2 converts can grow from 4 bytes to 16.
+    limits.buffer_size = crate::MOST_BYTES as u64 / if has.v3 { 1 } else { 4 };
     limits.color_targets = 1;
     if has.draw_buffers {
         limits.color_targets =

@@ -2,13 +2,13 @@
 
 use crate::ES2;
 use crate::attributes::{Inputs, Source};
-use crate::convert;
 use crate::gpu::Gpu;
 use crate::indices::{self, Key, Rewritten, Run};
 use crate::pipeline::Pipeline;
 use crate::program::Program;
 use crate::replay::Replay;
 use crate::state::{Pointer, PointerLayout};
+use crate::{MOST_BYTES, convert};
 use glow::{self as gl, HasContext};
 use tercet_renderer_core::IndexFormat;
 use tercet_renderer_core::backend::{BackendError, BackendResult, Draw};
@@ -96,7 +96,9 @@ impl Replay<'_> {
         indexed: bool,
     ) -> BackendResult {
         let (inputs, source) = (&pipeline.inputs, self.indices.filter(|_| indexed));
-        let rewrite = pipeline.first_last || indexed && (draw.base_vertex < 0 || !self.indices_are_native(pipeline));
+        // A pointer cannot be moved to before its buffer.
+        let goes_back = draw.base_vertex < 0 && !self.gpu.has.base_vertex;
+        let rewrite = pipeline.first_last || indexed && (goes_back || !self.indices_are_native(pipeline));
         if rewrite {
             return self.draw_rewritten(pipeline, program, draw, indexed);
         }
@@ -206,6 +208,9 @@ impl Replay<'_> {
     /// Points the per-vertex attributes at copies of the listed vertices.
     fn gather(&mut self, inputs: &Inputs, list: &[u32], shift: i32) -> BackendResult {
         let per_vertex = inputs.attributes.iter().take_while(|attribute| !attribute.layout.per_instance).count();
+        if per_vertex * list.len() > MOST_BYTES / 16 {
+            return Err(BackendError::OutOfMemory);
+        }
         self.gpu.staging.clear();
         for index in 0..per_vertex {
             for vertex in list {

@@ -3,11 +3,12 @@
 //! The result is always a list, counted from its own lowest vertex. That undoes restarts and negative base vertices,
 //! lets 16 bits stand in for 32, and leaves the order within a primitive free, for flat varyings.
 
+use crate::MOST_BYTES;
 use crate::gpu::Gpu;
 use glow as gl;
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
-use tercet_renderer_core::backend::BackendResult;
+use tercet_renderer_core::backend::{BackendError, BackendResult};
 use tercet_renderer_core::{IndexFormat, Topology};
 
 const RESTART: u32 = u32::MAX;
@@ -112,6 +113,13 @@ impl Gpu {
         if let Some(known) = self.rewrites.known.get(&key) {
             return Ok(known.clone());
         }
+        // Each index of a strip becomes three.
+        let most = MOST_BYTES / (3 * 4);
+        if key.count as usize > most {
+            let why =
+                format!("the draw's {} indices must be rewritten, and the most is {most}; split the draw", key.count);
+            return Err(BackendError::Unsupported(why));
+        }
         let list = to_list(&indices(), key.topology, key.first_last);
         let span = if self.has.index32 { u32::MAX } else { SHORT_SPAN };
         // A scattered list takes room too, so that it is dropped in time like any other.
@@ -143,7 +151,7 @@ impl Gpu {
         if rewrites.used + size > rewrites.capacity {
             // Filling up again so soon means that one frame's indices do not fit.
             let growth = if self.submissions <= rewrites.emptied_at + 1 { 2 } else { 1 };
-            rewrites.capacity = (rewrites.capacity * growth).min(1 << 30).max(size).max(1 << 16);
+            rewrites.capacity = (rewrites.capacity * growth).min(MOST_BYTES).max(size).max(1 << 16);
             (rewrites.used, rewrites.emptied_at) = (0, self.submissions);
             rewrites.known.clear();
             self.gl.buffer_data_size(gl::ELEMENT_ARRAY_BUFFER, rewrites.capacity as i32, gl::DYNAMIC_DRAW);

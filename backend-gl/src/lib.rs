@@ -42,6 +42,8 @@ pub use open::{adapters, open};
 const WEB: bool = cfg!(target_family = "wasm");
 /// Whether the program has `gles2`. If not, testing this leaves its emulations out of the download.
 const ES2: bool = cfg!(feature = "gles2");
+/// The size of the largest GL buffer, the backend's own included, so that any offset into one fits an `i32`.
+const MOST_BYTES: usize = 1 << 30;
 
 use context::Context;
 use gpu::Gpu;
@@ -86,10 +88,11 @@ impl GlBackend {
     /// Does `work` with the context current. A lost context stays lost.
     fn enter<T>(&mut self, work: impl FnOnce(&mut Self) -> BackendResult<T>) -> BackendResult<T> {
         let result = if self.lost { Err(BackendError::DeviceLost) } else { self.context.enter() };
+        let is_current = result.is_ok();
         let result = result.and_then(|()| work(self));
         // Whatever else fails on a lost context is a consequence.
-        self.lost = self.lost
-            || result.as_ref().is_err_and(|error| *error == BackendError::DeviceLost || self.gpu.gl.is_lost());
+        let is_loss = |error: &BackendError| *error == BackendError::DeviceLost || is_current && self.gpu.gl.is_lost();
+        self.lost = result.as_ref().is_err_and(is_loss);
         if self.lost { Err(BackendError::DeviceLost) } else { result }
     }
 

@@ -39,10 +39,7 @@ pub fn open(kind: BackendKind, options: &OpenOptions) -> BackendResult<Box<dyn B
     let Candidate { gl, driver, context, .. } = choose(kind, options)?;
     context.enter()?;
     let has = Has::new(kind, &gl, &driver);
-    if has.fragment_bits == 0 {
-        let why = format!("{} has no `highp` in fragment shaders, which WGSL's `f32` needs", driver.renderer);
-        return Err(BackendError::Unsupported(why));
-    }
+    require_highp(has.fragment_bits, &driver.renderer)?;
 
     let cache = options
         .cache
@@ -70,6 +67,16 @@ pub fn open(kind: BackendKind, options: &OpenOptions) -> BackendResult<Box<dyn B
         lost: false,
         context,
     }))
+}
+
+/// ES 2 lets `highp` be absent, or as coarse as 16 bits. Floats and the integers kept in them would then differ.
+fn require_highp(fragment_bits: i32, renderer: &str) -> BackendResult {
+    if fragment_bits >= f32::MANTISSA_DIGITS as i32 - 1 {
+        return Ok(());
+    }
+    Err(BackendError::Unsupported(format!(
+        "{renderer} has no 32-bit `highp` in fragment shaders, which WGSL's `f32` needs"
+    )))
 }
 
 fn choose(kind: BackendKind, options: &OpenOptions) -> BackendResult<Candidate> {
@@ -169,4 +176,18 @@ fn can_draw(gpu: &mut Gpu, storage: Storage, samples: u32) -> BackendResult<bool
     gpu.delete_image(image);
     gpu.check()?;
     Ok(gpu.messages.replace(Vec::new()).is_some_and(|errors| errors.is_empty()) && complete)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::require_highp;
+
+    #[test]
+    fn a_gpu_without_full_highp_is_refused_by_name() {
+        for bits in [0, 16] {
+            let refusal = require_highp(bits, "Mali-400").unwrap_err().to_string();
+            assert!(refusal.contains("Mali-400 has no 32-bit `highp`"), "{refusal}");
+        }
+        assert_eq!(require_highp(23, "Mali-T720"), Ok(()));
+    }
 }

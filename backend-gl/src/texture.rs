@@ -12,6 +12,9 @@ use tercet_renderer_core::TextureDesc;
 use tercet_renderer_core::backend::{BackendError, BackendResult, TexelBox};
 use tercet_shader_types::Dimension;
 
+/// A new texture is zeroed in bands of this height, so that the CPU never needs as much memory as the GPU.
+const ZEROED_BLOCK_ROWS: u32 = 64;
+
 pub(crate) struct Texture {
     pub home: Image,
     pub mirrors: Vec<Mirror>,
@@ -178,8 +181,13 @@ fn zero(gpu: &mut Gpu, image: &Image, target: bool) -> BackendResult {
                 gpu.clear_color(0, &picture, [0.0; 4]);
             }
         } else {
-            zeros.resize(format.byte_size([picture.rect.width, picture.rect.height, 1]) as usize, 0);
-            gpu.upload(picture, &zeros);
+            let [width, height] = picture.size();
+            let band = ZEROED_BLOCK_ROWS * format.block_edge();
+            for top in (0..height).step_by(band as usize) {
+                let rows = band.min(height - top);
+                zeros.resize(format.byte_size([width, rows, 1]) as usize, 0);
+                gpu.upload(picture.part([0, top], [width, rows]), &zeros);
+            }
         }
     }
     Ok(())

@@ -46,7 +46,7 @@ impl Scope {
     );
 }
 
-/// Some levels of an image, with all their layers.
+/// Some levels of an image, with all their layers or a run of them.
 #[derive(Clone, Copy)]
 pub struct Levels {
     pub image: vk::Image,

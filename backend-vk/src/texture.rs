@@ -120,6 +120,13 @@ impl VkTexture {
         self.levels(level..level + 1)
     }
 
+    /// The layers of one level that a box lies in.
+    fn touched(&self, texels: TexelBox) -> Levels {
+        let layers = self.region(texels.level, texels.origin, texels.size).image_subresource;
+        let level = self.level(texels.level);
+        Levels { range: level.range.base_array_layer(layers.base_array_layer).layer_count(layers.layer_count), ..level }
+    }
+
     /// A view for a shader, which sees only the depth of a depth and stencil texture.
     pub fn bound_view(&mut self, first_level: u32, levels: u32) -> BackendResult<vk::ImageView> {
         let mut range = self.levels(first_level..first_level + levels).range;
@@ -233,9 +240,9 @@ impl VkTexture {
         };
         let (device, source, destination) = (&encoder.gpu.device, self.image.raw, target.image.raw);
         let (readable, writable) = (ImageLayout::TRANSFER_SRC_OPTIMAL, ImageLayout::TRANSFER_DST_OPTIMAL);
-        encoder.reading(self.level(from.level), || {
-            // SAFETY: the two levels differ and are in these layouts, and the core has checked both boxes.
-            encoder.writing(target.level(to.level), || unsafe {
+        encoder.reading(self.touched(from), || {
+            // SAFETY: the core has checked both boxes, which share no layer of a level, and they are in these layouts.
+            encoder.writing(target.touched(to), || unsafe {
                 device.cmd_copy_image(encoder.raw, source, readable, destination, writable, &[region]);
             });
         });

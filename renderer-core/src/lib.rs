@@ -20,6 +20,7 @@ mod profile;
 mod record;
 mod resolve;
 mod resources;
+mod retained;
 mod vertex_format;
 
 pub use caps::{Adapter, AdapterKind, BackendKind, Caps, Feature, FormatCaps, Limits, Support, UnknownBackend};

@@ -1,9 +1,10 @@
 //! What the core remembers of each resource: enough to check its every use, and to rebuild it.
 
-use crate::backend::{ComputeInfo, GroupInfo, Layout, LayoutEntry, PipelineInfo, PipelineLayout, TexelBox};
+use crate::backend::{ComputeInfo, GroupInfo, Layout, LayoutEntry, PipelineInfo, PipelineLayout};
 use crate::error::Checked;
 use crate::handle::{Handle, Pool};
 use crate::index_contents::IndexSummary;
+use crate::retained::Retained;
 use crate::{
     Buffer, BufferDesc, ComputePipeline, ComputePipelineDesc, ErrorKind, Format, Group, Label, MAX_COLOR_TARGETS,
     MAX_GROUPS, Pipeline, PipelineDesc, Place, Sampler, SamplerDesc, Texture, TextureDesc, Window, WindowDesc,
@@ -57,12 +58,8 @@ pub(crate) struct BufferRecord {
 
 pub(crate) struct TextureRecord {
     pub desc: TextureDesc,
-    /// For a retained texture, the writes to repeat, oldest first.
-    pub writes: Vec<(TexelBox, Vec<u8>)>,
-    /// Whether its levels were generated, which recovery then does again.
-    pub generated: bool,
-    /// Whether the GPU may have changed it, so that `writes` no longer tells what it holds.
-    pub written_by_gpu: bool,
+    /// `None` unless the CPU knows all that it holds.
+    pub retained: Option<Retained>,
 }
 
 pub(crate) struct LayoutRecord {

@@ -1,8 +1,8 @@
 //! The tests that run both natively and in a browser. Nothing here blocks, reads a file or starts a thread.
 
-pub mod materials;
 pub mod conformance;
 pub mod drawing;
+pub mod materials;
 mod picture;
 mod setup;
 mod survivor;

@@ -28,12 +28,12 @@ struct Connection {
 
 impl Drop for Connection {
     fn drop(&mut self) {
-        let Some(identity) = platform::shared_identity(&self.display).filter(|_| self.window.is_some()) else { return };
+        let Some(identity) = platform::shared_identity(&self.display) else { return };
         let mut users = CONNECTIONS.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(position) = users.iter().position(|&user| user == identity) {
             users.swap_remove(position);
         }
-        if !users.contains(&identity) {
+        if self.window.is_some() && !users.contains(&identity) {
             // SAFETY: this was its last user, whose context and surfaces are gone.
             unsafe { platform::terminate(self.display.clone()) }
         }
@@ -43,8 +43,11 @@ impl Drop for Connection {
 fn connections(window: Option<&Arc<dyn WindowHandle>>) -> Vec<BackendResult<Connection>> {
     let mut users = CONNECTIONS.lock().unwrap_or_else(PoisonError::into_inner);
     let Some(window) = window else {
-        let displays = platform::headless_displays().into_iter();
-        return displays.map(|display| Ok(Connection { display: display.map_err(failure)?, window: None })).collect();
+        let displays = platform::headless_displays();
+        // On Android and Windows this is also the display of every window.
+        users.extend(displays.iter().flatten().filter_map(platform::shared_identity));
+        let connect = |display| Connection { display, window: None };
+        return displays.into_iter().map(|display| display.map(connect).map_err(failure)).collect();
     };
     let mut connect = || {
         let handle = window.display_handle().map_err(|error| BackendError::Driver(error.to_string()))?;

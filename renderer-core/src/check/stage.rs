@@ -7,7 +7,7 @@ use crate::resources::{Needs, SmallInteger};
 use crate::{ErrorKind, Feature, MAX_GROUPS, MAX_IMMEDIATE_SIZE, Place};
 use tercet_shader_types::code::Unavailable;
 use tercet_shader_types::glsl::{Glsl, Lane, RowSource};
-use tercet_shader_types::{Binding, BindingKind, EntryPoint, Field, Shader, Stage, Target};
+use tercet_shader_types::{Binding, BindingKind, EntryPoint, Field, Shader, Stage, StorageAccess, Target};
 
 /// Locations below this work on every backend, since GL binds by name.
 const PORTABLE_LOCATIONS: u32 = 16;
@@ -106,12 +106,24 @@ fn shared_declarations<'a>(
     Err(mismatch(label, format!("its stages declare group {index} differently; give one of them another group")))
 }
 
+fn is_writable(kind: BindingKind) -> bool {
+    match kind {
+        BindingKind::Storage { writable, .. } => writable,
+        BindingKind::StorageTexture { access, .. } => access != StorageAccess::Read,
+        _ => false,
+    }
+}
+
 fn fits_device(stage: &StageInfo, subject: Subject<'_>) -> Checked {
     let (entry, limits) = (stage.entry_point(), &subject.caps.limits);
     subject.feature_if(entry.stage == Stage::Compute, Feature::Compute)?;
     let mut textures = 0u32;
     for binding in used_by(stage) {
         let is_storage = matches!(binding.kind, BindingKind::Storage { .. } | BindingKind::StorageTexture { .. });
+        if entry.stage == Stage::Vertex && is_writable(binding.kind) {
+            let problem = format!("the vertex stage uses `{}`, which is writable; declare it `read`", binding.name);
+            return Err(mismatch(subject.label, problem));
+        }
         subject.feature_if(is_storage, Feature::Storage)?;
         if let BindingKind::Texture { multisampled, .. } = binding.kind {
             subject.feature_if(multisampled, Feature::MultisampledTextures)?;

@@ -7,6 +7,7 @@ use crate::error::Checked;
 use crate::handle::Pool;
 use crate::resolve::{Discards, transfer};
 use crate::resources::{ComputeRecord, GroupRecord, PipelineRecord, Resources};
+use crate::retained::{Refill, Retained};
 use crate::{Buffer, ComputePipeline, Error, Pipeline, Texture, WindowHandle};
 use std::sync::Arc;
 use tercet_shader_types::Profile;
@@ -17,7 +18,8 @@ use tercet_shader_types::Profile;
 pub struct Recovery {
     /// Buffers that were not retained, or that shaders can write.
     pub buffers: Vec<Buffer>,
-    /// Textures that were not retained, or that the GPU draws, stores or copies to.
+    /// Textures that were not retained, that the GPU draws, stores or copies to, or in which part of a generated level
+    /// was overwritten.
     pub textures: Vec<Texture>,
 }
 
@@ -64,6 +66,10 @@ impl Device {
         }
         for &buffer in &recovery.buffers {
             self.resources.buffers.get_mut(buffer)?.contents.fill(0);
+        }
+        for &texture in &recovery.textures {
+            let record = self.resources.textures.get_mut(texture)?;
+            record.retained = Retained::new(&record.desc);
         }
         (self.readbacks, self.discards) = (Pool::default(), Discards::default());
         self.queue.timers.clear();
@@ -126,19 +132,24 @@ fn textures(driver: &mut Driver, resources: &Resources) -> Checked<Vec<Texture>>
         let desc = &record.desc;
         check::texture::desc(desc, &driver.caps)?;
         driver.call(&desc.label, |backend| backend.create_texture(texture, desc))?;
-        if !desc.retained || record.written_by_gpu {
+        let Some(retained) = &record.retained else {
             let mut windows = resources.windows.iter().map(|(_, window)| window.textures);
             if !windows.any(|own| [Some(own.color), own.multisampled, own.depth].contains(&Some(texture))) {
                 emptied.push(texture);
             }
             continue;
-        }
-        for (texels, bytes) in &record.writes {
-            driver.call(&desc.label, |backend| backend.write_texture(*texels, bytes))?;
-        }
-        if record.generated {
-            let step = transfer::mipmaps(texture, resources, &driver.caps, &mut Discards::default())?;
-            driver.call(&desc.label, |backend| backend.submit(Recorded { steps: step.as_slice(), presents: &[] }))?;
+        };
+        for refill in retained.refills(texture, desc) {
+            match refill {
+                Refill::Write(texels, bytes) => {
+                    driver.call(&desc.label, |backend| backend.write_texture(texels, bytes))?
+                }
+                Refill::GenerateMipmaps => {
+                    let step = transfer::mipmaps(texture, resources, &driver.caps, &mut Discards::default())?;
+                    let recorded = Recorded { steps: step.as_slice(), presents: &[] };
+                    driver.call(&desc.label, |backend| backend.submit(recorded))?;
+                }
+            }
         }
     }
     Ok(emptied)

@@ -8,6 +8,7 @@ use crate::error::Checked;
 use crate::record::{Job, Tape};
 use crate::resolve::{self, Context, Discards, Scratch, transfer};
 use crate::resources::TargetFormats;
+use crate::retained::Retained;
 use crate::{Color, ComputePass, Error, Feature, Label, Load, Pass, PassDesc, Window, Work};
 use std::time::Duration;
 
@@ -219,8 +220,10 @@ impl Device {
                 Step::Render(_, commands) | Step::Compute(commands) => {
                     queue.timers.extend(commands.timer.map(|timer| (timer, commands.label.clone())));
                 }
-                Step::GenerateMipmaps(texture) => self.resources.textures.get_mut(*texture)?.generated = true,
-                Step::CopyTexture { to, .. } => self.resources.textures.get_mut(to.texture)?.written_by_gpu = true,
+                Step::GenerateMipmaps(texture) => {
+                    self.resources.textures.get_mut(*texture)?.retained.iter_mut().for_each(Retained::note_mipmaps);
+                }
+                Step::CopyTexture { to, .. } => self.resources.textures.get_mut(to.texture)?.retained = None,
                 Step::CopyBuffer { .. } => {}
             }
         }

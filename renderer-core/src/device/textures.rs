@@ -1,10 +1,11 @@
 //! Creating and writing textures, and creating samplers.
 
 use super::Device;
-use crate::backend::{AnyHandle, TexelBox};
+use crate::backend::AnyHandle;
 use crate::check::texture::{self, is_whole_pictures, texel_box};
 use crate::error::Checked;
 use crate::resources::TextureRecord;
+use crate::retained::Retained;
 use crate::{Error, ErrorKind, Region, Sampler, SamplerDesc, Texture, TextureDesc};
 
 impl Device {
@@ -16,8 +17,7 @@ impl Device {
 
     pub(super) fn add_texture(&mut self, desc: TextureDesc) -> Checked<Texture> {
         texture::desc(&desc, self.caps())?;
-        let written_by_gpu = desc.target || desc.storage;
-        let record = TextureRecord { desc, writes: Vec::new(), generated: false, written_by_gpu };
+        let record = TextureRecord { retained: Retained::new(&desc), desc };
         self.resources.textures.insert(record, |texture, TextureRecord { desc, .. }| {
             self.driver.call(&desc.label, |backend| backend.create_texture(texture, desc))
         })
@@ -50,7 +50,7 @@ impl Device {
     #[track_caller]
     pub fn write_texture(&mut self, to: impl Into<Region>, bytes: &[u8]) -> Result<(), Error> {
         let region = to.into();
-        let TextureRecord { desc, writes, .. } = self.resources.textures.get_mut(region.texture)?;
+        let TextureRecord { desc, retained } = self.resources.textures.get_mut(region.texture)?;
         if desc.format.has_depth() {
             return Err(ErrorKind::invalid(&desc.label, "depth cannot be written; clear it or draw to it").into());
         }
@@ -63,10 +63,7 @@ impl Device {
         if is_whole_pictures(&texels, desc) {
             self.discards.fill_box(&texels);
         }
-        if desc.retained {
-            writes.retain(|(earlier, _)| !covers(&texels, earlier));
-            writes.push((texels, bytes.to_vec()));
-        }
+        *retained = retained.take().and_then(|retained| retained.after_write(desc, texels, bytes));
         self.queue.stats.uploaded_bytes += given;
         Ok(())
     }
@@ -79,10 +76,4 @@ impl Device {
             self.driver.call(&desc.label, |backend| backend.create_sampler(sampler, desc))
         })?)
     }
-}
-
-fn covers(outer: &TexelBox, inner: &TexelBox) -> bool {
-    let end = |texels: &TexelBox, axis: usize| texels.origin[axis] + texels.size[axis];
-    outer.level == inner.level
-        && (0..3).all(|axis| outer.origin[axis] <= inner.origin[axis] && end(inner, axis) <= end(outer, axis))
 }

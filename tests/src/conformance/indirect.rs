@@ -42,3 +42,25 @@ pub async fn a_compute_pass_writes_the_arguments_of_later_work(rig: &mut Rig<'_>
     equal(rig.words(numbers).await?, vec![0, 0, 0, 0, 0, 0, 0, 0, 5, 5])?;
     rig.picture(target).await?.expect(numbered(&[(&[6, 7, 8, 9], 0..2)]))
 }
+
+/// Such a draw may be dropped or may read zeros, which all land on one pixel.
+pub async fn numbers_past_the_end_of_a_buffer_do_no_harm(rig: &mut Rig<'_>) -> Result<()> {
+    let plain: &[u32] = &[3, 1, 1 << 27, 0];
+    let indexed: &[u32] = &[3, 1, 1 << 29, 0, 0, 3, 1, 0, 1 << 27, 0];
+    let Some(buffer) = arguments(rig, &[plain, indexed].concat())? else { return Ok(()) };
+    let (pipeline, vertices) = (rig.create_pipeline(points("plain"))?, top_row(rig)?);
+    let indices = rig.create_indices("indices", &[0u16, 1, 2])?;
+    let draw = |pass: &mut Pass| {
+        pass.set_vertices(0, vertices);
+        pass.set_indices(indices);
+        pass.draw_indirect(buffer, 1);
+        pass.draw_indexed_indirect(buffer.at(16), 2);
+        pass.draw(0..SIZE[0]);
+    };
+    let picture = rig.draw(pipeline, draw).await?;
+    picture.expect(|x, y| match (x, y) {
+        (_, 0) => tone(x),
+        (10, 5) => picture.at(x, y),
+        _ => GROUND,
+    })
+}

@@ -49,7 +49,8 @@ macro_rules! conformance_cases {
                 a_stream_steps_once_for_each_instance;
             indirect:
                 draws_take_all_their_numbers_from_the_buffer
-                a_compute_pass_writes_the_arguments_of_later_work;
+                a_compute_pass_writes_the_arguments_of_later_work
+                numbers_past_the_end_of_a_buffer_do_no_harm;
             mipmaps:
                 an_explicit_level_blends_two_and_stops_at_the_last
                 the_level_follows_the_scale_and_the_bias

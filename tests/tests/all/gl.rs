@@ -109,23 +109,19 @@ fn a_cached_program_is_used_and_a_damaged_one_replaced() -> Result<()> {
     Ok(())
 }
 
-/// Drivers answer a request for ES 2.0 with a later version, which would accept ES 3's constants. Mesa can be held to it.
+/// Desktop drivers ignore precision, so no picture here would show its loss.
 #[test]
-fn the_conformance_suite_passes_on_a_true_es_2_context() -> Result<()> {
-    const OVERRIDE: &str = "MESA_GLES_VERSION_OVERRIDE";
-    if std::env::var(OVERRIDE).is_ok() {
-        let driver = tercet::open(Setup::full(BackendKind::Gles2).desc())?.caps().adapter.driver.clone();
-        assert!(!driver.contains("Mesa") || driver.starts_with("OpenGL ES 2.0"), "{driver}");
-    } else if setups().contains(&Setup::full(BackendKind::Gles2)) {
-        let mut suite = std::process::Command::new(std::env::current_exe()?);
-        suite
-            .args(["conformance::", "on_a_true_es_2_context"])
-            .env(OVERRIDE, "2.0")
-            .env("TERCET_TEST_BACKENDS", "gles2");
-        let output = suite.output()?;
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
+fn es_shaders_ask_for_high_precision_only() {
+    let shader = tercet_tests::wgsl::read::shader();
+    for backend in [BackendKind::Gles2, BackendKind::Gles3] {
+        let entries = shader.variant().entry_points.iter();
+        let built: Vec<_> = entries.filter_map(|entry| shader.glsl(entry, backend.target()).ok()).collect();
+        assert!(built.len() >= 10);
+        for (source, _) in built {
+            let is_lowered = source.contains("mediump") || source.contains("lowp");
+            assert!(source.contains("precision highp float;") && !is_lowered, "{source}");
+        }
     }
-    Ok(())
 }
 
 /// What depends on the GPU, not on the version or its extensions.

@@ -11,7 +11,8 @@ use tercet::{Device, Shader};
 use tercet_shader_compiler::Compiler;
 pub use tercet_tests::Setup;
 
-const CHOICE: &str = "TERCET_TEST_BACKENDS";
+pub const CHOICE: &str = "TERCET_TEST_BACKENDS";
+const APART: &str = "TERCET_TEST_APART";
 
 thread_local! {
     static DEVICE: RefCell<Option<Device>> = const { RefCell::new(None) };
@@ -83,6 +84,20 @@ pub fn silent(device: &mut Device) -> Result<()> {
     let messages = device.take_validation_messages();
     ensure!(messages.is_empty(), "{} validation messages, the first: {}", messages.len(), messages[0]);
     Ok(())
+}
+
+/// Runs the tests that match `filters` in a new process, with these variables set, and gives what they printed.
+pub fn run_apart(filters: &[&str], variables: &[(&str, &str)]) -> Result<String> {
+    let mut tests = std::process::Command::new(std::env::current_exe()?);
+    let output = tests.args(filters).arg("--nocapture").env(APART, "1").envs(variables.iter().copied()).output()?;
+    let report = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    ensure!(output.status.success() && !report.contains("ok. 0 passed"), "{}\n{report}", output.status);
+    Ok(report)
+}
+
+/// Whether this process was started by [`run_apart`].
+pub fn is_apart() -> bool {
+    std::env::var_os(APART).is_some()
 }
 
 /// The first variant of a shader, built for every target. Panics on an error in it.

@@ -5,11 +5,10 @@
 mod background;
 mod conformance;
 mod culling;
+mod drivers;
 mod features;
 mod gl;
 mod harness;
-mod language;
-mod materials;
 mod outline;
 mod profiles;
 mod reliability;

@@ -3,9 +3,8 @@
 //! It reads glibc's count of the heap in use, which covers the drivers too, and on Mesa the GPU's memory.
 
 use super::setting;
-use crate::harness::for_every_setup;
+use crate::harness::{for_every_setup, is_apart, run_apart};
 use anyhow::ensure;
-use std::process::Command;
 use tercet::*;
 use tercet_tests::drawing::*;
 use tercet_tests::texels::tone;
@@ -57,16 +56,9 @@ fn frame(device: &mut Device, number: u64, pipelines: &mut [Pipeline; 2]) -> Res
 #[test]
 fn memory_stays_flat() {
     // Other tests allocate too, so it runs again in a process of its own.
-    const ALONE: &str = "TERCET_TEST_ALONE";
-    if std::env::var_os(ALONE).is_none() {
-        let mut again = Command::new(std::env::current_exe().unwrap());
-        again.env(ALONE, "1").args(["--exact", "reliability::churn::memory_stays_flat", "--nocapture"]);
-        let output = again.output().unwrap();
-        let report = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-        assert!(output.status.success() && report.contains("1 passed"), "{report}");
-        return println!("{report}");
+    if !is_apart() {
+        return println!("{}", run_apart(&["memory_stays_flat"], &[]).unwrap());
     }
-
     let frames = setting("TERCET_FRAMES", 600);
     for_every_setup(|setup| {
         // Vulkan's validation layer keeps a history, which grows.

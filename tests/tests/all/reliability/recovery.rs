@@ -41,6 +41,34 @@ fn every_handle_survives_two_losses() {
 }
 
 #[test]
+fn a_retained_texture_comes_back_as_it_was_in_any_order_of_writes_and_mipmaps() {
+    for_every_setup(|setup| {
+        let mut device = tercet::open(setup.desc())?;
+        let desc = TextureDesc::new("kept", RGBA, 8, 4).layers(2).levels(3).retained();
+        let write = |device: &mut Device, to: Region, size, seed| {
+            device.write_texture(to.size(size), &Texels::new(size, seed).bytes())
+        };
+        let mut filled = || device.create_texture_with(desc.clone(), &Texels::new([8, 4, 2], 0).bytes());
+        let (stale_levels, own_level, mixed_level) = (filled()?, filled()?, filled()?);
+        let patched = device.create_texture(desc)?;
+        write(&mut device, stale_levels.level(0).origin([2, 1, 1]), [5, 2, 1], 1)?;
+        write(&mut device, own_level.level(1), [4, 2, 2], 2)?;
+        write(&mut device, mixed_level.level(1), [1, 1, 1], 3)?;
+        write(&mut device, patched.level(1).origin([1, 1, 0]), [2, 1, 2], 4)?;
+
+        let contents = |device: &mut Device| {
+            let levels = [stale_levels, own_level, patched].into_iter().flat_map(|it| (0..3).map(move |n| it.level(n)));
+            levels.map(|level| device.read_texture(level)).collect::<Result<Vec<_>, _>>()
+        };
+        let before = contents(&mut device)?;
+        let recovery = tercet::recover(&mut device, setup.desc())?;
+        ensure!(recovery.textures == [mixed_level], "{recovery:?}");
+        ensure!(contents(&mut device)? == before);
+        silent(&mut device)
+    });
+}
+
+#[test]
 fn a_running_scene_moves_through_every_backend() -> Result<()> {
     let mut device = tercet::open(setups().last().unwrap().desc())?;
     let scene = Survivor::new(&mut device, false)?;

@@ -8,8 +8,10 @@ use screen::{Screen, XWindow};
 use std::sync::{Arc, LazyLock};
 use tercet::backend::Fault;
 use tercet::{
-    Device, ErrorKind, Format, PassDesc, Pipeline, PipelineDesc, Place, PresentMode, Shader, Window, WindowDesc,
+    Device, ErrorKind, Format, PassDesc, Pipeline, PipelineDesc, Place, PresentMode, Shader, TextureDesc, Window,
+    WindowDesc,
 };
+use tercet_tests::drawing::inside;
 
 const SIZE: [u32; 2] = [61, 43];
 
@@ -47,10 +49,14 @@ impl Shown {
 
     fn pass(&self, device: &mut Device, blue: u8) -> Result<tercet::Pass, tercet::Error> {
         let mut pass = device.pass(PassDesc::to_window(self.window))?;
+        self.fill(&mut pass, blue);
+        Ok(pass)
+    }
+
+    fn fill(&self, pass: &mut tercet::Pass, blue: u8) {
         pass.set_pipeline(self.pipeline);
         pass.set_uniform_bytes(Place::Immediates, &f32::from(blue).to_le_bytes());
         pass.draw(0..3);
-        Ok(pass)
     }
 
     fn draw(&self, device: &mut Device, blue: u8) -> Result<(), tercet::Error> {
@@ -100,6 +106,36 @@ fn a_window_follows_its_size_mode_and_suspension() {
         shown.x.expect(SIZE, gradient(150)).context("while suspended")?;
         device.resume(shown.window)?;
         shown.shows(device, SIZE, 190).context("after resuming")
+    });
+}
+
+#[test]
+fn a_scissor_counts_from_the_top_left_of_a_window_and_of_a_smaller_target() {
+    let rect = tercet::Rect::new(5, 3, 20, 9);
+    let expected = |x, y| if inside(rect, x, y) { gradient(40)(x, y) } else { [0; 3] };
+    with_a_window(|device, shown, _| {
+        let target = device.create_texture(TextureDesc::new("small", Format::Rgba8Unorm, 30, 14).target())?;
+        let mut passes = [device.pass(PassDesc::new("small").color(target))?, device.pass(PassDesc::window())?];
+        for pass in &mut passes {
+            pass.set_scissor(rect);
+            shown.fill(pass, 40);
+        }
+        device.submit(passes)?;
+        for (texel, at) in device.read_texture(target)?.chunks(4).zip(0..) {
+            ensure!(texel[..3] == expected(at % 30, at / 30), "texel {at} is {texel:?}");
+        }
+        shown.x.expect(SIZE, expected)
+    });
+}
+
+/// As when a resize is reported before the server has made it, or the server refuses it.
+#[test]
+fn a_size_that_the_surface_does_not_have_does_no_harm() {
+    with_a_window(|device, shown, _| {
+        device.resize_window(shown.window, SIZE[0], 2 * SIZE[1])?;
+        (0..3).try_for_each(|_| shown.draw(device, 10))?;
+        device.resize_window(shown.window, SIZE[0], SIZE[1])?;
+        shown.shows(device, SIZE, 30)
     });
 }
 
