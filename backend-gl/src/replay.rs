@@ -11,7 +11,7 @@ use crate::state::bits;
 use crate::texture::Texture;
 use glow as gl;
 use std::ops::Range;
-use tercet_renderer_core::backend::{BackendResult, Command, Commands, Draw, Table, Targets};
+use tercet_renderer_core::backend::{BackendResult, Command, Commands, Draw, Rare, Table, Targets};
 use tercet_renderer_core::{self as core, IndexFormat, MAX_GROUPS, Rect, Viewport};
 
 const NO_IMMEDIATES: u32 = u32::MAX;
@@ -104,27 +104,29 @@ pub(crate) fn replay(
                 replay.stale_units |= u32::from(!std::ptr::eq(old, entries)) << index;
             }
             Command::SetVertices { stream, buffer, offset } => {
-                (replay.streams[stream as usize], replay.ready) = (Some((buffer, offset as u32)), Ready::Nothing);
+                (replay.streams[stream as usize], replay.ready) = (Some((buffer, offset)), Ready::Nothing);
             }
             Command::SetIndices { buffer, format } => {
                 (replay.indices, replay.ready) = (Some((buffer, format)), Ready::Nothing)
             }
-            Command::SetViewport(viewport) => {
-                replay.viewport = viewport;
-                replay.gpu.set_viewport(viewport);
-            }
             Command::SetScissor(rect) => {
-                replay.scissor = rect;
-                replay.gpu.set_scissor(rect);
+                replay.scissor = rect.into();
+                replay.gpu.set_scissor(replay.scissor);
             }
-            Command::SetStencilReference(reference) => replay.gpu.set_stencil_reference(reference),
-            Command::SetBlendConstant(color) => replay.gpu.set_blend_constant(color.to_array()),
+            Command::Rare(at) => match pass.rare[at as usize] {
+                Rare::SetViewport(viewport) => {
+                    replay.viewport = viewport;
+                    replay.gpu.set_viewport(viewport);
+                }
+                Rare::SetStencilReference(reference) => replay.gpu.set_stencil_reference(reference),
+                Rare::SetBlendConstant(color) => replay.gpu.set_blend_constant(color.to_array()),
+                Rare::DrawIndirect { .. } | Rare::Dispatch { .. } | Rare::DispatchIndirect { .. } => {
+                    return Err(crate::no_storage());
+                }
+            },
             Command::PushDebugGroup(label) => replay.gpu.push_debug_group(&pass.debug_groups[label as usize]),
             Command::PopDebugGroup => replay.gpu.pop_debug_group(),
-            Command::SetComputePipeline(_)
-            | Command::DrawIndirect { .. }
-            | Command::Dispatch { .. }
-            | Command::DispatchIndirect { .. } => return Err(crate::no_storage()),
+            Command::SetComputePipeline(_) => return Err(crate::no_storage()),
         }
     }
     Ok(())

@@ -8,7 +8,7 @@ use crate::targets::{Framebuffer, MAX_ATTACHMENTS};
 use crate::{Objects, convert};
 use ash::vk;
 use std::ops::Range;
-use tercet_renderer_core::backend::{Command, Commands, Draw, Step, Targets};
+use tercet_renderer_core::backend::{Command, Commands, Draw, Rare, Step, Targets};
 use tercet_renderer_core::{Buffer, Group, Load, Rect, Viewport};
 
 pub fn step(encoder: Encoder<'_>, objects: &Objects, step: &Step, prepared: &PreparedStep) {
@@ -136,19 +136,14 @@ impl<'a> Replay<'a> {
                 match *command {
                     Command::SetPipeline(pipeline) => self.set_pipeline(&objects.pipelines[pipeline]),
                     Command::SetComputePipeline(pipeline) => self.set_pipeline(&objects.compute_pipelines[pipeline]),
-                    Command::SetGroup { index, group, offsets } => self.set_group(index, group, offsets),
+                    Command::SetGroup { index, group, offsets } => self.set_group(index.into(), group, offsets),
                     Command::SetVertices { stream, buffer, offset } => {
-                        device.cmd_bind_vertex_buffers(raw, stream, &[buffer_of(buffer)], &[offset]);
+                        device.cmd_bind_vertex_buffers(raw, stream.into(), &[buffer_of(buffer)], &[offset.into()]);
                     }
                     Command::SetIndices { buffer, format } => {
                         device.cmd_bind_index_buffer(raw, buffer_of(buffer), 0, convert::index_type(format));
                     }
-                    Command::SetViewport(viewport) => device.cmd_set_viewport(raw, 0, &[convert::viewport(viewport)]),
-                    Command::SetScissor(rect) => device.cmd_set_scissor(raw, 0, &[convert::rect(rect)]),
-                    Command::SetStencilReference(value) => {
-                        device.cmd_set_stencil_reference(raw, vk::StencilFaceFlags::FRONT_AND_BACK, value.into());
-                    }
-                    Command::SetBlendConstant(color) => device.cmd_set_blend_constants(raw, &color.to_array()),
+                    Command::SetScissor(rect) => device.cmd_set_scissor(raw, 0, &[convert::rect(rect.into())]),
                     Command::Draws(ref draws) => self.each_draw(draws, |draw| {
                         device.cmd_draw(raw, draw.count, draw.instances, draw.first, draw.first_instance);
                     }),
@@ -156,20 +151,36 @@ impl<'a> Replay<'a> {
                         let &Draw { first, count, base_vertex, first_instance, instances, .. } = draw;
                         device.cmd_draw_indexed(raw, count, instances, first, base_vertex, first_instance);
                     }),
-                    Command::DrawIndirect { buffer, offset, count, indexed, immediates } => {
-                        self.push(immediates);
-                        self.draw_indirect(buffer_of(buffer), offset, count, indexed);
-                    }
-                    Command::Dispatch { workgroups: [x, y, z], immediates } => {
-                        self.dispatch(immediates, || device.cmd_dispatch(raw, x, y, z));
-                    }
-                    Command::DispatchIndirect { buffer, offset, immediates } => {
-                        self.dispatch(immediates, || device.cmd_dispatch_indirect(raw, buffer_of(buffer), offset));
-                    }
+                    Command::Rare(at) => self.rare(self.commands.rare[at as usize]),
                     Command::PushDebugGroup(index) => {
                         self.encoder.push_label(&self.commands.debug_groups[index as usize])
                     }
                     Command::PopDebugGroup => self.encoder.pop_label(),
+                }
+            }
+        }
+    }
+
+    fn rare(&mut self, command: Rare) {
+        let (device, raw, objects) = (self.device, self.encoder.raw, self.objects);
+        let buffer_of = |buffer: Buffer| objects.buffers[buffer].memory.raw();
+        // SAFETY: see `Replay`.
+        unsafe {
+            match command {
+                Rare::SetViewport(viewport) => device.cmd_set_viewport(raw, 0, &[convert::viewport(viewport)]),
+                Rare::SetStencilReference(value) => {
+                    device.cmd_set_stencil_reference(raw, vk::StencilFaceFlags::FRONT_AND_BACK, value.into());
+                }
+                Rare::SetBlendConstant(color) => device.cmd_set_blend_constants(raw, &color.to_array()),
+                Rare::DrawIndirect { buffer, offset, count, indexed, immediates } => {
+                    self.push(immediates);
+                    self.draw_indirect(buffer_of(buffer), offset, count, indexed);
+                }
+                Rare::Dispatch { workgroups: [x, y, z], immediates } => {
+                    self.dispatch(immediates, || device.cmd_dispatch(raw, x, y, z));
+                }
+                Rare::DispatchIndirect { buffer, offset, immediates } => {
+                    self.dispatch(immediates, || device.cmd_dispatch_indirect(raw, buffer_of(buffer), offset));
                 }
             }
         }

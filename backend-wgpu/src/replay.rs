@@ -4,7 +4,7 @@ use crate::binder::Binder;
 use crate::group::Group;
 use crate::pipeline::Pipeline;
 use crate::{WgpuBackend, convert};
-use tercet_renderer_core::backend::{BackendResult, Command, Commands, Recorded, Step, Targets};
+use tercet_renderer_core::backend::{BackendResult, Command, Commands, Rare, Recorded, Step, Targets};
 use tercet_renderer_core::{IndexFormat, MAX_IMMEDIATE_SIZE, Rect};
 
 impl WgpuBackend {
@@ -114,7 +114,11 @@ impl WgpuBackend {
         let mut bound_pipeline: Option<&wgpu::RenderPipeline> = None;
         let mut index_format = IndexFormat::U16;
         for command in &commands.commands {
-            if let Command::IndexedDraws(_) | Command::DrawIndirect { indexed: true, .. } = command
+            let is_indexed = match *command {
+                Command::Rare(at) => matches!(commands.rare[at as usize], Rare::DrawIndirect { indexed: true, .. }),
+                ref other => matches!(other, Command::IndexedDraws(_)),
+            };
+            if is_indexed
                 && let Some(wanted) = pipeline.map(|set| set.for_indices(&self.gpu, index_format))
                 && !bound_pipeline.is_some_and(|bound| std::ptr::eq(bound, wanted))
             {
@@ -126,21 +130,20 @@ impl WgpuBackend {
                     binder.pass.set_pipeline(bound_pipeline.insert(&set.raw));
                     binder.set_layout(&set.layout);
                 }
-                &Command::SetGroup { index, group, offsets } => binder.set_group(index, &self.groups[group], offsets),
+                &Command::SetGroup { index, group, offsets } => {
+                    binder.set_group(index.into(), &self.groups[group], offsets)
+                }
                 &Command::SetVertices { stream, buffer, offset } => {
-                    binder.pass.set_vertex_buffer(stream, self.buffers[buffer].slice(offset..));
+                    binder.pass.set_vertex_buffer(stream.into(), self.buffers[buffer].slice(u64::from(offset)..));
                 }
                 &Command::SetIndices { buffer, format } => {
                     index_format = format;
                     binder.pass.set_index_buffer(self.buffers[buffer].slice(..), convert::index_format(format));
                 }
-                Command::SetViewport(viewport) => {
-                    let (Rect { x, y, width, height }, [near, far]) = (viewport.rect, viewport.depth);
-                    binder.pass.set_viewport(x as f32, y as f32, width as f32, height as f32, near, far);
+                &Command::SetScissor(rect) => {
+                    let Rect { x, y, width, height } = rect.into();
+                    binder.pass.set_scissor_rect(x, y, width, height);
                 }
-                Command::SetScissor(rect) => binder.pass.set_scissor_rect(rect.x, rect.y, rect.width, rect.height),
-                &Command::SetStencilReference(reference) => binder.pass.set_stencil_reference(reference.into()),
-                &Command::SetBlendConstant(color) => binder.pass.set_blend_constant(convert::color(color)),
                 Command::Draws(range) => {
                     for draw in draws(range) {
                         binder.set_immediates(draw.immediates);
@@ -155,22 +158,37 @@ impl WgpuBackend {
                         binder.pass.draw_indexed(draw.first..draw.first + draw.count, draw.base_vertex, instances);
                     }
                 }
-                &Command::DrawIndirect { buffer, offset, count, indexed, immediates } => {
-                    binder.set_immediates(immediates);
-                    if indexed {
-                        binder.pass.multi_draw_indexed_indirect(&self.buffers[buffer], offset, count);
-                    } else {
-                        binder.pass.multi_draw_indirect(&self.buffers[buffer], offset, count);
-                    }
-                }
+                &Command::Rare(at) => self.render_rare(&mut binder, commands.rare[at as usize]),
                 &Command::PushDebugGroup(label) => binder.pass.push_debug_group(&commands.debug_groups[label as usize]),
                 Command::PopDebugGroup => binder.pass.pop_debug_group(),
-                Command::SetComputePipeline(_) | Command::Dispatch { .. } | Command::DispatchIndirect { .. } => {
+                Command::SetComputePipeline(_) => {
                     unreachable!("the core records no compute work in a render pass")
                 }
             }
         }
         binder.upload();
+    }
+
+    fn render_rare<'a>(&'a self, binder: &mut Binder<'a, wgpu::RenderPass<'_>>, command: Rare) {
+        match command {
+            Rare::SetViewport(viewport) => {
+                let (Rect { x, y, width, height }, [near, far]) = (viewport.rect, viewport.depth);
+                binder.pass.set_viewport(x as f32, y as f32, width as f32, height as f32, near, far);
+            }
+            Rare::SetStencilReference(reference) => binder.pass.set_stencil_reference(reference.into()),
+            Rare::SetBlendConstant(color) => binder.pass.set_blend_constant(convert::color(color)),
+            Rare::DrawIndirect { buffer, offset, count, indexed, immediates } => {
+                binder.set_immediates(immediates);
+                if indexed {
+                    binder.pass.multi_draw_indexed_indirect(&self.buffers[buffer], offset, count);
+                } else {
+                    binder.pass.multi_draw_indirect(&self.buffers[buffer], offset, count);
+                }
+            }
+            Rare::Dispatch { .. } | Rare::DispatchIndirect { .. } => {
+                unreachable!("the core records no compute work in a render pass")
+            }
+        }
     }
 
     fn compute<'a>(&'a self, mut binder: Binder<'a, wgpu::ComputePass<'_>>) {
@@ -182,17 +200,22 @@ impl WgpuBackend {
                     binder.pass.set_pipeline(&pipeline.raw);
                     binder.set_layout(&pipeline.layout);
                 }
-                Command::SetGroup { index, group, offsets } => binder.set_group(index, &self.groups[group], offsets),
-                // Browsers would warn of it.
-                Command::Dispatch { workgroups, .. } if workgroups.contains(&0) => {}
-                Command::Dispatch { workgroups: [x, y, z], immediates } => {
-                    binder.set_immediates(immediates);
-                    binder.pass.dispatch_workgroups(x, y, z);
+                Command::SetGroup { index, group, offsets } => {
+                    binder.set_group(index.into(), &self.groups[group], offsets)
                 }
-                Command::DispatchIndirect { buffer, offset, immediates } => {
-                    binder.set_immediates(immediates);
-                    binder.pass.dispatch_workgroups_indirect(&self.buffers[buffer], offset);
-                }
+                Command::Rare(at) => match commands.rare[at as usize] {
+                    // Browsers would warn of it.
+                    Rare::Dispatch { workgroups, .. } if workgroups.contains(&0) => {}
+                    Rare::Dispatch { workgroups: [x, y, z], immediates } => {
+                        binder.set_immediates(immediates);
+                        binder.pass.dispatch_workgroups(x, y, z);
+                    }
+                    Rare::DispatchIndirect { buffer, offset, immediates } => {
+                        binder.set_immediates(immediates);
+                        binder.pass.dispatch_workgroups_indirect(&self.buffers[buffer], offset);
+                    }
+                    _ => unreachable!("the core records no drawing in a compute pass"),
+                },
                 Command::PushDebugGroup(label) => binder.pass.push_debug_group(&commands.debug_groups[label as usize]),
                 Command::PopDebugGroup => binder.pass.pop_debug_group(),
                 _ => unreachable!("the core records no drawing in a compute pass"),

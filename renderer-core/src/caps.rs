@@ -274,7 +274,9 @@ pub struct Caps {
 impl Caps {
     /// Capabilities with everything absent, for a backend to fill in.
     #[doc(hidden)]
-    pub fn new(adapter: Adapter, limits: Limits) -> Self {
+    pub fn new(adapter: Adapter, mut limits: Limits) -> Self {
+        // A scissor is recorded in 16 bits.
+        limits.texture_size = limits.texture_size.min(1 << 15);
         Self {
             adapter,
             limits,

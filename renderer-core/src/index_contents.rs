@@ -8,33 +8,30 @@ const BLOCK: usize = 256;
 /// The vertices that some indices name, apart from the value that restarts a strip.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Reach {
-    pub lowest: u32,
     /// One past the highest; 0 if there is none.
     pub end: u32,
     pub restarts: bool,
 }
 
 impl Reach {
-    const NONE: Self = Self { lowest: u32::MAX, end: 0, restarts: false };
+    const NONE: Self = Self { end: 0, restarts: false };
 
     fn join(self, other: Self) -> Self {
-        Self {
-            lowest: self.lowest.min(other.lowest),
-            end: self.end.max(other.end),
-            restarts: self.restarts | other.restarts,
-        }
+        Self { end: self.end.max(other.end), restarts: self.restarts | other.restarts }
     }
 
     fn scan(format: IndexFormat, bytes: &[u8], indices: Range<usize>) -> Self {
-        // Adding one wraps the restart value to 0, which keeps these loops free of branches.
         macro_rules! scan {
             ($type:ty) => {{
                 let words = bytes.as_chunks().0[indices].iter().map(|&word| <$type>::from_le_bytes(word));
-                let (lowest, highest, end) = words.fold((<$type>::MAX, 0, 0), |(lowest, highest, end), index| {
-                    (lowest.min(index), index.max(highest), index.wrapping_add(1).max(end))
-                });
-                let lowest = if end == 0 { u32::MAX } else { lowest.into() };
-                Self { lowest, end: end.into(), restarts: highest == <$type>::MAX }
+                // Folds, unlike `max`, are vectorised. Adding one wraps the restart value to 0.
+                match words.clone().fold(0, <$type>::max) {
+                    _ if words.len() == 0 => Self::NONE,
+                    <$type>::MAX => {
+                        Self { end: words.fold(0, |end, index| index.wrapping_add(1).max(end)).into(), restarts: true }
+                    }
+                    highest => Self { end: u32::from(highest) + 1, restarts: false },
+                }
             }};
         }
         match format {
@@ -53,7 +50,7 @@ pub(crate) struct IndexSummary {
 
 impl IndexSummary {
     pub fn of_zeros(format: IndexFormat, count: usize) -> Self {
-        let zeros = Reach { lowest: 0, end: 1, restarts: false };
+        let zeros = Reach { end: 1, restarts: false };
         Self { format, count, blocks: vec![zeros; count.div_ceil(BLOCK)], whole: zeros }
     }
 
@@ -65,6 +62,19 @@ impl IndexSummary {
             self.blocks[block] = Reach::scan(self.format, contents, indices);
         }
         self.whole = self.blocks.iter().copied().fold(Reach::NONE, Reach::join);
+    }
+
+    /// The lowest of these indices. Only a negative base vertex needs it, so it is not kept.
+    pub fn lowest(&self, contents: &[u8], indices: Range<usize>) -> u32 {
+        match self.format {
+            IndexFormat::U16 => {
+                let lowest = contents.as_chunks().0[indices].iter().map(|&word| u16::from_le_bytes(word)).min();
+                lowest.filter(|&lowest| lowest != u16::MAX).map_or(u32::MAX, u32::from)
+            }
+            IndexFormat::U32 => {
+                contents.as_chunks().0[indices].iter().map(|&word| u32::from_le_bytes(word)).fold(u32::MAX, u32::min)
+            }
+        }
     }
 
     pub fn reach(&self, contents: &[u8], indices: Range<usize>) -> Reach {
@@ -92,12 +102,10 @@ mod tests {
         for start in (0..1000).step_by(37) {
             for end in (start + 1..=1000).step_by(53) {
                 let real = || indices[start..end].iter().filter(|&&index| index != u16::MAX).map(|&i| u32::from(i));
-                let expected = Reach {
-                    lowest: real().min().unwrap_or(u32::MAX),
-                    end: real().max().map_or(0, |highest| highest + 1),
-                    restarts: (start..end).contains(&700),
-                };
+                let expected =
+                    Reach { end: real().max().map_or(0, |highest| highest + 1), restarts: (start..end).contains(&700) };
                 assert_eq!(summary.reach(contents, start..end), expected, "{start}..{end}");
+                assert_eq!(summary.lowest(contents, start..end), real().min().unwrap_or(u32::MAX));
             }
         }
     }

@@ -1,6 +1,7 @@
 //! One submission, checked and with repeated state dropped, for a backend to replay.
 
 use super::TexelBox;
+use crate::error::Site;
 use crate::{
     Buffer, Color, ColorAttachment, ComputePipeline, DepthAttachment, Group, IndexFormat, Label, MAX_COLOR_TARGETS,
     Pipeline, Rect, Texture, Viewport, Window,
@@ -67,6 +68,7 @@ pub struct Commands {
     pub timer: Option<TimerId>,
     pub commands: Vec<Command>,
     pub draws: Vec<Draw>,
+    pub rare: Vec<Rare>,
     /// Offsets into `uniforms`, for `SetGroup`.
     pub offsets: Vec<u32>,
     /// Recorded uniforms. Their offsets and the length are multiples of `uniform_alignment`.
@@ -85,7 +87,7 @@ pub enum StorageUse {
     Texture { texture: Texture, level: u32 },
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug)]
 pub struct Draw {
     /// The first vertex or index.
     pub first: u32,
@@ -99,6 +101,7 @@ pub struct Draw {
     /// Where the pipeline's `immediate_size` bytes start in `Commands::immediates`, if it has any. Send them when this
     /// differs from the draw before, and after `SetPipeline`.
     pub immediates: u32,
+    pub(crate) site: Site,
 }
 
 /// Just before draws or a dispatch come, in this order, those that changed of: the pipeline, the groups that it uses
@@ -110,30 +113,43 @@ pub enum Command {
     SetComputePipeline(ComputePipeline),
     /// From `offsets` on, `Commands::offsets` has one for each `Resource::Recorded` of the group, in order.
     SetGroup {
-        index: u32,
+        index: u8,
         group: Group,
         offsets: u32,
     },
     /// `offset` is a multiple of 4, and less than the buffer's size.
     SetVertices {
-        stream: u32,
+        stream: u8,
         buffer: Buffer,
-        offset: u64,
+        offset: u32,
     },
     SetIndices {
         buffer: Buffer,
         format: IndexFormat,
     },
-    /// Inside the target, and not empty.
-    SetViewport(Viewport),
     /// Inside the target, and perhaps empty.
-    SetScissor(Rect),
-    SetStencilReference(u8),
-    /// Each number is from 0 to 1.
-    SetBlendConstant(Color),
+    SetScissor(SmallRect),
     /// These of `Commands::draws`.
     Draws(Range<u32>),
     IndexedDraws(Range<u32>),
+    /// This one of `Commands::rare`.
+    Rare(u32),
+    /// An index into `Commands::debug_groups`. Pushes and pops are balanced.
+    PushDebugGroup(u32),
+    PopDebugGroup,
+}
+
+// A long pass is bound by memory, so what it has most of stays small.
+const _: () = assert!(size_of::<Command>() <= 16 && size_of::<Draw>() <= 32);
+
+/// The commands that seldom come with every draw.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Rare {
+    /// Inside the target, and not empty.
+    SetViewport(Viewport),
+    SetStencilReference(u8),
+    /// Each number is from 0 to 1.
+    SetBlendConstant(Color),
     /// `count` packed records of WebGPU's four words, or five if `indexed`.
     DrawIndirect {
         buffer: Buffer,
@@ -151,7 +167,23 @@ pub enum Command {
         offset: u64,
         immediates: u32,
     },
-    /// An index into `Commands::debug_groups`. Pushes and pops are balanced.
-    PushDebugGroup(u32),
-    PopDebugGroup,
+}
+
+/// A [`Rect`] in half the space. Its numbers stop at 65,535, which is past the edge of any target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SmallRect(pub(crate) [u16; 4]);
+
+impl From<Rect> for SmallRect {
+    #[inline]
+    fn from(Rect { x, y, width, height }: Rect) -> Self {
+        let narrow = |number: u32| number.min(u16::MAX.into()) as u16;
+        Self([narrow(x), narrow(y), narrow(width), narrow(height)])
+    }
+}
+
+impl From<SmallRect> for Rect {
+    #[inline]
+    fn from(SmallRect([x, y, width, height]): SmallRect) -> Self {
+        Self { x: x.into(), y: y.into(), width: width.into(), height: height.into() }
+    }
 }

@@ -2,6 +2,7 @@
 
 use super::tape::narrow;
 use super::{Op, Tape, binding_methods};
+use crate::backend::Rare;
 use crate::{BufferRange, ComputePipeline};
 
 /// Runs compute shaders. Each dispatch sees what earlier ones wrote. Like a [`Pass`](crate::Pass), it borrows nothing.
@@ -28,13 +29,17 @@ impl ComputePass {
     /// Runs this many workgroups along each axis, at most 65,535.
     #[track_caller]
     pub fn dispatch(&mut self, x: u32, y: u32, z: u32) {
-        self.tape.push(Op::Dispatch { workgroups: [x, y, z], immediates: self.tape.immediates });
+        self.tape.push_rare(Rare::Dispatch { workgroups: [x, y, z], immediates: self.tape.immediates });
     }
 
     /// Runs as many workgroups as three `u32`s in a buffer say.
     #[track_caller]
     pub fn dispatch_indirect(&mut self, arguments: impl Into<BufferRange>) {
         let BufferRange { buffer, offset, .. } = arguments.into();
-        self.tape.push(Op::DispatchIndirect { buffer, offset: narrow(offset), immediates: self.tape.immediates });
+        self.tape.push_rare(Rare::DispatchIndirect {
+            buffer,
+            offset: narrow(offset).into(),
+            immediates: self.tape.immediates,
+        });
     }
 }

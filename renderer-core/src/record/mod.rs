@@ -70,14 +70,14 @@ macro_rules! binding_methods {
         }
 
         /// Sets a `var<immediate>`, or a uniform that its group gives no buffer, until it is set again.
-        #[inline]
+        #[inline(always)]
         #[track_caller]
         pub fn set_uniforms<U: crate::Uniforms>(&mut self, uniforms: &U) {
             uniforms.pack(self.tape.uniform_space(U::PLACE, U::SIZE));
         }
 
         /// Like [`set_uniforms`](Self::set_uniforms), from bytes in WGSL's layout.
-        #[inline]
+        #[inline(always)]
         #[track_caller]
         pub fn set_uniform_bytes(&mut self, place: crate::Place, bytes: &[u8]) {
             self.tape.uniform_space(place, bytes.len()).copy_from_slice(bytes);

@@ -1,8 +1,8 @@
 //! Recording draws.
 
-use super::tape::narrow;
+use super::tape::{narrow, short};
 use super::{Op, Tape, binding_methods};
-use crate::backend::Draw;
+use crate::backend::Rare;
 use crate::{Buffer, BufferRange, Color, Pipeline, Rect, Viewport};
 use std::ops::Range;
 
@@ -36,7 +36,10 @@ impl Pass {
     #[track_caller]
     pub fn set_vertices(&mut self, stream: u32, vertices: impl Into<BufferRange>) {
         let BufferRange { buffer, offset, end } = vertices.into();
-        self.tape.push(Op::SetVertices { stream, buffer, offset: narrow(offset), end: end.map_or(u32::MAX, narrow) });
+        if let Some(end) = end {
+            self.tape.push(Op::VerticesEnd(narrow(end)));
+        }
+        self.tape.push(Op::SetVertices { stream: short(stream), buffer, offset: narrow(offset) });
     }
 
     /// Sets the buffer that indexed draws read.
@@ -49,26 +52,26 @@ impl Pass {
     /// Sets where clip space lands: a [`Rect`] or a [`Viewport`] inside the target.
     #[track_caller]
     pub fn set_viewport(&mut self, viewport: impl Into<Viewport>) {
-        self.tape.push(Op::SetViewport(viewport.into()));
+        self.tape.push_rare(Rare::SetViewport(viewport.into()));
     }
 
     /// Draws only inside `rect`. Any part of it outside the target is ignored.
     #[inline]
     #[track_caller]
     pub fn set_scissor(&mut self, rect: Rect) {
-        self.tape.push(Op::SetScissor(rect));
+        self.tape.push(Op::SetScissor(rect.into()));
     }
 
     /// Sets the value that stencil tests compare with and `Replace` writes.
     #[track_caller]
     pub fn set_stencil_reference(&mut self, reference: u8) {
-        self.tape.push(Op::SetStencilReference(reference));
+        self.tape.push_rare(Rare::SetStencilReference(reference));
     }
 
     /// Sets the colour of [`BlendFactor::Constant`](crate::BlendFactor::Constant), each number from 0 to 1.
     #[track_caller]
     pub fn set_blend_constant(&mut self, color: Color) {
-        self.tape.push(Op::SetBlendConstant(color));
+        self.tape.push_rare(Rare::SetBlendConstant(color));
     }
 
     /// Draws these vertices.
@@ -82,7 +85,7 @@ impl Pass {
     #[inline]
     #[track_caller]
     pub fn draw_instanced(&mut self, vertices: Range<u32>, instances: Range<u32>) {
-        self.tape.draw(false, draw(vertices, 0, instances));
+        self.tape.draw(false, vertices, 0, instances);
     }
 
     /// Draws the vertices that these indices name.
@@ -96,7 +99,7 @@ impl Pass {
     #[inline]
     #[track_caller]
     pub fn draw_indexed_instanced(&mut self, indices: Range<u32>, base_vertex: i32, instances: Range<u32>) {
-        self.tape.draw(true, draw(indices, base_vertex, instances));
+        self.tape.draw(true, indices, base_vertex, instances);
     }
 
     /// Makes `count` draws, each from four `u32`s: vertex count, instance count, first vertex, first instance.
@@ -115,19 +118,13 @@ impl Pass {
     fn indirect(&mut self, BufferRange { buffer, offset, .. }: BufferRange, count: u32, indexed: bool) {
         if count > 0 {
             let immediates = self.tape.immediates;
-            self.tape.push(Op::DrawIndirect { buffer, offset: narrow(offset), count, indexed, immediates });
+            self.tape.push_rare(Rare::DrawIndirect {
+                buffer,
+                offset: narrow(offset).into(),
+                count,
+                indexed,
+                immediates,
+            });
         }
-    }
-}
-
-#[inline]
-fn draw(elements: Range<u32>, base_vertex: i32, instances: Range<u32>) -> Draw {
-    Draw {
-        first: elements.start,
-        count: elements.end.saturating_sub(elements.start),
-        base_vertex,
-        first_instance: instances.start,
-        instances: instances.end.saturating_sub(instances.start),
-        immediates: 0,
     }
 }

@@ -1,8 +1,9 @@
 //! What a pass has been told, unchecked. Tapes are reused, so a steady frame allocates nothing.
 
-use crate::backend::{Commands, Draw};
+use crate::backend::{Commands, Draw, Rare, SmallRect};
 use crate::error::Site;
-use crate::{Buffer, Color, ComputePipeline, Group, Label, PassDesc, Pipeline, Place, Rect, Viewport};
+use crate::{Buffer, ComputePipeline, Group, Label, PassDesc, Pipeline, Place};
+use std::ops::Range;
 use std::panic::Location;
 
 #[derive(Clone, Copy)]
@@ -14,50 +15,35 @@ pub(crate) enum Op {
         group: Group,
     },
     SetUniforms {
-        group: u32,
+        group: u16,
         binding: u32,
         offset: u32,
         size: u32,
     },
     /// Draws carry their own immediates, so only a change of size takes an op.
     ImmediateSize(u32),
-    /// `end` is `u32::MAX` for the buffer's end; no buffer is that long.
+    /// Where the range of the next `SetVertices` ends, if not at its buffer's end.
+    VerticesEnd(u32),
     SetVertices {
-        stream: u32,
+        stream: u16,
         buffer: Buffer,
         offset: u32,
-        end: u32,
     },
     SetIndices(Buffer),
-    SetViewport(Viewport),
-    SetScissor(Rect),
-    SetStencilReference(u8),
-    SetBlendConstant(Color),
+    SetScissor(SmallRect),
     /// A run of draws with nothing but immediates between them.
     Draws {
         indexed: bool,
         start: u32,
         end: u32,
     },
-    DrawIndirect {
-        buffer: Buffer,
-        offset: u32,
-        count: u32,
-        indexed: bool,
-        immediates: u32,
-    },
-    Dispatch {
-        workgroups: [u32; 3],
-        immediates: u32,
-    },
-    DispatchIndirect {
-        buffer: Buffer,
-        offset: u32,
-        immediates: u32,
-    },
+    /// This one of `Commands::rare`.
+    Rare(u32),
     PushDebugGroup(u32),
     PopDebugGroup,
 }
+
+const _: () = assert!(size_of::<Op>() <= 16);
 
 pub(crate) struct Tape {
     /// `None` for a compute pass.
@@ -66,7 +52,6 @@ pub(crate) struct Tape {
     pub timed: bool,
     pub uniform_alignment: usize,
     pub ops: Vec<(Op, Site)>,
-    pub draw_sites: Vec<Site>,
     /// Draws and bytes go straight here; the checked commands join them at submission.
     pub commands: Commands,
     /// Where the latest immediates start.
@@ -86,7 +71,6 @@ impl Tape {
                 timed: false,
                 uniform_alignment: 0,
                 ops: Vec::new(),
-                draw_sites: Vec::new(),
                 commands: Commands::default(),
                 immediates: 0,
                 immediate_size: 0,
@@ -95,12 +79,22 @@ impl Tape {
         (tape.desc, tape.opened_at, tape.timed) = (None, opened_at, false);
         (tape.uniform_alignment, tape.immediates, tape.immediate_size) = (uniform_alignment as usize, 0, 0);
         tape.ops.clear();
-        tape.draw_sites.clear();
-        let Commands { label: old_label, timer, commands, draws, offsets, uniforms, immediates, debug_groups, storage } =
-            &mut tape.commands;
+        let Commands {
+            label: old_label,
+            timer,
+            commands,
+            draws,
+            rare,
+            offsets,
+            uniforms,
+            immediates,
+            debug_groups,
+            storage,
+        } = &mut tape.commands;
         (*old_label, *timer) = (label, None);
         commands.clear();
         draws.clear();
+        rare.clear();
         offsets.clear();
         uniforms.clear();
         immediates.clear();
@@ -109,14 +103,20 @@ impl Tape {
         tape
     }
 
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn push(&mut self, op: Op) {
         self.ops.push((op, Location::caller()));
     }
 
+    #[track_caller]
+    pub fn push_rare(&mut self, command: Rare) {
+        self.push(Op::Rare(self.commands.rare.len() as u32));
+        self.commands.rare.push(command);
+    }
+
     /// `size` zeros, which later draws read at `place`.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn uniform_space(&mut self, place: Place, size: usize) -> &mut [u8] {
         let (bytes, alignment) = match place {
@@ -130,19 +130,20 @@ impl Tape {
             }
             Place::Binding { group, binding } => {
                 let offset = self.commands.uniforms.len() as u32;
-                self.push(Op::SetUniforms { group, binding, offset, size: narrow(size as u64) });
+                self.push(Op::SetUniforms { group: short(group), binding, offset, size: narrow(size as u64) });
                 (&mut self.commands.uniforms, self.uniform_alignment)
             }
         };
         let start = bytes.len();
-        bytes.resize(start + ((size + alignment - 1) & !(alignment - 1)), 0);
+        // Unlike `resize`, this is inlined, and so the zeros that get overwritten are never stored.
+        bytes.extend(std::iter::repeat_n(0, (size + alignment - 1) & !(alignment - 1)));
         &mut bytes[start..start + size]
     }
 
-    #[inline]
+    #[inline(always)]
     #[track_caller]
-    pub fn draw(&mut self, indexed: bool, draw: Draw) {
-        if draw.count == 0 || draw.instances == 0 {
+    pub fn draw(&mut self, indexed: bool, elements: Range<u32>, base_vertex: i32, instances: Range<u32>) {
+        if elements.is_empty() || instances.is_empty() {
             return;
         }
         match self.ops.last_mut() {
@@ -152,9 +153,22 @@ impl Tape {
                 self.push(Op::Draws { indexed, start, end: start + 1 });
             }
         }
-        self.commands.draws.push(Draw { immediates: self.immediates, ..draw });
-        self.draw_sites.push(Location::caller());
+        self.commands.draws.push(Draw {
+            first: elements.start,
+            count: elements.end - elements.start,
+            base_vertex,
+            first_instance: instances.start,
+            instances: instances.end - instances.start,
+            immediates: self.immediates,
+            site: Location::caller(),
+        });
     }
+}
+
+/// Keeps the number of a group or stream that is too large too large.
+#[inline]
+pub(crate) fn short(index: u32) -> u16 {
+    index.min(u16::MAX.into()) as u16
 }
 
 /// Keeps a byte count that is too large too large, in half the space.

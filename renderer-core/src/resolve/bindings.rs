@@ -141,7 +141,7 @@ impl<'a> Resolver<'a> {
             out.offsets.truncate(start);
         } else {
             slot.bound = Some((handle, start));
-            out.commands.push(Command::SetGroup { index: index as u32, group: handle, offsets: start as u32 });
+            out.commands.push(Command::SetGroup { index: index as u8, group: handle, offsets: start as u32 });
             self.stats.group_changes += 1;
         }
         Ok(())

@@ -34,6 +34,7 @@ struct Indices<'a> {
 
 #[derive(Default)]
 pub(super) struct Geometry<'a> {
+    pub next_end: Option<u32>,
     streams: [Option<Stream<'a>>; MAX_STREAMS],
     bound_streams: [Option<(Buffer, u32)>; MAX_STREAMS],
     indices: Option<Indices<'a>>,
@@ -66,12 +67,12 @@ impl Geometry<'_> {
 
 impl Resolver<'_> {
     #[inline(always)]
-    pub(super) fn set_vertices(&mut self, stream: u32, buffer: Buffer, offset: u32, end: u32) -> Checked {
+    pub(super) fn set_vertices(&mut self, stream: u32, buffer: Buffer, offset: u32) -> Checked {
         within(&self.out.label, "the vertex streams", u64::from(stream) + 1, MAX_STREAMS as u64)?;
         let record = self.cx.resources.buffers.get(buffer)?;
         let desc = &record.desc;
         usable(&desc.label, desc.vertices, "vertices")?;
-        let range = BufferRange { buffer, offset: offset.into(), end: (end != u32::MAX).then_some(end.into()) };
+        let range = BufferRange { buffer, offset: offset.into(), end: self.geometry.next_end.take().map(u64::from) };
         let size = buffer::range_size(range, desc)? as u32;
         aligned(&desc.label, "a vertex stream's offset", offset, 4u32)?;
         self.geometry.streams[stream as usize] = Some(Stream { buffer, record, offset, size });
@@ -119,8 +120,8 @@ impl Resolver<'_> {
             let binding = Some((stream.buffer, stream.offset));
             if std::mem::replace(&mut geometry.bound_streams[needs.stream as usize], binding) != binding {
                 self.hazards.read_buffer(stream.buffer, &stream.record.desc)?;
-                let (buffer, offset) = (stream.buffer, stream.offset.into());
-                self.out.commands.push(Command::SetVertices { stream: needs.stream, buffer, offset });
+                let (buffer, offset) = (stream.buffer, stream.offset);
+                self.out.commands.push(Command::SetVertices { stream: needs.stream as u8, buffer, offset });
             }
         }
         (geometry.vertex_capacity, geometry.instance_capacity, geometry.streams_checked) = (vertices, instances, true);
@@ -179,14 +180,15 @@ impl Resolver<'_> {
         let label = &indices.desc.label;
         within(label, "the indices", end, self.geometry.index_count)?;
         let Some(summary) = &indices.indices else { return Ok(0) };
-        let reach = summary.reach(&indices.contents, draw.first as usize..end as usize);
+        let drawn = draw.first as usize..end as usize;
+        let reach = summary.reach(&indices.contents, drawn.clone());
         if reach.restarts && !self.is_strip() {
             let problem = "it has the largest index, which only restarts strips; use wider indices";
             return Err(ErrorKind::invalid(label, problem));
         }
         self.subject().feature_if(reach.restarts, Feature::PrimitiveRestart)?;
-        let lowest = i64::from(reach.lowest) + i64::from(draw.base_vertex);
-        if lowest < 0 {
+        let lowest = || i64::from(summary.lowest(&indices.contents, drawn)) + i64::from(draw.base_vertex);
+        if let Some(lowest @ ..0) = (draw.base_vertex < 0).then(lowest) {
             return Err(ErrorKind::invalid(label, format!("with its base vertex, the draw reads vertex {lowest}")));
         }
         Ok(if reach.end == 0 { 0 } else { (i64::from(reach.end) + i64::from(draw.base_vertex)) as u64 })

@@ -9,9 +9,9 @@ pub(crate) mod transfer;
 
 pub(crate) use hazards::Discards;
 
-use crate::backend::{Command, Commands, PipelineLayout, Targets};
+use crate::backend::{Command, Commands, PipelineLayout, Rare, SmallRect, Targets};
 use crate::check::{Subject, aligned, usable, within};
-use crate::error::{Checked, Site};
+use crate::error::Checked;
 use crate::record::{Op, Tape};
 use crate::resources::{Needs, PipelineRecord, Resources, TargetFormats};
 use crate::{Buffer, Caps, ComputePipeline, Error, ErrorKind, Feature, Pipeline, Rect, Stats, Viewport};
@@ -59,12 +59,12 @@ pub(crate) fn pass(tape: &mut Tape, cx: Context<'_>, scratch: &mut Scratch, stat
         immediate_size: 0,
         whole,
         viewport: whole.into(),
-        scissor: whole,
+        scissor: whole.into(),
         debug_depth: 0,
     };
     for (op, site) in &tape.ops {
         match *op {
-            Op::Draws { indexed, start, end } => resolver.draws(indexed, start..end, &tape.draw_sites)?,
+            Op::Draws { indexed, start, end } => resolver.draws(indexed, start..end)?,
             op => resolver.apply(op).map_err(|kind| Error::at(kind, site))?,
         }
     }
@@ -94,7 +94,7 @@ struct Resolver<'a> {
     immediate_size: u32,
     whole: Rect,
     viewport: Viewport,
-    scissor: Rect,
+    scissor: SmallRect,
     debug_depth: u32,
 }
 
@@ -117,42 +117,15 @@ impl<'a> Resolver<'a> {
                 self.wanted = Some(AnyPipeline::Compute(handle));
             }
             Op::SetGroup { index, group } => self.set_group(index, group)?,
-            Op::SetUniforms { group, binding, offset, size } => self.set_uniforms(group, binding, offset, size)?,
+            Op::SetUniforms { group, binding, offset, size } => {
+                self.set_uniforms(group.into(), binding, offset, size)?
+            }
             Op::ImmediateSize(size) => self.immediate_size = size,
-            Op::SetVertices { stream, buffer, offset, end } => self.set_vertices(stream, buffer, offset, end)?,
+            Op::VerticesEnd(end) => self.geometry.next_end = Some(end),
+            Op::SetVertices { stream, buffer, offset } => self.set_vertices(stream.into(), buffer, offset)?,
             Op::SetIndices(buffer) => self.set_indices(buffer)?,
-            Op::SetViewport(viewport) => self.set_viewport(viewport)?,
             Op::SetScissor(rect) => self.set_scissor(rect),
-            Op::SetStencilReference(reference) => self.out.commands.push(Command::SetStencilReference(reference)),
-            Op::SetBlendConstant(color) => {
-                let in_range = color.to_array().iter().all(|value| (0.0..=1.0).contains(value));
-                self.subject().require(in_range, "each number of the blend constant runs from 0 to 1")?;
-                self.out.commands.push(Command::SetBlendConstant(color));
-            }
-            Op::DrawIndirect { buffer, offset, count, indexed, immediates } => {
-                self.prepare_draw(indexed)?;
-                self.arguments(buffer, offset, u64::from(count) * if indexed { 20 } else { 16 })?;
-                self.small_immediates(immediates)?;
-                self.stats.draws += count as u64;
-                self.out.commands.push(Command::DrawIndirect {
-                    buffer,
-                    offset: offset.into(),
-                    count,
-                    indexed,
-                    immediates,
-                });
-            }
-            Op::Dispatch { workgroups, immediates } => {
-                self.prepare_dispatch()?;
-                let most = workgroups.into_iter().max().unwrap_or(0);
-                self.subject().limit("workgroups along an axis", most, MAX_WORKGROUPS)?;
-                self.out.commands.push(Command::Dispatch { workgroups, immediates });
-            }
-            Op::DispatchIndirect { buffer, offset, immediates } => {
-                self.prepare_dispatch()?;
-                self.arguments(buffer, offset, 12)?;
-                self.out.commands.push(Command::DispatchIndirect { buffer, offset: offset.into(), immediates });
-            }
+            Op::Rare(at) => self.rare(at)?,
             Op::PushDebugGroup(label) => {
                 self.debug_depth += 1;
                 self.out.commands.push(Command::PushDebugGroup(label));
@@ -165,6 +138,36 @@ impl<'a> Resolver<'a> {
             // The caller takes these, since each draw of a run has its own line.
             Op::Draws { .. } => {}
         }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn rare(&mut self, at: u32) -> Checked {
+        match self.out.rare[at as usize] {
+            Rare::SetViewport(viewport) if viewport == self.viewport => return Ok(()),
+            Rare::SetViewport(viewport) => self.set_viewport(viewport)?,
+            Rare::SetStencilReference(_) => {}
+            Rare::SetBlendConstant(color) => {
+                let in_range = color.to_array().iter().all(|value| (0.0..=1.0).contains(value));
+                self.subject().require(in_range, "each number of the blend constant runs from 0 to 1")?;
+            }
+            Rare::DrawIndirect { buffer, offset, count, indexed, immediates } => {
+                self.prepare_draw(indexed)?;
+                self.arguments(buffer, offset, u64::from(count) * if indexed { 20 } else { 16 })?;
+                self.small_immediates(immediates)?;
+                self.stats.draws += u64::from(count);
+            }
+            Rare::Dispatch { workgroups, .. } => {
+                self.prepare_dispatch()?;
+                let most = workgroups.into_iter().max().unwrap_or(0);
+                self.subject().limit("workgroups along an axis", most, MAX_WORKGROUPS)?;
+            }
+            Rare::DispatchIndirect { buffer, offset, .. } => {
+                self.prepare_dispatch()?;
+                self.arguments(buffer, offset, 12)?;
+            }
+        }
+        self.out.commands.push(Command::Rare(at));
         Ok(())
     }
 
@@ -189,16 +192,15 @@ impl<'a> Resolver<'a> {
         within(subject.label, "the viewport's columns", u64::from(rect.x) + u64::from(rect.width), self.whole.width)?;
         within(subject.label, "the viewport's rows", u64::from(rect.y) + u64::from(rect.height), self.whole.height)?;
         subject.require(0.0 <= near && near <= far && far <= 1.0, "the viewport's depths must rise within 0 to 1")?;
-        if std::mem::replace(&mut self.viewport, viewport) != viewport {
-            self.out.commands.push(Command::SetViewport(viewport));
-        }
+        self.viewport = viewport;
         Ok(())
     }
 
     #[inline]
-    fn set_scissor(&mut self, rect: Rect) {
-        let (x, y) = (rect.x.min(self.whole.width), rect.y.min(self.whole.height));
-        let rect = Rect::new(x, y, rect.width.min(self.whole.width - x), rect.height.min(self.whole.height - y));
+    fn set_scissor(&mut self, SmallRect([x, y, width, height]): SmallRect) {
+        let SmallRect([.., right, bottom]) = self.whole.into();
+        let (x, y) = (x.min(right), y.min(bottom));
+        let rect = SmallRect([x, y, width.min(right - x), height.min(bottom - y)]);
         if std::mem::replace(&mut self.scissor, rect) != rect {
             self.out.commands.push(Command::SetScissor(rect));
         }
@@ -242,27 +244,27 @@ impl<'a> Resolver<'a> {
         self.prepare().map(drop)
     }
 
-    fn arguments(&mut self, buffer: Buffer, offset: u32, size: u64) -> Checked {
+    fn arguments(&mut self, buffer: Buffer, offset: u64, size: u64) -> Checked {
         self.subject().feature_if(true, Feature::Indirect)?;
         let desc = &self.cx.resources.buffers.get(buffer)?.desc;
         usable(&desc.label, desc.indirect, "indirect")?;
         aligned(&desc.label, "the offset", offset, 4u32)?;
-        within(&desc.label, "the arguments", u64::from(offset) + size, desc.size)?;
+        within(&desc.label, "the arguments", offset + size, desc.size)?;
         self.hazards.read_buffer(buffer, desc)
     }
 
     #[inline(always)]
-    fn draws(&mut self, indexed: bool, run: std::ops::Range<u32>, sites: &[Site]) -> Result<(), Error> {
+    fn draws(&mut self, indexed: bool, run: std::ops::Range<u32>) -> Result<(), Error> {
         let range = run.start as usize..run.end as usize;
-        self.prepare_draw(indexed).map_err(|kind| Error::at(kind, sites[range.start]))?;
+        self.prepare_draw(indexed).map_err(|kind| Error::at(kind, self.out.draws[range.start].site))?;
         let has_small_integers = self.needs.is_some_and(|needs| !needs.small_integers.is_empty());
         let mut vertices = 0u64;
-        for (draw, at) in self.out.draws[range.clone()].iter().zip(range) {
+        for draw in &self.out.draws[range] {
             if !self.geometry.is_surely_inside(draw, indexed) {
-                self.check_draw(draw, indexed).map_err(|kind| Error::at(kind, sites[at]))?;
+                self.check_draw(draw, indexed).map_err(|kind| Error::at(kind, draw.site))?;
             }
             if has_small_integers {
-                self.small_immediates(draw.immediates).map_err(|kind| Error::at(kind, sites[at]))?;
+                self.small_immediates(draw.immediates).map_err(|kind| Error::at(kind, draw.site))?;
             }
             vertices = vertices.wrapping_add(u64::from(draw.count) * u64::from(draw.instances));
         }
