@@ -1,0 +1,3 @@
+fn main() {
+    tercet_shader_compiler::Build::new("shaders").run();
+}
