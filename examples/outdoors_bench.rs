@@ -107,7 +107,8 @@ impl Bench<'_> {
         let (mut own, mut screen_sized) = (0.0, 0.0);
         for texture in scene.sky.textures() {
             let is_picture = self.device.texture_desc(texture)?.label == "clouds";
-            *if is_picture { &mut screen_sized } else { &mut own } += self.device.read_texture(texture)?.len() as f64 / 1e6;
+            *if is_picture { &mut screen_sized } else { &mut own } +=
+                self.device.read_texture(texture)?.len() as f64 / 1e6;
         }
 
         let output = self.output;

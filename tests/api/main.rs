@@ -7,7 +7,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let is_noise = |line: &str| ["Freeze for", "Unpin for", "UnwindSafe for"].iter().any(|name| line.contains(name));
     // An `impl` line stands for its methods.
     let is_derived = |line: &str| {
-        ["::clone(", "::fmt(", "::eq(", "::hash<", "::cmp(", "::partial_cmp(", "serialize<"].iter().any(|name| line.contains(name))
+        ["::clone(", "::fmt(", "::eq(", "::hash<", "::cmp(", "::partial_cmp(", "serialize<"]
+            .iter()
+            .any(|name| line.contains(name))
     };
     for line in api.items().map(ToString::to_string).filter(|line| !is_noise(line) && !is_derived(line)) {
         println!("{line}");

@@ -18,6 +18,20 @@ pub const SCENES: &[Entry] = &[
     Entry { name: "oil-slick", create: oil_slick::create },
     Entry { name: "water", create: water::create },
     Entry { name: "outline", create: outline::create },
-    Entry { name: "sky", create: |device, targets| Ok(Box::new(Outdoors::sky(device, targets, SkyDesc::new().noise_edge(relief::tune("ne", 128.0) as u32))?)) },
-    Entry { name: "forest", create: |device, targets| Ok(Box::new(Outdoors::forest(device, targets, SkyDesc::new().noise_edge(relief::tune("ne", 128.0) as u32))?)) },
+    Entry {
+        name: "sky",
+        create: |device, targets| {
+            Ok(Box::new(Outdoors::sky(device, targets, SkyDesc::new().noise_edge(relief::tune("ne", 128.0) as u32))?))
+        },
+    },
+    Entry {
+        name: "forest",
+        create: |device, targets| {
+            Ok(Box::new(Outdoors::forest(
+                device,
+                targets,
+                SkyDesc::new().noise_edge(relief::tune("ne", 128.0) as u32),
+            )?))
+        },
+    },
 ];

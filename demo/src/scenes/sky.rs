@@ -17,7 +17,8 @@ const RADIUS: f32 = 16_000.0;
 /// The hills stay below the clouds, which are drawn behind everything.
 fn height(ground: Vec2) -> f32 {
     let distance = ground.length();
-    ridges(ground / tune("hs", 2600.0), tune("hseed", 20.0) as u32) * (120.0 + tune("hh", 480.0) * ramp(1500.0, 12_000.0, distance))
+    ridges(ground / tune("hs", 2600.0), tune("hseed", 20.0) as u32)
+        * (120.0 + tune("hh", 480.0) * ramp(1500.0, 12_000.0, distance))
 }
 
 impl Outdoors {
@@ -37,7 +38,9 @@ impl Outdoors {
             albedo: device.create_texture_with(TextureDesc::new("white", Format::Rgba8Unorm, 1, 1), &[255; 4])?,
             shadow_size: 512,
             ambience: Ambience { shadow_radius: RADIUS, haze_height: 600.0, ..Ambience::default() },
-            camera: Camera::new(eye, eye + vec3(0.0, tune("up", 13.0), -40.0)).fov_y(52f32.to_radians()).clip(20.0, 2.0 * RADIUS),
+            camera: Camera::new(eye, eye + vec3(0.0, tune("up", 13.0), -40.0))
+                .fov_y(52f32.to_radians())
+                .clip(20.0, 2.0 * RADIUS),
             day: Day { sun_azimuth: 24.0, mist: 0.22, ..Day::default() },
             clouds: Clouds::default(),
             presets: vec![

@@ -38,16 +38,21 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     let mut encoder = device.create_command_encoder(&Default::default());
     let view = &target.create_view(&Default::default());
-    let color = wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops: Default::default() };
-    let mut pass =
-        encoder.begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments: &[Some(color)], ..Default::default() });
+    let color =
+        wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops: Default::default() };
+    let mut pass = encoder
+        .begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments: &[Some(color)], ..Default::default() });
     pass.set_pipeline(&pipeline);
     pass.draw(0..3, 0..1);
     drop(pass);
 
     let usage = wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ;
-    let buffer =
-        &device.create_buffer(&wgpu::BufferDescriptor { label: None, size: 256 * 64, usage, mapped_at_creation: false });
+    let buffer = &device.create_buffer(&wgpu::BufferDescriptor {
+        label: None,
+        size: 256 * 64,
+        usage,
+        mapped_at_creation: false,
+    });
     let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(256), ..Default::default() };
     encoder.copy_texture_to_buffer(target.as_image_copy(), wgpu::TexelCopyBufferInfo { buffer, layout }, SIZE);
     queue.submit([encoder.finish()]);

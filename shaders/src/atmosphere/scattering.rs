@@ -75,7 +75,8 @@ impl Planet<'_> {
         let (air, cosine) = (self.0, view.dot(sun));
         let g = air.mie_anisotropy;
         let rayleigh_phase = 3.0 / (16.0 * PI) * (1.0 + cosine * cosine);
-        let mie_phase = rayleigh_phase * 2.0 * (1.0 - g * g) / (2.0 + g * g) / (1.0 + g * g - 2.0 * g * cosine).powf(1.5);
+        let mie_phase =
+            rayleigh_phase * 2.0 * (1.0 - g * g) / (2.0 + g * g) / (1.0 + g * g - 2.0 * g * cosine).powf(1.5);
         let mu_sun = |travelled: f32, here: f32| {
             ((air.ground_radius + height) * sun.y + travelled * cosine) / (air.ground_radius + here)
         };
@@ -97,7 +98,8 @@ impl Planet<'_> {
         if grounded {
             let mu_sun = mu_sun(way, 0.0);
             let (direct, bounced) = self.sources(0.0, mu_sun);
-            radiance += through * air.ground_albedo * (direct * mu_sun.max(0.0) / PI + bounced * air.multiple_scattering);
+            radiance +=
+                through * air.ground_albedo * (direct * mu_sun.max(0.0) / PI + bounced * air.multiple_scattering);
         }
         radiance
     }

@@ -32,7 +32,8 @@ impl Noise {
     pub fn generate(device: &mut Device, tier: Tier, wanted_edge: u32) -> Result<Self, Error> {
         let caps = device.caps();
         // Emulated 3D textures filter in the shader, with eight fetches where an atlas needs one.
-        let is_atlas = [Feature::VolumeTextures, Feature::DrawToLayer].iter().any(|&it| caps.feature(it) != Support::Native);
+        let is_atlas =
+            [Feature::VolumeTextures, Feature::DrawToLayer].iter().any(|&it| caps.feature(it) != Support::Native);
         let fits = |edge| match is_atlas {
             true => atlas_layout(edge).1[0] <= caps.limits.texture_size,
             false => edge <= caps.limits.volume_size,

@@ -4,7 +4,9 @@ use super::bounds::View;
 use super::geometry::{Batch, Clusters, PackedInstance, PackedVertex};
 use bytemuck::Pod;
 use std::ops::Range;
-use tercet::{Buffer, BufferDesc, Device, Error, Format, Pass, PipelineDesc, Texture, TextureDesc, VertexFormat, VertexLayout};
+use tercet::{
+    Buffer, BufferDesc, Device, Error, Format, Pass, PipelineDesc, Texture, TextureDesc, VertexFormat, VertexLayout,
+};
 
 /// Texels in a row of a texture that holds an array, as in `records.wgsl`.
 pub(super) const RECORD_ROW: u32 = 1024;

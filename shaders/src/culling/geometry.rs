@@ -252,7 +252,8 @@ impl Clusters {
 }
 
 fn pack(vertex: &MeshVertex, number: usize, foliage: bool) -> PackedVertex {
-    let bytes = |[x, y, z]: [f32; 3], w: u8| [(x * 255.0 + 0.5) as u8, (y * 255.0 + 0.5) as u8, (z * 255.0 + 0.5) as u8, w];
+    let bytes =
+        |[x, y, z]: [f32; 3], w: u8| [(x * 255.0 + 0.5) as u8, (y * 255.0 + 0.5) as u8, (z * 255.0 + 0.5) as u8, w];
     PackedVertex {
         position: vertex.position.to_array(),
         number: number as f32,

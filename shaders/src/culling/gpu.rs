@@ -10,7 +10,8 @@ use crate::group::GroupCache;
 use crate::kernel::{Kernel, Table};
 use crate::wgsl::{cluster_compaction, cluster_test, scenery_forward};
 use tercet::{
-    Buffer, BufferDesc, ComputePipeline, ComputePipelineDesc, Device, Error, Format, Group, GroupDesc, Pass, Texture, Work,
+    Buffer, BufferDesc, ComputePipeline, ComputePipelineDesc, Device, Error, Format, Group, GroupDesc, Pass, Texture,
+    Work,
 };
 
 const MOST_WORKGROUPS: u32 = 65_535;
@@ -43,7 +44,12 @@ impl Rejection {
         let shader = cluster_compaction::shader();
         let group = GroupDesc::new(&shader, 1).texture(0, verdicts).buffer(1, instances).buffer(2, survivors);
         let group = device.create_group(group.buffer(3, draws))?;
-        Ok(Self::Indirect { pipeline: device.create_compute_pipeline(ComputePipelineDesc::new(shader))?, group, survivors, draws })
+        Ok(Self::Indirect {
+            pipeline: device.create_compute_pipeline(ComputePipelineDesc::new(shader))?,
+            group,
+            survivors,
+            draws,
+        })
     }
 }
 

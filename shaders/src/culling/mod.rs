@@ -70,9 +70,14 @@ fn best_tier(caps: &Caps) -> Tier {
     // Emulations of these copy whole textures, which would cost more than the CPU's way.
     let native = |features: &[Feature]| features.iter().all(|&feature| caps.feature(feature) == Support::Native);
     let (pyramid, verdicts) = (caps.format(pyramid::FORMAT), caps.format(Format::Rgba8Unorm));
-    if pyramid.target != Support::Native || !native(&[Feature::VertexTextures, Feature::LevelRanges, Feature::DrawToLevel]) {
+    if pyramid.target != Support::Native
+        || !native(&[Feature::VertexTextures, Feature::LevelRanges, Feature::DrawToLevel])
+    {
         Tier::Cpu
-    } else if native(&[Feature::Compute, Feature::Indirect]) && pyramid.storage.is_available() && verdicts.storage.is_available() {
+    } else if native(&[Feature::Compute, Feature::Indirect])
+        && pyramid.storage.is_available()
+        && verdicts.storage.is_available()
+    {
         Tier::Compute
     } else {
         Tier::Fragment
@@ -124,7 +129,8 @@ impl Culler {
     ) -> Result<Method, Error> {
         let most = device.caps().limits.texture_size;
         if !view_projection.is_finite() || size.iter().any(|edge| !(1..=most).contains(edge)) {
-            let problem = format!("it needs a finite matrix and 1 to {most} pixels each way, not {view_projection} and {size:?}");
+            let problem =
+                format!("it needs a finite matrix and 1 to {most} pixels each way, not {view_projection} and {size:?}");
             return Err(invalid("culler", problem));
         }
         let (method, view) = (Method::of(mode, self.best), View::new(view_projection, size));
@@ -190,6 +196,10 @@ impl Culler {
 
     fn cpu_counters(&self) -> Counters {
         let all = || vec![Verdict::Drawn; self.geometry.clusters().len()];
-        Counters::new(self.method, self.method.tier.map_or_else(all, |_| self.cpu.verdicts.clone()), &self.geometry.drawn)
+        Counters::new(
+            self.method,
+            self.method.tier.map_or_else(all, |_| self.cpu.verdicts.clone()),
+            &self.geometry.drawn,
+        )
     }
 }

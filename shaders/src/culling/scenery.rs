@@ -83,7 +83,8 @@ impl Scenery {
             device.create_group(textured(scenery_resolve::shader()).texture(3, shadow_map))?,
         ];
         let clusters = &culler.geometry.drawn;
-        let visibility = (culler.best != Tier::Cpu).then(|| VisibilityBuffer::new(device, targets, clusters)).transpose()?;
+        let visibility =
+            (culler.best != Tier::Cpu).then(|| VisibilityBuffer::new(device, targets, clusters)).transpose()?;
         let (pipelines, checked) = Default::default();
         Ok(Self { pipelines, sampler, groups, shadow_map, shadow_size, shadow_view: None, visibility, checked })
     }
@@ -105,7 +106,10 @@ impl Scenery {
         }
         if culler.method.tier.is_some() && culler.view.size != targets.size() {
             let (culled, drawn) = (culler.view.size, targets.size());
-            return Err(invalid("scenery", format!("it was culled for {culled:?} pixels, but the targets have {drawn:?}")));
+            return Err(invalid(
+                "scenery",
+                format!("it was culled for {culled:?} pixels, but the targets have {drawn:?}"),
+            ));
         }
         let outdoors = self.update_shadows(device, frame, targets, culler, ambience)?;
         let [forward_group, id_group, resolve_group] = self.groups;
@@ -151,10 +155,15 @@ impl Scenery {
         self.pipelines.get(device, stage, || {
             let desc = match stage {
                 Stage::Forward { collapse } => {
-                    PipelineDesc::new(scenery_forward::shader(scenery_forward::Variant { collapse })).target(targets.format())
+                    PipelineDesc::new(scenery_forward::shader(scenery_forward::Variant { collapse }))
+                        .target(targets.format())
                 }
-                Stage::Ids { collapse } => unshaded(collapse).vertex(entry::VS_IDS).fragment(entry::FS_IDS).target(ID_FORMAT),
-                Stage::Shadow => unshaded(false).vertex(entry::VS_SHADOW).fragment(entry::FS_SHADOW).target(SHADOW_FORMAT),
+                Stage::Ids { collapse } => {
+                    unshaded(collapse).vertex(entry::VS_IDS).fragment(entry::FS_IDS).target(ID_FORMAT)
+                }
+                Stage::Shadow => {
+                    unshaded(false).vertex(entry::VS_SHADOW).fragment(entry::FS_SHADOW).target(SHADOW_FORMAT)
+                }
             };
             with_streams(desc).depth(targets.depth_format())
         })
@@ -172,8 +181,8 @@ impl Scenery {
         // Casters reach well beyond the ball towards the sun, as hills at sunset do.
         let (range, size) = (4.0 * radius, self.shadow_size);
         let eye = ambience.shadow_center + sun * (range - radius);
-        let view_projection =
-            orthographic(-radius, radius, -radius, radius, 0.0, range) * look_at_mat4(eye, ambience.shadow_center, up_for(sun));
+        let view_projection = orthographic(-radius, radius, -radius, radius, 0.0, range)
+            * look_at_mat4(eye, ambience.shadow_center, up_for(sun));
         if self.shadow_view != Some(view_projection) {
             let depth = TextureDesc::new("shadow depth", targets.depth_format(), size, size).target_only();
             let depth = device.create_texture(depth)?;

@@ -143,7 +143,8 @@ impl SoftwarePyramid {
             let (mut left, mut right) = (u32::MAX, 0);
             for row in rows.start.max(tile_y * TILE)..rows.end.min((tile_y + 1) * TILE) {
                 let y = row as f32 + 0.5;
-                let (long, short) = (edge(top, bottom, y), if y < middle.y { edge(top, middle, y) } else { edge(middle, bottom, y) });
+                let (long, short) =
+                    (edge(top, bottom, y), if y < middle.y { edge(top, middle, y) } else { edge(middle, bottom, y) });
                 let span = (pixel(long.min(short), self.pixels.x), pixel(long.max(short), self.pixels.x));
                 spans[(row % TILE) as usize] = span;
                 (left, right) = (left.min(span.0), right.max(span.1));
@@ -171,7 +172,8 @@ impl SoftwarePyramid {
             let depth = |x: u32, y: u32| if x < size.x && y < size.y { below[(y * size.x + x) as usize] } else { 1.0 };
             let half = (size + 1) / 2;
             let texels = (0..half.element_product()).map(|at| (at % half.x * 2, at / half.x * 2));
-            let depths = texels.map(|(x, y)| depth(x, y).max(depth(x + 1, y)).max(depth(x, y + 1)).max(depth(x + 1, y + 1)));
+            let depths =
+                texels.map(|(x, y)| depth(x, y).max(depth(x + 1, y)).max(depth(x, y + 1)).max(depth(x + 1, y + 1)));
             self.levels.push((half.x, depths.collect()));
             size = half;
         }
@@ -191,7 +193,8 @@ mod tests {
     fn pyramid(quads: &[[Vec3; 4]]) -> SoftwarePyramid {
         let mut mesh = Mesh::default();
         for quad in quads {
-            let to_clip = |at: Vec3| ((at.truncate() / UVec2::from(SIZE).as_vec2() - 0.5) * vec2(2.0, -2.0)).extend(at.z);
+            let to_clip =
+                |at: Vec3| ((at.truncate() / UVec2::from(SIZE).as_vec2() - 0.5) * vec2(2.0, -2.0)).extend(at.z);
             let vertices = quad.map(|at| MeshVertex::new(to_clip(at), Vec3::Z, Vec2::ZERO)).to_vec();
             mesh.append(&Mesh { vertices, indices: vec![0, 1, 2, 0, 2, 3] });
         }

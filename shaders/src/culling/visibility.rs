@@ -26,7 +26,8 @@ impl VisibilityBuffer {
                 instances[cluster as usize].number = batch.vertices.start as f32;
             }
             if linked.replace(batch.vertices.start) != Some(batch.vertices.start) {
-                for [first, second, third] in clusters.triangles_of(batch).iter().map(|corners| corners.map(u32::from)) {
+                for [first, second, third] in clusters.triangles_of(batch).iter().map(|corners| corners.map(u32::from))
+                {
                     vertices[(batch.vertices.start + first) as usize][3] = second | third << 16;
                 }
             }

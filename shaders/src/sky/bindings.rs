@@ -8,8 +8,8 @@ use crate::wgsl::air::Medium;
 use crate::wgsl::sky::Observer;
 use std::sync::Arc;
 use tercet::{
-    Device, Error, Filter, Format, Group, GroupDesc, Material, Pass, Sampler, SamplerDesc, Shader, Texture, TextureDesc,
-    Work,
+    Device, Error, Filter, Format, Group, GroupDesc, Material, Pass, Sampler, SamplerDesc, Shader, Texture,
+    TextureDesc, Work,
 };
 
 const GROUP: u32 = 3;

@@ -12,7 +12,7 @@ mod harness;
 mod outline;
 mod profiles;
 mod reliability;
-mod surfaces;
 mod sky;
+mod surfaces;
 #[cfg(target_os = "linux")]
 mod windows;

@@ -24,7 +24,11 @@ fn height(ground: Vec2) -> f32 {
         + 14.0 * rolling(170.0, 1) * ramp(40.0, 260.0, distance)
         + 0.7 * rolling(17.0, 2);
     let mountains = ramp(1200.0, 4600.0, distance);
-    if mountains == 0.0 { near } else { near + tune("mh", 1150.0) * mountains * ridges(ground / tune("ms", 2300.0), tune("mseed", 30.0) as u32) }
+    if mountains == 0.0 {
+        near
+    } else {
+        near + tune("mh", 1150.0) * mountains * ridges(ground / tune("ms", 2300.0), tune("mseed", 30.0) as u32)
+    }
 }
 
 pub fn point(ground: Vec2) -> Vec3 {
@@ -34,7 +38,8 @@ pub fn point(ground: Vec2) -> Vec3 {
 /// How densely trees stand, from 0 to 1.
 pub fn woods(ground: Vec2) -> f32 {
     // The meadow runs down the slope ahead, which keeps the view open.
-    let meadow = ((ground - vec2(tune("mx", 4.0), tune("mz", -42.0))) / vec2(tune("mw", 30.0), tune("ml", 85.0))).length();
+    let meadow =
+        ((ground - vec2(tune("mx", 4.0), tune("mz", -42.0))) / vec2(tune("mw", 30.0), tune("ml", 85.0))).length();
     ramp(0.95, 1.2, meadow) * ramp(0.72, 0.5, swell(ground.x / 110.0, ground.y / 110.0, 3))
 }
 

@@ -33,7 +33,8 @@ impl Canvas {
             let Vec2 { x, y } = from.lerp(to, share);
             let radius = 0.6 + 0.25 * EDGE as f32 * width * (1.0 - share);
             for row in (y - radius).round() as usize..(y + radius).round() as usize {
-                self.0[row * EDGE..][(x - radius).round() as usize..(x + radius).round() as usize].fill([grey, grey, grey, 255]);
+                self.0[row * EDGE..][(x - radius).round() as usize..(x + radius).round() as usize]
+                    .fill([grey, grey, grey, 255]);
             }
         }
     }

@@ -40,11 +40,22 @@ impl Outdoors {
             geometry,
             albedo: leaves::texture(device)?,
             shadow_size: 2048,
-            ambience: Ambience { shadow_center, shadow_radius: tune("sr", 330.0), haze_height: tune("hz", 350.0), translucency: tune("tr", 0.5), ..Ambience::default() },
-            camera: Camera::new(eye, eye + vec3(tune("lx", 0.0), tune("ly", 0.0), -12.0)).fov_y(44f32.to_radians()).clip(0.8, 14_000.0),
+            ambience: Ambience {
+                shadow_center,
+                shadow_radius: tune("sr", 330.0),
+                haze_height: tune("hz", 350.0),
+                translucency: tune("tr", 0.5),
+                ..Ambience::default()
+            },
+            camera: Camera::new(eye, eye + vec3(tune("lx", 0.0), tune("ly", 0.0), -12.0))
+                .fov_y(44f32.to_radians())
+                .clip(0.8, 14_000.0),
             day: Day { sun_elevation: 19.0, sun_azimuth: 68.0, exposure: 1.2, mist: 0.45 },
             clouds: Clouds { bottom: 1500.0, top: 4200.0, coverage: 0.42, ..Clouds::default() },
-            presets: vec![Preset::new("dusk", &[("sun_elevation", &[6.0]), ("sun_azimuth", &[25.0]), ("mist", &[0.9])])],
+            presets: vec![Preset::new(
+                "dusk",
+                &[("sun_elevation", &[6.0]), ("sun_azimuth", &[25.0]), ("mist", &[0.9])],
+            )],
             culling: Some(Culling::default()),
         };
         Self::new(device, targets, landscape, sky)
@@ -69,7 +80,8 @@ fn add_trees(geometry: &mut Geometry) -> Result<(), Error> {
         let (size, girth) = (between(&mut rng, 0.7, 1.4), between(&mut rng, 0.9, 1.15));
         let turn = Quat::from_rotation_y(TAU * rng.f32());
         let place = Mat4::from_scale_rotation_translation(vec3(girth, 1.0, girth) * size, turn, land::point(ground));
-        stands[usize::from(is_birch)][usize::from(ground.length() < DETAILED_WITHIN)].push(Instance::new(place).tint(tint));
+        stands[usize::from(is_birch)][usize::from(ground.length() < DETAILED_WITHIN)]
+            .push(Instance::new(place).tint(tint));
         planted += 1;
     }
 

@@ -96,7 +96,8 @@ impl Outdoors {
     pub fn frame(&self, shot: &Shot) -> Frame {
         let mut frame = shot.frame();
         frame.weather = self.weather;
-        frame.light = self.air.light(Air::sun_direction(self.day.sun_elevation, self.day.sun_azimuth), shot.camera.eye.y);
+        frame.light =
+            self.air.light(Air::sun_direction(self.day.sun_elevation, self.day.sun_azimuth), shot.camera.eye.y);
         // As an eye does, it makes up for only part of the loss, so that dusk still looks like dusk.
         let brightness = frame.light.ambient.dot(vec3(0.2126, 0.7152, 0.0722)).max(1e-3);
         frame.exposure = self.day.exposure * (0.15 / brightness).powf(0.7);
@@ -137,8 +138,12 @@ impl Scene for Outdoors {
 
     fn parameters(&mut self) -> Vec<(&'static str, &mut dyn Parameters)> {
         let culling = self.culling.as_mut().map(|culling| ("culler", culling as &mut dyn Parameters));
-        let sky: [(_, &mut dyn Parameters); 4] =
-            [("day", &mut self.day), ("clouds", &mut self.clouds), ("air", &mut self.air), ("weather", &mut self.weather)];
+        let sky: [(_, &mut dyn Parameters); 4] = [
+            ("day", &mut self.day),
+            ("clouds", &mut self.clouds),
+            ("air", &mut self.air),
+            ("weather", &mut self.weather),
+        ];
         culling.into_iter().chain(sky).collect()
     }
 

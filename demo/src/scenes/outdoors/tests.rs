@@ -45,7 +45,10 @@ fn the_forest_matches_in_every_mode_and_hi_z_rejects_a_fifth() {
     assert_match("forest", |device, targets| {
         let mut scene = Outdoors::forest(device, targets, small_sky())?;
         let culled = picture(device, targets, &mut scene)?;
-        ensure!(scene.counters(device).iter().any(|(name, _)| *name == "rejected by Hi-Z"), "the panel has no counters");
+        ensure!(
+            scene.counters(device).iter().any(|(name, _)| *name == "rejected by Hi-Z"),
+            "the panel has no counters"
+        );
         // Smaller scenes try every mode on every backend. This one is slow to draw without a GPU.
         if device.caps().backend() == BackendKind::Vulkan {
             for mode in [0.0, 1.0, 2.0] {

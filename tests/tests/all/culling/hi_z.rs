@@ -46,7 +46,8 @@ fn leaves_hide_nothing_and_neither_does_flat_ground_under_grass() {
     let in_place = [block(Vec3::ZERO, Vec3::ONE)];
     geometry.add(&ground.clone().painted(Vec3::ZERO), &in_place).unwrap();
     geometry.add_occluder(&ground, &in_place, Fit::Exact).unwrap();
-    let tuft = |index: u8| block(vec3(f32::from(index % 10) - 4.5, 0.1, -8.0 * f32::from(index / 10) - 5.0), Vec3::splat(0.2));
+    let tuft =
+        |index: u8| block(vec3(f32::from(index % 10) - 4.5, 0.1, -8.0 * f32::from(index / 10) - 5.0), Vec3::splat(0.2));
     geometry.add_foliage(&cube().painted(Vec3::Y), &(0..100).map(tuft).collect::<Vec<_>>()).unwrap();
     geometry.add_foliage(&cube().painted(Vec3::Y), &[block(vec3(0.0, 2.0, -4.0), vec3(4.0, 4.0, 0.01))]).unwrap();
     let mut fruit = cube().painted(Vec3::X);
@@ -65,7 +66,13 @@ fn leaves_hide_nothing_and_neither_does_flat_ground_under_grass() {
 
         let (targets, output) = (Targets::new(device, [EDGE; 2])?, target(device, Format::Rgba8Unorm, [EDGE; 2])?);
         let leaf = device.create_texture_with(TextureDesc::new("leaf", Format::Rgba8Unorm, 16, 16), &leaf)?;
-        Scenery::new(device, &targets, &culler, leaf, 16)?.draw(device, &frame, &targets, &culler, &Ambience::default())?;
+        Scenery::new(device, &targets, &culler, leaf, 16)?.draw(
+            device,
+            &frame,
+            &targets,
+            &culler,
+            &Ambience::default(),
+        )?;
         Composite::new(device, Format::Rgba8Unorm)?.draw(device, &frame, &targets, None, output)?;
         let picture = Picture::read(device, output)?;
         let (through, beside) = (picture.pixel(128, 120), picture.pixel(20, 120));

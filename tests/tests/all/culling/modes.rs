@@ -8,7 +8,9 @@ use tercet::glam::{Mat4, Vec2, Vec3, vec3};
 use tercet::{BackendKind, Device, Feature, Format, Parameters, PassDesc, PipelineDesc, Place, Texture, TextureDesc};
 use tercet_parity::{Difference, Picture};
 use tercet_shaders::composite::Composite;
-use tercet_shaders::culling::{Ambience, Bounds, Counters, CullMode, Culler, Fit, Geometry, Instance, Scenery, Verdict};
+use tercet_shaders::culling::{
+    Ambience, Bounds, Counters, CullMode, Culler, Fit, Geometry, Instance, Scenery, Verdict,
+};
 use tercet_shaders::mesh::Mesh;
 use tercet_shaders::{Camera, Frame, Targets, Tier};
 
@@ -92,9 +94,13 @@ fn expect_counters(counters: &Counters, geometry: &Geometry, matrix: Mat4) -> Re
 
 fn expect_each_texel_to_be_the_farthest_in_its_footprint(device: &mut Device, pyramid: Texture) -> Result<()> {
     let desc = device.texture_desc(pyramid)?.clone();
-    let mut read = |level| Ok::<Vec<f32>, tercet::Error>(bytemuck::pod_collect_to_vec(&device.read_texture(pyramid.level(level))?));
+    let mut read = |level| {
+        Ok::<Vec<f32>, tercet::Error>(bytemuck::pod_collect_to_vec(&device.read_texture(pyramid.level(level))?))
+    };
     let (pixels, [width, _, _]) = (read(0)?, desc.level_size(0));
-    ensure!(pixels.contains(&1.0) && pixels.iter().any(|&depth| depth < 1.0) && desc.level_size(desc.levels - 1) == [1; 3]);
+    ensure!(
+        pixels.contains(&1.0) && pixels.iter().any(|&depth| depth < 1.0) && desc.level_size(desc.levels - 1) == [1; 3]
+    );
     for level in 1..desc.levels {
         let [columns, rows, _] = desc.level_size(level);
         let mut expected = vec![0f32; (columns * rows) as usize];
@@ -139,7 +145,10 @@ fn no_mode_rejects_a_cluster_that_owns_a_pixel() {
                 let (picture, counters) = (device.read_texture(output)?, culler.wait_counters(device)?);
                 let (expected, owners) = forward.get_or_insert_with(|| {
                     let numbers: Vec<u32> = bytemuck::pod_collect_to_vec(&picture);
-                    (picture.clone(), numbers.iter().filter_map(|number| number.checked_sub(1)).collect::<BTreeSet<_>>())
+                    (
+                        picture.clone(),
+                        numbers.iter().filter_map(|number| number.checked_sub(1)).collect::<BTreeSet<_>>(),
+                    )
                 });
                 let lost = owners.iter().find(|&&cluster| counters.verdicts[cluster as usize] != Verdict::Drawn);
                 ensure!(!owners.is_empty() && lost.is_none(), "camera {index}, {method}: cluster {lost:?} is rejected");
@@ -170,7 +179,8 @@ fn scenery_looks_the_same_in_every_mode_and_follows_every_parameter() {
     let stripes: Vec<u8> = (0..64).flat_map(|at| [255 - 16 * (at % 8), 255 - 16 * (at / 8), 255, 255]).collect();
     assert_alike(&on_every_backend(|device| {
         let (targets, output) = (Targets::new(device, size)?, target(device, Format::Rgba8Unorm, size)?);
-        let albedo = device.create_texture_with(TextureDesc::new("stripes", Format::Rgba8Unorm, 8, 8).mipmaps(), &stripes)?;
+        let albedo =
+            device.create_texture_with(TextureDesc::new("stripes", Format::Rgba8Unorm, 8, 8).mipmaps(), &stripes)?;
         let mut culler = Culler::new(device, geometry.clone())?;
         let mut scenery = Scenery::new(device, &targets, &culler, albedo, 128)?;
         let mut composite = Composite::new(device, Format::Rgba8Unorm)?;
@@ -188,7 +198,8 @@ fn scenery_looks_the_same_in_every_mode_and_follows_every_parameter() {
 
         for field in usual.fields() {
             let mut changed = usual;
-            let values: Vec<_> = usual.get(&field.name)?.iter().map(|&value| if value == 0.0 { 9.0 } else { 2.0 * value }).collect();
+            let values: Vec<_> =
+                usual.get(&field.name)?.iter().map(|&value| if value == 0.0 { 9.0 } else { 2.0 * value }).collect();
             changed.set(&field.name, &values)?;
             ensure!(draw(CullMode::CpuClusters, &changed)? != forward, "`{}` changes nothing", field.name);
         }

@@ -102,8 +102,10 @@ fn the_cpu_model_has_the_reference_values() -> Result<()> {
 #[test]
 fn the_tables_and_phase_functions_have_the_reference_values() {
     let at = |function: &str, (height, angle, _): (f32, f32, _)| format!("{function}({height:?}, {:?})", mu(angle));
-    let views = RADIANCE.map(|(_, view, around, _)| format!("clear_sky(vec3f{:?})", <(f32, f32, f32)>::from(direction(view, around))));
-    let rest = ["phase_integrals()", "phases(1.0)", "phases(-1.0)", "round_trips()", "abs(sky_view_ray(vec2f(0.0, 0.3)))"];
+    let views = RADIANCE
+        .map(|(_, view, around, _)| format!("clear_sky(vec3f{:?})", <(f32, f32, f32)>::from(direction(view, around))));
+    let rest =
+        ["phase_integrals()", "phases(1.0)", "phases(-1.0)", "round_trips()", "abs(sky_view_ray(vec2f(0.0, 0.3)))"];
     let expressions = (TRANSMITTANCE.map(|row| at("transmittance", row)).into_iter())
         .chain(BOUNCES.into_iter().flat_map(|row| [at("tabled_bounces", row), at("analytic_bounces", row)]))
         .chain(rest.map(String::from))

@@ -42,7 +42,10 @@ fn clouds_cover_the_sky_and_drift(rig: &mut Rig) -> Result<[Picture; 2]> {
         rig.clouds = Some(Clouds { coverage, ..Clouds::default() });
         covered.push(Difference::between(&rig.picture()?, &clear).outliers);
     }
-    ensure!(covered[..2] == [0.0; 2] && covered[2] > 15.0 && covered[3] > covered[2], "{covered:?} percent are covered");
+    ensure!(
+        covered[..2] == [0.0; 2] && covered[2] > 15.0 && covered[3] > covered[2],
+        "{covered:?} percent are covered"
+    );
 
     rig.clouds = Some(Clouds::default());
     let day = rig.picture()?;
@@ -88,7 +91,8 @@ fn a_uniform_slab_has_the_reference_values(rig: &mut Rig, probe: &Probe) -> Resu
         let values = rig.probe(probe, pipeline)?;
         // Half a code is another hundredth of either value.
         let share = if rig.targets.is_encoded() { 0.02 } else { 0.01 };
-        let is_right = (values[0] / 0.812942).abs_diff_eq(Vec3::ONE, share) && (values[1].x / 0.201897 - 1.0).abs() < share;
+        let is_right =
+            (values[0] / 0.812942).abs_diff_eq(Vec3::ONE, share) && (values[1].x / 0.201897 - 1.0).abs() < share;
         ensure!(is_right, "{view_steps} steps give {values:?}");
     }
 

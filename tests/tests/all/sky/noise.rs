@@ -23,7 +23,8 @@ pub fn atlas_probe() -> Probe {
         @group(0) @binding(0) var atlas: texture_2d<f32>;
         @group(0) @binding(1) var linear: sampler;";
     let shape = format!("vec4f({EDGE}, {COLUMNS}, vec2f(1.0 / {}.0))", COLUMNS * TILE);
-    let sample = |point: Vec3| format!("vec3f(sample_atlas(atlas, linear, {shape}, vec3f{:?}))", <(f32, f32, f32)>::from(point));
+    let sample =
+        |point: Vec3| format!("vec3f(sample_atlas(atlas, linear, {shape}, vec3f{:?}))", <(f32, f32, f32)>::from(point));
     Probe::new(declarations, points().map(sample))
 }
 
@@ -60,7 +61,10 @@ fn expect_no_seam(voxels: &[u8]) -> Result<()> {
         };
         let inside = (1..edge).map(|slice| change(slice - 1, slice)).max().unwrap();
         let (seam, unrelated) = (change(edge - 1, 0), change(edge / 3, 0));
-        ensure!(seam <= inside && 2 * unrelated > 3 * inside, "{seam} at the seam, {inside} inside, {unrelated} far apart");
+        ensure!(
+            seam <= inside && 2 * unrelated > 3 * inside,
+            "{seam} at the seam, {inside} inside, {unrelated} far apart"
+        );
     }
     Ok(())
 }

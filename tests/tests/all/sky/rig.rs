@@ -4,7 +4,9 @@ use anyhow::{Result, ensure};
 use std::path::Path;
 use std::sync::Arc;
 use tercet::glam::{Vec3, vec3};
-use tercet::{Device, Format, Material, Parameters, Pass, PassDesc, Pipeline, PipelineDesc, Shader, Texture, TextureDesc};
+use tercet::{
+    Device, Format, Material, Parameters, Pass, PassDesc, Pipeline, PipelineDesc, Shader, Texture, TextureDesc,
+};
 use tercet_parity::{Difference, Picture, Tolerance};
 use tercet_shader_compiler::Compiler;
 use tercet_shaders::atmosphere::Air;
@@ -36,7 +38,8 @@ pub struct Probe {
 
 impl Probe {
     pub fn new(declarations: &str, expressions: impl IntoIterator<Item = String>) -> Self {
-        let cases: Vec<_> = (0..).zip(expressions).map(|(row, text)| format!("if row == {row} {{ v = {text}; }}")).collect();
+        let cases: Vec<_> =
+            (0..).zip(expressions).map(|(row, text)| format!("if row == {row} {{ v = {text}; }}")).collect();
         let source = format!(
             "import tercet_shaders::shading::{{depth::pack_depth, fullscreen::vs_fullscreen}};
             {declarations}
