@@ -132,7 +132,7 @@ fn limits(gl: &Gl, has: &Has) -> Limits {
     limits.texture_size = has.texture_size.min(get(glow::MAX_RENDERBUFFER_SIZE));
     limits.cube_size = get(glow::MAX_CUBE_MAP_TEXTURE_SIZE);
     // An attribute that ES 2 converts can grow from 4 bytes to 16.
-    limits.buffer_size = crate::MOST_BYTES as u64 / if has.v3 { 1 } else { 4 };
+    limits.buffer_size = crate::MOST_BYTES as u64 / if has.v3() { 1 } else { 4 };
     limits.color_targets = 1;
     if has.draw_buffers {
         limits.color_targets =

@@ -44,31 +44,6 @@ pub fn draw(args: &Args, entry: &Entry, file: &Path) -> Result<()> {
     let mut device = open(args)?;
     let mut studio = prepare(args, &mut device, entry)?;
     picture(args, &mut device, &mut studio, entry)?.save(file)?;
-    if let Ok(inbox) = std::env::var("T_INBOX") {
-        // TUNE
-        let mut reload = tercet::HotReload::new()?;
-        loop {
-            for done in reload.poll(&mut device) {
-                println!("reloaded {} {:?}", done.material, done.error);
-            }
-            std::thread::sleep(std::time::Duration::from_millis(300));
-            let Ok(text) = std::fs::read_to_string(&inbox) else { continue };
-            for line in text.lines() {
-                let mut words = line.split(' ');
-                let name = words.next().unwrap();
-                if name == "quit" {
-                    std::fs::remove_file(&inbox)?;
-                    return Ok(());
-                }
-                let set: Vec<_> = words.filter_map(|word| settings::parse(word).ok()).collect();
-                if let Err(e) = settings::apply(studio.scene(&mut device, entry)?, &set) {
-                    println!("{e}");
-                }
-                picture(args, &mut device, &mut studio, entry)?.save(name)?;
-            }
-            std::fs::remove_file(&inbox)?;
-        }
-    }
     let adapter = &device.caps().adapter;
     println!("{} on {} ({}): {}", entry.name, adapter.backend, adapter.name, file.display());
     for (name, value) in studio.scene(&mut device, entry)?.counters(&mut device) {

@@ -215,8 +215,9 @@ mod tests {
         for row in depths.chunks(*width as usize).take(27) {
             for (x, &depth) in row.iter().enumerate() {
                 let expected = match x {
-                    0..5 => 0.2,
-                    5..12 | 13..25 => 0.3,
+                    0..=4 => 0.2,
+                    12 => 1.0,
+                    5..25 => 0.3,
                     _ => 1.0,
                 };
                 assert!((depth - expected).abs() < 1e-6, "tile {x} is at {depth}");
