@@ -10,12 +10,22 @@ use tercet_shaders::{Camera, Frame, Targets};
 pub struct Entry {
     pub name: &'static str,
     pub create: fn(&mut Device, &Targets) -> Result<Box<dyn Scene>>,
+    /// Why ES 2 is held to wider limits, if it is.
+    pub es2_approximates: Option<&'static str>,
 }
 
 impl Entry {
     pub fn named(name: &str) -> Result<&'static Self> {
         let names = || SCENES.iter().map(|entry| entry.name).collect::<Vec<_>>().join(", ");
         SCENES.iter().find(|entry| entry.name == name).ok_or_else(|| anyhow!("the scenes are {}", names()))
+    }
+
+    /// Compares the backends within this scene's limits.
+    #[cfg(not(target_family = "wasm"))]
+    pub fn comparison(&self) -> tercet_parity::Scene {
+        let limits = self.es2_approximates.map(|reason| tercet_parity::Tolerance::new(2.0, 3.0, reason));
+        let scene = tercet_parity::Scene::new(self.name);
+        limits.into_iter().fold(scene, |scene, limits| scene.tolerance_on(tercet::BackendKind::Gles2, limits))
     }
 }
 

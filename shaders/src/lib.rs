@@ -43,3 +43,4 @@ pub use frame::{Camera, Frame, Light, Weather};
 pub use kernel::Tier;
 pub use surroundings::Surroundings;
 pub use targets::Targets;
+pub use textures::square_texture;

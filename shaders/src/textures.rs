@@ -2,6 +2,7 @@
 
 use crate::noise::{fractal, normal_map, worley_gap};
 use std::sync::LazyLock;
+use tercet::glam::Vec4;
 use tercet::{Device, Error, Filter, Format, Sampler, SamplerDesc, Texture, TextureDesc, Wrap};
 
 pub(crate) static RIPPLES: LazyLock<Vec<u8>> = LazyLock::new(|| normal_map(&fractal(512, 4, 4, 7), 110.0));
@@ -20,10 +21,25 @@ pub(crate) static CAUSTICS: LazyLock<Vec<u8>> = LazyLock::new(|| {
     (0..SIZE * SIZE).flat_map(texel).collect()
 });
 
-/// A square RGBA8 texture with mip levels.
-pub(crate) fn square(device: &mut Device, label: &'static str, texels: &[u8]) -> Result<Texture, Error> {
-    let size = (texels.len() / 4).isqrt() as u32;
-    device.create_texture_with(TextureDesc::new(label, Format::Rgba8Unorm, size, size).mipmaps().retained(), texels)
+/// A square RGBA8 texture whose edge is a power of two, with mip levels that are the same on every device.
+///
+/// Drivers round generated levels as they like, and a normal map shows a drift of one code at grazing angles.
+pub fn square_texture(device: &mut Device, label: &'static str, texels: &[u8]) -> Result<Texture, Error> {
+    let mut edge = (texels.len() / 4).isqrt().next_power_of_two();
+    let desc = TextureDesc::new(label, Format::Rgba8Unorm, edge as u32, edge as u32);
+    let texture = device.create_texture(desc.mipmaps().retained())?;
+    device.write_texture(texture, texels).inspect_err(|_| _ = device.destroy(texture))?;
+    let mut exact: Vec<Vec4> = texels.as_chunks().0.iter().map(|texel| texel.map(f32::from).into()).collect();
+    for level in 1..=edge.ilog2() {
+        let mean = |at: usize| 0.25 * (exact[at] + exact[at + 1] + exact[at + edge] + exact[at + edge + 1]);
+        let rows = (0..edge * edge).step_by(2 * edge);
+        exact = rows.flat_map(|row| (row..row + edge).step_by(2)).map(mean).collect();
+        edge /= 2;
+        let bytes: Vec<u8> =
+            exact.iter().flat_map(|texel| texel.to_array().map(|lane| lane.round_ties_even() as u8)).collect();
+        device.write_texture(texture.level(level), &bytes)?;
+    }
+    Ok(texture)
 }
 
 pub(crate) fn tiling_sampler(device: &mut Device) -> Result<Sampler, Error> {

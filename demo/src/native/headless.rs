@@ -56,7 +56,7 @@ pub fn draw(args: &Args, entry: &Entry, file: &Path) -> Result<()> {
 pub fn compare(args: &Args, entries: &[Entry], folder: &Path) -> Result<bool> {
     let mut passed = true;
     for entry in entries {
-        let scene = tercet_parity::Scene::new(entry.name).device(args.device().validation(true));
+        let scene = entry.comparison().device(args.device().validation(true));
         let mut settings_fit = Ok(());
         let case = scene.command(command(args, entry)).draw(|device| {
             let mut studio = Studio::new(device).map_err(cause)?;

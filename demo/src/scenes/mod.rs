@@ -14,24 +14,21 @@ use crate::Entry;
 pub use outdoors::Outdoors;
 use tercet_shaders::sky::SkyDesc;
 
+const CLOUDS: &str = "ES 2 filters the clouds' noise in the shader, more finely than GPUs do";
+const FOREST: &str = "ES 2 filters the clouds' noise in the shader, and cuts leaves out without the visibility buffer";
+
 pub const SCENES: &[Entry] = &[
-    Entry { name: "oil-slick", create: oil_slick::create },
-    Entry { name: "water", create: water::create },
-    Entry { name: "outline", create: outline::create },
+    Entry { name: "oil-slick", create: oil_slick::create, es2_approximates: None },
+    Entry { name: "water", create: water::create, es2_approximates: None },
+    Entry { name: "outline", create: outline::create, es2_approximates: None },
     Entry {
         name: "sky",
-        create: |device, targets| {
-            Ok(Box::new(Outdoors::sky(device, targets, SkyDesc::new().noise_edge(relief::tune("ne", 128.0) as u32))?))
-        },
+        create: |device, targets| Ok(Box::new(Outdoors::sky(device, targets, SkyDesc::new())?)),
+        es2_approximates: Some(CLOUDS),
     },
     Entry {
         name: "forest",
-        create: |device, targets| {
-            Ok(Box::new(Outdoors::forest(
-                device,
-                targets,
-                SkyDesc::new().noise_edge(relief::tune("ne", 128.0) as u32),
-            )?))
-        },
+        create: |device, targets| Ok(Box::new(Outdoors::forest(device, targets, SkyDesc::new())?)),
+        es2_approximates: Some(FOREST),
     },
 ];

@@ -13,6 +13,8 @@ use tercet_shaders::mesh::Mesh;
 use tercet_shaders::outline::{Lines, Outline};
 use tercet_shaders::{Camera, Targets};
 
+/// Metres between sheets that lie on each other, which 16 bits of depth still tell apart.
+const LAYER: f32 = 0.003;
 const SUN: Vec3 = vec3(2.5, 2.05, 1.4);
 const AMBIENT: Vec3 = vec3(0.50, 0.52, 0.66);
 
@@ -72,7 +74,7 @@ pub fn create(device: &mut Device, targets: &Targets) -> Result<Box<dyn Scene>> 
 
 impl Scene for Room {
     fn camera(&self) -> Camera {
-        Camera::new(vec3(6.3, 3.1, 6.9), vec3(1.7, 0.85, 1.3)).fov_y(25f32.to_radians())
+        Camera::new(vec3(6.3, 3.1, 6.9), vec3(1.7, 0.85, 1.3)).fov_y(25f32.to_radians()).clip(1.5, 60.0)
     }
 
     fn parameters(&mut self) -> Vec<(&'static str, &mut dyn Parameters)> {
@@ -100,7 +102,7 @@ impl Scene for Room {
 
 /// A flat disc that faces up. Stacked a millimetre apart, such discs differ only in their ids.
 fn disc(radius: f32, layer: f32) -> Mesh {
-    Mesh::lathe(&[(radius, 0.001 * layer), (0.0, 0.001 * layer)], 48)
+    Mesh::lathe(&[(radius, LAYER * layer), (0.0, LAYER * layer)], 48)
 }
 
 fn on_wall(flat: Mesh, x: f32, y: f32) -> Mesh {
@@ -126,7 +128,7 @@ fn walls() -> Parts {
 }
 
 fn pictures() -> Parts {
-    let sheet = |width, height, layer: f32| Mesh::plane(vec2(width, height)).transformed(at(0.0, 0.001 * layer, 0.0));
+    let sheet = |width, height, layer: f32| Mesh::plane(vec2(width, height)).transformed(at(0.0, LAYER * layer, 0.0));
     vec![
         (on_wall(sheet(1.15, 0.75, 2.0), -0.3, 0.0), CREAM),
         (on_wall(sheet(1.0, 0.6, 4.0), -0.3, 0.0), SKY_BLUE),

@@ -4,7 +4,7 @@ use anyhow::Result;
 use fastrand::Rng;
 use std::f32::consts::FRAC_PI_2;
 use tercet::glam::{Mat4, Vec2, Vec3, Vec4, vec2, vec3};
-use tercet::{Device, Format, Texture, TextureDesc};
+use tercet::{Device, Texture};
 use tercet_shaders::lit::{Lit, Maps};
 use tercet_shaders::mesh::{Mesh, MeshVertex};
 use tercet_shaders::noise::{fractal, normal_map};
@@ -82,8 +82,7 @@ pub fn picture(device: &mut Device, texel: impl Fn(Vec2, usize) -> Vec4) -> Resu
 }
 
 pub fn texture(device: &mut Device, bytes: &[u8]) -> Result<Texture> {
-    let desc = TextureDesc::new("generated", Format::Rgba8Unorm, TEXELS as u32, TEXELS as u32).mipmaps();
-    Ok(device.create_texture_with(desc, bytes)?)
+    Ok(tercet_shaders::square_texture(device, "generated", bytes)?)
 }
 
 /// The mottle and bumps of stone.

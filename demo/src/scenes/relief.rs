@@ -4,11 +4,6 @@ use tercet::glam::{FloatExt, Vec2, Vec3, vec3};
 use tercet_shaders::mesh::{Mesh, MeshVertex};
 use tercet_shaders::noise::random;
 
-pub fn tune(name: &str, default: f32) -> f32 {
-    thread_local!(static ALL: std::collections::BTreeMap<String, f32> = std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("T_")?.to_owned(), v.parse().ok()?))).collect());
-    ALL.with(|all| all.get(name).copied().unwrap_or(default))
-}
-
 /// Smooth noise from -1 to 1, with features about one unit across.
 pub fn swell(x: f32, y: f32, seed: u32) -> f32 {
     let (column, row) = (x.floor(), y.floor());

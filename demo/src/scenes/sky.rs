@@ -2,7 +2,7 @@
 
 use super::outdoors::{Day, Landscape, Outdoors};
 use super::props::ramp;
-use super::relief::{disc, ridges, swell, tune};
+use super::relief::{disc, ridges, swell};
 use crate::Preset;
 use anyhow::Result;
 use tercet::glam::{Vec2, Vec3Swizzles, vec3};
@@ -17,8 +17,7 @@ const RADIUS: f32 = 16_000.0;
 /// The hills stay below the clouds, which are drawn behind everything.
 fn height(ground: Vec2) -> f32 {
     let distance = ground.length();
-    ridges(ground / tune("hs", 2600.0), tune("hseed", 20.0) as u32)
-        * (120.0 + tune("hh", 480.0) * ramp(1500.0, 12_000.0, distance))
+    ridges(ground / 2600.0, 20) * (120.0 + 480.0 * ramp(1500.0, 12_000.0, distance))
 }
 
 impl Outdoors {
@@ -32,15 +31,13 @@ impl Outdoors {
         }
         let mut geometry = Geometry::new();
         geometry.add(&hills, &[Instance::IN_PLACE])?;
-        let eye = vec3(0.0, tune("ey", 260.0), 0.0);
+        let eye = vec3(0.0, 260.0, 0.0);
         let landscape = Landscape {
             geometry,
             albedo: device.create_texture_with(TextureDesc::new("white", Format::Rgba8Unorm, 1, 1), &[255; 4])?,
             shadow_size: 512,
             ambience: Ambience { shadow_radius: RADIUS, haze_height: 600.0, ..Ambience::default() },
-            camera: Camera::new(eye, eye + vec3(0.0, tune("up", 13.0), -40.0))
-                .fov_y(52f32.to_radians())
-                .clip(20.0, 2.0 * RADIUS),
+            camera: Camera::new(eye, eye + vec3(0.0, 13.0, -40.0)).fov_y(52f32.to_radians()).clip(20.0, 2.0 * RADIUS),
             day: Day { sun_azimuth: 24.0, mist: 0.22, ..Day::default() },
             clouds: Clouds::default(),
             presets: vec![

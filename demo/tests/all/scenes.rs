@@ -2,12 +2,8 @@
 
 use anyhow::Result;
 use tercet::{Device, DeviceDesc, Field, Setting};
-use tercet_demo::{Entry, SCENES, Studio, settings};
-use tercet_parity::{Difference, Effect, Picture, Scene};
-
-fn entry(name: &str) -> &'static Entry {
-    SCENES.iter().find(|entry| entry.name == name).unwrap()
-}
+use tercet_demo::{Entry, Studio, settings};
+use tercet_parity::{Difference, Effect, Picture};
 
 fn draw(device: &mut Device, studio: &mut Studio, entry: &Entry, size: [u32; 2], with: &[Setting]) -> Result<Picture> {
     let scene = studio.scene(device, entry)?;
@@ -35,8 +31,8 @@ fn moved(field: &Field, now: &[f64]) -> Vec<f64> {
 /// The scene is compared on every backend. Its parameters are swept on one, or with `TERCET_LONG` on all.
 fn check(name: &str, needs: fn(&str) -> Option<&'static str>) {
     const SMALL: [u32; 2] = [64, 36];
-    let entry = entry(name);
-    let case = Scene::new(name).draw(|device| {
+    let entry = Entry::named(name).unwrap();
+    let case = entry.comparison().draw(|device| {
         let studio = &mut Studio::new(device)?;
         let picture = draw(device, studio, entry, [320, 180], &[])?;
         if device.caps().backend() != tercet::BackendKind::Gles2 && std::env::var_os("TERCET_LONG").is_none() {
@@ -80,7 +76,7 @@ fn check(name: &str, needs: fn(&str) -> Option<&'static str>) {
 fn oil_slick() {
     check("oil-slick", |parameter| match parameter {
         "env_color" => Some("cubemap=false"),
-        "shininess" => Some("blinn_phong=true sun_azimuth=-15"),
+        "shininess" => Some("blinn_phong=true sun_elevation=35 sun_azimuth=0"),
         "ripple_strength" | "wind_speed" | "wind_direction" => Some("rain=1"),
         "attenuation_color" | "thickness" | "depth" => {
             Some("transmission=1 attenuation_color=0.8,0.5,0.2 attenuation_distance=0.02")

@@ -45,7 +45,7 @@ impl Desktop {
     }
 
     fn until<T>(&mut self, what: &str, mut look: impl FnMut(&mut Self) -> Result<Option<T>>) -> Result<T> {
-        let deadline = Instant::now() + Duration::from_secs(120);
+        let deadline = Instant::now() + Duration::from_secs(60);
         loop {
             let has_ended = self.demo.0.try_wait()?.is_some();
             match look(self)? {
@@ -129,8 +129,10 @@ fn it_keeps_its_settings_through_every_backend_takes_input_and_closes() -> Resul
         // The two backends' pictures stand side by side, under their names.
         desktop.until("both pictures", |desktop| {
             let size = [picture.width() / 2, picture.height() / 2];
-            let is_lit =
-                |left| -> Result<bool> { Ok(desktop.capture(window, left, size)?.pixel(40, 50) > [40, 0, 0, 0]) };
+            let is_lit = |left| -> Result<bool> {
+                let shown = desktop.capture(window, left, size)?;
+                Ok((0..size[0]).any(|x| shown.pixel(x, 50)[0] > 128))
+            };
             Ok((is_single || is_lit(PANEL)? && is_lit(PANEL + size[0])?).then_some(()))
         })?;
     }

@@ -82,8 +82,8 @@ impl Lit {
             pipelines: Pipelines::default(),
             surroundings: SurroundingsGroup::new(device, lit::shader(Variant::default()))?,
             sampler: textures::tiling_sampler(device)?,
-            white: textures::square(device, "white", &[255; 4])?,
-            level: textures::square(device, "level", &[128, 128, 255, 255])?,
+            white: textures::square_texture(device, "white", &[255; 4])?,
+            level: textures::square_texture(device, "level", &[128, 128, 255, 255])?,
             maps: Vec::new(),
         };
         lit.maps(device, None, None)?;

@@ -88,7 +88,7 @@ impl Oil {
             wet_pipelines: Pipelines::default(),
             wet_surroundings: SurroundingsGroup::new(device, wet_zone::shader(wet_zone::Variant::default()))?,
             sampler: textures::tiling_sampler(device)?,
-            ripples: textures::square(device, "no ripples", &[128, 128, 255, 255])?,
+            ripples: textures::square_texture(device, "no ripples", &[128, 128, 255, 255])?,
             group: GroupCache::default(),
         })
     }
@@ -104,7 +104,7 @@ impl Oil {
     ) -> Result<(), Error> {
         self.draw_wet_zone(device, frame, targets, surroundings, pool)?;
         if pool.look.ripple_strength * frame.weather.rain > 0.0 && device.texture_desc(self.ripples)?.size[0] == 1 {
-            let ripples = textures::square(device, "ripples", &textures::RIPPLES)?;
+            let ripples = textures::square_texture(device, "ripples", &textures::RIPPLES)?;
             device.destroy(std::mem::replace(&mut self.ripples, ripples))?;
         }
         let OilModel { spectral_film, blinn_phong } = pool.shading;

@@ -61,7 +61,7 @@ impl SurroundingsGroup {
             shader,
             nearest: device.create_sampler(SamplerDesc::new("nearest", Filter::Nearest))?,
             smooth: device.create_sampler(SamplerDesc::new("smooth", Filter::Linear))?,
-            black: textures::square(device, "black", &[0; 4])?,
+            black: textures::square_texture(device, "black", &[0; 4])?,
             group: GroupCache::default(),
         })
     }

@@ -63,8 +63,8 @@ impl Water {
         let points: Vec<Vec2> = sheet.vertices.iter().map(|vertex| 2.0 * vertex.uv - 1.0).collect();
         let indices: Vec<u16> = sheet.indices.iter().map(|&index| index as u16).collect();
         let points_desc = BufferDesc::new("water", (points.len() * Vec2::SIZE) as u64).vertices().retained();
-        let ripples = textures::square(device, "ripples", &textures::RIPPLES)?;
-        let caustics = textures::square(device, "caustics", &textures::CAUSTICS)?;
+        let ripples = textures::square_texture(device, "ripples", &textures::RIPPLES)?;
+        let caustics = textures::square_texture(device, "caustics", &textures::CAUSTICS)?;
         let sampler = textures::tiling_sampler(device)?;
         let group = Group1 {
             sea: None,

@@ -2,7 +2,7 @@
 
 use super::leaves::SOLID;
 use crate::scenes::props::ramp;
-use crate::scenes::relief::{disc, ridges, swell, tune};
+use crate::scenes::relief::{disc, ridges, swell};
 use tercet::Error;
 use tercet::glam::{Vec2, Vec3, Vec3Swizzles, vec2, vec3};
 use tercet_shaders::culling::{Fit, Geometry, Instance};
@@ -17,18 +17,14 @@ fn hill(ground: Vec2, middle: Vec2, reach: Vec2) -> f32 {
 fn height(ground: Vec2) -> f32 {
     let distance = ground.length();
     let rolling = |size: f32, seed| swell(ground.x / size, ground.y / size, seed);
-    let near = tune("kh", 52.0) * hill(ground, vec2(0.0, 25.0), vec2(190.0, tune("kr", 125.0)))
-        + tune("ah", 62.0) * hill(ground, vec2(tune("ax", -170.0), tune("az", -300.0)), vec2(170.0, 75.0))
-        + tune("bh", 78.0) * hill(ground, vec2(tune("bx", 270.0), tune("bz", -520.0)), vec2(250.0, 100.0))
-        + tune("ch", 85.0) * hill(ground, vec2(-200.0, -900.0), vec2(420.0, 130.0))
+    let near = 52.0 * hill(ground, vec2(0.0, 25.0), vec2(190.0, 125.0))
+        + 62.0 * hill(ground, vec2(-170.0, -300.0), vec2(170.0, 75.0))
+        + 78.0 * hill(ground, vec2(270.0, -520.0), vec2(250.0, 100.0))
+        + 85.0 * hill(ground, vec2(-200.0, -900.0), vec2(420.0, 130.0))
         + 14.0 * rolling(170.0, 1) * ramp(40.0, 260.0, distance)
         + 0.7 * rolling(17.0, 2);
     let mountains = ramp(1200.0, 4600.0, distance);
-    if mountains == 0.0 {
-        near
-    } else {
-        near + tune("mh", 1150.0) * mountains * ridges(ground / tune("ms", 2300.0), tune("mseed", 30.0) as u32)
-    }
+    if mountains == 0.0 { near } else { near + 1150.0 * mountains * ridges(ground / 2300.0, 30) }
 }
 
 pub fn point(ground: Vec2) -> Vec3 {
@@ -38,8 +34,7 @@ pub fn point(ground: Vec2) -> Vec3 {
 /// How densely trees stand, from 0 to 1.
 pub fn woods(ground: Vec2) -> f32 {
     // The meadow runs down the slope ahead, which keeps the view open.
-    let meadow =
-        ((ground - vec2(tune("mx", 4.0), tune("mz", -42.0))) / vec2(tune("mw", 30.0), tune("ml", 85.0))).length();
+    let meadow = ((ground - vec2(4.0, -42.0)) / vec2(30.0, 85.0)).length();
     ramp(0.95, 1.2, meadow) * ramp(0.72, 0.5, swell(ground.x / 110.0, ground.y / 110.0, 3))
 }
 

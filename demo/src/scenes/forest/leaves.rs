@@ -4,7 +4,7 @@ use crate::scenes::props::between;
 use fastrand::Rng;
 use std::f32::consts::TAU;
 use tercet::glam::{Vec2, vec2};
-use tercet::{Device, Error, Format, Texture, TextureDesc};
+use tercet::{Device, Error, Texture};
 
 const EDGE: usize = 512;
 /// Cut-out texels keep some alpha, so that foliage does not thin away in the smaller levels.
@@ -71,6 +71,5 @@ pub fn texture(device: &mut Device) -> Result<Texture, Error> {
         let root = vec2(0.5 + 0.2 * spread, 0.1);
         canvas.stroke(GRASS, [root, vec2(0.5 + spread * length, length)], 0.02, between(&mut rng, 0.65, 1.0));
     }
-    let desc = TextureDesc::new("leaves", Format::Rgba8Unorm, EDGE as u32, EDGE as u32).mipmaps();
-    device.create_texture_with(desc, canvas.0.as_flattened())
+    tercet_shaders::square_texture(device, "leaves", canvas.0.as_flattened())
 }

@@ -6,7 +6,7 @@ mod plants;
 
 use super::outdoors::{Culling, Day, Landscape, Outdoors};
 use super::props::{between, block};
-use super::relief::{swell, tune};
+use super::relief::swell;
 use crate::Preset;
 use anyhow::Result;
 use fastrand::Rng;
@@ -34,22 +34,20 @@ impl Outdoors {
         land::add(&mut geometry)?;
         add_trees(&mut geometry)?;
         add_grass(&mut geometry)?;
-        let eye = land::point(Vec2::ZERO) + Vec3::Y * tune("eye", 2.6);
-        let shadow_center = land::point(vec2(0.0, -tune("sz", 230.0)));
+        let eye = land::point(Vec2::ZERO) + Vec3::Y * 2.6;
+        let shadow_center = land::point(vec2(0.0, -230.0));
         let landscape = Landscape {
             geometry,
             albedo: leaves::texture(device)?,
             shadow_size: 2048,
             ambience: Ambience {
                 shadow_center,
-                shadow_radius: tune("sr", 330.0),
-                haze_height: tune("hz", 350.0),
-                translucency: tune("tr", 0.5),
+                shadow_radius: 330.0,
+                haze_height: 350.0,
+                translucency: 0.5,
                 ..Ambience::default()
             },
-            camera: Camera::new(eye, eye + vec3(tune("lx", 0.0), tune("ly", 0.0), -12.0))
-                .fov_y(44f32.to_radians())
-                .clip(0.8, 14_000.0),
+            camera: Camera::new(eye, eye + vec3(0.0, 0.0, -12.0)).fov_y(44f32.to_radians()).clip(0.8, 14_000.0),
             day: Day { sun_elevation: 19.0, sun_azimuth: 68.0, exposure: 1.2, mist: 0.45 },
             clouds: Clouds { bottom: 1500.0, top: 4200.0, coverage: 0.42, ..Clouds::default() },
             presets: vec![Preset::new(
@@ -63,7 +61,7 @@ impl Outdoors {
 }
 
 fn add_trees(geometry: &mut Geometry) -> Result<(), Error> {
-    let mut rng = Rng::with_seed(tune("tseed", 5.0) as u64);
+    let mut rng = Rng::with_seed(5);
     // By whether they are birches, then by whether they are near.
     let mut stands: [[Vec<Instance>; 2]; 2] = Default::default();
     let mut planted = 0;

@@ -1,5 +1,5 @@
 use super::Outdoors;
-use crate::{Scene, Shot, settings};
+use crate::{Entry, Scene, Shot, settings};
 use anyhow::{Result, ensure};
 use tercet::{BackendKind, Device, Format, Setting, TextureDesc};
 use tercet_parity::{Difference, Picture, Tolerance};
@@ -22,8 +22,7 @@ fn picture(device: &mut Device, targets: &Targets, scene: &mut Outdoors) -> Resu
 }
 
 fn assert_match(name: &str, draw: fn(&mut Device, &Targets) -> Result<Picture>) {
-    let scene = tercet_parity::Scene::new(name);
-    let case = scene.draw(|device| {
+    let case = Entry::named(name).unwrap().comparison().draw(|device| {
         let targets = Targets::new(device, SIZE)?;
         Ok(draw(device, &targets)?)
     });
