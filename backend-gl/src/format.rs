@@ -6,7 +6,7 @@ use glow as gl;
 use std::borrow::Cow;
 use tercet_renderer_core::{BackendKind, Format, FormatKind};
 
-const HALF_FLOAT_OES: u32 = 0x8D61;
+pub(crate) const HALF_FLOAT_OES: u32 = 0x8D61;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Packing {

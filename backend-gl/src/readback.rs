@@ -3,7 +3,7 @@
 //! GL 3 and ES 3 read into a buffer behind a fence. ES 2 has neither, so it sets a copy aside and reads that later,
 //! when the GPU has most likely finished with it.
 
-use crate::format::Storage;
+use crate::format::{HALF_FLOAT_OES, Storage};
 use crate::gpu::{Gpu, named};
 use crate::image::{Image, Picture};
 use crate::submit::Fence;
@@ -108,10 +108,37 @@ impl Readback {
 /// The picture in its [`Storage::read_as`] form. This waits for the GPU.
 pub(crate) fn read_now(gpu: &mut Gpu, picture: Picture) -> BackendResult<Vec<u8>> {
     let [width, height] = picture.size().map(|edge| edge as usize);
+    if let Some(floats) = read_halves(gpu, picture)? {
+        return Ok(floats);
+    }
     let mut bytes = vec![0; width * height * picture.image.storage.read_as().2];
     // SAFETY: rows have no padding, so the slice has the picture's size.
     unsafe { read(gpu, picture, PixelPackData::Slice(Some(&mut bytes))) }?;
     Ok(bytes)
+}
+
+/// Some ES 2 drivers read a float target only in the form that they name. Gives `None` unless that is half floats.
+fn read_halves(gpu: &mut Gpu, picture: Picture) -> BackendResult<Option<Vec<u8>>> {
+    if crate::WEB || picture.image.storage.read_as().1 != gl::FLOAT {
+        return Ok(None);
+    }
+    gpu.attach_one(picture)?;
+    let [layout, number] = [gl::IMPLEMENTATION_COLOR_READ_FORMAT, gl::IMPLEMENTATION_COLOR_READ_TYPE]
+        .map(|name| crate::caps::number(&gpu.gl, name));
+    let channels = match (layout, matches!(number, gl::HALF_FLOAT | HALF_FLOAT_OES)) {
+        (gl::RED, true) => 1,
+        (gl::RG, true) => 2,
+        (gl::RGBA, true) => 4,
+        _ => return Ok(None),
+    };
+    let [x, y, width, height] = picture.bounds();
+    let mut halves = vec![0u16; width as usize * height as usize * channels];
+    let to = PixelPackData::Slice(Some(bytemuck::cast_slice_mut(&mut halves)));
+    // SAFETY: rows have no padding, so the slice holds the picture in that form.
+    unsafe { gpu.gl.raw.read_pixels(x, y, width, height, layout, number, to) };
+    let lanes =
+        halves.chunks_exact(channels).flat_map(|texel| (0..4).map(|lane| texel.get(lane).copied().unwrap_or_default()));
+    Ok(Some(lanes.flat_map(|bits| half::f16::from_bits(bits).to_f32().to_ne_bytes()).collect()))
 }
 
 /// # Safety

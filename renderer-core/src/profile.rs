@@ -29,7 +29,7 @@ const BEYOND_ES2_MIN: &[Feature] =
 pub(crate) fn hold(caps: &mut Caps, profile: Profile) {
     caps.profile = Some(profile);
     let (absent, texture_size, volume_size, color_targets, stride): (&[&[Feature]], _, _, _, _) = match profile {
-        Profile::Es3 => (&[BEYOND_ES3], 2048, 256, 4, 255),
+        Profile::Es3 => (&[BEYOND_ES3, &[Feature::Anisotropy]], 2048, 256, 4, 255),
         Profile::Es2 => (&[BEYOND_ES3, BEYOND_ES2], 2048, 128, 1, 255),
         _ => (&[BEYOND_ES3, BEYOND_ES2, BEYOND_ES2_MIN], 1024, 64, 1, 255),
     };

@@ -14,6 +14,9 @@ struct Viewpoint {
     /// @toggle
     occlusion: u32,
     clusters: i32,
+    /// Of the pyramid.
+    /// @range(1, 16)
+    levels: i32,
 }
 
 @group(1) @binding(0) var<uniform> viewpoint: Viewpoint;
@@ -37,35 +40,37 @@ fn is_occluded(center: vec3f, reach: vec3f) -> bool {
     for (var i = 0; i < 8; i++) {
         let side = select(vec3f(-1.0), vec3f(1.0), (vec3i(i) & vec3i(1, 2, 4)) != vec3i());
         let clip = viewpoint.view_projection * vec4f(center + side * reach, 1.0);
-        if clip.z <= 0.0 {
-            return false;
-        }
-        low = min(low, clip.xyz / clip.w);
-        high = max(high, clip.xyz / clip.w);
+        // A box that crosses the near plane gets a depth that nothing hides.
+        let point = select(clip.xyz / clip.w, vec3f(0.0, 0.0, -1.0), clip.z <= 0.0);
+        low = min(low, point);
+        high = max(high, point);
     }
     let size = viewpoint.size;
     let first = vec2i(clamp((0.5 + 0.5 * vec2f(low.x, -high.y)) * size, vec2f(), size - 1.0));
     let last = vec2i(clamp((0.5 + 0.5 * vec2f(high.x, -low.y)) * size, vec2f(), size - 1.0));
     // The lowest level on which the rectangle cannot touch more than 2 x 2 texels.
     let level = firstLeadingBit(max(max(last.x - first.x, last.y - first.y), 1) - 1) + 1;
-    let corners = vec4i(first, last) >> vec4u(u32(level));
-    let farthest = max(
-        max(textureLoad(pyramid, corners.xy, level).r, textureLoad(pyramid, corners.zy, level).r),
-        max(textureLoad(pyramid, corners.xw, level).r, textureLoad(pyramid, corners.zw, level).r),
-    );
+    // Mesa's software drivers take one level for neighbouring threads, so all of them visit each level together.
+    var farthest = 0u;
+    for (var each = 0; each < viewpoint.levels; each++) {
+        let corners = vec4i(first, last) >> vec4u(u32(each));
+        let here = max(
+            max(textureLoad(pyramid, corners.xy, each).r, textureLoad(pyramid, corners.zy, each).r),
+            max(textureLoad(pyramid, corners.xw, each).r, textureLoad(pyramid, corners.zw, each).r),
+        );
+        farthest = select(farthest, here, each <= level);
+    }
     return low.z > bitcast<f32>(farthest) + viewpoint.depth_bias;
 }
 
 fn judge(cluster: i32) -> f32 {
     let center = textureLoad(boxes, record_texel(2 * cluster), 0).xyz;
     let reach = textureLoad(boxes, record_texel(2 * cluster + 1), 0).xyz;
-    if is_outside_frustum(center, reach) {
-        return OUTSIDE_FRUSTUM;
-    }
+    var verdict = DRAWN;
     if viewpoint.occlusion != 0 && is_occluded(center, reach) {
-        return OCCLUDED;
+        verdict = OCCLUDED;
     }
-    return DRAWN;
+    return select(verdict, OUTSIDE_FRUSTUM, is_outside_frustum(center, reach));
 }
 
 @fragment

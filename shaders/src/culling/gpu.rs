@@ -102,6 +102,7 @@ impl GpuCuller {
                 planes: view.planes,
                 size: view.size.map(|pixels| pixels as f32).into(),
                 depth_bias: DEPTH_BIAS,
+                levels: view.size[0].max(view.size[1]).next_power_of_two().ilog2() as i32 + 1,
                 occlusion: occluders.is_some(),
                 clusters: clusters.bounds.len() as i32,
             });

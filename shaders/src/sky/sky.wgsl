@@ -108,11 +108,30 @@ fn cloud_tap(uv: vec2f) -> vec4f {
     return vec4f(load_radiance(texel.rgb), texel.a);
 }
 
+fn cloud_row(uv: vec2f, texel: f32, weights: vec3f) -> vec4f {
+    let across = vec2f(texel, 0.0);
+    return weights.x * cloud_tap(uv - across) + weights.y * cloud_tap(uv) + weights.z * cloud_tap(uv + across);
+}
+
+/// The filter of `clouds_at` from single texels. Encoded ones must be decoded before they are blended.
+fn encoded_clouds_at(uv: vec2f) -> vec4f {
+    let texel = 2.0 * observer.cloud_blur;
+    let centre = (floor(uv / texel) + 0.5) * texel;
+    let offset = 0.5 * (uv - centre) / texel;
+    let across = vec3f(0.25 - offset.x, 0.5, 0.25 + offset.x);
+    let down = vec2f(0.0, texel.y);
+    return (0.25 - offset.y) * cloud_row(centre - down, texel.x, across) + 0.5 * cloud_row(centre, texel.x, across)
+        + (0.25 + offset.y) * cloud_row(centre + down, texel.x, across);
+}
+
 /// The clouds' own light, and in `a` how much of the sky shows through them, at a point of the picture.
 fn clouds_at(uv: vec2f) -> vec4f {
     let blur = observer.cloud_blur;
     if blur.x == 0.0 {
         return vec4f(0.0, 0.0, 0.0, 1.0);
+    }
+    if observer.encoding > 0.0 {
+        return encoded_clouds_at(uv);
     }
     // The march is jittered in blocks of 2 x 2, and these taps weigh each of the four places equally.
     let skew = vec2f(blur.x, -blur.y);

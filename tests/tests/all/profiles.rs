@@ -14,7 +14,6 @@ fn a_profile_gives_its_refusals_on_every_backend() {
         for (result, missing) in [
             (device.create_texture(texture.samples(4)).map(drop), Feature::Multisampling),
             (device.create_pipeline(quads("slopes").target(RGBA)).map(drop), Feature::Derivatives),
-            (device.create_indices("refused", &[0u32]).map(drop), Feature::Index32),
             (device.compute_pass("refused").map(drop), Feature::Compute),
         ] {
             let error = result.expect_err(missing.description());

@@ -4,7 +4,7 @@
 
 use super::setting;
 use crate::harness::{for_every_setup, is_apart, run_apart};
-use anyhow::ensure;
+use anyhow::bail;
 use tercet::*;
 use tercet_tests::drawing::*;
 use tercet_tests::texels::tone;
@@ -13,6 +13,8 @@ use tercet_tests::texels::tone;
 const READINGS: u64 = 20;
 /// For the allocator's own caches. It does not rise with the number of frames.
 const SLACK: usize = 16 << 10;
+/// glibc counts what these hold as in use.
+const NO_THREAD_CACHES: (&str, &str) = ("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0");
 
 fn heap_in_use() -> usize {
     // SAFETY: it takes no argument and only reads the allocator's counters.
@@ -57,7 +59,7 @@ fn frame(device: &mut Device, number: u64, pipelines: &mut [Pipeline; 2]) -> Res
 fn memory_stays_flat() {
     // Other tests allocate too, so it runs again in a process of its own.
     if !is_apart() {
-        return println!("{}", run_apart(&["memory_stays_flat"], &[]).unwrap());
+        return println!("{}", run_apart(&["memory_stays_flat"], &[NO_THREAD_CACHES]).unwrap());
     }
     let frames = setting("TERCET_FRAMES", 600);
     for_every_setup(|setup| {
@@ -65,16 +67,23 @@ fn memory_stays_flat() {
         let mut device = tercet::open(setup.desc().validation(false))?;
         let mut pipelines =
             [device.create_pipeline(points("plain"))?, device.create_pipeline(reads("sample_2d").target(RGBA))?];
-        let (mut heap, stretch) = (Vec::with_capacity(READINGS as usize), frames.div_ceil(READINGS));
-        for reading in 0..READINGS {
-            (0..stretch).try_for_each(|number| frame(&mut device, reading * stretch + number, &mut pipelines))?;
-            device.finish()?;
-            heap.push(heap_in_use());
+        let mut heap = Vec::with_capacity(READINGS as usize);
+        // wgpu's pools reach their full size at a moment that varies from run to run. A leak grows in every round.
+        for frames in [frames, 2 * frames, 4 * frames] {
+            heap.clear();
+            let stretch = frames.div_ceil(READINGS);
+            for reading in 0..READINGS {
+                (0..stretch).try_for_each(|number| frame(&mut device, reading * stretch + number, &mut pipelines))?;
+                device.finish()?;
+                heap.push(heap_in_use());
+            }
+            let quarters: Vec<_> = heap.chunks(heap.len() / 4).collect();
+            let (early, late) = (*quarters[1].iter().max().unwrap(), *quarters[3].iter().min().unwrap());
+            println!("{setup}: {early} bytes in use in the second quarter of {frames} frames, and {late} in the last");
+            if late <= early + SLACK {
+                return Ok(());
+            }
         }
-        let quarters: Vec<_> = heap.chunks(heap.len() / 4).collect();
-        let (early, late) = (*quarters[1].iter().max().unwrap(), *quarters[3].iter().min().unwrap());
-        println!("{setup}: {early} bytes in use in the second quarter of {frames} frames, and {late} in the last");
-        ensure!(late <= early + SLACK, "the heap grows: {heap:?}");
-        Ok(())
+        bail!("the heap grows: {heap:?}")
     });
 }

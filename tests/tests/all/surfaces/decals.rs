@@ -27,7 +27,7 @@ fn draw(rig: &mut Rig, decals: &mut Decals, list: &[Decal]) -> Result<Radiance> 
 fn a_decal_follows_a_step_but_spares_its_riser_and_all_outside_its_box() {
     on_every_backend(|device| {
         let mut rig = Rig::new(device, [83, 61], Camera::new(vec3(-2.0, 3.0, 0.4), Vec3::ZERO))?;
-        let mut steps = floor(20.0, 0.0);
+        let mut steps = floor(20.0, 0.0).transformed(Mat4::from_translation(Vec3::X * -10.0));
         steps.append(&Mesh::cuboid(vec3(8.0, 0.6, 20.0)).transformed(Mat4::from_translation(Vec3::X * 4.0)));
         rig.add(&steps, matte(0.5))?;
         let mut decals = Decals::new(rig.device, &rig.targets)?;

@@ -102,14 +102,17 @@ fn the_border_is_the_sky_at_any_size_and_the_sky_falls_back_in_order() {
             (2.0, None, Some(map), vec3(0.1, 0.6, 0.3)),
             (900.0, None, None, Sea::default().fog_color),
         ] {
-            pond.sea = Sea { size, big_wave_height: 3.0, ..Sea::default() };
+            pond.sea = Sea { size, big_wave_height: 3.0, fog_density: 0.0, ..Sea::default() };
             (pond.horizon, pond.rig.surroundings.environment) = (horizon, environment);
             pond.rig.frame.camera = above(vec3(7.3, 0.0, -2.1), 9.0 + size, 0.55 * size).clip(1.0, 3000.0);
             let picture = pond.draw()?;
             let is_empty = |x: u32, y: u32| picture.at([x.min(159), y.min(159)]).w == 0.0;
             let beside_nothing = |&[x, y]: &[u32; 2]| {
                 !is_empty(x, y)
-                    && (is_empty(x - 1, y) || is_empty(x + 1, y) || is_empty(x, y - 1) || is_empty(x, y + 1))
+                    && (is_empty(x.max(1) - 1, y)
+                        || is_empty(x + 1, y)
+                        || is_empty(x, y.max(1) - 1)
+                        || is_empty(x, y + 1))
             };
             let border: Vec<_> = picture.places().filter(beside_nothing).collect();
             ensure!(border.len() > 500, "the border has {} pixels", border.len());
