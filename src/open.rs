@@ -107,7 +107,7 @@ fn parse_order(names: &str) -> Result<Vec<BackendKind>, UnknownBackend> {
 pub enum OpenError {
     /// `TERCET_BACKEND` has a name that is no backend's.
     #[error("TERCET_BACKEND: {0}")]
-    UnknownBackend(#[from] UnknownBackend),
+    UnknownBackend(UnknownBackend),
     /// Each backend that was tried, and why it failed.
     #[error("no backend works here:{}", list(.0))]
     NoneWorks(Vec<(BackendKind, String)>),
@@ -172,7 +172,7 @@ async fn choose<T>(
     options: OpenOptions,
     mut adopt: impl FnMut(Box<dyn Backend>) -> Result<T, crate::Error>,
 ) -> Result<T, OpenError> {
-    let named = desc.named_backends()?;
+    let named = desc.named_backends().map_err(OpenError::UnknownBackend)?;
     let mut failures = Vec::new();
     let mut offer = |kind, backend: Result<Box<dyn Backend>, String>| {
         let adopted = backend.and_then(|backend| adopt(backend).map_err(|error| error.kind().to_string()));
@@ -212,7 +212,7 @@ mod tests {
 
     #[test]
     fn an_unknown_name_is_quoted_beside_the_known_ones() {
-        let message = OpenError::from(parse_order("gl3,metal").unwrap_err()).to_string();
+        let message = OpenError::UnknownBackend(parse_order("gl3,metal").unwrap_err()).to_string();
         assert!(message.contains("`metal`") && message.contains("gles2, gles3"), "{message}");
     }
 

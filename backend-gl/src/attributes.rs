@@ -145,6 +145,7 @@ fn number(component: Component, bytes: &[u8]) -> f64 {
         Component::Snorm16 => (number(Component::Sint16, bytes) / 32767.0).max(-1.0),
         Component::Float16 => half::f16::from_bits(read(bytes)).into(),
         Component::Float32 => read::<f32>(bytes).into(),
+        _ => unreachable!("the core has this crate's version"),
     }
 }
 

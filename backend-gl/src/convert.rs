@@ -49,6 +49,7 @@ pub(crate) fn blend_factor(factor: BlendFactor) -> u32 {
         BlendFactor::SrcAlphaSaturated => gl::SRC_ALPHA_SATURATE,
         BlendFactor::Constant => gl::CONSTANT_COLOR,
         BlendFactor::OneMinusConstant => gl::ONE_MINUS_CONSTANT_COLOR,
+        _ => unreachable!("the core has this crate's version"),
     }
 }
 
@@ -93,6 +94,7 @@ pub(crate) fn wrap(wrap: Wrap) -> u32 {
         Wrap::Clamp => gl::CLAMP_TO_EDGE,
         Wrap::Repeat => gl::REPEAT,
         Wrap::Mirror => gl::MIRRORED_REPEAT,
+        _ => unreachable!("the core has this crate's version"),
     }
 }
 
@@ -111,5 +113,6 @@ pub(crate) fn component(component: Component) -> (u32, bool) {
         Component::Float32 => (gl::FLOAT, false),
         Component::Uint32 => (gl::UNSIGNED_INT, false),
         Component::Sint32 => (gl::INT, false),
+        _ => unreachable!("the core has this crate's version"),
     }
 }

@@ -52,6 +52,7 @@ impl Sampler {
             Wrap::Clamp => 0.0,
             Wrap::Repeat => 1.0,
             Wrap::Mirror => 2.0,
+            _ => unreachable!("the core has this crate's version"),
         });
         let filters = [(desc.mag_filter, 1.0), (desc.min_filter, 2.0), (desc.mip_filter, 4.0)];
         let linear = filters.into_iter().filter(|(filter, _)| *filter == Filter::Linear).map(|(_, bit)| bit).sum();

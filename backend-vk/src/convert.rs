@@ -103,7 +103,7 @@ table! { blend_factor(BlendFactor) -> BlendFactor {
     Src SRC_COLOR, OneMinusSrc ONE_MINUS_SRC_COLOR, SrcAlpha SRC_ALPHA, OneMinusSrcAlpha ONE_MINUS_SRC_ALPHA,
     Dst DST_COLOR, OneMinusDst ONE_MINUS_DST_COLOR, DstAlpha DST_ALPHA, OneMinusDstAlpha ONE_MINUS_DST_ALPHA,
     Constant CONSTANT_COLOR, OneMinusConstant ONE_MINUS_CONSTANT_COLOR,
-} }
+} else ZERO }
 
 table! { blend_op(BlendOp) -> BlendOp {
     Add ADD, Subtract SUBTRACT, ReverseSubtract REVERSE_SUBTRACT, Min MIN, Max MAX,
@@ -118,7 +118,7 @@ table! { winding(Winding) -> FrontFace { CounterClockwise COUNTER_CLOCKWISE, Clo
 table! { index_type(IndexFormat) -> IndexType { U16 UINT16, U32 UINT32, } }
 table! { filter(Filter) -> Filter { Nearest NEAREST, Linear LINEAR, } }
 table! { mip_filter(Filter) -> SamplerMipmapMode { Nearest NEAREST, Linear LINEAR, } }
-table! { wrap(Wrap) -> SamplerAddressMode { Clamp CLAMP_TO_EDGE, Repeat REPEAT, Mirror MIRRORED_REPEAT, } }
+table! { wrap(Wrap) -> SamplerAddressMode { Clamp CLAMP_TO_EDGE, Repeat REPEAT, Mirror MIRRORED_REPEAT, } else CLAMP_TO_EDGE }
 
 /// `always`, with each of `others` whose condition holds.
 pub fn flags<F: std::ops::BitOr<Output = F>>(always: F, others: impl IntoIterator<Item = (bool, F)>) -> F {

@@ -85,6 +85,7 @@ pub(crate) fn wrap(wrap: Wrap) -> wgpu::AddressMode {
         Wrap::Clamp => wgpu::AddressMode::ClampToEdge,
         Wrap::Repeat => wgpu::AddressMode::Repeat,
         Wrap::Mirror => wgpu::AddressMode::MirrorRepeat,
+        _ => unreachable!("the core has this crate's version"),
     }
 }
 
@@ -100,6 +101,7 @@ pub(crate) fn operations<T, U>(load: Load<T>, discard: bool, convert: impl Fn(T)
     let load = match load {
         Load::Clear(value) => wgpu::LoadOp::Clear(convert(value)),
         Load::Keep => wgpu::LoadOp::Load,
+        _ => unreachable!("the core has this crate's version"),
     };
     wgpu::Operations { load, store: if discard { wgpu::StoreOp::Discard } else { wgpu::StoreOp::Store } }
 }
@@ -141,7 +143,8 @@ fn equation(equation: BlendEquation) -> wgpu::BlendComponent {
     let factor = |factor| {
         map!(factor, BlendFactor => BlendFactor:
             Zero One Src OneMinusSrc SrcAlpha OneMinusSrcAlpha Dst OneMinusDst DstAlpha OneMinusDstAlpha
-            SrcAlphaSaturated Constant OneMinusConstant
+            SrcAlphaSaturated Constant OneMinusConstant;
+            _ => unreachable!("the core has this crate's version")
         )
     };
     wgpu::BlendComponent {

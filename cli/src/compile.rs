@@ -48,7 +48,7 @@ pub fn run(args: &Args) -> Result<bool> {
             compiled.material.as_ref().map(|material| files(material, targets)).transpose()?.unwrap_or_default();
         files.extend(compiled.material.filter(|_| args.asset).map(|material| (ASSET.into(), material.to_bytes())));
         if let Err(error) = replace(&args.out.join(input.name()), &files) {
-            eprintln!("error: {error:#}");
+            tell!("error: {error:#}");
             succeeded = false;
         }
     }

@@ -1,5 +1,12 @@
 //! The `tercet` command.
 
+/// Prints a line to standard error. Unlike `eprintln!` it goes on when the reader has left, as `head` does.
+macro_rules! tell {
+    ($($text:tt)*) => {
+        _ = std::io::Write::write_fmt(&mut std::io::stderr(), format_args!("{}\n", format_args!($($text)*)))
+    };
+}
+
 mod compile;
 mod drawing;
 mod info;
@@ -55,7 +62,7 @@ fn main() -> ExitCode {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::FAILURE,
         Err(error) => {
-            eprintln!("error: {error:#}");
+            tell!("error: {error:#}");
             ExitCode::FAILURE
         }
     }

@@ -71,7 +71,7 @@ pub fn run(args: &Args) -> Result<bool> {
     }
 
     if report.cases().is_empty() && all_found && settings_fit {
-        eprintln!("error: there is nothing to compare: no file has a vertex or fragment entry point to draw");
+        tell!("error: there is nothing to compare: no file has a vertex or fragment entry point to draw");
     }
     if args.json {
         crate::print(&report.to_json())?;
@@ -152,13 +152,13 @@ impl Args {
                         .run(&mut backends, |_| bar.inc(1))
                 }
                 (_, Err(mistake)) => {
-                    bar.suspend(|| eprintln!("error: {mistake}"));
+                    bar.suspend(|| tell!("error: {mistake}"));
                     vec![shaders::refused(&name, &backends, mistake)]
                 }
                 (Err(reason), _) => vec![shaders::refused(&name, &backends, &reason)],
             };
             if let Some(material) = file.compiled.material.as_ref().filter(|_| cases.is_empty()) {
-                bar.suspend(|| eprintln!("note: `{name}` is not drawn: {}", pairing.why_none(material)));
+                bar.suspend(|| tell!("note: `{name}` is not drawn: {}", pairing.why_none(material)));
             }
             for mut case in cases {
                 case.command = Some(self.command(file, &case)?);
@@ -219,7 +219,7 @@ impl Args {
     /// Words for people give way to JSON on standard output.
     fn say(&self, text: &str) -> Result<()> {
         if self.json {
-            eprintln!("{text}");
+            tell!("{text}");
             return Ok(());
         }
         crate::print(&format!("{text}\n"))

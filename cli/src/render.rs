@@ -45,7 +45,7 @@ pub fn run(args: &Args) -> Result<bool> {
     let pairing = args.drawing.pairing()?;
     let programs = pairing.programs(material).map_err(|error| anyhow!(error))?;
     let Some(program) = choose(&programs) else { bail!("cannot draw `{file}`: {}", pairing.why_none(material)) };
-    shaders::cut_outputs(program).for_each(|note| eprintln!("note: {note}"));
+    shaders::cut_outputs(program).for_each(|note| tell!("note: {note}"));
     let mut settings = Settings::default();
     settings.set(args.options.settings.iter().cloned());
     args.drawing.apply(&mut settings);
@@ -68,7 +68,7 @@ fn choose(programs: &[Program]) -> Option<&Program> {
         .min_by_key(|program| (switches(program), program.fragment().is_none(), program.vertex().is_none()))?;
     if programs.iter().filter(|program| program.shader.variant_index() == chosen.shader.variant_index()).count() > 1 {
         let names: Vec<_> = chosen.vertex().into_iter().chain(chosen.fragment()).map(|entry| &*entry.name).collect();
-        eprintln!("note: drawing `{}`; --vertex and --fragment choose other entry points", names.join("` with `"));
+        tell!("note: drawing `{}`; --vertex and --fragment choose other entry points", names.join("` with `"));
     }
     Some(chosen)
 }

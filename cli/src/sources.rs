@@ -58,7 +58,7 @@ impl Sources {
     pub fn find(&self) -> (Vec<Input>, bool) {
         let (mut inputs, mut all_found) = (Vec::new(), true);
         for found in self.inputs.iter().map(Input::find) {
-            all_found &= found.map(|found| inputs.extend(found)).inspect_err(|error| eprintln!("{error}")).is_ok();
+            all_found &= found.map(|found| inputs.extend(found)).inspect_err(|error| tell!("{error}")).is_ok();
         }
         let mut seen = HashSet::new();
         inputs.retain(|input: &Input| seen.insert(input.path.canonicalize().unwrap_or_else(|_| input.path.clone())));
@@ -94,14 +94,14 @@ impl Options {
         let mut printed = HashSet::new();
         for text in results.iter().flat_map(|compiled| &compiled.diagnostics).map(ToString::to_string) {
             if printed.insert(text.clone()) {
-                eprintln!("{text}\n");
+                tell!("{text}\n");
             }
         }
         let all_compiled =
             results.iter().all(|compiled| compiled.material.is_some() || compiled.errors().next().is_none());
         let materials: Vec<_> = results.iter().filter_map(|compiled| compiled.material.as_ref()).collect();
         let errors = self.settings.iter().filter_map(|setting| check(setting, &materials, all_compiled));
-        errors.inspect(|error| eprintln!("{error}")).count() == 0
+        errors.inspect(|error| tell!("{error}")).count() == 0
     }
 
     /// The flags that repeat these options, but for `--set`.

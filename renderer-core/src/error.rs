@@ -8,7 +8,10 @@ use std::panic::Location;
 pub(crate) type Site = &'static Location<'static>;
 pub(crate) type Checked<T = ()> = Result<T, ErrorKind>;
 
-/// A refused or failed call. Unless the device was lost, it is still usable and the call changed nothing.
+/// A refused or failed call. Unless the device was lost, it is still usable.
+///
+/// A mistake changes nothing. When the driver itself fails a submission, the work before that point may have run; with
+/// [`ErrorKind::SurfaceLost`] all of it has.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Error(Box<(ErrorKind, Site)>);
 

@@ -108,7 +108,12 @@ impl Format {
         self.facts().2
     }
 
-    /// Texels along the edge of a block; 1 unless it is compressed.
+    /// Texels across and down a block; 1 and 1 unless it is compressed.
+    pub const fn block_size(self) -> [u32; 2] {
+        [self.block_edge(); 2]
+    }
+
+    #[doc(hidden)]
     pub const fn block_edge(self) -> u32 {
         self.facts().3
     }

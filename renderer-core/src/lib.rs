@@ -30,6 +30,7 @@ pub use error::{Error, ErrorKind};
 pub use format::{Format, FormatKind};
 pub use handle::{Buffer, ComputePipeline, Group, Pipeline, Readback, Sampler, Texture, Window};
 pub use packed::{Index, Packed, Place, Uniforms, Vertex};
+pub use raw_window_handle;
 pub use record::{ComputePass, Pass, Work};
 pub use vertex_format::{Component, VertexFormat};
 

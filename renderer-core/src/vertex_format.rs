@@ -5,6 +5,7 @@ use tercet_shader_types::Scalar;
 /// How one number of an attribute is stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
+#[non_exhaustive]
 pub enum Component {
     Uint8,
     Sint8,

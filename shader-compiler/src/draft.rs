@@ -3,7 +3,7 @@
 use crate::diagnostic::{Diagnostic, Result};
 use crate::module::Parsed;
 use crate::text::Spliced;
-use crate::{limits, overrides, pointers, prune, spelling};
+use crate::{limits, loads, overrides, pointers, prune, spelling};
 use std::sync::OnceLock;
 use tercet_shader_types::Setting;
 
@@ -24,6 +24,7 @@ pub(crate) struct Draft {
 impl Draft {
     pub fn new(variant: Option<String>, mut text: Spliced, settings: &[Setting]) -> Result<Self> {
         limits::check_expansion(&text)?;
+        text = spelling::without_statement_diagnostics(&text).unwrap_or(text);
         let mut declared = Parsed::new(&text).or_else(|error| {
             text = spelling::return_after_endless_loops(&text).ok_or(error)?;
             Parsed::new(&text)
@@ -42,6 +43,7 @@ impl Draft {
     pub fn for_naga(&self) -> Result<&Self> {
         let rewrite = || {
             let rewritten = pointers::rewrite(&self.text, &self.declared)?;
+            let rewritten = rewritten.or_else(|| loads::clamp(&self.text, &self.declared));
             let Some(text) = rewritten.or_else(|| spelling::usual_interpolations(&self.text)) else { return Ok(None) };
             Ok(Some(Box::new(Self::new(self.variant.clone(), text, &[])?)))
         };

@@ -60,6 +60,8 @@ impl Input {
 
     /// The file's stem, which names its material.
     pub fn name(&self) -> String {
-        self.path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+        // A stem of dots would name another folder in the output.
+        let stem = self.path.file_stem().filter(|&stem| stem != "." && stem != "..");
+        stem.or(self.path.file_name()).unwrap_or_default().to_string_lossy().into_owned()
     }
 }

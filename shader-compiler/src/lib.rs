@@ -16,6 +16,7 @@ mod glsl;
 mod inputs;
 mod limits;
 mod link;
+mod loads;
 mod module;
 mod overrides;
 mod pipeline;

@@ -51,6 +51,15 @@ fn breaks(block: &Block) -> bool {
     })
 }
 
+/// Drops each `@diagnostic` on a statement, which naga cannot parse. It changes no result. `None` if there is none.
+pub(crate) fn without_statement_diagnostics(text: &Spliced) -> Option<Spliced> {
+    let tokens = text.as_str().contains("diagnostic").then(|| text.tokens())?;
+    let functions = tokens.items().into_iter().filter(|item| item.kind == ItemKind::Function);
+    let inside = functions.flat_map(|item| item.keyword..item.tokens.end);
+    let attributes = inside.filter(|&at| tokens.text(at) == "@" && tokens.text(at + 1) == "diagnostic");
+    apply(text, attributes.map(|at| (tokens.bytes(at..tokens.after(at + 2)), String::new())).collect())
+}
+
 /// wgpu refuses to link stages that spell one interpolation in two ways, such as `flat` and `flat, first`.
 ///
 /// `None` if each is spelt in the way that naga takes a missing attribute to be.
@@ -90,6 +99,13 @@ mod tests {
             |exit| format!("@fragment fn f(@location(0) x: f32) -> @location(0) f32 {{ loop {{ {exit} return x; }} }}");
         assert!(wgsl(&ending_in("")).unwrap().contains("return f32(); }"));
         assert_eq!(wgsl(&ending_in("if x > 0.0 { break; }")), None);
+    }
+
+    #[test]
+    fn a_statement_may_have_a_diagnostic() {
+        let body = "@diagnostic(off, derivative_uniformity) if x > 0.0 { return dpdx(x); } return x;";
+        let text = wgsl(&format!("@fragment fn f(@location(0) x: f32) -> @location(0) f32 {{ {body} }}")).unwrap();
+        assert!(text.contains("{  if x > 0.0"), "{text}");
     }
 
     #[test]

@@ -73,6 +73,13 @@ fn load_float(@location(0) at: vec4f) -> @location(0) vec4f {
     return textureLoad(unfiltered, vec2i(at.xy), 0) * at.z + at.w;
 }
 
+/// Two texels up and to the left. Red and green come by signed numbers, and the rest by unsigned ones that wrap.
+@fragment
+fn load_beside(@location(0) at: vec4f) -> @location(0) vec4f {
+    let wrapped = textureLoad(unfiltered, vec2u(at.xy) - 2u, u32(at.w) - 1u);
+    return vec4f(textureLoad(unfiltered, vec2i(at.xy) - 2, 0).rg, wrapped.ba);
+}
+
 fn byte_of(words: vec4u, index: f32) -> vec4f {
     return vec4f((words >> vec4u(8u * u32(index))) & vec4u(255u)) / 255.0;
 }

@@ -141,5 +141,6 @@ fn wrapped(texel: i32, count: i32, wrap: Wrap) -> u32 {
         Wrap::Clamp => texel.clamp(0, count - 1),
         Wrap::Repeat => texel.rem_euclid(count),
         Wrap::Mirror => twice.min(2 * count - 1 - twice),
+        other => unreachable!("no test has {other:?}"),
     }) as u32
 }

@@ -1,10 +1,10 @@
-"""One server and one Chromium for the whole run."""
+"""One server, and one Chromium for each pixel ratio, for the whole run."""
 
 import os
 import shutil
 import threading
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -44,18 +44,25 @@ def address() -> Iterator[str]:
 
 
 @pytest.fixture(scope="session")
-def chromium() -> Iterator[Browser]:
+def chromium() -> Iterator[Callable[[float], Browser]]:
+    """Gives the browser for a device pixel ratio. An emulated ratio would not reach `ResizeObserver`."""
     path = shutil.which(os.environ.get("CHROMIUM", "chromium"))
     assert path, "cannot find `chromium`; CHROMIUM can name another"
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=FLAGS)
+
+        @cache
+        def launch(ratio: float) -> Browser:
+            args = [*FLAGS, f"--force-device-scale-factor={ratio}"]
+            return playwright.chromium.launch(executable_path=path, args=args)
+
+        yield launch
 
 
 @pytest.fixture
-def tab(chromium: Browser, address: str, request: pytest.FixtureRequest) -> Iterator[Tab]:
+def tab(chromium: Callable[[float], Browser], address: str, request: pytest.FixtureRequest) -> Iterator[Tab]:
     """Its parameter, if it has one, is the device pixel ratio."""
     ratio = getattr(request, "param", 1)
-    with chromium.new_context(
+    with chromium(ratio).new_context(
         base_url=address, viewport={"width": 420, "height": 480}, device_scale_factor=ratio
     ) as context:
         context.set_default_timeout(120_000)

@@ -62,8 +62,9 @@ pub fn create(device: &mut Device, targets: &Targets) -> Result<Box<dyn Scene>> 
     pool.ground = Some(ground_around(&COBBLES, spread).upload(device, "wet zone")?);
     pool.wet_zone = WetZone { wet_width: 0.3, wet_roughness: 0.2, ..WetZone::default() };
     pool.look = OilSlick {
-        iridescence_strength: 0.85,
-        env_reflectivity: 1.0,
+        iridescence_strength: 0.65,
+        env_reflectivity: 0.6,
+        floor_visibility: 0.3,
         roughness: 0.12,
         thickness_min: 180.0,
         thickness_max: 620.0,
@@ -170,8 +171,8 @@ fn cobbles() -> Mesh {
                 * Mat4::from_rotation_y(-0.077 * slope)
                 * Mat4::from_rotation_z(between(&mut rng, -0.02, 0.02))
                 * Mat4::from_scale(vec3(size.x, 0.024, size.y));
-            let tint = TINTS[rng.usize(..4)] * between(&mut rng, 0.7, 1.2);
-            lay(&mut yard, &templates[rng.usize(..12)], place, tint, size, &mut rng);
+            let tint = TINTS[rng.u8(..4) as usize] * between(&mut rng, 0.7, 1.2);
+            lay(&mut yard, &templates[rng.u8(..12) as usize], place, tint, size, &mut rng);
             x += size.x;
         }
     }
@@ -189,7 +190,7 @@ fn bricks() -> Mesh {
             * Mat4::from_rotation_x(FRAC_PI_2)
             * Mat4::from_scale(vec3(SIZE.x - 0.008, 0.014, SIZE.y - 0.008));
         let tint = vec3(0.40, 0.13, 0.075).lerp(vec3(0.36, 0.2, 0.12), rng.f32()) * between(&mut rng, 0.5, 1.1);
-        lay(&mut wall, &templates[rng.usize(..6)], place, tint, SIZE, &mut rng);
+        lay(&mut wall, &templates[rng.u8(..6) as usize], place, tint, SIZE, &mut rng);
     }
     wall
 }

@@ -183,7 +183,7 @@ fn bookcase() -> Parts {
         let end = between(&mut rng, 0.15, 0.5);
         while shelf < 4 && x < end {
             let (width, height) = (between(&mut rng, 0.06, 0.11), between(&mut rng, 0.22, 0.33));
-            let color = [TEAL, CORAL, MUSTARD, NAVY, CREAM, SKY_BLUE][rng.usize(..6)];
+            let color = [TEAL, CORAL, MUSTARD, NAVY, CREAM, SKY_BLUE][rng.u8(..6) as usize];
             parts.push((block([x, y, 0.04], [x + width, y + height, 0.3]), color));
             x += width;
         }
@@ -218,7 +218,7 @@ fn lamp() -> Parts {
 fn plant() -> Parts {
     let pot =
         [(0.16, 0.0), (0.23, 0.36), (0.23, 0.36), (0.25, 0.36), (0.25, 0.36), (0.25, 0.43), (0.25, 0.43), (0.21, 0.43)];
-    let mut parts = vec![(Mesh::lathe(&pot, 32), MUSTARD), (disc(0.24, 420.0), WOOD * 0.3)];
+    let mut parts = vec![(Mesh::lathe(&pot, 32), MUSTARD), (disc(0.24, 140.0), WOOD * 0.3)];
     for leaf in 0..13 {
         let (length, lean) = (0.62 - 0.02 * leaf as f32, 0.08 + 0.045 * leaf as f32);
         let place = at(0.0, 0.35, 0.0) * Mat4::from_rotation_y(2.4 * leaf as f32) * Mat4::from_rotation_x(lean);

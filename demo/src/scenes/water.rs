@@ -61,7 +61,7 @@ pub fn create(device: &mut Device, _: &Targets) -> Result<Box<dyn Scene>> {
         horizon_start: 0.1,
         ..Sea::default()
     };
-    let sky = Sky::new(device, SkyDesc::new().without_clouds())?;
+    let sky = Sky::new(device, SkyDesc::new().without_clouds().without_ground())?;
     Ok(Box::new(Lagoon { stage, air: Air::default(), sky, water: Water::new(device)?, sea, light: None }))
 }
 
@@ -100,7 +100,11 @@ impl Scene for Lagoon {
         // The horizon is brighter towards the sun, so the water fades into the part that is in view.
         let ahead = (shot.camera.target - shot.camera.eye).with_y(0.0).normalize_or(Vec3::X).with_y(0.01);
         let horizon = self.air.radiance(ahead.normalize(), sun, EYE_HEIGHT);
-        self.water.draw(device, &frame, shot.targets, &self.stage.surroundings, &self.sea, Some(horizon))?;
+        // Foam and fog give no light of their own, so they dim towards dusk.
+        let daylight = (light.ambient + light.sun_color * sun.y / PI).min(Vec3::ONE);
+        let sea =
+            Sea { foam_color: self.sea.foam_color * daylight, fog_color: self.sea.fog_color * daylight, ..self.sea };
+        self.water.draw(device, &frame, shot.targets, &self.stage.surroundings, &sea, Some(horizon))?;
         self.sky.draw(device, &frame, shot.targets, &self.air, None)?;
         Ok(self.stage.composite.draw(device, &frame, shot.targets, Some(&mut self.sky), shot.output)?)
     }
@@ -157,7 +161,7 @@ fn rocks() -> Mesh {
             let place = at(ground.x, sand_height(ground) + 0.55 * size, ground.y)
                 * Mat4::from_rotation_y(TAU * rng.f32())
                 * Mat4::from_scale(vec3(1.3, 1.35, 1.1) * size);
-            let mut rock = templates[rng.usize(..4)].clone().transformed(place);
+            let mut rock = templates[rng.u8(..4) as usize].clone().transformed(place);
             for vertex in &mut rock.vertices {
                 let weed = ramp(0.45, 0.1, vertex.position.y);
                 vertex.color = vec3(0.5, 0.42, 0.35).lerp(vec3(0.15, 0.15, 0.09), weed);

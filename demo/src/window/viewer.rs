@@ -141,7 +141,10 @@ impl Viewer {
         if !self.paused {
             self.time += f64::from(seconds.min(0.25));
         }
-        self.pass_times.extend(gpu.device.take_timings().into_iter().map(|timing| (timing.label, timing.duration)));
+        let timings = gpu.device.take_timings();
+        if !timings.is_empty() {
+            self.pass_times = timings.into_iter().map(|timing| (timing.label, timing.duration)).collect();
+        }
         // One saved file may be part of several materials, and an error in any is the news.
         if let Some(reload) = host.reload_shaders(&mut gpu.device).into_iter().max_by_key(Result::is_err) {
             self.message = Some(reload.map(|material| format!("Reloaded {material}.")));

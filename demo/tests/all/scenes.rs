@@ -73,6 +73,17 @@ fn check(name: &str, needs: fn(&str) -> Option<&'static str>) {
 }
 
 #[test]
+fn every_scene_fits_the_least_that_es_2_guarantees() -> Result<()> {
+    let desc = DeviceDesc::new().backend(tercet::BackendKind::Gles2).no_extensions().profile(tercet::Profile::Es2Min);
+    let device = &mut tercet::open(desc)?;
+    let studio = &mut Studio::new(device)?;
+    for entry in tercet_demo::SCENES {
+        assert!(!draw(device, studio, entry, [64, 36], &[])?.is_flat(), "{}", entry.name);
+    }
+    Ok(())
+}
+
+#[test]
 fn oil_slick() {
     check("oil-slick", |parameter| match parameter {
         "env_color" => Some("cubemap=false"),

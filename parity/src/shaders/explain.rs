@@ -28,8 +28,13 @@ pub(super) fn explain(
     }
     let has_flat =
         program.fragment().is_some_and(|entry| entry.inputs.iter().any(|port| port.interpolation.starts_with("flat")));
-    if has_flat && differing.iter().all(|run| run.backend == "gles2") {
-        notes.push("gles2 interpolates flat varyings, so each must be equal at all vertices of a triangle".into());
+    if differing.iter().all(|run| run.backend == "gles2") {
+        if has_flat {
+            notes.push("gles2 interpolates flat varyings, so each must be equal at all vertices of a triangle".into());
+        }
+        if ["u32(", "i32("].iter().any(|conversion| text.contains(conversion)) {
+            notes.push("gles2 assumes that ordinary integers stay within 2^24; `n ^ 0u` gives one all 32 bits".into());
+        }
     }
     notes
 }

@@ -43,6 +43,8 @@ pub(crate) fn find(shader: &Shader, stage: Stage, name: Option<&str>, label: &st
 
 /// What drawing with `stages` takes, but for the handles of its layouts.
 pub(crate) fn needs(stages: &[&StageInfo], subject: Subject<'_>) -> Checked<(Needs, GroupShapes)> {
+    let highest = stages.iter().flat_map(|stage| used_by(stage)).map(|binding| u64::from(binding.group)).max();
+    subject.limit("groups", highest.map_or(0, |group| group + 1), MAX_GROUPS as u64)?;
     let mut needs = Needs { label: owned(subject.label), ..Needs::default() };
     for stage in stages {
         fits_device(stage, subject)?;

@@ -74,6 +74,7 @@ impl From<Rect> for Viewport {
 
 /// What an attachment holds when its pass begins.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Load<T> {
     /// This value everywhere.
     Clear(T),

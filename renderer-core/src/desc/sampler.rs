@@ -13,6 +13,7 @@ pub enum Filter {
 
 /// How to read outside 0 to 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Wrap {
     /// Repeat the edge texel.
     Clamp,

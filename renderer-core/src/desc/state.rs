@@ -57,6 +57,7 @@ pub enum Compare {
 /// What a blend multiplies the source or the destination by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
+#[non_exhaustive]
 pub enum BlendFactor {
     Zero,
     One,

@@ -6,6 +6,8 @@ use std::fmt;
 use std::sync::Arc;
 
 /// A window of any library that implements `raw-window-handle`.
+///
+/// wgpu needs it to be `Send` and `Sync`. Wrap one that is not, such as SDL's, and keep the device on its thread.
 pub trait WindowHandle: HasWindowHandle + HasDisplayHandle + Send + Sync + 'static {}
 
 impl<T: HasWindowHandle + HasDisplayHandle + Send + Sync + 'static> WindowHandle for T {}

@@ -9,7 +9,7 @@ use crate::record::{Job, Tape};
 use crate::resolve::{self, Context, Discards, Scratch, transfer};
 use crate::resources::TargetFormats;
 use crate::retained::Retained;
-use crate::{Color, ComputePass, Error, Feature, Label, Load, Pass, PassDesc, Window, Work};
+use crate::{Color, ComputePass, Error, ErrorKind, Feature, Label, Load, Pass, PassDesc, Window, Work};
 use std::time::Duration;
 
 /// What the device did between two calls of [`Device::take_stats`]. State that was already set does not count.
@@ -213,7 +213,16 @@ impl Device {
         }
         self.unready.finish_those_in(&mut self.driver, &queue.steps)?;
         let recorded = Recorded { steps: &queue.steps, presents: &queue.presents };
-        self.driver.call("the submission", |backend| backend.submit(recorded))?;
+        let sent = self.driver.call("the submission", |backend| backend.submit(recorded));
+        // Any step may have run before a failure, and all have if only presenting failed.
+        for step in &queue.steps {
+            if let Step::CopyTexture { to, .. } = step {
+                self.resources.textures.get_mut(to.texture)?.retained = None;
+            }
+        }
+        if !matches!(sent, Ok(()) | Err(ErrorKind::SurfaceLost)) {
+            return sent;
+        }
         self.discards.copy_from(&queue.discards);
         for step in &queue.steps {
             match step {
@@ -223,11 +232,10 @@ impl Device {
                 Step::GenerateMipmaps(texture) => {
                     self.resources.textures.get_mut(*texture)?.retained.iter_mut().for_each(Retained::note_mipmaps);
                 }
-                Step::CopyTexture { to, .. } => self.resources.textures.get_mut(to.texture)?.retained = None,
-                Step::CopyBuffer { .. } => {}
+                Step::CopyTexture { .. } | Step::CopyBuffer { .. } => {}
             }
         }
-        Ok(())
+        sent
     }
 
     fn recycle(&mut self) {

@@ -35,7 +35,8 @@ impl ComputePass {
     /// Runs as many workgroups as three `u32`s in a buffer say.
     #[track_caller]
     pub fn dispatch_indirect(&mut self, arguments: impl Into<BufferRange>) {
-        let BufferRange { buffer, offset, .. } = arguments.into();
+        let BufferRange { buffer, offset, end } = arguments.into();
+        self.tape.end_range(end);
         self.tape.push_rare(Rare::DispatchIndirect {
             buffer,
             offset: narrow(offset).into(),

@@ -36,9 +36,7 @@ impl Pass {
     #[track_caller]
     pub fn set_vertices(&mut self, stream: u32, vertices: impl Into<BufferRange>) {
         let BufferRange { buffer, offset, end } = vertices.into();
-        if let Some(end) = end {
-            self.tape.push(Op::VerticesEnd(narrow(end)));
-        }
+        self.tape.end_range(end);
         self.tape.push(Op::SetVertices { stream: short(stream), buffer, offset: narrow(offset) });
     }
 
@@ -115,8 +113,9 @@ impl Pass {
     }
 
     #[track_caller]
-    fn indirect(&mut self, BufferRange { buffer, offset, .. }: BufferRange, count: u32, indexed: bool) {
+    fn indirect(&mut self, BufferRange { buffer, offset, end }: BufferRange, count: u32, indexed: bool) {
         if count > 0 {
+            self.tape.end_range(end);
             let immediates = self.tape.immediates;
             self.tape.push_rare(Rare::DrawIndirect {
                 buffer,

@@ -22,8 +22,8 @@ pub(crate) enum Op {
     },
     /// Draws carry their own immediates, so only a change of size takes an op.
     ImmediateSize(u32),
-    /// Where the range of the next `SetVertices` ends, if not at its buffer's end.
-    VerticesEnd(u32),
+    /// Where the range of the next op ends, if not at its buffer's end.
+    RangeEnd(u32),
     SetVertices {
         stream: u16,
         buffer: Buffer,
@@ -107,6 +107,14 @@ impl Tape {
     #[track_caller]
     pub fn push(&mut self, op: Op) {
         self.ops.push((op, Location::caller()));
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub fn end_range(&mut self, end: Option<u64>) {
+        if let Some(end) = end {
+            self.push(Op::RangeEnd(narrow(end)));
+        }
     }
 
     #[track_caller]

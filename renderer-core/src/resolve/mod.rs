@@ -121,7 +121,7 @@ impl<'a> Resolver<'a> {
                 self.set_uniforms(group.into(), binding, offset, size)?
             }
             Op::ImmediateSize(size) => self.immediate_size = size,
-            Op::VerticesEnd(end) => self.geometry.next_end = Some(end),
+            Op::RangeEnd(end) => self.geometry.next_end = Some(end),
             Op::SetVertices { stream, buffer, offset } => self.set_vertices(stream.into(), buffer, offset)?,
             Op::SetIndices(buffer) => self.set_indices(buffer)?,
             Op::SetScissor(rect) => self.set_scissor(rect),
@@ -249,7 +249,9 @@ impl<'a> Resolver<'a> {
         let desc = &self.cx.resources.buffers.get(buffer)?.desc;
         usable(&desc.label, desc.indirect, "indirect")?;
         aligned(&desc.label, "the offset", offset, 4u32)?;
-        within(&desc.label, "the arguments", offset + size, desc.size)?;
+        let end = self.geometry.next_end.take().map_or(desc.size, u64::from);
+        within(&desc.label, "the range", end, desc.size)?;
+        within(&desc.label, "the arguments", offset + size, end)?;
         self.hazards.read_buffer(buffer, desc)
     }
 

@@ -59,15 +59,18 @@ pub(crate) fn rewrite(table: &Table, variant: u32, text: &Spliced, uniforms: &[U
         variables.insert(variable.name.as_str(), (variable, None));
     }
     for item in items.iter().filter(|item| item.kind == ItemKind::Function) {
+        let body = tokens.find(item.keyword, &["{"]) + 1;
         for index in tokens.names(item).global.into_iter().map(|name| name.start) {
             let Some((variable, whole)) = variables.get_mut(tokens.text(index)) else { continue };
             if tokens.text(index + 1) == "." {
                 let member = variable.shape.members().iter().find(|member| member.name == tokens.text(index + 2));
                 let read = member.and_then(|member| rewriter.read(&variable.name, &member.name));
-                edits.extend(read.map(|read| rewriter.replace(&tokens, index..index + 3, read)).into_iter().flatten());
+                edits.extend(
+                    read.map(|read| rewriter.replace(&tokens, body, index..index + 3, read)).into_iter().flatten(),
+                );
             } else {
                 let whole: &String = whole.get_or_insert_with(|| rewriter.whole(variable));
-                edits.extend(rewriter.replace(&tokens, index..index + 1, whole.clone()));
+                edits.extend(rewriter.replace(&tokens, body, index..index + 1, whole.clone()));
             }
         }
     }
@@ -160,17 +163,14 @@ impl<'a> Rewriter<'a> {
         format!("{function}()")
     }
 
-    /// `let p = &oil;` needs something that has an address, so the value goes in a variable first.
-    fn replace(&mut self, tokens: &Tokens, old: std::ops::Range<usize>, new: String) -> Vec<Edit> {
-        let back = |steps: usize| old.start.checked_sub(steps).map_or("", |index| tokens.text(index));
-        let takes_address = back(1) == "&" && back(2) == "=" && new.ends_with(')');
-        let statement = match (back(4), back(3)) {
-            ("let", _) if takes_address => old.start - 4,
-            (_, "_") if takes_address => old.start - 3,
-            _ => return vec![(tokens.bytes(old), new)],
-        };
-        let copy = fresh_name("copy", &mut self.taken);
-        vec![(tokens.bytes(statement..statement), format!("var {copy} = {new}; ")), (tokens.bytes(old), copy)]
+    /// `&oil` needs something that has an address, so the value goes in a variable, at the start of the `body`.
+    fn replace(&mut self, tokens: &Tokens, body: usize, old: std::ops::Range<usize>, new: String) -> Vec<Edit> {
+        let before = (body..old.start).rev().map(|index| tokens.text(index)).find(|&text| text != "(");
+        if before != Some("&") || !new.ends_with(')') {
+            return vec![(tokens.bytes(old), new)];
+        }
+        let (copy, start) = (fresh_name("copy", &mut self.taken), tokens.span(body - 1).end);
+        vec![(start..start, format!(" var {copy} = {new};")), (tokens.bytes(old), copy)]
     }
 }
 

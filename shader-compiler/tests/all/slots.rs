@@ -48,7 +48,7 @@ fn a_branch_at_run_time_shares_no_lane() {
 #[test]
 fn reads_are_followed_through_copies_calls_and_pointers() {
     let functions = "fn first(all: P) -> f32 { return all.b; }
-        fn both() -> f32 { let copy = p; let pointer = &p; return first(copy) + (*pointer).c; }";
+        fn both() -> f32 { let copy = p; let pointer = &p; return first(copy) + (*pointer).c + (&(p)).c; }";
     let compiled = compile(&(own_rows(&["a: f32", "b: f32", "c: f32"], "both()") + functions));
     let [warning] = &compiled.diagnostics[..] else { panic!("{:?}", compiled.diagnostics) };
     assert_eq!((warning.severity(), warning.code(), warning.line()), (Severity::Warning, "unused-parameter", Some(2)));

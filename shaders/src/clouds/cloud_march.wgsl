@@ -33,7 +33,6 @@ struct Slab {
     jitter: f32,
     view_steps: f32,
     shape_atlas: vec4f,
-    detail_atlas: vec4f,
     light_steps: f32,
 }
 
@@ -48,6 +47,8 @@ struct Slab {
 const WEATHER_SWING: f32 = 0.15;
 /// The tiles of shape after which the weather repeats.
 const WEATHER_TILES: f32 = 5.0;
+/// The detail always has 32 voxels along an edge.
+const DETAIL_ATLAS = vec4f(32.0, 6.0, vec2f(1.0 / 204.0));
 const MOST_VIEW_STEPS = 128;
 const MOST_LIGHT_STEPS = 8;
 /// Density per unit of noise above the threshold.
@@ -71,7 +72,7 @@ fn shape_noise(point: vec3f) -> f32 {
 
 @if(ATLAS)
 fn detail_noise(point: vec3f) -> f32 {
-    return sample_atlas(detail_atlas, noise_sampler, slab.detail_atlas, point);
+    return sample_atlas(detail_atlas, noise_sampler, DETAIL_ATLAS, point);
 }
 
 /// From 0 at the slab's bottom to 1 at its top. `offset` is from the camera, here and below.

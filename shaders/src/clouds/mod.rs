@@ -14,7 +14,7 @@ use tercet::{Device, Error, Filter, Format, Group, GroupDesc, Sampler, SamplerDe
 parameters! {
     /// The clouds' shape and lighting. Lengths are in metres. They drift with the frame's wind.
     pub struct Clouds {
-        /// About how much of the sky is cloud.
+        /// From a clear sky to a covered one. The first clouds appear near 0.2, and 0.5 covers about half.
         coverage: f32 = 0.5, range(0.0, 1.0), section("Basic");
         /// How deeply the detail eats into the shapes.
         erosion: f32 = 0.3, range(0.0, 1.0), section("Clouds");
@@ -142,7 +142,6 @@ impl CloudLayer {
             view_steps: clouds.view_steps as f32,
             light_steps: clouds.light_steps as f32,
             shape_atlas: self.noise.shape.atlas_shape,
-            detail_atlas: self.noise.detail.atlas_shape,
         }
     }
 

@@ -42,6 +42,7 @@ impl Instance {
 
 /// How an occluder fits what it stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Fit {
     /// It lies on or behind solid surfaces that are drawn, so it never changes the picture.
     Exact,

@@ -3,6 +3,7 @@
 import super::super::culling::cluster::{ClusterInstance, ClusterVertex, tinted_color, world_normal, world_position};
 import super::super::frame::frame::{frame, to_target};
 import super::super::shading::depth::unpack_depth;
+import super::super::shading::wet::{weather_wetness, wet_shade};
 
 struct Outdoors {
     /// From the world to the shadow map's texels, and to its depth.
@@ -67,7 +68,9 @@ fn sunlit(position: vec3f, normal: vec3f, foliage: f32) -> f32 {
     let behind = (min(dot(outdoors.shadow_depth, lifted), 1.0) - casters) * outdoors.shadow_range;
     let lit = saturate(1.0 - behind / (outdoors.shadow_texel * (3.0 + 6.0 * foliage)));
     let rows = mix(lit.xz, lit.yw, at.x - corner.x);
-    return mix(rows.x, rows.y, at.y - corner.y);
+    // Shadows fade out before the map ends.
+    let from_middle = abs(2.0 * at / outdoors.shadow_size - 1.0);
+    return mix(mix(rows.x, rows.y, at.y - corner.y), 1.0, smoothstep(0.85, 1.0, max(from_middle.x, from_middle.y)));
 }
 
 fn through_haze(radiance: vec3f, position: vec3f, sunward: f32) -> vec3f {
@@ -90,6 +93,7 @@ fn shade(surface: Surface, texel: vec3f) -> vec4f {
     let facing = saturate((dot(normal, frame.sun_direction) + wrap) / (1.0 + wrap));
     let glow = foliage * outdoors.translucency * (0.25 + sunward);
     let sun = frame.sun_color * ((facing + glow) * sunlit(surface.position, normal, foliage) / 3.14159265);
-    let radiance = surface.color * texel * (sun + frame.ambient * (0.7 + 0.3 * normal.y));
+    let albedo = surface.color * texel * wet_shade(weather_wetness(normal), 0.5, 1.0);
+    let radiance = albedo * (sun + frame.ambient * (0.7 + 0.3 * normal.y));
     return vec4f(to_target(through_haze(radiance, surface.position, sunward)), 1.0);
 }

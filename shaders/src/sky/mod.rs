@@ -44,6 +44,7 @@ pub struct SkyDesc {
     noise_edge: u32,
     bounce_table: bool,
     timed: bool,
+    ground: bool,
 }
 
 impl Default for SkyDesc {
@@ -55,13 +56,19 @@ impl Default for SkyDesc {
 impl SkyDesc {
     /// Air and clouds.
     pub fn new() -> Self {
-        Self { clouds: true, noise_edge: 128, bounce_table: false, timed: false }
+        Self { clouds: true, noise_edge: 128, bounce_table: false, timed: false, ground: true }
     }
 
     /// Generates no noise, for a sky that is always clear.
     #[must_use]
     pub fn without_clouds(self) -> Self {
         Self { clouds: false, ..self }
+    }
+
+    /// Carries the horizon's colour on downwards, in place of the planet's ground, for a sea that fades into it.
+    #[must_use]
+    pub fn without_ground(self) -> Self {
+        Self { ground: false, ..self }
     }
 
     /// Sets the voxels along an edge of the clouds' shape noise: 32, 64, 128 (the default) or 256.
@@ -87,6 +94,7 @@ impl SkyDesc {
 pub struct Sky {
     tier: Tier,
     encoded: bool,
+    ground: bool,
     tables: Tables,
     clouds: Option<CloudLayer>,
     bindings: Bindings,
@@ -142,7 +150,15 @@ impl Sky {
         }
         let mut bindings = Bindings::new(device, &tables)?;
         bindings.show_clouds(device, clouds.as_ref().map(|layer| layer.picture.texture()))?;
-        Ok(Self { tier, encoded: format == Format::Rgba8Unorm, tables, clouds, bindings, checked: Default::default() })
+        Ok(Self {
+            tier,
+            encoded: format == Format::Rgba8Unorm,
+            ground: desc.ground,
+            tables,
+            clouds,
+            bindings,
+            checked: Default::default(),
+        })
     }
 
     /// Whether it runs in compute shaders or in fragment passes.
@@ -242,6 +258,7 @@ impl Sky {
             sun_heading: sun.xz().normalize_or(Vec2::X),
             cloud_blur: Vec2::ZERO,
             pixel_angle: 2.0 * slope / size.y,
+            least_rise: if self.ground { -1.0 } else { 0.01 },
         }
     }
 }

@@ -26,6 +26,8 @@ struct Observer {
     cloud_blur: vec2f,
     /// The angle that one pixel spans.
     pixel_angle: f32,
+    /// Directions that rise less than this show the air at this rise.
+    least_rise: f32,
 }
 
 @group(3) @binding(0) var<uniform> observer: Observer;
@@ -142,5 +144,6 @@ fn clouds_at(uv: vec2f) -> vec4f {
 fn sky_at(uv: vec2f) -> vec3f {
     let direction = view_ray(uv);
     let clouds = clouds_at(uv);
-    return (clear_sky(direction) + sun_disc(direction)) * clouds.a + clouds.rgb;
+    let air_way = vec3f(direction.x, max(direction.y, observer.least_rise), direction.z);
+    return (clear_sky(air_way) + sun_disc(direction)) * clouds.a + clouds.rgb;
 }

@@ -21,6 +21,7 @@ fn blended(blend: Blend, src: Vec4, dst: Vec4) -> Vec4 {
         SrcAlphaSaturated => src.wwww().min(1.0 - dst.wwww()).with_w(1.0),
         Constant => CONSTANT,
         OneMinusConstant => 1.0 - CONSTANT,
+        other => unreachable!("no test has {other:?}"),
     };
     let solve = |equation: BlendEquation| match (equation.op, src * factor(equation.src), dst * factor(equation.dst)) {
         (BlendOp::Add, src, dst) => src + dst,

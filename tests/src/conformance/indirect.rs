@@ -15,6 +15,12 @@ pub async fn draws_take_all_their_numbers_from_the_buffer(rig: &mut Rig<'_>) -> 
     let Some(buffer) = arguments(rig, &[plain, indexed].concat())? else { return Ok(()) };
     let (pipeline, vertices) = (rig.create_pipeline(points("numbered"))?, top_row(rig)?);
     let indices = rig.create_indices("indices", &[12u16, 3, 18])?;
+    let past_its_range = |pass: &mut Pass| {
+        pass.set_vertices(0, vertices);
+        pass.draw_indirect(buffer.range(4..20), 2);
+    };
+    let refusal = rig.draw(pipeline, past_its_range).await.err().context("it read past its range")?.to_string();
+    ensure!(refusal.contains("the arguments would end at 36, past its 20"), refusal);
     let draw = |pass: &mut Pass| {
         pass.set_vertices(0, vertices);
         pass.set_indices(indices);

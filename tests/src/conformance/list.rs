@@ -113,6 +113,7 @@ macro_rules! conformance_cases {
                 new_textures_are_zeros
                 every_format_reads_back_as_written
                 shaders_load_every_float_format
+                a_load_out_of_range_reads_the_nearest_texel
                 shaders_load_all_bits_of_every_integer_format
                 a_partial_write_changes_only_its_region
                 a_write_is_seen_by_later_draws_only

@@ -58,6 +58,17 @@ pub async fn shaders_load_every_float_format(rig: &mut Rig<'_>) -> Result<()> {
     Ok(())
 }
 
+pub async fn a_load_out_of_range_reads_the_nearest_texel(rig: &mut Rig<'_>) -> Result<()> {
+    let bytes = noise(RGBA, 25);
+    let texture = rig.create_texture_with(TextureDesc::new("noise", RGBA, 5, 5), &bytes)?;
+    for level in [0.0, 4.0] {
+        let picture = rig.look("load_beside", texture, &[], Sweep::texels([9, 9]).with(0.0, level)).await?;
+        let nearest = |at: u32| at.clamp(2, 6) - 2;
+        picture.expect(|x, y| numbers_at(RGBA, &bytes, nearest(x), nearest(y)).map(|number| number as f32).into())?;
+    }
+    Ok(())
+}
+
 pub async fn shaders_load_all_bits_of_every_integer_format(rig: &mut Rig<'_>) -> Result<()> {
     for format in plain_formats().filter(|&format| is_integer(format)) {
         let (texture, bytes) = noisy(rig, format)?.context("every device has the integer formats")?;

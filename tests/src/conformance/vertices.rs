@@ -17,6 +17,7 @@ fn number(component: Component, seed: u32) -> (Vec<u8>, f32) {
         Component::Snorm8 | Component::Snorm16 => (stored(signed), signed / (largest / 2.0).floor()),
         Component::Float16 => (f16::from_f32(part - 0.5).to_le_bytes().to_vec(), part - 0.5),
         Component::Float32 => ((part - 0.5).to_le_bytes().to_vec(), part - 0.5),
+        other => unreachable!("no test has {other:?}"),
     }
 }
 

@@ -38,6 +38,18 @@ tercet_shaders::parameters! {
     }
 }
 
+tercet_shaders::parameters! {
+    /// The part of the weather that land and clouds read.
+    struct OutdoorWeather {
+        /// How wet everything that faces up is.
+        wetness: f32 = 0.0, range(0.0, 1.0), section("Weather");
+        /// Metres per second.
+        wind_speed: f32 = 20.0, range(0.0, 40.0), section("Weather");
+        /// The way that the wind blows, in degrees from +X towards +Z.
+        wind_direction: f32 = 0.0, range(-360.0, 360.0), section("Weather");
+    }
+}
+
 /// What sets one outdoor scene apart from another.
 pub(super) struct Landscape {
     pub geometry: Geometry,
@@ -60,7 +72,7 @@ pub struct Outdoors {
     pub sky: Sky,
     pub culler: Culler,
     air: Air,
-    weather: Weather,
+    weather: OutdoorWeather,
     ambience: Ambience,
     camera: Camera,
     presets: Vec<Preset>,
@@ -80,7 +92,7 @@ impl Outdoors {
             scenery: Scenery::new(device, targets, &culler, albedo, shadow_size)?,
             composite: Composite::new(device, Format::Rgba8Unorm)?,
             air: Air::default(),
-            weather: Weather { wind_speed: 20.0, ..Weather::default() },
+            weather: OutdoorWeather::default(),
             counters: None,
             day,
             clouds,
@@ -95,7 +107,8 @@ impl Outdoors {
     /// The frame in the light of this sky.
     pub fn frame(&self, shot: &Shot) -> Frame {
         let mut frame = shot.frame();
-        frame.weather = self.weather;
+        let OutdoorWeather { wetness, wind_speed, wind_direction } = self.weather;
+        frame.weather = Weather { wetness, wind_speed, wind_direction, ..Weather::default() };
         frame.light =
             self.air.light(Air::sun_direction(self.day.sun_elevation, self.day.sun_azimuth), shot.camera.eye.y);
         // As an eye does, it makes up for only part of the loss, so that dusk still looks like dusk.
@@ -180,7 +193,9 @@ impl Scene for Outdoors {
         if self.culling.is_some() {
             self.poll_counters(device)?;
         }
-        self.sky.draw(device, &frame, shot.targets, &self.air, Some(&self.clouds))?;
+        // The two sliders can pass each other.
+        let clouds = Clouds { top: self.clouds.top.max(self.clouds.bottom + 1.0), ..self.clouds };
+        self.sky.draw(device, &frame, shot.targets, &self.air, Some(&clouds))?;
         Ok(self.composite.draw(device, &frame, shot.targets, Some(&mut self.sky), shot.output)?)
     }
 }

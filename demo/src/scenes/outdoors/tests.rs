@@ -40,6 +40,19 @@ fn the_sky_matches_at_noon_and_at_sunset() {
 }
 
 #[test]
+fn the_full_sky_keeps_to_16_mb_and_survives_clouds_that_end_below_their_base() -> Result<()> {
+    let device = &mut tercet::open(tercet::DeviceDesc::new())?;
+    let targets = Targets::new(device, [32, 18])?;
+    let mut scene = Outdoors::sky(device, &targets, SkyDesc::new())?;
+    settings::apply(&mut scene, &[Setting::new("top", [2.0])])?;
+    picture(device, &targets, &mut scene)?;
+    let sizes = scene.sky.textures().into_iter().map(|texture| Ok(device.read_texture(texture)?.len()));
+    let bytes = sizes.sum::<Result<usize>>()?;
+    ensure!((2_000_000..16_000_000).contains(&bytes), "{bytes} bytes");
+    Ok(())
+}
+
+#[test]
 fn the_forest_matches_in_every_mode_and_hi_z_rejects_a_fifth() {
     assert_match("forest", |device, targets| {
         let mut scene = Outdoors::forest(device, targets, small_sky())?;

@@ -76,7 +76,9 @@ fn read(cx: &mut Rewriter, readers: &mut Vec<Reader>, op: &TextureOp, expr: Expr
 
     let (across, down) = operands.gradients.unzip();
     let args = [operands.coordinate, operands.layer, operands.reference, operands.level, across, down];
-    let args: Vec<Expr> = args.into_iter().flatten().map(|arg| arg.convert(Scalar::Float)).collect();
+    // An unsigned position that has gone below zero counts as negative.
+    let signed = |arg: Expr| if arg.ty.scalar() == Some(Scalar::Uint) { arg.convert(Scalar::Int) } else { arg };
+    let args: Vec<Expr> = args.into_iter().flatten().map(|arg| signed(arg).convert(Scalar::Float)).collect();
     if !integer {
         return Expr::named(&name, args, ty).at(span);
     }

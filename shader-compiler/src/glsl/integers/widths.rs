@@ -10,6 +10,7 @@ use super::innermost;
 use super::sets::Sets;
 use crate::glsl::tree::{Binary, Expr, FunctionId, Math, Op, Port, Program, Role, Slot, Stmt, Type, VarId};
 use rustc_hash::FxHashMap;
+use tercet_shader_types::Stage;
 use tercet_shader_types::glsl::RowSource;
 
 /// What is known of an expression, and of each of its operands.
@@ -32,9 +33,9 @@ impl Widths {
         let mut groups = Groups { flow: &flow, sets, signs: Vec::new(), uniforms: FxHashMap::default() };
         for (index, variable) in program.variables.iter().enumerate().filter(|(_, variable)| variable.ty.is_integer()) {
             let sign = match variable.role {
-                Role::Input(Port { slot: Slot::Location(_), .. }) => Sign::Supplied,
-                // What the next stage makes of it is not known here.
-                Role::Output(_) => Sign::Large,
+                Role::Input(Port { slot: Slot::Location(_), .. }) if program.stage == Stage::Vertex => Sign::Supplied,
+                // What the other stage does with a varying is not known here.
+                Role::Input(Port { slot: Slot::Location(_), .. }) | Role::Output(_) => Sign::Large,
                 _ => continue,
             };
             groups.signs.push((flow.variable(VarId(index)), sign));
@@ -58,7 +59,7 @@ impl Widths {
 enum Sign {
     /// Enough by itself.
     Large,
-    /// It holds a uniform, an attribute or a varying. Together with `Masked` that means flags or packed fields.
+    /// It holds a uniform or an attribute. Together with `Masked` that means flags or packed fields.
     Supplied,
     Masked,
 }

@@ -22,7 +22,11 @@ vec3 tc_cube_corner(vec3 d, float size, vec2 corner) {
         : mat3(0.0, 0.0, -s.x, 0.0, -1.0, 0.0, s.x, 0.0, 0.0);
     vec3 p = d * face;
     vec2 texel = floor((p.xy / p.z * 0.5 + 0.5) * size - 0.5) + 0.5 + corner;
-    return face * vec3(texel / size * 2.0 - 1.0, 1.0);
+    vec3 q = face * vec3(texel / size * 2.0 - 1.0, 1.0);
+    a = abs(q);
+    float reach = max(a.x, max(a.y, a.z));
+    vec3 centre = (floor((q / reach * 0.5 + 0.5) * size) + 0.5) / size * 2.0 - 1.0;
+    return mix(centre, sign(q), step(reach, a));
 }";
 
 pub(super) fn run(program: &mut Program) {
@@ -142,9 +146,9 @@ impl Access<'_, '_> {
 
     fn load(&mut self, operands: TextureOperands) -> Expr {
         let level = self.level(operands.level);
-        let row = (self.op.dimension == Dimension::D1).then(|| Expr::uint(0));
+        let row = (self.op.dimension == Dimension::D1).then(|| Expr::int(0));
         let parts = operands.coordinate.into_iter().chain(row).chain(operands.layer);
-        let position = join(parts.map(|part| part.convert(Scalar::Uint)).collect());
+        let position = join(parts.map(|part| part.convert(Scalar::Int)).collect());
         self.texel("texelFetch", vec![below(position, self.size(level.clone())), level])
     }
 
@@ -221,10 +225,10 @@ fn join(parts: Vec<Expr>) -> Expr {
     Expr::construct(parts[0].ty.with_lanes(parts.iter().map(|part| part.ty.lanes()).sum()), parts)
 }
 
-/// A position out of range reads the last texel, level or layer, as on the other backends.
+/// A position out of range reads the nearest texel, level or layer, as on the other backends.
 fn below(position: Expr, count: Expr) -> Expr {
-    let last = count.convert(Scalar::Uint).binary(Binary::Subtract, Expr::uint(1));
-    Expr::math(Math::Min, vec![position.convert(Scalar::Uint), last]).convert(Scalar::Int)
+    let last = count.convert(Scalar::Int).binary(Binary::Subtract, Expr::int(1));
+    Expr::math(Math::Clamp, vec![position.convert(Scalar::Int), Expr::zero(&last.ty), last])
 }
 
 #[cfg(test)]
@@ -240,7 +244,7 @@ mod tests {
             &[run],
             "@group(0) @binding(0) var d: texture_depth_2d;
              fn f(x: f32) -> f32 { return textureLoad(d, vec2i(i32(x)), 0); }",
-            "texelFetch(fs_unit0_d, ivec2(min(uvec2(ivec2(int(x))), uvec2(textureSize(fs_unit0_d, 0)) - 1u)), 0).x",
+            "texelFetch(fs_unit0_d, clamp(ivec2(int(x)), ivec2(0), textureSize(fs_unit0_d, 0) - 1), 0).x",
         );
     }
 }

@@ -50,6 +50,24 @@ fn check(operations: &[Operation], read: &str, operands: [u32; 16]) {
 }
 
 #[test]
+fn a_flat_varying_keeps_all_its_bits() {
+    let wgsl = "@group(0) @binding(0) var<uniform> words: vec4u;
+        struct Corner { @builtin(position) at: vec4f, @location(0) @interpolate(flat) id: u32 }
+        @vertex fn corner(@builtin(vertex_index) i: u32) -> Corner {
+            return Corner(vec4f(f32(i / 2u) * 4.0 - 1.0, f32(i % 2u) * 4.0 - 1.0, 0.0, 1.0), words.x);
+        }
+        @fragment fn show(corner: Corner) -> @location(0) vec4f {
+            return vec4f(f32(corner.id % 251u) / 255.0, f32(corner.id) / 4294967296.0, 0.0, 0.0);
+        }";
+    let (built, id) = (Built::new("flat.wgsl", wgsl).unwrap(), 0xff80_40c1);
+    Way::check_all(|way, device| {
+        let pixels = draw(device, built.pipeline(way), 4, 3, &[vec![id, 0, 0, 0]])?;
+        let expected = [0xfe00, 0xff00].map(|green| green + id % 251);
+        Ok(pixels.iter().filter(|pixel| !expected.contains(pixel)).map(|pixel| format!("{pixel:#x}")).collect())
+    });
+}
+
+#[test]
 fn all_32_bits_are_exact() {
     let others: [Operation; 12] = [
         ("a * b", u32::wrapping_mul),
