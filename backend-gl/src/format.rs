@@ -33,6 +33,8 @@ pub(crate) struct Storage {
     pub draw: bool,
     pub blend: bool,
     pub multisample: bool,
+    /// The driver's steps of depth in one of the format's. ES 2 may give more bits than were asked for.
+    pub depth_steps: f32,
 }
 
 pub(crate) struct Formats([Option<Storage>; Format::ALL.len()]);
@@ -79,6 +81,7 @@ impl Storage {
             draw: true,
             blend: color,
             multisample: false,
+            depth_steps: 1.0,
         }
     }
 

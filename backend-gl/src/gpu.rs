@@ -96,6 +96,9 @@ impl Gpu {
             for kind in [glow::DEBUG_TYPE_ERROR, glow::DEBUG_TYPE_UNDEFINED_BEHAVIOR] {
                 self.gl.debug_message_control(glow::DEBUG_SOURCE_API, kind, any, &[], true);
             }
+            // NVIDIA checks shadow samplers when a program is bound, which is before its textures are.
+            let (kind, early_check) = (glow::DEBUG_TYPE_UNDEFINED_BEHAVIOR, 131_222);
+            self.gl.debug_message_control(glow::DEBUG_SOURCE_API, kind, any, &[early_check], false);
             self.gl.enable(glow::DEBUG_OUTPUT);
             self.gl.enable(glow::DEBUG_OUTPUT_SYNCHRONOUS);
         }

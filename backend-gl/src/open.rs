@@ -161,18 +161,22 @@ fn try_targets(gpu: &mut Gpu) -> BackendResult {
     gpu.messages = Some(Vec::new());
     for &format in Format::ALL {
         let Some(mut storage) = gpu.formats.get(format) else { continue };
-        storage.draw = storage.draw && can_draw(gpu, storage, 1)?;
+        storage.draw = storage.draw && can_draw(gpu, &mut storage, 1)?;
         storage.blend &= storage.draw;
-        storage.multisample = storage.multisample && storage.draw && can_draw(gpu, storage, 4)?;
+        storage.multisample = storage.multisample && storage.draw && can_draw(gpu, &mut storage, 4)?;
         gpu.formats.set(storage);
     }
     gpu.messages = None;
     Ok(())
 }
 
-fn can_draw(gpu: &mut Gpu, storage: Storage, samples: u32) -> BackendResult<bool> {
-    let image = gpu.create_image(storage, Shape { samples, ..Shape::flat([4, 4]) })?;
+fn can_draw(gpu: &mut Gpu, storage: &mut Storage, samples: u32) -> BackendResult<bool> {
+    let image = gpu.create_image(*storage, Shape { samples, ..Shape::flat([4, 4]) })?;
     let complete = gpu.attach_one(image.whole()).is_ok();
+    if complete && storage.format == Format::Depth16 && gpu.has.kind != BackendKind::Gl3 {
+        const DEPTH_BITS: u32 = 0x0D56;
+        storage.depth_steps = (1u32 << (caps::number(&gpu.gl, DEPTH_BITS).clamp(16, 24) - 16)) as f32;
+    }
     gpu.delete_image(image);
     gpu.check()?;
     Ok(gpu.messages.replace(Vec::new()).is_some_and(|errors| errors.is_empty()) && complete)

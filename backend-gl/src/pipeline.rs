@@ -173,7 +173,8 @@ fn raster(gpu: &Gpu, info: &PipelineInfo) -> Raster {
     }
     if let Some(depth) = info.depth {
         (raster.depth_test, raster.depth_write, raster.stencil) = (Some(depth.compare), depth.write, depth.stencil);
-        raster.bias = [depth.slope_bias, depth.bias as f32, depth.bias_clamp];
+        let steps = gpu.formats.get(depth.format).map_or(1.0, |storage| storage.depth_steps);
+        raster.bias = [depth.slope_bias, depth.bias as f32 * steps, depth.bias_clamp];
     }
     raster
 }

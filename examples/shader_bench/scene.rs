@@ -13,8 +13,10 @@ use tercet_shader_types::Values;
 /// By location: position, normal, uv, colour and tangent, then the vertex's index.
 pub const ATTRIBUTES: [&str; 6] = ["position", "normal", "uv", "color", "tangent", "index"];
 
+type Texel = fn(Vec2) -> Vec4;
+
 /// The textures, in the order of their units. Each gives a texel for a point from 0 to 1.
-const TEXTURES: [(&str, fn(Vec2) -> Vec4); 5] = [
+const TEXTURES: [(&str, Texel); 5] = [
     ("ripple_normals", |at| (0.5 + 0.2 * (at * 8.0 * std::f32::consts::TAU).map(f32::sin)).extend(1.0).extend(1.0)),
     ("shadow_map", |at| Vec4::splat(if ball(at).is_some() { 0.2 } else { 1.0 })),
     ("opaque_color", |at| (at * 9.0).fract().extend(0.4).extend(1.0)),

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from PIL import Image
-from playwright.sync_api import ConsoleMessage, Page
+from playwright.sync_api import Browser, ConsoleMessage, Page
 
 TARGET = Path(os.environ["TARGET"])
 SITE = TARGET / "site-test"
@@ -63,6 +63,10 @@ class Tab:
             f"args => Promise.race([(async () => {script})(), new Promise((_, fail) => setTimeout(fail, 120e3, 'hung'))])",
             list(arguments),
         )
+
+    def browser(self) -> Browser:
+        assert self.page.context.browser
+        return self.page.context.browser
 
     def canvas(self) -> Image.Image:
         """What the user sees of the last canvas, in physical pixels."""

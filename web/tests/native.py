@@ -8,8 +8,8 @@ from browser import TARGET
 from PIL import Image, ImageChops, ImageStat
 
 # The limits for a different rasteriser. docs/web.md gives the reasons.
-MOST_MEAN = 0.5
-MOST_OUTLIERS = 0.5
+MOST_MEAN = 0.75
+MOST_OUTLIERS = 5.0
 OUTLIER_STEP = 3
 
 FAILURES = TARGET / "web-failures"

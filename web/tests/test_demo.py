@@ -64,11 +64,8 @@ def test_a_slider_changes_the_picture_and_outlasts_the_backend(tab: Tab) -> None
 
     slider = next(control for control in controls(tab) if control.role == "Slider")
     click(tab, slider.left + 0.9 * (slider.right - slider.left), slider.middle)
-    label, moved = [
-        control
-        for control in controls(tab)
-        if control.top < slider.middle < control.bottom and control.role in ("Label", "Slider")
-    ][:2]
+    row = [control for control in controls(tab) if control.top < slider.middle < control.bottom]
+    label, moved = (next(control for control in row if control.role == role) for role in ("Label", "Slider"))
     assert label.text and moved.number != slider.number
     setting = f"{label.text.replace(' ', '_')}={moved.number}"
 

@@ -2,7 +2,7 @@
 
 import pytest
 from browser import BACKENDS, SETUPS, Setup, Tab
-from playwright.sync_api import Browser, Error
+from playwright.sync_api import Error
 
 WEBGL = [setup for setup in SETUPS if setup.backend != "wgpu"]
 
@@ -66,11 +66,11 @@ def test_a_context_is_lost_twice(tab: Tab, setup: Setup) -> None:
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
-def test_the_gpu_process_ends_twice(chromium: Browser, tab: Tab, backend: str) -> None:
+def test_the_gpu_process_ends_twice(tab: Tab, backend: str) -> None:
     start(tab, Setup(backend))
     for _ in range(2):
         expect_event(tab, "webglcontextrestored")
-        chromium.new_browser_cdp_session().send("Browser.crashGpuProcess")
+        tab.browser().new_browser_cdp_session().send("Browser.crashGpuProcess")
         tab.run("{ while (!await tester.is_lost()); }")
         if backend != "wgpu":
             tab.run("event_")

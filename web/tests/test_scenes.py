@@ -5,7 +5,7 @@ import base64
 import native
 import pytest
 from browser import BACKENDS, Setup, Tab
-from PIL import Image
+from PIL import Image, ImageChops
 
 SIZE = (240, 135)
 TIME = 1.5
@@ -23,4 +23,6 @@ def test_scene(tab: Tab, scene: str, backend: str) -> None:
         TIME,
         *SIZE,
     )
-    native.check(f"{scene}-{backend}", Image.frombytes("RGBA", SIZE, base64.b64decode(text)), expected)
+    shown = Image.frombytes("RGBA", SIZE, base64.b64decode(text))
+    native.check(f"{scene}-{backend}", shown, expected)
+    assert not native.matches(ImageChops.offset(shown, 1, 0), expected), "the limits would hide a shift of one pixel"

@@ -221,7 +221,7 @@ impl Gpu {
 
     pub fn wait(&self) -> Result<()> {
         // SAFETY: only this thread uses the queue.
-        Ok(unsafe { self.device.queue_wait_idle(self.queue)? })
+        unsafe { self.device.queue_wait_idle(self.queue) }.map_err(Into::into)
     }
 }
 

@@ -12,7 +12,9 @@ use tercet::{
 
 /// Resources to destroy together.
 #[derive(Default)]
-pub(super) struct Owned(Vec<Box<dyn FnOnce(&mut Device)>>);
+pub(super) struct Owned(Vec<Destroy>);
+
+type Destroy = Box<dyn FnOnce(&mut Device)>;
 
 impl Owned {
     pub fn keep<R: Resource + 'static>(&mut self, resource: R) -> R {

@@ -5,7 +5,7 @@ import super::super::atmosphere::air::{
 };
 import super::super::atmosphere::bounces::{BOUNCE_GAIN, BOUNCE_SIZE, bounce_point};
 import super::super::shading::fullscreen::vs_fullscreen;
-import super::super::sky::sky::transmittance;
+import super::super::sky::sky::{observer, transmittance};
 
 /// Rings of directions on each side of the horizon.
 const RINGS = 8;
@@ -41,7 +41,9 @@ fn texel(at: vec2f) -> vec4f {
         }
     }
     let bounces = second_order / (4.0 * PI * f32(HEADINGS) * max(1.0 - transfer, vec3f(0.01)));
-    return vec4f(sqrt(bounces * BOUNCE_GAIN), 1.0);
+    let root = sqrt(bounces * BOUNCE_GAIN);
+    // A GPU need not round to the nearest code by itself.
+    return vec4f(select(root, round(root * 255.0) / 255.0, observer.encoding > 0.0), 1.0);
 }
 
 @fragment

@@ -22,7 +22,8 @@ fn number(component: Component, seed: u32) -> (Vec<u8>, f32) {
 }
 
 pub async fn every_format_reaches_the_shader(rig: &mut Rig<'_>) -> Result<()> {
-    let kinds: [(_, _, fn(f32) -> f32); 3] = [
+    type Seen = fn(f32) -> f32;
+    let kinds: [(_, _, Seen); 3] = [
         (Scalar::F32, "floats", |value| value * 0.4 + 0.5),
         (Scalar::U32, "uints", |value| value % 61.0 / 64.0),
         (Scalar::I32, "sints", |value| (value % 31.0 + 32.0) / 64.0),

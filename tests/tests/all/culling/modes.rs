@@ -38,7 +38,7 @@ fn town() -> Geometry {
     let (mut rng, cube, mut geometry) = (Rng::with_seed(4), Mesh::cuboid(Vec3::ONE), Geometry::new());
     let mut scatter = |count: usize, size: Vec3| -> Vec<Instance> {
         let one = |index: usize| {
-            let size = size * (0.5 + rng.f32()) * vec3(if index % 3 == 0 { -1.0 } else { 1.0 }, 1.0, 1.0);
+            let size = size * (0.5 + rng.f32()) * vec3(if index.is_multiple_of(3) { -1.0 } else { 1.0 }, 1.0, 1.0);
             let place = Mat4::from_translation(spot(&mut rng, 3.0)) * Mat4::from_rotation_y(7.0 * rng.f32());
             Instance::new(place * Mat4::from_scale(size)).tint(vec3(rng.f32(), rng.f32(), rng.f32()))
         };

@@ -49,7 +49,7 @@ impl<'a> Rig<'a> {
 
     /// Gives the last object 8 by 8 squares of 1 and 0.2, dithered.
     pub fn chequer(&mut self) -> Result<()> {
-        let texel = |at: u32| [if (at / 8 + at / 512) % 2 == 0 { 250 } else { 50 } + (at * 7 % 5) as u8; 4];
+        let texel = |at: u32| [if (at / 8 + at / 512).is_multiple_of(2) { 250 } else { 50 } + (at * 7 % 5) as u8; 4];
         let texels: Vec<u8> = (0..64 * 64).flat_map(texel).collect();
         let texture =
             self.device.create_texture_with(TextureDesc::new("chequers", Format::Rgba8Unorm, 64, 64), &texels)?;
