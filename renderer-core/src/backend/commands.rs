@@ -104,9 +104,8 @@ pub struct Draw {
     pub(crate) site: Site,
 }
 
-/// Just before draws or a dispatch come, in this order, those that changed of: the pipeline, the groups that it uses
-/// by rising index, its streams, and the indices. After a pipeline whose layout differs from the last one's, all its
-/// groups are set again.
+/// A group or a stream is set only after a pipeline that uses it. After a pipeline whose layout differs from the last
+/// one's, all its groups are set again, by rising index.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Command {
     SetPipeline(Pipeline),

@@ -61,6 +61,24 @@ impl<'a> Resolver<'a> {
         Ok(())
     }
 
+    /// Sets and binds a group that this pass has already used, if it fits and takes no recorded uniforms.
+    #[inline(always)]
+    pub(super) fn swap_group(&mut self, index: u32, handle: Group, needs: &Needs) -> Option<()> {
+        let (slot, group) = (self.bindings.slots.get_mut(index as usize)?, self.cx.resources.groups.find(handle)?);
+        let fits = needs.group_mask & (1 << index) != 0
+            && needs.layout.groups[index as usize] == Some(group.info.layout)
+            && needs.groups[index as usize].used & !group.present == 0;
+        if !fits || !group.recorded.is_empty() || !self.hazards.has_seen(handle) {
+            return None;
+        }
+        slot.wanted = Some(handle);
+        if slot.bound.replace((handle, 0)).is_none_or(|(bound, _)| bound != handle) {
+            self.out.commands.push(Command::SetGroup { index: index as u8, group: handle, offsets: 0 });
+            self.stats.group_changes += 1;
+        }
+        Some(())
+    }
+
     #[inline(always)]
     pub(super) fn set_uniforms(&mut self, group: u32, binding: u32, offset: u32, size: u32) -> Checked {
         within(&self.out.label, "the groups", u64::from(group) + 1, MAX_GROUPS as u64)?;

@@ -4,7 +4,7 @@ use super::Resolver;
 use crate::backend::{Command, Draw};
 use crate::check::{aligned, buffer, usable, within};
 use crate::error::Checked;
-use crate::resources::{BufferRecord, StreamNeeds};
+use crate::resources::{BufferRecord, PipelineRecord, StreamNeeds};
 use crate::{Buffer, BufferRange, ErrorKind, Feature, IndexFormat, MAX_STREAMS};
 
 /// GL counts vertices and instances in an `i32`.
@@ -53,15 +53,22 @@ impl Geometry<'_> {
         (self.streams_checked, self.indices_checked) = (false, false);
     }
 
-    /// The quick test, which nearly every draw passes.
+    /// The quick test, which nearly every draw passes. Gives the vertices that they draw.
     #[inline(always)]
-    pub fn is_surely_inside(&self, draw: &Draw, indexed: bool) -> bool {
-        let end = u64::from(draw.first) + u64::from(draw.count);
-        let instances = u64::from(draw.first_instance) + u64::from(draw.instances) <= self.instance_capacity;
-        // A negative base vertex becomes too large to pass.
-        let base_vertex = u64::from(draw.base_vertex as u32);
-        let vertices = if indexed { self.index_end + base_vertex } else { end };
-        instances & (vertices <= self.vertex_capacity) & (!indexed | (end <= self.index_count))
+    pub fn surely_inside(&self, draws: &[Draw], indexed: bool) -> Option<u64> {
+        let (last_end, last_base) = match indexed {
+            true if !self.indices_checked => return None,
+            true => (self.index_count, self.vertex_capacity.checked_sub(self.index_end)?),
+            false => (self.vertex_capacity, 0),
+        };
+        draws.iter().try_fold(0u64, |vertices, draw| {
+            let [count, instances] = [draw.count, draw.instances].map(u64::from);
+            // A negative base vertex becomes too large to pass.
+            let is_inside = u64::from(draw.base_vertex as u32) <= last_base
+                && u64::from(draw.first) + count <= last_end
+                && u64::from(draw.first_instance) + instances <= self.instance_capacity;
+            is_inside.then(|| vertices.wrapping_add(count * instances))
+        })
     }
 }
 
@@ -87,6 +94,46 @@ impl Resolver<'_> {
         self.geometry.indices = Some(Indices { buffer, record, format });
         self.geometry.indices_checked = false;
         Ok(())
+    }
+
+    /// Sets and binds a pipeline's only stream, unless that could be a mistake or a hazard.
+    #[inline(always)]
+    pub(super) fn swap_vertices(
+        &mut self,
+        index: u16,
+        buffer: Buffer,
+        offset: u32,
+        pipeline: &PipelineRecord,
+    ) -> Option<()> {
+        let [needs @ StreamNeeds { per_instance: false, .. }] = &pipeline.streams[..] else { return None };
+        let record = self.cx.resources.buffers.find(buffer)?;
+        let stream = Stream { buffer, record, offset, size: (record.desc.size as u32).checked_sub(offset)? };
+        let is_plain = record.desc.vertices && !record.desc.storage && offset.is_multiple_of(4);
+        if !is_plain || needs.stream != u32::from(index) || stream.size < needs.extent {
+            return None;
+        }
+        let (geometry, binding) = (&mut self.geometry, Some((buffer, offset)));
+        geometry.streams[usize::from(index)] = Some(stream);
+        geometry.vertex_capacity = stream.capacity(needs).min(MAX_COUNT);
+        if std::mem::replace(&mut geometry.bound_streams[usize::from(index)], binding) != binding {
+            self.out.commands.push(Command::SetVertices { stream: index as u8, buffer, offset });
+        }
+        Some(())
+    }
+
+    /// Sets and binds indices, unless they could be a mistake, a hazard or a restart.
+    #[inline(always)]
+    pub(super) fn swap_indices(&mut self, buffer: Buffer) -> Option<()> {
+        let record = self.cx.resources.buffers.find(buffer).filter(|record| !record.desc.storage)?;
+        let (format, summary) = (record.desc.indices?, record.indices.as_ref().filter(|it| !it.whole.restarts)?);
+        let geometry = &mut self.geometry;
+        (geometry.indices, geometry.indices_checked) = (Some(Indices { buffer, record, format }), true);
+        (geometry.index_count, geometry.index_end) =
+            (record.desc.size >> format.size().ilog2(), summary.whole.end.into());
+        if geometry.bound_indices.replace(buffer) != Some(buffer) {
+            self.out.commands.push(Command::SetIndices { buffer, format });
+        }
+        Some(())
     }
 
     #[inline(always)]

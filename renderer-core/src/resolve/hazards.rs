@@ -32,6 +32,11 @@ impl Hazards {
     }
 
     #[inline(always)]
+    pub fn has_seen(&self, group: Group) -> bool {
+        self.last_scope[group.slot()] == self.scope
+    }
+
+    #[inline(always)]
     pub fn read_buffer(&mut self, buffer: Buffer, desc: &BufferDesc) -> Checked {
         if desc.storage { self.note(StorageUse::Buffer(buffer), None, &desc.label) } else { Ok(()) }
     }

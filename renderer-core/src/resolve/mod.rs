@@ -5,11 +5,12 @@
 mod bindings;
 mod geometry;
 mod hazards;
+mod steady;
 pub(crate) mod transfer;
 
 pub(crate) use hazards::Discards;
 
-use crate::backend::{Command, Commands, PipelineLayout, Rare, SmallRect, Targets};
+use crate::backend::{Command, Commands, Draw, PipelineLayout, Rare, SmallRect, Targets};
 use crate::check::{Subject, aligned, usable, within};
 use crate::error::Checked;
 use crate::record::{Op, Tape};
@@ -18,6 +19,7 @@ use crate::{Buffer, Caps, ComputePipeline, Error, ErrorKind, Feature, Pipeline, 
 use bindings::Bindings;
 use geometry::Geometry;
 use hazards::Hazards;
+use std::ops::Range;
 
 const MAX_WORKGROUPS: u32 = 65_535;
 
@@ -62,9 +64,13 @@ pub(crate) fn pass(tape: &mut Tape, cx: Context<'_>, scratch: &mut Scratch, stat
         scissor: whole.into(),
         debug_depth: 0,
     };
-    for (op, site) in &tape.ops {
+    let mut ops = &tape.ops[..];
+    while let Some((op, site)) = ops.split_off_first() {
         match *op {
-            Op::Draws { indexed, start, end } => resolver.draws(indexed, start..end)?,
+            Op::Draws { indexed, start, end } => {
+                resolver.draws(indexed, start..end)?;
+                ops = resolver.take_steady(ops);
+            }
             op => resolver.apply(op).map_err(|kind| Error::at(kind, site))?,
         }
     }
@@ -256,23 +262,34 @@ impl<'a> Resolver<'a> {
     }
 
     #[inline(always)]
-    fn draws(&mut self, indexed: bool, run: std::ops::Range<u32>) -> Result<(), Error> {
+    fn draws(&mut self, indexed: bool, run: Range<u32>) -> Result<(), Error> {
         let range = run.start as usize..run.end as usize;
         self.prepare_draw(indexed).map_err(|kind| Error::at(kind, self.out.draws[range.start].site))?;
+        let draws = &self.out.draws[range];
         let has_small_integers = self.needs.is_some_and(|needs| !needs.small_integers.is_empty());
-        let mut vertices = 0u64;
-        for draw in &self.out.draws[range] {
-            if !self.geometry.is_surely_inside(draw, indexed) {
+        let vertices = match self.geometry.surely_inside(draws, indexed) {
+            Some(vertices) if !has_small_integers => vertices,
+            _ => self.check_each(draws, indexed)?,
+        };
+        self.send_draws(indexed, run, vertices);
+        Ok(())
+    }
+
+    /// Gives the vertices that they draw.
+    fn check_each(&self, draws: &[Draw], indexed: bool) -> Result<u64, Error> {
+        draws.iter().try_fold(0u64, |vertices, draw| {
+            if self.geometry.surely_inside(std::slice::from_ref(draw), indexed).is_none() {
                 self.check_draw(draw, indexed).map_err(|kind| Error::at(kind, draw.site))?;
             }
-            if has_small_integers {
-                self.small_immediates(draw.immediates).map_err(|kind| Error::at(kind, draw.site))?;
-            }
-            vertices = vertices.wrapping_add(u64::from(draw.count) * u64::from(draw.instances));
-        }
+            self.small_immediates(draw.immediates).map_err(|kind| Error::at(kind, draw.site))?;
+            Ok(vertices.wrapping_add(u64::from(draw.count) * u64::from(draw.instances)))
+        })
+    }
+
+    #[inline(always)]
+    fn send_draws(&mut self, indexed: bool, run: Range<u32>, vertices: u64) {
         self.stats.vertices = self.stats.vertices.wrapping_add(vertices);
-        self.stats.draws += run.len() as u64;
+        self.stats.draws += u64::from(run.end - run.start);
         self.out.commands.push(if indexed { Command::IndexedDraws(run) } else { Command::Draws(run) });
-        Ok(())
     }
 }

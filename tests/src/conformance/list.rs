@@ -63,6 +63,7 @@ macro_rules! conformance_cases {
                 a_stale_handle_stays_stale_when_its_slot_is_reused
                 nothing_reaches_past_an_end
                 a_draw_names_what_it_lacks
+                what_is_swapped_in_after_a_sound_draw_is_checked_too
                 formats_must_match
                 a_pass_cannot_sample_its_own_target
                 one_mistake_stops_the_whole_submission;

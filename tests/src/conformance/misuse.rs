@@ -114,6 +114,46 @@ pub async fn a_draw_names_what_it_lacks(rig: &mut Rig<'_>) -> Result<()> {
     still_draws(rig).await
 }
 
+pub async fn what_is_swapped_in_after_a_sound_draw_is_checked_too(rig: &mut Rig<'_>) -> Result<()> {
+    let (target, texture, dots) = (rig.target(SIZE)?, rig.target(SIZE)?, rig.create_pipeline(points("plain"))?);
+    let (three, one) = (rig.create_vertices("three", &[[0f32; 6]; 3])?, rig.create_vertices("one", &[0f32; 6])?);
+    let (near, far) = (rig.create_indices("near", &[0u16, 2])?, rig.create_indices("far", &[0u16, 7])?);
+    let on = || over_ground(target);
+    let swap = |vertices: BufferRange, indices| {
+        move |pass: &mut Pass| {
+            pass.set_pipeline(dots);
+            pass.set_vertices(0, three);
+            pass.set_indices(near);
+            pass.draw_indexed(0..2);
+            pass.set_vertices(0, vertices);
+            pass.set_indices(indices);
+        }
+    };
+    let (shorter, later, farther) = (swap(one.into(), near), swap(three.at(24), near), swap(three.into(), far));
+    submit_fails!(rig, on(), shorter, |pass| pass.draw_indexed(0..2) => TooFewVertices { available: 1, .. });
+    submit_fails!(rig, on(), later, |pass| pass.draw(0..3) => TooFewVertices { available: 2, .. });
+    submit_fails!(rig, on(), farther, |pass| pass.draw_indexed(0..2) => TooFewVertices { needed: 8, .. });
+    submit_fails!(rig, on(), later, |pass| pass.set_vertices(0, three.at(2)) => Misaligned { .. });
+    submit_fails!(rig, on(), later, |pass| pass.set_vertices(0, three.at(76)) => OutOfRange { .. });
+    submit_fails!(rig, on(), later, |pass| pass.set_vertices(0, near) => WrongUse { needed: "vertices", .. });
+    submit_fails!(rig, on(), later, |pass| pass.set_indices(three) => WrongUse { needed: "indices", .. });
+
+    let (reader, nearest) = (rig.reader("sample_2d")?, rig.sampler(Filter::Nearest)?);
+    let sound = rig.bind("sample_2d", texture, &[nearest])?;
+    let swap = |group| {
+        move |pass: &mut Pass| {
+            Sweep::unit(SIZE).draw(pass, reader, sound);
+            pass.set_group(1, group);
+        }
+    };
+    let (lacking, unlike) = (swap(rig.bind("sample_2d", texture, &[])?), swap(rig.bind("load_float", texture, &[])?));
+    let circular = swap(rig.bind("sample_2d", target, &[nearest])?);
+    submit_fails!(rig, on(), lacking, |pass| pass.draw(0..3) => MissingBinding { binding: 1, .. });
+    submit_fails!(rig, on(), unlike, |pass| pass.draw(0..3) => WrongGroup { index: 1, .. });
+    submit_fails!(rig, on(), circular, |pass| pass.draw(0..3) => SamplesOwnTarget { .. });
+    still_draws(rig).await
+}
+
 pub async fn formats_must_match(rig: &mut Rig<'_>) -> Result<()> {
     let (target, filler) = (rig.target(SIZE)?, rig.filler()?);
     let red = rig.create_texture(TextureDesc::new("red", Format::R8Unorm, SIZE[0], SIZE[1]).target())?;
