@@ -18,7 +18,8 @@ def check_picture(tab: Tab, name: str) -> None:
     tab.page.wait_for_function("document.querySelector('canvas')?.width == innerWidth")
     shown = tab.canvas()
     for (x, y), colour in [((0.5, 0.13), "R"), ((0.13, 0.88), "G"), ((0.87, 0.88), "B"), ((0.1, 0.1), "")]:
-        levels = {band: shown.getchannel(band).getpixel((x * shown.width, y * shown.height)) for band in "RGB"}
+        pixel = (int(x * shown.width), int(y * shown.height))
+        levels = {band: shown.getchannel(band).getpixel(pixel) for band in "RGB"}
         assert "".join(band for band, level in levels.items() if isinstance(level, int) and level > 200) == colour
 
 
