@@ -52,7 +52,7 @@ fn is_occluded(center: vec3f, reach: vec3f) -> bool {
     let level = firstLeadingBit(max(max(last.x - first.x, last.y - first.y), 1) - 1) + 1;
     // Mesa's software drivers take one level for neighbouring threads, so all of them visit each level together.
     var farthest = 0u;
-    for (var each = 0; each < viewpoint.levels; each++) {
+    for (var each = 0; each < min(viewpoint.levels, 32); each++) {
         let corners = vec4i(first, last) >> vec4u(u32(each));
         let here = max(
             max(textureLoad(pyramid, corners.xy, each).r, textureLoad(pyramid, corners.zy, each).r),
