@@ -9,6 +9,8 @@ mod drivers;
 mod features;
 mod gl;
 mod harness;
+mod language;
+mod materials;
 mod outline;
 mod profiles;
 mod reliability;
