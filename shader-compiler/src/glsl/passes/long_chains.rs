@@ -1,11 +1,14 @@
 //! Cuts a long `else if` chain into short ones that follow each other: WebGL counts each link as a level of nesting.
+//!
+//! A run of `if`s that each leave is such a chain too. Mesa nests it, and llvmpipe ignores tests past the 80th level.
 
 use crate::glsl::analysis::{Usage, mentions};
-use crate::glsl::tree::{Block, Expr, Program, Role, Stmt, Type, VarId};
+use crate::glsl::tree::{Block, Expr, Program, Role, Stmt, Type, VarId, always_leaves};
 
 const LONGEST_CHAIN: usize = 24;
 
 pub(super) fn run(program: &mut Program) {
+    program.functions.iter_mut().for_each(|function| link_guards(&mut function.body));
     let is_link =
         |stmt: &Stmt| matches!(stmt, Stmt::If { otherwise, .. } if matches!(otherwise.last(), Some(Stmt::If { .. })));
     if !program.contains_stmt(is_link) {
@@ -16,6 +19,26 @@ pub(super) fn run(program: &mut Program) {
         let mut body = std::mem::take(&mut program.functions[index].body);
         cut(program, usage, &mut body);
         program.functions[index].body = body;
+    }
+}
+
+fn link_guards(block: &mut Block) {
+    block.iter_mut().flat_map(Stmt::blocks_mut).for_each(link_guards);
+    if block.len() <= LONGEST_CHAIN {
+        return;
+    }
+    let is_guard =
+        |stmt: &Stmt| matches!(stmt, Stmt::If { then, otherwise, .. } if otherwise.is_empty() && always_leaves(then));
+    let mut stmts = std::mem::take(block).into_iter().peekable();
+    while stmts.peek().is_some() {
+        let mut guards: Block = std::iter::from_fn(|| stmts.next_if(is_guard)).collect();
+        if guards.len() > LONGEST_CHAIN {
+            while let [.., Stmt::If { otherwise, .. }, next] = &mut guards[..] {
+                otherwise.push(std::mem::replace(next, Stmt::Break));
+                guards.pop();
+            }
+        }
+        block.extend(guards.into_iter().chain(stmts.next()));
     }
 }
 
@@ -91,6 +114,16 @@ mod tests {
             run,
             &source,
             "y = 23.5; } else { searching = true; } } if (searching) { searching = false; if (x == 24.0)",
+        );
+    }
+
+    #[test]
+    fn a_long_run_of_returns_is_cut() {
+        let guards: String = (0..30).map(|n| format!("if x == {n}.0 {{ return {n}.5; }}")).collect();
+        check(
+            run,
+            &format!("fn f(x: f32) -> f32 {{ {guards} return x; }}"),
+            "return 23.5; } else { searching = true; } } if (searching) { searching = false; if (x == 24.0)",
         );
     }
 }

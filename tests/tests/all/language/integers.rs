@@ -17,14 +17,14 @@ const DIVISIONS: [Operation; 4] = [
     ("u32(i % j)", |a, b| (a as i32).checked_rem(b as i32).map_or(0, i32::cast_unsigned)),
 ];
 
-/// Draws a tile of 16 by 16 pairs for each operation. `read` makes an operand from a uniform's `word`.
+/// Draws a tile of 16 by 16 pairs for each operation. `read` makes an operand from a `word` of type `scalar`.
 #[track_caller]
-fn check(operations: &[Operation], read: &str, operands: [u32; 16]) {
+fn check(operations: &[Operation], scalar: &str, read: &str, operands: [u32; 16]) {
     let cases: String =
         (0..).zip(operations).map(|(at, (wgsl, _))| format!("case {at} {{ result = {wgsl}; }}\n")).collect();
     let wgsl = format!(
         "{WHOLE_TARGET}
-        @group(0) @binding(0) var<uniform> words: array<vec4u, 4>;
+        @group(0) @binding(0) var<uniform> words: array<vec4<{scalar}>, 4>;
         fn operand(at: u32) -> u32 {{ let word = words[at % 16u / 4u][at % 4u]; return {read}; }}
         @fragment fn tiles(@builtin(position) at: vec4f) -> @location(0) vec4f {{
             let pixel = vec2u(at.xy);
@@ -106,15 +106,15 @@ fn all_32_bits_are_exact() {
         0xffff_0000,
         0xffff_ffff,
     ];
-    check(&[&DIVISIONS[..], &others].concat(), "word", operands);
+    check(&[&DIVISIONS[..], &others].concat(), "u32", "word", operands);
 }
 
 #[test]
 fn small_division_is_exact_up_to_the_limit() {
     let operands =
         [0, 1, -1, 2, 3, -3, 7, 41, 4095, 4097, 5_592_405, LIMIT / 2 + 1, LIMIT - 3, LIMIT - 1, 1 - LIMIT, LIMIT];
-    let read = format!("u32(clamp(i32(word), {}, {LIMIT}))", -LIMIT);
-    check(&DIVISIONS[2..], &read, operands.map(i32::cast_unsigned));
+    let read = format!("u32(clamp(word, {}, {LIMIT}))", -LIMIT);
+    check(&DIVISIONS[2..], "i32", &read, operands.map(i32::cast_unsigned));
 }
 
 #[test]
