@@ -26,7 +26,7 @@ pub(crate) struct Feeds {
 impl Gpu {
     /// # Safety
     /// Each enabled array holds all the vertices and instances that are drawn.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub unsafe fn draw_arrays(&self, mode: u32, first: u32, count: u32, instances: u32) {
         // SAFETY: by the caller.
         unsafe {
@@ -39,7 +39,7 @@ impl Gpu {
 
     /// # Safety
     /// An index buffer is bound and holds the run. Each enabled array holds all that is drawn.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub unsafe fn draw_elements(&self, mode: u32, run: Run, instances: u32) {
         let (raw, number) = (&self.gl.raw, convert::index_format(run.format));
         let [count, offset, base, instances] = [run.count, run.offset, run.base, instances].map(|number| number as i32);

@@ -168,7 +168,7 @@ impl<'a> Replay<'a> {
         self.ready = Ready::Nothing;
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn draws<const INDEXED: bool>(&mut self, range: &Range<u32>) -> BackendResult {
         let (Some(pipeline), Some(mut program)) = (self.pipeline, self.program) else { return Ok(()) };
         let stale_units = std::mem::take(&mut self.stale_units) & pipeline.unit_groups;
@@ -217,7 +217,7 @@ impl<'a> Replay<'a> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn send_uniforms(&mut self, pipeline: &Pipeline, program: &Program, group: usize) {
         let (entries, offsets) = self.groups[group];
         let recorded = |which: u32| self.pass.offsets[(offsets + which) as usize];

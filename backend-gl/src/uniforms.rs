@@ -49,7 +49,7 @@ impl Upload {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn send(&self, Gpu { gl, staging, .. }: &mut Gpu, block: &[u8]) {
         let location = Some(&self.location);
         match &self.form {
@@ -68,7 +68,7 @@ impl Upload {
 }
 
 /// Allocators align bytes well in practice, but do not promise to.
-#[inline(always)]
+#[cfg_attr(not(target_family = "wasm"), inline(always))]
 fn aligned<'a>(bytes: &'a [u8], staging: &'a mut Vec<f32>) -> &'a [f32] {
     bytemuck::try_cast_slice(bytes).unwrap_or_else(|_| {
         staging.resize(bytes.len() / 4, 0.0);

@@ -103,13 +103,13 @@ impl Tape {
         tape
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     #[track_caller]
     pub fn push(&mut self, op: Op) {
         self.ops.push((op, Location::caller()));
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     #[track_caller]
     pub fn end_range(&mut self, end: Option<u64>) {
         if let Some(end) = end {
@@ -124,7 +124,7 @@ impl Tape {
     }
 
     /// `size` zeros, which later draws read at `place`.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     #[track_caller]
     pub fn uniform_space(&mut self, place: Place, size: usize) -> &mut [u8] {
         let (bytes, alignment) = match place {
@@ -148,7 +148,7 @@ impl Tape {
         &mut bytes[start..start + size]
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     #[track_caller]
     pub fn draw(&mut self, indexed: bool, elements: Range<u32>, base_vertex: i32, instances: Range<u32>) {
         if elements.is_empty() || instances.is_empty() {

@@ -49,7 +49,7 @@ impl Bindings {
 }
 
 impl<'a> Resolver<'a> {
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) fn set_group(&mut self, index: u32, group: Group) -> Checked {
         within(&self.out.label, "the groups", u64::from(index) + 1, MAX_GROUPS as u64)?;
         let slot = &mut self.bindings.slots[index as usize];
@@ -62,7 +62,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// Sets and binds a group that this pass has already used, if it fits and takes no recorded uniforms.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) fn swap_group(&mut self, index: u32, handle: Group, needs: &Needs) -> Option<()> {
         let (slot, group) = (self.bindings.slots.get_mut(index as usize)?, self.cx.resources.groups.find(handle)?);
         let fits = needs.group_mask & (1 << index) != 0
@@ -79,7 +79,7 @@ impl<'a> Resolver<'a> {
         Some(())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) fn set_uniforms(&mut self, group: u32, binding: u32, offset: u32, size: u32) -> Checked {
         within(&self.out.label, "the groups", u64::from(group) + 1, MAX_GROUPS as u64)?;
         let uniforms = &mut self.bindings.slots[group as usize].uniforms;
@@ -91,7 +91,7 @@ impl<'a> Resolver<'a> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) fn bind_groups(&mut self, needs: &Needs) -> Checked {
         let mut pending = self.bindings.unchecked & needs.group_mask;
         self.bindings.unchecked &= !pending;
@@ -103,7 +103,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// The group that was set, or the implicit one if the pipeline needs no other.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn group_for(&self, index: usize, needs: &Needs) -> Checked<(Group, &'a GroupRecord)> {
         let (slot, groups) = (&self.bindings.slots[index], &self.cx.resources.groups);
         let set = slot.wanted.and_then(|group| Some((group, groups.find(group)?)));
@@ -116,7 +116,7 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn bind_group(&mut self, index: usize, needs: &Needs) -> Checked {
         let (handle, group) = self.group_for(index, needs)?;
         let group_needs = &needs.groups[index];

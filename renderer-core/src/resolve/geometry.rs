@@ -54,7 +54,7 @@ impl Geometry<'_> {
     }
 
     /// The quick test, which nearly every draw passes. Gives the vertices that they draw.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn surely_inside(&self, draws: &[Draw], indexed: bool) -> Option<u64> {
         let (last_end, last_base) = match indexed {
             true if !self.indices_checked => return None,
@@ -73,7 +73,7 @@ impl Geometry<'_> {
 }
 
 impl Resolver<'_> {
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) fn set_vertices(&mut self, stream: u32, buffer: Buffer, offset: u32) -> Checked {
         within(&self.out.label, "the vertex streams", u64::from(stream) + 1, MAX_STREAMS as u64)?;
         let record = self.cx.resources.buffers.get(buffer)?;
@@ -87,7 +87,7 @@ impl Resolver<'_> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) fn set_indices(&mut self, buffer: Buffer) -> Checked {
         let record = self.cx.resources.buffers.get(buffer)?;
         let Some(format) = record.desc.indices else { return usable(&record.desc.label, false, "indices") };
@@ -97,7 +97,7 @@ impl Resolver<'_> {
     }
 
     /// Sets and binds a pipeline's only stream, unless that could be a mistake or a hazard.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) fn swap_vertices(
         &mut self,
         index: u16,
@@ -122,7 +122,7 @@ impl Resolver<'_> {
     }
 
     /// Sets and binds indices, unless they could be a mistake, a hazard or a restart.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) fn swap_indices(&mut self, buffer: Buffer) -> Option<()> {
         let record = self.cx.resources.buffers.find(buffer).filter(|record| !record.desc.storage)?;
         let (format, summary) = (record.desc.indices?, record.indices.as_ref().filter(|it| !it.whole.restarts)?);
@@ -136,7 +136,7 @@ impl Resolver<'_> {
         Some(())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) fn prepare_draw(&mut self, indexed: bool) -> Checked {
         self.prepare()?;
         if !self.geometry.streams_checked {
@@ -148,7 +148,7 @@ impl Resolver<'_> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn bind_streams(&mut self) -> Checked {
         let Some(pipeline) = self.pipeline else { return Err(ErrorKind::NoPipeline) };
         let geometry = &mut self.geometry;
@@ -175,7 +175,7 @@ impl Resolver<'_> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn bind_indices(&mut self) -> Checked {
         let can_restart = self.can_restart();
         let geometry = &mut self.geometry;

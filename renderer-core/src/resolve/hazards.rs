@@ -26,17 +26,17 @@ impl Hazards {
         self.uses.clear();
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn is_new(&mut self, group: Group) -> bool {
         std::mem::replace(&mut self.last_scope[group.slot()], self.scope) != self.scope
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn has_seen(&self, group: Group) -> bool {
         self.last_scope[group.slot()] == self.scope
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn read_buffer(&mut self, buffer: Buffer, desc: &BufferDesc) -> Checked {
         if desc.storage { self.note(StorageUse::Buffer(buffer), None, &desc.label) } else { Ok(()) }
     }

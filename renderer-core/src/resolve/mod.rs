@@ -69,7 +69,10 @@ pub(crate) fn pass(tape: &mut Tape, cx: Context<'_>, scratch: &mut Scratch, stat
         match *op {
             Op::Draws { indexed, start, end } => {
                 resolver.draws(indexed, start..end)?;
-                ops = resolver.take_steady(ops);
+                // A browser's own cost per call hides the gain, and there the download matters more.
+                if !cfg!(target_family = "wasm") {
+                    ops = resolver.take_steady(ops);
+                }
             }
             op => resolver.apply(op).map_err(|kind| Error::at(kind, site))?,
         }
@@ -109,7 +112,7 @@ impl<'a> Resolver<'a> {
         Subject::new(&self.out.label, self.cx.caps)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn apply(&mut self, op: Op) -> Checked {
         let resources = self.cx.resources;
         match op {
@@ -213,7 +216,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// Sends the pipeline and its groups if they changed.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn prepare(&mut self) -> Checked<&'a Needs> {
         let Some(needs) = self.needs else { return Err(ErrorKind::NoPipeline) };
         if self.bound != self.wanted {
@@ -261,7 +264,7 @@ impl<'a> Resolver<'a> {
         self.hazards.read_buffer(buffer, desc)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn draws(&mut self, indexed: bool, run: Range<u32>) -> Result<(), Error> {
         let range = run.start as usize..run.end as usize;
         self.prepare_draw(indexed).map_err(|kind| Error::at(kind, self.out.draws[range.start].site))?;
@@ -286,7 +289,7 @@ impl<'a> Resolver<'a> {
         })
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn send_draws(&mut self, indexed: bool, run: Range<u32>, vertices: u64) {
         self.stats.vertices = self.stats.vertices.wrapping_add(vertices);
         self.stats.draws += u64::from(run.end - run.start);

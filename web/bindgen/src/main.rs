@@ -1,4 +1,4 @@
-//! Does what `wasm-bindgen --target web --remove-name-section --out-dir FOLDER --out-name NAME MODULE` does.
+//! Does what `wasm-bindgen --target web` does with the flags that `docs/web.md` gives.
 
 use anyhow::{Result, bail};
 use wasm_bindgen_cli_support::Bindgen;
@@ -9,5 +9,6 @@ fn main() -> Result<()> {
     };
     let mut bindgen = Bindgen::new();
     bindgen.input_path(module).out_name(&name.to_string_lossy());
+    bindgen.remove_producers_section(true);
     bindgen.web(true)?.omit_default_module_path(false).demangle(false).remove_name_section(true).generate(folder)
 }

@@ -28,13 +28,14 @@ fn structs(first_seed: u64, depth: u32, most_members: u32, most_bytes: u32) -> i
 /// Pixel `i` shows scalar `i` as two bytes from the vertex stage and two from the fragment stage.
 fn reader(declarations: &str, numbers: &[Number]) -> String {
     let case = |(index, number): (usize, &Number)| {
-        format!("    if index == {index} {{ return f32(u{}) * {}.0; }}\n", number.path, value(index, number).signum())
+        format!("    if index == {index} {{ found = f32(u{}) * {}.0; }}\n", number.path, value(index, number).signum())
     };
     let (cases, count) = (numbers.iter().enumerate().map(case).collect::<String>(), numbers.len());
     format!(
         "{declarations}
 fn number(index: i32) -> f32 {{
-{cases}    return 0.0;
+    var found = 0.0;
+{cases}    return found;
 }}
 struct Varyings {{ @builtin(position) position: vec4f, @location(0) number: f32 }}
 @vertex fn vs(@builtin(vertex_index) vertex: u32) -> Varyings {{
