@@ -33,7 +33,13 @@ struct Slab {
     jitter: f32,
     view_steps: f32,
     shape_atlas: vec4f,
-    light_steps: f32,
+    /// The middles and lengths of the first and last four steps to the sun, as shares of the way.
+    near_middles: vec4f,
+    far_middles: vec4f,
+    near_lengths: vec4f,
+    far_lengths: vec4f,
+    /// The height above which no noise makes a cloud.
+    ceiling: f32,
 }
 
 @group(1) @binding(0) var<uniform> slab: Slab;
@@ -50,7 +56,10 @@ const WEATHER_TILES: f32 = 5.0;
 /// The detail always has 32 voxels along an edge.
 const DETAIL_ATLAS = vec4f(32.0, 6.0, vec2f(1.0 / 204.0));
 const MOST_VIEW_STEPS = 128;
-const MOST_LIGHT_STEPS = 8;
+/// How much less cloud there is at the slab's top than at its bottom.
+const TAPER: f32 = 0.75;
+/// The shape noise hardly ever changes by more than this in the length of a tile.
+const STEEPEST = 8.0;
 /// Density per unit of noise above the threshold.
 const SHARPNESS = 7.0;
 const OPAQUE = 0.01;
@@ -75,50 +84,68 @@ fn detail_noise(point: vec3f) -> f32 {
     return sample_atlas(detail_atlas, noise_sampler, DETAIL_ATLAS, point);
 }
 
-/// From 0 at the slab's bottom to 1 at its top. `offset` is from the camera, here and below.
-fn altitude(offset: vec3f) -> f32 {
-    return (offset.y + (slab.eye_height - slab.bottom)) / slab.thickness;
+/// A place is a point of the shape noise, and an altitude from 0 at the slab's bottom to 1 at its top.
+fn place_per_metre(direction: vec3f) -> vec4f {
+    return vec4f(direction * slab.shape_per_metre, direction.y / slab.thickness);
 }
 
 /// The noise at which cloud begins. It swells and sinks across several tiles, which hides that they repeat.
-fn local_threshold(offset: vec3f) -> f32 {
-    let at = (slab.shape_origin.xz + offset.xz * slab.shape_per_metre) * (6.28318531 / WEATHER_TILES);
-    return slab.threshold + WEATHER_SWING * sin(3.0 * at.x + at.y + 1.0) * sin(2.0 * at.y - at.x + 2.0);
+fn local_threshold(place: vec4f) -> f32 {
+    let turn = 6.28318531 / WEATHER_TILES;
+    let waves = sin(place.x * turn * vec2f(3.0, -1.0) + place.z * turn * vec2f(1.0, 2.0) + vec2f(1.0, 2.0));
+    return slab.threshold + WEATHER_SWING * waves.x * waves.y;
 }
 
-/// How far inside an uneroded cloud a point is. Clouds have flat bases and narrow towards the top.
-fn depth_in_shape(offset: vec3f, threshold: f32) -> f32 {
-    let y = altitude(offset);
-    let profile = 0.75 * y * y + 4.0 * max(0.07 - y, 0.0);
-    return shape_noise(slab.shape_origin + offset * slab.shape_per_metre) - threshold - profile;
+/// What an altitude adds to the threshold, in two parts: clouds narrow towards the top, and have flat bases.
+fn taper(y: f32) -> f32 {
+    return TAPER * y * y;
+}
+
+fn base(y: f32) -> f32 {
+    return saturate(0.28 - 4.0 * y);
 }
 
 fn density(inside: f32, billow: f32) -> f32 {
     return clamp((inside - slab.erosion * (1.0 - billow)) * SHARPNESS, slab.veil, 1.0);
 }
 
-fn optical_depth_to_sun(offset: vec3f, threshold: f32) -> f32 {
-    let y = altitude(offset);
-    let climb = select(y, 1.0 - y, observer.sun.y > 0.0) / max(abs(observer.sun.y), 1e-4);
-    let way = slab.thickness * min(climb, 1.5);
-    var sum = 0.0;
-    var start = 0.0;
-    for (var i = 0; i < MOST_LIGHT_STEPS; i++) {
-        if f32(i) >= slab.light_steps {
-            break;
-        }
-        let share = f32(i + 1) / slab.light_steps;
-        let end = way * share * share * share;
-        let at = offset + observer.sun * (0.5 * (start + end));
-        // Only the first steps are short enough to resolve the detail.
-        var billow = 0.5;
-        if i < 2 {
-            billow = detail_noise(slab.detail_origin + at * slab.detail_per_metre);
-        }
-        sum += density(depth_in_shape(at, threshold), billow) * (end - start);
-        start = end;
+fn noise_pair(start: vec4f, way: vec4f, shares: vec2f) -> vec2f {
+    return vec2f(shape_noise(start.xyz + way.xyz * shares.x), shape_noise(start.xyz + way.xyz * shares.y));
+}
+
+fn density_pair(inside: vec2f, y: vec2f, billows: vec2f) -> vec2f {
+    return vec2f(
+        density(inside.x - taper(y.x) - base(y.x), billows.x),
+        density(inside.y - taper(y.y) - base(y.y), billows.y),
+    );
+}
+
+/// All samples are asked for before any is used, so that the GPU waits for them once.
+fn optical_depth_to_sun(place: vec4f, detail_point: vec3f, threshold: f32) -> f32 {
+    let climb = select(place.w, 1.0 - place.w, observer.sun.y > 0.0) / max(abs(observer.sun.y), 1e-4);
+    let metres = slab.thickness * min(climb, 1.5);
+    let way = place_per_metre(observer.sun) * metres;
+    // Only the first steps are short enough to resolve the detail.
+    let detail_way = observer.sun * (slab.detail_per_metre * metres);
+    let billows = vec2f(
+        detail_noise(detail_point + detail_way * slab.near_middles.x),
+        detail_noise(detail_point + detail_way * slab.near_middles.y),
+    );
+    let near = vec4f(noise_pair(place, way, slab.near_middles.xy), noise_pair(place, way, slab.near_middles.zw));
+    var far = vec2f();
+    if slab.far_lengths.x > 0.0 {
+        far = noise_pair(place, way, slab.far_middles.xy);
     }
-    return sum * slab.extinction;
+    let near_y = place.w + way.w * slab.near_middles;
+    let far_y = place.w + way.w * slab.far_middles;
+    var sum = dot(density_pair(near.xy - threshold, near_y.xy, billows), slab.near_lengths.xy)
+        + dot(density_pair(near.zw - threshold, near_y.zw, vec2f(0.5)), slab.near_lengths.zw)
+        + dot(density_pair(far - threshold, far_y.xy, vec2f(0.5)), slab.far_lengths.xy);
+    if slab.far_lengths.z > 0.0 {
+        let last = noise_pair(place, way, slab.far_middles.zw);
+        sum += dot(density_pair(last - threshold, far_y.zw, vec2f(0.5)), slab.far_lengths.zw);
+    }
+    return sum * metres * slab.extinction;
 }
 
 fn two_lobes(cosine: f32, focus: f32) -> f32 {
@@ -139,6 +166,73 @@ fn step_phase(pixel: vec2f) -> f32 {
     return 0.5 + slab.jitter * (fract(0.5 * odd.x + 0.75 * odd.y) - 0.375);
 }
 
+/// Sums over a ray's steps, each weighted by the share of the ray that stops there.
+struct Gathered {
+    /// Sunlight that has come straight, and that has bounced many times.
+    direct: vec3f,
+    diffused: vec3f,
+    altitude: f32,
+    distance: f32,
+    /// What is left of the ray.
+    through: f32,
+}
+
+fn march(ray: vec3f, span: vec2f, phase: f32) -> Gathered {
+    // Steps grow with distance, as pixels do. The head start keeps them from vanishing when the camera is in the slab.
+    let head_start = 0.2 * slab.thickness;
+    let doublings = log2((span.y + head_start) / (span.x + head_start)) / slab.view_steps;
+    let growth = max(exp2(doublings) - 1.0, 1e-6);
+    let first_stride = (span.x + head_start) * growth;
+    let strides_ahead = 1.0 / growth + phase;
+    let end = select(span.y, min(span.y, (slab.ceiling - slab.eye_height) / ray.y), ray.y > 0.0);
+
+    let eye = vec4f(slab.shape_origin, (slab.eye_height - slab.bottom) / slab.thickness);
+    let heading = place_per_metre(ray);
+    // Where the noise falls short of a cloud, it needs some way to make that up.
+    let steepest = STEEPEST * slab.shape_per_metre + 2.0 * TAPER * max(-heading.w, 0.0);
+    let pace = select(1.0 / steepest, 0.0, slab.veil > 0.0);
+    // The planet's curve raises the sun for clouds that lie towards it.
+    let sun_rise = dot(ray.xz, observer.sun.xz) / (1000.0 * air.ground_radius);
+
+    var sum = Gathered(vec3f(), vec3f(), 0.0, 0.0, 1.0);
+    var taken = 0.0;
+    for (var i = 0; i < MOST_VIEW_STEPS; i++) {
+        let stride = first_stride * exp2(taken * doublings);
+        let travelled = stride * strides_ahead - head_start;
+        if taken >= slab.view_steps || travelled > end {
+            break;
+        }
+        let place = eye + heading * travelled;
+        let threshold = local_threshold(place);
+        let shortfall = threshold + taper(place.w) - shape_noise(place.xyz);
+        // Only whole steps are skipped, which keeps the phase.
+        taken += 1.0 + floor(max(shortfall, 0.0) * pace / stride);
+        let inside = -shortfall - base(place.w);
+        if inside > 0.0 || slab.veil > 0.0 {
+            let detail_point = slab.detail_origin + ray * (travelled * slab.detail_per_metre);
+            let billow = detail_noise(detail_point) + 0.35 * (detail_noise(4.0 * detail_point.zxy) - 0.5);
+            let here = density(inside, min(billow, 1.0));
+            if here > 0.0 {
+                let stopped = sum.through * (1.0 - exp(-here * slab.extinction * stride));
+                let height = 0.001 * (slab.eye_height + ray.y * travelled);
+                let sun = stopped * transmittance(height, observer.sun.y + sun_rise * travelled);
+                let depth = optical_depth_to_sun(place, detail_point, threshold);
+                let beer = exp(-depth);
+                sum.direct += sun * (beer * (1.0 - slab.powder_strength * beer * beer));
+                // Light that has bounced many times falls off as in diffusion, far more slowly than by Beer's law.
+                sum.diffused += sun / (1.0 + 0.4 * depth);
+                sum.altitude += place.w * stopped;
+                sum.distance += travelled * stopped;
+                sum.through -= stopped;
+                if sum.through < OPAQUE {
+                    break;
+                }
+            }
+        }
+    }
+    return sum;
+}
+
 /// The clouds' light, and in `a` their transmittance.
 fn texel(pixel: vec2f) -> vec4f {
     let ray = view_ray((pixel + 0.5) * slab.texel_size);
@@ -146,60 +240,22 @@ fn texel(pixel: vec2f) -> vec4f {
     if span.y <= span.x {
         return vec4f(0.0, 0.0, 0.0, 1.0);
     }
-    let cosine = dot(ray, observer.sun);
-    let phases = vec2f(two_lobes(cosine, 1.0), 2.0 * slab.diffusion * two_lobes(cosine, 0.5));
-    // The zenith, and the sky 14 degrees up at a right angle to the sun.
-    let skylight = 0.5 * slab.ambient * (sky_view_at(vec2f()) + sky_view_at(vec2f(0.707, 0.3)));
-    // The planet's curve raises the sun for clouds that lie towards it.
-    let sun_rise = dot(ray.xz, observer.sun.xz) / (1000.0 * air.ground_radius);
-    let phase = step_phase(pixel);
-
-    // Steps grow with distance, as pixels do. The head start keeps them from vanishing when the camera is in the slab.
-    let head_start = 0.2 * slab.thickness;
-    let growth = pow((span.y + head_start) / (span.x + head_start), 1.0 / slab.view_steps) - 1.0;
-    var start = span.x;
-    var light = vec3f();
-    var through = 1.0;
-    var weighted_distance = 0.0;
-    for (var i = 0; i < MOST_VIEW_STEPS; i++) {
-        if f32(i) >= slab.view_steps || through < OPAQUE {
-            break;
-        }
-        let stride = (start + head_start) * growth;
-        let travelled = start + stride * phase;
-        start += stride;
-        let offset = ray * travelled;
-        let threshold = local_threshold(offset);
-        let inside = depth_in_shape(offset, threshold);
-        if inside > 0.0 || slab.veil > 0.0 {
-            let detail_point = slab.detail_origin + offset * slab.detail_per_metre;
-            let billow = detail_noise(detail_point) + 0.35 * (detail_noise(4.0 * detail_point.zxy) - 0.5);
-            let here = density(inside, min(billow, 1.0));
-            if here > 0.0 {
-                let depth = optical_depth_to_sun(offset, threshold);
-                let beer = exp(-depth);
-                let powder = 1.0 - slab.powder_strength * beer * beer;
-                // Light that has bounced many times falls off as in diffusion, far more slowly than by Beer's law.
-                let scattered = phases.x * beer * powder + phases.y / (1.0 + 0.4 * depth);
-                let height = 0.001 * (slab.eye_height + offset.y);
-                let sun = observer.illuminance * transmittance(height, observer.sun.y + sun_rise * travelled);
-                let y = altitude(offset);
-                let source = sun * scattered + skylight * (0.6 + 0.6 * y) + slab.ground_glow * (1.0 - y);
-                let stopped = through * (1.0 - exp(-here * slab.extinction * stride));
-                light += source * stopped;
-                weighted_distance += travelled * stopped;
-                through -= stopped;
-            }
-        }
-    }
-    if through >= 1.0 {
+    let sum = march(ray, span, step_phase(pixel));
+    if sum.through >= 1.0 {
         return vec4f(0.0, 0.0, 0.0, 1.0);
     }
+    let stopped = 1.0 - sum.through;
+    let cosine = dot(ray, observer.sun);
+    let sunlight = sum.direct * two_lobes(cosine, 1.0) + sum.diffused * (2.0 * slab.diffusion * two_lobes(cosine, 0.5));
+    // The zenith, and the sky 14 degrees up at a right angle to the sun.
+    let skylight = 0.5 * slab.ambient * (sky_view_at(vec2f()) + sky_view_at(vec2f(0.707, 0.3)));
+    let y = sum.altitude / stopped;
+    let light = sunlight * (observer.illuminance / stopped) + skylight * (0.6 + 0.6 * y) + slab.ground_glow * (1.0 - y);
 
     // A ray that stopped early counts as opaque, or else the sun's disc would shine through any cloud.
-    let opacity = select(1.0 - through, 1.0, through < OPAQUE);
-    let mean_distance = weighted_distance / (1.0 - through);
-    let color = mix(clear_sky(ray), light / (1.0 - through), exp(-slab.haze * mean_distance));
+    let opacity = select(stopped, 1.0, sum.through < OPAQUE);
+    let mean_distance = sum.distance / stopped;
+    let color = mix(clear_sky(ray), light, exp(-slab.haze * mean_distance));
     let cover = opacity * (1.0 - smoothstep(0.6, 1.0, mean_distance / slab.max_distance));
     return vec4f(store_radiance(color * cover), 1.0 - cover);
 }
@@ -214,6 +270,8 @@ fn fs_main(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
 @compute @workgroup_size(8, 8)
 fn cs_main(@builtin(global_invocation_id) id: vec3u) {
     if all(id.xy < textureDimensions(output)) {
-        textureStore(output, id.xy, texel(vec2f(id.xy)));
+        // From the bottom up: the slowest rays are near the horizon, and started last they would leave the GPU idle.
+        let pixel = vec2u(id.x, textureDimensions(output).y - 1 - id.y);
+        textureStore(output, pixel, texel(vec2f(pixel)));
     }
 }
