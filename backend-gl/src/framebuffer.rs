@@ -30,12 +30,7 @@ impl Gpu {
     }
 
     pub fn attach(&mut self, attachments: &Attachments) -> BackendResult<glow::Framebuffer> {
-        for image in attachments.iter().flatten().map(|picture| picture.image) {
-            // A texture without fixed storage can be attached only at the levels that it lets shaders see.
-            if self.has.v3() && !self.has.texture_storage && image.shape.levels > 1 {
-                self.bind_image(0, image, crate::image::Params::nearest(0, image.shape.levels));
-            }
-        }
+        attachments.iter().flatten().for_each(|picture| self.reveal(picture));
         let key =
             attachments.map(|picture| picture.map(|picture| (picture.image.object, picture.level, picture.layer)));
         if let Some(&framebuffer) = self.framebuffers.0.get(&key) {

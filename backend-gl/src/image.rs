@@ -260,6 +260,16 @@ impl Gpu {
         }
     }
 
+    /// Lets shaders see the picture's level again. Without fixed storage no other can be attached, and NVIDIA's driver
+    /// loses what is written to one.
+    pub fn reveal(&mut self, &Picture { image, level, .. }: &Picture) {
+        let Params { base_level, max_level, .. } = image.params.get();
+        let is_seen = self.has.texture_storage && (base_level..=max_level).contains(&(level as u16));
+        if self.has.v3() && image.shape.levels > 1 && !is_seen {
+            self.bind_image(0, image, Params::nearest(0, image.shape.levels));
+        }
+    }
+
     #[inline]
     pub fn bind_image(&mut self, unit: usize, image: &Image, params: Params) {
         let Object::Texture(texture) = image.object else { return };
@@ -290,6 +300,7 @@ impl Gpu {
     pub fn upload(&mut self, to: Picture, texels: &[u8]) {
         let storage = &to.image.storage;
         assert_eq!(texels.len() as u64, storage.format.byte_size([to.rect.width, to.rect.height, 1]));
+        self.reveal(&to);
         self.edit(to.image);
         let ([x, y, width, height], spread) = (to.bounds(), storage.spread() as i32);
         let (x, width, face, level, z) = (x * spread, width * spread, to.face(), to.level as i32, to.layer as i32);

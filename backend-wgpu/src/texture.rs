@@ -104,8 +104,8 @@ impl Texture {
     }
 
     pub fn copy(&self, encoder: &mut wgpu::CommandEncoder, mut from: TexelBox, target: &Self, mut to: TexelBox) {
-        // Between layers and a volume, wgpu gets only the first picture right.
-        let pictures = if self.is_volume() == target.is_volume() { 1 } else { std::mem::replace(&mut from.size[2], 1) };
+        // Between layers and a volume wgpu gets only the first picture right, and it panics on layers in mixed states.
+        let pictures = if self.is_volume() && target.is_volume() { 1 } else { std::mem::replace(&mut from.size[2], 1) };
         for _ in 0..pictures {
             encoder.copy_texture_to_texture(self.corner(from), target.corner(to), self.copy_extent(from));
             from.origin[2] += 1;

@@ -33,6 +33,18 @@ pub async fn a_texture_is_copied_to_another_of_its_layers_and_levels(rig: &mut R
     Picture::new(3, rig.bytes(last.size([3, 2, 1])).await?).expect_within(0, |x, y| texels.at(x + 1, y + 2))
 }
 
+pub async fn layers_that_were_used_in_different_ways_are_copied_together(rig: &mut Rig<'_>) -> Result<()> {
+    let (desc, texels) = (TextureDesc::new("layers", RGBA, 6, 4).layers(3).target(), Texels::new([6, 4, 3], 0));
+    let (from, to) = (rig.create_texture_with(desc.clone(), &texels.bytes())?, rig.create_texture(desc)?);
+    let mut work: Vec<Work> = Vec::new();
+    for slice in [from.slice(0, 1), to.slice(0, 0), to.slice(0, 2)] {
+        work.push(rig.pass(over_ground(slice).keep())?.into());
+    }
+    rig.submit(work.into_iter().chain([Work::copy_texture(from, to)]))?;
+    ensure!(rig.bytes(to).await? == texels.bytes(), "the copy differs");
+    Ok(())
+}
+
 pub async fn every_format_is_copied_bit_for_bit(rig: &mut Rig<'_>) -> Result<()> {
     for format in plain_formats() {
         let (can, bytes, desc) = (rig.format(format), noise(format, 15), TextureDesc::new("bits", format, 5, 3));

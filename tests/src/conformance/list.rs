@@ -34,6 +34,7 @@ macro_rules! conformance_cases {
             copies:
                 a_box_is_copied_between_any_two_shapes
                 a_texture_is_copied_to_another_of_its_layers_and_levels
+                layers_that_were_used_in_different_ways_are_copied_together
                 every_format_is_copied_bit_for_bit
                 a_copy_falls_between_the_passes_around_it;
             depth:
@@ -56,6 +57,7 @@ macro_rules! conformance_cases {
                 the_level_follows_the_scale_and_the_bias
                 a_mip_filter_works_on_one_level
                 a_range_of_levels_starts_at_zero
+                a_level_outside_the_range_in_use_keeps_its_texels
                 a_pass_reads_one_level_and_draws_the_next
                 each_generated_level_filters_the_one_before
                 levels_are_generated_between_the_passes_of_a_submission;

@@ -70,6 +70,18 @@ pub async fn a_range_of_levels_starts_at_zero(rig: &mut Rig<'_>) -> Result<()> {
     Ok(())
 }
 
+pub async fn a_level_outside_the_range_in_use_keeps_its_texels(rig: &mut Rig<'_>) -> Result<()> {
+    let (texture, levels) = chain(rig, mipmapped(7, 5).levels(2))?;
+    let (nearest, written) = (rig.sampler(Filter::Nearest)?, Texels::new([7, 5, 1], 9));
+    for expected in [&levels[0], &written] {
+        rig.look("sample_2d", texture.levels(1..2), &[nearest], Sweep::unit([3, 2])).await?;
+        rig.picture(texture.level(0)).await?.expect_within(0, |x, y| expected.at(x, y))?;
+        rig.look("sample_2d", texture.levels(1..2), &[nearest], Sweep::unit([3, 2])).await?;
+        rig.write_texture(texture.level(0), &written.bytes())?;
+    }
+    Ok(())
+}
+
 pub async fn a_pass_reads_one_level_and_draws_the_next(rig: &mut Rig<'_>) -> Result<()> {
     let (texture, levels) = chain(rig, mipmapped(12, 8).levels(3).target())?;
     let (reader, linear) = (rig.reader("sample_2d")?, rig.sampler(Filter::Linear)?);

@@ -77,9 +77,28 @@ impl Lowering {
                     cx.emit(Stmt::Declare { var, value: None });
                     args.push(cx.read(var));
                 }
-                cx.emit(stmt);
+                self.emit(cx, stmt);
             }
         }
+    }
+
+    /// NVIDIA's driver cannot write an array back into a part of a variable, so a call is lent a whole one.
+    fn emit(&self, cx: &mut Rewriter, mut stmt: Stmt) {
+        let (places, mut lent) = (cx.places(&stmt), Vec::new());
+        if let Stmt::Call { function, args, .. } = &mut stmt {
+            for index in places {
+                if args[index].is_access() && goes_by_parts(cx, &args[index].ty) {
+                    let whole = cx.unassigned("lent", args[index].ty.clone());
+                    let part = std::mem::replace(&mut args[index], whole.clone());
+                    if cx[cx.functions[function.0].parameters[index]].role != Role::Out {
+                        self.store(cx, whole.clone(), part.clone());
+                    }
+                    lent.push((part, whole));
+                }
+            }
+        }
+        cx.emit(stmt);
+        lent.into_iter().for_each(|(part, whole)| self.store(cx, part, whole));
     }
 
     /// Leaves no value that has to be split but variables and their parts.
@@ -112,7 +131,7 @@ impl Lowering {
             _ if !is_split(cx, &value) => cx.emit(Stmt::Assign { place, value }),
             (&Op::Call(function), _) => {
                 value.args.push(place);
-                cx.emit(Stmt::Call { function, args: value.args, result: None });
+                self.emit(cx, Stmt::Call { function, args: value.args, result: None });
             }
             (Op::Select, _) => {
                 let [test, if_true, if_false] = value.operands();

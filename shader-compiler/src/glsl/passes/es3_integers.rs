@@ -3,7 +3,7 @@
 //! A guard is left out where the operands' ranges show that it cannot matter.
 
 use crate::glsl::analysis::{Range, Ranges};
-use crate::glsl::tree::{Binary, Expr, Math, Op, Program, Rewriter, Scalar};
+use crate::glsl::tree::{Binary, Expr, Math, Op, Program, Rewriter, Scalar, Unary};
 
 const LIBRARY: &str = include_str!("es3_integers.glsl");
 
@@ -61,6 +61,11 @@ fn math(cx: &mut Rewriter, ranges: &Ranges, function: Math, mut expr: Expr) -> E
     let signed = ty.scalar() == Some(Scalar::Int);
     let name = match function {
         Math::Abs if ty.scalar() == Some(Scalar::Uint) => return expr.args.remove(0),
+        // NVIDIA's driver drops the `abs` of a square, which can wrap around to below zero.
+        Math::Abs if signed && !ranges.of(&expr.args[0]).within(-f64::from(i32::MAX), i32::MAX.into()) => {
+            let value = cx.save(expr.args.remove(0));
+            return Expr::math(Math::Max, vec![value.clone(), value.unary(Unary::Negate)]);
+        }
         Math::Clamp if ty.is_integer() && ranges.of(&expr.args[1]).high > ranges.of(&expr.args[2]).low => {
             let [value, low, high] = expr.operands();
             return Expr::math(Math::Min, vec![Expr::math(Math::Max, vec![value, low]), high]);

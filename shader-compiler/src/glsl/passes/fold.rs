@@ -16,7 +16,9 @@ pub(super) fn run(program: &mut Program) {
         variable.role == Role::Temporary && usage.mentions[index] == 1 && usage.is_fixed(VarId(index))
     };
     let foldable: Vec<bool> = program.variables.iter().enumerate().map(once).collect();
-    let mut facts = Facts { foldable, usage, derives: Vec::new() };
+    let is_lent = |parameter: &VarId| program[*parameter].role != Role::Parameter;
+    let lent = program.functions.iter().map(|function| function.parameters.iter().map(is_lent).collect()).collect();
+    let mut facts = Facts { foldable, usage, lent, derives: Vec::new() };
     let is_fragment = program.stage == Stage::Fragment;
     for function in &mut program.functions {
         Folder::block(&mut function.body, &facts);
@@ -35,6 +37,8 @@ struct Facts {
     /// By variable.
     foldable: Vec<bool>,
     usage: Usage,
+    /// By function and parameter: whether it is written back.
+    lent: Vec<Vec<bool>>,
     /// By function, as far as they have been folded: whether it may take derivatives.
     derives: Vec<bool>,
 }
@@ -61,7 +65,11 @@ impl<'a> Folder<'a> {
         let mut folder = Self { facts, output: Vec::with_capacity(block.len()), movable: FxHashMap::default() };
         for mut stmt in std::mem::take(block) {
             stmt.blocks_mut().for_each(|inner| Self::block(inner, facts));
-            stmt.exprs_mut().for_each(|expr| folder.substitute(expr, false));
+            // NVIDIA's driver works out an `inout` argument's indices again after the call, which may have changed them.
+            let lent = if let Stmt::Call { function, .. } = stmt { &facts.lent[function.0][..] } else { &[] };
+            for (_, expr) in stmt.exprs_mut().enumerate().filter(|&(index, _)| lent.get(index) != Some(&true)) {
+                folder.substitute(expr, false);
+            }
             let restored = folder.restore_short_circuit(&mut stmt);
             match stmt {
                 Stmt::Declare { var, value: Some(ref value) } => {

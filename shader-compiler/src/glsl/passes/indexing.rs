@@ -3,7 +3,7 @@
 //! An index out of range selects the last element, as it does on the other backends.
 
 use crate::glsl::analysis::Ranges;
-use crate::glsl::tree::{Binary, Count, Expr, Math, Op, Program, Rewriter, Role, Scalar, Stmt, VarId, walk};
+use crate::glsl::tree::{Binary, Count, Expr, Math, Op, Program, Rewriter, Role, Scalar, Stmt, Type, VarId, walk};
 use rustc_hash::FxHashMap;
 
 /// Up to this many elements are told apart by a chain of `if`.
@@ -184,8 +184,10 @@ impl Indices {
     }
 
     fn is_searched(&self, program: &Program, access: &Expr) -> bool {
-        let is_uniform = || matches!(access.args[0].op, Op::Symbol(_));
-        program.is_es2() && access.op == Op::Index && !is_uniform() && self.constant(&access.args[1]).is_none()
+        program.is_es2()
+            && access.op == Op::Index
+            && !is_uniform_table(&access.args[0])
+            && self.constant(&access.args[1]).is_none()
     }
 
     fn needs_search(&self, program: &Program, access: &Expr) -> bool {
@@ -200,8 +202,7 @@ impl Indices {
         self.settle(cx, &mut access.args[0]);
         let ([base, index], Op::Index) = (&mut access.args[..], &access.op) else { return };
         self.read(cx, index);
-        // The uniform passes have clamped their own indices.
-        let Some((_, count)) = base.ty.elements().filter(|_| !matches!(base.op, Op::Symbol(_))) else { return };
+        let Some((_, count)) = base.ty.elements().filter(|_| !is_uniform_table(base)) else { return };
         if !cx.is_es2() || self.constant(index).is_some() || self.ranges.of(index).single().is_some() {
             *index = self.clamped(cx, index.take(), count);
         } else if index.as_var().is_none_or(|var| !self.ranges.usage.is_fixed(var)) {
@@ -250,6 +251,11 @@ impl Indices {
             }
         });
     }
+}
+
+/// The uniform passes have lowered their own indices into it. A named uniform is a symbol too, but never an array.
+fn is_uniform_table(base: &Expr) -> bool {
+    matches!((&base.op, &base.ty), (Op::Symbol(_), Type::Array(..)))
 }
 
 /// Emits `if (test) { ...; break; }`.

@@ -22,6 +22,16 @@ pub(super) fn run(program: &mut Program) {
                 let args = expr.args.into_iter().map(|side| side.splat(expr.ty.lanes())).collect();
                 Expr::named(comparison(op), args, expr.ty)
             }
+            // NVIDIA's driver gets `bool(floor(x))` and its like wrong.
+            Op::Convert if is_bool && !is_vector => {
+                let [number] = expr.operands();
+                let zero = Expr::number(0.0, &number.ty);
+                number.binary(Binary::NotEqual, zero)
+            }
+            Op::Convert if is_bool => {
+                let zero = Expr::zero(&expr.args[0].ty);
+                Expr::named("notEqual", expr.args.into_iter().chain([zero]).collect(), expr.ty)
+            }
             Op::Unary(Unary::Not) if is_vector => Expr::named("not", expr.args, expr.ty),
             Op::Select if expr.args[0].ty.lanes() > 1 => select(cx, expr),
             _ => expr,

@@ -138,6 +138,25 @@ fn each_parameter_is_read_from_the_lanes_that_it_borrows() {
 }
 
 #[test]
+fn a_lane_of_a_uniform_is_chosen_at_run_time() {
+    let source = "@group(0) @binding(0) var<uniform> u: vec4f;
+        @vertex fn cover(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
+            return vec4f(f32(index == 1u) * 4.0 - 1.0, f32(index == 2u) * 4.0 - 1.0, u[index] / 64.0, 1.0);
+        }
+        @fragment fn show(@builtin(position) at: vec4f) -> @location(0) vec4f {
+            let x = i32(at.x);
+            return vec4f(u[x + 3], u[x + 2], u[x + 1], u[x]) / 255.0;
+        }";
+    let shader = compile("lanes.wgsl", source);
+    let bytes = bytemuck::bytes_of(&[10.0f32, 20.0, 30.0, 40.0]);
+    on_every_backend(|device| {
+        let pipeline = pipeline(device, shader.clone())?;
+        assert_eq!(draw_pixel(device, pipeline, |pass| pass.set_uniform_bytes(AT_BINDING, bytes))?, [40, 30, 20, 10]);
+        Ok(())
+    });
+}
+
+#[test]
 fn an_array_read_by_constant_and_run_time_indices_takes_its_rows_once() {
     let source = "@group(0) @binding(0) var<uniform> u: array<vec4f, 3>;
         @vertex fn cover(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {

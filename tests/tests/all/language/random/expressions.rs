@@ -241,7 +241,8 @@ impl Generator {
         let beside = if "+-*/%".contains(op) && !op.is_empty() && self.one_in(4) { ty.parts().pop() } else { None };
         let ty = beside.as_ref().unwrap_or(ty);
         match (op, self.rng.u32(..4)) {
-            ("<<" | ">>", 0) if self.hashes => self.expr(&counts, depth),
+            // naga refuses a vector that is built with one constant count over 31, even if the others vary.
+            ("<<" | ">>", 0) if self.hashes => self.expr(&counts, depth).then(Op::Binary("+"), &[0.0]),
             ("<<" | ">>", 1) => self.expr(&counts, depth).then(Op::Binary("%"), &[self.pick(&[4.0, 17.0])]),
             ("<<" | ">>", _) => {
                 self.constant_with(&counts, &|this, _| this.rng.u32(..if this.hashes { 32 } else { 8 }).into())
