@@ -1,6 +1,6 @@
 //! GLSL 100 cannot construct, assign or return an array, or a struct that holds one, so those go part by part.
 //!
-//! Later dialects need this only to clear a large array with a loop. No dialect may use `?:` on a struct or an array.
+//! Later dialects need this only to clear or lend an array. No dialect may use `?:` on a struct or an array.
 
 use crate::glsl::tree::{Count, Expr, Op, Program, Rewriter, Role, Stmt, Type, VarId};
 
@@ -82,12 +82,12 @@ impl Lowering {
         }
     }
 
-    /// NVIDIA's driver cannot write an array back into a part of a variable, so a call is lent a whole one.
+    /// Drivers fail to write an array back into a part of a variable, so a call is lent a whole one.
     fn emit(&self, cx: &mut Rewriter, mut stmt: Stmt) {
         let (places, mut lent) = (cx.places(&stmt), Vec::new());
         if let Stmt::Call { function, args, .. } = &mut stmt {
             for index in places {
-                if args[index].is_access() && goes_by_parts(cx, &args[index].ty) {
+                if args[index].is_access() && cx.holds_array(&args[index].ty) {
                     let whole = cx.unassigned("lent", args[index].ty.clone());
                     let part = std::mem::replace(&mut args[index], whole.clone());
                     if cx[cx.functions[function.0].parameters[index]].role != Role::Out {
