@@ -141,12 +141,17 @@ float tc_and(float a, float b) {
     return dot(sums, vec4(1.0, 2.0, 4.0, 8.0));
 }
 
+// These two only add. A driver may regroup a sum with those around it, where a term taken away again could pass 24 bits.
 float tc_or(float a, float b) {
-    return a + b - tc_and(a, b);
+    vec4 sums = max(tc_nibble(a, 1.0), tc_nibble(b, 1.0)) + 16.0 * max(tc_nibble(a, 16.0), tc_nibble(b, 16.0))
+        + 256.0 * max(tc_nibble(a, 256.0), tc_nibble(b, 256.0)) + 4096.0 * max(tc_nibble(a, 4096.0), tc_nibble(b, 4096.0));
+    return dot(sums, vec4(1.0, 2.0, 4.0, 8.0));
 }
 
 float tc_xor(float a, float b) {
-    return a + b - 2.0 * tc_and(a, b);
+    vec4 sums = abs(tc_nibble(a, 1.0) - tc_nibble(b, 1.0)) + 16.0 * abs(tc_nibble(a, 16.0) - tc_nibble(b, 16.0))
+        + 256.0 * abs(tc_nibble(a, 256.0) - tc_nibble(b, 256.0)) + 4096.0 * abs(tc_nibble(a, 4096.0) - tc_nibble(b, 4096.0));
+    return dot(sums, vec4(1.0, 2.0, 4.0, 8.0));
 }
 
 // The sum of the bits of x, weighted by their place in a nibble and by that nibble's place.
