@@ -51,7 +51,10 @@ fn edit(ui: &mut Ui, set: &mut dyn Parameters, field: &Field) -> bool {
     let edited = match &mut values[..] {
         [value] if field.toggle => toggle(ui, value),
         [value] => slider(ui, field, value),
-        [_, _, _] | [_, _, _, _] if field.color => ui.horizontal(|ui| color(ui, field, &mut values)).inner,
+        [_, _, _] if field.color => ui.horizontal(|ui| color(ui, field, &mut values)).inner,
+        [rgb @ .., alpha] if field.color && rgb.len() == 3 => {
+            ui.vertical(|ui| ui.horizontal(|ui| color(ui, field, rgb)).inner | drag(ui, field, alpha)).inner
+        }
         all => {
             let row =
                 |ui: &mut Ui, row: &mut [f64]| row.iter_mut().fold(false, |any, value| drag(ui, field, value) | any);
@@ -86,6 +89,8 @@ fn drag(ui: &mut Ui, field: &Field, value: &mut f64) -> bool {
 
 /// The button holds the colour scaled into 0 to 1, so that picking a hue keeps a light's brightness.
 fn color(ui: &mut Ui, field: &Field, values: &mut [f64]) -> bool {
+    // Closer than usual, so that the row fits a side panel.
+    ui.spacing_mut().item_spacing.x = 2.0;
     let scale = values[..3].iter().copied().fold(1.0, f64::max);
     let mut shown = [0, 1, 2].map(|lane| (values[lane] / scale) as f32);
     let mut changed = ui.color_edit_button_rgb(&mut shown).changed();
