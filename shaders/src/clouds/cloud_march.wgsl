@@ -7,6 +7,8 @@ import super::super::shading::fullscreen::vs_fullscreen;
 import super::super::sky::sky::{clear_sky, observer, sky_view_at, store_radiance, transmittance, view_ray};
 
 /// `Clouds` in the form that the march wants. Origins are where the camera is in each noise, in tiles.
+///
+/// With the sky's uniforms it fills the 16 rows that ES 2 guarantees.
 struct Slab {
     shape_origin: vec3f,
     shape_per_metre: f32,
@@ -33,13 +35,7 @@ struct Slab {
     jitter: f32,
     view_steps: f32,
     shape_atlas: vec4f,
-    /// The middles and lengths of the first and last four steps to the sun, as shares of the way.
-    near_middles: vec4f,
-    far_middles: vec4f,
-    near_lengths: vec4f,
-    far_lengths: vec4f,
-    /// The height above which no noise makes a cloud.
-    ceiling: f32,
+    light_steps: f32,
 }
 
 @group(1) @binding(0) var<uniform> slab: Slab;
@@ -56,8 +52,13 @@ const WEATHER_TILES: f32 = 5.0;
 /// The detail always has 32 voxels along an edge.
 const DETAIL_ATLAS = vec4f(32.0, 6.0, vec2f(1.0 / 204.0));
 const MOST_VIEW_STEPS = 128;
+/// Step `k` to the sun runs from `k` cubed to `k + 1` cubed, since the nearest cloud matters most.
+const NEAR_MIDDLES = vec4f(0.5, 4.5, 17.5, 45.5);
+const FAR_MIDDLES = vec4f(94.5, 170.5, 279.5, 427.5);
+const NEAR_LENGTHS = vec4f(1.0, 7.0, 19.0, 37.0);
+const FAR_LENGTHS = vec4f(61.0, 91.0, 127.0, 169.0);
 /// How much less cloud there is at the slab's top than at its bottom.
-const TAPER: f32 = 0.75;
+const TAPER = 0.75;
 /// The shape noise hardly ever changes by more than this in the length of a tile.
 const STEEPEST = 8.0;
 /// Density per unit of noise above the threshold.
@@ -123,27 +124,30 @@ fn density_pair(inside: vec2f, y: vec2f, billows: vec2f) -> vec2f {
 /// All samples are asked for before any is used, so that the GPU waits for them once.
 fn optical_depth_to_sun(place: vec4f, detail_point: vec3f, threshold: f32) -> f32 {
     let climb = select(place.w, 1.0 - place.w, observer.sun.y > 0.0) / max(abs(observer.sun.y), 1e-4);
-    let metres = slab.thickness * min(climb, 1.5);
+    let steps = slab.light_steps;
+    let metres = slab.thickness / (steps * steps * steps) * min(climb, 1.5);
+    let near_lengths = NEAR_LENGTHS * step(vec4f(0.5, 1.5, 2.5, 3.5), vec4f(steps));
+    let far_lengths = FAR_LENGTHS * step(vec4f(4.5, 5.5, 6.5, 7.5), vec4f(steps));
     let way = place_per_metre(observer.sun) * metres;
     // Only the first steps are short enough to resolve the detail.
     let detail_way = observer.sun * (slab.detail_per_metre * metres);
     let billows = vec2f(
-        detail_noise(detail_point + detail_way * slab.near_middles.x),
-        detail_noise(detail_point + detail_way * slab.near_middles.y),
+        detail_noise(detail_point + detail_way * NEAR_MIDDLES.x),
+        detail_noise(detail_point + detail_way * NEAR_MIDDLES.y),
     );
-    let near = vec4f(noise_pair(place, way, slab.near_middles.xy), noise_pair(place, way, slab.near_middles.zw));
+    let near = vec4f(noise_pair(place, way, NEAR_MIDDLES.xy), noise_pair(place, way, NEAR_MIDDLES.zw));
     var far = vec2f();
-    if slab.far_lengths.x > 0.0 {
-        far = noise_pair(place, way, slab.far_middles.xy);
+    if steps > 4.0 {
+        far = noise_pair(place, way, FAR_MIDDLES.xy);
     }
-    let near_y = place.w + way.w * slab.near_middles;
-    let far_y = place.w + way.w * slab.far_middles;
-    var sum = dot(density_pair(near.xy - threshold, near_y.xy, billows), slab.near_lengths.xy)
-        + dot(density_pair(near.zw - threshold, near_y.zw, vec2f(0.5)), slab.near_lengths.zw)
-        + dot(density_pair(far - threshold, far_y.xy, vec2f(0.5)), slab.far_lengths.xy);
-    if slab.far_lengths.z > 0.0 {
-        let last = noise_pair(place, way, slab.far_middles.zw);
-        sum += dot(density_pair(last - threshold, far_y.zw, vec2f(0.5)), slab.far_lengths.zw);
+    let near_y = place.w + way.w * NEAR_MIDDLES;
+    let far_y = place.w + way.w * FAR_MIDDLES;
+    var sum = dot(density_pair(near.xy - threshold, near_y.xy, billows), near_lengths.xy)
+        + dot(density_pair(near.zw - threshold, near_y.zw, vec2f(0.5)), near_lengths.zw)
+        + dot(density_pair(far - threshold, far_y.xy, vec2f(0.5)), far_lengths.xy);
+    if steps > 6.0 {
+        let last = noise_pair(place, way, FAR_MIDDLES.zw);
+        sum += dot(density_pair(last - threshold, far_y.zw, vec2f(0.5)), far_lengths.zw);
     }
     return sum * metres * slab.extinction;
 }
@@ -184,7 +188,10 @@ fn march(ray: vec3f, span: vec2f, phase: f32) -> Gathered {
     let growth = max(exp2(doublings) - 1.0, 1e-6);
     let first_stride = (span.x + head_start) * growth;
     let strides_ahead = 1.0 / growth + phase;
-    let end = select(span.y, min(span.y, (slab.ceiling - slab.eye_height) / ray.y), ray.y > 0.0);
+    // Above this altitude no noise makes a cloud.
+    let highest = select(sqrt(max(1.0 + WEATHER_SWING - slab.threshold, 0.0) / TAPER), 1.0, slab.veil > 0.0);
+    let headroom = slab.bottom + highest * slab.thickness - slab.eye_height;
+    let end = select(span.y, min(span.y, headroom / ray.y), ray.y > 0.0);
 
     let eye = vec4f(slab.shape_origin, (slab.eye_height - slab.bottom) / slab.thickness);
     let heading = place_per_metre(ray);

@@ -4,11 +4,11 @@ mod noise;
 
 use crate::atmosphere::Air;
 use crate::kernel::{Kernel, Table};
-use crate::wgsl::cloud_march::{self, Slab, TAPER, WEATHER_SWING, WEATHER_TILES};
+use crate::wgsl::cloud_march::{self, Slab, WEATHER_SWING, WEATHER_TILES};
 use crate::{Frame, Tier, parameters};
 use noise::Noise;
 use std::f32::consts::PI;
-use tercet::glam::{DVec3, Vec2, Vec3, Vec4};
+use tercet::glam::{DVec3, Vec2, Vec3};
 use tercet::{Device, Error, Filter, Format, Group, GroupDesc, Sampler, SamplerDesc, Texture, Wrap};
 
 parameters! {
@@ -114,11 +114,6 @@ impl CloudLayer {
         };
         let sun = frame.light.sun_direction.normalize_or(Vec3::Y);
         let sunlit_ground = air.ground_albedo * air.transmittance(sun, 0.0) * air.sun_illuminance * sun.y.max(0.0) / PI;
-        let threshold = (1.0 + WEATHER_SWING) * (1.0 - clouds.coverage).powf(0.8);
-        let highest = if clouds.veil > 0.0 { 1.0 } else { ((1.0 + WEATHER_SWING - threshold).max(0.0) / TAPER).sqrt() };
-        // The steps to the sun lengthen, since the nearest cloud matters most.
-        let reach =
-            |first: f32| ((first + Vec4::new(0.0, 1.0, 2.0, 3.0)) / clouds.light_steps as f32).min(Vec4::ONE).powf(3.0);
         Slab {
             shape_origin: tiles(eye.as_dvec3() - drift, clouds.base_scale, WEATHER_TILES),
             shape_per_metre: clouds.base_scale.recip(),
@@ -134,8 +129,7 @@ impl CloudLayer {
             bottom: clouds.bottom,
             thickness: clouds.top - clouds.bottom,
             max_distance: clouds.max_distance,
-            threshold,
-            ceiling: clouds.bottom + highest * (clouds.top - clouds.bottom),
+            threshold: (1.0 + WEATHER_SWING) * (1.0 - clouds.coverage).powf(0.8),
             erosion: 0.5 * clouds.erosion,
             extinction: clouds.extinction,
             veil: clouds.veil,
@@ -146,10 +140,7 @@ impl CloudLayer {
             texel_size: self.texel_size(),
             jitter: clouds.jitter.into(),
             view_steps: clouds.view_steps as f32,
-            near_middles: 0.5 * (reach(0.0) + reach(1.0)),
-            far_middles: 0.5 * (reach(4.0) + reach(5.0)),
-            near_lengths: reach(1.0) - reach(0.0),
-            far_lengths: reach(5.0) - reach(4.0),
+            light_steps: clouds.light_steps as f32,
             shape_atlas: self.noise.shape.atlas_shape,
         }
     }
