@@ -49,8 +49,9 @@ vec2 tc_extend_sign(vec2 v) {
     return vec2(v.x, v.y < 32768.0 ? v.y : v.y - 65536.0);
 }
 
+// Both terms have one sign, so nothing is lost if a driver regroups them with the sum around them.
 float tc_signed(vec2 v) {
-    return tc_unsigned(tc_extend_sign(v));
+    return tc_unsigned(v.y < 32768.0 ? v : v - vec2(65536.0, 65535.0));
 }
 
 float tc_sign(vec2 v) {

@@ -87,10 +87,16 @@ fn floor(value: Expr) -> Expr {
     Expr::math(Math::Floor, vec![value])
 }
 
+/// The size of a difference. A driver may regroup a bare one with the sum around it, and so round that at the size of
+/// the difference's terms.
+fn sealed(difference: Expr) -> Expr {
+    Expr::math(Math::Abs, vec![difference])
+}
+
 /// Exact when the divisor is a power of two.
 fn modulo(value: Expr, divisor: f32) -> Expr {
     let ty = value.ty.clone();
-    Expr::named("mod", vec![value, Expr::float(divisor)], ty)
+    sealed(Expr::named("mod", vec![value, Expr::float(divisor)], ty))
 }
 
 fn generic(cx: &mut Rewriter, name: &str, args: Vec<Expr>) -> Expr {
@@ -121,7 +127,11 @@ fn divide(cx: &mut Rewriter, op: Binary, a: Value, b: Value, lanes: u8) -> Expr 
         false => "tc_signed_quotient",
     };
     let quotient = generic(cx, name, vec![a.clone(), b.clone()]);
-    if op == Binary::Divide { quotient } else { a.binary(Binary::Subtract, quotient.binary(Binary::Multiply, b)) }
+    if op == Binary::Divide {
+        return quotient;
+    }
+    let size = sealed(a.clone().binary(Binary::Subtract, quotient.binary(Binary::Multiply, b)));
+    if natural { size } else { Expr::math(Math::Sign, vec![a]).binary(Binary::Multiply, size) }
 }
 
 /// By at most 16 places.

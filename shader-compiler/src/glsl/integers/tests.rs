@@ -75,7 +75,7 @@ fn a_uniform_is_uploaded_as_halves_only_if_it_is_hashed_or_taken_apart() {
 fn a_byte_of_a_hash_is_small_again() {
     let source =
         "fn f(x: f32) -> f32 { let hash = u32(x) * 2654435769u; let byte = hash & 255u; return f32(byte * 3u); }";
-    testing::check(integers::lower, source, "int byte = int(mod(hash.x, 256.0)); return float(byte * 3);");
+    testing::check(integers::lower, source, "int byte = int(abs(mod(hash.x, 256.0))); return float(byte * 3);");
 }
 
 #[test]
