@@ -1,8 +1,12 @@
 //! GLSL 100 cannot construct, assign or return an array, or a struct that holds one, so those go part by part.
 //!
-//! Later dialects need this only to clear or lend an array. No dialect may use `?:` on a struct or an array.
+//! Later dialects need this only to clear, copy or lend an array. No dialect may use `?:` on a struct or an array.
+//!
+//! A copy into an array, or into a matrix that is indexed at run time, goes from the last part to the first. Mesa 25 and
+//! 26 mix up such values when they trade contents first to last, which is also how it carries out one assignment.
 
-use crate::glsl::tree::{Count, Expr, Op, Program, Rewriter, Role, Stmt, Type, VarId};
+use crate::glsl::tree::{Count, Expr, Op, Program, Rewriter, Role, Stmt, Type, VarId, walk_exprs};
+use rustc_hash::FxHashSet;
 
 /// A longer array is copied or cleared by a loop.
 const LONGEST_UNROLLED: u32 = 4;
@@ -18,7 +22,15 @@ pub(super) fn run(program: &mut Program) {
         program.functions[index].parameters.extend(result);
         results.push(result);
     }
-    let lowering = Lowering { results };
+    let mut indexed = FxHashSet::default();
+    for function in &program.functions {
+        walk_exprs(&function.body, &mut |expr| {
+            if expr.op == Op::Index && expr.args[1].as_number().is_none() {
+                indexed.extend(expr.root());
+            }
+        });
+    }
+    let lowering = Lowering { results, indexed };
     program.rewrite_stmts(&mut |cx, stmt| lowering.stmt(cx, stmt));
 }
 
@@ -42,24 +54,57 @@ fn is_split(program: &Program, value: &Expr) -> bool {
     }
 }
 
+fn has_elements(program: &Program, ty: &Type) -> bool {
+    matches!(ty, Type::Array(..) | Type::Matrix { .. })
+        || program.members(ty).iter().any(|member| has_elements(program, &member.ty))
+}
+
+/// Whether the value is, or is put together from, an array or matrix in a variable.
+fn copies_elements(program: &Program, value: &Expr) -> bool {
+    match (&value.op, &value.ty) {
+        (Op::Construct, Type::Array(..) | Type::Struct(_)) => {
+            value.args.iter().any(|part| copies_elements(program, part))
+        }
+        _ => value.root().is_some() && has_elements(program, &value.ty),
+    }
+}
+
+/// Works out the indices once, because storing one part could change them. Those of GLSL 100 are loop counters by now.
+fn settle_indices(cx: &mut Rewriter, access: &mut Expr) {
+    if cx.is_es2() || !access.is_access() {
+        return;
+    }
+    settle_indices(cx, &mut access.args[0]);
+    if let Some(index) = access.args.get_mut(1).filter(|index| !index.args.is_empty()) {
+        *index = cx.temporary("index", index.take());
+    }
+}
+
 struct Lowering {
     /// By function: the parameter that has taken the place of its result.
     results: Vec<Option<VarId>>,
+    /// The variables that have a run-time index somewhere.
+    indexed: FxHashSet<VarId>,
 }
 
 impl Lowering {
+    fn splits(&self, program: &Program, into: Option<VarId>, value: &Expr) -> bool {
+        let stays_in_memory = |var: VarId| self.indexed.contains(&var) || program.holds_array(&program[var].ty);
+        is_split(program, value) || copies_elements(program, value) && into.is_some_and(stays_in_memory)
+    }
+
     fn stmt(&self, cx: &mut Rewriter, mut stmt: Stmt) {
         match stmt {
-            Stmt::Declare { var, value: Some(value) } if is_split(cx, &value) => {
+            Stmt::Declare { var, value: Some(value) } if self.splits(cx, Some(var), &value) => {
                 cx.emit(Stmt::Declare { var, value: None });
                 self.store(cx, cx.read(var), value);
             }
-            Stmt::Assign { mut place, mut value } if is_split(cx, &value) => {
+            Stmt::Assign { mut place, mut value } if self.splits(cx, place.root(), &value) => {
                 self.operand(cx, &mut place);
                 // The parts that are stored first must not show through in those that follow.
                 let reads_place = |part: &Expr| part.as_var() == place.root() || matches!(part.op, Op::Call(_));
-                if !value.is_access() && value.contains(&reads_place) {
-                    self.operand(cx, &mut value);
+                if !value.is_access() && value.as_var().is_none() && value.contains(&reads_place) {
+                    self.set_aside(cx, &mut value);
                 }
                 self.store(cx, place, value);
             }
@@ -104,15 +149,27 @@ impl Lowering {
     /// Leaves no value that has to be split but variables and their parts.
     fn operand(&self, cx: &mut Rewriter, expr: &mut Expr) {
         if matches!(expr.op, Op::Construct | Op::Zero | Op::Call(_) | Op::Select) && is_split(cx, expr) {
-            let place = cx.unassigned("t", expr.ty.clone());
-            self.store(cx, place.clone(), expr.take());
-            *expr = place;
+            self.set_aside(cx, expr);
         } else {
             expr.args.iter_mut().for_each(|arg| self.operand(cx, arg));
         }
     }
 
-    fn store(&self, cx: &mut Rewriter, place: Expr, mut value: Expr) {
+    fn set_aside(&self, cx: &mut Rewriter, expr: &mut Expr) {
+        let place = cx.unassigned("t", expr.ty.clone());
+        self.store(cx, place.clone(), expr.take());
+        *expr = place;
+    }
+
+    fn store(&self, cx: &mut Rewriter, mut place: Expr, mut value: Expr) {
+        let split = self.splits(cx, place.root(), &value);
+        if split {
+            settle_indices(cx, &mut place);
+            settle_indices(cx, &mut value);
+        }
+        let backwards = value.ty.elements().is_some() && value.contains(&|part| part.as_var().is_some());
+        let in_order =
+            move |count: usize| (0..count).map(move |index| if backwards { count - 1 - index } else { index });
         let part = |cx: &Rewriter, whole: &Expr, index: usize| match whole.ty {
             _ if whole.op == Op::Zero => Expr::zero(
                 &whole.ty.elements().map_or_else(|| cx.members(&whole.ty)[index].ty.clone(), |found| found.0),
@@ -120,15 +177,15 @@ impl Lowering {
             Type::Struct(_) => cx.member(whole.clone(), index),
             _ => whole.clone().index(Expr::int(index as i32)),
         };
-        if is_split(cx, &value) && value.op == Op::Construct {
-            for (index, arg) in value.args.into_iter().enumerate() {
-                self.store(cx, part(cx, &place, index), arg);
+        if split && value.op == Op::Construct {
+            for index in in_order(value.args.len()) {
+                self.store(cx, part(cx, &place, index), value.args[index].take());
             }
             return;
         }
         value.args.iter_mut().for_each(|arg| self.operand(cx, arg));
         match (&value.op, value.ty.elements()) {
-            _ if !is_split(cx, &value) => cx.emit(Stmt::Assign { place, value }),
+            _ if !split => cx.emit(Stmt::Assign { place, value }),
             (&Op::Call(function), _) => {
                 value.args.push(place);
                 self.emit(cx, Stmt::Call { function, args: value.args, result: None });
@@ -142,14 +199,15 @@ impl Lowering {
             (op, Some((element, length)))
                 if length > LONGEST_UNROLLED || parts(cx, &value.ty) > LARGEST_WRITTEN_ZERO =>
             {
-                cx.repeat(Count::up_to(length), |cx, index| {
+                let count = if backwards { Count::down_from(length - 1) } else { Count::up_to(length) };
+                cx.repeat(count, |cx, index| {
                     let source =
                         if *op == Op::Zero { Expr::zero(&element) } else { value.clone().index(index.clone()) };
                     self.store(cx, place.index(index), source);
                 })
             }
             (_, elements) => {
-                for index in 0..elements.map_or(cx.members(&value.ty).len(), |(_, length)| length as usize) {
+                for index in in_order(elements.map_or(cx.members(&value.ty).len(), |(_, length)| length as usize)) {
                     self.store(cx, part(cx, &place, index), part(cx, &value, index));
                 }
             }
@@ -169,7 +227,7 @@ mod tests {
             run,
             "fn g(x: f32) -> array<f32, 2> { return array(x, 1.0); }
              fn f(x: f32) -> f32 { let a = g(x); return a[1]; }",
-            "void g(float x, out float result[2]) { result[0] = x; result[1] = 1.0; return; }",
+            "void g(float x, out float result[2]) { result[1] = 1.0; result[0] = x; return; }",
         );
     }
 
@@ -178,7 +236,17 @@ mod tests {
         check(
             run,
             "fn f(x: f32) -> f32 { var a = array(x, 1.0); a = array(a[1], a[0]); return a[0]; }",
-            "float t[2]; t[0] = a[1]; t[1] = a[0]; a[0] = t[0]; a[1] = t[1];",
+            "float t[2]; t[1] = a[0]; t[0] = a[1]; a[1] = t[1]; a[0] = t[0];",
+        );
+    }
+
+    #[test]
+    fn a_copy_runs_backwards_even_where_it_could_be_one_assignment() {
+        check_for(
+            Target::Glsl300,
+            &[run],
+            "fn f(x: f32) -> f32 { var a: array<f32, 9>; a[0] = x; var b = a; b[1] = x; return b[0]; }",
+            "float b[9]; for (int k = 8; k >= 0; k--) { b[k] = a[k]; }",
         );
     }
 

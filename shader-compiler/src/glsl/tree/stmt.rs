@@ -71,6 +71,10 @@ impl Count {
         Self { start: 0.0, end: end.into(), inclusive: false, step: 1.0 }
     }
 
+    pub fn down_from(start: u32) -> Self {
+        Self { start: start.into(), end: 0.0, inclusive: true, step: -1.0 }
+    }
+
     /// The least and greatest value that an integer counter has inside the body.
     pub fn limits(self) -> (f64, f64) {
         let last = if self.inclusive { self.end } else { self.end - self.step.signum() };
