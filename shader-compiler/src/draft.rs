@@ -3,7 +3,7 @@
 use crate::diagnostic::{Diagnostic, Result};
 use crate::module::Parsed;
 use crate::text::Spliced;
-use crate::{limits, loads, overrides, pointers, prune, spelling};
+use crate::{limits, loads, overrides, pointers, prune, shifts, spelling};
 use std::sync::OnceLock;
 use tercet_shader_types::Setting;
 
@@ -44,6 +44,7 @@ impl Draft {
         let rewrite = || {
             let rewritten = pointers::rewrite(&self.text, &self.declared)?;
             let rewritten = rewritten.or_else(|| loads::clamp(&self.text, &self.declared));
+            let rewritten = rewritten.or_else(|| shifts::wrap_counts(&self.text, &self.declared));
             let Some(text) = rewritten.or_else(|| spelling::usual_interpolations(&self.text)) else { return Ok(None) };
             Ok(Some(Box::new(Self::new(self.variant.clone(), text, &[])?)))
         };

@@ -36,8 +36,9 @@ pub(crate) fn write(parsed: &Parsed, entry: usize) -> Result<Vec<u32>, Error> {
             binding_array: BoundsCheckPolicy::Restrict,
         },
         zero_initialize_workgroup_memory: ZeroInitializeWorkgroupMemoryMode::Polyfill,
-        // A counter in every loop guards against hostile shaders, and these are trusted.
-        force_loop_bounding: false,
+        // As wgpu has it. Without the counter's test at the top, lavapipe and SwiftShader get loops wrong that
+        // neighbouring pixels leave at different times.
+        force_loop_bounding: true,
         ray_query_initialization_tracking: true,
         trace_ray_argument_validation: true,
         use_storage_input_output_16: false,

@@ -28,8 +28,9 @@ genUType tc_leading_zeros(genUType x) {
     return tc_count_ones(~(x | (x >> 16)));
 }
 
+// NVIDIA's driver knows the usual ~x & (x - 1u), and makes 0 of it for 0.
 genUType tc_trailing_zeros(genUType x) {
-    return tc_count_ones(~x & (x - 1u));
+    return tc_count_ones(~(x | (0u - x)));
 }
 
 genUType tc_first_leading_bit(genUType x) {

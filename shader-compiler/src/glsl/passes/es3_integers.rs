@@ -27,6 +27,11 @@ pub(super) fn run(program: &mut Program) {
                 value.binary(op, count.binary(Binary::And, Expr::uint(31)))
             }
             Op::Convert if from == Some(Scalar::Float) && expr.ty.is_integer() => saturate(&ranges, expr),
+            // NVIDIA's driver holds true as -1, and loses the negation of it on the way into `min`.
+            Op::Convert if from == Some(Scalar::Bool) && expr.ty.is_integer() => {
+                let one = if expr.ty.scalar() == Some(Scalar::Int) { Expr::int(1) } else { Expr::uint(1) };
+                expr.binary(Binary::And, one)
+            }
             Op::Math(function) => math(cx, &ranges, function, expr),
             _ => expr,
         }

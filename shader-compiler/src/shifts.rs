@@ -1,0 +1,104 @@
+//! Takes the count of a shift modulo 32, as WGSL says. naga passes it on, and SPIR-V leaves 32 or more undefined.
+
+use crate::module::Parsed;
+use crate::text::{Spliced, Tokens};
+use naga::{Arena, BinaryOperator, Expression, Handle};
+use std::ops::Range;
+
+/// Unlike `&`, this suits a scalar and a vector alike.
+const WRAPPED: &str = ") % 32u)";
+
+/// `None` if every count is a constant, or is wrapped already.
+pub(crate) fn wrap_counts(text: &Spliced, parsed: &Parsed) -> Option<Spliced> {
+    let helpers = parsed.module.functions.iter().map(|(_, function)| function);
+    let mut shifts = Vec::new();
+    for function in helpers.chain(parsed.module.entry_points.iter().map(|entry| &entry.function)) {
+        for (shift, expression) in function.expressions.iter() {
+            if let &Expression::Binary { op: BinaryOperator::ShiftLeft | BinaryOperator::ShiftRight, right, .. } =
+                expression
+                && !is_constant(&function.expressions, right)
+            {
+                shifts.extend(function.expressions.get_span(shift).to_range());
+            }
+        }
+    }
+    let tokens = (!shifts.is_empty()).then(|| text.tokens())?;
+    let counts = shifts.into_iter().filter_map(|shift| count(&tokens, shift));
+    let edits: Vec<_> = counts
+        .filter(|count| !is_wrapped(&tokens, count))
+        .map(|count| tokens.bytes(count))
+        .flat_map(|Range { start, end }| [(start..start, "((".to_owned()), (end..end, WRAPPED.to_owned())])
+        .collect();
+    (!edits.is_empty()).then(|| text.edited(edits))
+}
+
+/// naga has refused a constant count that is too large.
+fn is_constant(expressions: &Arena<Expression>, value: Handle<Expression>) -> bool {
+    match &expressions[value] {
+        Expression::Literal(_) | Expression::Constant(_) | Expression::ZeroValue(_) => true,
+        Expression::Splat { value, .. } => is_constant(expressions, *value),
+        Expression::Compose { components, .. } => components.iter().all(|&part| is_constant(expressions, part)),
+        _ => false,
+    }
+}
+
+/// The tokens of the count, given the bytes of `a << n` or of `a <<= n`.
+fn count(tokens: &Tokens, shift: Range<usize>) -> Option<Range<usize>> {
+    let (mut at, end) = (tokens.index_at(shift.start), tokens.index_at(shift.end));
+    let mut open_templates = 0;
+    while at < end {
+        match (tokens.text(at), tokens.text(at + 1)) {
+            ("<", "<") | (">", ">") if open_templates == 0 => {
+                let assigns = tokens.text(at + 2) == "=";
+                return Some(if assigns { at + 3..tokens.find(at, &[";"]) } else { at + 2..end });
+            }
+            ("<", "<") => at += 1,
+            ("<", _) => open_templates += 1,
+            (">", _) => open_templates -= 1,
+            _ => {}
+        }
+        at = tokens.after(at);
+    }
+    None
+}
+
+fn is_wrapped(tokens: &Tokens, count: &Range<usize>) -> bool {
+    let inner_end = tokens.after(count.start + 1) - 1;
+    tokens.after(count.start) == count.end && tokens.source()[tokens.bytes(inner_end..count.end)] == *WRAPPED
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::source::SourceFile;
+
+    fn wrapped(statement: &str) -> Option<String> {
+        let head = "fn f(n: u32, v: vec2u) { var a = 1u; var w = v; let p = &a; ";
+        let text = Spliced::of(&SourceFile::new("a.wgsl".as_ref(), &format!("{head}{statement}}}")).unwrap());
+        let once = wrap_counts(&text, &Parsed::new(&text).unwrap())?;
+        assert!(wrap_counts(&once, &Parsed::new(&once).unwrap()).is_none(), "{}", once.as_str());
+        Some(once.as_str()[head.len()..once.as_str().len() - 1].to_owned())
+    }
+
+    #[test]
+    fn counts_are_wrapped_in_every_spelling() {
+        for (before, after) in [
+            ("a = a << n;", "a = a << ((n) % 32u);"),
+            ("a = ((a) >> (n + 1)) + 2;", "a = ((a) >> (((n + 1)) % 32u)) + 2;"),
+            ("if a>>~v[n] < 3 {}", "if a>>((~v[n]) % 32u) < 3 {}"),
+            ("a <<= n + 1 % 32u;", "a <<= ((n + 1 % 32u) % 32u);"),
+            ("(*p) >>= a << n;", "(*p) >>= ((a << ((n) % 32u)) % 32u);"),
+            ("for (; a > 0; w[a >> 1] >>= n) {}", "for (; a > 0; w[a >> 1] >>= ((n) % 32u)) {}"),
+            ("a = 1u << (n >> a);", "a = 1u << (((n >> ((a) % 32u))) % 32u);"),
+            ("w = bitcast<vec2<u32>>(v) >> vec2(1, n);", "w = bitcast<vec2<u32>>(v) >> ((vec2(1, n)) % 32u);"),
+            ("a = array<u32, 1 << 1>()[n] << a;", "a = array<u32, 1 << 1>()[n] << ((a) % 32u);"),
+        ] {
+            assert_eq!(wrapped(before).as_deref(), Some(after));
+        }
+    }
+
+    #[test]
+    fn constant_counts_are_left() {
+        assert_eq!(wrapped("a = n << 3; w >>= vec2u(1, 2); w = v << vec2(4u); a = u32((1 << 40) >> 38);"), None);
+    }
+}
