@@ -52,12 +52,13 @@ fn pass(
         pushed: NOTHING_PUSHED,
     };
     encoder.push_label(&commands.label);
-    prepared.timer.inspect(|timer| timer.start(encoder));
     // Storage textures rest in the general layout, so one barrier does for them and for buffers.
     let writes_storage = !commands.storage.is_empty();
     if writes_storage {
         encoder.barrier(Scope::REST, Scope::STORAGE);
     }
+    // The barrier waits for earlier passes, which is no part of this one's time.
+    prepared.timer.inspect(|timer| timer.start(encoder));
     match targets {
         Some(targets) => {
             replay.begin_render_pass(targets, prepared.framebuffer);
