@@ -31,6 +31,9 @@ struct Options {
     /// Sets a parameter that both scenes have, as in `--set view_steps=32`.
     #[arg(long = "set", value_name = "NAME=VALUE")]
     settings: Vec<Setting>,
+    /// Overrides the sky scene's choice of whether a coarse pass finds the clear air.
+    #[arg(long, value_name = "BOOL")]
+    cloud_tiles: Option<bool>,
 }
 
 /// Milliseconds per frame.
@@ -44,6 +47,10 @@ struct Cost {
 impl Cost {
     fn gpu(&self) -> f64 {
         self.passes.values().sum()
+    }
+
+    fn clouds(&self) -> f64 {
+        ["cloud tiles", "clouds"].iter().filter_map(|&label| self.passes.get(label)).sum()
     }
 }
 
@@ -99,10 +106,11 @@ impl Bench<'_> {
     }
 
     fn sky(&mut self) -> Result<()> {
-        let mut scene = Outdoors::sky(&mut self.device, &self.targets, SkyDesc::new())?;
+        let desc = self.options.cloud_tiles.into_iter().fold(SkyDesc::new(), SkyDesc::cloud_tiles);
+        let mut scene = Outdoors::sky(&mut self.device, &self.targets, desc)?;
         settings::apply(&mut scene, &self.options.settings)?;
-        let passes = self.whole_frames(&mut scene)?.passes;
-        let (air, clouds) = (passes["sky view"], passes.get("clouds").copied().unwrap_or_default());
+        let cost = self.whole_frames(&mut scene)?;
+        let (air, clouds) = (cost.passes["sky view"], cost.clouds());
 
         let (mut own, mut screen_sized) = (0.0, 0.0);
         for texture in scene.sky.textures() {
@@ -124,7 +132,7 @@ impl Bench<'_> {
         let (with_sky, plain) = (final_pass(true)?.gpu(), final_pass(false)?.gpu());
 
         scene.clouds.resolution_scale = 1.0;
-        let full = self.whole_frames(&mut scene)?.passes.get("clouds").copied().unwrap_or_default();
+        let full = self.whole_frames(&mut scene)?.clouds();
         println!("  sky by {}: {:.3} ms (air {air:.3}, clouds {clouds:.3})", scene.sky.tier(), air + clouds);
         println!("  composite: {with_sky:.3} ms, of which looking the sky up is {:.3}", with_sky - plain);
         println!("  clouds at full resolution: {full:.3} ms, {:.2} times as much", full / clouds);

@@ -4,6 +4,7 @@
 //! group 2.
 
 use std::fmt;
+use tercet::glam::Vec2;
 use tercet::{
     ComputePass, ComputePipeline, ComputePipelineDesc, Device, Error, Format, Group, GroupDesc, Pass, PassDesc,
     Pipeline, PipelineDesc, Shader, Texture, TextureDesc, Uniforms, Work,
@@ -201,6 +202,16 @@ impl Table {
 
     pub fn texture(&self) -> Texture {
         self.output.texture
+    }
+
+    pub fn texel_size(&self) -> Vec2 {
+        let [width, height, _] = self.output.size;
+        Vec2::new(width as f32, height as f32).recip()
+    }
+
+    pub fn resize(&mut self, device: &mut Device, size: [u32; 2]) -> Result<(), Error> {
+        let output = self.kernel.create_output(device, size)?;
+        std::mem::replace(&mut self.output, output).destroy(device)
     }
 
     pub fn destroy(self, device: &mut Device) -> Result<(), Error> {

@@ -11,10 +11,13 @@ fn atlas_voxel(texel: vec2f, size: f32, columns: f32) -> vec3f {
 /// Samples as a repeating, linear 3D sampler does. `shape` is the volume's edge, the tiles in a row, and one over the
 /// atlas's width and height.
 fn sample_atlas(atlas: texture_2d<f32>, linear: sampler, shape: vec4f, point: vec3f) -> f32 {
-    let at = fract(point - vec3f(0.0, 0.0, 0.5 / shape.x)) * shape.x;
-    let slice = min(floor(at.z), shape.x - 1.0);
-    let row = floor((slice + 0.5) / shape.y);
-    let corner = vec2f(slice - row * shape.y, row) * (shape.x + 2.0) + 1.0;
-    let pair = textureSampleLevel(atlas, linear, (corner + at.xy) * shape.zw, 0.0);
-    return mix(pair.r, pair.g, at.z - slice);
+    let at = fract(point - vec3f(0.0, 0.0, 0.5 / shape.x));
+    // `fract` can round up to 1, and there is no slice there.
+    let depth = at.z * (shape.x - 0.001);
+    let slice = floor(depth);
+    // Grouped so that what depends only on `shape` is worked out once, outside a march.
+    let row = floor(slice * (1.0 / shape.y) + 0.5 / shape.y);
+    let corner = vec2f(slice - row * shape.y, row) * ((shape.x + 2.0) * shape.zw) + shape.zw;
+    let pair = textureSampleLevel(atlas, linear, at.xy * (shape.x * shape.zw) + corner, 0.0);
+    return mix(pair.r, pair.g, depth - slice);
 }

@@ -1,110 +1,32 @@
 //! Marches rays through a level slab of cloud, after Schneider's Nubis. Lengths are in metres.
-//! @switch ATLAS Read the noise from 2D atlases, and not from 3D textures.
 
 import super::super::atmosphere::air::{air, henyey_greenstein};
-import super::super::clouds::atlas::sample_atlas;
+import super::super::clouds::slab::{
+    LAST_MARK, TILE_EDGE, base, ceiling, clear_pace, detail_noise, doublings_per_mark, eye_place, head_start,
+    local_threshold, place_per_metre, shape_noise, slab, taper
+};
 import super::super::shading::fullscreen::vs_fullscreen;
-import super::super::sky::sky::{clear_sky, observer, sky_view_at, store_radiance, transmittance, view_ray};
+import super::super::sky::sky::{
+    clear_sky, observer, sky_view_at, store_radiance, table_sampler, transmittance, view_ray
+};
 
-/// `Clouds` in the form that the march wants. Origins are where the camera is in each noise, in tiles.
-///
-/// With the sky's uniforms it fills the 16 rows that ES 2 guarantees.
-struct Slab {
-    shape_origin: vec3f,
-    shape_per_metre: f32,
-    detail_origin: vec3f,
-    detail_per_metre: f32,
-    /// Extinction by the air in front of a cloud.
-    haze: vec3f,
-    ambient: f32,
-    ground_glow: vec3f,
-    diffusion: f32,
-    eye_height: f32,
-    bottom: f32,
-    thickness: f32,
-    max_distance: f32,
-    threshold: f32,
-    erosion: f32,
-    extinction: f32,
-    veil: f32,
-    g_forward: f32,
-    g_back: f32,
-    lobe_mix: f32,
-    powder_strength: f32,
-    texel_size: vec2f,
-    jitter: f32,
-    view_steps: f32,
-    shape_atlas: vec4f,
-    light_steps: f32,
-}
+@group(1) @binding(6) var tiles: texture_2d<f32>;
 
-@group(1) @binding(0) var<uniform> slab: Slab;
-@group(1) @binding(1) var noise_sampler: sampler;
-@if(!ATLAS) @group(1) @binding(2) var shape_volume: texture_3d<f32>;
-@if(!ATLAS) @group(1) @binding(3) var detail_volume: texture_3d<f32>;
-@if(ATLAS) @group(1) @binding(4) var shape_atlas: texture_2d<f32>;
-@if(ATLAS) @group(1) @binding(5) var detail_atlas: texture_2d<f32>;
-
-/// How far the weather moves the threshold either way.
-const WEATHER_SWING: f32 = 0.15;
-/// The tiles of shape after which the weather repeats.
-const WEATHER_TILES: f32 = 5.0;
-/// The detail always has 32 voxels along an edge.
-const DETAIL_ATLAS = vec4f(32.0, 6.0, vec2f(1.0 / 204.0));
 const MOST_VIEW_STEPS = 128;
+/// A ray keeps up to four hits, and stops to light them once it has no room for two more.
+const MOST_HITS = 4;
+const MOST_STOPS = MOST_VIEW_STEPS / (MOST_HITS - 1) + 1;
+/// With less than this left of a ray, a hit takes the light of the one before.
+const FAINT = 0.15;
 /// Step `k` to the sun runs from `k` cubed to `k + 1` cubed, since the nearest cloud matters most.
 const NEAR_MIDDLES = vec4f(0.5, 4.5, 17.5, 45.5);
 const FAR_MIDDLES = vec4f(94.5, 170.5, 279.5, 427.5);
 const NEAR_LENGTHS = vec4f(1.0, 7.0, 19.0, 37.0);
 const FAR_LENGTHS = vec4f(61.0, 91.0, 127.0, 169.0);
-/// How much less cloud there is at the slab's top than at its bottom.
-const TAPER = 0.75;
-/// The shape noise hardly ever changes by more than this in the length of a tile.
-const STEEPEST = 8.0;
 /// Density per unit of noise above the threshold.
 const SHARPNESS = 7.0;
 const OPAQUE = 0.01;
-
-@if(!ATLAS)
-fn shape_noise(point: vec3f) -> f32 {
-    return textureSampleLevel(shape_volume, noise_sampler, point, 0.0).r;
-}
-
-@if(!ATLAS)
-fn detail_noise(point: vec3f) -> f32 {
-    return textureSampleLevel(detail_volume, noise_sampler, point, 0.0).r;
-}
-
-@if(ATLAS)
-fn shape_noise(point: vec3f) -> f32 {
-    return sample_atlas(shape_atlas, noise_sampler, slab.shape_atlas, point);
-}
-
-@if(ATLAS)
-fn detail_noise(point: vec3f) -> f32 {
-    return sample_atlas(detail_atlas, noise_sampler, DETAIL_ATLAS, point);
-}
-
-/// A place is a point of the shape noise, and an altitude from 0 at the slab's bottom to 1 at its top.
-fn place_per_metre(direction: vec3f) -> vec4f {
-    return vec4f(direction * slab.shape_per_metre, direction.y / slab.thickness);
-}
-
-/// The noise at which cloud begins. It swells and sinks across several tiles, which hides that they repeat.
-fn local_threshold(place: vec4f) -> f32 {
-    let turn = 6.28318531 / WEATHER_TILES;
-    let waves = sin(place.x * turn * vec2f(3.0, -1.0) + place.z * turn * vec2f(1.0, 2.0) + vec2f(1.0, 2.0));
-    return slab.threshold + WEATHER_SWING * waves.x * waves.y;
-}
-
-/// What an altitude adds to the threshold, in two parts: clouds narrow towards the top, and have flat bases.
-fn taper(y: f32) -> f32 {
-    return TAPER * y * y;
-}
-
-fn base(y: f32) -> f32 {
-    return saturate(0.28 - 4.0 * y);
-}
+const CLEAR = vec4f(0.0, 0.0, 0.0, 1.0);
 
 fn density(inside: f32, billow: f32) -> f32 {
     return clamp((inside - slab.erosion * (1.0 - billow)) * SHARPNESS, slab.veil, 1.0);
@@ -122,7 +44,7 @@ fn density_pair(inside: vec2f, y: vec2f, billows: vec2f) -> vec2f {
 }
 
 /// All samples are asked for before any is used, so that the GPU waits for them once.
-fn optical_depth_to_sun(place: vec4f, detail_point: vec3f, threshold: f32) -> f32 {
+fn optical_depth_to_sun(place: vec4f, point: vec3f, threshold: f32) -> f32 {
     let climb = select(place.w, 1.0 - place.w, observer.sun.y > 0.0) / max(abs(observer.sun.y), 1e-4);
     let steps = slab.light_steps;
     let metres = slab.thickness / (steps * steps * steps) * min(climb, 1.5);
@@ -132,8 +54,8 @@ fn optical_depth_to_sun(place: vec4f, detail_point: vec3f, threshold: f32) -> f3
     // Only the first steps are short enough to resolve the detail.
     let detail_way = observer.sun * (slab.detail_per_metre * metres);
     let billows = vec2f(
-        detail_noise(detail_point + detail_way * NEAR_MIDDLES.x),
-        detail_noise(detail_point + detail_way * NEAR_MIDDLES.y),
+        detail_noise(point + detail_way * NEAR_MIDDLES.x),
+        detail_noise(point + detail_way * NEAR_MIDDLES.y),
     );
     let near = vec4f(noise_pair(place, way, NEAR_MIDDLES.xy), noise_pair(place, way, NEAR_MIDDLES.zw));
     var far = vec2f();
@@ -161,7 +83,8 @@ fn two_lobes(cosine: f32, focus: f32) -> f32 {
 fn slab_span(rise: f32) -> vec2f {
     let slope = select(rise, 1e-6, abs(rise) < 1e-6);
     let planes = (vec2f(slab.bottom, slab.bottom + slab.thickness) - slab.eye_height) / slope;
-    return vec2f(max(min(planes.x, planes.y), 0.0), min(max(planes.x, planes.y), slab.max_distance));
+    // Cut at `max_distance` itself, a ray to the horizon would crowd all its steps into clouds that are fading out.
+    return vec2f(max(min(planes.x, planes.y), 0.0), min(max(planes.x, planes.y), 2.0 * slab.max_distance));
 }
 
 /// Where in its steps a pixel samples. The four places alternate in blocks of 2 x 2, which upsampling averages.
@@ -181,75 +104,128 @@ struct Gathered {
     through: f32,
 }
 
-fn march(ray: vec3f, span: vec2f, phase: f32) -> Gathered {
-    // Steps grow with distance, as pixels do. The head start keeps them from vanishing when the camera is in the slab.
-    let head_start = 0.2 * slab.thickness;
-    let doublings = log2((span.y + head_start) / (span.x + head_start)) / slab.view_steps;
-    let growth = max(exp2(doublings) - 1.0, 1e-6);
-    let first_stride = (span.x + head_start) * growth;
-    let strides_ahead = 1.0 / growth + phase;
-    // Above this altitude no noise makes a cloud.
-    let highest = select(sqrt(max(1.0 + WEATHER_SWING - slab.threshold, 0.0) / TAPER), 1.0, slab.veil > 0.0);
-    let headroom = slab.bottom + highest * slab.thickness - slab.eye_height;
-    let end = select(span.y, min(span.y, headroom / ray.y), ray.y > 0.0);
-
-    let eye = vec4f(slab.shape_origin, (slab.eye_height - slab.bottom) / slab.thickness);
-    let heading = place_per_metre(ray);
-    // Where the noise falls short of a cloud, it needs some way to make that up.
-    let steepest = STEEPEST * slab.shape_per_metre + 2.0 * TAPER * max(-heading.w, 0.0);
-    let pace = select(1.0 / steepest, 0.0, slab.veil > 0.0);
+/// Adds the light of a step that stops the share `stopped` of its ray.
+fn gather(sum: ptr<function, Gathered>, ray: vec3f, travelled: f32, stopped: f32) {
+    let place = eye_place() + place_per_metre(ray) * travelled;
+    let height = 0.001 * (slab.eye_height + ray.y * travelled);
     // The planet's curve raises the sun for clouds that lie towards it.
     let sun_rise = dot(ray.xz, observer.sun.xz) / (1000.0 * air.ground_radius);
+    let sun = stopped * transmittance(height, observer.sun.y + sun_rise * travelled);
+    let depth = optical_depth_to_sun(place, detail_point(ray, travelled), local_threshold(place));
+    let beer = exp(-depth);
+    sum.direct += sun * (beer * (1.0 - slab.powder_strength * beer * beer));
+    // Light that has bounced many times falls off as in diffusion, far more slowly than by Beer's law.
+    sum.diffused += sun / (1.0 + 0.4 * depth);
+    sum.altitude += place.w * stopped;
+    sum.distance += travelled * stopped;
+}
+
+fn detail_point(ray: vec3f, travelled: f32) -> vec3f {
+    return slab.detail_origin + ray * (travelled * slab.detail_per_metre);
+}
+
+/// Steps in cloud that are not lit yet, latest first.
+struct Hits {
+    distances: vec4f,
+    /// The share of the ray that stops at each.
+    shares: vec4f,
+}
+
+fn hit(hits: ptr<function, Hits>, through: ptr<function, f32>, travelled: f32, opacity: f32) {
+    let share = *through * opacity;
+    if *through < FAINT && hits.shares.x > 0.0 {
+        hits.shares.x += share;
+    } else if share > 0.0 {
+        *hits = Hits(vec4f(travelled, hits.distances.xyz), vec4f(share, hits.shares.xyz));
+    }
+    *through -= share;
+}
+
+/// By how much the noise falls short of a cloud, bases aside.
+fn shortfall(place: vec4f) -> f32 {
+    return local_threshold(place) + taper(place.w) - shape_noise(place.xyz);
+}
+
+fn billow(point: vec3f) -> f32 {
+    return min(detail_noise(point) + 0.35 * (detail_noise(4.0 * point.zxy) - 0.5), 1.0);
+}
+
+/// `marks` are the tile's: where cloud may begin, pause, resume and end.
+fn march(ray: vec3f, span: vec2f, phase: f32, marks: vec4f) -> Gathered {
+    let start = span.x + head_start();
+    let doublings = max(log2((span.y + head_start()) / start) / slab.view_steps, 1e-6);
+    let growth = exp2(doublings) - 1.0;
+    let first_strides = start * growth * vec2f(1.0, 1.0 + growth);
+    let strides_ahead = 1.0 / growth + phase;
+    // The first step at or past each mark. Only whole steps are ever skipped, which keeps the phase.
+    let first_step = log2(first_strides.x * strides_ahead / head_start());
+    let headroom = max(ceiling() - slab.eye_height, 0.0) / max(ray.y, 1e-6);
+    let last = min(marks.w * doublings_per_mark(), select(128.0, log2(1.0 + headroom / head_start()), ray.y > 0.0));
+    let steps = ceil((vec4f(marks.xyz * doublings_per_mark(), last) - first_step) / doublings);
+    let end = min(steps.w, slab.view_steps);
+    let heading = place_per_metre(ray);
+    let pace = clear_pace(heading);
 
     var sum = Gathered(vec3f(), vec3f(), 0.0, 0.0, 1.0);
-    var taken = 0.0;
-    for (var i = 0; i < MOST_VIEW_STEPS; i++) {
-        let stride = first_stride * exp2(taken * doublings);
-        let travelled = stride * strides_ahead - head_start;
-        if taken >= slab.view_steps || travelled > end {
-            break;
-        }
-        let place = eye + heading * travelled;
-        let threshold = local_threshold(place);
-        let shortfall = threshold + taper(place.w) - shape_noise(place.xyz);
-        // Only whole steps are skipped, which keeps the phase.
-        taken += 1.0 + floor(max(shortfall, 0.0) * pace / stride);
-        let inside = -shortfall - base(place.w);
-        if inside > 0.0 || slab.veil > 0.0 {
-            let detail_point = slab.detail_origin + ray * (travelled * slab.detail_per_metre);
-            let billow = detail_noise(detail_point) + 0.35 * (detail_noise(4.0 * detail_point.zxy) - 0.5);
-            let here = density(inside, min(billow, 1.0));
-            if here > 0.0 {
-                let stopped = sum.through * (1.0 - exp(-here * slab.extinction * stride));
-                let height = 0.001 * (slab.eye_height + ray.y * travelled);
-                let sun = stopped * transmittance(height, observer.sun.y + sun_rise * travelled);
-                let depth = optical_depth_to_sun(place, detail_point, threshold);
-                let beer = exp(-depth);
-                sum.direct += sun * (beer * (1.0 - slab.powder_strength * beer * beer));
-                // Light that has bounced many times falls off as in diffusion, far more slowly than by Beer's law.
-                sum.diffused += sun / (1.0 + 0.4 * depth);
-                sum.altitude += place.w * stopped;
-                sum.distance += travelled * stopped;
-                sum.through -= stopped;
-                if sum.through < OPAQUE {
-                    break;
+    var through = 1.0;
+    var taken = max(steps.x, 0.0);
+    // Neighbouring rays meet cloud at different steps. Lit on the spot, each hit would keep the others waiting.
+    for (var stop = 0; stop < MOST_STOPS; stop++) {
+        var hits = Hits();
+        // Two steps at a time, so that the GPU waits for their samples once.
+        for (var i = 0; i < MOST_VIEW_STEPS / 2; i++) {
+            taken = select(taken, max(taken, steps.z), taken >= steps.y);
+            if taken >= end || through < OPAQUE || hits.shares.z > 0.0 {
+                break;
+            }
+            let strides = first_strides * exp2(taken * doublings);
+            let travelled = strides * strides_ahead - head_start();
+            let near = eye_place() + heading * travelled.x;
+            let far = eye_place() + heading * travelled.y;
+            let shortfalls = vec2f(shortfall(near), shortfall(far));
+            let inside = -shortfalls - vec2f(base(near.w), base(far.w));
+            if max(inside.x, inside.y) > 0.0 || slab.veil > 0.0 {
+                let billows = vec2f(billow(detail_point(ray, travelled.x)), billow(detail_point(ray, travelled.y)));
+                let densities = vec2f(density(inside.x, billows.x), density(inside.y, billows.y));
+                let opacities = 1.0 - exp(-densities * slab.extinction * strides);
+                hit(&hits, &through, travelled.x, opacities.x);
+                if taken + 1.0 < end && through >= OPAQUE {
+                    hit(&hits, &through, travelled.y, opacities.y);
                 }
             }
+            taken += 2.0 + floor(max(shortfalls.y, 0.0) * pace / strides.y);
+        }
+        let is_last = hits.shares.z == 0.0;
+        for (var i = 0; i < MOST_HITS; i++) {
+            if hits.shares.x == 0.0 {
+                break;
+            }
+            gather(&sum, ray, hits.distances.x, hits.shares.x);
+            hits = Hits(vec4f(hits.distances.yzw, 0.0), vec4f(hits.shares.yzw, 0.0));
+        }
+        if is_last {
+            break;
         }
     }
+    sum.through = through;
     return sum;
 }
 
 /// The clouds' light, and in `a` their transmittance.
 fn texel(pixel: vec2f) -> vec4f {
+    let tile = (floor(pixel / TILE_EDGE) + 0.5) * slab.tile_size;
+    let marks = LAST_MARK * textureSampleLevel(tiles, table_sampler, tile, 0.0);
+    if marks.w < 0.5 {
+        return CLEAR;
+    }
     let ray = view_ray((pixel + 0.5) * slab.texel_size);
     let span = slab_span(ray.y);
-    if span.y <= span.x {
-        return vec4f(0.0, 0.0, 0.0, 1.0);
+    if min(span.y, slab.max_distance) <= span.x {
+        return CLEAR;
     }
-    let sum = march(ray, span, step_phase(pixel));
+    let sum = march(ray, span, step_phase(pixel), marks);
     if sum.through >= 1.0 {
-        return vec4f(0.0, 0.0, 0.0, 1.0);
+        return CLEAR;
     }
     let stopped = 1.0 - sum.through;
     let cosine = dot(ray, observer.sun);

@@ -103,12 +103,3 @@ fn fs_atlas(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
     let at = atlas_voxel(floor(pixel.xy), bake.size, bake.columns);
     return vec4f(voxel(at), voxel(at + vec3f(0.0, 0.0, 1.0)), 0.0, 1.0);
 }
-
-@group(2) @binding(0) var output: texture_storage_3d<rgba8unorm, write>;
-
-@compute @workgroup_size(8, 8)
-fn cs_main(@builtin(global_invocation_id) id: vec3u) {
-    if all(id < textureDimensions(output)) {
-        textureStore(output, id, vec4f(voxel(vec3f(id))));
-    }
-}

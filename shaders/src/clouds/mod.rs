@@ -1,15 +1,16 @@
 //! Volumetric clouds in a level slab, which [`Sky`](crate::sky::Sky) draws.
 
+mod layer;
 mod noise;
 
+pub(crate) use layer::CloudLayer;
+
 use crate::atmosphere::Air;
-use crate::kernel::{Kernel, Table};
-use crate::wgsl::cloud_march::{self, Slab, WEATHER_SWING, WEATHER_TILES};
-use crate::{Frame, Tier, parameters};
-use noise::Noise;
+use crate::wgsl::cloud_march::{WEATHER_SWING, WEATHER_TILES};
+use crate::wgsl::slab::Slab;
+use crate::{Frame, parameters};
 use std::f32::consts::PI;
-use tercet::glam::{DVec3, Vec2, Vec3};
-use tercet::{Device, Error, Filter, Format, Group, GroupDesc, Sampler, SamplerDesc, Texture, Wrap};
+use tercet::glam::{DVec3, Vec3};
 
 parameters! {
     /// The clouds' shape and lighting. Lengths are in metres. They drift with the frame's wind.
@@ -57,53 +58,7 @@ parameters! {
     }
 }
 
-/// The noise, and the picture that the march fills.
-pub(crate) struct CloudLayer {
-    pub picture: Table,
-    pub noise_group: Group,
-    noise: Noise,
-    sampler: Sampler,
-}
-
 impl CloudLayer {
-    pub fn new(device: &mut Device, tier: Tier, format: Format, noise_edge: u32) -> Result<Self, Error> {
-        let noise = Noise::generate(device, tier, noise_edge)?;
-        let shader = cloud_march::shader(cloud_march::Variant { atlas: noise.is_atlas });
-        let (wrap, first) = if noise.is_atlas { (Wrap::Clamp, 4) } else { (Wrap::Repeat, 2) };
-        let sampler = device.create_sampler(SamplerDesc::new("cloud noise", Filter::Linear).wrap(wrap))?;
-        let inputs = GroupDesc::new(&shader, 1)
-            .sampler(1, sampler)
-            .texture(first, noise.shape.texture)
-            .texture(first + 1, noise.detail.texture);
-        let noise_group = device.create_group(inputs)?;
-        let kernel = Kernel::new(device, "clouds", shader, tier, format)?;
-        Ok(Self { picture: Table::new(device, kernel, [1, 1])?, noise_group, noise, sampler })
-    }
-
-    pub fn textures(&self) -> [Texture; 3] {
-        [self.noise.shape.texture, self.noise.detail.texture, self.picture.texture()]
-    }
-
-    pub fn noise_edge(&self) -> u32 {
-        self.noise.shape_edge
-    }
-
-    /// Sizes the picture for a target, and says whether that made a new texture.
-    pub fn fit(&mut self, device: &mut Device, clouds: &Clouds, target: [u32; 2]) -> Result<bool, Error> {
-        let size = target.map(|pixels| (pixels as f32 * clouds.resolution_scale).ceil() as u32);
-        let changed = size != self.picture.output.size[..2];
-        if changed {
-            let output = self.picture.kernel.create_output(device, size)?;
-            std::mem::replace(&mut self.picture.output, output).destroy(device)?;
-        }
-        Ok(changed)
-    }
-
-    pub fn texel_size(&self) -> Vec2 {
-        let [width, height, _] = self.picture.output.size;
-        Vec2::new(width as f32, height as f32).recip()
-    }
-
     pub fn slab(&self, clouds: &Clouds, frame: &Frame, air: &Air) -> Slab {
         let eye = frame.camera.eye;
         let (sine, cosine) = f64::from(frame.weather.wind_direction).to_radians().sin_cos();
@@ -137,19 +92,12 @@ impl CloudLayer {
             g_back: clouds.g_back,
             lobe_mix: clouds.lobe_mix,
             powder_strength: clouds.powder_strength,
-            texel_size: self.texel_size(),
+            texel_size: self.picture.texel_size(),
+            tile_size: self.tile_size(),
             jitter: clouds.jitter.into(),
             view_steps: clouds.view_steps as f32,
             light_steps: clouds.light_steps as f32,
             shape_atlas: self.noise.shape.atlas_shape,
         }
-    }
-
-    pub fn destroy(self, device: &mut Device) -> Result<(), Error> {
-        device.destroy(self.noise_group)?;
-        device.destroy(self.sampler)?;
-        device.destroy(self.noise.shape.texture)?;
-        device.destroy(self.noise.detail.texture)?;
-        self.picture.destroy(device)
     }
 }

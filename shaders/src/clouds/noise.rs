@@ -1,10 +1,9 @@
 //! The two noise volumes, as 3D textures or as atlases of slices.
 
-use crate::Tier;
 use crate::kernel::Kernel;
 use crate::wgsl::cloud_noise::{self, Bake};
 use tercet::glam::Vec4;
-use tercet::{Device, Error, Feature, Format, Support, Texture};
+use tercet::{Device, Error, Feature, Filter, Format, GroupDesc, Sampler, SamplerDesc, Shader, Support, Texture, Wrap};
 
 const DETAIL_EDGE: u32 = 32;
 
@@ -19,6 +18,7 @@ pub(super) struct Noise {
     pub detail: Volume,
     pub is_atlas: bool,
     pub shape_edge: u32,
+    sampler: Sampler,
 }
 
 /// The tiles in a row of an atlas, and its size in texels.
@@ -29,7 +29,7 @@ fn atlas_layout(edge: u32) -> (u32, [u32; 2]) {
 
 impl Noise {
     /// The shape has `wanted_edge` voxels along an edge, halved until it fits the device.
-    pub fn generate(device: &mut Device, tier: Tier, wanted_edge: u32) -> Result<Self, Error> {
+    pub fn generate(device: &mut Device, wanted_edge: u32) -> Result<Self, Error> {
         let caps = device.caps();
         // Emulated 3D textures filter in the shader, with eight fetches where an atlas needs one.
         let is_atlas =
@@ -43,14 +43,11 @@ impl Noise {
             shape_edge /= 2;
         }
 
-        let (label, shader) = ("cloud noise", cloud_noise::shader());
-        let kernel = if is_atlas {
-            Kernel::fragment(device, label, shader, cloud_noise::entry::FS_ATLAS, Format::Rgba8Unorm)?
-        } else if tier == Tier::Fragment && caps.format(Format::R8Unorm).target == Support::Native {
-            Kernel::new(device, label, shader, tier, Format::R8Unorm)?
-        } else {
-            Kernel::new(device, label, shader, tier, Format::Rgba8Unorm)?
-        };
+        // Not by compute, which cannot store to one channel everywhere: a quarter of the bytes makes the march faster.
+        let has_red = caps.format(Format::R8Unorm).target == Support::Native;
+        let format = if has_red && !is_atlas { Format::R8Unorm } else { Format::Rgba8Unorm };
+        let entry_point = if is_atlas { cloud_noise::entry::FS_ATLAS } else { cloud_noise::entry::FS_MAIN };
+        let kernel = Kernel::fragment(device, "cloud noise", cloud_noise::shader(), entry_point, format)?;
         let mut bake = |label: &'static str, edge: u32, shape: f32| {
             let (columns, atlas_size) = atlas_layout(edge);
             let mut desc = match is_atlas {
@@ -71,7 +68,27 @@ impl Noise {
         };
         let (shape, detail) = (bake("cloud shape", shape_edge, 1.0)?, bake("cloud detail", DETAIL_EDGE, 0.0)?);
         kernel.destroy(device)?;
-        Ok(Self { shape, detail, is_atlas, shape_edge })
+        let wrap = if is_atlas { Wrap::Clamp } else { Wrap::Repeat };
+        let sampler = device.create_sampler(SamplerDesc::new("cloud noise", Filter::Linear).wrap(wrap))?;
+        Ok(Self { shape, detail, is_atlas, shape_edge, sampler })
+    }
+
+    /// Group 1 of `slab.wgsl`, for a material that reads only the shape.
+    pub fn shape_inputs(&self, shader: &Shader) -> GroupDesc {
+        GroupDesc::new(shader, 1)
+            .sampler(1, self.sampler)
+            .texture(if self.is_atlas { 4 } else { 2 }, self.shape.texture)
+    }
+
+    /// The same with the detail.
+    pub fn inputs(&self, shader: &Shader) -> GroupDesc {
+        self.shape_inputs(shader).texture(if self.is_atlas { 5 } else { 3 }, self.detail.texture)
+    }
+
+    pub fn destroy(self, device: &mut Device) -> Result<(), Error> {
+        device.destroy(self.sampler)?;
+        device.destroy(self.shape.texture)?;
+        device.destroy(self.detail.texture)
     }
 }
 

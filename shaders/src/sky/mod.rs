@@ -41,9 +41,10 @@ const BRIGHTEST_DISC: f32 = 60_000.0;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SkyDesc {
     clouds: bool,
-    noise_edge: u32,
+    pub(crate) noise_edge: u32,
+    pub(crate) cloud_tiles: Option<bool>,
     bounce_table: bool,
-    timed: bool,
+    pub(crate) timed: bool,
     ground: bool,
 }
 
@@ -56,7 +57,7 @@ impl Default for SkyDesc {
 impl SkyDesc {
     /// Air and clouds.
     pub fn new() -> Self {
-        Self { clouds: true, noise_edge: 128, bounce_table: false, timed: false, ground: true }
+        Self { clouds: true, noise_edge: 128, cloud_tiles: None, bounce_table: false, timed: false, ground: true }
     }
 
     /// Generates no noise, for a sky that is always clear.
@@ -75,6 +76,14 @@ impl SkyDesc {
     #[must_use]
     pub fn noise_edge(self, noise_edge: u32) -> Self {
         Self { noise_edge, ..self }
+    }
+
+    /// Says whether a coarse pass finds the clear air before the clouds are marched, which changes only the cost.
+    ///
+    /// By default it does, except with compute shaders on a discrete GPU.
+    #[must_use]
+    pub fn cloud_tiles(self, on: bool) -> Self {
+        Self { cloud_tiles: Some(on), ..self }
     }
 
     /// Works multiple scattering out into a table. The fit that it replaces holds only for Earth's air by day.
@@ -144,10 +153,7 @@ impl Sky {
         }
         let (tier, format) = choose(device.caps());
         let tables = Tables::new(device, tier, format, &desc)?;
-        let mut clouds = None;
-        if desc.clouds {
-            clouds.insert(CloudLayer::new(device, tier, format, desc.noise_edge)?).picture.kernel.timed = desc.timed;
-        }
+        let clouds = desc.clouds.then(|| CloudLayer::new(device, tier, format, &desc)).transpose()?;
         let mut bindings = Bindings::new(device, &tables)?;
         bindings.show_clouds(device, clouds.as_ref().map(|layer| layer.picture.texture()))?;
         Ok(Self {
@@ -194,7 +200,7 @@ impl Sky {
             if layer.fit(device, clouds, targets.size())? {
                 self.bindings.show_clouds(device, Some(layer.picture.texture()))?;
             }
-            observer.cloud_blur = 0.5 * layer.texel_size();
+            observer.cloud_blur = 0.5 * layer.picture.texel_size();
         }
         self.bindings.set(observer, air);
 
@@ -202,10 +208,12 @@ impl Sky {
         self.tables.update(device, air, &mut self.bindings, &mut work)?;
         if let Some((layer, clouds)) = self.clouds.as_ref().zip(visible) {
             let slab = layer.slab(clouds, frame, air);
-            self.bindings.fill(device, &layer.picture, &mut work, |pass| {
-                pass.set_group(1, layer.noise_group);
-                pass.set_uniforms(&slab);
-            })?;
+            for (table, inputs) in layer.passes() {
+                self.bindings.fill(device, table, &mut work, |pass| {
+                    pass.set_group(1, inputs);
+                    pass.set_uniforms(&slab);
+                })?;
+            }
         }
         device.submit(work)
     }

@@ -1,0 +1,114 @@
+//! The textures and passes that draw the clouds.
+
+use super::Clouds;
+use super::noise::Noise;
+use crate::Tier;
+use crate::kernel::{Kernel, Table};
+use crate::sky::SkyDesc;
+use crate::wgsl::cloud_march;
+use crate::wgsl::cloud_tiles::{self, TILE_EDGE};
+use tercet::glam::Vec2;
+use tercet::{AdapterKind, Device, Error, Format, Group, Texture, TextureDesc};
+
+/// Where the march is to look for cloud.
+enum Tiles {
+    /// Where a pass before it says. The group is that pass's.
+    Found(Box<Table>, Group),
+    /// Everywhere, which one texel says for the whole picture.
+    Open(Texture),
+}
+
+impl Tiles {
+    fn texture(&self) -> Texture {
+        match self {
+            Self::Found(table, _) => table.texture(),
+            Self::Open(texture) => *texture,
+        }
+    }
+}
+
+pub(crate) struct CloudLayer {
+    pub(super) noise: Noise,
+    tiles: Tiles,
+    pub picture: Table,
+    march_inputs: Group,
+}
+
+impl CloudLayer {
+    pub fn new(device: &mut Device, tier: Tier, format: Format, desc: &SkyDesc) -> Result<Self, Error> {
+        let noise = Noise::generate(device, desc.noise_edge)?;
+        let atlas = noise.is_atlas;
+        let table = |device: &mut Device, label, shader, format| {
+            let mut kernel = Kernel::new(device, label, shader, tier, format)?;
+            kernel.timed = desc.timed;
+            Table::new(device, kernel, [1, 1])
+        };
+        // The tiles' few long rays leave most of a large GPU idle, for longer than they then save it.
+        let is_large = tier == Tier::Compute && device.caps().adapter.kind == AdapterKind::Discrete;
+        let tiles = if desc.cloud_tiles.unwrap_or(!is_large) {
+            let shader = cloud_tiles::shader(cloud_tiles::Variant { atlas });
+            let table = table(device, "cloud tiles", shader, Format::Rgba8Unorm)?;
+            let inputs = device.create_group(noise.shape_inputs(table.kernel.shader()))?;
+            Tiles::Found(Box::new(table), inputs)
+        } else {
+            let desc = TextureDesc::new("cloud tiles", Format::Rgba8Unorm, 1, 1);
+            Tiles::Open(device.create_texture_with(desc, &[0, 0, 0, u8::MAX])?)
+        };
+        let picture = table(device, "clouds", cloud_march::shader(cloud_march::Variant { atlas }), format)?;
+        let march_inputs = march_inputs(device, &picture, &noise, &tiles)?;
+        Ok(Self { noise, tiles, picture, march_inputs })
+    }
+
+    /// The tables to fill, in order, each with its group 1.
+    pub fn passes(&self) -> impl Iterator<Item = (&Table, Group)> {
+        let tiles = match &self.tiles {
+            Tiles::Found(table, inputs) => Some((&**table, *inputs)),
+            Tiles::Open(_) => None,
+        };
+        tiles.into_iter().chain([(&self.picture, self.march_inputs)])
+    }
+
+    pub fn textures(&self) -> [Texture; 4] {
+        [self.noise.shape.texture, self.noise.detail.texture, self.tiles.texture(), self.picture.texture()]
+    }
+
+    pub fn noise_edge(&self) -> u32 {
+        self.noise.shape_edge
+    }
+
+    pub(super) fn tile_size(&self) -> Vec2 {
+        match &self.tiles {
+            Tiles::Found(table, _) => table.texel_size(),
+            Tiles::Open(_) => Vec2::ZERO,
+        }
+    }
+
+    /// Sizes the picture for a target, and says whether that made a new texture.
+    pub fn fit(&mut self, device: &mut Device, clouds: &Clouds, target: [u32; 2]) -> Result<bool, Error> {
+        let size = target.map(|pixels| (pixels as f32 * clouds.resolution_scale).ceil() as u32);
+        if size == self.picture.output.size[..2] {
+            return Ok(false);
+        }
+        if let Tiles::Found(table, _) = &mut self.tiles {
+            table.resize(device, size.map(|rays| rays.div_ceil(TILE_EDGE as u32)))?;
+            let inputs = march_inputs(device, &self.picture, &self.noise, &self.tiles)?;
+            device.destroy(std::mem::replace(&mut self.march_inputs, inputs))?;
+        }
+        self.picture.resize(device, size)?;
+        Ok(true)
+    }
+
+    pub fn destroy(self, device: &mut Device) -> Result<(), Error> {
+        device.destroy(self.march_inputs)?;
+        match self.tiles {
+            Tiles::Found(table, inputs) => device.destroy(inputs).and_then(|()| table.destroy(device))?,
+            Tiles::Open(texture) => device.destroy(texture)?,
+        }
+        self.noise.destroy(device)?;
+        self.picture.destroy(device)
+    }
+}
+
+fn march_inputs(device: &mut Device, picture: &Table, noise: &Noise, tiles: &Tiles) -> Result<Group, Error> {
+    device.create_group(noise.inputs(picture.kernel.shader()).texture(6, tiles.texture()))
+}
