@@ -1,5 +1,9 @@
 //! Moves a loop's `continuing` block into its body, unless it fits in the head of a GLSL `for`.
+//!
+//! A loop that does not begin with its test gets a counter. With one exit, further down, Mesa 22 goes on computing for
+//! pixels that have left, and they get those values.
 
+use super::loop_bounds::exit;
 use crate::glsl::tree::{Block, Count, Expr, Program, Role, Stmt, Type, always_leaves, walk, walk_exprs};
 use rustc_hash::FxHashSet;
 
@@ -11,6 +15,10 @@ pub(super) fn run(program: &mut Program) {
         return;
     }
     program.rewrite_stmts(&mut |cx, stmt| match stmt {
+        Stmt::Loop { body, continuing, .. } if body.first().and_then(exit).is_none() => {
+            let (counter, body) = (cx.add_variable("pass", Type::INT, Role::Local), merge(cx, body, continuing));
+            cx.emit(Stmt::For { counter, count: Count::up_to(i32::MAX as u32), body });
+        }
         Stmt::Loop { body, continuing, span } if !fits_in_head(&body, &continuing) => {
             let body = merge(cx, body, continuing);
             cx.emit(Stmt::Loop { body, continuing: Block::new(), span });
@@ -110,6 +118,16 @@ mod tests {
             &[run],
             "fn f(x: f32) -> f32 { var s = 0.0; loop { let old = s; if s < 2.0 { continue; } s += x; continuing { s += 1.0; break if old > 9.0; } } return s; }",
             "if (s < 2.0) { s += 1.0; if (old > 9.0) { break; } continue; }",
+        );
+    }
+
+    #[test]
+    fn a_loop_that_is_tested_at_its_end_is_counted() {
+        check_for(
+            Target::Glsl300,
+            &[run],
+            "fn f(x: f32) -> f32 { var s = x; loop { s *= 2.0; continuing { break if s > 9.0; } } return s; }",
+            "for (int pass = 0; pass < 2147483647; pass++) { s *= 2.0; if (s > 9.0) { break; } }",
         );
     }
 

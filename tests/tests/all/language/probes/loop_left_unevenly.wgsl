@@ -5,16 +5,16 @@ fn observe(value: u32) { checksum = checksum * 33u + value; }
 
 @fragment
 fn fs_main(@builtin(position) pos: vec4f) -> @location(0) vec4f {
-  let passes = clamp(u32(pos.x) % 5u, 1u, 4u);
-  var left = passes;
+  var left = clamp(u32(pos.x), 1u, 4u);
   loop {
-    observe(1u);
+    observe(left);
     continuing {
-      observe(0u);
       left -= 1u;
       break if !(left > 0u);
     }
   }
-  if (checksum == array(33u, 35970u, 39171363u, 4002908676u)[passes - 1u]) { return vec4f(0.0, 1.0, 0.0, 1.0); }
+  observe(1u);
+  let sums = array(34u, 2212u, 110023u, 4853707u);
+  if (checksum == sums[i32(clamp(pos.x, 1.0, 4.0)) - 1]) { return vec4f(0.0, 1.0, 0.0, 1.0); }
   return vec4f(1.0, 0.0, 0.0, 1.0);
 }
