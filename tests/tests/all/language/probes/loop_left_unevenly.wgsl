@@ -3,9 +3,9 @@ var<private> checksum: u32;
 
 fn observe(value: u32) { checksum = checksum * 33u + value; }
 
-@fragment
-fn fs_main(@builtin(position) pos: vec4f) -> @location(0) vec4f {
-  var left = clamp(u32(pos.x), 1u, 4u);
+fn count_down(passes: u32) -> u32 {
+  checksum = 0u;
+  var left = passes;
   loop {
     observe(left);
     continuing {
@@ -14,7 +14,12 @@ fn fs_main(@builtin(position) pos: vec4f) -> @location(0) vec4f {
     }
   }
   observe(1u);
-  let sums = array(34u, 2212u, 110023u, 4853707u);
-  if (checksum == sums[i32(clamp(pos.x, 1.0, 4.0)) - 1]) { return vec4f(0.0, 1.0, 0.0, 1.0); }
+  return checksum;
+}
+
+@fragment
+fn fs_main(@builtin(position) pos: vec4f) -> @location(0) vec4f {
+  let passes = clamp(u32(pos.x), 1u, 4u);
+  if (count_down(passes) == array(34u, 2212u, 110023u, 4853707u)[passes - 1u]) { return vec4f(0.0, 1.0, 0.0, 1.0); }
   return vec4f(1.0, 0.0, 0.0, 1.0);
 }
