@@ -1,7 +1,7 @@
 //! Runs one WGSL function for every texel of a texture: from compute where there is compute, else from a fragment pass.
 //!
-//! A kernel's material has `vs_fullscreen`, `fs_main`, and a `cs_main` of 8 x 8 that stores to the only variable of
-//! group 2.
+//! A kernel's material has `vs_fullscreen`, `fs_main` and, for compute, a `cs_main` of 8 x 8 that stores to the only
+//! variable of group 2.
 
 use std::fmt;
 use tercet::glam::Vec2;

@@ -154,7 +154,7 @@ fn billow(point: vec3f) -> f32 {
 fn march(ray: vec3f, span: vec2f, phase: f32, marks: vec4f) -> Gathered {
     let start = span.x + head_start();
     let doublings = max(log2((span.y + head_start()) / start) / slab.view_steps, 1e-6);
-    let growth = exp2(doublings) - 1.0;
+    let growth = max(exp2(doublings) - 1.0, 1e-6);
     let first_strides = start * growth * vec2f(1.0, 1.0 + growth);
     let strides_ahead = 1.0 / growth + phase;
     // The first step at or past each mark. Only whole steps are ever skipped, which keeps the phase.
