@@ -50,6 +50,7 @@ fn pass(
         layout: vk::PipelineLayout::null(),
         immediate_size: 0,
         pushed: NOTHING_PUSHED,
+        has_dispatched: false,
     };
     encoder.push_label(&commands.label);
     // Storage textures rest in the general layout, so one barrier does for them and for buffers.
@@ -57,7 +58,7 @@ fn pass(
     if writes_storage {
         encoder.barrier(Scope::REST, Scope::STORAGE);
     }
-    // The barrier waits for earlier passes, which is no part of this one's time.
+    // As on wgpu, the barriers between passes are no part of their time.
     prepared.timer.inspect(|timer| timer.start(encoder));
     match targets {
         Some(targets) => {
@@ -65,13 +66,15 @@ fn pass(
             replay.run();
             // SAFETY: it has begun, and has one subpass.
             unsafe { replay.device.cmd_end_render_pass(encoder.raw) };
-            if writes_storage {
-                encoder.barrier(Scope::STORAGE, Scope::REST);
-            }
         }
         None => replay.run(),
     }
     prepared.timer.inspect(|timer| timer.stop(encoder));
+    if replay.has_dispatched {
+        encoder.barrier(Scope::DISPATCH, Scope::REST);
+    } else if writes_storage {
+        encoder.barrier(Scope::STORAGE, Scope::REST);
+    }
     encoder.pop_label();
 }
 
@@ -92,6 +95,7 @@ struct Replay<'a> {
     immediate_size: usize,
     /// Where the push constants last came from.
     pushed: u32,
+    has_dispatched: bool,
 }
 
 impl<'a> Replay<'a> {
@@ -249,10 +253,12 @@ impl<'a> Replay<'a> {
         }
     }
 
-    /// Each dispatch leaves its storage at rest, and the next one waits for it.
+    /// Each dispatch waits for the one before.
     fn dispatch(&mut self, immediates: u32, issue: impl FnOnce()) {
+        if std::mem::replace(&mut self.has_dispatched, true) {
+            self.encoder.barrier(Scope::DISPATCH, Scope::REST);
+        }
         self.push(immediates);
         issue();
-        self.encoder.barrier(Scope::DISPATCH, Scope::REST);
     }
 }
