@@ -12,12 +12,13 @@ fn atlas_voxel(texel: vec2f, size: f32, columns: f32) -> vec3f {
 /// atlas's width and height.
 fn sample_atlas(atlas: texture_2d<f32>, linear: sampler, shape: vec4f, point: vec3f) -> f32 {
     let at = fract(point - vec3f(0.0, 0.0, 0.5 / shape.x));
-    // `fract` can round up to 1, and there is no slice there.
-    let depth = at.z * (shape.x - 0.001);
-    let slice = floor(depth);
+    // Each is scaled a little short, since a fraction can round up to 1 and there is no tile there.
+    let rows = at.z * ((shape.x - 0.001) / shape.y);
+    let row = floor(rows);
+    let columns = (rows - row) * (shape.y - 0.001);
+    let column = floor(columns);
     // Grouped so that what depends only on `shape` is worked out once, outside a march.
-    let row = floor(slice * (1.0 / shape.y) + 0.5 / shape.y);
-    let corner = vec2f(slice - row * shape.y, row) * ((shape.x + 2.0) * shape.zw) + shape.zw;
+    let corner = vec2f(column, row) * ((shape.x + 2.0) * shape.zw) + shape.zw;
     let pair = textureSampleLevel(atlas, linear, at.xy * (shape.x * shape.zw) + corner, 0.0);
-    return mix(pair.r, pair.g, depth - slice);
+    return mix(pair.r, pair.g, columns - column);
 }

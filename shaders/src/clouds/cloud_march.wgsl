@@ -146,6 +146,17 @@ fn shortfall(place: vec4f) -> f32 {
     return local_threshold(place) + taper(place.w) - shape_noise(place.xyz);
 }
 
+@if(!ATLAS)
+fn clear_steps(metres: f32, stride: f32) -> f32 {
+    return floor(max(metres, 0.0) / stride);
+}
+
+/// The tiles leave little to skip, and beside the atlases' arithmetic it costs more than it saves.
+@if(ATLAS)
+fn clear_steps(metres: f32, stride: f32) -> f32 {
+    return 0.0;
+}
+
 fn billow(point: vec3f) -> f32 {
     return min(detail_noise(point) + 0.35 * (detail_noise(4.0 * point.zxy) - 0.5), 1.0);
 }
@@ -193,7 +204,7 @@ fn march(ray: vec3f, span: vec2f, phase: f32, marks: vec4f) -> Gathered {
                     hit(&hits, &through, travelled.y, opacities.y);
                 }
             }
-            taken += 2.0 + floor(max(shortfalls.y, 0.0) * pace / strides.y);
+            taken += 2.0 + clear_steps(shortfalls.y * pace, strides.y);
         }
         let is_last = hits.shares.z == 0.0;
         for (var i = 0; i < MOST_HITS; i++) {
