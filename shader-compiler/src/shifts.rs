@@ -2,13 +2,13 @@
 
 use crate::module::Parsed;
 use crate::text::{Spliced, Tokens};
-use naga::{Arena, BinaryOperator, Expression, Handle};
+use naga::{Arena, BinaryOperator, Expression, Handle, Literal};
 use std::ops::Range;
 
 /// Unlike `&`, this suits a scalar and a vector alike.
 const WRAPPED: &str = ") % 32u)";
 
-/// `None` if every count is a constant, or is wrapped already.
+/// `None` if every count is a small constant, or is wrapped already.
 pub(crate) fn wrap_counts(text: &Spliced, parsed: &Parsed) -> Option<Spliced> {
     let helpers = parsed.module.functions.iter().map(|(_, function)| function);
     let mut shifts = Vec::new();
@@ -16,7 +16,9 @@ pub(crate) fn wrap_counts(text: &Spliced, parsed: &Parsed) -> Option<Spliced> {
         for (shift, expression) in function.expressions.iter() {
             if let &Expression::Binary { op: BinaryOperator::ShiftLeft | BinaryOperator::ShiftRight, right, .. } =
                 expression
-                && !is_constant(&function.expressions, right)
+                // naga has refused a named constant that is too large, but does not look into nested vectors.
+                && !matches!(function.expressions[right], Expression::Constant(_))
+                && !is_in_range(&function.expressions, right)
             {
                 shifts.extend(function.expressions.get_span(shift).to_range());
             }
@@ -32,12 +34,11 @@ pub(crate) fn wrap_counts(text: &Spliced, parsed: &Parsed) -> Option<Spliced> {
     (!edits.is_empty()).then(|| text.edited(edits))
 }
 
-/// naga has refused a constant count that is too large.
-fn is_constant(expressions: &Arena<Expression>, value: Handle<Expression>) -> bool {
-    match &expressions[value] {
-        Expression::Literal(_) | Expression::Constant(_) | Expression::ZeroValue(_) => true,
-        Expression::Splat { value, .. } => is_constant(expressions, *value),
-        Expression::Compose { components, .. } => components.iter().all(|&part| is_constant(expressions, part)),
+fn is_in_range(expressions: &Arena<Expression>, count: Handle<Expression>) -> bool {
+    match &expressions[count] {
+        Expression::Literal(Literal::U32(0..32)) | Expression::ZeroValue(_) => true,
+        Expression::Splat { value, .. } => is_in_range(expressions, *value),
+        Expression::Compose { components, .. } => components.iter().all(|&part| is_in_range(expressions, part)),
         _ => false,
     }
 }
@@ -92,6 +93,10 @@ mod tests {
             ("a = 1u << (n >> a);", "a = 1u << (((n >> ((a) % 32u))) % 32u);"),
             ("w = bitcast<vec2<u32>>(v) >> vec2(1, n);", "w = bitcast<vec2<u32>>(v) >> ((vec2(1, n)) % 32u);"),
             ("a = array<u32, 1 << 1>()[n] << a;", "a = array<u32, 1 << 1>()[n] << ((a) % 32u);"),
+            (
+                "let z = vec2(33u); _ = vec3(n) << vec3(z, 1u);",
+                "let z = vec2(33u); _ = vec3(n) << ((vec3(z, 1u)) % 32u);",
+            ),
         ] {
             assert_eq!(wrapped(before).as_deref(), Some(after));
         }

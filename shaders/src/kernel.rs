@@ -209,11 +209,6 @@ impl Table {
         Vec2::new(width as f32, height as f32).recip()
     }
 
-    pub fn resize(&mut self, device: &mut Device, size: [u32; 2]) -> Result<(), Error> {
-        let output = self.kernel.create_output(device, size)?;
-        std::mem::replace(&mut self.output, output).destroy(device)
-    }
-
     pub fn destroy(self, device: &mut Device) -> Result<(), Error> {
         self.output.destroy(device)?;
         self.kernel.destroy(device)

@@ -7,6 +7,7 @@ use crate::kernel::{Kernel, Table};
 use crate::sky::SkyDesc;
 use crate::wgsl::cloud_march;
 use crate::wgsl::cloud_tiles::{self, TILE_EDGE};
+use std::mem::replace;
 use tercet::glam::Vec2;
 use tercet::{AdapterKind, Device, Error, Format, Group, Texture, TextureDesc};
 
@@ -55,7 +56,7 @@ impl CloudLayer {
             Tiles::Open(device.create_texture_with(desc, &[0, 0, 0, u8::MAX])?)
         };
         let picture = table(device, "clouds", cloud_march::shader(cloud_march::Variant { atlas }), format)?;
-        let march_inputs = march_inputs(device, &picture, &noise, &tiles)?;
+        let march_inputs = march_inputs(device, &picture, &noise, tiles.texture())?;
         Ok(Self { noise, tiles, picture, march_inputs })
     }
 
@@ -86,16 +87,21 @@ impl CloudLayer {
     /// Sizes the picture for a target, and says whether that made a new texture.
     pub fn fit(&mut self, device: &mut Device, clouds: &Clouds, target: [u32; 2]) -> Result<bool, Error> {
         let size = target.map(|pixels| (pixels as f32 * clouds.resolution_scale).ceil() as u32);
-        if size == self.picture.output.size[..2] {
-            return Ok(false);
+        let tile_counts = size.map(|rays| rays.div_ceil(TILE_EDGE as u32));
+        if let Tiles::Found(table, _) = &mut self.tiles
+            && tile_counts != table.output.size[..2]
+        {
+            let output = table.kernel.create_output(device, tile_counts)?;
+            let inputs = march_inputs(device, &self.picture, &self.noise, output.texture)?;
+            device.destroy(replace(&mut self.march_inputs, inputs))?;
+            replace(&mut table.output, output).destroy(device)?;
         }
-        if let Tiles::Found(table, _) = &mut self.tiles {
-            table.resize(device, size.map(|rays| rays.div_ceil(TILE_EDGE as u32)))?;
-            let inputs = march_inputs(device, &self.picture, &self.noise, &self.tiles)?;
-            device.destroy(std::mem::replace(&mut self.march_inputs, inputs))?;
+        let changed = size != self.picture.output.size[..2];
+        if changed {
+            let output = self.picture.kernel.create_output(device, size)?;
+            replace(&mut self.picture.output, output).destroy(device)?;
         }
-        self.picture.resize(device, size)?;
-        Ok(true)
+        Ok(changed)
     }
 
     pub fn destroy(self, device: &mut Device) -> Result<(), Error> {
@@ -109,6 +115,6 @@ impl CloudLayer {
     }
 }
 
-fn march_inputs(device: &mut Device, picture: &Table, noise: &Noise, tiles: &Tiles) -> Result<Group, Error> {
-    device.create_group(noise.inputs(picture.kernel.shader()).texture(6, tiles.texture()))
+fn march_inputs(device: &mut Device, picture: &Table, noise: &Noise, tiles: Texture) -> Result<Group, Error> {
+    device.create_group(noise.inputs(picture.kernel.shader()).texture(6, tiles))
 }

@@ -131,7 +131,7 @@ fn tiles_pass_over_clear_air_and_lose_no_cloud() {
             let (tiled, whole) = (draw(true)?, draw(false)?);
             for (view, ((found, _), (expected, _))) in views.iter().zip(tiled.iter().zip(&whole)) {
                 let difference = Difference::between(found, expected);
-ensure!(difference.mean < 0.05 && difference.outliers < 0.1, "from {view:?}: {difference}");
+                ensure!(difference.mean < 0.05 && difference.outliers < 0.1, "from {view:?}: {difference}");
             }
             let sparse = &tiled[1].1;
             let clear = sparse.chunks(4).filter(|marks| marks[3] == 0).count();
