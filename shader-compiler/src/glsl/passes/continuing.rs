@@ -4,7 +4,7 @@
 //! pixels that have left, and they get those values.
 
 use super::loop_bounds::exit;
-use crate::glsl::tree::{Block, Count, Expr, Program, Role, Stmt, Type, always_leaves, walk, walk_exprs};
+use crate::glsl::tree::{Binary, Block, Count, Expr, Program, Role, Stmt, Type, always_leaves, walk, walk_exprs};
 use rustc_hash::FxHashSet;
 
 /// How many statements may be added by copying the block in front of each `continue`.
@@ -15,9 +15,14 @@ pub(super) fn run(program: &mut Program) {
         return;
     }
     program.rewrite_stmts(&mut |cx, stmt| match stmt {
-        Stmt::Loop { body, continuing, .. } if body.first().and_then(exit).is_none() => {
-            let (counter, body) = (cx.add_variable("pass", Type::INT, Role::Local), merge(cx, body, continuing));
-            cx.emit(Stmt::For { counter, count: Count::up_to(i32::MAX as u32), body });
+        Stmt::Loop { body, continuing, span } if body.first().and_then(exit).is_none() => {
+            // It counts until it wraps around. Given a limit that it can work out, Mesa 25 loses another exit.
+            let var = cx.add_variable("pass", Type::UINT, Role::Local);
+            let (pass, mut body) = (cx.read(var), merge(cx, body, continuing));
+            body.insert(0, Stmt::when(pass.clone().binary(Binary::Equal, Expr::uint(0)), vec![Stmt::Break]));
+            let step = Stmt::Assign { place: pass.clone(), value: pass.binary(Binary::Add, Expr::uint(1)) };
+            cx.emit(Stmt::Declare { var, value: Some(Expr::uint(1)) });
+            cx.emit(Stmt::Loop { body, continuing: vec![step], span });
         }
         Stmt::Loop { body, continuing, span } if !fits_in_head(&body, &continuing) => {
             let body = merge(cx, body, continuing);
@@ -127,7 +132,7 @@ mod tests {
             Target::Glsl300,
             &[run],
             "fn f(x: f32) -> f32 { var s = x; loop { s *= 2.0; continuing { break if s > 9.0; } } return s; }",
-            "for (int pass = 0; pass < 2147483647; pass++) { s *= 2.0; if (s > 9.0) { break; } }",
+            "for (uint pass = 1u; pass != 0u; pass++) { s *= 2.0; if (s > 9.0) { break; } }",
         );
     }
 
