@@ -4,6 +4,7 @@
 //! the harm would be done inside a parser.
 
 use crate::diagnostic::{Diagnostic, Result};
+use crate::module::functions;
 use crate::source::{Location, SourceFile};
 use crate::text::{Item, ItemKind, Spliced, Tokens};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -246,12 +247,7 @@ pub(crate) fn check_types(module: &naga::Module, text: &Spliced) -> Result<()> {
     {
         check(global.ty, module.global_variables.get_span(handle))?;
     }
-    for function in module
-        .functions
-        .iter()
-        .map(|(_, function)| function)
-        .chain(module.entry_points.iter().map(|entry| &entry.function))
-    {
+    for function in functions(module) {
         let locals = &function.local_variables;
         locals.iter().try_for_each(|(handle, local)| check(local.ty, locals.get_span(handle)))?;
         check_expressions(&function.expressions)?;

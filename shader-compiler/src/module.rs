@@ -86,6 +86,11 @@ pub(crate) fn walk_with_spans<'a>(block: &'a Block, visit: &mut impl FnMut(&'a S
     }
 }
 
+pub(crate) fn functions(module: &naga::Module) -> impl Iterator<Item = &Function> {
+    let entry_points = module.entry_points.iter().map(|entry| &entry.function);
+    module.functions.iter().map(|(_, function)| function).chain(entry_points)
+}
+
 pub(crate) fn functions_mut(module: &mut naga::Module) -> impl Iterator<Item = &mut Function> {
     let entry_points = module.entry_points.iter_mut().map(|entry| &mut entry.function);
     module.functions.iter_mut().map(|(_, function)| function).chain(entry_points)

@@ -1,6 +1,6 @@
 //! Takes the count of a shift modulo 32, as WGSL says. naga passes it on, and SPIR-V leaves 32 or more undefined.
 
-use crate::module::Parsed;
+use crate::module::{Parsed, functions};
 use crate::text::{Spliced, Tokens};
 use naga::{Arena, BinaryOperator, Expression, Handle, Literal};
 use std::ops::Range;
@@ -10,9 +10,8 @@ const WRAPPED: &str = ") % 32u)";
 
 /// `None` if every count is a small constant, or is wrapped already.
 pub(crate) fn wrap_counts(text: &Spliced, parsed: &Parsed) -> Option<Spliced> {
-    let helpers = parsed.module.functions.iter().map(|(_, function)| function);
     let mut shifts = Vec::new();
-    for function in helpers.chain(parsed.module.entry_points.iter().map(|entry| &entry.function)) {
+    for function in functions(&parsed.module) {
         for (shift, expression) in function.expressions.iter() {
             if let &Expression::Binary { op: BinaryOperator::ShiftLeft | BinaryOperator::ShiftRight, right, .. } =
                 expression

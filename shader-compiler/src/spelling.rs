@@ -1,6 +1,6 @@
 //! Respells valid WGSL that naga, here or inside wgpu, would otherwise take amiss.
 
-use crate::module::walk;
+use crate::module::{functions, walk};
 use crate::text::{Edit, ItemKind, Spliced};
 use naga::{Block, Function, Statement};
 
@@ -9,9 +9,8 @@ use naga::{Block, Function, Statement};
 /// `None` if there is no such function.
 pub(crate) fn return_after_endless_loops(text: &Spliced) -> Option<Spliced> {
     let (module, tokens) = (naga::front::wgsl::parse_str(text.as_str()).ok()?, text.tokens());
-    let helpers = module.functions.iter().map(|(_, function)| function);
-    let functions = helpers.chain(module.entry_points.iter().map(|entry| &entry.function));
-    let names: Vec<_> = functions.filter(|&of| ends_in_endless_loop(of)).filter_map(|of| of.name.as_deref()).collect();
+    let endless = functions(&module).filter(|&of| ends_in_endless_loop(of));
+    let names: Vec<_> = endless.filter_map(|of| of.name.as_deref()).collect();
     let items = tokens.items().into_iter();
     let items = items.filter(|item| item.kind == ItemKind::Function && names.contains(&tokens.name_of(item)));
     let edits = items.map(|item| {

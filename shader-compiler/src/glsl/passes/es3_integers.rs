@@ -29,7 +29,7 @@ pub(super) fn run(program: &mut Program) {
             Op::Convert if from == Some(Scalar::Float) && expr.ty.is_integer() => saturate(&ranges, expr),
             // NVIDIA's driver holds true as -1, and loses the negation of it on the way into `min`.
             Op::Convert if from == Some(Scalar::Bool) && expr.ty.is_integer() => {
-                let one = if expr.ty.scalar() == Some(Scalar::Int) { Expr::int(1) } else { Expr::uint(1) };
+                let one = Expr::number(1.0, &expr.ty.with_lanes(1));
                 expr.binary(Binary::And, one)
             }
             Op::Math(function) => math(cx, &ranges, function, expr),
