@@ -1,10 +1,9 @@
 use super::noise;
 use super::rig::{Probe, Rig, assert_alike};
-use crate::harness::{Setup, on, on_every_backend, setups};
+use crate::harness::{on, on_every_backend, setups};
 use anyhow::{Result, ensure};
 use half::f16;
 use tercet::glam::{Vec3, vec3};
-use tercet::{BackendKind, Device};
 use tercet_parity::{Difference, Picture};
 use tercet_shaders::Camera;
 use tercet_shaders::atmosphere::Air;
@@ -112,34 +111,29 @@ fn a_uniform_slab_has_the_reference_values(rig: &mut Rig, probe: &Probe) -> Resu
 #[test]
 fn tiles_pass_over_clear_air_and_lose_no_cloud() {
     let views = [(200.0, 0.3, 0.5), (200.0, 0.3, 0.3), (1500.0, 0.0, 0.4), (6000.0, -0.6, 0.5)];
-    // One backend for each form of the march: with atlases, with volumes, and by compute.
-    let differs = |setup: &Setup| !setup.bare && !matches!(setup.backend, BackendKind::Gl3 | BackendKind::Wgpu);
-    for setup in setups().into_iter().filter(differs) {
-        let check = |device: &mut Device| {
-            let desc = SkyDesc::new().noise_edge(noise::EDGE);
-            let mut draw = |tiled: bool| {
-                let mut rig = Rig::new(device, [301, 141], desc.cloud_tiles(tiled))?;
-                let mut drawn = Vec::new();
-                for (height, rise, coverage) in views {
-                    let eye = Vec3::Y * height;
-                    rig.frame.camera = Camera::new(eye, eye + vec3(0.0, rise, -1.0)).fov_y(0.4);
-                    rig.clouds = Some(Clouds { coverage, resolution_scale: 1.0, ..Clouds::default() });
-                    drawn.push((rig.picture()?, rig.device.read_texture(rig.texture("cloud tiles"))?));
-                }
-                rig.destroy().map(|()| drawn)
-            };
-            let (tiled, whole) = (draw(true)?, draw(false)?);
-            for (view, ((found, _), (expected, _))) in views.iter().zip(tiled.iter().zip(&whole)) {
-                let difference = Difference::between(found, expected);
-                ensure!(difference.mean < 0.05 && difference.outliers < 0.1, "from {view:?}: {difference}");
+    on_every_backend(|device| {
+        let desc = SkyDesc::new().noise_edge(noise::EDGE);
+        let mut draw = |tiled: bool| {
+            let mut rig = Rig::new(device, [301, 141], desc.cloud_tiles(tiled))?;
+            let mut drawn = Vec::new();
+            for (height, rise, coverage) in views {
+                let eye = Vec3::Y * height;
+                rig.frame.camera = Camera::new(eye, eye + vec3(0.0, rise, -1.0)).fov_y(0.4);
+                rig.clouds = Some(Clouds { coverage, resolution_scale: 1.0, ..Clouds::default() });
+                drawn.push((rig.picture()?, rig.device.read_texture(rig.texture("cloud tiles"))?));
             }
-            let sparse = &tiled[1].1;
-            let clear = sparse.chunks(4).filter(|marks| marks[3] == 0).count();
-            ensure!(sparse.len() == 38 * 18 * 4 && (100..600).contains(&clear), "{clear} tiles are clear");
-            Ok(())
+            rig.destroy().map(|()| drawn)
         };
-        on(setup, check).unwrap_or_else(|error| panic!("{setup}: {error:#}"));
-    }
+        let (tiled, whole) = (draw(true)?, draw(false)?);
+        for (view, ((found, _), (expected, _))) in views.iter().zip(tiled.iter().zip(&whole)) {
+            let difference = Difference::between(found, expected);
+            ensure!(difference.mean < 0.05 && difference.outliers < 0.1, "from {view:?}: {difference}");
+        }
+        let sparse = &tiled[1].1;
+        let clear = sparse.chunks(4).filter(|marks| marks[3] == 0).count();
+        ensure!(sparse.len() == 38 * 18 * 4 && (100..600).contains(&clear), "{clear} tiles are clear");
+        Ok(())
+    });
 }
 
 #[test]
