@@ -1,10 +1,6 @@
 //! Moves a loop's `continuing` block into its body, unless it fits in the head of a GLSL `for`.
-//!
-//! A loop that does not begin with its test gets a counter. With one exit, further down, Mesa 22 goes on computing for
-//! pixels that have left, and they get those values.
 
-use super::loop_bounds::exit;
-use crate::glsl::tree::{Binary, Block, Count, Expr, Program, Role, Stmt, Type, always_leaves, walk, walk_exprs};
+use crate::glsl::tree::{Block, Count, Expr, Program, Role, Stmt, Type, always_leaves, walk, walk_exprs};
 use rustc_hash::FxHashSet;
 
 /// How many statements may be added by copying the block in front of each `continue`.
@@ -15,15 +11,6 @@ pub(super) fn run(program: &mut Program) {
         return;
     }
     program.rewrite_stmts(&mut |cx, stmt| match stmt {
-        Stmt::Loop { body, continuing, span } if body.first().and_then(exit).is_none() => {
-            // It counts until it wraps around. Given a limit that it can work out, Mesa 25 loses another exit.
-            let var = cx.add_variable("pass", Type::UINT, Role::Local);
-            let (pass, mut body) = (cx.read(var), merge(cx, body, continuing));
-            body.insert(0, Stmt::when(pass.clone().binary(Binary::Equal, Expr::uint(0)), vec![Stmt::Break]));
-            let step = Stmt::Assign { place: pass.clone(), value: pass.binary(Binary::Add, Expr::uint(1)) };
-            cx.emit(Stmt::Declare { var, value: Some(Expr::uint(1)) });
-            cx.emit(Stmt::Loop { body, continuing: vec![step], span });
-        }
         Stmt::Loop { body, continuing, span } if !fits_in_head(&body, &continuing) => {
             let body = merge(cx, body, continuing);
             cx.emit(Stmt::Loop { body, continuing: Block::new(), span });
@@ -123,16 +110,6 @@ mod tests {
             &[run],
             "fn f(x: f32) -> f32 { var s = 0.0; loop { let old = s; if s < 2.0 { continue; } s += x; continuing { s += 1.0; break if old > 9.0; } } return s; }",
             "if (s < 2.0) { s += 1.0; if (old > 9.0) { break; } continue; }",
-        );
-    }
-
-    #[test]
-    fn a_loop_that_is_tested_at_its_end_is_counted() {
-        check_for(
-            Target::Glsl300,
-            &[run],
-            "fn f(x: f32) -> f32 { var s = x; loop { s *= 2.0; continuing { break if s > 9.0; } } return s; }",
-            "for (uint pass = 1u; pass != 0u; pass++) { s *= 2.0; if (s > 9.0) { break; } }",
         );
     }
 

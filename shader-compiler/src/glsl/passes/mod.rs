@@ -7,6 +7,7 @@ mod declarations;
 mod deep_structs;
 mod es3_integers;
 mod es3_textures;
+mod first_exits;
 mod floats;
 mod fold;
 mod indexing;
@@ -73,6 +74,8 @@ const LOWER: &[(For, Pass)] = &[
     (For::All, lanes::run),
     // After every pass that copies values.
     (For::All, array_values::run),
+    // After every pass that may put statements before a loop's test.
+    (For::All, first_exits::run),
     // After every pass that adds statements: only bare assignments fit in the head of a `for`.
     (For::Es3, continuing::run),
     (For::All, unused::run),
