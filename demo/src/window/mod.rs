@@ -235,7 +235,11 @@ impl<H: Host> ApplicationHandler for App<H> {
 
     fn window_event(&mut self, events: &ActiveEventLoop, id: WindowId, event: WindowEvent) {
         let Some(window) = self.window.clone().filter(|window| window.id() == id) else { return };
-        if let Link::Open(screen) = &mut self.link {
+        let is_repeat = matches!(&event, WindowEvent::KeyboardInput { event, .. } if event.repeat);
+        // A key that is held repeats in the panel's fields, but is one shortcut.
+        if let Link::Open(screen) = &mut self.link
+            && (!is_repeat || screen.input.egui_ctx().egui_wants_keyboard_input())
+        {
             _ = screen.input.on_window_event(&window, &event);
         }
         match event {

@@ -138,8 +138,10 @@ fn it_keeps_its_settings_through_every_backend_takes_input_and_closes() -> Resul
     }
 
     desktop.input(&format!("mousemove --window {window} {} 60 mousedown 1", PANEL + 60));
+    // The pointer stays over the view, however late the demo sees the press.
+    let mut places = (PANEL + 61..PANEL + 120).cycle();
     desktop.until("a drag to turn the camera", |desktop| {
-        desktop.input("mousemove_relative 1 0");
+        desktop.input(&format!("mousemove --window {window} {} 60", places.next().unwrap()));
         let shown = desktop.capture(window, PANEL, [picture.width(), picture.height()])?;
         Ok((!Difference::between(&shown, picture).is_match()).then_some(()))
     })?;
@@ -149,11 +151,14 @@ fn it_keeps_its_settings_through_every_backend_takes_input_and_closes() -> Resul
 }
 
 #[test]
-fn keys_show_the_next_scene_and_quit() -> Result<()> {
-    let mut desktop = Desktop::start(&format!("--backend gles2 --size {}x40", PANEL + 64))?;
-    let window = desktop.titled("Tercet: oil-slick on gles2")?;
-    desktop.input(&format!("windowfocus --sync {window} key n"));
-    desktop.titled("Tercet: water on gles2")?;
+fn a_key_that_is_held_shows_one_scene_more_and_another_quits() -> Result<()> {
+    let mut desktop = Desktop::start(&format!("--backend gles2 --scene water --size {}x40", PANEL + 64))?;
+    let window = desktop.titled("Tercet: water on gles2")?;
+    // The X server repeats a key after 0.66 s.
+    desktop.input(&format!("windowfocus --sync {window} keydown n sleep 1.5 keyup n"));
+    desktop.titled("Tercet: outline on gles2")?;
+    desktop.input("key b");
+    desktop.titled(&format!("Tercet: outline on {}", BACKENDS[0]))?;
     desktop.input("key Escape");
     desktop.ends_cleanly()
 }
