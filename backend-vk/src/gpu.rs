@@ -20,6 +20,8 @@ pub struct Physical {
     pub extensions: Vec<vk::ExtensionProperties>,
     pub family: u32,
     pub timestamp_bits: u32,
+    /// Only a driver that is layered on another API may lack this.
+    pub draws_to_volumes: bool,
 }
 
 pub struct LogicalDevice(ash::Device);

@@ -71,6 +71,7 @@ fn inspect(instance: &ash::Instance, raw: vk::PhysicalDevice) -> Option<Physical
         extensions,
         family: family as u32,
         timestamp_bits: families[family].timestamp_valid_bits,
+        draws_to_volumes: true,
     })
 }
 
@@ -122,7 +123,7 @@ fn choose(instance: &Arc<Instance>, options: &OpenOptions) -> BackendResult<Phys
     devices.into_iter().next().ok_or_else(none_presents)
 }
 
-fn create_device(instance: Arc<Instance>, physical: Physical) -> BackendResult<Arc<Gpu>> {
+fn create_device(instance: Arc<Instance>, mut physical: Physical) -> BackendResult<Arc<Gpu>> {
     let mut extensions = vec![ext::robustness2::NAME, khr::portability_subset::NAME];
     extensions.extend(instance.has(khr::surface::NAME).then_some(khr::swapchain::NAME));
     extensions.retain(|name| offers(&physical.extensions, name));
@@ -149,5 +150,8 @@ fn create_device(instance: Arc<Instance>, physical: Physical) -> BackendResult<A
         .push_next(&mut features);
     // SAFETY: the device offers every extension and feature that is asked for.
     let device = unsafe { instance.raw.create_device(physical.raw, &info, None) }.or_backend()?;
+    if extensions.contains(&khr::portability_subset::NAME) {
+        physical.draws_to_volumes = portability.image_view2_d_on3_d_image == vk::TRUE;
+    }
     Gpu::new(instance, physical, device)
 }

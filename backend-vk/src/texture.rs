@@ -80,6 +80,9 @@ fn image_info(gpu: &Gpu, desc: &TextureDesc) -> vk::ImageCreateInfo<'static> {
 fn check_support(gpu: &Gpu, info: &vk::ImageCreateInfo<'_>, desc: &TextureDesc) -> BackendResult {
     let (format, dimension) = (desc.format, desc.dimension);
     let refuse = |why: String| Err(BackendError::Unsupported(format!("a {dimension:?} texture of {format:?} {why}")));
+    if info.flags.contains(vk::ImageCreateFlags::TYPE_2D_ARRAY_COMPATIBLE) && !gpu.physical.draws_to_volumes {
+        return refuse("cannot be drawn to on this device, which lacks `imageView2DOn3DImage`".into());
+    }
     let Some(most) = caps::image_limits(gpu, info) else {
         return refuse("cannot have these uses on this device; try another format or fewer uses".into());
     };
