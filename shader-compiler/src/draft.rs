@@ -1,7 +1,7 @@
 //! One variant on its way through the compiler.
 
 use crate::diagnostic::{Diagnostic, Result};
-use crate::module::Parsed;
+use crate::module::{Parsed, parse};
 use crate::text::Spliced;
 use crate::{limits, loads, overrides, pointers, prune, shifts, spelling};
 use std::sync::OnceLock;
@@ -25,10 +25,12 @@ impl Draft {
     pub fn new(variant: Option<String>, mut text: Spliced, settings: &[Setting]) -> Result<Self> {
         limits::check_expansion(&text)?;
         text = spelling::without_statement_diagnostics(&text).unwrap_or(text);
-        let mut declared = Parsed::new(&text).or_else(|error| {
-            text = spelling::return_after_endless_loops(&text).ok_or(error)?;
-            Parsed::new(&text)
-        })?;
+        let mut module = parse(&text)?;
+        if let Some(respelled) = spelling::return_after_endless_loops(&text, &module) {
+            text = respelled;
+            module = parse(&text)?;
+        }
+        let mut declared = Parsed::validate(module, &text)?;
         let overrides: Vec<_> = declared.module.overrides.iter().filter_map(|(_, found)| found.name.clone()).collect();
         if !overrides.is_empty() {
             text = overrides::resolve(&text, &declared, settings)?;

@@ -21,13 +21,7 @@ pub(crate) struct Parsed {
 
 impl Parsed {
     pub fn new(text: &Spliced) -> Result<Self> {
-        let module = naga::front::wgsl::parse_str(text.as_str()).map_err(|error| {
-            let labelled = error.labels().fold(Diagnostic::error("wgsl", error.message()), |all, (span, label)| {
-                all.at(text.locate_span(span), label)
-            });
-            error.notes().fold(labelled, Diagnostic::note)
-        })?;
-        Self::validate(module, text)
+        Self::validate(parse(text)?, text)
     }
 
     pub fn validate(module: naga::Module, text: &Spliced) -> Result<Self> {
@@ -48,6 +42,15 @@ impl Parsed {
             }
         }
     }
+}
+
+pub(crate) fn parse(text: &Spliced) -> Result<naga::Module> {
+    naga::front::wgsl::parse_str(text.as_str()).map_err(|error| {
+        let labelled = error.labels().fold(Diagnostic::error("wgsl", error.message()), |all, (span, label)| {
+            all.at(text.locate_span(span), label)
+        });
+        error.notes().fold(labelled, Diagnostic::note)
+    })
 }
 
 /// Where the module-scope name is declared.

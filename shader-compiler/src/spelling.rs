@@ -7,10 +7,10 @@ use naga::{Block, Function, Statement};
 /// Adds a `return`, which is never reached, to each function that ends in a loop without a `break`: naga wants one.
 ///
 /// `None` if there is no such function.
-pub(crate) fn return_after_endless_loops(text: &Spliced) -> Option<Spliced> {
-    let (module, tokens) = (naga::front::wgsl::parse_str(text.as_str()).ok()?, text.tokens());
-    let endless = functions(&module).filter(|&of| ends_in_endless_loop(of));
+pub(crate) fn return_after_endless_loops(text: &Spliced, module: &naga::Module) -> Option<Spliced> {
+    let endless = functions(module).filter(|&of| ends_in_endless_loop(of));
     let names: Vec<_> = endless.filter_map(|of| of.name.as_deref()).collect();
+    let tokens = (!names.is_empty()).then(|| text.tokens())?;
     let items = tokens.items().into_iter();
     let items = items.filter(|item| item.kind == ItemKind::Function && names.contains(&tokens.name_of(item)));
     let edits = items.map(|item| {

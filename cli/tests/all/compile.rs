@@ -34,6 +34,12 @@ fn every_variant_entry_point_and_target_has_its_file_and_a_library_has_none() {
 }
 
 #[test]
+fn a_function_that_ends_in_a_loop_compiles_in_silence() {
+    let endless = "@fragment fn red() -> @location(0) vec4f { loop { return vec4f(1, 0, 0, 1); } }";
+    assert_eq!(Folder::new(&[("red.wgsl", endless)]).run("compile red.wgsl --out out", 0).stderr, "");
+}
+
+#[test]
 fn settings_and_targets_choose_what_is_written_and_nothing_stale_stays() {
     let folder = paint();
     folder.run("compile in --out out", 0);
