@@ -74,6 +74,15 @@ impl<'a> Variance<'a> {
         self.variables[var.0] != 0
     }
 
+    /// Whether any variable or result that the value reads varies.
+    pub fn may_vary(&self, expr: &Expr) -> bool {
+        expr.contains(&|part| match part.op {
+            Op::Var(var) => self.varies(var),
+            Op::Call(function) => self.results[function.0] != 0,
+            _ => false,
+        })
+    }
+
     fn raise(&mut self, var: VarId, mask: Mask) {
         self.changed |= mask & !self.variables[var.0] != 0;
         self.variables[var.0] |= mask;

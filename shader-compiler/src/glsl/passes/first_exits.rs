@@ -1,24 +1,19 @@
-//! Opens a loop with an exit that is never taken, where Mesa 22 would otherwise see only one further down.
+//! Opens a loop with an exit that is never taken, where Mesa 22 would otherwise see none before the loop's work.
 //!
 //! In such a loop its software driver goes on computing for pixels that have left, and they get those values.
 
 use super::continuing::merge;
-use super::loop_bounds::exit;
-use crate::glsl::analysis::Variance;
-use crate::glsl::tree::{Binary, Count, Expr, Op, Program, Role, Scalar, Stmt, Type, VarId, always_leaves};
-use rustc_hash::{FxHashMap, FxHashSet};
+use super::loop_bounds::{exit, is_plain_exit};
+use crate::glsl::analysis::{Counts, Variance};
+use crate::glsl::tree::{Binary, Count, Expr, Program, Role, Scalar, Stmt, Type, always_leaves};
 
 pub(super) fn run(program: &mut Program) {
     if !program.contains_stmt(Stmt::is_loop) {
         return;
     }
-    let mut varying = FxHashSet::default();
-    if program.contains_stmt(|stmt| !late_tests(stmt).is_empty()) {
-        let variance = Variance::of(program, |role| matches!(role, Role::Input(_)));
-        varying.extend((0..program.variables.len()).map(VarId).filter(|&var| variance.varies(var)));
-    }
+    let mut at_risk = at_risk(program).into_iter();
     program.rewrite_stmts(&mut |cx, stmt| {
-        let may_lose_first = may_lose_first_exit(&stmt, &varying);
+        let may_lose_first = stmt.is_loop() && at_risk.next() == Some(true);
         match stmt {
             Stmt::Loop { body, continuing, span } if may_lose_first || body.first().and_then(exit).is_none() => {
                 // It counts until it wraps around. Given a limit that it can work out, Mesa 25 loses another exit.
@@ -45,91 +40,53 @@ fn is_before_start(counter: Expr, count: Count) -> Expr {
     counter.binary(if count.step > 0.0 { Binary::Less } else { Binary::Greater }, start)
 }
 
-/// The tests that end a pass, or the loop, after some of its work.
-fn late_tests(stmt: &Stmt) -> Vec<&Expr> {
-    let is_no_work = |stmt: &&Stmt| match stmt {
-        Stmt::If { then, otherwise, .. } => matches!((&then[..], &otherwise[..]), ([Stmt::Break], [])),
-        _ => matches!(stmt, Stmt::Declare { .. }),
+/// For each loop, innermost first: whether it may lose its first exit while pixels leave it at different times.
+///
+/// Mesa drops that exit when a later one tests a count against a constant, or a `min` with one, and is reached sooner.
+fn at_risk(program: &Program) -> Vec<bool> {
+    let mut loops = Vec::new();
+    program.functions.iter().for_each(|function| collect_late_tests(&function.body, &mut loops));
+    if loops.iter().all(Vec::is_empty) {
+        return Vec::new();
+    }
+    let variance = Variance::of(program, |role| matches!(role, Role::Input(_)));
+    let counts = Counts::of(program, &variance);
+    let is_at_risk = |tests: &Vec<&Expr>| {
+        tests.iter().any(|test| counts.is_in(test)) && tests.iter().any(|test| variance.may_vary(test))
     };
+    loops.iter().map(is_at_risk).collect()
+}
+
+fn collect_late_tests<'a>(block: &'a [Stmt], loops: &mut Vec<Vec<&'a Expr>>) {
+    for stmt in block {
+        stmt.blocks().for_each(|inner| collect_late_tests(inner, loops));
+        loops.extend(stmt.is_loop().then(|| if carries_nothing(stmt) { Vec::new() } else { late_tests(stmt) }));
+    }
+}
+
+/// Whether a pass hands nothing to the next, as in a search for an index, or has no next.
+fn carries_nothing(stmt: &Stmt) -> bool {
+    let Stmt::For { count, body, .. } = stmt else { return false };
+    let searches =
+        matches!(&body[..], [only @ Stmt::If { otherwise, .. }] if otherwise.is_empty() && exit(only).is_some());
+    searches || !count.inclusive && count.start + count.step == count.end
+}
+
+/// The tests of the exits that come after some of a loop's work, or do some themselves.
+fn late_tests(of: &Stmt) -> Vec<&Expr> {
+    let is_no_work = |stmt: &&Stmt| matches!(stmt, Stmt::Declare { .. }) || is_plain_exit(stmt);
+    // In `if more { continue; } break;` the test is an exit's too.
+    let ends_otherwise = of.blocks().any(|block| matches!(block.last(), Some(Stmt::Break | Stmt::Return(_))));
+    let mut waiting: Vec<&Stmt> = of.blocks().flatten().skip_while(is_no_work).collect();
     let mut tests = Vec::new();
-    for late in stmt.blocks().filter(|_| stmt.is_loop()).flatten().skip_while(is_no_work) {
-        walk_pass(late, &mut |inner| match inner {
-            Stmt::If { test, .. } if inner.blocks().any(|branch| always_leaves(branch)) => tests.push(test),
-            _ => {}
-        });
+    while let Some(stmt) = waiting.pop() {
+        if let Stmt::If { test, then, otherwise } = stmt {
+            let continues = ends_otherwise && (always_leaves(then) || always_leaves(otherwise));
+            tests.extend((continues || exit(stmt).is_some()).then_some(test));
+            waiting.extend(then.iter().chain(otherwise));
+        }
     }
     tests
-}
-
-/// Visits a statement and those inside it, but no loop.
-fn walk_pass<'a>(stmt: &'a Stmt, visit: &mut impl FnMut(&'a Stmt)) {
-    if !stmt.is_loop() {
-        visit(stmt);
-        stmt.blocks().flatten().for_each(|inner| walk_pass(inner, visit));
-    }
-}
-
-/// Whether a late test compares a count with a limit that differs between pixels. If that limit turns out to be a `min`
-/// that ends the loop before its first exit would, Mesa drops the first.
-fn may_lose_first_exit(stmt: &Stmt, varying: &FxHashSet<VarId>) -> bool {
-    let mut tests = late_tests(stmt);
-    if tests.is_empty() {
-        return false;
-    }
-    let mut counts = Counts { varying, stepped: stmt.declared().into_iter().collect(), bases: FxHashMap::default() };
-    for inner in stmt.blocks().flatten() {
-        walk_pass(inner, &mut |inner| {
-            counts.note(inner);
-            // A test may be given a name first.
-            if let Stmt::Declare { value: Some(value), .. } | Stmt::Assign { value, .. } = inner {
-                tests.extend((value.ty == Type::BOOL).then_some(value));
-            }
-        });
-    }
-    tests.iter().any(|test| test.contains(&|part| counts.is_uneven_limit(part)))
-}
-
-/// The variables that take the same step on each pass of one loop.
-struct Counts<'a> {
-    varying: &'a FxHashSet<VarId>,
-    stepped: FxHashSet<VarId>,
-    /// The result of [`Self::base`] for what the loop declares.
-    bases: FxHashMap<VarId, VarId>,
-}
-
-impl Counts<'_> {
-    fn note(&mut self, stmt: &Stmt) {
-        match stmt {
-            Stmt::Declare { var, value: Some(value) } => self.bases.extend(self.base(value).map(|base| (*var, base))),
-            Stmt::Assign { place, value } => {
-                self.stepped.extend(place.as_var().filter(|&var| self.base(value) == Some(var)));
-            }
-            _ => {}
-        }
-    }
-
-    /// The variable that the value is an offset from, where the offset is the same for every pixel.
-    fn base(&self, expr: &Expr) -> Option<VarId> {
-        match (&expr.op, &expr.args[..]) {
-            (Op::Var(var), _) => Some(*self.bases.get(var).unwrap_or(var)),
-            (Op::Binary(Binary::Add), [offset, base]) if offset.is_constant() => self.base(base),
-            (Op::Binary(Binary::Add | Binary::Subtract), [base, offset]) if !self.varies(offset) => self.base(base),
-            _ => None,
-        }
-    }
-
-    fn varies(&self, expr: &Expr) -> bool {
-        expr.contains(&|part| match part.op {
-            Op::Var(var) => self.varying.contains(&var),
-            _ => matches!(part.op, Op::Call(_)),
-        })
-    }
-
-    fn is_uneven_limit(&self, expr: &Expr) -> bool {
-        let (Op::Binary(op), [left, right]) = (&expr.op, &expr.args[..]) else { return false };
-        let is_count = |side| self.base(side).is_some_and(|var| self.stepped.contains(&var));
-        op.is_comparison() && (is_count(left) && self.varies(right) || is_count(right) && self.varies(left))
-    }
 }
 
 #[cfg(test)]
@@ -142,7 +99,11 @@ mod tests {
     #[track_caller]
     fn check(target: Target, code: &str, expected: &str) {
         let source = format!(
-            "@group(0) @binding(0) var<uniform> steps: f32; fn f(x: f32) -> f32 {{ var s = x; {code} return s; }}"
+            "@group(0) @binding(0) var<uniform> steps: f32;
+            fn half() -> f32 {{ return 0.5; }}
+            fn is_past(t: f32, end: f32) -> bool {{ return t > end; }}
+            fn advance(p: ptr<function, vec2f>) {{ (*p).x += 1.0; }}
+            fn f(x: f32) -> f32 {{ var s = x; {code} return s; }}"
         );
         check_for(target, &[loops::run, run, continuing::run], &source, expected);
     }
@@ -157,12 +118,20 @@ mod tests {
     }
 
     #[test]
-    fn a_late_limit_that_differs_between_pixels_gets_an_exit_before_it() {
-        check(
-            Target::Glsl100,
-            "for (var t = 0.0; t < 9.0; t += 1.0) { s *= 2.0; if t + 1.0 > x { break; } }",
-            "t += 1.0) { if (t < 0.0) { break; } s *= 2.0;",
-        );
+    fn a_count_that_is_tested_late_gets_an_exit_before_it() {
+        for rest in [
+            "if t + 1.0 > x { break; }",
+            "if s > 9.0 { break; } if t > steps { break; }",
+            "if t < x { continue; } break;",
+            "var done = false; if t > x { done = true; } if done { break; }",
+            "p += vec2(1.0, 2.0); if p.x > x { break; }",
+            "let next = p.y + half(); p.y = next; if next > x { return s; }",
+            "if is_past(t, x) { break; }",
+            "advance(&p); if p.x > x { break; }",
+        ] {
+            let code = format!("var p = vec2f(); for (var t = 0.0; t < 9.0; t += 1.0) {{ s *= 2.0; {rest} }}");
+            check(Target::Glsl100, &code, "t += 1.0) { if (t < 0.0) { break; } s *= 2.0;");
+        }
         check(
             Target::Glsl300,
             "for (var i = 9u; i > 0; i--) { s *= 2.0; let done = u32(x) > i; if done { break; } }",
@@ -172,11 +141,19 @@ mod tests {
 
     #[test]
     fn other_loops_stay_as_they_are() {
-        for test in ["t > steps", "s > 100.0", "s > x"] {
-            let code = format!("for (var t = 0.0; t < 9.0; t += 1.0) {{ s *= 2.0; if {test} {{ break; }} }}");
+        for rest in [
+            "if t > steps + half() { break; }",
+            "if s > x { break; }",
+            "s += x; if s > 100.0 { break; }",
+            "if t == x { continue; } s += 1.0;",
+            "let mine = t == x; s = select(s, x, mine); if s > x { break; }",
+        ] {
+            let code = format!("for (var t = 0.0; t < 9.0; t += 1.0) {{ s *= 2.0; {rest} }}");
             check(Target::Glsl100, &code, "t += 1.0) { s *= 2.0;");
         }
-        let early = "for (var t = 0.0; t < 9.0; t += 1.0) { if t > x { break; } s *= 2.0; }";
-        check(Target::Glsl100, early, "t += 1.0) { if (t > x) { break; } s *= 2.0;");
+        let search = "for (var t = 0.0; t < 9.0; t += 1.0) { if t > x { s = t; break; } }";
+        check(Target::Glsl100, search, "t += 1.0) { if (t > x) { s = t; break; } }");
+        let once = "for (var i = 0; i < 1; i++) { s *= 2.0; if i > i32(x) { break; } s += 1.0; }";
+        check(Target::Glsl100, once, "i++) { s *= 2.0;");
     }
 }

@@ -237,6 +237,11 @@ pub(super) fn exit(stmt: &Stmt) -> Option<(&Expr, bool)> {
     (leaves(then) || leaves(otherwise)).then(|| (test, !leaves(then)))
 }
 
+/// Whether it is `if test { break; }` and no more.
+pub(super) fn is_plain_exit(stmt: &Stmt) -> bool {
+    matches!(stmt, Stmt::If { then, otherwise, .. } if matches!((&then[..], &otherwise[..]), ([Stmt::Break], [])))
+}
+
 /// Conditions, each with its result, that all follow from `test` having the result `holds`.
 pub(super) fn conjuncts(test: &Expr, holds: bool) -> Vec<(&Expr, bool)> {
     match (&test.op, holds) {

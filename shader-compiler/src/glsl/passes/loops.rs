@@ -4,7 +4,7 @@
 //! new counter runs to the loop's bound, or to the cap if there is none. Later dialects convert only the first kind.
 
 use super::continuing::merge;
-use super::loop_bounds::{Bound, Search, conjuncts, exit};
+use super::loop_bounds::{Bound, Search, conjuncts, exit, is_plain_exit};
 use crate::glsl::Remark;
 use crate::glsl::analysis::{Ranges, mentions};
 use crate::glsl::tree::{
@@ -178,10 +178,6 @@ fn rename(expr: &mut Expr, from: VarId, to: VarId) {
             part.op = Op::Var(to);
         }
     });
-}
-
-fn is_plain_exit(stmt: &Stmt) -> bool {
-    matches!(stmt, Stmt::If { then, otherwise, .. } if matches!((&then[..], &otherwise[..]), ([Stmt::Break], [])))
 }
 
 /// Takes a comparison that the head of the loop now makes out of the test that opens the body.

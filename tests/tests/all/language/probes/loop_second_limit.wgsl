@@ -43,11 +43,41 @@ fn by_another_count(limit: i32) -> vec2f {
   return sum + f32(i - seen);
 }
 
+// Nothing is assigned before the exit, which hands out what the pass has declared.
+fn in_the_exit(limit: f32) -> vec2f {
+  var sum = vec2f(1.0, 2.0);
+  for (var i = 0; i < 50; i++) {
+    let next = work(sum, limit) % 64.0;
+    if (i >= min(i32(limit), 40)) { return next; }
+    sum = next;
+  }
+  return vec2f();
+}
+
+// The second limit is the same for all, and a third exit is what parts them.
+fn march(limit: f32) -> vec2f {
+  var sum = vec2f(1.0, 2.0);
+  var ray = vec2f();
+  for (var i = 0; i < 50; i++) {
+    sum = work(sum, limit) % 64.0;
+    if (sum.x > 55.0) { break; }
+    ray += vec2f(0.5, 1.0);
+    if (ray.x > 20.0) { break; }
+  }
+  return sum;
+}
+
+fn march_plainly(limit: f32) -> vec2f {
+  var sum = vec2f(1.0, 2.0);
+  for (var i = 0; i < 41; i++) { sum = select(work(sum, limit) % 64.0, sum, sum.x > 55.0); }
+  return sum;
+}
+
 @fragment
 fn fs_main(@builtin(position) pos: vec4f) -> @location(0) vec4f {
   let x = floor(pos.x);
   let right = plainly(x);
   let found = vec3(all(by_floats(x) == right), all(by_integers(u32(x)) == right), all(by_another_count(i32(x)) == right));
-  if (all(found)) { return vec4f(0.0, 1.0, 0.0, 1.0); }
+  if (all(found) && all(in_the_exit(x) == right) && all(march(x) == march_plainly(x))) { return vec4f(0.0, 1.0, 0.0, 1.0); }
   return vec4f(1.0, 0.0, 0.0, 1.0);
 }
