@@ -60,7 +60,7 @@ impl Search<'_> {
     }
 
     /// The statements that run in every pass that is followed by another.
-    fn every_pass(&self) -> impl Iterator<Item = &Stmt> {
+    pub fn every_pass(&self) -> impl Iterator<Item = &Stmt> {
         self.body.iter().take_while(|stmt| !continues(std::slice::from_ref(stmt))).chain(self.continuing)
     }
 
@@ -70,7 +70,7 @@ impl Search<'_> {
         count
     }
 
-    fn start(&self, var: VarId) -> Option<(usize, &Expr)> {
+    pub fn start(&self, var: VarId) -> Option<(usize, &Expr)> {
         for (index, stmt) in self.before.iter().enumerate().rev().take(STATEMENTS_SEARCHED) {
             match stmt {
                 Stmt::Declare { var: declared, value } if *declared == var => return Some((index, value.as_ref()?)),
@@ -91,7 +91,7 @@ impl Search<'_> {
     }
 
     /// The variable's only change, as `var = var op amount`.
-    fn step(&self, var: VarId) -> Option<(Binary, Range)> {
+    pub fn step(&self, var: VarId) -> Option<(Binary, Range)> {
         let value = self.every_pass().find_map(|stmt| match stmt {
             Stmt::Assign { place, value } if place.as_var() == Some(var) => Some(value),
             _ => None,

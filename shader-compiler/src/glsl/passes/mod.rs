@@ -2,6 +2,7 @@
 
 mod array_values;
 mod continuing;
+mod dead_exits;
 mod decided;
 mod declarations;
 mod deep_structs;
@@ -48,6 +49,7 @@ pub(super) const RESTORE: &[Pass] = &[unused::run, fold::run, decided::run, decl
 
 const LOWER: &[(For, Pass)] = &[
     (For::All, warnings::flat_varyings),
+    (For::All, dead_exits::run),
     // While arithmetic is plain enough to read bounds from. All that follows relies on knowing the counters.
     (For::All, loops::run),
     // These two may leave integer arithmetic, so they come before the integers.
