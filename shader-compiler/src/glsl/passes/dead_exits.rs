@@ -2,7 +2,7 @@
 //!
 //! Mesa 22 tries such a test on the count from before its step, and may then end the loop in its first pass.
 
-use super::loop_bounds::{Search, conjuncts, exit};
+use super::loop_bounds::{Bound, Search, conjuncts, exit};
 use crate::glsl::analysis::{Range, Ranges};
 use crate::glsl::tree::{Binary, Block, Expr, Op, Program, Role, Stmt, VarId};
 use rustc_hash::FxHashMap;
@@ -58,7 +58,9 @@ fn clear(program: &Program, ranges: &Ranges, block: &mut Block) {
 
 /// For each statement of a pass that is a dead exit, the result that its test always has.
 fn dead_exits(search: &Search) -> Vec<Option<bool>> {
-    let passes = search.bound().map_or(f64::INFINITY, |bound| bound.passes);
+    // Other bounds count on values that do not wrap around.
+    let is_exact = |bound: &Bound| bound.steady.as_ref().is_some_and(|(first, _)| first.as_number().is_some());
+    let passes = search.bound().filter(is_exact).map_or(f64::INFINITY, |bound| bound.passes);
     let assigned = search.every_pass().filter_map(|stmt| match stmt {
         Stmt::Assign { place, .. } => place.as_var(),
         _ => None,
@@ -152,7 +154,8 @@ mod tests {
     use tercet_shader_types::Target;
 
     fn keeps_exit(start: &str, head: &str, rest: &str) -> bool {
-        let source = format!("fn f(x: f32) -> f32 {{ var i = {start}; while {head} {{ {rest} }} return f32(i); }}");
+        let source =
+            format!("fn f(x: f32) -> f32 {{ var j = 0; var i = {start}; while {head} {{ {rest} }} return f32(i); }}");
         print::run(&lowered(Target::Glsl300, &[run], &source)).contains("return 7.0")
     }
 
@@ -178,6 +181,7 @@ mod tests {
             ("0", "i < 3", "i++; if i + 2147483647 < 0 { return 7; }"),
             ("0", "i < 3", "i++; if x > 1 { i--; } if i == 0 { return 7; }"),
             ("0", "x > 1", "i += 1073741824; if i == 0 { return 7; }"),
+            ("0", "j < 8", "j *= 2; i++; if i == 50 { return 7; }"),
             ("i32(x)", "i < 3", "i++; if i == 0 { return 7; }"),
             ("16777216.0", "i < x", "i += 1; if i == 16777216 { return 7; }"),
         ] {

@@ -1,7 +1,7 @@
 //! Finds out how many passes a loop can make, from a variable that moves steadily towards an exit.
 
 use crate::glsl::analysis::{Range, Ranges, written_by};
-use crate::glsl::tree::{Binary, Expr, Op, Program, Role, Scalar, Stmt, Unary, VarId, continues, walk};
+use crate::glsl::tree::{Binary, Expr, Op, Program, Role, Scalar, Stmt, Type, Unary, VarId, continues, walk};
 use rustc_hash::FxHashMap;
 
 /// How far before a loop its variable's first value is looked for.
@@ -40,6 +40,8 @@ struct Stay<'a> {
     /// Whether the variable is compared as another type.
     converted: bool,
     opens_body: bool,
+    /// Its place among the statements of a pass.
+    index: usize,
 }
 
 impl Search<'_> {
@@ -50,7 +52,7 @@ impl Search<'_> {
             let Some((test, stays_if)) = exit(stmt) else { continue };
             let opens_body = index == 0 && self.body.first().is_some_and(|first| std::ptr::eq(first, stmt));
             for (comparison, holds) in conjuncts(test, stays_if) {
-                for stay in stays(comparison, holds, opens_body) {
+                for stay in stays(comparison, holds, opens_body, index) {
                     let found = self.bound_by(&stay, (comparison.clone(), holds));
                     best = best.into_iter().chain(found).min_by(|a, b| a.passes.total_cmp(&b.passes));
                 }
@@ -139,26 +141,35 @@ impl Search<'_> {
         // A loop that counts down is mirrored into one that counts up.
         let down = step.high < 0.0;
         let mirror = |range: Range| if down { range.negated() } else { range };
-        let (first, limit, step) = (mirror(self.ranges.of(start)), mirror(self.limit(stay.limit)), mirror(step));
+        let (mut first, limit, step) = (mirror(self.ranges.of(start)), mirror(self.limit(stay.limit)), mirror(step));
+        let (all, is_stepped) = (mirror(Range::of_type(ty)), self.is_stepped_before(stay));
+        let first_tested = first.high + if is_stepped { step.high } else { 0.0 };
+        if first_tested > all.high {
+            // The first step may wrap around before any test.
+            first.low = all.low - step.high;
+        }
         let inclusive = match if down { flipped(stay.op) } else { stay.op } {
             Binary::Less => false,
             Binary::LessEqual => true,
-            Binary::NotEqual if ty.is_integer() && step.single() == Some(1.0) && first.high <= limit.low => {
+            Binary::NotEqual if ty.is_integer() && step.single() == Some(1.0) && first_tested <= limit.low => {
                 // Only a limit that stands still cannot be stepped over.
                 limit.single().or(self.is_steady(stay.limit).then_some(0.0)).map(|_| false)?
             }
             _ => return None,
         };
-        let changes_sign = stay.converted && stay.limit.ty.is_integer() && (down || first.low < 0.0);
+        let changes_sign =
+            stay.converted && stay.limit.ty.is_integer() && (down || first.low < 0.0 || first.high > i32::MAX.into());
         if step.low <= 0.0 || changes_sign {
             return None;
         }
         let relative = self.distance(start, stay.limit).filter(|_| ty.is_integer() && !stay.converted).map(mirror);
+        // An unsigned limit that is below the start may have wrapped around to far above it.
+        let relative = relative.filter(|distance| distance.low >= 0.0 || *ty != Type::UINT);
         let distance = relative.map_or(f64::INFINITY, |distance| distance.high).min(limit.high - first.low);
         let passes =
             if inclusive { (distance / step.low).floor() + 1.0 } else { (distance / step.low).ceil() }.max(0.0);
         Some(if ty.is_integer() {
-            let wraps = limit.high + step.high - f64::from(u8::from(!inclusive)) > mirror(Range::of_type(ty)).high;
+            let wraps = limit.high + step.high - f64::from(u8::from(!inclusive)) > all.high;
             if wraps && relative.is_none() { f64::INFINITY } else { passes }
         } else if first.low.abs().max(limit.high.abs()) / step.low < 65536.0 {
             // Rounding takes less than 1/256 from each step.
@@ -166,6 +177,21 @@ impl Search<'_> {
         } else {
             f64::INFINITY
         })
+    }
+
+    fn is_stepped_before(&self, stay: &Stay) -> bool {
+        self.every_pass().take(stay.index).any(|stmt| written_by(self.program, stmt).any(|var| var == stay.var))
+    }
+
+    /// Whether one comparison is all that can end the loop.
+    fn has_one_way_out(&self) -> bool {
+        let mut jumps = 0;
+        for block in [self.body, self.continuing] {
+            walk(block, &mut |stmt| {
+                jumps += usize::from(matches!(stmt, Stmt::Break | Stmt::Return(_) | Stmt::Discard))
+            });
+        }
+        jumps == 1 && self.every_pass().filter_map(exit).all(|(test, holds)| conjuncts(test, holds).len() == 1)
     }
 
     /// For an integer that is halved towards zero, or doubled towards a limit.
@@ -181,10 +207,10 @@ impl Search<'_> {
         let grows = matches!(op, Binary::Multiply | Binary::ShiftLeft);
         let ends = match stay.op {
             Binary::Less | Binary::LessEqual => {
-                // A power of two that wraps stays at zero, so such a loop ends within 32 passes or never.
+                // A power of two that wraps stays at zero, so this test ends the loop within 32 passes or never.
                 let doubles = factor.single().is_some_and(|factor| factor.log2().fract() == 0.0);
                 grows
-                    && (doubles && limit.single().is_some()
+                    && (doubles && limit.single().is_some() && self.has_one_way_out()
                         || first.low >= 1.0 && limit.high * factor.high <= Range::of_type(&start.ty).high)
             }
             Binary::Greater => !grows && limit.low >= 0.0,
@@ -253,7 +279,7 @@ pub(super) fn conjuncts(test: &Expr, holds: bool) -> Vec<(&Expr, bool)> {
     }
 }
 
-fn stays(comparison: &Expr, holds: bool, opens_body: bool) -> Vec<Stay<'_>> {
+fn stays(comparison: &Expr, holds: bool, opens_body: bool, index: usize) -> Vec<Stay<'_>> {
     let (&Op::Binary(op), [left, right]) = (&comparison.op, &comparison.args[..]) else { return Vec::new() };
     let op = match (op, holds) {
         (Binary::Equal, false) => Binary::NotEqual,
@@ -268,7 +294,7 @@ fn stays(comparison: &Expr, holds: bool, opens_body: bool) -> Vec<Stay<'_>> {
         let converted =
             side.op == Op::Convert && side.args[0].ty.is_integer() && side.ty.scalar() != Some(Scalar::Bool);
         let var = if converted { &side.args[0] } else { side }.as_var()?;
-        Some(Stay { var, op, limit, converted, opens_body })
+        Some(Stay { var, op, limit, converted, opens_body, index })
     };
     [(left, op, right), (right, flipped(op), left)].into_iter().filter_map(stay).collect()
 }
@@ -320,6 +346,8 @@ mod tests {
             ("for (var i = 0; i < i32(saturate(x) * 16.0); i++)", 16.0),
             ("var m = 4; if x > 0.0 { m = 32; } for (var i = 0; i < m; i++)", 32.0),
             ("var m = n; m = clamp(m, 1, 6); for (var i = 0; i < m; i++)", 6.0),
+            ("for (var i = n; i < 8; i *= 2)", 33.0),
+            ("var i = 0xffffffffu; loop { i++; if i >= 10u { break; } s += 1.0; }", 12.0),
         ] {
             assert_eq!(passes(code), Some(most), "{code}");
         }
@@ -336,6 +364,10 @@ mod tests {
             "for (var i = 0; i < 8 || x > s; i++)",
             "var m = 4; if x > 0.0 { m = n; } for (var i = 0; i < m; i++)",
             "for (var t = 1e9; t < 2e9; t += 1.0)",
+            "for (var i = n; i < 8; i *= 2) { s += x; if s > 50.0 { break; } }",
+            "var i = 0; loop { i++; if i == 0 { break; } s += 1.0; }",
+            "let m = u32(n); for (var i = m + 1u; i < m - 1u; i++)",
+            "for (var i = 0x80000000u; i32(i) < 3; i++)",
         ] {
             assert_eq!(passes(code), None, "{code}");
         }
