@@ -37,6 +37,12 @@ impl Range {
         self.low >= low && self.high <= high
     }
 
+    /// A value that leaves its type may wrap around to anywhere in it.
+    pub fn wrapped(self, ty: &Type) -> Self {
+        let all = Self::of_type(ty);
+        if self.within(all.low, all.high) { self } else { all }
+    }
+
     pub fn negated(self) -> Self {
         Self::new(-self.high, -self.low)
     }
@@ -159,8 +165,7 @@ impl Ranges {
             Op::Call(function) => self.results.get(&function).copied().unwrap_or(Range::ANY),
             _ => Range::of_operation(expr, &|index| self.of(&expr.args[index])),
         };
-        let all = Range::of_type(&expr.ty);
-        if range.within(all.low, all.high) { range } else { all }
+        range.wrapped(&expr.ty)
     }
 }
 

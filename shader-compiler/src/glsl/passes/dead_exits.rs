@@ -4,7 +4,7 @@
 
 use super::loop_bounds::{Bound, Search, conjuncts, exit};
 use crate::glsl::analysis::{Range, Ranges};
-use crate::glsl::tree::{Binary, Block, Expr, Op, Program, Role, Stmt, VarId};
+use crate::glsl::tree::{Binary, Block, Expr, Op, Program, Stmt, VarId};
 use rustc_hash::FxHashMap;
 
 pub(super) fn run(program: &mut Program) {
@@ -12,11 +12,19 @@ pub(super) fn run(program: &mut Program) {
         return;
     }
     let ranges = Ranges::of_program(program);
-    for index in 0..program.functions.len() {
-        let mut body = std::mem::take(&mut program.functions[index].body);
-        clear(program, &ranges, &mut body);
-        program.functions[index].body = body;
-    }
+    program.rewrite_stmts(&mut |cx, mut stmt| {
+        if has_later_exit(&stmt)
+            && let Stmt::Loop { body, continuing, .. } = &mut stmt
+        {
+            let (sums, before) = (&FxHashMap::default(), cx.emitted());
+            let mut dead =
+                dead_exits(&Search { program: cx, ranges: &ranges, sums, before, body, continuing }).into_iter();
+            for part in [body, continuing] {
+                *part = part.drain(..).flat_map(|inner| what_runs(inner, dead.next().flatten())).collect();
+            }
+        }
+        cx.emit(stmt);
+    });
 }
 
 fn has_later_exit(stmt: &Stmt) -> bool {
@@ -28,31 +36,11 @@ fn later_exit(index: usize, stmt: &Stmt) -> Option<(&Expr, bool)> {
     exit(stmt).filter(|_| index > 0)
 }
 
-fn clear(program: &Program, ranges: &Ranges, block: &mut Block) {
-    for mut stmt in std::mem::take(block) {
-        stmt.blocks_mut().for_each(|inner| clear(program, ranges, inner));
-        if has_later_exit(&stmt)
-            && let Stmt::Loop { body, continuing, .. } = &mut stmt
-        {
-            let search = Search { program, ranges, sums: &FxHashMap::default(), before: block, body, continuing };
-            let mut dead = dead_exits(&search).into_iter();
-            for part in [body, continuing] {
-                *part = std::mem::take(part)
-                    .into_iter()
-                    .flat_map(|inner| match (dead.next().flatten(), inner) {
-                        (Some(stays_if), Stmt::If { then, otherwise, .. }) => {
-                            if stays_if {
-                                then
-                            } else {
-                                otherwise
-                            }
-                        }
-                        (_, other) => vec![other],
-                    })
-                    .collect();
-            }
-        }
-        block.push(stmt);
+fn what_runs(stmt: Stmt, sure_result: Option<bool>) -> Block {
+    match (stmt, sure_result) {
+        (Stmt::If { then, .. }, Some(true)) => then,
+        (Stmt::If { otherwise, .. }, Some(false)) => otherwise,
+        (other, _) => vec![other],
     }
 }
 
@@ -73,19 +61,11 @@ fn dead_exits(search: &Search) -> Vec<Option<bool>> {
 
 /// All that a count can be in a pass that gets past its first exit.
 fn reach(search: &Search, var: VarId, passes: f64) -> Option<Range> {
-    let variable = &search.program[var];
-    if variable.ty.lanes() > 1 || !matches!(variable.role, Role::Local | Role::Temporary) {
-        return None;
-    }
-    let step = match search.step(var)? {
-        (Binary::Add, amount) => amount.single()?,
-        (Binary::Subtract, amount) => -amount.single()?,
-        _ => return None,
-    };
-    let first = search.ranges.of(search.start(var)?.1).single()?;
+    let (course, ty) = (search.course(var)?, &search.program[var].ty);
+    let (first, step) = (search.ranges.of(course.start).single()?, course.added()?.single()?);
     // A float's steps round, so only their direction is sure.
-    let last = first + step * if variable.ty.is_integer() { passes - 1.0 } else { f64::INFINITY };
-    let (reach, all) = (Range::new(first.min(last), first.max(last)), Range::of_type(&variable.ty));
+    let last = first + step * if ty.is_integer() { passes - 1.0 } else { f64::INFINITY };
+    let (reach, all) = (Range::new(first.min(last), first.max(last)), Range::of_type(ty));
     (step != 0.0 && reach.within(all.low, all.high)).then_some(reach)
 }
 
@@ -122,8 +102,7 @@ impl Pass<'_> {
             Op::Binary(Binary::Add | Binary::Subtract) => Range::of_operation(expr, &|at| self.range(&expr.args[at])),
             _ => self.ranges.of(expr),
         };
-        let all = Range::of_type(&expr.ty);
-        if range.within(all.low, all.high) { range } else { all }
+        range.wrapped(&expr.ty)
     }
 
     /// What a comparison gives, if that is always the same.

@@ -32,6 +32,25 @@ pub(super) struct Search<'a> {
     pub continuing: &'a [Stmt],
 }
 
+/// How a local scalar starts, and its only change in a pass: `var = var op amount`.
+pub(super) struct Course<'a> {
+    start_at: usize,
+    pub start: &'a Expr,
+    op: Binary,
+    amount: Range,
+}
+
+impl Course<'_> {
+    /// What each pass adds, if the change is a sum or a difference.
+    pub fn added(&self) -> Option<Range> {
+        match self.op {
+            Binary::Add => Some(self.amount),
+            Binary::Subtract => Some(self.amount.negated()),
+            _ => None,
+        }
+    }
+}
+
 /// A condition for going on: `var op limit`.
 struct Stay<'a> {
     var: VarId,
@@ -72,7 +91,7 @@ impl Search<'_> {
         count
     }
 
-    pub fn start(&self, var: VarId) -> Option<(usize, &Expr)> {
+    fn start(&self, var: VarId) -> Option<(usize, &Expr)> {
         for (index, stmt) in self.before.iter().enumerate().rev().take(STATEMENTS_SEARCHED) {
             match stmt {
                 Stmt::Declare { var: declared, value } if *declared == var => return Some((index, value.as_ref()?)),
@@ -93,7 +112,7 @@ impl Search<'_> {
     }
 
     /// The variable's only change, as `var = var op amount`.
-    pub fn step(&self, var: VarId) -> Option<(Binary, Range)> {
+    fn step(&self, var: VarId) -> Option<(Binary, Range)> {
         let value = self.every_pass().find_map(|stmt| match stmt {
             Stmt::Assign { place, value } if place.as_var() == Some(var) => Some(value),
             _ => None,
@@ -107,23 +126,26 @@ impl Search<'_> {
         (self.writes(self.body, var) + self.writes(self.continuing, var) == 1).then(|| (op, self.ranges.of(amount)))
     }
 
-    fn bound_by(&self, stay: &Stay, test: (Expr, bool)) -> Option<Bound> {
-        let variable = &self.program[stay.var];
-        if self.ranges.usage.is_fixed(stay.var)
-            || variable.ty.lanes() > 1
-            || !matches!(variable.role, Role::Local | Role::Temporary)
-        {
+    pub fn course(&self, var: VarId) -> Option<Course<'_>> {
+        let variable = &self.program[var];
+        if variable.ty.lanes() > 1 || !matches!(variable.role, Role::Local | Role::Temporary) {
             return None;
         }
-        let ((start_at, start), (op, amount)) = (self.start(stay.var)?, self.step(stay.var)?);
+        let ((start_at, start), (op, amount)) = (self.start(var)?, self.step(var)?);
+        Some(Course { start_at, start, op, amount })
+    }
+
+    fn bound_by(&self, stay: &Stay, test: (Expr, bool)) -> Option<Bound> {
+        if self.ranges.usage.is_fixed(stay.var) {
+            return None;
+        }
+        let course @ Course { start_at, start, op, amount } = self.course(stay.var)?;
         let mut bound = Bound { var: stay.var, passes: 0.0, start_at, steady: None, end: None, test };
-        let step = match op {
-            Binary::Add => amount,
-            Binary::Subtract => amount.negated(),
-            _ => return Some(Bound { passes: self.geometric_passes(stay, start, op, amount)?, ..bound }),
+        let Some(step) = course.added() else {
+            return Some(Bound { passes: self.geometric_passes(stay, start, op, amount)?, ..bound });
         };
         bound.passes = self.linear_passes(stay, start, step)?;
-        let first = self.ranges.of(start).single().map(|only| Expr::number(only, &variable.ty));
+        let first = self.ranges.of(start).single().map(|only| Expr::number(only, &self.program[stay.var].ty));
         bound.steady = first.or_else(|| self.is_steady(start).then(|| start.clone())).zip(step.single());
         if stay.opens_body {
             let inclusive = matches!(stay.op, Binary::LessEqual | Binary::GreaterEqual);

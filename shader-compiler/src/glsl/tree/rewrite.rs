@@ -90,6 +90,11 @@ impl Rewriter<'_> {
         self.output.push(stmt);
     }
 
+    /// What the current block holds so far.
+    pub fn emitted(&self) -> &[Stmt] {
+        &self.output
+    }
+
     /// Evaluates `value` once, so that the result can be repeated within the current statement.
     pub fn save(&mut self, value: Expr) -> Expr {
         if value.is_trivial() { value } else { self.temporary("t", value) }
