@@ -2,6 +2,7 @@
 
 use crate::reflect::{Binding, BindingKind};
 use crate::{Device, Field, Material};
+use anstream::eprintln;
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};

@@ -1,6 +1,7 @@
 //! What the demo does without a window.
 
 use crate::Args;
+use anstream::println;
 use anyhow::{Context, Result};
 use std::path::Path;
 use tercet::{BACKENDS, Device, DeviceDesc};

@@ -2,6 +2,7 @@
 
 mod headless;
 
+use anstream::{eprintln, println};
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use std::path::PathBuf;

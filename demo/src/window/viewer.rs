@@ -3,6 +3,8 @@
 use super::difference::Difference;
 use super::{Host, Start, orbit};
 use crate::{Entry, SCENES, Scene, Studio, settings};
+#[cfg(not(target_family = "wasm"))]
+use anstream::eprintln;
 use anyhow::{Error, Result};
 use egui::{CentralPanel, Color32, Grid, Key, Panel, Rect, ScrollArea, Sense, Ui, pos2};
 use std::collections::{BTreeMap, HashMap};

@@ -11,6 +11,18 @@ fn it_lists_its_scenes() {
 }
 
 #[test]
+fn a_reader_that_has_left_changes_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    for (options, status) in [("--parameters", 0), ("--out picture.png", 0), ("--set nothing=1 --out no.png", 1)] {
+        let (_, unread) = std::io::pipe().unwrap();
+        let mut command = demo(&format!("{SMALL} {options}"));
+        command.current_dir(&folder).stdout(unread.try_clone().unwrap()).stderr(unread);
+        assert_eq!(command.status().unwrap().code(), Some(status), "{options}");
+    }
+    assert!(Picture::load(folder.path().join("picture.png")).unwrap() == drawn(SMALL));
+}
+
+#[test]
 fn a_setting_follows_a_preset_and_what_is_listed_can_be_set_again() {
     let bold = drawn(&format!("{SMALL} --preset bold"));
     let listed = printed(&mut demo(&format!("{SMALL} --parameters")));
