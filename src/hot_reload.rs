@@ -2,9 +2,9 @@
 
 use crate::reflect::{Binding, BindingKind};
 use crate::{Device, Field, Material};
-use anstream::eprintln;
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 use std::collections::HashSet;
+use std::io::{Write, stderr};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -123,7 +123,9 @@ impl HotReload {
         for (material, recipe) in new {
             match Recipe::from_bytes(recipe) {
                 Some(recipe) => self.add(material, recipe),
-                None => eprintln!("warning: `{}` cannot be reloaded, because its path is not Unicode", material.name),
+                None => {
+                    tell(&format!("warning: `{}` cannot be reloaded, because its path is not Unicode", material.name))
+                }
             }
         }
     }
@@ -144,7 +146,7 @@ impl HotReload {
             if self.folders.insert(folder.to_owned())
                 && let Err(error) = self.watcher.watch(folder, RecursiveMode::NonRecursive)
             {
-                eprintln!("warning: cannot watch `{}` for changes: {error}", folder.display());
+                tell(&format!("warning: cannot watch `{}` for changes: {error}", folder.display()));
             }
         }
         files
@@ -155,7 +157,7 @@ impl HotReload {
         let watched = &mut self.watched[index];
         (watched.recipe, watched.files, watched.is_compiling) = (recipe, files, false);
         for warning in compiled.diagnostics.iter().filter(|of| of.severity() == Severity::Warning) {
-            eprintln!("{warning}\n");
+            tell(&format!("{warning}\n"));
         }
         let original = &watched.original;
         let refuse = |reason: String| format!("error: cannot reload `{}`: {reason}", original.name);
@@ -168,9 +170,14 @@ impl HotReload {
             watched.latest = Some(new);
             Ok(())
         });
-        let error = swapped.err().inspect(|error| eprintln!("{error}\n"));
+        let error = swapped.err().inspect(|error| tell(&format!("{error}\n")));
         Reload { material: original.name.clone(), error }
     }
+}
+
+/// `eprintln!` would panic in the user's program if its standard error were closed or full.
+fn tell(line: &str) {
+    _ = writeln!(stderr(), "{line}");
 }
 
 /// Makes `new` take the groups and bytes that the program has for `old`, or says what change prevents that.

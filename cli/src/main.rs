@@ -15,6 +15,7 @@ mod render;
 mod slots;
 mod sources;
 
+use anyhow::Context;
 use clap::Parser;
 use std::io::Write;
 use std::process::ExitCode;
@@ -42,8 +43,8 @@ enum Command {
 /// Writes to standard output. A reader that has seen enough, such as `head`, is no error.
 fn print(text: &str) -> anyhow::Result<()> {
     match std::io::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(()),
+        Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write to standard output"),
     }
 }
 

@@ -1,7 +1,6 @@
 //! What the demo does without a window.
 
-use crate::Args;
-use anstream::println;
+use crate::{Args, print};
 use anyhow::{Context, Result};
 use std::path::Path;
 use tercet::{BACKENDS, Device, DeviceDesc};
@@ -46,9 +45,9 @@ pub fn draw(args: &Args, entry: &Entry, file: &Path) -> Result<()> {
     let mut studio = prepare(args, &mut device, entry)?;
     picture(args, &mut device, &mut studio, entry)?.save(file)?;
     let adapter = &device.caps().adapter;
-    println!("{} on {} ({}): {}", entry.name, adapter.backend, adapter.name, file.display());
+    print(&format!("{} on {} ({}): {}", entry.name, adapter.backend, adapter.name, file.display()))?;
     for (name, value) in studio.scene(&mut device, entry)?.counters(&mut device) {
-        println!("{name}: {value}");
+        print(&format!("{name}: {value}"))?;
     }
     Ok(())
 }
@@ -67,7 +66,7 @@ pub fn compare(args: &Args, entries: &[Entry], folder: &Path) -> Result<bool> {
             picture(args, device, &mut studio, entry).map_err(cause)
         });
         settings_fit.with_context(|| format!("in `{}`", entry.name))?;
-        println!("{case}");
+        print(&case.to_string())?;
         case.save(folder)?;
         passed &= case.passed();
 
@@ -78,7 +77,7 @@ pub fn compare(args: &Args, entries: &[Entry], folder: &Path) -> Result<bool> {
             let file = folder.join(entry.name).with_extension("png");
             Picture::side_by_side(drawn.iter().map(|&(_, picture)| picture)).save(&file)?;
             let names: Vec<_> = drawn.iter().map(|(backend, _)| backend.name()).collect();
-            println!("{}: {}\n", file.display(), names.join(", "));
+            print(&format!("{}: {}\n", file.display(), names.join(", ")))?;
         }
     }
     Ok(passed)
@@ -112,7 +111,7 @@ pub fn list_parameters(args: &Args, entry: &Entry) -> Result<()> {
             let values: Vec<_> = set.get(&field.name)?.iter().map(|&value| (value as f32).to_string()).collect();
             let setting = format!("{}={}", field.short_name(), values.join(","));
             let range = field.range.map(|(low, high)| format!("{} to {}", low as f32, high as f32));
-            println!("{setting:36} {:14} {}", range.unwrap_or_default(), field.docs.replace('\n', " "));
+            print(&format!("{setting:36} {:14} {}", range.unwrap_or_default(), field.docs.replace('\n', " ")))?;
         }
     }
     Ok(())

@@ -2,9 +2,9 @@
 
 mod headless;
 
-use anstream::{eprintln, println};
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
+use std::io::{ErrorKind, Write, stderr, stdout};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use tercet::glam::Vec3;
@@ -117,7 +117,8 @@ impl Host for Desktop {
 
 fn show(args: Args, scene: &'static Entry) -> Result<()> {
     let events = EventLoop::new().context("cannot open a window; `--out PNG` draws without one")?;
-    let shaders = HotReload::new().inspect_err(|error| eprintln!("warning: shaders will not be reloaded: {error}"));
+    let shaders =
+        HotReload::new().inspect_err(|error| _ = writeln!(stderr(), "warning: shaders will not be reloaded: {error}"));
     let (device, size) = (args.device(), args.size.unwrap_or([1280, 720]));
     let Args { backend, time, preset, settings, .. } = args;
     let mut app = App::new(Start { device, backend, scene, size, time, preset, settings }, Desktop(shaders.ok()));
@@ -125,11 +126,19 @@ fn show(args: Args, scene: &'static Entry) -> Result<()> {
     app.outcome()
 }
 
+/// A reader that has seen enough, such as `head`, is no error.
+fn print(line: &str) -> Result<()> {
+    match writeln!(stdout(), "{line}") {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write to standard output"),
+    }
+}
+
 /// Gives `false` once it has itself said what failed.
 fn run(args: Args) -> Result<bool> {
     let scenes = match args.scene {
         Some(Choice::List) => {
-            SCENES.iter().for_each(|entry| println!("{}", entry.name));
+            SCENES.iter().try_for_each(|entry| print(entry.name))?;
             return Ok(true);
         }
         Some(Choice::Scene(entry)) => std::slice::from_ref(entry),
@@ -146,6 +155,6 @@ fn run(args: Args) -> Result<bool> {
 
 fn main() -> ExitCode {
     env_logger::init();
-    let passed = run(Args::parse()).inspect_err(|error| eprintln!("error: {error:#}"));
+    let passed = run(Args::parse()).inspect_err(|error| _ = writeln!(stderr(), "error: {error:#}"));
     if passed.is_ok_and(|passed| passed) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

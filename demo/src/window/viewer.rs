@@ -3,11 +3,10 @@
 use super::difference::Difference;
 use super::{Host, Start, orbit};
 use crate::{Entry, SCENES, Scene, Studio, settings};
-#[cfg(not(target_family = "wasm"))]
-use anstream::eprintln;
 use anyhow::{Error, Result};
 use egui::{CentralPanel, Color32, Grid, Key, Panel, Rect, ScrollArea, Sense, Ui, pos2};
 use std::collections::{BTreeMap, HashMap};
+use std::io::{Write, stderr};
 use std::time::Duration;
 use tercet::{BACKENDS, BackendKind, Device, DeviceDesc, Label, Setting, Texture};
 use tercet_shaders::Camera;
@@ -95,7 +94,7 @@ impl Viewer {
     }
 
     pub fn report(&mut self, error: &Error) {
-        eprintln!("error: {error:#}");
+        _ = writeln!(stderr(), "error: {error:#}");
         self.message = Some(Err(format!("{error:#}")));
     }
 

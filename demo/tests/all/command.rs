@@ -22,6 +22,19 @@ fn a_reader_that_has_left_changes_nothing() {
     assert!(Picture::load(folder.path().join("picture.png")).unwrap() == drawn(SMALL));
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_disk_is_an_error() {
+    let full = || std::fs::File::create("/dev/full").unwrap();
+    for options in ["--scene list", &format!("{SMALL} --parameters")] {
+        let output = demo(options).stdout(full()).output().unwrap();
+        let said = String::from_utf8_lossy(&output.stderr);
+        assert!(said.contains("error: cannot write to standard output: No space left"), "{options}: {said}");
+        assert_eq!(output.status.code(), Some(1), "{options}");
+        assert_eq!(demo(options).stdout(full()).stderr(full()).status().unwrap().code(), Some(1), "{options}");
+    }
+}
+
 #[test]
 fn a_setting_follows_a_preset_and_what_is_listed_can_be_set_again() {
     let bold = drawn(&format!("{SMALL} --preset bold"));
