@@ -3,7 +3,7 @@
 use crate::diagnostic::{Diagnostic, Result};
 use crate::module::{Parsed, parse};
 use crate::text::Spliced;
-use crate::{limits, loads, overrides, pointers, prune, shifts, spelling};
+use crate::{limits, loads, overrides, pointers, prune, seeming_constants, shifts, spelling};
 use std::sync::OnceLock;
 use tercet_shader_types::Setting;
 
@@ -30,11 +30,11 @@ impl Draft {
             text = respelled;
             module = parse(&text)?;
         }
-        let mut declared = Parsed::validate(module, &text)?;
+        let mut declared = validate(module, &mut text)?;
         let overrides: Vec<_> = declared.module.overrides.iter().filter_map(|(_, found)| found.name.clone()).collect();
         if !overrides.is_empty() {
             text = overrides::resolve(&text, &declared, settings)?;
-            declared = Parsed::new(&text)?;
+            declared = validate(parse(&text)?, &mut text)?;
         }
         limits::check_types(&declared.module, &text)?;
         let live = prune::run(&declared, &text)?;
@@ -56,4 +56,12 @@ impl Draft {
             Err(error) => Err(Diagnostic::clone(error)),
         }
     }
+}
+
+/// Respells `text` if naga refuses it for an operand that only seems constant.
+fn validate(module: naga::Module, text: &mut Spliced) -> Result<Parsed> {
+    Parsed::validate(module, text).or_else(|error| {
+        *text = seeming_constants::hide(text, &parse(text)?).ok_or(error)?;
+        Parsed::new(text)
+    })
 }

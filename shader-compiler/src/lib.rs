@@ -25,6 +25,7 @@ mod prune;
 mod recipe;
 mod reflect;
 mod rust;
+mod seeming_constants;
 mod shifts;
 mod slots;
 mod source;

@@ -2,7 +2,7 @@
 
 use crate::module::{Parsed, functions};
 use crate::text::{Spliced, Tokens};
-use naga::{Arena, BinaryOperator, Expression, Handle, Literal};
+use naga::{Arena, BinaryOperator, Expression, Handle, Literal, Module};
 use std::ops::Range;
 
 /// Unlike `&`, this suits a scalar and a vector alike.
@@ -15,16 +15,14 @@ pub(crate) fn wrap_counts(text: &Spliced, parsed: &Parsed) -> Option<Spliced> {
         for (shift, expression) in function.expressions.iter() {
             if let &Expression::Binary { op: BinaryOperator::ShiftLeft | BinaryOperator::ShiftRight, right, .. } =
                 expression
-                // naga has refused a named constant that is too large, but does not look into nested vectors.
-                && !matches!(function.expressions[right], Expression::Constant(_))
-                && !is_in_range(&function.expressions, right)
+                && !is_in_range(&parsed.module, &function.expressions, right)
             {
                 shifts.extend(function.expressions.get_span(shift).to_range());
             }
         }
     }
     let tokens = (!shifts.is_empty()).then(|| text.tokens())?;
-    let counts = shifts.into_iter().filter_map(|shift| count(&tokens, shift));
+    let counts = shifts.into_iter().filter_map(|shift| tokens.right_operand(shift));
     let edits: Vec<_> = counts
         .filter(|count| !is_wrapped(&tokens, count))
         .map(|count| tokens.bytes(count))
@@ -33,33 +31,16 @@ pub(crate) fn wrap_counts(text: &Spliced, parsed: &Parsed) -> Option<Spliced> {
     (!edits.is_empty()).then(|| text.edited(edits))
 }
 
-fn is_in_range(expressions: &Arena<Expression>, count: Handle<Expression>) -> bool {
+fn is_in_range(module: &Module, expressions: &Arena<Expression>, count: Handle<Expression>) -> bool {
     match &expressions[count] {
         Expression::Literal(Literal::U32(0..32)) | Expression::ZeroValue(_) => true,
-        Expression::Splat { value, .. } => is_in_range(expressions, *value),
-        Expression::Compose { components, .. } => components.iter().all(|&part| is_in_range(expressions, part)),
+        Expression::Splat { value, .. } => is_in_range(module, expressions, *value),
+        Expression::Compose { components, .. } => components.iter().all(|&part| is_in_range(module, expressions, part)),
+        Expression::Constant(constant) => {
+            is_in_range(module, &module.global_expressions, module.constants[*constant].init)
+        }
         _ => false,
     }
-}
-
-/// The tokens of the count, given the bytes of `a << n` or of `a <<= n`.
-fn count(tokens: &Tokens, shift: Range<usize>) -> Option<Range<usize>> {
-    let (mut at, end) = (tokens.index_at(shift.start), tokens.index_at(shift.end));
-    let mut open_templates = 0;
-    while at < end {
-        match (tokens.text(at), tokens.text(at + 1)) {
-            ("<", "<") | (">", ">") if open_templates == 0 => {
-                let assigns = tokens.text(at + 2) == "=";
-                return Some(if assigns { at + 3..tokens.find(at, &[";"]) } else { at + 2..end });
-            }
-            ("<", "<") => at += 1,
-            ("<", _) => open_templates += 1,
-            (">", _) => open_templates -= 1,
-            _ => {}
-        }
-        at = tokens.after(at);
-    }
-    None
 }
 
 fn is_wrapped(tokens: &Tokens, count: &Range<usize>) -> bool {

@@ -3,6 +3,7 @@
 //! Every rewrite splices the author's own text rather than printing a tree, so literals, attributes and comments
 //! survive, and each byte of the result can be traced to a file and line.
 
+mod operands;
 mod outline;
 mod spliced;
 mod tokens;

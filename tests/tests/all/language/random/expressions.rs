@@ -241,7 +241,7 @@ impl Generator {
         let beside = if "+-*/%".contains(op) && !op.is_empty() && self.one_in(4) { ty.parts().pop() } else { None };
         let ty = beside.as_ref().unwrap_or(ty);
         match (op, self.rng.u32(..4)) {
-            ("<<" | ">>", 0) if self.hashes => hidden_from_naga(self.expr(&counts, depth)),
+            ("<<" | ">>", 0) if self.hashes => self.expr(&counts, depth),
             ("<<" | ">>", 1) => self.expr(&counts, depth).then(Op::Binary("%"), &[self.pick(&[4.0, 17.0])]),
             ("<<" | ">>", _) => {
                 self.constant_with(&counts, &|this, _| this.rng.u32(..if this.hashes { 32 } else { 8 }).into())
@@ -273,7 +273,7 @@ impl Generator {
             7 => {
                 let op = self.integer_operator();
                 let right = like(if matches!(op, "<<" | ">>") { Kind::U32 } else { kind });
-                Op::Binary(op).of([self.constant(ty), hidden_from_naga(self.expr(&right, depth))], ty)
+                Op::Binary(op).of([self.constant(ty), self.expr(&right, depth)], ty)
             }
             20.. => self.on_bits(kind, ty, depth),
             _ => {
@@ -312,9 +312,4 @@ impl Generator {
             _ => Expr::number(self.rng.u32(..=16).into(), &Type::U32),
         }
     }
-}
-
-/// naga refuses a shift by a vector that is built with one constant count over 31, even if the others vary.
-fn hidden_from_naga(count: Expr) -> Expr {
-    count.then(Op::Binary("+"), &[0.0])
 }

@@ -1,0 +1,38 @@
+//! Finds an operand's tokens. naga gives a name no place of its own, only that of the value that it stands for.
+
+use super::Tokens;
+use std::ops::Range;
+
+impl Tokens {
+    /// The tokens of `n`, given the bytes of `a / n`, `a % n`, `a << n`, `a >> n` or one of their assignments.
+    pub fn right_operand(&self, operation: Range<usize>) -> Option<Range<usize>> {
+        let (mut at, end) = (self.index_at(operation.start), self.index_at(operation.end));
+        let (mut open_templates, mut operand) = (0, None);
+        while at < end {
+            let mut next = self.after(at);
+            match (self.text(at), self.text(at + 1)) {
+                ("/" | "%", _) | ("<", "<") | (">", ">") if open_templates == 0 => {
+                    next += usize::from(matches!(self.text(at), "<" | ">"));
+                    if self.text(next) == "=" {
+                        return Some(next + 1..self.find(at, &[";"]));
+                    }
+                    // In `a / b / n` the last operator is the outermost.
+                    operand = Some(next..end);
+                }
+                ("<", "<") => next += 1,
+                ("<", _) => open_templates += 1,
+                (">", _) => open_templates -= 1,
+                _ => {}
+            }
+            at = next;
+        }
+        operand
+    }
+
+    /// The tokens of `i`, given the bytes of `a[i]`.
+    pub fn index_operand(&self, access: Range<usize>) -> Option<Range<usize>> {
+        let end = self.index_at(access.end);
+        let opening = (self.index_at(access.start)..end).rfind(|&at| self.text(at) == "[" && self.after(at) == end)?;
+        Some(opening + 1..end - 1)
+    }
+}
