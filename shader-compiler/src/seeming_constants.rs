@@ -2,7 +2,7 @@
 //!
 //! WGSL makes an error of a zero divisor, a shift by 32 or an index out of range only in a constant expression. The
 //! validator also sees a literal through a `let`, and in a vector whose other lanes vary. It cannot see through a sum,
-//! and the parser folds the sum again where the operand is truly constant, so those errors stay.
+//! and the parser folds the sum again wherever it can evaluate the operand, so those errors stay.
 
 use crate::module::functions;
 use crate::text::Spliced;
@@ -86,6 +86,7 @@ mod tests {
             ("w %= vec2<u32>(0, n / 2);", "w %= ((vec2<u32>(0, n / 2)) + 0);"),
             ("let z = 0u; for (; a > 9; a /= z) { break; }", "a /= ((z) + 0)) { break; }"),
             ("let z = 0u; w /= vec2(z, a / z);", "w /= ((vec2(z, a / ((z) + 0))) + 0);"),
+            ("let z = 0u; a = a << n / z;", "a = a << ((n / ((z) + 0)) % 32u);"),
             ("let c = 33u; a = a << c;", "a = a << ((((c) + 0)) % 32u);"),
             ("w >>= vec2(32, n);", "w >>= ((((vec2(32, n)) + 0)) % 32u);"),
             ("let c = FAR; w = w >> c;", "w = w >> ((c) % 32u);"),

@@ -7,17 +7,18 @@ impl Tokens {
     /// The tokens of `n`, given the bytes of `a / n`, `a % n`, `a << n`, `a >> n` or one of their assignments.
     pub fn right_operand(&self, operation: Range<usize>) -> Option<Range<usize>> {
         let (mut at, end) = (self.index_at(operation.start), self.index_at(operation.end));
-        let (mut open_templates, mut operand) = (0, None);
+        let (mut open_templates, mut of_shift, mut of_division) = (0, None, None);
         while at < end {
             let mut next = self.after(at);
             match (self.text(at), self.text(at + 1)) {
                 ("/" | "%", _) | ("<", "<") | (">", ">") if open_templates == 0 => {
-                    next += usize::from(matches!(self.text(at), "<" | ">"));
+                    let is_shift = matches!(self.text(at), "<" | ">");
+                    next += usize::from(is_shift);
                     if self.text(next) == "=" {
                         return Some(next + 1..self.find(at, &[";"]));
                     }
-                    // In `a / b / n` the last operator is the outermost.
-                    operand = Some(next..end);
+                    let last = if is_shift { &mut of_shift } else { &mut of_division };
+                    *last = Some(next..end);
                 }
                 ("<", "<") => next += 1,
                 ("<", _) => open_templates += 1,
@@ -26,7 +27,8 @@ impl Tokens {
             }
             at = next;
         }
-        operand
+        // The outermost operator is the last of its kind, and naga reads `a << b % n` as `a << (b % n)`.
+        of_shift.or(of_division)
     }
 
     /// The tokens of `i`, given the bytes of `a[i]`.
