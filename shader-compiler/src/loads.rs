@@ -63,7 +63,7 @@ pub(crate) fn clamp(text: &Spliced, parsed: &Parsed) -> Option<Spliced> {
             edits.push((tokens.span(call), added[known].0.clone()));
         }
     }
-    let mut rewritten = (!edits.is_empty()).then(|| text.edited(edits))?;
+    let mut rewritten = text.changed(edits)?;
     added.iter().for_each(|(name, definition)| rewritten.push(&format!("\nfn {name}{definition}"), None));
     Some(rewritten)
 }

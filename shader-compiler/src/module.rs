@@ -3,7 +3,7 @@
 use crate::diagnostic::{Diagnostic, Result};
 use crate::text::Spliced;
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
-use naga::{Block, Function, Statement};
+use naga::{Arena, Block, Expression, Function, Handle, Literal, Statement};
 use std::error::Error;
 
 /// WebGPU's core language, and immediates. What needs an optional feature of a device is refused.
@@ -86,6 +86,26 @@ pub(crate) fn walk_with_spans<'a>(block: &'a Block, visit: &mut impl FnMut(&'a S
             Statement::Switch { cases, .. } => cases.iter().for_each(|case| walk_with_spans(&case.body, visit)),
             _ => {}
         }
+    }
+}
+
+/// Whether a lane of an integer scalar or vector passes `test`, which gets its value if that is a literal.
+pub(crate) fn any_lane(
+    module: &naga::Module,
+    arena: &Arena<Expression>,
+    of: Handle<Expression>,
+    test: fn(Option<i64>) -> bool,
+) -> bool {
+    match &arena[of] {
+        Expression::Literal(Literal::I32(value)) => test(Some((*value).into())),
+        Expression::Literal(Literal::U32(value)) => test(Some((*value).into())),
+        Expression::ZeroValue(_) => test(Some(0)),
+        Expression::Splat { value, .. } => any_lane(module, arena, *value, test),
+        Expression::Compose { components, .. } => components.iter().any(|&lane| any_lane(module, arena, lane, test)),
+        Expression::Constant(constant) => {
+            any_lane(module, &module.global_expressions, module.constants[*constant].init, test)
+        }
+        _ => test(None),
     }
 }
 

@@ -194,9 +194,8 @@ impl Rewriter<'_> {
     /// What the call must write for the last index of the expression at `span`.
     fn index(&mut self, span: Span, written: &Range<usize>) -> Option<String> {
         let tokens = self.tokens;
-        let all = self.tokens_of(span)?;
-        let open = all.clone().find(|&at| tokens.text(at) == "[" && tokens.after(at) == all.end)?;
-        let bytes = tokens.bytes(open + 1..all.end - 1);
+        let index = tokens.index_operand(span.to_range()?)?;
+        let (open, bytes) = (index.start - 1, tokens.bytes(index));
         let value = &tokens.source()[bytes.clone()];
         if written.contains(&open) {
             return Some(value.to_owned());

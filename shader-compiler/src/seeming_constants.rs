@@ -4,57 +4,37 @@
 //! validator also sees a literal through a `let`, and in a vector whose other lanes vary. It cannot see through a sum,
 //! and the parser folds the sum again wherever it can evaluate the operand, so those errors stay.
 
-use crate::module::functions;
+use crate::module::{any_lane, functions};
 use crate::text::Spliced;
-use naga::{Arena, BinaryOperator, Expression, Handle, Literal, Module};
-use std::ops::Range;
+use naga::{BinaryOperator, Expression, Module};
 
 /// Adds zero to each operand that the validator may refuse. `None` if there is none.
 pub(crate) fn hide(text: &Spliced, module: &Module) -> Option<Spliced> {
     let tokens = text.tokens();
     let mut operands = Vec::new();
     for arena in functions(module).map(|function| &function.expressions) {
-        let shows = |operand, is_refused| shows_literal(module, arena, operand, is_refused);
+        let shows = |operand, is_refused| any_lane(module, arena, operand, is_refused);
         operands.extend(arena.iter().filter_map(|(handle, expression)| {
             let bytes = arena.get_span(handle).to_range()?;
             match *expression {
                 Expression::Binary { op: BinaryOperator::Divide | BinaryOperator::Modulo, right, .. }
-                    if shows(right, |divisor| divisor == 0) =>
+                    if shows(right, |divisor| divisor == Some(0)) =>
                 {
                     tokens.right_operand(bytes)
                 }
                 Expression::Binary { op: BinaryOperator::ShiftLeft | BinaryOperator::ShiftRight, right, .. }
-                    if shows(right, |count| count >= 32) =>
+                    if shows(right, |count| matches!(count, Some(32..))) =>
                 {
                     tokens.right_operand(bytes)
                 }
-                Expression::Access { index, .. } if shows(index, |index| index != 0) => tokens.index_operand(bytes),
+                Expression::Access { index, .. } if shows(index, |index| index.is_some_and(|index| index != 0)) => {
+                    tokens.index_operand(bytes)
+                }
                 _ => None,
             }
         }));
     }
-    let edits: Vec<_> = operands
-        .into_iter()
-        .map(|operand| tokens.bytes(operand))
-        .flat_map(|Range { start, end }| [(start..start, "((".to_owned()), (end..end, ") + 0)".to_owned())])
-        .collect();
-    (!edits.is_empty()).then(|| text.edited(edits))
-}
-
-fn shows_literal(module: &Module, arena: &Arena<Expression>, at: Handle<Expression>, test: fn(i64) -> bool) -> bool {
-    match &arena[at] {
-        Expression::Literal(Literal::I32(value)) => test((*value).into()),
-        Expression::Literal(Literal::U32(value)) => test((*value).into()),
-        Expression::ZeroValue(_) => test(0),
-        Expression::Splat { value, .. } => shows_literal(module, arena, *value, test),
-        Expression::Compose { components, .. } => {
-            components.iter().any(|&lane| shows_literal(module, arena, lane, test))
-        }
-        Expression::Constant(constant) => {
-            shows_literal(module, &module.global_expressions, module.constants[*constant].init, test)
-        }
-        _ => false,
-    }
+    text.changed(tokens.enclose(operands, "((", ") + 0)"))
 }
 
 #[cfg(test)]

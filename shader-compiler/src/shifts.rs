@@ -1,8 +1,8 @@
 //! Takes the count of a shift modulo 32, as WGSL says. naga passes it on, and SPIR-V leaves 32 or more undefined.
 
-use crate::module::{Parsed, functions};
+use crate::module::{Parsed, any_lane, functions};
 use crate::text::{Spliced, Tokens};
-use naga::{Arena, BinaryOperator, Expression, Handle, Literal, Module};
+use naga::{BinaryOperator, Expression};
 use std::ops::Range;
 
 /// Unlike `&`, this suits a scalar and a vector alike.
@@ -15,7 +15,7 @@ pub(crate) fn wrap_counts(text: &Spliced, parsed: &Parsed) -> Option<Spliced> {
         for (shift, expression) in function.expressions.iter() {
             if let &Expression::Binary { op: BinaryOperator::ShiftLeft | BinaryOperator::ShiftRight, right, .. } =
                 expression
-                && !is_in_range(&parsed.module, &function.expressions, right)
+                && any_lane(&parsed.module, &function.expressions, right, |count| !matches!(count, Some(0..32)))
             {
                 shifts.extend(function.expressions.get_span(shift).to_range());
             }
@@ -23,24 +23,7 @@ pub(crate) fn wrap_counts(text: &Spliced, parsed: &Parsed) -> Option<Spliced> {
     }
     let tokens = (!shifts.is_empty()).then(|| text.tokens())?;
     let counts = shifts.into_iter().filter_map(|shift| tokens.right_operand(shift));
-    let edits: Vec<_> = counts
-        .filter(|count| !is_wrapped(&tokens, count))
-        .map(|count| tokens.bytes(count))
-        .flat_map(|Range { start, end }| [(start..start, "((".to_owned()), (end..end, WRAPPED.to_owned())])
-        .collect();
-    (!edits.is_empty()).then(|| text.edited(edits))
-}
-
-fn is_in_range(module: &Module, expressions: &Arena<Expression>, count: Handle<Expression>) -> bool {
-    match &expressions[count] {
-        Expression::Literal(Literal::U32(0..32)) | Expression::ZeroValue(_) => true,
-        Expression::Splat { value, .. } => is_in_range(module, expressions, *value),
-        Expression::Compose { components, .. } => components.iter().all(|&part| is_in_range(module, expressions, part)),
-        Expression::Constant(constant) => {
-            is_in_range(module, &module.global_expressions, module.constants[*constant].init)
-        }
-        _ => false,
-    }
+    text.changed(tokens.enclose(counts.filter(|count| !is_wrapped(&tokens, count)), "((", WRAPPED))
 }
 
 fn is_wrapped(tokens: &Tokens, count: &Range<usize>) -> bool {

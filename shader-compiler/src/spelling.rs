@@ -1,7 +1,7 @@
 //! Respells valid WGSL that naga, here or inside wgpu, would otherwise take amiss.
 
 use crate::module::{functions, walk};
-use crate::text::{Edit, ItemKind, Spliced};
+use crate::text::{ItemKind, Spliced};
 use naga::{Block, Function, Statement};
 
 /// Adds a `return`, which is never reached, to each function that ends in a loop without a `break`: naga wants one.
@@ -19,7 +19,7 @@ pub(crate) fn return_after_endless_loops(text: &Spliced, module: &naga::Module) 
         let last = item.tokens.end - 1;
         (tokens.bytes(last..last), format!("return {result}(); "))
     });
-    apply(text, edits.collect())
+    text.changed(edits.collect())
 }
 
 /// naga puts a `return` without a value at the end of each path that has none.
@@ -56,7 +56,7 @@ pub(crate) fn without_statement_diagnostics(text: &Spliced) -> Option<Spliced> {
     let functions = tokens.items().into_iter().filter(|item| item.kind == ItemKind::Function);
     let inside = functions.flat_map(|item| item.keyword..item.tokens.end);
     let attributes = inside.filter(|&at| tokens.text(at) == "@" && tokens.text(at + 1) == "diagnostic");
-    apply(text, attributes.map(|at| (tokens.bytes(at..tokens.after(at + 2)), String::new())).collect())
+    text.changed(attributes.map(|at| (tokens.bytes(at..tokens.after(at + 2)), String::new())).collect())
 }
 
 /// wgpu refuses to link stages that spell one interpolation in two ways, such as `flat` and `flat, first`.
@@ -76,11 +76,7 @@ pub(crate) fn usual_interpolations(text: &Spliced) -> Option<Spliced> {
         };
         Some((tokens.bytes(arguments), usual.to_owned()))
     });
-    apply(text, edits.collect())
-}
-
-fn apply(text: &Spliced, edits: Vec<Edit>) -> Option<Spliced> {
-    (!edits.is_empty()).then(|| text.edited(edits))
+    text.changed(edits.collect())
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
-//! Finds an operand's tokens. naga gives a name no place of its own, only that of the value that it stands for.
+//! Finds and encloses an operand's tokens. naga gives a name no place of its own, only that of the value that it stands for.
 
-use super::Tokens;
+use super::{Edit, Tokens};
 use std::ops::Range;
 
 impl Tokens {
@@ -36,5 +36,11 @@ impl Tokens {
         let end = self.index_at(access.end);
         let opening = (self.index_at(access.start)..end).rfind(|&at| self.text(at) == "[" && self.after(at) == end)?;
         Some(opening + 1..end - 1)
+    }
+
+    /// The edits that put `before` and `after` around each of `operands`.
+    pub fn enclose(&self, operands: impl IntoIterator<Item = Range<usize>>, before: &str, after: &str) -> Vec<Edit> {
+        let around = |Range { start, end }| [(start..start, before.to_owned()), (end..end, after.to_owned())];
+        operands.into_iter().flat_map(|operand| around(self.bytes(operand))).collect()
     }
 }

@@ -43,6 +43,11 @@ impl Spliced {
         result
     }
 
+    /// As [`Self::edited`], but `None` if there is nothing to change.
+    pub fn changed(&self, edits: Vec<Edit>) -> Option<Self> {
+        (!edits.is_empty()).then(|| self.edited(edits))
+    }
+
     /// Adds a range of `other`, with `edits` made.
     pub fn append(&mut self, other: &Self, range: Range<usize>, mut edits: Vec<Edit>) {
         edits.sort_by_key(|(range, _)| (range.start, !range.is_empty(), std::cmp::Reverse(range.end)));
