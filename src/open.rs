@@ -3,7 +3,7 @@
 use crate::backends::{self, BACKENDS};
 use std::fmt::Write;
 use std::path::PathBuf;
-use tercet_renderer_core::backend::{Backend, OpenOptions};
+use tercet_renderer_core::backend::{Backend, OpenOptions, Overrides, OverridesError};
 use tercet_renderer_core::{AdapterKind, BackendKind, Device, Recovery, UnknownBackend, WindowDesc};
 use tercet_shader_types::Profile;
 
@@ -77,14 +77,15 @@ impl DeviceDesc {
         self
     }
 
-    fn options(&self) -> OpenOptions {
-        OpenOptions {
+    fn options(&self) -> Result<OpenOptions, OpenError> {
+        Ok(OpenOptions {
             window: self.window.as_ref().map(|window| window.handle().clone()),
             adapter: self.adapter.clone(),
             validation: self.validation,
             no_extensions: self.no_extensions,
             cache: self.cache.clone(),
-        }
+            overrides: overrides().map_err(|error| OpenError::BadOverride(error.to_string()))?,
+        })
     }
 
     /// The backends that were asked for; none if any will do.
@@ -95,6 +96,13 @@ impl DeviceDesc {
         }
         parse_order(&std::env::var_os("TERCET_BACKEND").unwrap_or_default().to_string_lossy())
     }
+}
+
+fn overrides() -> Result<Overrides, OverridesError> {
+    if cfg!(target_family = "wasm") {
+        return Ok(Overrides::default());
+    }
+    std::env::var_os("TERCET_DRIVER").unwrap_or_default().to_string_lossy().parse()
 }
 
 fn parse_order(names: &str) -> Result<Vec<BackendKind>, UnknownBackend> {
@@ -108,6 +116,9 @@ pub enum OpenError {
     /// `TERCET_BACKEND` has a name that is no backend's.
     #[error("TERCET_BACKEND: {0}")]
     UnknownBackend(UnknownBackend),
+    /// `TERCET_DRIVER` has an item that means nothing.
+    #[error("TERCET_DRIVER: {0}")]
+    BadOverride(String),
     /// Each backend that was tried, and why it failed.
     #[error("no backend works here:{}", list(.0))]
     NoneWorks(Vec<(BackendKind, String)>),
@@ -139,7 +150,7 @@ pub fn open(desc: DeviceDesc) -> Result<Device, OpenError> {
 
 /// Opens a device without blocking.
 pub async fn open_async(desc: DeviceDesc) -> Result<Device, OpenError> {
-    choose(&desc, desc.options(), |backend| {
+    choose(&desc, desc.options()?, |backend| {
         let mut device = Device::new(backend, desc.profile);
         desc.window.clone().map(|window| device.create_window(window)).transpose()?;
         Ok(device)
@@ -160,7 +171,7 @@ pub fn recover(device: &mut Device, desc: DeviceDesc) -> Result<Recovery, OpenEr
 
 /// Moves `device` to a newly opened backend without blocking.
 pub async fn recover_async(device: &mut Device, desc: DeviceDesc) -> Result<Recovery, OpenError> {
-    let mut options = desc.options();
+    let mut options = desc.options()?;
     options.window = options.window.or_else(|| device.first_window_handle());
     let window = options.window.clone();
     choose(&desc, options, |backend| device.move_to(backend, desc.profile, window.clone())).await

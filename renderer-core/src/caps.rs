@@ -1,6 +1,7 @@
 //! What a device can do: natively, by emulation, or not at all.
 
-use crate::Format;
+use crate::workarounds::Workarounds;
+use crate::{Format, Workaround};
 use std::fmt;
 use tercet_shader_types::{Budget, Profile, Target};
 
@@ -269,6 +270,7 @@ pub struct Caps {
     pub profile: Option<Profile>,
     features: [Support; Feature::ALL.len()],
     formats: [FormatCaps; Format::ALL.len()],
+    workarounds: Workarounds,
 }
 
 impl Caps {
@@ -283,7 +285,13 @@ impl Caps {
             profile: None,
             features: [Support::Absent; Feature::ALL.len()],
             formats: [FormatCaps::default(); Format::ALL.len()],
+            workarounds: Workarounds::default(),
         }
+    }
+
+    #[doc(hidden)]
+    pub fn set_workarounds(&mut self, workarounds: Workarounds) {
+        self.workarounds = workarounds;
     }
 
     #[doc(hidden)]
@@ -316,5 +324,10 @@ impl Caps {
     /// What the device can do with `format`.
     pub fn format(&self, format: Format) -> FormatCaps {
         self.formats[format as usize]
+    }
+
+    /// The driver workarounds in force.
+    pub fn workarounds(&self) -> impl Iterator<Item = Workaround> {
+        Workaround::ALL.iter().copied().filter(|&workaround| self.workarounds.has(workaround))
     }
 }

@@ -22,6 +22,7 @@ mod resolve;
 mod resources;
 mod retained;
 mod vertex_format;
+mod workarounds;
 
 pub use caps::{Adapter, AdapterKind, BackendKind, Caps, Feature, FormatCaps, Limits, Support, UnknownBackend};
 pub use desc::*;
@@ -33,6 +34,7 @@ pub use packed::{Index, Packed, Place, Uniforms, Vertex};
 pub use raw_window_handle;
 pub use record::{ComputePass, Pass, Work};
 pub use vertex_format::{Component, VertexFormat};
+pub use workarounds::Workaround;
 
 /// The name of a resource or pass in errors and in tools such as RenderDoc.
 pub type Label = std::borrow::Cow<'static, str>;

@@ -10,6 +10,7 @@ mod info;
 mod table;
 
 pub use crate::handle::{Handle, Layout};
+pub use crate::workarounds::{Overrides, OverridesError, Workarounds};
 pub use background::Background;
 pub use commands::*;
 pub use info::*;
@@ -47,6 +48,8 @@ pub struct OpenOptions {
     pub no_extensions: bool,
     /// A folder for compiled pipelines.
     pub cache: Option<PathBuf>,
+    /// From `TERCET_DRIVER`.
+    pub overrides: Overrides,
 }
 
 /// What only the driver or the backend can know. The core adds the label, the backend's name and the caller's line.
