@@ -1,0 +1,35 @@
+# shellcheck shell=bash
+# Native ANGLE on SwiftShader, as Debian's Chromium has them. After 150, its libEGL.so and libGLESv2.so are stubs.
+
+CHROMIUM_VERSION=150
+ANGLE=$DRIVERS/angle
+
+unpack_angle() {
+    local version
+    version=$(apt-cache madison chromium-common | awk -v major="$1." 'index($3, major) == 1 { print $3; exit }')
+    [[ $version ]] || fail "apt knows no chromium-common $1"
+    mkdir "$ANGLE"
+    (cd "$ANGLE" && apt-get download -qq -o APT::Sandbox::User="$(id -un)" "chromium-common=$version")
+    dpkg-deb --extract "$ANGLE"/*.deb "$ANGLE/package"
+    # ANGLE looks for the others beside itself.
+    mv "$ANGLE"/package/usr/lib/chromium/{lib{EGL,GLESv2,vk_swiftshader}.so,libvulkan.so.1,vk_swiftshader_icd.json} "$ANGLE"
+    rm -r "$ANGLE/package" "$ANGLE"/*.deb
+    ln -s libEGL.so "$ANGLE/libEGL.so.1"
+    ln -s libGLESv2.so "$ANGLE/libGLESv2.so.2"
+}
+
+enter() {
+    prepare_to_draw
+    need_packages "what ANGLE links" libxnvctrl0
+    unpack_once "$ANGLE" unpack_angle $CHROMIUM_VERSION
+    search_first "$ANGLE"
+    export ANGLE_DEFAULT_PLATFORM=swiftshader
+    # The scenes are compared with `wgpu`, which must then have the same rasteriser.
+    use_vulkan_driver "$ANGLE/vk_swiftshader_icd.json"
+}
+
+run_checks() {
+    build_programs
+    check "gles2 and gles3 are on ANGLE" runs_on "ANGLE.*SwiftShader" gles2 gles3
+    TERCET_TEST_BACKENDS=gles2-bare,gles2,gles3 check "conformance" run_tests conformance::
+}
