@@ -62,10 +62,32 @@ need_playwright() {
     cp $wanted "$home"
 }
 
+# Prints the first of the programs that can install from conda-forge, and fails if there is none.
+find_conda() {
+    command -v micromamba || command -v mamba || command -v conda
+}
+
+# Puts a current spirv-val first on the path. Debian 12's passes modules that current drivers and layers refuse.
+need_spirv_val() {
+    local version=2026.4 home=$TARGET/drivers/spirv-tools conda
+    if ! compgen -G "$home/conda-meta/spirv-tools-$version-*" >/dev/null; then
+        if ! conda=$(find_conda); then
+            echo "Without micromamba, mamba or conda, the system's spirv-val stands in for $version" >&2
+            need_packages "the SPIR-V validator" spirv-tools
+            return
+        fi
+        echo "Installing SPIRV-Tools $version from conda-forge, in $home" >&2
+        rm -rf "$home"
+        "$conda" create -y -q -p "$home" -c conda-forge "spirv-tools=$version" >&2
+    fi
+    export PATH="$home/bin:$PATH"
+}
+
 prepare_to_test() {
     prepare_to_draw
-    need_packages "the Vulkan validation layer, the shader validators, Xvfb and Python" \
-        vulkan-validationlayers spirv-tools glslang-tools python3 \
+    need_packages "the Vulkan validation layer, the GLSL validator, Xvfb and Python" \
+        vulkan-validationlayers glslang-tools python3 \
         xvfb xauth xdotool libxkbcommon-x11-0 libxcursor1 libxi6 libxrandr2 libx11-xcb1
+    need_spirv_val
     need_chromium
 }

@@ -16,7 +16,7 @@ need_wasm_target() {
     if [[ ! -x $toolchain/bin/cargo ]]; then
         command -v rustup >/dev/null && rustup target add $WASM && return
         local conda
-        conda=$(command -v micromamba || command -v mamba || command -v conda) || {
+        conda=$(find_conda) || {
             echo "error: this needs Rust's $WASM target, and neither rustup nor conda can install it here" >&2
             return 1
         }

@@ -3,7 +3,10 @@
 use crate::diagnostic::{Diagnostic, Result};
 use crate::module::{Parsed, parse};
 use crate::text::Spliced;
-use crate::{limits, loads, overrides, pointers, prune, seeming_constants, shifts, spelling};
+use crate::{
+    aliases, limits, loads, overrides, pointers, prune, seeming_constants, shadowing, shifts, signed_coordinates,
+    spelling, zero_values,
+};
 use std::sync::OnceLock;
 use tercet_shader_types::Setting;
 
@@ -25,7 +28,8 @@ impl Draft {
     pub fn new(variant: Option<String>, mut text: Spliced, settings: &[Setting]) -> Result<Self> {
         limits::check_expansion(&text)?;
         text = spelling::without_statement_diagnostics(&text).unwrap_or(text);
-        let mut module = parse(&text)?;
+        text = zero_values::convert_constructors(&text).unwrap_or(text);
+        let mut module = read(&mut text)?;
         if let Some(respelled) = spelling::return_after_endless_loops(&text, &module) {
             text = respelled;
             module = parse(&text)?;
@@ -34,7 +38,7 @@ impl Draft {
         let overrides: Vec<_> = declared.module.overrides.iter().filter_map(|(_, found)| found.name.clone()).collect();
         if !overrides.is_empty() {
             text = overrides::resolve(&text, &declared, settings)?;
-            declared = validate(parse(&text)?, &mut text)?;
+            declared = validate(read(&mut text)?, &mut text)?;
         }
         limits::check_types(&declared.module, &text)?;
         let live = prune::run(&declared, &text)?;
@@ -44,10 +48,7 @@ impl Draft {
     /// The same program in a form that naga can write as SPIR-V, for us and inside wgpu.
     pub fn for_naga(&self) -> Result<&Self> {
         let rewrite = || {
-            let rewritten = pointers::rewrite(&self.text, &self.declared)?;
-            let rewritten = rewritten.or_else(|| loads::clamp(&self.text, &self.declared));
-            let rewritten = rewritten.or_else(|| shifts::wrap_counts(&self.text, &self.declared));
-            let Some(text) = rewritten.or_else(|| spelling::usual_interpolations(&self.text)) else { return Ok(None) };
+            let Some(text) = self.next_rewrite()? else { return Ok(None) };
             Ok(Some(Box::new(Self::new(self.variant.clone(), text, &[])?)))
         };
         match self.for_naga.get_or_init(rewrite) {
@@ -56,6 +57,29 @@ impl Draft {
             Err(error) => Err(Diagnostic::clone(error)),
         }
     }
+
+    /// The text after the first rewrite that finds something to change.
+    fn next_rewrite(&self) -> Result<Option<Spliced>> {
+        let Self { text, declared, .. } = self;
+        // First, since the others write predeclared names.
+        if let Some(renamed) = shadowing::rename(text) {
+            return Ok(Some(renamed));
+        }
+        Ok(pointers::rewrite(text, declared)?
+            .or_else(|| loads::clamp(text, declared))
+            .or_else(|| signed_coordinates::convert(text, declared))
+            .or_else(|| aliases::expand(text, declared))
+            .or_else(|| shifts::wrap_counts(text, declared))
+            .or_else(|| spelling::usual_interpolations(text)))
+    }
+}
+
+/// Parses `text`, and respells it if naga has miscounted the lanes of a constant.
+fn read(text: &mut Spliced) -> Result<naga::Module> {
+    let module = parse(text)?;
+    let Some(respelled) = zero_values::evaluate_parts(text, &module) else { return Ok(module) };
+    *text = respelled;
+    parse(text)
 }
 
 /// Respells `text` if naga refuses it for an operand that only seems constant.

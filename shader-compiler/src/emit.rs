@@ -112,9 +112,7 @@ fn write(
     };
     let attempt = crate::compiler::contain_panic(|| {
         if target == Target::Spirv {
-            let words = spirv::write(&draft.for_naga()?.live, entry)
-                .map_err(|error| Diagnostic::error("spirv", error.to_string()).at(declaration(), ""))?;
-            return Ok((Written::Spirv(words), Vec::new()));
+            return Ok((Written::Spirv(spirv::write(draft, entry)?), Vec::new()));
         }
         let written = glsl.write(target).map_err(|refusal| {
             let is_named = compiler.targets.as_ref().is_some_and(|named| named.contains(&target));

@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
+mod aliases;
 mod annotations;
 mod build;
 mod compiler;
@@ -26,12 +27,15 @@ mod recipe;
 mod reflect;
 mod rust;
 mod seeming_constants;
+mod shadowing;
 mod shifts;
+mod signed_coordinates;
 mod slots;
 mod source;
 mod spelling;
 mod spirv;
 mod text;
+mod zero_values;
 
 pub use build::{Build, Built};
 pub use compiler::{Compiled, Compiler};

@@ -2,13 +2,13 @@
 //!
 //! WGSL allows any texel or zero there, and drivers give both. Each load goes through a new function that clamps.
 
-use crate::module::Parsed;
+use crate::module::{Parsed, functions_with_info};
 use crate::text::{Spliced, fresh_name};
 use naga::common::wgsl::TypeContext;
-use naga::{Expression, Handle, ImageClass, TypeInner};
+use naga::{Expression, Function, Handle, ImageClass, TypeInner};
 
 const PREFIX: &str = "tercet_load";
-/// What the new functions call. A module that gives one of these another meaning keeps its loads.
+/// What the new functions call. A module that names an entry point so keeps its loads.
 const BUILT_IN: [&str; 9] =
     ["clamp", "max", "i32", "u32", "vec2", "vec3", "textureDimensions", "textureNumLevels", "textureNumLayers"];
 
@@ -19,14 +19,11 @@ pub(crate) fn clamp(text: &Spliced, parsed: &Parsed) -> Option<Spliced> {
         return None;
     }
     let module = &parsed.module;
-    let helpers = module.functions.iter().map(|(handle, function)| (function, &parsed.info[handle]));
-    let helpers = helpers.filter(|(function, _)| !function.name.as_ref().is_some_and(|name| name.starts_with(PREFIX)));
-    let entry_points =
-        module.entry_points.iter().enumerate().map(|(at, of)| (&of.function, parsed.info.get_entry_point(at)));
+    let is_ours = |function: &Function| function.name.as_ref().is_some_and(|name| name.starts_with(PREFIX));
 
     let mut taken = tokens.words().map(str::to_owned).collect();
     let (mut edits, mut added) = (Vec::new(), Vec::<(String, String)>::new());
-    for (function, info) in helpers.chain(entry_points) {
+    for (function, info) in functions_with_info(parsed).filter(|(function, _)| !is_ours(function)) {
         let spell = |value: Handle<Expression>| module.to_ctx().type_resolution_to_string(&info[value].ty);
         let inner = |value: Handle<Expression>| info[value].ty.inner_with(&module.types);
         for (load, expression) in function.expressions.iter() {

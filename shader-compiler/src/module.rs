@@ -2,7 +2,7 @@
 
 use crate::diagnostic::{Diagnostic, Result};
 use crate::text::Spliced;
-use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
+use naga::valid::{Capabilities, FunctionInfo, ModuleInfo, ValidationFlags, Validator};
 use naga::{Arena, Block, Expression, Function, Handle, Literal, Statement};
 use std::error::Error;
 
@@ -112,6 +112,12 @@ pub(crate) fn any_lane(
 pub(crate) fn functions(module: &naga::Module) -> impl Iterator<Item = &Function> {
     let entry_points = module.entry_points.iter().map(|entry| &entry.function);
     module.functions.iter().map(|(_, function)| function).chain(entry_points)
+}
+
+pub(crate) fn functions_with_info(parsed: &Parsed) -> impl Iterator<Item = (&Function, &FunctionInfo)> {
+    let Parsed { module, info } = parsed;
+    let entry_points = module.entry_points.iter().enumerate().map(|(at, of)| (&of.function, info.get_entry_point(at)));
+    module.functions.iter().map(|(handle, function)| (function, &info[handle])).chain(entry_points)
 }
 
 pub(crate) fn functions_mut(module: &mut naga::Module) -> impl Iterator<Item = &mut Function> {

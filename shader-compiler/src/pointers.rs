@@ -4,7 +4,7 @@
 //! the whole variable, copies the part out, calls, and copies it back. WGSL's rules on aliasing make that the same.
 
 use crate::diagnostic::{Diagnostic, Result};
-use crate::module::{Parsed, walk_with_spans};
+use crate::module::{Parsed, functions_with_info, walk_with_spans};
 use crate::text::{Edit, Spliced, Tokens, fresh_name};
 use naga::common::wgsl::TypeContext;
 use naga::valid::FunctionInfo;
@@ -15,11 +15,8 @@ use std::ops::Range;
 /// `None` if there is no such call. One in the arguments of another is left for the next round.
 pub(crate) fn rewrite(text: &Spliced, parsed: &Parsed) -> Result<Option<Spliced>> {
     let module = &parsed.module;
-    let helpers = module.functions.iter().map(|(handle, function)| (function, &parsed.info[handle]));
-    let entry_points =
-        module.entry_points.iter().enumerate().map(|(at, of)| (&of.function, parsed.info.get_entry_point(at)));
     let mut calls = Vec::new();
-    for (caller, info) in helpers.chain(entry_points) {
+    for (caller, info) in functions_with_info(parsed) {
         walk_with_spans(&caller.body, &mut |statement, span| {
             if let Statement::Call { function, arguments, .. } = statement {
                 let call = Call { module, caller, info, callee: &module.functions[*function], arguments, span };
@@ -118,7 +115,7 @@ impl Rewriter<'_> {
         let [mut globals, mut before, mut after] = <[String; 3]>::default();
         let mut next = start + 2;
         for (&argument, parameter) in call.arguments.iter().zip(&call.callee.arguments) {
-            let written = next..argument_end(tokens, next);
+            let written = next..tokens.argument_end(next);
             next = written.end + 1;
             let kind = call.module.to_ctx().type_to_string(parameter.ty);
             if !call.is_part(argument) {
@@ -214,14 +211,4 @@ impl Rewriter<'_> {
     fn tokens_of(&self, span: Span) -> Option<Range<usize>> {
         span.to_range().map(|bytes| self.tokens.index_at(bytes.start)..self.tokens.index_at(bytes.end))
     }
-}
-
-/// The comma or parenthesis after the argument that starts at `start`. The comma in `array<T, N>(..)` is not it.
-fn argument_end(tokens: &Tokens, start: usize) -> usize {
-    let mut end = tokens.find(start, &[",", "array"]);
-    while tokens.text(end) == "array" {
-        end = tokens.find(end + 1, &["("]);
-        end = tokens.find(end, &[",", "array"]);
-    }
-    end
 }

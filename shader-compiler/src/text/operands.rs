@@ -38,6 +38,21 @@ impl Tokens {
         Some(opening + 1..end - 1)
     }
 
+    /// The comma or parenthesis after the argument that starts at `start`. One in a template list is not it.
+    pub fn argument_end(&self, start: usize) -> usize {
+        let mut end = self.find(start, &[",", "array"]);
+        loop {
+            if self.text(end) == "array" && self.text(end + 1) == "<" {
+                end = self.find(end + 1, &["("]);
+            } else if self.text(end) == "array" || (self.text(end) == "," && self.text(end + 1) == ">") {
+                end += 1;
+            } else {
+                return end;
+            }
+            end = self.find(end, &[",", "array"]);
+        }
+    }
+
     /// The edits that put `before` and `after` around each of `operands`.
     pub fn enclose(&self, operands: impl IntoIterator<Item = Range<usize>>, before: &str, after: &str) -> Vec<Edit> {
         let around = |Range { start, end }| [(start..start, before.to_owned()), (end..end, after.to_owned())];

@@ -6,6 +6,7 @@ mod fuzz;
 mod imports;
 mod limits;
 mod slots;
+mod spirv;
 mod variants;
 
 use std::fs;

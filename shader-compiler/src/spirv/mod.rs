@@ -1,6 +1,15 @@
-//! SPIR-V, by naga. Every option is stated: its defaults flip y and depend on the build profile.
+//! SPIR-V, by naga, with repairs of the faults that no other spelling of the WGSL avoids.
 
+mod binary;
+mod dump;
+mod sample_mask;
+mod storage_images;
+mod workgroup_layout;
+
+use crate::diagnostic::{Diagnostic, Result};
+use crate::draft::Draft;
 use crate::module::Parsed;
+use binary::Binary;
 use naga::back::spv::{
     Capability, Error, Options, PipelineOptions, WriterFlags, ZeroInitializeWorkgroupMemoryMode, write_vec,
 };
@@ -20,7 +29,29 @@ const CAPABILITIES: [Capability; 10] = [
     Capability::StorageImageWriteWithoutFormat,
 ];
 
-pub(crate) fn write(parsed: &Parsed, entry: usize) -> Result<Vec<u32>, Error> {
+const REPAIRS: [fn(&mut Binary); 4] = [
+    sample_mask::repair,
+    storage_images::query_without_level,
+    storage_images::declare_reads_without_format,
+    workgroup_layout::repair,
+];
+
+pub(crate) fn write(draft: &Draft, entry: usize) -> Result<Vec<u32>> {
+    let draft = draft.for_naga()?;
+    let words = translate(&draft.live, entry).map_err(|error| Diagnostic::error("spirv", error.to_string()))?;
+    let too_large = || {
+        Diagnostic::error("too-large", "a value has more parts than one SPIR-V instruction can list")
+            .help("copy a large array element by element")
+    };
+    let mut binary = Binary::decode(&words).ok_or_else(too_large)?;
+    REPAIRS.iter().for_each(|repair| repair(&mut binary));
+    let words = binary.encode().ok_or_else(too_large)?;
+    dump::save(&words, draft.text.as_str())?;
+    Ok(words)
+}
+
+/// Every option is stated: naga's defaults flip y and depend on the build profile.
+fn translate(parsed: &Parsed, entry: usize) -> std::result::Result<Vec<u32>, Error> {
     let options = Options {
         // The newest that Vulkan 1.1 takes.
         lang_version: (1, 3),

@@ -1,0 +1,172 @@
+//! Shaders for which naga alone writes invalid SPIR-V. `spirv-val` judges them, and only a current one knows every rule.
+
+use crate::{material, wgsl};
+use naga::back::spv;
+use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
+use naga::valid::{Capabilities, ValidationFlags, Validator};
+use std::process::Command;
+use std::sync::Arc;
+use tercet_shader_compiler::{Compiler, Material, Target};
+
+#[track_caller]
+fn judge(module: &[u8], source: &str) {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, module).unwrap();
+    let judged = Command::new("spirv-val").args(["--target-env", "vulkan1.1"]).arg(file.path()).output();
+    let judged = judged.expect("`spirv-val` is on the path; scripts/test installs it");
+    assert!(judged.status.success(), "{}\n{source}", String::from_utf8_lossy(&judged.stderr));
+}
+
+/// Our SPIR-V of each entry point is valid.
+#[track_caller]
+fn is_valid(source: &str) -> Arc<Material> {
+    let material = material(Compiler::new().targets([Target::Spirv, Target::Wgsl]).compile_str("test.wgsl", source));
+    let shader = material.shader("default").unwrap();
+    for entry in &shader.variant().entry_points {
+        judge(&shader.code(entry, Target::Spirv).unwrap(), source);
+    }
+    material
+}
+
+/// So is what naga makes of our WGSL with no repair, as inside wgpu.
+#[track_caller]
+fn is_valid_in_wgpu_too(source: &str) {
+    let text = wgsl(&is_valid(source), "default");
+    let module = naga::front::wgsl::parse_str(&text).unwrap();
+    let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module).unwrap();
+    let bounds_check_policies = BoundsCheckPolicies { image_load: BoundsCheckPolicy::Restrict, ..Default::default() };
+    let options = spv::Options { lang_version: (1, 3), bounds_check_policies, ..Default::default() };
+    let words = spv::write_vec(&module, &info, &options, None).unwrap();
+    judge(&words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>(), &text);
+}
+
+/// A fragment stage in which `i` and `u` are integers that vary.
+fn fragment(declarations: &str, body: &str) -> String {
+    format!(
+        "{declarations}
+        @fragment fn show(@builtin(position) p: vec4f) -> @location(0) vec4f {{
+            let i = i32(p.x); let u = u32(p.y); {body}
+        }}"
+    )
+}
+
+#[test]
+fn a_constant_vector_may_hold_a_zero_value_or_a_constant() {
+    let declarations = "alias Pair = vec2<f32>; struct S { v: vec2f, b: vec3<bool> }
+        const ZERO = vec3f(); const PART = S().v; const K = vec2f(1, 2); override ONE = 1.0;
+        var<private> start = vec4f(S().v, K);";
+    for body in [
+        "return vec4f(vec3f(), 1);",
+        "return vec4(vec3<f32>(), ONE);",
+        "return vec4f(vec3f(vec2f(), 1), 1);",
+        "return vec4(vec2(), Pair());",
+        "return vec4f(vec4f().xyz, 1);",
+        "return vec4f(ZERO, 1) + start;",
+        "return vec4f(PART, S().v);",
+        "return vec4f(S().v, ONE, 1);",
+        "return vec4f((S()).v.yx, mat2x2f()[1]);",
+        "return vec4f(array<vec2f, 2>()[1], 1, 2);",
+        "return array(vec4f(), vec4f(vec2f(), vec2f()))[i];",
+        "return select(p, p * 2, vec4(S().b, true));",
+        "return p * vec4f(vec4u(u) + vec4(vec3u(), 1));",
+        "let z = vec3f(); return vec4f(z, 1);",
+        "let k = K; let y = vec3f(k, 1); return vec4f(y, 1);",
+    ] {
+        is_valid_in_wgpu_too(&fragment(declarations, body));
+    }
+}
+
+#[test]
+fn an_alias_is_the_type_that_it_names() {
+    let declarations = "const N = 3; alias Row = array<f32, N>; alias Same = Row; alias Grid = array<Same, 2>;
+        struct Holder { row: array<f32, 3> } alias Holders = array<Holder, 1>;
+        fn first(row: array<f32, 3>) -> Row { return row; }";
+    for body in [
+        "var h: Holder; h.row = Row(p.x, 2, 3); return vec4f(h.row[i]);",
+        "var g: Grid; g[i] = array(1, 2, p.x); return vec4f(first(g[u])[i]);",
+        "var r: Same= array(p.x, 1, 2); return vec4f(Holder(r).row[i]);",
+        "var h = array(Holder()); h = Holders(); return vec4f(h[i].row[u]);",
+        "let f32 = p.x; let array = 2.0; let N = 5; var h: Holder; h.row = Row(f32, array, 3); return vec4f(h.row[i]);",
+        "var h = array(Holder()); { let Holder = 1; h = Holders(); } let Row = p; return Row * h[i].row[u];",
+    ] {
+        is_valid_in_wgpu_too(&fragment(declarations, body));
+    }
+}
+
+#[test]
+fn every_load_takes_signed_and_unsigned_arguments() {
+    for (texture, arguments) in [
+        ("texture_1d<f32>", "A, B"),
+        ("texture_2d<f32>", "vec2(A), B"),
+        ("texture_2d_array<u32>", "vec2(A), B, A"),
+        ("texture_3d<i32>", "vec3(A), B"),
+        ("texture_depth_2d_array", "vec2(A), A, B"),
+        ("texture_multisampled_2d<f32>", "vec2(A), B"),
+        ("texture_depth_multisampled_2d", "vec2(A), B"),
+        ("texture_storage_1d<r32float, read>", "A"),
+        ("texture_storage_2d<r32float, read>", "array<vec2<u32,>, 2>()[A] + vec2(u32(B)),"),
+        ("texture_storage_2d_array<r32uint, read_write>", "vec2(A), B"),
+        ("texture_storage_3d<rgba8sint, read>", "vec3(A)"),
+    ] {
+        let load =
+            |(a, b)| format!("sum += vec4f(vec4(textureLoad(t, {})));", arguments.replace('A', a).replace('B', b));
+        let loads = [("i", "i"), ("i", "u"), ("u", "i"), ("u", "u")].map(load).concat();
+        let declaration = format!("@group(0) @binding(0) var t: {texture};");
+        is_valid_in_wgpu_too(&fragment(&declaration, &format!("var sum = p; {loads} return sum;")));
+    }
+}
+
+#[test]
+fn a_load_is_valid_whatever_the_shader_names_its_own_things() {
+    let textures = "@group(0) @binding(0) var t: texture_2d<f32>;
+        @group(0) @binding(1) var s: texture_storage_2d<r32float, read>;";
+    let body = "let at = vec2u(u); let i32 = 1;
+        return textureLoad(t, at, 0) + textureLoad(s, vec2u(textureLoad(s, at).xy));";
+    for own in [
+        "fn max(a: f32) -> f32 { return a; } fn other() -> f32 { return max(1.0); }",
+        "alias vec2 = vec4f; const clamp = 2; struct textureDimensions { vec2: vec2 }",
+        "@fragment fn clamp() {}",
+    ] {
+        is_valid_in_wgpu_too(&fragment(&format!("{own} {textures}"), body));
+    }
+}
+
+#[test]
+fn a_storage_texture_has_layers_and_may_have_no_spirv_format() {
+    let declarations = "alias Layers = texture_storage_2d_array<r32float, read_write>;
+        @group(0) @binding(0) var t: Layers;
+        @group(0) @binding(1) var sampled: texture_2d_array<f32>;
+        @group(0) @binding(2) var bgra: texture_storage_2d<bgra8unorm, read>;
+        fn count(layers: Layers) -> u32 { return textureNumLayers(layers); }";
+    let body = "return textureLoad(bgra, vec2(i)) * f32(textureNumLayers(t) + count(t) + textureNumLayers(sampled));";
+    is_valid(&fragment(declarations, body));
+}
+
+#[test]
+fn a_sample_mask_is_read_and_written() {
+    is_valid(
+        "struct Both { @location(0) color: vec4f, @builtin(sample_mask) mask: u32 }
+        @fragment fn through(given: Both) -> Both { if given.mask == 1 { return Both(); } return given; }
+        @fragment fn reads(@builtin(sample_mask) mask: u32) -> @location(0) u32 { return mask; }
+        @fragment fn writes() -> @builtin(sample_mask) u32 { return 5; }",
+    );
+}
+
+#[test]
+fn workgroup_memory_may_share_its_types_with_buffers() {
+    let declarations = "struct Item { list: array<vec3f, 2>, turn: mat3x2f } struct Counter { n: atomic<i32> }
+        var<workgroup> items: array<Item, 3>; var<workgroup> counters: array<Counter, 2>;
+        var<workgroup> turns: array<array<mat2x2f, 2>, 2>; var<private> own: Item;
+        @group(0) @binding(0) var<storage, read_write> stored: array<Item, 3>;
+        @group(0) @binding(1) var<uniform> given: Item;";
+    for body in [
+        "items[u].list[u].x = 1; stored[0].turn = items[1].turn;",
+        "items = stored; workgroupBarrier(); stored = items;",
+        "items[u] = given; own = workgroupUniformLoad(&items[0]); stored[u].list = items[u].list;",
+        "items[u] = Item(); items[0].list = array(vec3f(1), vec3f(2)); turns[u] = turns[0];",
+        "stored[0].list[0].x = f32(atomicCompareExchangeWeak(&counters[u].n, 1, 2).old_value);",
+    ] {
+        let head = "@compute @workgroup_size(3) fn run(@builtin(local_invocation_index) u: u32)";
+        is_valid(&format!("{declarations} {head} {{ {body} }}"));
+    }
+}

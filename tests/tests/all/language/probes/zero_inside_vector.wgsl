@@ -1,0 +1,16 @@
+// A zero vector inside a larger constant vector fills as many lanes as it has.
+struct Pair { v: vec2f }
+const K = vec4f(vec2f(), 5.0, 7.0);
+const FROM_STRUCT = vec4f(Pair().v, 5.0, 7.0);
+const HALF = vec2f(2.0, 3.0);
+
+@fragment
+fn fs_main(@builtin(position) pos: vec4f) -> @location(0) vec4f {
+  if pos.x < 0.0 { return vec4f(vec3f(), 1.0); }
+  let half = HALF;
+  var whole = vec4f(half, mat2x2f()[1]);
+  let lane = i32(pos.x) % 4;
+  let ok = K.y == 0.0 && K[2] == 5.0 && K.w == 7.0 && FROM_STRUCT.y == 0.0 && vec4(vec2(), 5, 7).y == 0
+    && vec3u(vec2u(), 9).z == 9 && K[lane] == FROM_STRUCT[lane] && whole[lane] == vec4f(2.0, 3.0, 0.0, 0.0)[lane];
+  return select(vec4f(1.0, 0.0, 0.0, 1.0), vec4f(0.0, 1.0, 0.0, 1.0), ok);
+}
