@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::{Map, Value, json};
 use std::fmt::Write;
-use tercet::{Adapter, BackendKind, Caps, DeviceDesc, Feature, Format, FormatCaps, OpenError, Support};
+use tercet::{Adapter, BackendKind, Caps, DeviceDesc, Feature, Format, FormatCaps, OpenError, Support, Workaround};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -62,6 +62,16 @@ fn to_text(backends: &[Opened], default: Option<BackendKind>) -> Result<String> 
     for (at, (name, _)) in limits(working[0]).into_iter().enumerate() {
         text += &row(name, &|caps| limits(caps)[at].1.to_string());
     }
+    text += "\nWorkarounds in force\n";
+    for caps in working {
+        let backend = caps.backend();
+        if caps.workarounds().next().is_none() {
+            writeln!(text, "{backend:<8}none")?;
+        }
+        for workaround in caps.workarounds() {
+            writeln!(text, "{backend:<8}{}: {}", workaround.name(), workaround.change())?;
+        }
+    }
     Ok(text)
 }
 
@@ -85,6 +95,7 @@ fn to_json(backends: &[Opened], default: Option<BackendKind>) -> Value {
             "adapters": tercet::adapters(*backend).iter().map(adapter_json).collect::<Value>(),
             "features": features.map(|(name, support)| (name, support.to_string().into())).collect::<Map<_, _>>(),
             "emulations": emulations.collect::<Map<_, _>>(),
+            "workarounds": caps.workarounds().map(workaround_json).collect::<Value>(),
             "limits": limits(caps).into_iter().map(|(name, limit)| (name.into(), limit.into())).collect::<Map<_, _>>(),
             "formats": formats.collect::<Map<_, _>>(),
         })
@@ -98,6 +109,15 @@ fn kind(adapter: &Adapter) -> String {
 
 fn adapter_json(adapter: &Adapter) -> Value {
     json!({ "name": adapter.name, "driver": adapter.driver, "kind": kind(adapter) })
+}
+
+fn workaround_json(workaround: Workaround) -> Value {
+    json!({
+        "name": workaround.name(),
+        "drivers": workaround.drivers(),
+        "change": workaround.change(),
+        "source": workaround.source(),
+    })
 }
 
 /// What the format can be used for.

@@ -10,7 +10,7 @@ mod info;
 mod table;
 
 pub use crate::handle::{Handle, Layout};
-pub use crate::workarounds::{Overrides, OverridesError, Workarounds};
+pub use crate::workarounds::{Overrides, OverridesError, Probe, Workarounds};
 pub use background::Background;
 pub use commands::*;
 pub use info::*;

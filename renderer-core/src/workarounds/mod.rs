@@ -5,7 +5,7 @@
 mod overrides;
 mod table;
 
-pub use overrides::{Overrides, OverridesError};
+pub use overrides::{Overrides, OverridesError, Probe};
 pub use table::Workaround;
 
 use crate::{Adapter, BackendKind};
@@ -21,16 +21,25 @@ struct Row {
 }
 
 /// What the table's rows are matched against.
-struct Driver {
-    /// The adapter's name and its driver's version, in lower case.
-    text: String,
+struct Driver<'a> {
+    adapter: &'a Adapter,
     /// As `std::env::consts::OS` has it.
     os: &'static str,
 }
 
-impl Driver {
-    fn says(&self, words: &str) -> bool {
-        self.text.contains(words)
+impl Driver<'_> {
+    fn names(&self, words: &str) -> bool {
+        self.adapter.name.contains(words)
+    }
+
+    /// Whether it is the GPU maker's own driver for such a GPU. Mesa and ANGLE also name the GPU, but lack its faults.
+    fn is_vendors(&self, gpus: &[&str]) -> bool {
+        !self.adapter.driver.contains("Mesa") && !self.names("ANGLE") && gpus.iter().any(|gpu| self.names(gpu))
+    }
+
+    fn is_older_than(&self, major: u32, minor: u32) -> bool {
+        let mut numbers = self.adapter.driver.split(['.', ' ']).map_while(|number| number.parse().ok());
+        (numbers.next(), numbers.next()) < (Some(major), Some(minor))
     }
 }
 
@@ -67,21 +76,101 @@ impl Workarounds {
     }
 
     fn on(os: &'static str, adapter: &Adapter, overrides: &Overrides) -> Self {
-        let driver = Driver { text: format!("{} {}", adapter.name, adapter.driver).to_ascii_lowercase(), os };
-        let mut set = Self::default();
-        for &workaround in Workaround::ALL {
+        let driver = Driver { adapter, os };
+        let is_needed = |&workaround: &Workaround| {
             let row = workaround.row();
-            let is_wanted = overrides.workaround(workaround).unwrap_or_else(|| (row.applies)(&driver));
-            if is_wanted && row.backends.contains(&adapter.backend) {
-                set.0 |= 1 << workaround as u32;
-            }
-        }
-        set
+            row.backends.contains(&adapter.backend)
+                && overrides.workaround(workaround).unwrap_or_else(|| (row.applies)(&driver))
+        };
+        Workaround::ALL.iter().copied().filter(is_needed).fold(Self::default(), Self::with)
+    }
+
+    /// These and one more, for a fault that is found by trying.
+    #[must_use]
+    pub fn with(self, workaround: Workaround) -> Self {
+        Self(self.0 | 1 << workaround as u32)
     }
 
     /// Whether `workaround` is in force. Constant in a browser, which leaves its code out of the download.
     #[inline(always)]
     pub fn has(self, workaround: Workaround) -> bool {
         !cfg!(target_family = "wasm") && self.0 & 1 << workaround as u32 != 0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::AdapterKind;
+    use BackendKind::{Gl3, Gles2, Gles3, Vulkan};
+
+    fn in_force(os: &'static str, backend: BackendKind, [name, driver]: [&str; 2], overrides: &str) -> String {
+        let adapter = Adapter::new(backend, name.into(), driver.into(), AdapterKind::Unknown);
+        let found = Workarounds::on(os, &adapter, &overrides.parse().unwrap());
+        let names = Workaround::ALL.iter().filter(|&&workaround| found.has(workaround)).map(|found| found.name());
+        names.collect::<Vec<_>>().join(" ")
+    }
+
+    #[test]
+    fn each_driver_gets_its_own_rows() {
+        let cases = [
+            (
+                ("android", Gles3, ["Adreno (TM) 320", "OpenGL ES 3.0 V@84.0"]),
+                "reset_scissor_for_window no_multisampling no_program_cache no_timers always_write_color",
+            ),
+            (
+                ("android", Gles3, ["Adreno (TM) 420", "OpenGL ES 3.1 V@140.0"]),
+                "no_program_cache no_invalidation unbind_before_deleting no_timers always_write_color",
+            ),
+            (("android", Gles2, ["Adreno (TM) 205", "OpenGL ES 2.0"]), "no_depth_textures no_unsized_srgb"),
+            (("android", Gles3, ["Adreno (TM) 740", "OpenGL ES 3.2 V@0676.0"]), ""),
+            (
+                ("android", Gles2, ["PowerVR SGX 540", "OpenGL ES 2.0 build 1.8@905891"]),
+                "unbind_before_switching clear_by_drawing",
+            ),
+            (
+                ("android", Gles3, ["PowerVR Rogue GE8320", "OpenGL ES 3.2 build 1.13@5776728"]),
+                "unbind_before_switching no_texture_storage",
+            ),
+            (
+                ("android", Gles2, ["Vivante GC1000", "OpenGL ES 2.0"]),
+                "unbind_before_switching no_program_cache no_derivatives",
+            ),
+            (("android", Gles3, ["Mali-T760", "OpenGL ES 3.1"]), "clear_by_drawing"),
+            (("android", Gles3, ["NVIDIA Tegra", "OpenGL ES 3.2 NVIDIA 361.00"]), "no_timers"),
+            (
+                ("macos", Gl3, ["AMD Radeon Pro 560 OpenGL Engine", "4.1 ATI-4.6.21"]),
+                "no_base_vertex upload_in_chunks draw_srgb_mipmaps",
+            ),
+            (
+                ("macos", Gl3, ["Intel(R) UHD Graphics 630", "4.1 INTEL-18.8.4"]),
+                "flush_on_framebuffer_change upload_in_chunks draw_srgb_mipmaps",
+            ),
+            (("windows", Gl3, ["NVIDIA GeForce RTX 3060/PCIe/SSE2", "4.6.0 NVIDIA 560.94"]), "unbind_before_switching"),
+            (
+                ("linux", Gl3, ["SVGA3D; build: RELEASE; LLVM;", "4.3 (Core Profile) Mesa 22.3.6"]),
+                "no_timers draw_srgb_mipmaps",
+            ),
+            (("linux", Vulkan, ["llvmpipe (LLVM 15.0.6, 256 bits)", "Vulkan 1.3"]), "no_resolve_to_slice"),
+        ];
+        for ((os, backend, adapter), expected) in cases {
+            assert_eq!(in_force(os, backend, adapter, ""), expected, "{adapter:?}");
+        }
+    }
+
+    #[test]
+    fn mesa_and_angle_are_not_taken_for_the_driver_of_the_gpus_maker() {
+        assert_eq!(in_force("android", Gles2, ["Vivante GC2000 rev 5108", "OpenGL ES 2.0 Mesa 26.1.0"], ""), "");
+        assert_eq!(
+            in_force("android", Gles3, ["ANGLE (Qualcomm, Adreno (TM) 530)", "OpenGL ES 3.0 (ANGLE 2.1)"], ""),
+            ""
+        );
+        assert_eq!(in_force("linux", Gl3, ["llvmpipe", "4.5 (Core Profile) Mesa 22.3.6"], ""), "");
+    }
+
+    #[test]
+    fn overrides_turn_rows_on_and_off_for_the_backends_that_have_them() {
+        let mali = ["Mali-T760", "OpenGL ES 3.1"];
+        assert_eq!(in_force("android", Gles3, mali, "no_timers, -clear_by_drawing,no_resolve_to_slice"), "no_timers");
     }
 }

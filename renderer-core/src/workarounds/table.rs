@@ -1,8 +1,13 @@
 //! Every driver workaround that is decided when a device opens.
+//!
+//! "Chromium 214" is that entry of Chromium's `gpu/config/gpu_driver_bug_list.json`. ANGLE's names are those of its
+//! GL features, in `src/libANGLE/renderer/gl/renderergl_utils.cpp`.
 
 use super::Row;
-use crate::BackendKind::{self, Vulkan, Wgpu};
+use crate::BackendKind::{self, Gl3, Gles2, Gles3, Vulkan, Wgpu};
 
+const GL: &[BackendKind] = &[Gles2, Gles3, Gl3];
+const GL_3: &[BackendKind] = &[Gles3, Gl3];
 const ON_VULKAN: &[BackendKind] = &[Wgpu, Vulkan];
 
 macro_rules! workarounds {
@@ -30,12 +35,163 @@ macro_rules! workarounds {
 }
 
 workarounds! {
+    ResetScissorForWindow {
+        name: "reset_scissor_for_window",
+        backends: GL,
+        drivers: "Adreno 3xx forgets the scissor when the window's framebuffer is bound",
+        change: "the scissor is set again for each present",
+        source: "Chromium 214",
+        applies: |driver| driver.is_vendors(&["Adreno (TM) 3"]),
+    }
+    NoMultisampling {
+        name: "no_multisampling",
+        backends: GL_3,
+        drivers: "Adreno 3xx draws wrongly to multisampled targets",
+        change: "`Feature::Multisampling` is absent",
+        source: "Chromium 214",
+        applies: |driver| driver.is_vendors(&["Adreno (TM) 3"]),
+    }
+    UnbindBeforeSwitching {
+        name: "unbind_before_switching",
+        backends: GL,
+        drivers: "PowerVR, Vivante and NVIDIA on Windows go wrong when a context is switched with a framebuffer bound",
+        change: "none is left bound between calls, or before a present",
+        source: "Chromium 21 and 22; ANGLE `unbindFBOBeforeSwitchingContext`",
+        applies: |driver| {
+            driver.is_vendors(&["PowerVR", "Vivante"])
+                || driver.os == "windows" && driver.is_vendors(&["NVIDIA", "GeForce", "Quadro"])
+        },
+    }
+    NoProgramCache {
+        name: "no_program_cache",
+        backends: GL,
+        drivers: "Adreno 3xx to 5xx and Vivante crash or draw wrongly with program binaries",
+        change: "`DeviceDesc::cache` keeps no programs",
+        source: "Chromium 126, 218 and 251",
+        applies: |driver| driver.is_vendors(&["Adreno (TM) 3", "Adreno (TM) 4", "Adreno (TM) 5", "Vivante"]),
+    }
+    NoDepthTextures {
+        name: "no_depth_textures",
+        backends: &[Gles2],
+        drivers: "Adreno 2xx has faulty depth textures",
+        change: "depth is drawn to renderbuffers, and cannot be sampled",
+        source: "Chromium 19",
+        applies: |driver| driver.is_vendors(&["Adreno (TM) 2", "Adreno 2"]),
+    }
+    NoDerivatives {
+        name: "no_derivatives",
+        backends: &[Gles2],
+        drivers: "Vivante on Android has faulty derivatives",
+        change: "`Feature::Derivatives` is absent, and emulated filtering finds its level without them",
+        source: "Chromium 71",
+        applies: |driver| driver.os == "android" && driver.is_vendors(&["Vivante"]),
+    }
+    ClearByDrawing {
+        name: "clear_by_drawing",
+        backends: GL,
+        drivers: "on Android, `glClear` fails on PowerVR SGX, and hangs or crashes on Mali-T7xx",
+        change: "a draw takes its place",
+        source: "Chromium 95, 182 and 271",
+        applies: |driver| driver.os == "android" && driver.is_vendors(&["PowerVR SGX", "Mali-T7"]),
+    }
+    NoInvalidation {
+        name: "no_invalidation",
+        backends: &[Gles3],
+        drivers: "Adreno 4xx drops draws after a framebuffer is invalidated",
+        change: "discarded targets are stored",
+        source: "Chromium 103",
+        applies: |driver| driver.is_vendors(&["Adreno (TM) 4"]),
+    }
+    UnbindBeforeDeleting {
+        name: "unbind_before_deleting",
+        backends: GL,
+        drivers: "Adreno 4xx loses the attachments' contents when a bound framebuffer is deleted",
+        change: "it is unbound first",
+        source: "Chromium 102",
+        applies: |driver| driver.is_vendors(&["Adreno (TM) 4"]),
+    }
+    NoUnsizedSrgb {
+        name: "no_unsized_srgb",
+        backends: &[Gles2],
+        drivers: "Adreno reads `EXT_sRGB` textures back wrongly",
+        change: "shaders decode and encode sRGB",
+        source: "Chromium 140; ANGLE `unsizedSRGBReadPixelsDoesntTransform`",
+        applies: |driver| driver.is_vendors(&["Adreno"]),
+    }
+    NoTimers {
+        name: "no_timers",
+        backends: GL,
+        drivers: "timer queries fail, block or crash on Adreno 3xx to 5xx, NVIDIA on Android, and VMware",
+        change: "`Feature::Timers` is absent",
+        source: "Chromium 112, 113, 115, 240 and 265",
+        applies: |driver| {
+            driver.is_vendors(&["Adreno (TM) 3", "Adreno (TM) 4", "Adreno (TM) 5"])
+                || driver.os == "android" && driver.is_vendors(&["NVIDIA"])
+                || driver.names("SVGA3D")
+        },
+    }
+    AlwaysWriteColor {
+        name: "always_write_color",
+        backends: GL,
+        drivers: "Adreno 3xx and 42x lose the context when a fragment shader writes no colour",
+        change: "a pipeline without a fragment stage gets one that writes black",
+        source: "ANGLE `initFragmentOutputVariables`",
+        applies: |driver| driver.is_vendors(&["Adreno (TM) 3", "Adreno (TM) 42"]),
+    }
+    NoTextureStorage {
+        name: "no_texture_storage",
+        backends: GL_3,
+        drivers: "PowerVR reads out of bounds when an immutable texture's base level rises",
+        change: "textures are mutable",
+        source: "ANGLE `recreateImmutableTextureOnBaseLevelIncrease`",
+        applies: |driver| driver.is_vendors(&["PowerVR"]),
+    }
+    NoBaseVertex {
+        name: "no_base_vertex",
+        backends: GL_3,
+        drivers: "AMD on macOS leaves the base vertex out of `gl_VertexID`",
+        change: "attribute pointers are moved instead",
+        source: "ANGLE `vertexIDDoesNotIncludeBaseVertex`",
+        applies: |driver| driver.os == "macos" && driver.is_vendors(&["AMD", "ATI "]),
+    }
+    FlushOnFramebufferChange {
+        name: "flush_on_framebuffer_change",
+        backends: GL,
+        drivers: "Intel on macOS crashes when the framebuffer changes without a flush",
+        change: "each change flushes",
+        source: "Chromium 245",
+        applies: |driver| driver.os == "macos" && driver.is_vendors(&["Intel"]),
+    }
+    UploadInChunks {
+        name: "upload_in_chunks",
+        backends: GL,
+        drivers: "macOS hangs or crashes on large uploads of texels",
+        change: "each upload is under 120 KiB, or one row",
+        source: "ANGLE `uploadTextureDataInChunks`",
+        applies: |driver| driver.os == "macos",
+    }
+    DrawSrgbMipmaps {
+        name: "draw_srgb_mipmaps",
+        backends: &[Gl3],
+        drivers: "before OpenGL 4.4, as on macOS, a blit may filter sRGB without decoding it",
+        change: "sRGB mip levels are drawn",
+        source: "Chromium 192 and 193",
+        applies: |driver| driver.is_older_than(4, 4),
+    }
+    ColorWithDepth {
+        name: "color_with_depth",
+        backends: GL,
+        drivers: "any driver that is found to refuse a framebuffer with depth alone",
+        change: "an unused colour target is added",
+        source: "OpenGL ES 2.0, section 4.4.5, `FRAMEBUFFER_UNSUPPORTED`",
+        applies: |_| false,
+    }
     NoResolveToSlice {
         name: "no_resolve_to_slice",
         backends: ON_VULKAN,
         drivers: "lavapipe resolves to the first level and layer, whichever is asked for",
         change: "`Feature::ResolveToSlice` is absent",
         source: "Mesa, `lvp_execute.c`",
-        applies: |driver| driver.says("llvmpipe"),
+        applies: |driver| driver.names("llvmpipe"),
     }
 }
