@@ -2,8 +2,10 @@
 
 use crate::backends::{self, BACKENDS};
 use std::fmt::Write;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
-use tercet_renderer_core::backend::{Backend, OpenOptions, Overrides, OverridesError};
+use std::task::Poll;
+use tercet_renderer_core::backend::{Backend, BackendError, BackendResult, OpenOptions, Overrides, OverridesError};
 use tercet_renderer_core::{AdapterKind, BackendKind, Device, Recovery, UnknownBackend, WindowDesc};
 use tercet_shader_types::Profile;
 
@@ -162,8 +164,10 @@ pub async fn open_async(desc: DeviceDesc) -> Result<Device, OpenError> {
 ///
 /// Every handle stays valid, but for read-backs. The result lists the buffers and textures to fill again. The device
 /// keeps its windows, so `desc` needs none. If it has one, the first window is shown there from now on, with its size and
-/// settings unchanged: a canvas cannot change API. On an error the device is as it was. This blocks; in a browser use
-/// [`recover_async`].
+/// settings unchanged: a canvas cannot change API.
+///
+/// A lost backend is closed before the new one opens. One that works is kept until the new one holds every resource,
+/// so on an error the device is as it was. This blocks; in a browser use [`recover_async`].
 #[cfg(not(target_family = "wasm"))]
 pub fn recover(device: &mut Device, desc: DeviceDesc) -> Result<Recovery, OpenError> {
     pollster::block_on(recover_async(device, desc))
@@ -174,7 +178,20 @@ pub async fn recover_async(device: &mut Device, desc: DeviceDesc) -> Result<Reco
     let mut options = desc.options()?;
     options.window = options.window.or_else(|| device.first_window_handle());
     let window = options.window.clone();
-    choose(&desc, options, |backend| device.move_to(backend, desc.profile, window.clone())).await
+    device.release_for_move();
+    let moving = Moving(device);
+    choose(&desc, options, |backend| moving.0.move_to(backend, desc.profile, window.clone())).await
+}
+
+/// Gives a device its surfaces back when a move has failed, or its future was dropped.
+struct Moving<'a>(&'a mut Device);
+
+impl Drop for Moving<'_> {
+    fn drop(&mut self) {
+        if let Err(error) = self.0.attach_windows() {
+            log::info!("a window has no surface: {error}");
+        }
+    }
 }
 
 /// Offers backends to `adopt`, best first, until it takes one.
@@ -196,7 +213,7 @@ async fn choose<T>(
     // Not in a browser, where a canvas keeps the first API that is opened on it.
     let (mut software, may_wait) = (Vec::new(), named.is_empty() && !cfg!(target_family = "wasm"));
     for &kind in if named.is_empty() { BACKENDS } else { &named } {
-        match backends::open(kind, &options).await {
+        match catching_panics(backends::open(kind, &options)).await {
             Ok(backend) if may_wait && backend.caps().adapter.kind == AdapterKind::Software => {
                 software.push((kind, backend));
             }
@@ -209,6 +226,18 @@ async fn choose<T>(
     }
     let adopted = software.into_iter().find_map(|(kind, backend)| offer(kind, Ok(backend)).ok());
     adopted.ok_or(OpenError::NoneWorks(failures))
+}
+
+/// Turns a panic into an error, so that a library that trips over a driver's answers leaves the next backend its turn.
+async fn catching_panics<T>(opening: impl Future<Output = BackendResult<T>>) -> BackendResult<T> {
+    let mut opening = std::pin::pin!(opening);
+    std::future::poll_fn(|context| {
+        catch_unwind(AssertUnwindSafe(|| opening.as_mut().poll(context))).unwrap_or_else(|panic| {
+            let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+            Poll::Ready(Err(BackendError::Driver(format!("it panicked: {}", message.unwrap_or_default()))))
+        })
+    })
+    .await
 }
 
 #[cfg(test)]
@@ -225,6 +254,13 @@ mod tests {
     fn an_unknown_name_is_quoted_beside_the_known_ones() {
         let message = OpenError::UnknownBackend(parse_order("gl3,metal").unwrap_err()).to_string();
         assert!(message.contains("`metal`") && message.contains("gles2, gles3"), "{message}");
+    }
+
+    #[test]
+    fn a_panic_while_opening_is_an_error_with_its_message() {
+        let opening = async { Ok(u32::MAX.checked_add(std::hint::black_box(1)).expect("a limit overflowed")) };
+        let error = pollster::block_on(catching_panics(opening)).unwrap_err();
+        assert_eq!(error.to_string(), "it panicked: a limit overflowed");
     }
 
     #[test]

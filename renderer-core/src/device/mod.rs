@@ -2,6 +2,7 @@
 
 mod background;
 mod buffers;
+mod lost;
 mod pipelines;
 mod readback;
 mod recover;

@@ -1,7 +1,8 @@
 //! Rebuilds every resource on a new backend, after a loss or to change API.
 
+use super::lost::Lost;
 use super::{Device, Driver};
-use crate::backend::{Backend, Recorded, Resource};
+use crate::backend::{Backend, BackendError, Recorded, Resource};
 use crate::check::{self, Subject};
 use crate::error::Checked;
 use crate::handle::Pool;
@@ -37,7 +38,39 @@ impl Device {
         Some(std::mem::replace(&mut self.resources.windows.get_mut(first).ok()?.desc.handle, handle?))
     }
 
-    /// On an error the device keeps the backend and the first window that it had.
+    /// Lets go of what would stand in a new backend's way.
+    ///
+    /// That is every surface, since a window takes one at a time. A lost backend goes too: Direct3D 12 opens no device
+    /// while a removed one exists. One that works is kept, so that a move that fails can leave the device as it was.
+    #[doc(hidden)]
+    pub fn release_for_move(&mut self) {
+        let is_lost = self.driver.backend.finish() == Err(BackendError::DeviceLost);
+        self.detach_windows();
+        if is_lost {
+            self.driver.backend = Box::new(Lost(self.driver.caps.clone()));
+        }
+    }
+
+    /// Gives each window a surface, if it is due one and has none.
+    #[doc(hidden)]
+    #[track_caller]
+    pub fn attach_windows(&mut self) -> Result<(), Error> {
+        let detached = self.resources.windows.iter().filter(|(_, record)| !record.attached);
+        for window in detached.map(|(window, _)| window).collect::<Vec<_>>() {
+            self.sync_window(window)?;
+        }
+        Ok(())
+    }
+
+    fn detach_windows(&mut self) {
+        for window in self.resources.windows.iter().map(|(window, _)| window).collect::<Vec<_>>() {
+            if let Ok(record) = self.resources.windows.get_mut(window) {
+                self.driver.detach_window(window, record);
+            }
+        }
+    }
+
+    /// Follows `release_for_move`. On an error the device is as that left it.
     #[doc(hidden)]
     #[track_caller]
     pub fn move_to(
@@ -46,18 +79,16 @@ impl Device {
         profile: Option<Profile>,
         first_window: Option<Arc<dyn WindowHandle>>,
     ) -> Result<Recovery, Error> {
-        let mut old = std::mem::replace(&mut self.driver, Driver::new(backend, profile));
-        let rebuilt = self.rebuild();
-        std::mem::swap(&mut self.driver, &mut old);
-        let ((recovery, (render, compute)), mut new) = (rebuilt?, old);
-
-        // A window takes one surface at a time, so the old ones go first.
+        let old_driver = std::mem::replace(&mut self.driver, Driver::new(backend, profile));
         let old_window = self.replace_first_window(first_window);
-        if let Err(kind) = self.swap_windows(&mut new) {
+        let moved = self.rebuild().map_err(Error::from).and_then(|rebuilt| self.attach_windows().map(|()| rebuilt));
+        if moved.is_err() {
+            self.detach_windows();
             self.replace_first_window(old_window);
-            self.swap_windows(&mut new)?;
-            return Err(kind.into());
+            self.driver = old_driver;
         }
+        let (recovery, (render, compute)) = moved?;
+
         for (handle, record) in render {
             *self.resources.pipelines.get_mut(handle)? = record;
         }
@@ -75,16 +106,6 @@ impl Device {
         self.queue.timers.clear();
         self.unready = Default::default();
         Ok(recovery)
-    }
-
-    /// Exchanges the device's driver with `other`, and takes the windows along.
-    fn swap_windows(&mut self, other: &mut Driver) -> Checked {
-        let windows: Vec<_> = self.resources.windows.iter().map(|(window, _)| window).collect();
-        for &window in &windows {
-            self.driver.detach_window(window, self.resources.windows.get_mut(window)?);
-        }
-        std::mem::swap(&mut self.driver, other);
-        windows.into_iter().try_for_each(|window| self.sync_window(window))
     }
 
     fn rebuild(&mut self) -> Checked<(Recovery, Pipelines)> {
