@@ -29,6 +29,12 @@ void main() {
 }
 #endif
 
+#ifdef FILL
+void main() {
+    COLOR = options;
+}
+#endif
+
 #ifdef DEPTH
 uniform highp sampler2D first;
 void main() {

@@ -15,6 +15,7 @@ pub(crate) enum Shader {
     Cube,
     Depth,
     Reduce,
+    Fill,
 }
 
 pub(crate) struct Blit<'a> {
@@ -27,7 +28,7 @@ pub(crate) struct Blit<'a> {
 
 #[derive(Default)]
 pub(crate) struct Blitters {
-    programs: [Option<(glow::Program, [Option<glow::UniformLocation>; 2])>; 4],
+    programs: [Option<(glow::Program, [Option<glow::UniformLocation>; 2])>; 5],
     triangle: Option<glow::Buffer>,
 }
 
@@ -42,29 +43,7 @@ void main() {
 impl Gpu {
     /// Covers `rect` of the bound framebuffer.
     pub fn blit(&mut self, rect: Rect, blit: Blit) -> BackendResult {
-        let slot = blit.shader as usize;
-        if self.blitters.programs[slot].is_none() {
-            let program = self.link_blitter(blit.shader)?;
-            let locations = ["window", "options"].map(|name| self.gl.get_uniform_location(program, name));
-            self.blitters.programs[slot] = Some((program, locations));
-        }
-        let buffer = match self.blitters.triangle {
-            Some(buffer) => buffer,
-            None => {
-                let buffer = named(self.gl.create_buffer())?;
-                self.bind_buffer(gl::ARRAY_BUFFER, buffer);
-                let corners = [0.0f32, 0.0, 2.0, 0.0, 0.0, 2.0];
-                self.gl.buffer_data_u8_slice(gl::ARRAY_BUFFER, bytemuck::cast_slice(&corners), gl::STATIC_DRAW);
-                *self.blitters.triangle.insert(buffer)
-            }
-        };
-        if let Some((program, _)) = self.blitters.programs[slot] {
-            self.use_program(program);
-        }
-        if let Some((_, [window, options])) = &self.blitters.programs[slot] {
-            self.gl.uniform_4_f32_slice(window.as_ref(), &blit.window);
-            self.gl.uniform_4_f32_slice(options.as_ref(), &blit.options);
-        }
+        self.use_blitter(blit.shader, blit.window, blit.options)?;
         for (unit, &(image, params)) in blit.sources.iter().enumerate() {
             self.bind_image(unit, image, params);
             self.bind_sampler(unit, None);
@@ -73,10 +52,49 @@ impl Gpu {
         if blit.shader == Shader::Depth {
             self.set_raster(&Raster { depth_test: Some(Compare::Always), ..Raster::OPEN });
         }
+        self.cover_viewport()
+    }
+
+    /// Covers the viewport with one colour, under the fixed state as it is.
+    pub fn fill(&mut self, color: [f32; 4]) -> BackendResult {
+        self.use_blitter(Shader::Fill, [0.0; 4], color)?;
+        self.cover_viewport()
+    }
+
+    /// Draws one triangle with the program in use, whose only attribute is `corner`.
+    pub fn cover_viewport(&mut self) -> BackendResult {
+        let buffer = match self.blitters.triangle {
+            Some(buffer) => buffer,
+            None => {
+                let buffer = named(self.gl.create_buffer())?;
+                self.bind_buffer(gl::ARRAY_BUFFER, buffer);
+                let corners = [0.0f32, 0.0, 2.0, 0.0, 0.0, 2.0];
+                self.gl.buffer_data_u8_slice(gl::ARRAY_BUFFER, bytemuck::cast_slice(&corners), gl::STATIC_DRAW);
+                self.check().inspect_err(|_| self.delete_buffer(buffer))?;
+                *self.blitters.triangle.insert(buffer)
+            }
+        };
         self.enable_attributes(1);
         self.set_pointer(0, Pointer { buffer, offset: 0, layout: PointerLayout::floats(2, false) });
         // SAFETY: the one enabled array holds three vertices.
         unsafe { self.draw_arrays(gl::TRIANGLES, 0, 3, 1) };
+        Ok(())
+    }
+
+    fn use_blitter(&mut self, shader: Shader, window: [f32; 4], options: [f32; 4]) -> BackendResult {
+        let slot = shader as usize;
+        match self.blitters.programs[slot] {
+            Some((program, _)) => self.use_program(program),
+            None => {
+                let program = self.link_blitter(shader)?;
+                let locations = ["window", "options"].map(|name| self.gl.get_uniform_location(program, name));
+                self.blitters.programs[slot] = Some((program, locations));
+            }
+        }
+        if let Some((_, locations)) = &self.blitters.programs[slot] {
+            self.gl.uniform_4_f32_slice(locations[0].as_ref(), &window);
+            self.gl.uniform_4_f32_slice(locations[1].as_ref(), &options);
+        }
         Ok(())
     }
 

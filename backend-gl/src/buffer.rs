@@ -54,25 +54,39 @@ struct Converted {
 }
 
 impl Buffer {
-    pub fn write(&mut self, gpu: &mut Gpu, offset: usize, bytes: &[u8]) {
+    /// A write over everything gets new storage, so that earlier draws can go on reading the old. Only that can fail.
+    fn write(&mut self, gpu: &mut Gpu, offset: usize, bytes: &[u8]) -> BackendResult {
+        if let Some(name) = self.name {
+            gpu.bind_buffer(self.target, name);
+            self.written = self.written.max(offset + bytes.len());
+            if bytes.len() == self.size {
+                gpu.gl.buffer_data_u8_slice(self.target, bytes, self.usage);
+                gpu.check_natively()?;
+            } else {
+                if bytes.len() == self.written
+                    && let Some(padding) = PADDING.get(..self.size - self.written)
+                {
+                    gpu.gl.buffer_data_size(self.target, self.size as i32, self.usage);
+                    gpu.check_natively()?;
+                    gpu.gl.buffer_sub_data_u8_slice(self.target, self.written as i32, padding);
+                }
+                gpu.gl.buffer_sub_data_u8_slice(self.target, offset as i32, bytes);
+            }
+        }
         if let Some(kept) = self.shadow.get_mut(offset..offset + bytes.len()) {
             kept.copy_from_slice(bytes);
         }
         (self.stamp, self.highest_index) = (gpu.next_stamp(), None);
-        let Some(name) = self.name else { return };
+        Ok(())
+    }
+
+    /// Gives it new storage, which holds the shadow, or else zeros.
+    fn reallocate(&self, gpu: &mut Gpu) -> BackendResult {
+        let Some(name) = self.name else { return Ok(()) };
+        let zeros = vec![0; self.size - self.shadow.len()];
         gpu.bind_buffer(self.target, name);
-        self.written = self.written.max(offset + bytes.len());
-        // A write over everything gets new storage, so that earlier draws can go on reading the old.
-        if bytes.len() == self.size {
-            return gpu.gl.buffer_data_u8_slice(self.target, bytes, self.usage);
-        }
-        if bytes.len() == self.written
-            && let Some(padding) = PADDING.get(..self.size - self.written)
-        {
-            gpu.gl.buffer_data_size(self.target, self.size as i32, self.usage);
-            gpu.gl.buffer_sub_data_u8_slice(self.target, self.written as i32, padding);
-        }
-        gpu.gl.buffer_sub_data_u8_slice(self.target, offset as i32, bytes);
+        gpu.gl.buffer_data_u8_slice(self.target, if zeros.is_empty() { &self.shadow } else { &zeros }, self.usage);
+        gpu.check()
     }
 
     /// The largest value in the shadow, which may be the one that restarts strips.
@@ -98,11 +112,12 @@ impl Buffer {
             }
         };
         let converted = &mut self.converted[position];
-        if std::mem::replace(&mut converted.stamp, self.stamp) != self.stamp {
+        if converted.stamp != self.stamp {
             let vertices = self.shadow[key.2 as usize..].chunks(stride as usize);
             gpu.staging.clear();
             gpu.staging.extend(vertices.flat_map(|bytes| how.read(bytes)));
-            gpu.send_staging(converted.name, self.usage);
+            gpu.send_staging(converted.name, self.usage)?;
+            converted.stamp = self.stamp;
         }
         let layout = PointerLayout::floats(4, layout.per_instance);
         Ok(Pointer { buffer: converted.name, offset: offset / stride * 16, layout })
@@ -110,20 +125,24 @@ impl Buffer {
 }
 
 #[derive(Default)]
-pub(crate) struct Buffers(Table<core::Buffer, Buffer>);
+pub(crate) struct Buffers {
+    table: Table<core::Buffer, Buffer>,
+    /// Those whose last write could not get new storage. They may have none, so nothing is drawn until they do.
+    without_storage: Vec<core::Buffer>,
+}
 
 impl Index<core::Buffer> for Buffers {
     type Output = Buffer;
     #[inline]
     fn index(&self, handle: core::Buffer) -> &Buffer {
-        &self.0[handle]
+        &self.table[handle]
     }
 }
 
 impl IndexMut<core::Buffer> for Buffers {
     #[inline]
     fn index_mut(&mut self, handle: core::Buffer) -> &mut Buffer {
-        &mut self.0[handle]
+        &mut self.table[handle]
     }
 }
 
@@ -154,19 +173,37 @@ impl Buffers {
             converted: Vec::new(),
             highest_index: None,
         };
-        self.0.insert(handle, buffer);
+        self.table.insert(handle, buffer);
+        Ok(())
+    }
+
+    pub fn write(&mut self, gpu: &mut Gpu, handle: core::Buffer, offset: usize, bytes: &[u8]) -> BackendResult {
+        if let Some(position) = self.without_storage.iter().position(|&buffer| buffer == handle) {
+            self.table[handle].reallocate(gpu)?;
+            self.without_storage.swap_remove(position);
+        }
+        self.table[handle].write(gpu, offset, bytes).inspect_err(|_| self.without_storage.push(handle))
+    }
+
+    /// Makes every buffer safe to draw from.
+    pub fn restore_storage(&mut self, gpu: &mut Gpu) -> BackendResult {
+        while let Some(&buffer) = self.without_storage.last() {
+            self.table[buffer].reallocate(gpu)?;
+            self.without_storage.pop();
+        }
         Ok(())
     }
 
     pub fn delete(&mut self, gpu: &mut Gpu, handle: core::Buffer) {
-        let Some(Buffer { name, mut arrays, keepers, converted, .. }) = self.0.remove(handle) else { return };
+        self.without_storage.retain(|&buffer| buffer != handle);
+        let Some(Buffer { name, mut arrays, keepers, converted, .. }) = self.table.remove(handle) else { return };
         let reads = |array: &mut Array| {
             array.indices == Some(handle) || array.others.iter().any(|other| other.1.is_some_and(|it| it.0 == handle))
         };
         // A keeper may be gone, and its slot taken by a buffer that keeps no such array.
         for keeper in keepers {
-            if self.0.get(keeper).is_some() {
-                arrays.extend(self.0[keeper].arrays.extract_if(.., reads));
+            if self.table.get(keeper).is_some() {
+                arrays.extend(self.table[keeper].arrays.extract_if(.., reads));
             }
         }
         arrays.into_iter().for_each(|array| gpu.delete_vertex_array(array.name));
@@ -183,7 +220,7 @@ impl Buffers {
         indices: Option<core::Buffer>,
     ) -> bool {
         let Some((keeper, offset)) = inputs.streams.first().and_then(|&first| streams[first]) else { return false };
-        let arrays = &self.0[keeper].arrays;
+        let arrays = &self.table[keeper].arrays;
         let fits = |array: &&Array| {
             (array.inputs, array.indices, array.offset) == (inputs.id, indices, offset)
                 && array.others.iter().all(|&(stream, source)| streams[stream] == source)
@@ -211,24 +248,24 @@ impl Buffers {
             let (buffer, start) = streams[stream]?;
             gpu.point(
                 index,
-                Pointer { buffer: self.0[buffer].name?, offset: start + offset, layout: attribute.layout },
+                Pointer { buffer: self.table[buffer].name?, offset: start + offset, layout: attribute.layout },
             );
             gpu.gl.enable_vertex_attrib_array(index);
             if attribute.layout.per_instance {
                 gpu.gl.vertex_attrib_divisor(index, 1);
             }
         }
-        gpu.gl.bind_buffer(gl::ELEMENT_ARRAY_BUFFER, indices.and_then(|indices| self.0[indices].name));
+        gpu.gl.bind_buffer(gl::ELEMENT_ARRAY_BUFFER, indices.and_then(|indices| self.table[indices].name));
 
         let others: Vec<_> = inputs.streams[1..].iter().map(|&stream| (stream, streams[stream])).collect();
         for read in others.iter().filter_map(|other| Some(other.1?.0)).chain(indices) {
             // One entry for each slot, however often buffers come and go.
-            let keepers = &mut self.0[read].keepers;
+            let keepers = &mut self.table[read].keepers;
             if !keepers.iter().any(|known| known.slot() == keeper.slot()) {
                 keepers.push(keeper);
             }
         }
-        self.0[keeper].arrays.push(Array { name, inputs: inputs.id, indices, offset, others });
+        self.table[keeper].arrays.push(Array { name, inputs: inputs.id, indices, offset, others });
         Some(())
     }
 }

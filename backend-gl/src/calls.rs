@@ -165,6 +165,17 @@ safe_calls! { raw:
 }
 
 impl Gl {
+    /// The driver's answer to a question with one number, or the lesser edge of its largest viewport.
+    pub fn number(&self, name: u32) -> u32 {
+        if name != glow::MAX_VIEWPORT_DIMS {
+            return self.get_parameter_i32(name).max(0) as u32;
+        }
+        let mut edges = [0; 2];
+        // SAFETY: the answer is two numbers.
+        unsafe { self.raw.get_parameter_i32_slice(name, &mut edges) };
+        edges[0].min(edges[1]).max(0) as u32
+    }
+
     /// The buffer in `slot`, which is made on first use.
     #[inline]
     pub fn buffer_in(&self, slot: &mut Option<Buffer>) -> BackendResult<Buffer> {

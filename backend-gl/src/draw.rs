@@ -219,7 +219,7 @@ impl Replay<'_> {
             }
         }
         let buffer = self.gpu.gl.buffer_in(&mut self.gpu.feeds.gathered)?;
-        self.gpu.send_staging(buffer, gl::STREAM_DRAW);
+        self.gpu.send_staging(buffer, gl::STREAM_DRAW)?;
         for index in 0..per_vertex as u32 {
             let offset = 16 * index * list.len() as u32;
             self.gpu.set_pointer(index, Pointer { buffer, offset, layout: PointerLayout::floats(4, false) });

@@ -4,7 +4,7 @@ use crate::caps::Has;
 use crate::context::Driver;
 use glow as gl;
 use std::borrow::Cow;
-use tercet_renderer_core::{BackendKind, Format, FormatKind};
+use tercet_renderer_core::{BackendKind, Format, FormatKind, Workaround};
 
 pub(crate) const HALF_FLOAT_OES: u32 = 0x8D61;
 
@@ -45,7 +45,7 @@ impl Formats {
         Self(std::array::from_fn(|index| match Format::ALL[index] {
             format if format.is_compressed() => compressed(format, driver, has),
             format if has.v3() => Some(sized(format, driver, has)),
-            format => unsized_es2(format, driver),
+            format => unsized_es2(format, driver, has),
         }))
     }
 
@@ -53,8 +53,8 @@ impl Formats {
         self.0[format as usize]
     }
 
-    pub fn set(&mut self, storage: Storage) {
-        self.0[storage.format as usize] = Some(storage);
+    pub fn set(&mut self, format: Format, storage: Option<Storage>) {
+        self.0[format as usize] = storage;
     }
 
     pub fn packing(&self, format: Format) -> Packing {
@@ -201,11 +201,12 @@ fn sized(format: Format, driver: &Driver, has: &Has) -> Storage {
         storage.draw = driver.has("EXT_color_buffer_float") || half && driver.has("EXT_color_buffer_half_float");
         storage.blend = storage.draw && (half || driver.has("EXT_float_blend"));
     }
-    storage.multisample = storage.draw && !matches!(format.kind(), FormatKind::Uint | FormatKind::Sint);
+    let is_integer = matches!(format.kind(), FormatKind::Uint | FormatKind::Sint);
+    storage.multisample = storage.draw && !is_integer && !has.needs(Workaround::NoMultisampling);
     storage
 }
 
-fn unsized_es2(format: Format, driver: &Driver) -> Option<Storage> {
+fn unsized_es2(format: Format, driver: &Driver, has: &Has) -> Option<Storage> {
     let plain = |layout, number| Storage::new(format, layout, layout, number);
     let rgba8 = plain(gl::RGBA, gl::UNSIGNED_BYTE);
     let color = |number| match format.channels() {
@@ -214,13 +215,16 @@ fn unsized_es2(format: Format, driver: &Driver) -> Option<Storage> {
         2 if driver.has("EXT_texture_rg") => plain(gl::RG, number),
         _ => Storage { packing: Packing::Widened, ..plain(gl::RGBA, number) },
     };
-    let depth = |renderbuffer, layout, number| match driver.has_any(&["OES_depth_texture", "ANGLE_depth_texture"]) {
+    let depth_textures =
+        driver.has_any(&["OES_depth_texture", "ANGLE_depth_texture"]) && !has.needs(Workaround::NoDepthTextures);
+    let srgb = driver.has("EXT_sRGB") && !has.needs(Workaround::NoUnsizedSrgb);
+    let depth = |renderbuffer, layout, number| match depth_textures {
         true => plain(layout, number),
         false => Storage { internal: renderbuffer, sample: false, ..plain(layout, number) },
     };
     match format.kind() {
         FormatKind::Unorm => Some(color(gl::UNSIGNED_BYTE)),
-        FormatKind::Srgb if driver.has("EXT_sRGB") => Some(plain(gl::SRGB_ALPHA, gl::UNSIGNED_BYTE)),
+        FormatKind::Srgb if srgb => Some(plain(gl::SRGB_ALPHA, gl::UNSIGNED_BYTE)),
         FormatKind::Srgb => Some(Storage { packing: Packing::RawSrgb, blend: false, ..rgba8 }),
         FormatKind::Float if format.block_bytes() == 2 * format.channels() => {
             let (filter, draw) =

@@ -1,11 +1,12 @@
-//! Framebuffers, one for each set of attachments in use, and clearing them.
+//! Framebuffers, one for each set of attachments in use.
 
+use crate::format::Storage;
 use crate::gpu::{Gpu, named};
-use crate::image::{Object, Picture};
-use glow::{self as gl, HasContext};
+use crate::image::{Image, Object, Picture, Shape};
+use glow as gl;
 use rustc_hash::FxHashMap;
 use tercet_renderer_core::backend::{BackendError, BackendResult};
-use tercet_renderer_core::{FormatKind, MAX_COLOR_TARGETS};
+use tercet_renderer_core::{Format, MAX_COLOR_TARGETS, Workaround};
 
 /// Colours, then depth.
 pub(crate) type Attachments<'a> = [Option<Picture<'a>>; MAX_COLOR_TARGETS + 1];
@@ -14,7 +15,11 @@ pub(crate) const DEPTH: usize = MAX_COLOR_TARGETS;
 type Key = [Option<(Object, u32, u32)>; MAX_COLOR_TARGETS + 1];
 
 #[derive(Default)]
-pub(crate) struct Framebuffers(FxHashMap<Key, glow::Framebuffer>);
+pub(crate) struct Framebuffers {
+    known: FxHashMap<Key, glow::Framebuffer>,
+    /// Colour targets that nobody reads, one of each size, for a driver that takes no depth alone.
+    placeholders: Vec<Image>,
+}
 
 impl Gpu {
     /// Whether a framebuffer can hold the picture's level. ES 2 has only level 0.
@@ -30,10 +35,36 @@ impl Gpu {
     }
 
     pub fn attach(&mut self, attachments: &Attachments) -> BackendResult<glow::Framebuffer> {
+        match attachments {
+            [None, .., Some(depth)] if self.has.needs(Workaround::ColorWithDepth) => {
+                self.attach_with_placeholder(*depth)
+            }
+            _ => self.attach_exactly(attachments),
+        }
+    }
+
+    fn attach_with_placeholder(&mut self, depth: Picture) -> BackendResult<glow::Framebuffer> {
+        let size = depth.image.extent.map(|edge| (edge >> depth.level).max(1));
+        let shape = Shape { samples: depth.image.shape.samples, ..Shape::flat(size) };
+        let placeholder = match self.framebuffers.placeholders.iter().position(|image| image.shape == shape) {
+            Some(position) => self.framebuffers.placeholders.swap_remove(position),
+            None => {
+                let internal = if self.has.v3() { gl::RGBA8 } else { gl::RGBA };
+                self.create_image(Storage::new(Format::Rgba8Unorm, internal, gl::RGBA, gl::UNSIGNED_BYTE), shape)?
+            }
+        };
+        let mut attachments = Attachments::default();
+        (attachments[0], attachments[DEPTH]) = (Some(placeholder.whole()), Some(depth));
+        let framebuffer = self.attach_exactly(&attachments);
+        self.framebuffers.placeholders.push(placeholder);
+        framebuffer
+    }
+
+    fn attach_exactly(&mut self, attachments: &Attachments) -> BackendResult<glow::Framebuffer> {
         attachments.iter().flatten().for_each(|picture| self.reveal(picture));
         let key =
             attachments.map(|picture| picture.map(|picture| (picture.image.object, picture.level, picture.layer)));
-        if let Some(&framebuffer) = self.framebuffers.0.get(&key) {
+        if let Some(&framebuffer) = self.framebuffers.known.get(&key) {
             self.bind_framebuffer(Some(framebuffer));
             return Ok(framebuffer);
         }
@@ -44,7 +75,7 @@ impl Gpu {
         let points: Vec<u32> = (gl::COLOR_ATTACHMENT0..).take(colors.clone().count()).collect();
         colors.zip(&points).for_each(|(picture, &point)| self.attach_at(point, picture));
         if let Some(depth) = &attachments[DEPTH] {
-            match (depth.image.storage.format.has_stencil(), self.has.v3() || crate::WEB) {
+            match (depth.image.storage.layout == gl::DEPTH_STENCIL, self.has.v3() || crate::WEB) {
                 (true, true) => self.attach_at(gl::DEPTH_STENCIL_ATTACHMENT, depth),
                 (true, false) => [gl::DEPTH_ATTACHMENT, gl::STENCIL_ATTACHMENT]
                     .into_iter()
@@ -68,7 +99,7 @@ impl Gpu {
                 "the driver cannot draw to {formats:?} together (status {status:#x}); use other formats"
             )));
         }
-        self.framebuffers.0.insert(key, framebuffer);
+        self.framebuffers.known.insert(key, framebuffer);
         Ok(framebuffer)
     }
 
@@ -89,35 +120,17 @@ impl Gpu {
 
     pub fn forget_attachments(&mut self, object: Object) {
         let holds = |key: &Key, _: &mut _| key.iter().flatten().any(|attachment| attachment.0 == object);
-        let gone: Vec<_> = self.framebuffers.0.extract_if(holds).collect();
+        let gone: Vec<_> = self.framebuffers.known.extract_if(holds).collect();
         gone.into_iter().for_each(|(_, framebuffer)| self.delete_framebuffer(framebuffer));
-    }
 
-    /// Clears one colour attachment of the bound framebuffer, in the open area. ES 2 clears them all.
-    pub fn clear_color(&self, index: usize, picture: &Picture, color: [f32; 4]) {
-        let storage = &picture.image.storage;
-        let color = storage.clear_value(color);
-        if !self.has.v3() {
-            self.gl.clear_color(color[0], color[1], color[2], color[3]);
-            return self.gl.clear(gl::COLOR_BUFFER_BIT);
-        }
-        let (raw, index) = (&self.gl.raw, index as u32);
-        // SAFETY: GL reads four numbers.
-        unsafe {
-            match storage.format.kind() {
-                FormatKind::Uint => raw.clear_buffer_u32_slice(gl::COLOR, index, &color.map(|value| value as u32)),
-                FormatKind::Sint => raw.clear_buffer_i32_slice(gl::COLOR, index, &color.map(|value| value as i32)),
-                _ => raw.clear_buffer_f32_slice(gl::COLOR, index, &color),
-            }
-        }
-    }
-
-    pub fn clear_depth(&self, depth: Option<f32>, stencil: Option<u8>) {
-        depth.inspect(|&depth| self.gl.clear_depth(depth.into()));
-        stencil.inspect(|&stencil| self.gl.clear_stencil(stencil.into()));
-        let mask = depth.map_or(0, |_| gl::DEPTH_BUFFER_BIT) | stencil.map_or(0, |_| gl::STENCIL_BUFFER_BIT);
-        if mask != 0 {
-            self.gl.clear(mask);
+        let Framebuffers { known, placeholders } = &mut self.framebuffers;
+        let is_unused = |image: &Image| known.keys().all(|key| key[0].is_none_or(|color| color.0 != image.object));
+        if !crate::WEB
+            && let Some(position) = placeholders.iter().position(is_unused)
+        {
+            let placeholder = placeholders.swap_remove(position);
+            // That comes back here for the next one.
+            self.delete_image(placeholder);
         }
     }
 

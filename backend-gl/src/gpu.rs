@@ -11,6 +11,7 @@ use crate::format::Formats;
 use crate::framebuffer::Framebuffers;
 use crate::image::Image;
 use crate::indices::Rewrites;
+use crate::precision::Inexact;
 use crate::raster::Fixed;
 use crate::state::Bound;
 use crate::transfer::Scratch;
@@ -24,6 +25,7 @@ pub(crate) struct Gpu {
     pub gl: Gl,
     pub has: Has,
     pub formats: Formats,
+    pub inexact: Inexact,
     pub bound: Bound,
     pub fixed: Fixed,
     pub framebuffers: Framebuffers,
@@ -52,11 +54,12 @@ pub(crate) fn named<T>(created: Result<T, String>) -> BackendResult<T> {
 }
 
 impl Gpu {
-    pub fn new(gl: Gl, has: Has, formats: Formats, cache: Option<ProgramCache>) -> Self {
+    pub fn new(gl: Gl, has: Has, formats: Formats) -> Self {
         Self {
             gl,
             has,
             formats,
+            inexact: Inexact::default(),
             bound: Bound::default(),
             fixed: Fixed::default(),
             framebuffers: Framebuffers::default(),
@@ -65,7 +68,7 @@ impl Gpu {
             rewrites: Rewrites::default(),
             feeds: Feeds::default(),
             ruler: None,
-            cache,
+            cache: None,
             known_inputs: Vec::new(),
             recorded_uniforms: None,
             staging: Vec::new(),
@@ -83,9 +86,10 @@ impl Gpu {
     }
 
     /// Makes `staging` the contents of a vertex buffer.
-    pub fn send_staging(&mut self, buffer: glow::Buffer, usage: u32) {
+    pub fn send_staging(&mut self, buffer: glow::Buffer, usage: u32) -> BackendResult {
         self.bind_buffer(glow::ARRAY_BUFFER, buffer);
         self.gl.buffer_data_u8_slice(glow::ARRAY_BUFFER, bytemuck::cast_slice(&self.staging), usage);
+        self.check_natively()
     }
 
     pub fn start_validation(&mut self) {
@@ -104,20 +108,29 @@ impl Gpu {
         }
     }
 
-    /// Collects GL's errors. This can wait for a driver's own thread, so frames do it only with validation.
+    /// Fails if GL has an error: some call was then ignored, and what is drawn next would be wrong.
     pub fn check(&mut self) -> BackendResult {
         let mut result = Ok(());
         // There is one flag for each kind of error.
         for _ in 0..8 {
-            match self.gl.get_error() {
+            let name = match self.gl.get_error() {
                 glow::NO_ERROR => break,
                 glow::CONTEXT_LOST | CONTEXT_LOST_WEBGL => return Err(BackendError::DeviceLost),
-                glow::OUT_OF_MEMORY => result = Err(BackendError::OutOfMemory),
-                error => match &mut self.messages {
-                    Some(messages) => messages.push(format!("GL error {error:#06x}")),
-                    None => log::error!("GL error {error:#06x}"),
-                },
+                glow::OUT_OF_MEMORY => {
+                    result = Err(BackendError::OutOfMemory);
+                    continue;
+                }
+                glow::INVALID_ENUM => "GL_INVALID_ENUM",
+                glow::INVALID_VALUE => "GL_INVALID_VALUE",
+                glow::INVALID_OPERATION => "GL_INVALID_OPERATION",
+                glow::INVALID_FRAMEBUFFER_OPERATION => "GL_INVALID_FRAMEBUFFER_OPERATION",
+                _ => "an unknown error",
+            };
+            let message = format!("the driver refused a call with {name}");
+            if let Some(messages) = &mut self.messages {
+                messages.push(message.clone());
             }
+            result = result.and(Err(BackendError::Driver(message)));
         }
         if let Some(messages) = self.messages.as_mut().filter(|_| self.has.debug())
             && self.gl.get_parameter_i32(glow::DEBUG_LOGGED_MESSAGES) > 0
@@ -125,6 +138,13 @@ impl Gpu {
             messages.extend(self.gl.get_debug_message_log(16).iter().map(|entry| format!("{entry:?}")));
         }
         result
+    }
+
+    /// The check for calls that a frame makes. In a browser it would wait for another process each time, so there an
+    /// error fails the next call that creates or reads something. WebGL reads no buffer out of bounds meanwhile.
+    #[inline]
+    pub fn check_natively(&mut self) -> BackendResult {
+        if crate::WEB && self.messages.is_none() { Ok(()) } else { self.check() }
     }
 
     /// Names an object for tools such as RenderDoc.

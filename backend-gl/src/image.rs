@@ -5,9 +5,12 @@ use crate::gpu::{Gpu, named};
 use glow::{self as gl, CompressedPixelUnpackData, HasContext, PixelUnpackData};
 use std::cell::Cell;
 use tercet_renderer_core::backend::{BackendError, BackendResult};
-use tercet_renderer_core::{Rect, TextureDesc};
+use tercet_renderer_core::{Rect, TextureDesc, Workaround};
 use tercet_shader_types::Dimension;
 use tercet_shader_types::glsl::Sheet;
+
+/// The most bytes in one upload under [`Workaround::UploadInChunks`].
+const CHUNK_BYTES: usize = 120 * 1024 - 1;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Object {
@@ -187,7 +190,7 @@ impl Gpu {
         let cell = [sheet.cell()[0] * storage.spread(), sheet.cell()[1]];
         let limit = self.has.texture_size;
         sheet.columns = layers.div_ceil((limit / cell[1]).max(1));
-        let extent = [cell[0].saturating_mul(sheet.columns), cell[1] * layers.div_ceil(sheet.columns)];
+        let extent = [cell[0].saturating_mul(sheet.columns), cell[1].saturating_mul(layers.div_ceil(sheet.columns))];
         if extent.iter().any(|&edge| edge > limit) {
             return Err(BackendError::Unsupported(format!(
                 "ES 2 must keep this texture's levels, layers and integer channels side by side, which takes {} by {} \
@@ -298,6 +301,19 @@ impl Gpu {
 
     /// Fills the picture with packed texels of its format.
     pub fn upload(&mut self, to: Picture, texels: &[u8]) {
+        if !self.has.needs(Workaround::UploadInChunks) {
+            return self.upload_at_once(to, texels);
+        }
+        let (format, [width, height]) = (to.image.storage.format, to.size());
+        let row_size = format.byte_size([width, format.block_edge(), 1]) as usize;
+        let rows = (CHUNK_BYTES / row_size).max(1);
+        let band = rows as u32 * format.block_edge();
+        for (top, chunk) in (0..height).step_by(band as usize).zip(texels.chunks(rows * row_size)) {
+            self.upload_at_once(to.part([0, top], [width, band.min(height - top)]), chunk);
+        }
+    }
+
+    fn upload_at_once(&mut self, to: Picture, texels: &[u8]) {
         let storage = &to.image.storage;
         assert_eq!(texels.len() as u64, storage.format.byte_size([to.rect.width, to.rect.height, 1]));
         self.reveal(&to);

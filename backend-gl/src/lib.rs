@@ -9,6 +9,7 @@ mod buffer;
 mod cache;
 mod calls;
 mod caps;
+mod clear;
 mod context;
 mod convert;
 mod draw;
@@ -21,6 +22,7 @@ mod indices;
 mod link;
 mod open;
 mod pipeline;
+mod precision;
 mod program;
 mod raster;
 mod readback;
@@ -32,6 +34,7 @@ mod targets;
 mod texture;
 mod timer;
 mod transfer;
+mod trials;
 mod uniforms;
 mod units;
 mod window;
@@ -87,13 +90,15 @@ struct GlBackend {
 impl GlBackend {
     /// Does `work` with the context current. A lost context stays lost.
     fn enter<T>(&mut self, work: impl FnOnce(&mut Self) -> BackendResult<T>) -> BackendResult<T> {
-        let result = if self.lost { Err(BackendError::DeviceLost) } else { self.context.enter() };
-        let is_current = result.is_ok();
-        let result = result.and_then(|()| work(self));
-        // Whatever else fails on a lost context is a consequence.
-        let is_loss = |error: &BackendError| *error == BackendError::DeviceLost || is_current && self.gpu.gl.is_lost();
-        self.lost = result.as_ref().is_err_and(is_loss);
-        if self.lost { Err(BackendError::DeviceLost) } else { result }
+        let entered = if self.lost { Err(BackendError::DeviceLost) } else { self.context.enter() };
+        let result = entered.and_then(|_entered| {
+            let result = work(self);
+            self.gpu.prepare_for_context_switch();
+            // Whatever else fails on a lost context is a consequence.
+            if result.is_err() && self.gpu.gl.is_lost() { Err(BackendError::DeviceLost) } else { result }
+        });
+        self.lost = matches!(result, Err(BackendError::DeviceLost));
+        result
     }
 
     fn meets(&mut self, fault: Fault) -> bool {
@@ -134,10 +139,7 @@ impl Backend for GlBackend {
     }
 
     fn write_buffer(&mut self, buffer: Buffer, offset: u64, bytes: &[u8]) -> BackendResult {
-        self.enter(|this| {
-            this.objects.buffers[buffer].write(&mut this.gpu, offset as usize, bytes);
-            Ok(())
-        })
+        self.enter(|this| this.objects.buffers.write(&mut this.gpu, buffer, offset as usize, bytes))
     }
 
     fn create_texture(&mut self, texture: Texture, desc: &TextureDesc) -> BackendResult {
@@ -150,13 +152,15 @@ impl Backend for GlBackend {
     fn write_texture(&mut self, to: TexelBox, bytes: &[u8]) -> BackendResult {
         self.enter(|this| {
             this.objects.textures[to.texture].write(&mut this.gpu, to, bytes);
-            Ok(())
+            this.gpu.check_natively()
         })
     }
 
     fn create_sampler(&mut self, sampler: Sampler, desc: &SamplerDesc) -> BackendResult {
         self.enter(|this| {
-            this.objects.samplers.insert(sampler, sampler::Sampler::new(&this.gpu, desc)?);
+            let created = sampler::Sampler::new(&this.gpu, desc)?;
+            this.gpu.check_natively().inspect_err(|_| created.delete(&mut this.gpu))?;
+            this.objects.samplers.insert(sampler, created);
             Ok(())
         })
     }
@@ -211,15 +215,14 @@ impl Backend for GlBackend {
     }
 
     fn destroy(&mut self, handle: AnyHandle) {
-        if let AnyHandle::Window(window) = handle {
-            // Even a lost context must let go, so that another can take the window.
-            let _ = self.context.leave_surface();
-            self.windows.remove(window);
-        }
         let _ = self.enter(|this| {
             this.delete(handle);
             Ok(())
         });
+        // Even a lost context must let go, so that another can take the window.
+        if let AnyHandle::Window(window) = handle {
+            self.windows.remove(window);
+        }
     }
 
     fn submit(&mut self, recorded: Recorded<'_>) -> BackendResult {
@@ -242,7 +245,7 @@ impl Backend for GlBackend {
     fn finish(&mut self) -> BackendResult {
         self.enter(|this| {
             this.gpu.gl.finish();
-            this.gpu.check()
+            if this.gpu.gl.is_lost() { Err(BackendError::DeviceLost) } else { this.gpu.check() }
         })
     }
 
@@ -256,7 +259,9 @@ impl Backend for GlBackend {
     }
 
     fn take_messages(&mut self) -> Vec<String> {
-        let _ = self.enter(|this| this.gpu.check());
+        if self.gpu.messages.is_some() {
+            let _ = self.enter(|this| this.gpu.check());
+        }
         self.gpu.messages.as_mut().map(std::mem::take).unwrap_or_default()
     }
 
@@ -264,15 +269,6 @@ impl Backend for GlBackend {
         let possible = matches!(fault, Fault::SurfaceLost | Fault::OutOfMemory | Fault::DeviceLost);
         self.fault = possible.then_some(fault);
         possible
-    }
-}
-
-impl Drop for GlBackend {
-    fn drop(&mut self) {
-        // A surface that is current would outlive its window.
-        if self.windows.values_mut().next().is_some() {
-            let _ = self.context.leave_surface();
-        }
     }
 }
 

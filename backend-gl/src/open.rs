@@ -5,12 +5,11 @@ use crate::cache::ProgramCache;
 use crate::calls::Gl;
 use crate::caps::{self, Has};
 use crate::context::{self, Context, Driver};
-use crate::format::{Formats, Storage};
+use crate::format::Formats;
 use crate::gpu::{Gpu, named};
-use crate::image::Shape;
 use glow as gl;
-use tercet_renderer_core::backend::{Backend, BackendError, BackendResult, OpenOptions};
-use tercet_renderer_core::{Adapter, AdapterKind, BackendKind, Format};
+use tercet_renderer_core::backend::{Backend, BackendError, BackendResult, OpenOptions, Workarounds};
+use tercet_renderer_core::{Adapter, AdapterKind, BackendKind};
 
 struct Candidate {
     adapter: Adapter,
@@ -22,7 +21,8 @@ struct Candidate {
 fn candidates(kind: BackendKind, options: &OpenOptions) -> impl Iterator<Item = BackendResult<Candidate>> {
     context::candidates(kind, options).map(move |context| {
         let context = context?;
-        let (raw, extras, driver) = context.load(kind, options.no_extensions)?;
+        let _entered = context.enter()?;
+        let (raw, extras, driver) = context.load(kind, options)?;
         Ok(Candidate { adapter: caps::adapter(kind, &driver), gl: Gl { raw, extras }, driver, context })
     })
 }
@@ -34,29 +34,63 @@ pub fn adapters(kind: BackendKind) -> Vec<Adapter> {
     adapters
 }
 
-/// Opens `gles2`, `gles3` or `gl3`.
+/// Opens `gles2`, `gles3` or `gl3`, on the fastest GPU that can run it.
 pub fn open(kind: BackendKind, options: &OpenOptions) -> BackendResult<Box<dyn Backend>> {
-    let Candidate { gl, driver, context, .. } = choose(kind, options)?;
-    context.enter()?;
-    let has = Has::new(kind, &gl, &driver);
-    require_highp(has.fragment_bits, &driver.renderer)?;
+    let wanted = options.adapter.as_deref().unwrap_or_default();
+    let (mut slower, mut misnamed, mut failures) = (Vec::<Candidate>::new(), Vec::new(), Vec::new());
+    for candidate in candidates(kind, options) {
+        match candidate {
+            Err(error) => failures.push(error),
+            Ok(found) if !found.adapter.name.to_ascii_lowercase().contains(&wanted.to_ascii_lowercase()) => {
+                misnamed.push(format!("`{}`", found.adapter.name));
+            }
+            // None is faster, so the other drivers need not start.
+            Ok(found) if found.adapter.kind == AdapterKind::Discrete => match start(found, options) {
+                Err(refusal) => failures.insert(0, refusal),
+                backend => return backend,
+            },
+            Ok(found) => slower.insert(slower.partition_point(|it| it.adapter.kind <= found.adapter.kind), found),
+        }
+    }
+    if slower.is_empty() && !misnamed.is_empty() {
+        let why = format!("no adapter that works is named like `{wanted}`; there is {}", misnamed.join(", "));
+        return Err(BackendError::Unsupported(why));
+    }
+    for found in slower {
+        match start(found, options) {
+            Err(refusal) => failures.insert(0, refusal),
+            backend => return backend,
+        }
+    }
+    Err(failures.into_iter().next().unwrap_or_else(|| BackendError::Driver("no GL driver is installed".into())))
+}
 
+fn start(candidate: Candidate, options: &OpenOptions) -> BackendResult<Box<dyn Backend>> {
+    let Candidate { adapter, gl, driver, context } = candidate;
+    let _entered = context.enter()?;
+    let workarounds = Workarounds::new(&adapter, &options.overrides);
+    let has = Has::new(adapter.backend, &driver, &|name| gl.number(name), workarounds)?;
     let cache = options
         .cache
         .as_deref()
         .filter(|_| !crate::WEB && has.program_binaries)
         .map(|folder| ProgramCache::new(folder, &driver));
-    let mut gpu = Gpu::new(gl, has, Formats::new(&driver, &has), cache);
+    let mut gpu = Gpu::new(gl, has, Formats::new(&driver, &has));
     if crate::WEB {
         reset(&gpu);
     }
     set_defaults(&mut gpu)?;
-    try_targets(&mut gpu)?;
+    if !has.v3() {
+        gpu.measure_arithmetic(&driver.renderer, &options.overrides)?;
+    }
+    gpu.try_targets(&options.overrides)?;
+    gpu.cache = cache;
     if options.validation {
         gpu.start_validation();
     }
+    gpu.prepare_for_context_switch();
     Ok(Box::new(GlBackend {
-        caps: caps::caps(&gpu.gl, &driver, &has, &gpu.formats),
+        caps: caps::caps(&driver, &|name| gpu.gl.number(name), &gpu.has, &gpu.formats),
         gpu,
         objects: Default::default(),
         in_flight: Default::default(),
@@ -67,38 +101,6 @@ pub fn open(kind: BackendKind, options: &OpenOptions) -> BackendResult<Box<dyn B
         lost: false,
         context,
     }))
-}
-
-/// ES 2 lets `highp` be absent, or as coarse as 16 bits. Floats and the integers kept in them would then differ.
-fn require_highp(fragment_bits: i32, renderer: &str) -> BackendResult {
-    if fragment_bits >= f32::MANTISSA_DIGITS as i32 - 1 {
-        return Ok(());
-    }
-    Err(BackendError::Unsupported(format!(
-        "{renderer} has no 32-bit `highp` in fragment shaders, which WGSL's `f32` needs"
-    )))
-}
-
-fn choose(kind: BackendKind, options: &OpenOptions) -> BackendResult<Candidate> {
-    let wanted = options.adapter.as_deref().unwrap_or_default();
-    let (mut best, mut others, mut failure) = (None::<Candidate>, Vec::new(), None);
-    for candidate in candidates(kind, options) {
-        match candidate {
-            Err(error) => failure = failure.or(Some(error)),
-            Ok(found) if !found.adapter.name.to_ascii_lowercase().contains(&wanted.to_ascii_lowercase()) => {
-                others.push(format!("`{}`", found.adapter.name));
-            }
-            Ok(found) if found.adapter.kind == AdapterKind::Discrete => return Ok(found),
-            Ok(found) => best = best.filter(|best| best.adapter.kind <= found.adapter.kind).or(Some(found)),
-        }
-    }
-    best.ok_or_else(|| match failure {
-        _ if !others.is_empty() => {
-            BackendError::Unsupported(format!("no adapter is named like `{wanted}`; there is {}", others.join(", ")))
-        }
-        Some(failure) => failure,
-        None => BackendError::Driver("no GL driver is installed".into()),
-    })
 }
 
 /// A canvas keeps its context for good, so an earlier device may have left its state there.
@@ -123,14 +125,14 @@ fn reset(Gpu { gl: api, has, .. }: &Gpu) {
     if has.vertex_arrays {
         api.bind_vertex_array(None);
     }
-    for index in 0..caps::number(api, gl::MAX_VERTEX_ATTRIBS) {
+    for index in 0..api.number(gl::MAX_VERTEX_ATTRIBS) {
         api.disable_vertex_attrib_array(index);
         if has.instancing {
             api.vertex_attrib_divisor(index, 0);
         }
     }
     if has.v3() {
-        (0..caps::number(api, gl::MAX_COMBINED_TEXTURE_IMAGE_UNITS)).for_each(|unit| api.bind_sampler(unit, None));
+        (0..api.number(gl::MAX_COMBINED_TEXTURE_IMAGE_UNITS)).for_each(|unit| api.bind_sampler(unit, None));
     }
 }
 
@@ -154,44 +156,4 @@ fn set_defaults(gpu: &mut Gpu) -> BackendResult {
         _ => {}
     }
     Ok(())
-}
-
-/// Drivers may refuse to draw to a format whatever they advertise, so `Caps` lists only those that have worked.
-fn try_targets(gpu: &mut Gpu) -> BackendResult {
-    gpu.messages = Some(Vec::new());
-    for &format in Format::ALL {
-        let Some(mut storage) = gpu.formats.get(format) else { continue };
-        storage.draw = storage.draw && can_draw(gpu, &mut storage, 1)?;
-        storage.blend &= storage.draw;
-        storage.multisample = storage.multisample && storage.draw && can_draw(gpu, &mut storage, 4)?;
-        gpu.formats.set(storage);
-    }
-    gpu.messages = None;
-    Ok(())
-}
-
-fn can_draw(gpu: &mut Gpu, storage: &mut Storage, samples: u32) -> BackendResult<bool> {
-    let image = gpu.create_image(*storage, Shape { samples, ..Shape::flat([4, 4]) })?;
-    let complete = gpu.attach_one(image.whole()).is_ok();
-    if complete && storage.format == Format::Depth16 && gpu.has.kind != BackendKind::Gl3 {
-        const DEPTH_BITS: u32 = 0x0D56;
-        storage.depth_steps = (1u32 << (caps::number(&gpu.gl, DEPTH_BITS).clamp(16, 24) - 16)) as f32;
-    }
-    gpu.delete_image(image);
-    gpu.check()?;
-    Ok(gpu.messages.replace(Vec::new()).is_some_and(|errors| errors.is_empty()) && complete)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::require_highp;
-
-    #[test]
-    fn a_gpu_without_full_highp_is_refused_by_name() {
-        for bits in [0, 16] {
-            let refusal = require_highp(bits, "Mali-400").unwrap_err().to_string();
-            assert!(refusal.contains("Mali-400 has no 32-bit `highp`"), "{refusal}");
-        }
-        assert_eq!(require_highp(23, "Mali-T720"), Ok(()));
-    }
 }

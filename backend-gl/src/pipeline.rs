@@ -8,12 +8,11 @@ use crate::group::Place;
 use crate::link::Linking;
 use crate::program::{Program, Recipe, Stage};
 use crate::raster::{Output, Raster};
-use crate::state::MAX_UNITS;
 use crate::units::Unit;
 use std::cell::{OnceCell, RefCell};
 use tercet_renderer_core::backend::{BackendError, BackendResult, Layout, LayoutEntry, PipelineInfo, Table, sort_few};
 use tercet_renderer_core::{ColorTarget, MAX_GROUPS, Topology};
-use tercet_shader_types::glsl::LookupKind;
+use tercet_shader_types::glsl::{LookupKind, RULER};
 
 pub(crate) struct Pipeline {
     pub raster: Raster,
@@ -61,9 +60,8 @@ impl Pipeline {
         let mut numbered: Vec<_> = numbered.collect();
         sort_few(&mut numbered, |a, b| a.0 < b.0);
         let units: Vec<_> = numbered.into_iter().map(|(_, unit)| unit).collect();
-        if units.len() > MAX_UNITS - usize::from(!has.derivatives) {
-            return Err(BackendError::Unsupported(format!("its stages read {} textures; bind fewer", units.len())));
-        }
+        check_units(gpu, read_units(&units), 0)?;
+        recipe.stages.iter().try_for_each(|stage| gpu.inexact.check(&stage.source))?;
         let mut blocks: [Vec<Block>; MAX_GROUPS] = Default::default();
         let mut points = 0..;
         for stage in &recipe.stages {
@@ -110,7 +108,14 @@ impl Pipeline {
         let linking =
             variant.linking.take().map_or_else(|| self.recipe.start(gpu, &self.inputs, variant.sheets), Ok)?;
         let name = gpu.finish_link(linking)?;
-        Ok(Program::new(gpu, self, name))
+        let has_ruler = gpu.gl.get_uniform_location(name, RULER).is_some();
+        let program = check_units(gpu, self.ruler_unit(), has_ruler.into()).map(|()| Program::new(gpu, self, name));
+        program.and_then(|program| gpu.check_natively().map(|()| program)).inspect_err(|_| gpu.delete_program(name))
+    }
+
+    /// The first unit that it does not read a texture from.
+    pub fn ruler_unit(&self) -> usize {
+        read_units(&self.units)
     }
 
     /// Whether [`linked`](Self::linked) would wait for the driver's threads.
@@ -135,6 +140,23 @@ impl Pipeline {
             }
         }
     }
+}
+
+/// How many of them are bound. Those that only give a size come last.
+fn read_units(units: &[Unit]) -> usize {
+    units.iter().filter(|unit| unit.kind != LookupKind::Size).count()
+}
+
+/// The core checks each stage by itself, but GL also has a limit for both together.
+fn check_units(gpu: &Gpu, textures: usize, rulers: usize) -> BackendResult {
+    if textures + rulers <= gpu.has.units as usize {
+        return Ok(());
+    }
+    let ruler = if rulers > 0 { ", and one more to find their levels without derivatives," } else { "" };
+    Err(BackendError::Unsupported(format!(
+        "its two stages need {textures} texture units{ruler} where the device has {} in all; read fewer textures",
+        gpu.has.units
+    )))
 }
 
 fn units(stage: &Stage, texture_lod: bool) -> impl Iterator<Item = Unit> {

@@ -13,8 +13,8 @@ use std::fmt::Write;
 use tercet_renderer_core::backend::{
     BackendError, BackendResult, Layout, LayoutEntry, PipelineInfo, StageInfo, Table, sort_few,
 };
-use tercet_renderer_core::{Label, MAX_GROUPS};
-use tercet_shader_types::glsl::{DERIVATIVES, Glsl, HiddenValue, RULER, RowSource, SHEETS, TEXTURE_LOD};
+use tercet_renderer_core::{Label, MAX_GROUPS, Workaround};
+use tercet_shader_types::glsl::{DERIVATIVES, Glsl, HiddenValue, LookupKind, RULER, RowSource, SHEETS, TEXTURE_LOD};
 use tercet_shader_types::{BindingKind, Target};
 
 /// What it takes to link any of a pipeline's programs.
@@ -28,7 +28,7 @@ pub(crate) struct Recipe {
 }
 
 pub(crate) struct Stage {
-    source: String,
+    pub source: String,
     pub glsl: Glsl,
     pub is_fragment: bool,
     /// For each of the material's bindings that the layout has, its place and any uniform's size.
@@ -83,7 +83,12 @@ impl Recipe {
             *source = self.source(gpu, stage, sheets);
         }
         if self.stages.len() == 1 {
-            sources[1] = format!("{}\nvoid main() {{}}\n", split_version(&sources[0]).0);
+            let body = match (gpu.has.needs(Workaround::AlwaysWriteColor), gpu.has.v3()) {
+                (false, _) => "void main() {}",
+                (true, false) => "void main() { gl_FragColor = vec4(0.0); }",
+                (true, true) => "out highp vec4 color;\nvoid main() { color = vec4(0.0); }",
+            };
+            sources[1] = format!("{}\n{body}\n", split_version(&sources[0]).0);
         }
         gpu.start_link([&sources[0], &sources[1]], &inputs.names)
     }
@@ -127,13 +132,15 @@ impl Recipe {
     }
 }
 
-/// Goes by group and binding, so that a group which many pipelines share stays on the same units.
+/// Goes by group and binding, so that a group which many pipelines share stays on the same units. Textures that
+/// only give their size are never bound, and come last.
 fn number_units(stages: &mut [Stage]) {
     let mut all = Vec::new();
     for (position, stage) in stages.iter().enumerate() {
         let place = |binding| stage.binding(binding).0;
         let keys = stage.glsl.units.iter().map(|unit| (place(unit.texture), unit.sampler.map(place)));
-        all.extend(keys.enumerate().map(|(index, key)| (key, position, index)));
+        let is_unbound = |index: usize| stage.glsl.lookups.get(index).is_some_and(|it| it.kind == LookupKind::Size);
+        all.extend(keys.enumerate().map(|(index, key)| ((is_unbound(index), key), position, index)));
     }
     sort_few(&mut all, |a, b| a < b);
     for ((_, stage, index), unit) in all.into_iter().zip(0..) {
@@ -165,7 +172,7 @@ impl Program {
         let api = &gpu.gl;
         gpu.label(glow::PROGRAM, name, &pipeline.recipe.label);
         let ruler = api.get_uniform_location(name, RULER);
-        api.uniform_1_i32(ruler.as_ref(), pipeline.units.len() as i32);
+        api.uniform_1_i32(ruler.as_ref(), pipeline.ruler_unit() as i32);
         let mut program = Self {
             name,
             immediates: Vec::new(),

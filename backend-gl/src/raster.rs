@@ -157,6 +157,10 @@ impl Gpu {
         if self.fixed.viewport.replace(rect) != Some(rect) {
             self.gl.viewport(rect.x as i32, rect.y as i32, rect.width as i32, rect.height as i32);
         }
+        self.set_depth_range(depth);
+    }
+
+    pub fn set_depth_range(&mut self, depth: [f32; 2]) {
         if std::mem::replace(&mut self.fixed.depth_range, depth) != depth {
             self.gl.depth_range(depth[0].into(), depth[1].into());
         }
@@ -168,6 +172,11 @@ impl Gpu {
         if self.fixed.scissor.replace(rect) != Some(rect) {
             self.gl.scissor(rect.x as i32, rect.y as i32, rect.width as i32, rect.height as i32);
         }
+    }
+
+    /// Has the next scissor sent to the driver, even if it is the same.
+    pub fn forget_scissor(&mut self) {
+        self.fixed.scissor = None;
     }
 
     /// Lets the next clear, blit or draw reach all of `rect` and nothing else.

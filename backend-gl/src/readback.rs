@@ -56,6 +56,7 @@ impl Readback {
                 let size = i32::try_from(*size).map_err(|_| BackendError::OutOfMemory)?;
                 gpu.gl.bind_buffer(gl::PIXEL_PACK_BUFFER, Some(*buffer));
                 gpu.gl.buffer_data_size(gl::PIXEL_PACK_BUFFER, size, gl::STREAM_READ);
+                gpu.check_natively()?;
                 for (picture, offset) in pictures.zip((0..).step_by(self.layer_size)) {
                     // SAFETY: a buffer is bound, and GL checks its size.
                     unsafe { read(gpu, picture, PixelPackData::BufferOffset(offset)) }?;
@@ -123,8 +124,8 @@ fn read_halves(gpu: &mut Gpu, picture: Picture) -> BackendResult<Option<Vec<u8>>
         return Ok(None);
     }
     gpu.attach_one(picture)?;
-    let [layout, number] = [gl::IMPLEMENTATION_COLOR_READ_FORMAT, gl::IMPLEMENTATION_COLOR_READ_TYPE]
-        .map(|name| crate::caps::number(&gpu.gl, name));
+    let [layout, number] =
+        [gl::IMPLEMENTATION_COLOR_READ_FORMAT, gl::IMPLEMENTATION_COLOR_READ_TYPE].map(|name| gpu.gl.number(name));
     let channels = match (layout, matches!(number, gl::HALF_FLOAT | HALF_FLOAT_OES)) {
         (gl::RED, true) => 1,
         (gl::RG, true) => 2,

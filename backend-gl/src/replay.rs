@@ -64,6 +64,7 @@ pub(crate) fn replay(
         let buffer = gpu.gl.buffer_in(&mut gpu.recorded_uniforms)?;
         gpu.gl.bind_buffer(gl::UNIFORM_BUFFER, Some(buffer));
         gpu.gl.buffer_data_u8_slice(gl::UNIFORM_BUFFER, &pass.uniforms, gl::STREAM_DRAW);
+        gpu.check_natively()?;
     }
     let whole = Rect::new(0, 0, targets.size[0], targets.size[1]);
     gpu.set_viewport(whole.into());

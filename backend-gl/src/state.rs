@@ -4,7 +4,7 @@
 
 use crate::gpu::Gpu;
 use glow::{Buffer, Framebuffer, HasContext, Program, Sampler, Texture, VertexArray};
-use tercet_renderer_core::{BackendKind, IndexFormat};
+use tercet_renderer_core::{BackendKind, IndexFormat, Workaround};
 
 pub(crate) const MAX_UNITS: usize = 32;
 pub(crate) const MAX_BLOCKS: usize = 24;
@@ -77,13 +77,27 @@ impl Gpu {
 
     pub fn bind_framebuffer(&mut self, framebuffer: Option<Framebuffer>) {
         if std::mem::replace(&mut self.bound.framebuffer, framebuffer) != framebuffer {
+            if self.has.needs(Workaround::FlushOnFramebufferChange) {
+                self.gl.flush();
+            }
             self.gl.bind_framebuffer(glow::FRAMEBUFFER, framebuffer);
         }
     }
 
     pub fn delete_framebuffer(&mut self, framebuffer: Framebuffer) {
+        if self.has.needs(Workaround::UnbindBeforeDeleting) && self.bound.framebuffer == Some(framebuffer) {
+            self.bind_framebuffer(None);
+        }
         self.bound.framebuffer.take_if(|bound| *bound == framebuffer);
         self.gl.delete_framebuffer(framebuffer);
+    }
+
+    /// Comes before a change of surface, and at the end of each call, after which any context may take the thread.
+    #[inline]
+    pub fn prepare_for_context_switch(&mut self) {
+        if self.has.needs(Workaround::UnbindBeforeSwitching) {
+            self.bind_framebuffer(None);
+        }
     }
 
     #[inline]

@@ -44,8 +44,11 @@ impl GlBackend {
             return Err(BackendError::DeviceLost);
         }
 
+        self.objects.buffers.restore_storage(&mut self.gpu)?;
         self.gpu.submissions += 1;
-        recorded.steps.iter().try_for_each(|step| self.step(step))?;
+        let replayed = recorded.steps.iter().try_for_each(|step| self.step(step));
+        // Before presenting, so that a picture with a draw missing is not shown.
+        replayed.and(self.gpu.check_natively())?;
         for present in recorded.presents {
             let lost = self.meets(Fault::SurfaceLost);
             let image = &self.objects.textures[present.texture].home;
@@ -53,15 +56,14 @@ impl GlBackend {
         }
         self.gpu.trim_scratch();
         self.pace()?;
-        if self.gpu.messages.is_some() { self.gpu.check() } else { Ok(()) }
+        if recorded.presents.is_empty() { Ok(()) } else { self.gpu.check_natively() }
     }
 
     fn step(&mut self, step: &Step) -> BackendResult {
         match step {
             Step::Render(targets, pass) => {
                 self.gpu.push_debug_group(&pass.label);
-                pass.timer.inspect(|&timer| self.timers.begin(&self.gpu, timer));
-                let result = targets::render(&mut self.gpu, &mut self.objects, targets, pass);
+                let result = targets::render(&mut self.gpu, &mut self.objects, &mut self.timers, targets, pass);
                 self.timers.end(&self.gpu);
                 self.gpu.close_debug_groups();
                 result

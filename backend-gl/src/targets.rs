@@ -8,9 +8,10 @@ use crate::image::{Image, Picture};
 use crate::raster::{Output, Raster};
 use crate::replay::replay;
 use crate::texture::Texture;
+use crate::timer::Timers;
 use glow as gl;
 use tercet_renderer_core::backend::{BackendResult, Commands, Table, Targets};
-use tercet_renderer_core::{self as core, BackendKind, Load, MAX_COLOR_TARGETS, Rect, Slice};
+use tercet_renderer_core::{self as core, BackendKind, Load, MAX_COLOR_TARGETS, Rect, Slice, Workaround};
 
 type Textures = Table<core::Texture, Texture>;
 /// Scratch textures for the targets that ES 2 cannot attach, in the order of [`Attachments`].
@@ -24,9 +25,21 @@ pub(crate) fn slices(targets: &Targets) -> [Option<Slice>; DEPTH + 1] {
     })
 }
 
-pub(crate) fn render(gpu: &mut Gpu, objects: &mut Objects, targets: &Targets, pass: &Commands) -> BackendResult {
+pub(crate) fn render(
+    gpu: &mut Gpu,
+    objects: &mut Objects,
+    timers: &mut Timers,
+    targets: &Targets,
+    pass: &Commands,
+) -> BackendResult {
     let mut stand_ins = StandIns::default();
-    let result = load(gpu, &objects.textures, targets, &mut stand_ins)
+    let bound = bind(gpu, &objects.textures, targets, &mut stand_ins);
+    // Mali needs a complete framebuffer when a query begins (ANGLE's `bindCompleteFramebufferForTimerQueries`).
+    if let Some(timer) = pass.timer {
+        timers.begin(gpu, timer);
+    }
+    let result = bound
+        .and_then(|framebuffer| clear(gpu, &objects.textures, targets, &stand_ins, framebuffer).map(|()| framebuffer))
         .and_then(|framebuffer| replay(gpu, objects, targets, framebuffer, pass))
         .and_then(|()| store(gpu, &objects.textures, targets, &stand_ins));
     stand_ins.into_iter().flatten().for_each(|image| gpu.return_scratch(image));
@@ -52,15 +65,19 @@ fn cleared<T>(load: Load<T>) -> Option<T> {
     if let Load::Clear(value) = load { Some(value) } else { None }
 }
 
-/// Leaves the pass's framebuffer bound.
-fn load(
+/// The values that the colour targets, and the depth, are cleared to.
+fn clear_values(targets: &Targets) -> ([Option<[f32; 4]>; MAX_COLOR_TARGETS], Option<f32>) {
+    let colors = targets.colors.map(|color| cleared(color?.load).map(|color| color.to_array()));
+    (colors, targets.depth.and_then(|depth| cleared(depth.load)))
+}
+
+fn bind(
     gpu: &mut Gpu,
     textures: &Textures,
     targets: &Targets,
     stand_ins: &mut StandIns,
 ) -> BackendResult<glow::Framebuffer> {
-    let colors = targets.colors.map(|color| cleared(color?.load).map(|color| color.to_array()));
-    let depth = targets.depth.and_then(|depth| cleared(depth.load));
+    let (colors, depth) = clear_values(targets);
     for (index, slice) in slices(targets).into_iter().enumerate() {
         let Some(real) = slice.map(|slice| picture(textures, slice)) else { continue };
         if real.image.shape.sheet || !gpu.can_attach(&real) {
@@ -70,9 +87,18 @@ fn load(
             }
         }
     }
+    gpu.attach(&attachments(textures, targets, stand_ins))
+}
 
-    let attachments = attachments(textures, targets, stand_ins);
-    let framebuffer = gpu.attach(&attachments)?;
+/// Leaves the pass's framebuffer bound.
+fn clear(
+    gpu: &mut Gpu,
+    textures: &Textures,
+    targets: &Targets,
+    stand_ins: &StandIns,
+    framebuffer: glow::Framebuffer,
+) -> BackendResult {
+    let ((colors, depth), attachments) = (clear_values(targets), attachments(textures, targets, stand_ins));
     gpu.open_area(Rect::new(0, 0, targets.size[0], targets.size[1]));
     let clears_all = !gpu.has.v3() && targets.colors[1].is_some();
     for (index, color) in colors.into_iter().enumerate() {
@@ -80,12 +106,11 @@ fn load(
         if clears_all {
             gpu.attach_one(picture)?;
         }
-        gpu.clear_color(index, &picture, color);
+        gpu.clear_color(index, &picture, color)?;
     }
     gpu.bind_framebuffer(Some(framebuffer));
     let has_stencil = attachments[DEPTH].is_some_and(|depth| depth.image.storage.format.has_stencil());
-    gpu.clear_depth(depth, targets.depth.filter(|_| has_stencil).and_then(|depth| cleared(depth.load_stencil)));
-    Ok(framebuffer)
+    gpu.clear_depth(depth, targets.depth.filter(|_| has_stencil).and_then(|depth| cleared(depth.load_stencil)))
 }
 
 fn store(gpu: &mut Gpu, textures: &Textures, targets: &Targets, stand_ins: &StandIns) -> BackendResult {
@@ -103,7 +128,7 @@ fn store(gpu: &mut Gpu, textures: &Textures, targets: &Targets, stand_ins: &Stan
             gpu.copy(stand_in.whole(), picture(textures, slice))?;
         }
     }
-    if gpu.has.kind == BackendKind::Gles3 {
+    if gpu.has.kind == BackendKind::Gles3 && !gpu.has.needs(Workaround::NoInvalidation) {
         discard(gpu, targets, &attachments)?;
     }
     Ok(())
@@ -115,8 +140,7 @@ fn mend_channels(gpu: &mut Gpu, picture: Picture) -> BackendResult {
     gpu.open_area(picture.rect);
     let mask = std::array::from_fn(|channel| channel as u32 >= picture.image.storage.format.channels());
     gpu.set_raster(&Raster { outputs: [Output { blend: None, mask }; MAX_COLOR_TARGETS], ..Raster::OPEN });
-    gpu.clear_color(0, &picture, [0.0; 4]);
-    Ok(())
+    gpu.clear_color(0, &picture, [0.0; 4])
 }
 
 /// Spares a tiling GPU from writing out what nobody will read.

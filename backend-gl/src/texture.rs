@@ -75,7 +75,7 @@ impl Texture {
             Object::Texture(name) => gpu.label(glow::TEXTURE, name, &desc.label),
             Object::Renderbuffer(name) => gpu.label(glow::RENDERBUFFER, name, &desc.label),
         }
-        if let Err(error) = zero(gpu, &home, desc.target) {
+        if let Err(error) = zero(gpu, &home, desc.target).and(gpu.check_natively()) {
             gpu.delete_image(home);
             return Err(error);
         }
@@ -176,9 +176,9 @@ fn zero(gpu: &mut Gpu, image: &Image, target: bool) -> BackendResult {
             gpu.attach_one(picture)?;
             gpu.open_area(picture.rect);
             if format.has_depth() {
-                gpu.clear_depth(Some(0.0), format.has_stencil().then_some(0));
+                gpu.clear_depth(Some(0.0), format.has_stencil().then_some(0))?;
             } else {
-                gpu.clear_color(0, &picture, [0.0; 4]);
+                gpu.clear_color(0, &picture, [0.0; 4])?;
             }
         } else {
             let [width, height] = picture.size();

@@ -7,7 +7,7 @@ use crate::image::{Image, Params, Picture, Shape};
 use crate::readback;
 use glow as gl;
 use tercet_renderer_core::backend::BackendResult;
-use tercet_renderer_core::{Format, FormatKind};
+use tercet_renderer_core::{Format, FormatKind, Workaround};
 
 /// Plain 2D textures that are not in use, each with the submission that last used it.
 #[derive(Default)]
@@ -83,8 +83,8 @@ impl Gpu {
         if self.has.v3() && self.can_attach(&to) {
             return self.blit_framebuffer(from, to, gl::NEAREST);
         }
-        // WebGL 1 cannot copy into an sRGB texture.
-        if crate::WEB && !self.has.v3() && to.image.storage.internal == gl::SRGB_ALPHA {
+        // `EXT_sRGB` allows no copy into its textures.
+        if !self.has.v3() && to.image.storage.internal == gl::SRGB_ALPHA {
             if self.can_attach(&to) {
                 return self.draw_level(from, to);
             }
@@ -128,7 +128,9 @@ impl Gpu {
     pub fn reduce(&mut self, image: &Image, level: u32, layer: u32) -> BackendResult {
         let to = image.picture(level, layer);
         let [above, here] = [level - 1, level].map(|level| image.shape.level_size(level)[2]);
-        if self.has.v3() && above == here {
+        let blit_is_dark =
+            image.storage.format.kind() == FormatKind::Srgb && self.has.needs(Workaround::DrawSrgbMipmaps);
+        if self.has.v3() && above == here && !blit_is_dark {
             return self.blit_framebuffer(image.picture(level - 1, layer), to, gl::LINEAR);
         }
         let depth = (layer as f32 + 0.5) * above as f32 / here as f32 - 0.5;

@@ -133,7 +133,7 @@ impl<'a> Replay<'a> {
         }
         let program = pipeline.program(self.gpu, sheets)?;
         if crate::ES2 && program.reads_ruler {
-            self.gpu.bind_ruler(pipeline.units.len())?;
+            self.gpu.bind_ruler(pipeline.ruler_unit())?;
         }
         self.resume(pipeline, program);
 

@@ -8,7 +8,7 @@ use crate::image::{Image, Params};
 use glow as gl;
 use std::sync::Arc;
 use tercet_renderer_core::backend::{BackendError, BackendResult, WindowConfig};
-use tercet_renderer_core::{BackendKind, FormatKind, Rect, WindowHandle};
+use tercet_renderer_core::{BackendKind, FormatKind, Rect, WindowHandle, Workaround};
 
 pub(crate) struct Window {
     /// None after it was lost, until it can be made again.
@@ -39,7 +39,6 @@ impl Window {
     }
 
     fn renew(&mut self, context: &Context) -> BackendResult {
-        context.leave_surface()?;
         // A window takes one surface at a time.
         self.surface = None;
         self.surface =
@@ -49,9 +48,13 @@ impl Window {
 
     fn show(&self, gpu: &mut Gpu, context: &Context, image: &Image) -> BackendResult {
         let surface = self.surface.as_ref().ok_or(BackendError::SurfaceLost)?;
+        gpu.prepare_for_context_switch();
         let [width, height] = context.draw_to(surface)?.unwrap_or(self.config.size);
         let desktop = gpu.has.kind == BackendKind::Gl3;
         gpu.bind_framebuffer(None);
+        if gpu.has.needs(Workaround::ResetScissorForWindow) {
+            gpu.forget_scissor();
+        }
         if gpu.has.draw_buffers {
             // A context that was first made current without a surface may draw to none.
             gpu.gl.draw_buffers(&[if desktop { gl::BACK_LEFT } else { gl::BACK }]);

@@ -1,11 +1,24 @@
 //! What the context can do, for the backend itself and for the user.
+//!
+//! All here follows from the driver's answers and makes no GL call, so it is tested with other devices' figures.
 
-use crate::calls::Gl;
+#[cfg(test)]
+mod tests;
+
 use crate::context::Driver;
 use crate::format::{Formats, Packing};
 use crate::state::{MAX_ATTRIBUTES, MAX_BLOCKS, MAX_UNITS};
 use tercet_renderer_core::Support::{self, Absent, Emulated, Native};
-use tercet_renderer_core::{Adapter, AdapterKind, BackendKind, Caps, Feature, Format, Limits, MAX_COLOR_TARGETS};
+use tercet_renderer_core::backend::{BackendError, BackendResult, Workarounds};
+use tercet_renderer_core::{
+    Adapter, AdapterKind, BackendKind, Caps, Feature, Format, Limits, MAX_COLOR_TARGETS, Workaround,
+};
+
+/// The driver's answer to `glGetIntegerv`, which is never negative.
+pub(crate) type Answers<'a> = &'a dyn Fn(u32) -> u32;
+
+/// The core takes no larger texture, and with this one the sums of a sheet's layout cannot overflow.
+const MOST_TEXELS_ACROSS: u32 = 1 << 15;
 
 /// The parts of GL that this context has, in its version or by an extension that may be used.
 #[derive(Clone, Copy)]
@@ -31,10 +44,11 @@ pub(crate) struct Has {
     pub parallel_link: bool,
     pub program_binaries: bool,
     pub uniform_alignment: u32,
-    /// The precision of a fragment stage's `highp` floats, or 0 if it has none.
-    pub fragment_bits: i32,
     pub anisotropy: u32,
     pub texture_size: u32,
+    /// Texture units, in both stages together.
+    pub units: u32,
+    pub workarounds: Workarounds,
 }
 
 impl Has {
@@ -49,55 +63,64 @@ impl Has {
         !crate::WEB && self.debug
     }
 
-    pub fn new(kind: BackendKind, gl: &Gl, driver: &Driver) -> Self {
+    #[inline(always)]
+    pub fn needs(&self, workaround: Workaround) -> bool {
+        self.workarounds.has(workaround)
+    }
+
+    pub fn new(kind: BackendKind, driver: &Driver, get: Answers, workarounds: Workarounds) -> BackendResult<Self> {
         let (v3, desktop) = (is_v3(kind), !crate::WEB && kind == BackendKind::Gl3);
-        let highp = || gl.get_shader_precision_format(glow::FRAGMENT_SHADER, glow::HIGH_FLOAT);
         let anisotropic = driver.has_any(&["EXT_texture_filter_anisotropic", "ARB_texture_filter_anisotropic"]);
-        Self {
+        // Under ES 2 these extensions have no instanced draw.
+        let base_vertex =
+            desktop || v3 && driver.has_any(&["OES_draw_elements_base_vertex", "EXT_draw_elements_base_vertex"]);
+        let texture_storage = kind == BackendKind::Gles3 || desktop && driver.has("ARB_texture_storage");
+        let alignment = if v3 { get(glow::UNIFORM_BUFFER_OFFSET_ALIGNMENT).max(1) } else { 1 };
+        if 256 % alignment != 0 {
+            let why = format!("the driver aligns uniforms to {alignment} bytes, which is no divisor of 256");
+            return Err(BackendError::Unsupported(why));
+        }
+        Ok(Self {
             kind,
             vertex_arrays: v3 || driver.has("OES_vertex_array_object"),
             instancing: v3
                 || driver.has_any(&["ANGLE_instanced_arrays", "EXT_instanced_arrays"])
                 || driver.has("NV_draw_instanced") && driver.has("NV_instanced_arrays"),
-            // Under ES 2 these extensions have no instanced draw.
-            base_vertex: desktop
-                || v3 && driver.has_any(&["OES_draw_elements_base_vertex", "EXT_draw_elements_base_vertex"]),
+            base_vertex: base_vertex && !workarounds.has(Workaround::NoBaseVertex),
             index32: v3 || driver.has("OES_element_index_uint"),
             first_vertex: desktop || v3 && driver.has("ANGLE_provoking_vertex"),
             npot: v3 || driver.has("OES_texture_npot"),
             max_level: v3 || driver.has("APPLE_texture_max_level"),
             // ES 3 filters across a cube's edges, whichever version was asked for.
             seamless_cubes: v3 || !driver.extensions.is_empty() && driver.version.starts_with("OpenGL ES 3"),
-            texture_storage: kind == BackendKind::Gles3 || desktop && driver.has("ARB_texture_storage"),
+            texture_storage: texture_storage && !workarounds.has(Workaround::NoTextureStorage),
             texture_lod: v3 || driver.has("EXT_shader_texture_lod"),
-            derivatives: v3 || driver.has("OES_standard_derivatives"),
+            derivatives: v3 || driver.has("OES_standard_derivatives") && !workarounds.has(Workaround::NoDerivatives),
             frag_depth: v3 || driver.has("EXT_frag_depth"),
             draw_buffers: v3 || driver.has("EXT_draw_buffers"),
             independent_blend: v3
                 && driver.has_any(&["ARB_draw_buffers_blend", "OES_draw_buffers_indexed", "EXT_draw_buffers_indexed"]),
             bias_clamp: driver.has("EXT_polygon_offset_clamp"),
-            timers: desktop || driver.has("EXT_disjoint_timer_query"),
+            timers: (desktop || driver.has("EXT_disjoint_timer_query")) && !workarounds.has(Workaround::NoTimers),
             debug: driver.has("KHR_debug"),
             parallel_link: driver.has_any(&["KHR_parallel_shader_compile", "ARB_parallel_shader_compile"]),
             program_binaries: !crate::WEB
                 && (kind == BackendKind::Gles3
                     || driver.has_any(&["OES_get_program_binary", "ARB_get_program_binary"]))
-                && number(gl, glow::NUM_PROGRAM_BINARY_FORMATS) > 0,
-            uniform_alignment: if v3 { number(gl, glow::UNIFORM_BUFFER_OFFSET_ALIGNMENT).max(16) } else { 16 },
-            fragment_bits: if v3 { 23 } else { highp().map_or(0, |format| format.precision) },
-            anisotropy: if anisotropic { number(gl, glow::MAX_TEXTURE_MAX_ANISOTROPY_EXT) } else { 1 },
-            texture_size: number(gl, glow::MAX_TEXTURE_SIZE),
-        }
+                && !workarounds.has(Workaround::NoProgramCache)
+                && get(glow::NUM_PROGRAM_BINARY_FORMATS) > 0,
+            uniform_alignment: alignment.max(16),
+            anisotropy: if anisotropic { get(glow::MAX_TEXTURE_MAX_ANISOTROPY_EXT) } else { 1 },
+            texture_size: get(glow::MAX_TEXTURE_SIZE).min(MOST_TEXELS_ACROSS),
+            units: get(glow::MAX_COMBINED_TEXTURE_IMAGE_UNITS).min(MAX_UNITS as u32),
+            workarounds,
+        })
     }
 }
 
 #[inline(always)]
 pub(crate) fn is_v3(kind: BackendKind) -> bool {
     !crate::ES2 || cfg!(feature = "v3") && kind != BackendKind::Gles2
-}
-
-pub(crate) fn number(gl: &Gl, name: u32) -> u32 {
-    gl.get_parameter_i32(name).max(0) as u32
 }
 
 pub(crate) fn adapter(kind: BackendKind, driver: &Driver) -> Adapter {
@@ -115,8 +138,9 @@ pub(crate) fn adapter(kind: BackendKind, driver: &Driver) -> Adapter {
     Adapter::new(kind, driver.renderer.clone(), driver.version.clone(), sort)
 }
 
-pub(crate) fn caps(gl: &Gl, driver: &Driver, has: &Has, formats: &Formats) -> Caps {
-    let mut caps = Caps::new(adapter(has.kind, driver), limits(gl, has));
+pub(crate) fn caps(driver: &Driver, get: Answers, has: &Has, formats: &Formats) -> Caps {
+    let mut caps = Caps::new(adapter(has.kind, driver), limits(get, has));
+    caps.set_workarounds(has.workarounds);
     for &feature in Feature::ALL {
         caps.set_feature(feature, support(feature, driver, has, &caps.limits, formats));
     }
@@ -126,11 +150,10 @@ pub(crate) fn caps(gl: &Gl, driver: &Driver, has: &Has, formats: &Formats) -> Ca
     caps
 }
 
-fn limits(gl: &Gl, has: &Has) -> Limits {
-    let get = |name| number(gl, name);
+fn limits(get: Answers, has: &Has) -> Limits {
     let mut limits = Limits::default();
-    limits.texture_size = has.texture_size.min(get(glow::MAX_RENDERBUFFER_SIZE));
-    limits.cube_size = get(glow::MAX_CUBE_MAP_TEXTURE_SIZE);
+    limits.texture_size = has.texture_size.min(get(glow::MAX_RENDERBUFFER_SIZE)).min(get(glow::MAX_VIEWPORT_DIMS));
+    limits.cube_size = get(glow::MAX_CUBE_MAP_TEXTURE_SIZE).min(limits.texture_size);
     // An attribute that ES 2 converts can grow from 4 bytes to 16.
     limits.buffer_size = crate::MOST_BYTES as u64 / if has.v3() { 1 } else { 4 };
     limits.color_targets = 1;
@@ -140,9 +163,8 @@ fn limits(gl: &Gl, has: &Has) -> Limits {
     }
     let shader = &mut limits.shader;
     shader.attributes = get(glow::MAX_VERTEX_ATTRIBS).min(MAX_ATTRIBUTES as u32);
-    let units = get(glow::MAX_COMBINED_TEXTURE_IMAGE_UNITS).min(MAX_UNITS as u32);
-    shader.fragment_units = get(glow::MAX_TEXTURE_IMAGE_UNITS).min(units).min(16);
-    shader.vertex_units = get(glow::MAX_VERTEX_TEXTURE_IMAGE_UNITS).min(units).min(16);
+    shader.fragment_units = get(glow::MAX_TEXTURE_IMAGE_UNITS).min(has.units).min(16);
+    shader.vertex_units = get(glow::MAX_VERTEX_TEXTURE_IMAGE_UNITS).min(has.units).min(16);
     if !crate::WEB && has.kind == BackendKind::Gl3 {
         shader.vertex_rows = get(glow::MAX_VERTEX_UNIFORM_COMPONENTS) / 4;
         shader.fragment_rows = get(glow::MAX_FRAGMENT_UNIFORM_COMPONENTS) / 4;
@@ -155,10 +177,12 @@ fn limits(gl: &Gl, has: &Has) -> Limits {
         shader.varying_rows = get(glow::MAX_VARYING_VECTORS);
     }
     if has.v3() {
-        limits.volume_size = get(glow::MAX_3D_TEXTURE_SIZE);
+        limits.volume_size = get(glow::MAX_3D_TEXTURE_SIZE).min(limits.texture_size);
         limits.texture_layers = get(glow::MAX_ARRAY_TEXTURE_LAYERS);
         limits.uniform_size = get(glow::MAX_UNIFORM_BLOCK_SIZE).min(1 << 16);
         let blocks = get(glow::MAX_VERTEX_UNIFORM_BLOCKS).min(get(glow::MAX_FRAGMENT_UNIFORM_BLOCKS));
+        // A block that both stages read counts twice.
+        let blocks = blocks.min(get(glow::MAX_COMBINED_UNIFORM_BLOCKS) / 2).min(get(glow::MAX_UNIFORM_BUFFER_BINDINGS));
         limits.uniform_blocks = blocks.min(MAX_BLOCKS as u32);
     } else {
         // A cube of this edge fits one sheet.
@@ -229,7 +253,7 @@ fn describe_format(caps: &mut Caps, has: &Has, formats: &Formats, format: Format
         Packing::RawSrgb => Emulated("the shader converts, and filters without anisotropy"),
     };
     let when = |available: bool| if available { how } else { Absent };
-    let depth_copies = caps.has(Feature::DepthCopies) && (has.v3() || !format.has_stencil());
+    let depth_copies = caps.has(Feature::DepthCopies) && (has.v3() || storage.sample && !format.has_stencil());
     let described = caps.format_mut(format);
     described.sample = when(storage.sample);
     described.filter = when(storage.filter);

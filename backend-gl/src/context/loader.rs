@@ -125,11 +125,23 @@ extern "system" fn es2_strings(name: u32) -> *const c_char {
     if name == glow::VERSION { c"OpenGL ES 2.0".as_ptr() } else { c"".as_ptr() }
 }
 
+/// A driver may give an older context than was asked for, as Windows does when it has only its own OpenGL 1.1.
+fn is_new_enough(kind: BackendKind, version: &str) -> bool {
+    let (prefix, least) = match kind {
+        BackendKind::Gles2 => ("OpenGL ES ", (2, 0)),
+        BackendKind::Gles3 => ("OpenGL ES ", (3, 0)),
+        _ => ("", (3, 3)),
+    };
+    let numbers = version.strip_prefix(prefix).unwrap_or_default().split(|letter: char| !letter.is_ascii_digit());
+    let mut numbers = numbers.map_while(|number| number.parse::<u32>().ok());
+    numbers.next().zip(numbers.next()).is_some_and(|found| found >= least)
+}
+
 /// # Safety
 /// `address` gives the functions of the current context.
 pub(super) unsafe fn load(
     kind: BackendKind,
-    no_extensions: bool,
+    is_allowed: impl Fn(&str) -> bool,
     address: impl Fn(&CStr) -> Address,
 ) -> BackendResult<(glow::Context, Extras, Driver)> {
     // SAFETY: the address is null or that of `glGetString`.
@@ -140,17 +152,20 @@ pub(super) unsafe fn load(
         Some(text.to_string_lossy().into_owned())
     };
     let version = string(glow::VERSION).ok_or_else(|| BackendError::Driver("the context does not answer".into()))?;
-    let mut driver =
-        Driver { renderer: string(glow::RENDERER).unwrap_or_default(), version, extensions: Default::default() };
-    let short = |name: &str| name.trim_start_matches("GL_").to_owned();
-    if no_extensions {
-    } else if kind == BackendKind::Gl3 {
+    let renderer = string(glow::RENDERER).unwrap_or_default();
+    if !is_new_enough(kind, &version) {
+        return Err(BackendError::Unsupported(format!("{renderer} has only version `{version}`, too old for {kind}")));
+    }
+    let listed: Vec<String> = if kind == BackendKind::Gl3 {
         // SAFETY: the context is current. A core profile lists its extensions one by one, which glow does.
         let unfiltered = unsafe { glow::Context::from_loader_function_cstr(&address) };
-        driver.extensions = unfiltered.supported_extensions().iter().map(|name| short(name)).collect();
+        unfiltered.supported_extensions().iter().cloned().collect()
     } else {
-        driver.extensions = string(glow::EXTENSIONS).unwrap_or_default().split_whitespace().map(short).collect();
-    }
+        string(glow::EXTENSIONS).unwrap_or_default().split_whitespace().map(str::to_owned).collect()
+    };
+    let allowed = listed.iter().filter(|name| is_allowed(name));
+    let extensions = allowed.map(|name| name.trim_start_matches("GL_").to_owned()).collect();
+    let driver = Driver { renderer, version, extensions };
 
     let find = |name: &str| match resolve(kind, &driver, name).map(CString::new) {
         Some(Ok(name)) => address(&name),
@@ -188,6 +203,20 @@ mod tests {
         let registry = std::str::from_utf8(khronos_api::GL_XML).unwrap();
         let part = registry.split_once(start).map_or("", |(_, rest)| rest.split_once(end).unwrap().0);
         part.split("<command name=\"").skip(1).map(|rest| rest.split_once('"').unwrap().0).collect()
+    }
+
+    #[test]
+    fn a_context_that_is_too_old_or_of_the_other_api_is_not_taken() {
+        let taken_for = |version| {
+            [BackendKind::Gles2, BackendKind::Gles3, BackendKind::Gl3].map(|kind| is_new_enough(kind, version))
+        };
+        assert_eq!(taken_for("OpenGL ES 2.0 Mesa 26.1.0"), [true, false, false]);
+        assert_eq!(taken_for("OpenGL ES 3.2 V@0676.0"), [true, true, false]);
+        assert_eq!(taken_for("4.1 Metal - 88"), [false, false, true]);
+        assert_eq!(taken_for("3.3.0 NVIDIA 580.95"), [false, false, true]);
+        for old in ["1.1.0", "3.2 (Core Profile) Mesa 22.3.6", "OpenGL ES-CM 1.1", "OpenGL ES 1.1", ""] {
+            assert_eq!(taken_for(old), [false; 3], "{old}");
+        }
     }
 
     /// glow panics on a function that was not loaded, so whatever `gles2` has run, it has run with these.

@@ -2,14 +2,16 @@
 //!
 //! Nothing outside this folder knows whether the context comes from a driver or from a browser.
 
+#[cfg(not(any(target_family = "wasm", target_os = "macos")))]
+mod egl;
 #[cfg(not(target_family = "wasm"))]
 mod loader;
 #[cfg(not(target_family = "wasm"))]
 mod native;
-#[cfg(not(target_family = "wasm"))]
-mod platform;
 #[cfg(target_family = "wasm")]
 mod web;
+#[cfg(any(windows, target_os = "macos"))]
+mod wgl_cgl;
 
 #[cfg(target_family = "wasm")]
 pub(crate) use web::{Context, Extras, Surface, candidates};
@@ -27,6 +29,14 @@ pub(crate) trait Named {
     fn number(&self) -> u32 {
         0
     }
+}
+
+/// Kept for as long as a call uses the context. Dropping it gives the thread back to a GLX context that had it.
+#[must_use]
+#[derive(Default)]
+pub(crate) struct Entered {
+    #[cfg(not(any(target_family = "wasm", target_os = "macos")))]
+    _displaced: Option<egl::Displaced>,
 }
 
 /// What a context says about itself.

@@ -1,6 +1,6 @@
 //! WebGL contexts. A canvas is both the context's source and its one window.
 
-use super::{Driver, Named};
+use super::{Driver, Entered, Named};
 use js_sys::{Array, Function, Object, Reflect};
 use raw_window_handle::RawWindowHandle;
 use std::cell::Cell;
@@ -145,7 +145,7 @@ impl Context {
     }
 
     /// Turns the extensions on, which a restored context needs as much as a new one.
-    pub fn load(&self, kind: BackendKind, no_extensions: bool) -> BackendResult<(glow::Context, Extras, Driver)> {
+    pub fn load(&self, kind: BackendKind, options: &OpenOptions) -> BackendResult<(glow::Context, Extras, Driver)> {
         let context = &self.context;
         let extension = |name: &str| call(context, "getExtension", &[name.into()]);
         let text = |name: u32| call(context, "getParameter", &[name.into()])?.as_string();
@@ -156,7 +156,7 @@ impl Context {
             version: text(glow::VERSION).unwrap_or_default(),
             extensions: Default::default(),
         };
-        if !no_extensions {
+        if !options.no_extensions {
             let known = COMMON.iter().chain(if is_first { WEBGL1 } else { WEBGL2 }).map(|names| names.split(' '));
             let present = known.filter(|names| names.clone().next().and_then(extension).is_some());
             // Every WebGL has depth with stencil.
@@ -177,12 +177,8 @@ impl Context {
     }
 
     /// A WebGL context is always current.
-    pub fn enter(&self) -> BackendResult {
-        if self.was_lost.get() { Err(BackendError::DeviceLost) } else { Ok(()) }
-    }
-
-    pub fn leave_surface(&self) -> BackendResult {
-        Ok(())
+    pub fn enter(&self) -> BackendResult<Entered> {
+        if self.was_lost.get() { Err(BackendError::DeviceLost) } else { Ok(Entered::default()) }
     }
 
     pub fn create_surface(&self, window: Arc<dyn WindowHandle>, config: WindowConfig) -> BackendResult<Surface> {

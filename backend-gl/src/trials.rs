@@ -1,0 +1,104 @@
+//! Tries each format as a target when the device opens. Drivers may refuse one whatever they advertise, or give it
+//! fewer bits, so `Caps` lists only what has worked.
+
+use crate::format::Storage;
+use crate::gpu::Gpu;
+use crate::image::Shape;
+use glow as gl;
+use tercet_renderer_core::backend::{BackendError, BackendResult, Overrides};
+use tercet_renderer_core::{BackendKind, Format, Workaround};
+
+const DEPTH_BITS: u32 = 0x0D56;
+
+/// What came of drawing to a format.
+#[derive(PartialEq)]
+enum Trial {
+    NoImage,
+    NoTarget,
+    Target { depth_bits: u32 },
+}
+
+impl Gpu {
+    pub fn try_targets(&mut self, overrides: &Overrides) -> BackendResult {
+        self.find_whether_depth_needs_color()?;
+        for &format in Format::ALL {
+            let Some(storage) = self.formats.get(format).filter(|storage| storage.draw) else { continue };
+            let tried = if format.has_depth() { self.try_depth(storage) } else { self.try_color(storage, overrides) };
+            let mut tried = tried?;
+            if let Some(storage) = &mut tried {
+                storage.blend &= storage.draw;
+                storage.multisample &= storage.draw;
+                storage.multisample = storage.multisample && matches!(self.trial(*storage, 4)?, Trial::Target { .. });
+            }
+            self.formats.set(format, tried);
+        }
+        Ok(())
+    }
+
+    /// WebGL does not allow it.
+    fn find_whether_depth_needs_color(&mut self) -> BackendResult {
+        let Some(depth) = self.formats.get(Format::Depth16).filter(|_| !crate::WEB) else { return Ok(()) };
+        if self.trial(depth, 1)? == Trial::NoTarget {
+            let without = self.has.workarounds;
+            self.has.workarounds = without.with(Workaround::ColorWithDepth);
+            if self.trial(depth, 1)? == Trial::NoTarget {
+                self.has.workarounds = without;
+            }
+        }
+        Ok(())
+    }
+
+    fn try_color(&mut self, storage: Storage, overrides: &Overrides) -> BackendResult<Option<Storage>> {
+        let draw = match self.trial(storage, 1)? {
+            Trial::NoImage => return Ok(None),
+            Trial::NoTarget => false,
+            Trial::Target { .. } if self.has.v3() || storage.number != gl::FLOAT => true,
+            Trial::Target { .. } => self.output_is_exact(storage, overrides)?,
+        };
+        Ok(Some(Storage { draw, ..storage }))
+    }
+
+    /// The first way to keep the format that has its bits. ES 2 lets a depth texture have any number from 16 up.
+    fn try_depth(&mut self, storage: Storage) -> BackendResult<Option<Storage>> {
+        let format = storage.format;
+        let mut ways = [Some(storage), None, None];
+        if !self.has.v3() && storage.sample && !format.has_stencil() {
+            let with_stencil = self.formats.get(Format::Depth24Stencil8);
+            ways[1] = with_stencil.map(|with_stencil| Storage { format, ..with_stencil });
+            let internal = if format == Format::Depth16 { gl::DEPTH_COMPONENT16 } else { gl::DEPTH_COMPONENT24 };
+            ways[2] = Some(Storage { internal, sample: false, ..storage });
+        }
+        for way in ways.into_iter().flatten() {
+            let Trial::Target { depth_bits } = self.trial(way, 1)? else { continue };
+            match format {
+                _ if self.has.kind == BackendKind::Gl3 => return Ok(Some(way)),
+                Format::Depth16 => {
+                    return Ok(Some(Storage { depth_steps: (1 << (depth_bits.clamp(16, 24) - 16)) as f32, ..way }));
+                }
+                _ if self.has.v3() || depth_bits >= 24 => return Ok(Some(way)),
+                _ => {}
+            }
+        }
+        Ok(None)
+    }
+
+    fn trial(&mut self, storage: Storage, samples: u32) -> BackendResult<Trial> {
+        let image = self.create_image(storage, Shape { samples, ..Shape::flat([4, 4]) });
+        let Some(image) = unless_refused(image)? else { return Ok(Trial::NoImage) };
+        let attached = self.attach_one(image.whole());
+        // The core profile has no such question, and its formats have the sizes that they name.
+        let can_ask = attached.is_ok() && storage.format.has_depth() && self.has.kind != BackendKind::Gl3;
+        let depth_bits = if can_ask { self.gl.number(DEPTH_BITS) } else { 0 };
+        self.delete_image(image);
+        let checked = self.check();
+        Ok(unless_refused(attached.and(checked))?.map_or(Trial::NoTarget, |()| Trial::Target { depth_bits }))
+    }
+}
+
+/// A refusal is an answer. Only a lost context, or a lack of memory, keeps the device from opening.
+fn unless_refused<T>(result: BackendResult<T>) -> BackendResult<Option<T>> {
+    match result {
+        Err(BackendError::Driver(_) | BackendError::Unsupported(_)) => Ok(None),
+        result => result.map(Some),
+    }
+}
