@@ -6,6 +6,8 @@ mod background;
 mod conformance;
 mod culling;
 mod drivers;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod egl_stand_ins;
 mod features;
 mod gl;
 mod harness;

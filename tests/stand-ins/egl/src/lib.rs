@@ -1,0 +1,120 @@
+//! A `libEGL.so.1` that forwards to the real one, and acts as the specifications let a driver act.
+//!
+//! Link to it under that name from a folder in `LD_LIBRARY_PATH`. `STAND_IN_REAL_EGL` is the real library's path, and
+//! `STAND_IN` lists behaviours, with commas between:
+//!
+//! | Behaviour | The driver |
+//! |---|---|
+//! | `egl14` | has EGL 1.4 with no display extension, and gives a trap for any core function |
+//! | `no_devices` | lists no devices |
+//! | `old_version` | gives OpenGL 2.1 or ES 2.0, whatever is asked for |
+//! | `resets` | loses a robust context at a viewport 77 wide, and makes no other until that is destroyed |
+//! | `needs_color` | takes no framebuffer without a colour attachment |
+//! | `depth16` | gives 16 bits to every texture of plain depth |
+//! | `few_units` | has 8 texture units in all |
+//! | `ext_srgb` | has `EXT_sRGB`, and as that says copies into none of its textures |
+//! | `raw_blits` | has OpenGL 4.1, and blits sRGB without decoding it |
+//! | `refuses` | gives an error for a texture or a viewport 48 wide |
+//! | `short_of_memory` | frees a buffer of 4800 bytes and fails, at its second and third allocation |
+//! | `draws_nothing` | ignores draws without indices |
+//! | `fp16` | computes `highp` as `mediump` in GLSL ES 100 fragment shaders, and still reports 23 bits |
+//! | `coarse_frag_coord` | keeps 11 bits of `gl_FragCoord` there |
+//! | `coarse_output` | keeps 11 bits of `gl_FragColor` |
+//! | `coarse_functions` | has `exp2` and `log2` off by one part in ten thousand |
+//! | `float_targets` | lets ES 2 draw to 32-bit floats |
+//! | `hazards` | prints `hazard: NAME` at each call that the workaround of that name is there to avoid |
+#![allow(non_snake_case, reason = "the functions have EGL's and GL's names")]
+
+mod egl;
+mod gl;
+mod hazards;
+mod shaders;
+
+use libloading::Library;
+use std::ffi::{CStr, c_char, c_void};
+use std::sync::LazyLock;
+
+type Pointer = *const c_void;
+
+fn acts(behaviour: &str) -> bool {
+    static BEHAVIOURS: LazyLock<String> = LazyLock::new(|| std::env::var("STAND_IN").unwrap_or_default());
+    BEHAVIOURS.split(',').any(|name| name == behaviour)
+}
+
+fn real_address(name: &str) -> Pointer {
+    static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
+        let path = std::env::var_os("STAND_IN_REAL_EGL").expect("STAND_IN_REAL_EGL is set");
+        // SAFETY: it is the system's libEGL.
+        unsafe { Library::new(path) }.expect("the real libEGL loads")
+    });
+    let name = format!("{name}\0");
+    // SAFETY: that is the type of `eglGetProcAddress`, and the name ends in a zero.
+    unsafe {
+        let ask = LIBRARY.get::<unsafe extern "system" fn(*const u8) -> Pointer>(b"eglGetProcAddress\0").unwrap();
+        LIBRARY.get::<Pointer>(name.as_bytes()).map_or_else(|_| ask(name.as_ptr()), |symbol| *symbol)
+    }
+}
+
+/// Calls the real driver: `real!(glClear(mask => u32))`, or with `-> Type` after it.
+macro_rules! real {
+    ($name:ident($($argument:expr => $type:ty),*) $(-> $result:ty)?) => {{
+        type Function = unsafe extern "system" fn($($type),*) $(-> $result)?;
+        static FUNCTION: std::sync::LazyLock<Function> = std::sync::LazyLock::new(|| {
+            // SAFETY: the caller of the macro names the function's type.
+            unsafe { std::mem::transmute::<crate::Pointer, Function>(crate::real_address(stringify!($name))) }
+        });
+        // SAFETY: the arguments are those that the program gave the driver, or are as sound.
+        unsafe { FUNCTION($($argument),*) }
+    }};
+}
+use real;
+
+/// Defines functions that take the driver's place, and `address` to find them. In each, `forward!()` calls the driver.
+macro_rules! overrides {
+    ($(fn $name:ident($($argument:ident: $type:ty),*) $(-> $result:ty)? $body:block)*) => {
+        $(pub(crate) extern "system" fn $name($($argument: $type),*) $(-> $result)? {
+            #[allow(unused_macros, reason = "some call the driver with other arguments")]
+            macro_rules! forward {
+                () => { crate::real!($name($($argument => $type),*) $(-> $result)?) };
+            }
+            $body
+        })*
+
+        pub(crate) fn address(name: &str) -> Option<crate::Pointer> {
+            match name {
+                $(stringify!($name) => Some($name as crate::Pointer),)*
+                _ => None,
+            }
+        }
+    };
+}
+use overrides;
+
+/// The driver's text.
+fn text(pointer: *const c_char) -> String {
+    // SAFETY: drivers give null, or text that ends in a zero.
+    unsafe { pointer.as_ref().map(|start| CStr::from_ptr(start).to_string_lossy().into_owned()) }.unwrap_or_default()
+}
+
+/// Text that lasts, as a driver's does.
+fn lasting(text: String) -> *const c_char {
+    (text + "\0").leak().as_ptr().cast()
+}
+
+extern "system" fn trap() {
+    panic!("a core function came from `eglGetProcAddress`");
+}
+
+/// # Safety
+/// `name` ends in a zero.
+#[unsafe(no_mangle)]
+pub unsafe extern "system" fn eglGetProcAddress(name: *const c_char) -> Pointer {
+    let name = text(name);
+    let is_extension = ["ANGLE", "ARB", "EXT", "KHR", "NV", "OES"].iter().any(|suffix| name.ends_with(suffix));
+    if acts("egl14") && name.starts_with("gl") && !is_extension {
+        return trap as Pointer;
+    }
+    let hazard = hazards::address(&name).filter(|_| acts("hazards"));
+    let own = hazard.or_else(|| egl::address(&name)).or_else(|| gl::address(&name)).or_else(|| shaders::address(&name));
+    own.unwrap_or_else(|| real_address(&name))
+}
