@@ -2,7 +2,6 @@
 # Puts drivers under the target folder, so that the system's stay as they are.
 
 DRIVERS=$TARGET/drivers
-DEBIAN_LIB=usr/lib/$(uname -m)-linux-gnu
 
 # unpack_once FOLDER COMMAND... runs `COMMAND...` to fill FOLDER, unless the same command has already filled it.
 unpack_once() {

@@ -4,7 +4,7 @@ import io
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from PIL import Image
 from playwright.sync_api import Browser, ConsoleMessage, Page
@@ -13,7 +13,7 @@ TARGET = Path(os.environ["TARGET"])
 SITE = TARGET / "site-test"
 BACKENDS = ["wgpu", "gles3", "gles2"]
 
-# Scripts that run before a page's own, and make the browser a poorer one.
+# Scripts that run before a page opens a device, and make the browser a poorer one.
 NO_WEBGPU = "delete Navigator.prototype.gpu;"
 NO_ADAPTER = "navigator.gpu.requestAdapter = async () => null;"
 # Losing a context is how a page frees one, and no part of drawing.
@@ -33,6 +33,16 @@ def no_context(api: str) -> str:
         return api == "API" ? null : getContext.call(this, api, ...rest);
       };
     }""".replace("API", api)
+
+
+class Scriptable(Protocol):
+    """What the conformance suite and the scenes need of a page, in any browser."""
+
+    def open_tester(self) -> None: ...
+
+    def run(self, script: str, *arguments: object) -> Any: ...
+
+    def check_console(self) -> None: ...
 
 
 @dataclass
@@ -56,6 +66,10 @@ class Tab:
         heard, self.complaints = self.complaints, []
         if unexpected := [text for text in heard if not any(part in text for part in self.expected)]:
             raise AssertionError("the console says: " + "\n".join(unexpected))
+
+    def open_tester(self) -> None:
+        self.page.goto("/tester.html")
+        self.page.wait_for_function("'Tester' in window")
 
     def run(self, script: str, *arguments: object) -> Any:
         """Awaits a JavaScript expression in which `args` are the arguments. What it throws is raised."""
@@ -84,12 +98,11 @@ class Setup:
     def __str__(self) -> str:
         return self.backend + "-bare" * self.bare
 
-    def load_tester(self, tab: Tab) -> None:
+    def load_tester(self, tab: Scriptable) -> None:
         """Gives the page `Tester`, of web/src/tester.rs, and `addCanvas`, which returns the new canvas's handle."""
+        tab.open_tester()
         if self.bare:
-            tab.page.add_init_script(NO_EXTENSIONS)
-        tab.page.goto("/tester.html")
-        tab.page.wait_for_function("'Tester' in window")
+            tab.run(NO_EXTENSIONS)
 
 
 SETUPS = [*map(Setup, BACKENDS), Setup("wgpu", bare=True), Setup("gles2", bare=True)]

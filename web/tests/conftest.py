@@ -1,4 +1,4 @@
-"""One server, and one Chromium for each pixel ratio, for the whole run."""
+"""One server for the whole run, and one browser: Chromium for each pixel ratio, or the one that --browser names."""
 
 import os
 import shutil
@@ -9,8 +9,10 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from browser import SITE, Tab
+from browser import SITE, Scriptable, Tab
+from other_browsers import LAUNCHERS, DrivenTab
 from playwright.sync_api import Browser, sync_playwright
+from selenium.webdriver.remote.webdriver import WebDriver
 
 FLAGS = [
     # All three APIs, without a GPU.
@@ -27,6 +29,19 @@ FLAGS = [
     "--disable-domain-blocking-for-3d-apis",
     "--disable-quic",
 ]
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--browser", choices=LAUNCHERS, help="run the WebGL suite and scenes in that browser")
+
+
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    """The other browsers have no WebGPU on Linux, and the remaining tests need Playwright."""
+    if config.getoption("browser"):
+        files = ("test_conformance.py", "test_scenes.py")
+        left_out = [item for item in items if item.path.name not in files or "wgpu" in item.name]
+        config.hook.pytest_deselected(items=left_out)
+        items[:] = [item for item in items if item not in left_out]
 
 
 class QuietHandler(SimpleHTTPRequestHandler):
@@ -58,11 +73,23 @@ def chromium() -> Iterator[Callable[[float], Browser]]:
         yield launch
 
 
+@pytest.fixture(scope="session")
+def other_browser(pytestconfig: pytest.Config) -> Iterator[WebDriver]:
+    with LAUNCHERS[pytestconfig.getoption("browser")]() as driver:
+        print("Driving {browserName} {browserVersion}".format_map(driver.capabilities))
+        yield driver
+
+
 @pytest.fixture
-def tab(chromium: Callable[[float], Browser], address: str, request: pytest.FixtureRequest) -> Iterator[Tab]:
+def tab(address: str, request: pytest.FixtureRequest) -> Iterator[Scriptable]:
     """Its parameter, if it has one, is the device pixel ratio."""
+    if request.config.getoption("browser"):
+        driven = DrivenTab(request.getfixturevalue("other_browser"), address)
+        yield driven
+        driven.check_console()
+        return
     ratio = getattr(request, "param", 1)
-    with chromium(ratio).new_context(
+    with request.getfixturevalue("chromium")(ratio).new_context(
         base_url=address, viewport={"width": 420, "height": 480}, device_scale_factor=ratio
     ) as context:
         context.set_default_timeout(120_000)

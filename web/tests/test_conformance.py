@@ -3,12 +3,12 @@
 import os
 
 import pytest
-from browser import SETUPS, Setup, Tab
+from browser import SETUPS, Scriptable, Setup
 from playwright.sync_api import Error
 
 
 @pytest.mark.parametrize("setup", SETUPS, ids=str)
-def test_conformance(tab: Tab, setup: Setup) -> None:
+def test_conformance(tab: Scriptable, setup: Setup) -> None:
     setup.load_tester(tab)
     tab.run("void (window.tester = await Tester.open(...args))", setup.backend, setup.bare)
     assert tab.run("tester.backend()") == setup.backend

@@ -4,7 +4,7 @@ import base64
 
 import native
 import pytest
-from browser import BACKENDS, Setup, Tab
+from browser import BACKENDS, Scriptable, Setup
 from PIL import Image, ImageChops
 
 SIZE = (240, 135)
@@ -13,7 +13,7 @@ TIME = 1.5
 
 @pytest.mark.parametrize("backend", BACKENDS)
 @pytest.mark.parametrize("scene", native.demo("--scene", "list").split())
-def test_scene(tab: Tab, scene: str, backend: str) -> None:
+def test_scene(tab: Scriptable, scene: str, backend: str) -> None:
     expected = native.picture(SIZE, "--backend", backend, "--scene", scene, "--time", str(TIME))
     Setup(backend).load_tester(tab)
     tab.run("void (window.tester = await Tester.open(...args))", backend, False)

@@ -3,7 +3,7 @@
 use crate::{Args, print};
 use anyhow::{Context, Result};
 use std::path::Path;
-use tercet::{BACKENDS, Device, DeviceDesc};
+use tercet::{BACKENDS, BackendKind, Device, DeviceDesc};
 use tercet_demo::{Entry, Studio, settings};
 use tercet_parity::Picture;
 
@@ -54,9 +54,11 @@ pub fn draw(args: &Args, entry: &Entry, file: &Path) -> Result<()> {
 
 /// Writes `SCENE.png`, with the backends from left to right, and a case for `tercet parity --scenes`.
 pub fn compare(args: &Args, entries: &[Entry], folder: &Path) -> Result<bool> {
+    let is_chosen = |backend: &BackendKind| args.backends.is_empty() || args.backends.contains(backend);
+    let backends: Vec<_> = BackendKind::ALL.iter().copied().filter(is_chosen).collect();
     let mut passed = true;
     for entry in entries {
-        let scene = entry.comparison().device(args.device().validation(true));
+        let scene = entry.comparison().backends(backends.clone()).device(args.device().validation(true));
         let mut settings_fit = Ok(());
         let case = scene.command(command(args, entry)).draw(|device| {
             let mut studio = Studio::new(device).map_err(cause)?;

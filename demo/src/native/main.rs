@@ -35,6 +35,9 @@ struct Args {
     /// Draw the scene, or else every scene, on every backend; print how they compare and write them side by side
     #[arg(long, value_name = "DIR", group = "mode")]
     compare: Option<PathBuf>,
+    /// Compare only these backends, separated by commas [default: all]
+    #[arg(long, value_name = "B", value_delimiter = ',', requires = "compare")]
+    backends: Vec<BackendKind>,
     /// Print the scene's parameters, with their values and ranges
     #[arg(long, group = "mode")]
     parameters: bool,

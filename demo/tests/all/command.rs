@@ -93,3 +93,16 @@ fn a_comparison_writes_five_pictures_side_by_side_and_a_case_for_the_report() {
     assert!(case.passed() && case.runs.len() == 5);
     assert!(case.command.as_ref().is_some_and(|command| command.contains("--time 2 --set wetness=0.5")));
 }
+
+#[test]
+fn a_comparison_can_leave_backends_out_but_one_alone_does_not_pass() {
+    let folder = tempfile::tempdir().unwrap();
+    let compare = |backends: &str| {
+        let mut command = demo(&format!("--scene outline --size 160x90 --backends {backends} --compare"));
+        command.arg(folder.path());
+        command
+    };
+    let text = printed(&mut compare("gl3,gles3"));
+    assert!(text.contains("outline.png: gles3, gl3\n"), "{text}");
+    assert_eq!(compare("gl3").output().unwrap().status.code(), Some(1));
+}

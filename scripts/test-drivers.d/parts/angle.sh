@@ -12,7 +12,8 @@ unpack_angle() {
     (cd "$ANGLE" && apt-get download -qq -o APT::Sandbox::User="$(id -un)" "chromium-common=$version")
     dpkg-deb --extract "$ANGLE"/*.deb "$ANGLE/package"
     # ANGLE looks for the others beside itself.
-    mv "$ANGLE"/package/usr/lib/chromium/{lib{EGL,GLESv2,vk_swiftshader}.so,libvulkan.so.1,vk_swiftshader_icd.json} "$ANGLE"
+    mv "$ANGLE"/package/usr/lib/chromium/{lib{EGL,GLESv2,vk_swiftshader}.so,libvulkan.so.1,vk_swiftshader_icd.json} \
+        "$ANGLE"
     rm -r "$ANGLE/package" "$ANGLE"/*.deb
     ln -s libEGL.so "$ANGLE/libEGL.so.1"
     ln -s libGLESv2.so "$ANGLE/libGLESv2.so.2"
@@ -28,8 +29,19 @@ enter() {
     use_vulkan_driver "$ANGLE/vk_swiftshader_icd.json"
 }
 
+takes_a_screenshot() {
+    TERCET_BACKEND=$1 program screenshot "$OUT/screenshot-$1.png" | grep "^$1 drew"
+    python_check screenshot.py "$OUT/screenshot-$1.png"
+}
+
 run_checks() {
+    local backend
     build_programs
-    check "gles2 and gles3 are on ANGLE" runs_on "ANGLE.*SwiftShader" gles2 gles3
+    check "gles2 is on ANGLE, in a true ES 2 context" runs_on "ANGLE.*SwiftShader.*OpenGL ES 2\.0" gles2
+    check "gles3 is on ANGLE" runs_on "ANGLE.*SwiftShader" gles3
+    for backend in gles2 gles3; do
+        check "the screenshot example on $backend" takes_a_screenshot $backend
+    done
     TERCET_TEST_BACKENDS=gles2-bare,gles2,gles3 check "conformance" run_tests conformance::
+    check "scenes" compare_scenes --backends gles2,gles3,wgpu
 }
