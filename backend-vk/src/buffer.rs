@@ -1,6 +1,7 @@
 //! Buffers. All live in the GPU's memory and are written by copies in the queue, so a write never waits for a draw.
 
 use crate::Vulkan;
+use crate::caps::MAX_VERTEX_STRIDE;
 use crate::memory::BoundBuffer;
 use crate::queue::{Queue, Written};
 use ash::vk::BufferUsageFlags as Usage;
@@ -25,14 +26,17 @@ impl Vulkan {
             (desc.indirect, Usage::INDIRECT_BUFFER),
         ];
         let usage = crate::convert::flags(Usage::TRANSFER_SRC | Usage::TRANSFER_DST, uses);
-        self.queue.account(desc.size)?;
-        let memory = BoundBuffer::new(&self.gpu, desc.size, usage, MemoryLocation::GpuOnly)?;
+        // Plain robust access may round a stream down to whole strides, and so lose a last vertex that is shorter.
+        let is_padded = desc.vertices && !self.gpu.physical.has_robust_access_2;
+        let size = desc.size + if is_padded { MAX_VERTEX_STRIDE.into() } else { 0 };
+        self.queue.account(size)?;
+        let memory = BoundBuffer::new(&self.gpu, size, usage, MemoryLocation::GpuOnly)?;
         self.gpu.name(memory.raw(), &desc.label);
 
         let mut written = Written::default();
-        let encoder = self.queue.buffer_writer(&mut written, 0..desc.size)?;
+        let encoder = self.queue.buffer_writer(&mut written, 0..size)?;
         // SAFETY: the size is the buffer's, and a multiple of 4.
-        unsafe { encoder.gpu.device.cmd_fill_buffer(encoder.raw, memory.raw(), 0, desc.size, 0) };
+        unsafe { encoder.gpu.device.cmd_fill_buffer(encoder.raw, memory.raw(), 0, size, 0) };
         self.objects.buffers.insert(handle, VkBuffer { handle, memory, written });
         Ok(())
     }

@@ -35,6 +35,7 @@ impl Scope {
     pub const STORAGE: Self =
         scope(&[Stages::FRAGMENT_SHADER, Stages::COMPUTE_SHADER], &[Access::SHADER_READ, Access::SHADER_WRITE]);
     pub const DISPATCH: Self = scope(&[Stages::DRAW_INDIRECT, Stages::COMPUTE_SHADER], &[Access::SHADER_WRITE]);
+    pub const COMPUTE: Self = scope(&[Stages::COMPUTE_SHADER], &[Access::SHADER_READ, Access::SHADER_WRITE]);
     pub const ATTACHMENTS: Self = scope(
         &[Stages::EARLY_FRAGMENT_TESTS, Stages::LATE_FRAGMENT_TESTS, Stages::COLOR_ATTACHMENT_OUTPUT],
         &[
@@ -53,6 +54,7 @@ pub struct Levels {
     pub range: vk::ImageSubresourceRange,
     /// Their layout at rest.
     pub rest: ImageLayout,
+    pub is_volume: bool,
 }
 
 /// Only the queue makes one, for a command buffer that has begun and that no other thread records into.
@@ -98,9 +100,11 @@ impl Encoder<'_> {
     }
 
     fn change_layout(self, levels: Levels, (from, old): (Scope, ImageLayout), (to, new): (Scope, ImageLayout)) {
+        // With `maintenance9`, one layer of a volume means one slice. This means all of them, with it or without.
+        let layers = if levels.is_volume { vk::REMAINING_ARRAY_LAYERS } else { levels.range.layer_count };
         let barrier = vk::ImageMemoryBarrier::default()
             .image(levels.image)
-            .subresource_range(levels.range)
+            .subresource_range(levels.range.layer_count(layers))
             .src_access_mask(from.access)
             .dst_access_mask(to.access)
             .old_layout(old)

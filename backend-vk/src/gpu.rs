@@ -15,6 +15,7 @@ use tercet_renderer_core::backend::{BackendResult, Fault};
 pub struct Physical {
     pub raw: vk::PhysicalDevice,
     pub properties: vk::PhysicalDeviceProperties,
+    pub driver_info: Option<String>,
     /// Those that we enable.
     pub features: vk::PhysicalDeviceFeatures,
     pub extensions: Vec<vk::ExtensionProperties>,
@@ -22,6 +23,8 @@ pub struct Physical {
     pub timestamp_bits: u32,
     /// Only a driver that is layered on another API may lack this.
     pub draws_to_volumes: bool,
+    /// Whether `robustBufferAccess2` is enabled, which covers indices and is exact about vertices.
+    pub has_robust_access_2: bool,
 }
 
 pub struct LogicalDevice(ash::Device);

@@ -67,7 +67,7 @@ pub fn check_counts<'a>(gpu: &Gpu, entries: impl Iterator<Item = &'a LayoutEntry
     let count = |wanted| entries.clone().filter(|entry| descriptor_type(entry.kind) == wanted).count();
     let resources = entries.clone().count() - count(Type::SAMPLER);
     let counts = [
-        ("uniform blocks", count(Type::UNIFORM_BUFFER_DYNAMIC), caps::uniform_blocks(gpu)),
+        ("uniform blocks", count(Type::UNIFORM_BUFFER_DYNAMIC), caps::uniform_blocks(limits)),
         ("storage buffers", count(Type::STORAGE_BUFFER), limits.max_per_stage_descriptor_storage_buffers),
         ("storage textures", count(Type::STORAGE_IMAGE), limits.max_per_stage_descriptor_storage_images),
         ("textures", count(Type::SAMPLED_IMAGE), limits.max_per_stage_descriptor_sampled_images),
@@ -99,6 +99,12 @@ impl VkLayout {
         Ok(Self { raw, entries: entries.to_vec(), pools: Vec::new() })
     }
 
+    /// A set with nothing written to it yet.
+    pub fn new_group(&mut self) -> BackendResult<VkGroup> {
+        let (set, pool) = self.allocate()?;
+        Ok(VkGroup { set, uniforms: 0, recorded: 0, info: None, pool })
+    }
+
     fn allocate(&mut self) -> BackendResult<(vk::DescriptorSet, Pool)> {
         let (gpu, layouts) = (self.raw.gpu(), [self.raw.raw]);
         let from = |pool: &Pool| {
@@ -125,8 +131,8 @@ impl VkLayout {
 
 impl Objects {
     pub(crate) fn make_group(&mut self, gpu: &Arc<Gpu>, info: &GroupInfo, ring: vk::Buffer) -> BackendResult<VkGroup> {
-        let (set, pool) = self.layouts[info.layout].allocate()?;
-        let mut group = VkGroup { set, uniforms: 0, recorded: 0, info: None, pool };
+        let mut group = self.layouts[info.layout].new_group()?;
+        let set = group.set;
         gpu.name(set, &info.label);
         for ((entry, &resource), index) in self.layouts[info.layout].entries.iter().zip(&info.resources).zip(0..) {
             let (mut buffers, mut images) =

@@ -4,7 +4,7 @@ use crate::convert::OrBackend;
 use ash::{ext, khr, vk};
 use std::ffi::{CStr, c_char, c_void};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
-use tercet_renderer_core::backend::{BackendError, BackendResult};
+use tercet_renderer_core::backend::{BackendError, BackendResult, Overrides};
 
 const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 
@@ -39,7 +39,7 @@ pub struct Instance {
 }
 
 impl Instance {
-    pub fn new(validation: bool) -> BackendResult<Arc<Self>> {
+    pub fn new(validation: bool, overrides: &Overrides) -> BackendResult<Arc<Self>> {
         let entry = LOADER.as_ref().map_err(|why| BackendError::Unsupported(why.clone()))?;
         // SAFETY: these two queries take no object.
         let (version, offered) =
@@ -47,7 +47,7 @@ impl Instance {
         if version.or_backend()?.is_none() {
             return Err(BackendError::Unsupported("the Vulkan loader is version 1.0, and 1.1 is needed".into()));
         }
-        let offered = offered.or_backend()?;
+        let offered = without_hidden(offered.or_backend()?, overrides);
         let mut extensions: Vec<_> = OPTIONAL_EXTENSIONS.into_iter().filter(|name| offers(&offered, name)).collect();
         if validation {
             extensions.retain(|name| *name != ext::debug_utils::NAME);
@@ -98,6 +98,10 @@ impl Instance {
         self.extensions.contains(&extension)
     }
 
+    pub fn is_validated(&self) -> bool {
+        self.messenger != vk::DebugUtilsMessengerEXT::null()
+    }
+
     pub fn take_messages(&self) -> Vec<String> {
         std::mem::take(&mut self.messages.lock().unwrap_or_else(PoisonError::into_inner))
     }
@@ -107,7 +111,7 @@ impl Drop for Instance {
     fn drop(&mut self) {
         // SAFETY: devices and surfaces keep the instance alive, so none is left.
         unsafe {
-            if self.messenger != vk::DebugUtilsMessengerEXT::null() {
+            if self.is_validated() {
                 self.debug_utils().destroy_debug_utils_messenger(self.messenger, None);
             }
             self.raw.destroy_instance(None);
@@ -117,6 +121,18 @@ impl Drop for Instance {
 
 pub fn offers(extensions: &[vk::ExtensionProperties], name: &CStr) -> bool {
     extensions.iter().any(|extension| extension.extension_name_as_c_str() == Ok(name))
+}
+
+/// Takes out the extensions that the user hides. Vulkan forbids leaving the portability subset off, so that stays.
+pub fn without_hidden(
+    mut offered: Vec<vk::ExtensionProperties>,
+    overrides: &Overrides,
+) -> Vec<vk::ExtensionProperties> {
+    offered.retain(|extension| {
+        let name = extension.extension_name_as_c_str().unwrap_or_default();
+        name == khr::portability_subset::NAME || !overrides.hides(&name.to_string_lossy())
+    });
+    offered
 }
 
 pub fn pointers(names: &[&'static CStr]) -> Vec<*const c_char> {

@@ -9,23 +9,28 @@
 
 #![cfg(not(target_family = "wasm"))]
 
+mod answers;
 mod buffer;
+mod builtin;
 mod cache;
 mod caps;
 mod convert;
 mod encoder;
 mod gpu;
 mod group;
+mod indirect;
 mod instance;
 mod memory;
 mod open;
 mod pipeline;
+mod present;
 mod queue;
 mod readback;
 mod replay;
 mod sampler;
 mod spirv;
 mod submit;
+mod surface;
 mod swapchain;
 mod targets;
 mod texture;
@@ -75,6 +80,10 @@ struct Vulkan {
     cache: cache::PipelineCache,
     readbacks: Table<Readback, readback::VkReadback>,
     windows: Table<Window, window::VkWindow>,
+    /// Made with the first window.
+    presenter: Option<present::Presenter>,
+    /// Made when indirect work first needs it.
+    indirect: Option<indirect::Checker>,
     plan: submit::Plan,
     workers: workers::Workers,
 }
@@ -85,7 +94,7 @@ impl Backend for Vulkan {
     }
 
     fn uniform_alignment(&self) -> u32 {
-        self.gpu.limits().min_uniform_buffer_offset_alignment.max(16) as u32
+        self.gpu.limits().min_uniform_buffer_offset_alignment.clamp(16, 256) as u32
     }
 
     fn create_buffer(&mut self, buffer: Buffer, desc: &BufferDesc) -> BackendResult {
@@ -147,7 +156,8 @@ impl Backend for Vulkan {
     }
 
     fn create_window(&mut self, window: Window, handle: Arc<dyn WindowHandle>, config: WindowConfig) -> BackendResult {
-        self.windows.insert(window, window::VkWindow::new(&self.gpu, handle, config)?);
+        let presenter = present::Presenter::in_slot(&mut self.presenter, &self.gpu)?;
+        self.windows.insert(window, window::VkWindow::new(&self.gpu, presenter, handle, config)?);
         Ok(())
     }
 

@@ -1,31 +1,34 @@
 //! Chooses a GPU and opens it.
 
+use crate::answers::Answers;
 use crate::convert::OrBackend;
 use crate::gpu::{Gpu, Physical};
-use crate::instance::{Instance, offers, pointers};
-use crate::window::Surface;
+use crate::instance::{Instance, offers, pointers, without_hidden};
+use crate::surface::Surface;
 use crate::{Vulkan, cache, caps, group, queue};
 use ash::{ext, khr, vk};
 use std::sync::Arc;
-use tercet_renderer_core::backend::{Backend, BackendError, BackendResult, OpenOptions};
+use tercet_renderer_core::backend::{Backend, BackendError, BackendResult, OpenOptions, Overrides, Workarounds};
 use tercet_renderer_core::{Adapter, AdapterKind, BackendKind};
 
 /// The GPUs that [`open`] chooses from, fastest first. Empty if there is no loader or driver.
 pub fn adapters() -> Vec<Adapter> {
-    let found = Instance::new(false).and_then(|instance| usable_devices(&instance));
+    let overrides = Overrides::default();
+    let found = Instance::new(false, &overrides).and_then(|instance| usable_devices(&instance, &overrides));
     found.unwrap_or_default().iter().map(describe).collect()
 }
 
 /// Opens the fastest GPU that meets `options`.
 pub fn open(options: &OpenOptions) -> Result<Box<dyn Backend>, BackendError> {
-    let instance = Instance::new(options.validation)?;
+    let instance = Instance::new(options.validation, &options.overrides)?;
     let physical = choose(&instance, options)?;
     let adapter = describe(&physical);
+    let workarounds = Workarounds::new(&adapter, &options.overrides);
     let gpu = create_device(instance, physical)?;
     Ok(Box::new(Vulkan {
         compiling: Default::default(),
         queue: queue::Queue::new(&gpu)?,
-        caps: caps::query(&gpu, adapter),
+        caps: caps::from_answers(adapter, &Answers::query(&gpu), workarounds),
         objects: Default::default(),
         uniforms: group::UniformRing::new(&gpu, 0)?,
         targets: Default::default(),
@@ -34,25 +37,27 @@ pub fn open(options: &OpenOptions) -> Result<Box<dyn Backend>, BackendError> {
         cache: cache::PipelineCache::open(&gpu, options.cache.as_deref())?,
         readbacks: Default::default(),
         windows: Default::default(),
+        presenter: None,
+        indirect: None,
         plan: Default::default(),
         workers: Default::default(),
         gpu,
     }))
 }
 
-fn usable_devices(instance: &Instance) -> BackendResult<Vec<Physical>> {
+fn usable_devices(instance: &Instance, overrides: &Overrides) -> BackendResult<Vec<Physical>> {
     // SAFETY: the instance is live.
     let all = match unsafe { instance.raw.enumerate_physical_devices() } {
         // The loader's answer when drivers are installed but none finds its hardware.
         Err(vk::Result::ERROR_INITIALIZATION_FAILED) => Vec::new(),
         all => all.or_backend()?,
     };
-    let mut usable: Vec<_> = all.into_iter().filter_map(|raw| inspect(&instance.raw, raw)).collect();
+    let mut usable: Vec<_> = all.into_iter().filter_map(|raw| inspect(&instance.raw, raw, overrides)).collect();
     usable.sort_by_key(|physical| describe(physical).kind);
     Ok(usable)
 }
 
-fn inspect(instance: &ash::Instance, raw: vk::PhysicalDevice) -> Option<Physical> {
+fn inspect(instance: &ash::Instance, raw: vk::PhysicalDevice, overrides: &Overrides) -> Option<Physical> {
     // SAFETY: the instance listed this device.
     let (properties, offered, families, extensions) = unsafe {
         (
@@ -66,13 +71,31 @@ fn inspect(instance: &ash::Instance, raw: vk::PhysicalDevice) -> Option<Physical
     let family = families.iter().position(|family| family.queue_flags.contains(needed))?;
     (properties.api_version >= vk::API_VERSION_1_1 && offered.robust_buffer_access == vk::TRUE).then(|| Physical {
         raw,
+        driver_info: driver_info(instance, raw, &extensions),
         properties,
         features: wanted_features(&offered),
-        extensions,
+        extensions: without_hidden(extensions, overrides),
         family: family as u32,
         timestamp_bits: families[family].timestamp_valid_bits,
         draws_to_volumes: true,
+        has_robust_access_2: false,
     })
+}
+
+/// The driver's own name for its version, such as `Mesa 22.3.6`. Only for a device of Vulkan 1.1.
+fn driver_info(
+    instance: &ash::Instance,
+    raw: vk::PhysicalDevice,
+    extensions: &[vk::ExtensionProperties],
+) -> Option<String> {
+    if !offers(extensions, khr::driver_properties::NAME) {
+        return None;
+    }
+    let mut driver = vk::PhysicalDeviceDriverProperties::default();
+    let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut driver);
+    // SAFETY: the device offers the structure's extension.
+    unsafe { instance.get_physical_device_properties2(raw, &mut properties) };
+    Some(driver.driver_info_as_c_str().ok()?.to_string_lossy().into_owned()).filter(|info| !info.is_empty())
 }
 
 fn wanted_features(offered: &vk::PhysicalDeviceFeatures) -> vk::PhysicalDeviceFeatures {
@@ -87,12 +110,13 @@ fn wanted_features(offered: &vk::PhysicalDeviceFeatures) -> vk::PhysicalDeviceFe
     }
 }
 
-fn describe(physical: &Physical) -> Adapter {
+pub(crate) fn describe(physical: &Physical) -> Adapter {
     let properties = &physical.properties;
     let name = properties.device_name_as_c_str().unwrap_or_default().to_string_lossy().into_owned();
     let api = properties.api_version;
     let (major, minor, patch) = (vk::api_version_major(api), vk::api_version_minor(api), vk::api_version_patch(api));
-    let driver = format!("Vulkan {major}.{minor}.{patch}, driver {:#x}", properties.driver_version);
+    let version = physical.driver_info.clone().unwrap_or_else(|| format!("{:#x}", properties.driver_version));
+    let driver = format!("Vulkan {major}.{minor}.{patch}, driver {version}");
     let kind = match properties.device_type {
         vk::PhysicalDeviceType::DISCRETE_GPU => AdapterKind::Discrete,
         vk::PhysicalDeviceType::INTEGRATED_GPU => AdapterKind::Integrated,
@@ -103,7 +127,7 @@ fn describe(physical: &Physical) -> Adapter {
 }
 
 fn choose(instance: &Arc<Instance>, options: &OpenOptions) -> BackendResult<Physical> {
-    let mut devices = usable_devices(instance)?;
+    let mut devices = usable_devices(instance, &options.overrides)?;
     if devices.is_empty() {
         return Err(BackendError::Unsupported("no GPU here has a driver for Vulkan 1.1".into()));
     }
@@ -114,13 +138,16 @@ fn choose(instance: &Arc<Instance>, options: &OpenOptions) -> BackendResult<Phys
             return Err(BackendError::Unsupported(format!("no adapter is named like `{wanted}`; there are: {names}")));
         }
     }
-    if let Some(window) = &options.window {
-        let surface = Surface::new(instance, window.clone())?;
-        devices.retain(|physical| surface.is_supported_by(physical));
+    let Some(window) = &options.window else { return Ok(devices.swap_remove(0)) };
+    let surface = Surface::new(instance, window.clone())?;
+    let mut reasons = Vec::new();
+    for physical in devices {
+        match surface.format_for(&physical) {
+            Ok(_) => return Ok(physical),
+            Err(error) => reasons.push(format!("{}: {error}", describe(&physical).name)),
+        }
     }
-    let none_presents =
-        || BackendError::Unsupported(format!("no adapter can present to the window; there are: {names}"));
-    devices.into_iter().next().ok_or_else(none_presents)
+    Err(BackendError::Unsupported(format!("no adapter can present to the window ({})", reasons.join("; "))))
 }
 
 fn create_device(instance: Arc<Instance>, mut physical: Physical) -> BackendResult<Arc<Gpu>> {
@@ -128,7 +155,6 @@ fn create_device(instance: Arc<Instance>, mut physical: Physical) -> BackendResu
     extensions.extend(instance.has(khr::surface::NAME).then_some(khr::swapchain::NAME));
     extensions.retain(|name| offers(&physical.extensions, name));
 
-    // Plain robust access leaves out the indices that an indirect draw reads; the extension covers them.
     let mut robustness = vk::PhysicalDeviceRobustness2FeaturesEXT::default();
     let mut portability = vk::PhysicalDevicePortabilitySubsetFeaturesKHR::default();
     let mut features = vk::PhysicalDeviceFeatures2::default();
@@ -153,5 +179,7 @@ fn create_device(instance: Arc<Instance>, mut physical: Physical) -> BackendResu
     if extensions.contains(&khr::portability_subset::NAME) {
         physical.draws_to_volumes = portability.image_view2_d_on3_d_image == vk::TRUE;
     }
+    // MoltenVK has the extension without this feature.
+    physical.has_robust_access_2 = robustness.robust_buffer_access2 == vk::TRUE;
     Gpu::new(instance, physical, device)
 }

@@ -11,8 +11,8 @@ use std::sync::Arc;
 use tercet_renderer_core::backend::{
     BackendError, BackendResult, ComputeInfo, PipelineInfo, PipelineLayout, StageInfo,
 };
-use tercet_renderer_core::{ColorTarget, Compare, DepthState, StencilFace, StencilState};
-use tercet_shader_types::Port;
+use tercet_renderer_core::{ColorTarget, Compare, DepthState, StencilFace, StencilState, Topology};
+use tercet_shader_types::{BindingKind, Port};
 
 pub const GRAPHICS_STAGES: Stages = Stages::from_raw(Stages::VERTEX.as_raw() | Stages::FRAGMENT.as_raw());
 
@@ -108,11 +108,12 @@ impl VkPipeline {
 impl Vulkan {
     pub(crate) fn recipe(&mut self, info: &PipelineInfo) -> BackendResult<Recipe> {
         self.check_locations(info)?;
-        let fragment = info.fragment.as_ref().map(|stage| self.module(stage, Stages::FRAGMENT, &info.layout));
+        info.fragment.iter().try_for_each(|stage| self.check_fragment_outputs(stage))?;
+        let fragment = info.fragment.as_ref().map(|stage| self.module(stage, Stages::FRAGMENT, &info.layout, false));
         Ok(Recipe {
             info: info.clone(),
             layout: self.pipeline_layout(info.layout, GRAPHICS_STAGES)?,
-            vertex: self.module(&info.vertex, Stages::VERTEX, &info.layout)?,
+            vertex: self.module(&info.vertex, Stages::VERTEX, &info.layout, info.topology == Topology::Points)?,
             fragment: fragment.transpose()?,
             render_pass: self.targets.render_pass(&self.gpu, PassKey::compatible_with(&self.gpu, info))?,
             cache: self.cache.for_new_pipeline(),
@@ -121,7 +122,7 @@ impl Vulkan {
 
     pub(crate) fn make_compute_pipeline(&mut self, info: &ComputeInfo) -> BackendResult<VkPipeline> {
         let layout = self.pipeline_layout(info.layout, Stages::COMPUTE)?;
-        let module = self.module(&info.stage, Stages::COMPUTE, &info.layout)?;
+        let module = self.module(&info.stage, Stages::COMPUTE, &info.layout, false)?;
         let create = vk::ComputePipelineCreateInfo::default().stage(module.info()).layout(layout);
         // SAFETY: the core has matched the stage to the layout, and its workgroup to `Caps`.
         let made = unsafe { self.gpu.device.create_compute_pipelines(self.cache.for_new_pipeline(), &[create], None) };
@@ -146,14 +147,40 @@ impl Vulkan {
         Ok(())
     }
 
-    fn module(&self, info: &StageInfo, stage: Stages, layout: &PipelineLayout) -> BackendResult<Module> {
+    fn check_fragment_outputs(&self, stage: &StageInfo) -> BackendResult {
+        let (entry, bindings) = (stage.entry_point(), &stage.shader.material().bindings);
+        let kinds = entry.bindings.iter().map(|&at| bindings[at as usize].kind);
+        let storage =
+            kinds.filter(|kind| matches!(kind, BindingKind::Storage { .. } | BindingKind::StorageTexture { .. }));
+        let used = entry.outputs.len() + storage.count();
+        let most = self.gpu.limits().max_fragment_combined_output_resources;
+        if used <= most as usize {
+            return Ok(());
+        }
+        Err(BackendError::Unsupported(format!(
+            "`{}` uses {used} colour outputs, storage buffers and storage textures, and the device takes {most} in \
+             all; merge some, or split the pass",
+            entry.name
+        )))
+    }
+
+    fn module(
+        &self,
+        info: &StageInfo,
+        stage: Stages,
+        layout: &PipelineLayout,
+        draws_points: bool,
+    ) -> BackendResult<Module> {
         let entry = info.entry_point();
         let code = info.shader.spirv(entry).map_err(|why| BackendError::Unsupported(why.to_string()))?;
         spirv::check_capabilities(code, &self.gpu.physical.features)?;
-        let code = spirv::with_bindings(code, |group, binding| {
+        let mut code = spirv::with_bindings(code, |group, binding| {
             let entries = &self.objects.layouts[(*layout.groups.get(group as usize)?)?].entries;
             entries.iter().position(|entry| entry.binding == binding).map(|index| index as u32)
         });
+        if !draws_points {
+            code = spirv::without_point_size(&code);
+        }
         let name = CString::new(entry.name.as_str()).map_err(|error| BackendError::Unsupported(error.to_string()))?;
         let create = vk::ShaderModuleCreateInfo::default().code(&code);
         // SAFETY: compiled shaders are trusted like the program's own code, and the device has what this one declares.

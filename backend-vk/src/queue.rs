@@ -301,13 +301,13 @@ impl Queue {
             *buffer = lane.raw;
         }
         let presents = usize::from(!semaphores.acquired.is_empty());
-        let (work, blits) = buffers[..self.open_lanes].split_at(self.open_lanes - presents);
+        let (work, presenting) = buffers[..self.open_lanes].split_at(self.open_lanes - presents);
         let batches = [
             vk::SubmitInfo::default().command_buffers(work),
             vk::SubmitInfo::default()
                 .wait_semaphores(&semaphores.acquired)
                 .wait_dst_stage_mask(&semaphores.stages)
-                .command_buffers(blits)
+                .command_buffers(presenting)
                 .signal_semaphores(&semaphores.drawn),
         ];
         // SAFETY: the fence's last submission has finished, and only this thread uses the queue.

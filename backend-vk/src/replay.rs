@@ -2,6 +2,7 @@
 
 use crate::caps::MAX_UNIFORM_BLOCKS;
 use crate::encoder::{Encoder, Scope};
+use crate::indirect::{self, CheckedArguments};
 use crate::pipeline::{GRAPHICS_STAGES, VkPipeline};
 use crate::submit::PreparedStep;
 use crate::targets::{Framebuffer, MAX_ATTACHMENTS};
@@ -9,7 +10,7 @@ use crate::{Objects, convert};
 use ash::vk;
 use std::ops::Range;
 use tercet_renderer_core::backend::{Command, Commands, Draw, Rare, Step, Targets};
-use tercet_renderer_core::{Buffer, Group, Load, Rect, Viewport};
+use tercet_renderer_core::{Buffer, Group, Load, MAX_GROUPS, Rect, Viewport};
 
 pub fn step(encoder: Encoder<'_>, objects: &Objects, step: &Step, prepared: &PreparedStep) {
     match *step {
@@ -47,12 +48,19 @@ fn pass(
         uniforms_at: prepared.uniforms_at,
         bind_point,
         stages,
+        checked: prepared.checked,
+        checked_bytes: 0,
+        pipeline: vk::Pipeline::null(),
+        groups: [None; MAX_GROUPS],
         layout: vk::PipelineLayout::null(),
         immediate_size: 0,
         pushed: NOTHING_PUSHED,
         has_dispatched: false,
     };
     encoder.push_label(&commands.label);
+    if let (Some(_), Some(checked)) = (targets, prepared.checked) {
+        checked.check(encoder, objects, &commands.rare);
+    }
     // Storage textures rest in the general layout, so one barrier does for them and for buffers.
     let writes_storage = !commands.storage.is_empty();
     if writes_storage {
@@ -91,6 +99,13 @@ struct Replay<'a> {
     uniforms_at: u32,
     bind_point: vk::PipelineBindPoint,
     stages: vk::ShaderStageFlags,
+    /// Where indirect work takes its numbers from, if they need a check.
+    checked: Option<CheckedArguments>,
+    /// How much of that the pass's draws have taken.
+    checked_bytes: u64,
+    /// What a compute pass has bound, to bind again after a check.
+    pipeline: vk::Pipeline,
+    groups: [Option<(Group, u32)>; MAX_GROUPS],
     layout: vk::PipelineLayout,
     immediate_size: usize,
     /// Where the push constants last came from.
@@ -140,8 +155,15 @@ impl<'a> Replay<'a> {
             unsafe {
                 match *command {
                     Command::SetPipeline(pipeline) => self.set_pipeline(&objects.pipelines[pipeline]),
-                    Command::SetComputePipeline(pipeline) => self.set_pipeline(&objects.compute_pipelines[pipeline]),
-                    Command::SetGroup { index, group, offsets } => self.set_group(index.into(), group, offsets),
+                    Command::SetComputePipeline(pipeline) => {
+                        self.set_compute_pipeline(&objects.compute_pipelines[pipeline])
+                    }
+                    Command::SetGroup { index, group, offsets } => {
+                        if self.bind_point == vk::PipelineBindPoint::COMPUTE {
+                            self.groups[usize::from(index)] = Some((group, offsets));
+                        }
+                        self.set_group(index.into(), group, offsets);
+                    }
                     Command::SetVertices { stream, buffer, offset } => {
                         device.cmd_bind_vertex_buffers(raw, stream.into(), &[buffer_of(buffer)], &[offset.into()]);
                     }
@@ -177,15 +199,25 @@ impl<'a> Replay<'a> {
                     device.cmd_set_stencil_reference(raw, vk::StencilFaceFlags::FRONT_AND_BACK, value.into());
                 }
                 Rare::SetBlendConstant(color) => device.cmd_set_blend_constants(raw, &color.to_array()),
-                Rare::DrawIndirect { buffer, offset, count, indexed, immediates } => {
+                Rare::DrawIndirect { buffer, offset, count, indexed, immediates, .. } => {
                     self.push(immediates);
-                    self.draw_indirect(buffer_of(buffer), offset, count, indexed);
+                    let (buffer, offset) = match self.checked {
+                        Some(checked) => (checked.buffer, self.checked_bytes),
+                        None => (buffer_of(buffer), offset),
+                    };
+                    self.checked_bytes += u64::from(count) * u64::from(indirect::draw_stride(indexed));
+                    self.draw_indirect(buffer, offset, count, indexed);
                 }
                 Rare::Dispatch { workgroups: [x, y, z], immediates } => {
                     self.dispatch(immediates, || device.cmd_dispatch(raw, x, y, z));
                 }
-                Rare::DispatchIndirect { buffer, offset, immediates } => {
-                    self.dispatch(immediates, || device.cmd_dispatch_indirect(raw, buffer_of(buffer), offset));
+                Rare::DispatchIndirect { immediates, .. } => {
+                    let checked = self.checked.expect("a pass with an indirect dispatch is prepared with a check");
+                    checked.check(self.encoder, objects, &[command]);
+                    // The check has waited for the dispatch before.
+                    self.has_dispatched = false;
+                    self.bind_again();
+                    self.dispatch(immediates, || device.cmd_dispatch_indirect(raw, checked.buffer, 0));
                 }
             }
         }
@@ -197,6 +229,26 @@ impl<'a> Replay<'a> {
         self.pushed = NOTHING_PUSHED;
         // SAFETY: see `Replay`.
         unsafe { self.device.cmd_bind_pipeline(self.encoder.raw, self.bind_point, pipeline.pipeline.raw) };
+    }
+
+    fn set_compute_pipeline(&mut self, pipeline: &VkPipeline) {
+        if pipeline.layout != self.layout {
+            self.groups = [None; MAX_GROUPS];
+        }
+        self.pipeline = pipeline.pipeline.raw;
+        self.set_pipeline(pipeline);
+    }
+
+    /// Restores the compute state that a check has replaced.
+    fn bind_again(&mut self) {
+        // SAFETY: see `Replay`.
+        unsafe { self.device.cmd_bind_pipeline(self.encoder.raw, self.bind_point, self.pipeline) };
+        for (index, bound) in (0..).zip(self.groups) {
+            if let Some((group, offsets)) = bound {
+                self.set_group(index, group, offsets);
+            }
+        }
+        self.pushed = NOTHING_PUSHED;
     }
 
     #[inline(always)]
@@ -236,14 +288,13 @@ impl<'a> Replay<'a> {
     }
 
     fn draw_indirect(&self, buffer: vk::Buffer, offset: u64, count: u32, indexed: bool) {
-        let stride =
-            if indexed { size_of::<vk::DrawIndexedIndirectCommand>() } else { size_of::<vk::DrawIndirectCommand>() };
-        let (device, raw, stride) = (self.device, self.encoder.raw, stride as u32);
+        let (device, raw, stride) = (self.device, self.encoder.raw, indirect::draw_stride(indexed));
         // This is 1 on a device without `multiDrawIndirect`.
         let most = self.encoder.gpu.limits().max_draw_indirect_count.max(1);
         for first in (0..count).step_by(most as usize) {
             let (offset, count) = (offset + u64::from(first) * u64::from(stride), most.min(count - first));
-            // SAFETY: see `Replay`. Robust access covers the vertices that the records name.
+            // SAFETY: see `Replay`. Robust access covers the vertices that the records name, and it or a check the
+            // indices.
             unsafe {
                 match indexed {
                     true => device.cmd_draw_indexed_indirect(raw, buffer, offset, count, stride),

@@ -51,7 +51,7 @@ impl Samplers {
     }
 }
 
-fn create(gpu: &Arc<Gpu>, desc: &SamplerDesc) -> BackendResult<Owned<vk::Sampler>> {
+pub fn create(gpu: &Arc<Gpu>, desc: &SamplerDesc) -> BackendResult<Owned<vk::Sampler>> {
     let [u, v, w] = desc.wraps.map(convert::wrap);
     let info = vk::SamplerCreateInfo::default()
         .mag_filter(convert::filter(desc.mag_filter))

@@ -1,24 +1,35 @@
-//! The two things that we do to a SPIR-V module before the driver sees it: check its needs, and renumber its bindings.
+//! What we do to a SPIR-V module before the driver sees it: check its needs, renumber its bindings, and take out a
+//! point size that nothing reads.
 
 use ash::vk;
 use tercet_renderer_core::backend::{BackendError, BackendResult};
 
 const HEADER_WORDS: usize = 5;
+const OP_NAME: u32 = 5;
+const OP_ENTRY_POINT: u32 = 15;
 const OP_CAPABILITY: u32 = 17;
 const OP_FUNCTION: u32 = 54;
+const OP_VARIABLE: u32 = 59;
+const OP_STORE: u32 = 62;
 const OP_DECORATE: u32 = 71;
+const POINT_SIZE: u32 = 1;
+const BUILT_IN: u32 = 11;
 const BINDING: u32 = 33;
 const DESCRIPTOR_SET: u32 = 34;
 
-/// The instructions before the first function, each as its position, opcode and operands.
-fn declarations(code: &[u32]) -> impl Iterator<Item = (usize, u32, &[u32])> {
+/// Each instruction's position, opcode and operands.
+fn instructions(code: &[u32]) -> impl Iterator<Item = (usize, u32, &[u32])> {
     let mut next = HEADER_WORDS;
     std::iter::from_fn(move || {
         let (at, word) = (next, *code.get(next)?);
         next += word as usize >> 16;
         Some((at, word & 0xffff, code.get(at + 1..next)?))
     })
-    .take_while(|&(_, opcode, _)| opcode != OP_FUNCTION)
+}
+
+/// The instructions before the first function.
+fn declarations(code: &[u32]) -> impl Iterator<Item = (usize, u32, &[u32])> {
+    instructions(code).take_while(|&(_, opcode, _)| opcode != OP_FUNCTION)
 }
 
 /// Refuses a module that declares a capability that the device was not opened with.
@@ -63,6 +74,32 @@ pub fn with_bindings(code: &[u32], renumber: impl Fn(u32, u32) -> Option<u32>) -
     patched
 }
 
+/// The module without its `PointSize` output. Every vertex stage has one, in case it draws points, but it counts as a
+/// component: with the position, one too many for fifteen varyings on a device with 64.
+pub fn without_point_size(code: &[u32]) -> Vec<u32> {
+    let point_size = declarations(code).find_map(|(_, opcode, operands)| match (opcode, operands) {
+        (OP_DECORATE, &[variable, BUILT_IN, POINT_SIZE]) => Some(variable),
+        _ => None,
+    });
+    let Some(point_size) = point_size else { return code.to_vec() };
+    let mut stripped = code[..HEADER_WORDS].to_vec();
+    for (at, opcode, operands) in instructions(code) {
+        match (opcode, operands) {
+            (OP_NAME | OP_DECORATE | OP_STORE, &[id, ..]) | (OP_VARIABLE, &[_, id, ..]) if id == point_size => {}
+            (OP_ENTRY_POINT, [_, _, rest @ ..]) => {
+                // The interface follows the name, whose last word ends in a NUL.
+                let name_words = rest.iter().position(|word| word >> 24 == 0).map_or(rest.len(), |last| last + 1);
+                let (head, interface) = operands.split_at(2 + name_words);
+                let kept = head.iter().chain(interface.iter().filter(|&&id| id != point_size));
+                stripped.push((kept.clone().count() as u32 + 1) << 16 | opcode);
+                stripped.extend(kept);
+            }
+            _ => stripped.extend(&code[at..=at + operands.len()]),
+        }
+    }
+    stripped
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -88,6 +125,29 @@ mod tests {
         };
         let renumbered = with_bindings(&decorated(900, 900), |group, binding| Some(group * 10 + binding / 900));
         assert_eq!(renumbered, decorated(11, 21));
+    }
+
+    #[test]
+    fn the_point_size_goes_and_the_numbers_that_look_like_it_stay() {
+        // The entry point's name is the one byte 9.
+        let before = module(&[
+            (OP_ENTRY_POINT, &[0, 4, 9, 8, 9, 10]),
+            (OP_DECORATE, &[8, BUILT_IN, 0]),
+            (OP_DECORATE, &[9, BUILT_IN, POINT_SIZE]),
+            (OP_VARIABLE, &[2, 9, 3]),
+            (OP_VARIABLE, &[2, 10, 9]),
+            (OP_FUNCTION, &[1, 4, 0, 5]),
+            (OP_STORE, &[9, 6]),
+            (OP_STORE, &[8, 6]),
+        ]);
+        let after = module(&[
+            (OP_ENTRY_POINT, &[0, 4, 9, 8, 10]),
+            (OP_DECORATE, &[8, BUILT_IN, 0]),
+            (OP_VARIABLE, &[2, 10, 9]),
+            (OP_FUNCTION, &[1, 4, 0, 5]),
+            (OP_STORE, &[8, 6]),
+        ]);
+        assert_eq!(without_point_size(&before), after);
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! One submission from start to end: make what the steps need, replay them, on several threads if they are long, present.
 
 use crate::encoder::Encoder;
+use crate::indirect::{self, CheckedArguments, Checker};
 use crate::queue::{MAX_LANES, Semaphores};
 use crate::targets::Framebuffer;
 use crate::timer::Timer;
@@ -17,6 +18,8 @@ pub struct PreparedStep {
     /// Where its recorded uniforms start in the ring.
     pub uniforms_at: u32,
     pub timer: Option<Timer>,
+    /// Where its indirect work's numbers are checked, if they need it.
+    pub checked: Option<CheckedArguments>,
     /// Which command buffer it goes into.
     lane: usize,
 }
@@ -61,7 +64,7 @@ impl Vulkan {
         self.prepare(steps)?;
         self.replay(steps)?;
         // The steps are recorded, so they are sent even if a window fails.
-        let acquired = self.blit_to_windows(presents);
+        let acquired = self.draw_to_windows(presents);
         self.queue.flush(&self.plan.semaphores)?;
         let mut outcome = acquired;
         for present in presents {
@@ -77,6 +80,12 @@ impl Vulkan {
         self.queue.open()?;
         self.reserve_uniforms(passes().map(|pass| pass.uniforms.len()).sum())?;
         self.queue.timers().reserve(&self.gpu, passes().filter(|pass| pass.timer.is_some()).count())?;
+        let gpu = &*self.gpu;
+        let most_unchecked = passes().map(|pass| indirect::bytes_to_check(gpu, &pass.rare)).max().unwrap_or(0);
+        let checked = match most_unchecked {
+            0 => None,
+            bytes => Some(Checker::in_slot(&mut self.indirect, &self.gpu)?.reserve(&mut self.queue, bytes)?),
+        };
 
         self.plan.steps.clear();
         let textures = &mut self.objects.textures;
@@ -91,6 +100,8 @@ impl Vulkan {
                 Step::GenerateMipmaps(texture) => textures[*texture].check_mipmaps()?,
                 Step::Compute(_) | Step::CopyBuffer { .. } => {}
             }
+            let needs_check = |pass: &Commands| indirect::bytes_to_check(gpu, &pass.rare) > 0;
+            prepared.checked = checked.filter(|_| commands_of(step).is_some_and(needs_check));
             uniforms_at += commands_of(step).map_or(0, |pass| pass.uniforms.len() as u32);
             self.plan.steps.push(prepared);
         }
@@ -119,30 +130,26 @@ impl Vulkan {
         Ok(())
     }
 
-    /// Copies each picture to an image of its window, in a last command buffer. One window's failure spares the others.
-    fn blit_to_windows(&mut self, presents: &[Present]) -> BackendResult {
+    /// Draws each picture to an image of its window, in a last command buffer. One window's failure spares the others.
+    fn draw_to_windows(&mut self, presents: &[Present]) -> BackendResult {
         let Semaphores { acquired, stages, drawn } = &mut self.plan.semaphores;
         acquired.clear();
         stages.clear();
         drawn.clear();
-        if presents.is_empty() {
-            return Ok(());
-        }
+        let Some(presenter) = self.presenter.as_mut().filter(|_| !presents.is_empty()) else { return Ok(()) };
         let encoder = Encoder { gpu: &self.gpu, raw: self.queue.add_lane()? };
         let mut outcome = Ok(());
         for present in presents {
-            let texture = &self.objects.textures[present.texture];
-            match self.windows[present.window].acquire(&mut self.queue, texture.desc.format) {
-                Ok(Some(image)) => {
-                    let picture = (texture.level(0), texture.desc.size);
-                    encoder.reading(picture.0, || {
-                        encoder.replacing(image.levels, || encoder.blit(picture, (image.levels, image.size)));
-                    });
+            let window = &mut self.windows[present.window];
+            let picture = presenter.picture(&mut self.objects.textures[present.texture]);
+            match picture.and_then(|picture| Ok((picture, window.acquire(&mut self.queue, presenter)?))) {
+                Ok((picture, Some(image))) => {
+                    presenter.draw(encoder, picture, image.target);
                     acquired.push(image.acquired);
                     stages.push(vk::PipelineStageFlags::ALL_COMMANDS);
                     drawn.push(image.drawn);
                 }
-                Ok(None) => {}
+                Ok((_, None)) => {}
                 Err(error) => outcome = Err(error),
             }
         }

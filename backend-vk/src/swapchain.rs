@@ -1,79 +1,92 @@
-//! One swapchain and its semaphores. Pictures are blitted to it, so it needs no views and no render pass.
+//! One swapchain, with a framebuffer for each image, and its semaphores.
 
-use crate::caps;
 use crate::convert::OrBackend;
-use crate::encoder::Levels;
 use crate::gpu::{Gpu, Owned};
+use crate::present::{Presenter, Target};
 use crate::queue::SLOTS;
-use crate::window::Surface;
+use crate::surface::Surface;
 use ash::prelude::VkResult;
 use ash::vk;
 use std::sync::Arc;
-use tercet_renderer_core::backend::{BackendError, BackendResult, WindowConfig};
-use tercet_renderer_core::{Format, PresentMode};
+use tercet_renderer_core::PresentMode;
+use tercet_renderer_core::backend::{BackendResult, WindowConfig};
 
 const ACQUIRE_TIMEOUT_NS: u64 = 1_000_000_000;
 
+/// The formats that we present in, most faithful first.
+const FORMATS: [vk::Format; 15] = [
+    vk::Format::B8G8R8A8_UNORM,
+    vk::Format::R8G8B8A8_UNORM,
+    vk::Format::A8B8G8R8_UNORM_PACK32,
+    vk::Format::B8G8R8A8_SRGB,
+    vk::Format::R8G8B8A8_SRGB,
+    vk::Format::A8B8G8R8_SRGB_PACK32,
+    vk::Format::A2R10G10B10_UNORM_PACK32,
+    vk::Format::A2B10G10R10_UNORM_PACK32,
+    vk::Format::R16G16B16A16_UNORM,
+    vk::Format::R16G16B16A16_SFLOAT,
+    vk::Format::R5G6B5_UNORM_PACK16,
+    vk::Format::B5G6R5_UNORM_PACK16,
+    vk::Format::A1R5G5B5_UNORM_PACK16,
+    vk::Format::R5G5B5A1_UNORM_PACK16,
+    vk::Format::B5G5R5A1_UNORM_PACK16,
+];
+
 /// An image that has been acquired.
 pub struct Image {
-    pub levels: Levels,
-    pub size: [u32; 3],
+    pub target: Target,
     pub acquired: vk::Semaphore,
     pub drawn: vk::Semaphore,
 }
 
+/// What belongs to one of the swapchain's images.
+struct Frame {
+    framebuffer: Owned<vk::Framebuffer>,
+    _view: Owned<vk::ImageView>,
+    /// Its present waits on this, which is known to be free only when the image is acquired again.
+    drawn: Owned<vk::Semaphore>,
+}
+
 pub struct Swapchain {
+    // Dropped before the images that they view.
+    frames: Vec<Frame>,
     raw: Owned<vk::SwapchainKHR>,
-    /// The format of the textures that it takes.
-    pub shows: Format,
-    size: vk::Extent2D,
-    /// Each with the semaphore that its present waits on, which is known to be free only when it is acquired again.
-    images: Vec<(vk::Image, Owned<vk::Semaphore>)>,
+    /// All but the framebuffer.
+    target: Target,
     /// One for each submission in flight.
     acquired: Vec<Owned<vk::Semaphore>>,
     held: Option<u32>,
-    _surface: Arc<Surface>,
+    surface: Arc<Surface>,
 }
 
 impl Swapchain {
     /// `None` while the window has no area.
     pub fn new(
         gpu: &Arc<Gpu>,
+        presenter: &mut Presenter,
         surface: &Arc<Surface>,
         config: WindowConfig,
-        shows: Format,
         old: Option<Self>,
     ) -> BackendResult<Option<Self>> {
-        let (surfaces, physical) = (&gpu.instance.surfaces, gpu.physical.raw);
+        let (format, allowed) = (surface.format_for(&gpu.physical)?, surface.capabilities(&gpu.physical)?);
         // SAFETY: the device supports the surface.
-        let (allowed, formats, modes) = unsafe {
-            (
-                surfaces.get_physical_device_surface_capabilities(physical, surface.raw).or_backend()?,
-                surfaces.get_physical_device_surface_formats(physical, surface.raw).or_backend()?,
-                surfaces.get_physical_device_surface_present_modes(physical, surface.raw).or_backend()?,
-            )
-        };
-        let size = extent(&allowed, config.size);
+        let modes =
+            unsafe { gpu.instance.surfaces.get_physical_device_surface_present_modes(gpu.physical.raw, surface.raw) };
+        let (modes, size) = (modes.or_backend()?, extent(&allowed, config.size));
         if size.width == 0 || size.height == 0 {
             return Ok(None);
         }
-        let usage = vk::ImageUsageFlags::TRANSFER_DST;
-        let format = surface_format(gpu, &formats, shows).filter(|_| allowed.supported_usage_flags.contains(usage));
-        let format = format.ok_or_else(|| {
-            BackendError::Unsupported(format!("the window takes no copies of {shows:?}; try another backend"))
-        })?;
-        let identity = vk::SurfaceTransformFlagsKHR::IDENTITY;
-        let transform =
-            if allowed.supported_transforms.contains(identity) { identity } else { allowed.current_transform };
+        let target = presenter.target(format, size)?;
         let info = vk::SwapchainCreateInfoKHR::default()
             .surface(surface.raw)
             .min_image_count(image_count(&allowed))
-            .image_format(format.format)
-            .image_color_space(format.color_space)
+            .image_format(format)
+            .image_color_space(vk::ColorSpaceKHR::SRGB_NONLINEAR)
             .image_extent(size)
             .image_array_layers(1)
-            .image_usage(usage | vk::ImageUsageFlags::COLOR_ATTACHMENT)
-            .pre_transform(transform)
+            // The one use that every surface allows.
+            .image_usage(vk::ImageUsageFlags::COLOR_ATTACHMENT)
+            .pre_transform(transform(&allowed).unwrap_or(allowed.current_transform))
             .composite_alpha(composite_alpha(allowed.supported_composite_alpha))
             .present_mode(present_mode(&modes, config.present_mode))
             .clipped(true)
@@ -84,9 +97,18 @@ impl Swapchain {
         let images = unsafe { gpu.swapchains.get_swapchain_images(raw.raw) }.or_backend()?;
         // SAFETY: the device is live.
         let semaphore = || gpu.own(unsafe { gpu.device.create_semaphore(&Default::default(), None) });
-        let images = images.into_iter().map(|image| Ok((image, semaphore()?))).collect::<BackendResult<_>>()?;
+        let frame = |image| {
+            let (view, framebuffer) = target.attach(gpu, image)?;
+            Ok(Frame { framebuffer, _view: view, drawn: semaphore()? })
+        };
+        let frames = images.into_iter().map(frame).collect::<BackendResult<_>>()?;
         let acquired = (0..SLOTS).map(|_| semaphore()).collect::<BackendResult<_>>()?;
-        Ok(Some(Self { raw, shows, size, images, acquired, held: None, _surface: surface.clone() }))
+        Ok(Some(Self { frames, raw, target, acquired, held: None, surface: surface.clone() }))
+    }
+
+    /// Whether a new swapchain would have this one's size.
+    pub fn fits_window(&self, config: WindowConfig) -> BackendResult<bool> {
+        Ok(extent(&self.surface.capabilities(&self.raw.gpu().physical)?, config.size) == self.target.size)
     }
 
     /// The next image, and whether the swapchain is suboptimal. The open submission, in `slot`, must wait for it.
@@ -96,20 +118,15 @@ impl Swapchain {
         let (index, is_suboptimal) =
             unsafe { swapchains.acquire_next_image(self.raw.raw, ACQUIRE_TIMEOUT_NS, acquired, vk::Fence::null()) }?;
         self.held = Some(index);
-        let (image, drawn) = &self.images[index as usize];
-        let range = vk::ImageSubresourceRange::default().aspect_mask(vk::ImageAspectFlags::COLOR);
-        let levels = Levels {
-            image: *image,
-            range: range.level_count(1).layer_count(1),
-            rest: vk::ImageLayout::PRESENT_SRC_KHR,
-        };
-        Ok((Image { levels, size: [self.size.width, self.size.height, 1], acquired, drawn: drawn.raw }, is_suboptimal))
+        let frame = &self.frames[index as usize];
+        let target = Target { framebuffer: frame.framebuffer.raw, ..self.target };
+        Ok((Image { target, acquired, drawn: frame.drawn.raw }, is_suboptimal))
     }
 
     /// Presents the image that is held, if one is, and tells whether the swapchain is suboptimal.
     pub fn present(&mut self) -> Option<VkResult<bool>> {
         let indices = [self.held.take()?];
-        let (gpu, swapchains, drawn) = (self.raw.gpu(), [self.raw.raw], [self.images[indices[0] as usize].1.raw]);
+        let (gpu, swapchains, drawn) = (self.raw.gpu(), [self.raw.raw], [self.frames[indices[0] as usize].drawn.raw]);
         let info =
             vk::PresentInfoKHR::default().wait_semaphores(&drawn).swapchains(&swapchains).image_indices(&indices);
         // SAFETY: the submission that signals the semaphore, and leaves the image ready to present, has been sent.
@@ -137,17 +154,15 @@ fn image_count(allowed: &vk::SurfaceCapabilitiesKHR) -> u32 {
     allowed.min_image_count.max(3).min(most)
 }
 
-/// One with the texture's own curve, so that the blit leaves its bytes as they are.
-fn surface_format(gpu: &Gpu, offered: &[vk::SurfaceFormatKHR], shows: Format) -> Option<vk::SurfaceFormatKHR> {
-    let wanted = match shows {
-        Format::Rgba8Srgb => [vk::Format::B8G8R8A8_SRGB, vk::Format::R8G8B8A8_SRGB],
-        _ => [vk::Format::B8G8R8A8_UNORM, vk::Format::R8G8B8A8_UNORM],
-    };
-    offered.iter().copied().find(|offer| {
-        wanted.contains(&offer.format)
-            && offer.color_space == vk::ColorSpaceKHR::SRGB_NONLINEAR
-            && caps::features_of(gpu, offer.format).contains(vk::FormatFeatureFlags::BLIT_DST)
-    })
+pub fn surface_format(offered: &[vk::SurfaceFormatKHR]) -> Option<vk::Format> {
+    let color_space = vk::ColorSpaceKHR::SRGB_NONLINEAR;
+    FORMATS.into_iter().find(|&format| offered.contains(&vk::SurfaceFormatKHR { format, color_space }))
+}
+
+/// One that leaves any rotation to the window system.
+pub fn transform(allowed: &vk::SurfaceCapabilitiesKHR) -> Option<vk::SurfaceTransformFlagsKHR> {
+    let upright = [vk::SurfaceTransformFlagsKHR::IDENTITY, vk::SurfaceTransformFlagsKHR::INHERIT];
+    upright.into_iter().find(|&transform| allowed.supported_transforms.contains(transform))
 }
 
 fn composite_alpha(offered: vk::CompositeAlphaFlagsKHR) -> vk::CompositeAlphaFlagsKHR {
@@ -188,6 +203,22 @@ mod tests {
             image_count(&vk::SurfaceCapabilitiesKHR::default().min_image_count(least).max_image_count(most))
         };
         assert_eq!([count(2, 0), count(1, 2), count(4, 8)], [3, 2, 4]);
+    }
+
+    #[test]
+    fn the_most_faithful_format_of_the_srgb_colour_space_is_taken() {
+        use vk::Format as F;
+        let choose = |formats: &[F], color_space| {
+            surface_format(
+                &formats.iter().map(|&format| vk::SurfaceFormatKHR { format, color_space }).collect::<Vec<_>>(),
+            )
+        };
+        let (srgb, deep, shallow) =
+            (vk::ColorSpaceKHR::SRGB_NONLINEAR, F::A2R10G10B10_UNORM_PACK32, F::R5G6B5_UNORM_PACK16);
+        assert_eq!(choose(&[shallow, deep, F::B8G8R8A8_SRGB, F::B8G8R8A8_UNORM], srgb), Some(F::B8G8R8A8_UNORM));
+        assert_eq!(choose(&[shallow, deep], srgb), Some(deep));
+        assert_eq!(choose(&[shallow], srgb), Some(shallow));
+        assert_eq!(choose(&[deep], vk::ColorSpaceKHR::HDR10_ST2084_EXT), None);
     }
 
     #[test]

@@ -5,7 +5,7 @@
 use crate::encoder::Scope;
 use crate::gpu::{Gpu, Owned};
 use crate::texture::VkTexture;
-use crate::{caps, convert};
+use crate::{answers, convert};
 use ash::vk::{self, AttachmentLoadOp as LoadOp, AttachmentStoreOp as StoreOp, ImageLayout};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
@@ -47,7 +47,7 @@ impl PassKey {
     /// Loads, stores, layouts and, with one subpass, resolves do not count for compatibility.
     pub fn compatible_with(gpu: &Gpu, info: &PipelineInfo) -> Self {
         let attachment = |format: Format| Attachment {
-            format: caps::native_format(gpu, format),
+            format: answers::native_format(gpu, format),
             load: LoadOp::CLEAR,
             load_stencil: LoadOp::CLEAR,
             store: StoreOp::STORE,
@@ -60,6 +60,20 @@ impl PassKey {
             samples: info.samples,
             ..Self::default()
         }
+    }
+
+    /// For a draw that covers a swapchain's image, and leaves it ready to present.
+    pub fn presenting(format: vk::Format) -> Self {
+        let mut key = Self { samples: 1, ..Self::default() };
+        key.colors[0] = Some(Attachment {
+            format,
+            load: LoadOp::DONT_CARE,
+            load_stencil: LoadOp::DONT_CARE,
+            store: StoreOp::STORE,
+            before: ImageLayout::UNDEFINED,
+            after: ImageLayout::PRESENT_SRC_KHR,
+        });
+        key
     }
 
     fn of(targets: &Targets, textures: &Table<Texture, VkTexture>) -> Self {
@@ -81,7 +95,7 @@ impl PassKey {
         }
     }
 
-    fn create(&self, gpu: &Arc<Gpu>) -> BackendResult<Owned<vk::RenderPass>> {
+    pub fn create(&self, gpu: &Arc<Gpu>) -> BackendResult<Owned<vk::RenderPass>> {
         let mut descriptions = Vec::new();
         let mut add = |attachment: Option<Attachment>, samples, layout| {
             let Some(attachment) = attachment else {

@@ -2,9 +2,10 @@
 
 use crate::encoder::{Encoder, Levels};
 use crate::gpu::{Gpu, Owned};
+use crate::group::VkGroup;
 use crate::memory::Memory;
 use crate::queue::Queue;
-use crate::{Vulkan, caps, convert};
+use crate::{Vulkan, answers, convert};
 use ash::vk::{self, ImageLayout, ImageUsageFlags as Usage};
 use std::ops::Range;
 use tercet_renderer_core::backend::{BackendError, BackendResult, TexelBox};
@@ -24,6 +25,8 @@ pub struct VkTexture {
     pub format: vk::Format,
     /// Its layout between steps.
     pub rest: ImageLayout,
+    /// What the presenting draw reads it through, once it has been shown.
+    pub presented: Option<VkGroup>,
     views: Vec<(ViewKey, Owned<vk::ImageView>)>,
     image: Owned<vk::Image>,
     memory: Memory,
@@ -43,8 +46,16 @@ impl Vulkan {
             (false, false, true) => convert::target_layout(desc.format),
             _ => ImageLayout::GENERAL,
         };
-        let texture =
-            VkTexture { handle, desc: desc.clone(), format: info.format, rest, views: Vec::new(), image, memory };
+        let texture = VkTexture {
+            handle,
+            desc: desc.clone(),
+            format: info.format,
+            rest,
+            presented: None,
+            views: Vec::new(),
+            image,
+            memory,
+        };
         texture.zero(&mut self.queue)?;
         self.objects.textures.insert(handle, texture);
         Ok(())
@@ -68,7 +79,7 @@ fn image_info(gpu: &Gpu, desc: &TextureDesc) -> vk::ImageCreateInfo<'static> {
     vk::ImageCreateInfo::default()
         .flags(flags)
         .image_type(convert::image_type(desc.dimension))
-        .format(caps::native_format(gpu, desc.format))
+        .format(answers::native_format(gpu, desc.format))
         .extent(vk::Extent3D { width, height, depth })
         .mip_levels(desc.levels)
         .array_layers(layers)
@@ -83,7 +94,7 @@ fn check_support(gpu: &Gpu, info: &vk::ImageCreateInfo<'_>, desc: &TextureDesc) 
     if info.flags.contains(vk::ImageCreateFlags::TYPE_2D_ARRAY_COMPATIBLE) && !gpu.physical.draws_to_volumes {
         return refuse("cannot be drawn to on this device, which lacks `imageView2DOn3DImage`".into());
     }
-    let Some(most) = caps::image_limits(gpu, info) else {
+    let Some(most) = answers::image_limits(gpu, info) else {
         return refuse("cannot have these uses on this device; try another format or fewer uses".into());
     };
     let (size, largest) = (info.extent, most.max_extent);
@@ -116,7 +127,7 @@ impl VkTexture {
             base_array_layer: 0,
             layer_count: if self.is_volume() { 1 } else { self.desc.size[2] },
         };
-        Levels { image: self.image.raw, range, rest: self.rest }
+        Levels { image: self.image.raw, range, rest: self.rest, is_volume: self.is_volume() }
     }
 
     pub fn level(&self, level: u32) -> Levels {
@@ -253,7 +264,7 @@ impl VkTexture {
 
     pub fn check_mipmaps(&self) -> BackendResult {
         let blits = vk::FormatFeatureFlags::BLIT_SRC | vk::FormatFeatureFlags::BLIT_DST;
-        if caps::features_of(self.image.gpu(), self.format).contains(blits) {
+        if answers::features_of(self.image.gpu(), self.format).contains(blits) {
             return Ok(());
         }
         let (label, format) = (&self.desc.label, self.desc.format);

@@ -53,11 +53,16 @@ impl Timers {
             let read = unsafe {
                 gpu.device.get_query_pool_results(pool.raw, first, &mut ticks, vk::QueryResultFlags::TYPE_64)
             };
-            let elapsed = ticks[1].wrapping_sub(ticks[0]) & (u64::MAX >> (64 - gpu.physical.timestamp_bits));
+            let elapsed = elapsed_ticks(ticks, gpu.physical.timestamp_bits);
             let nanoseconds = elapsed as f64 * f64::from(gpu.limits().timestamp_period);
             finished.push((id, read.ok().map(|()| Duration::from_nanos(nanoseconds as u64))));
         }
     }
+}
+
+/// The counter wraps after `valid_bits`.
+fn elapsed_ticks([start, end]: [u64; 2], valid_bits: u32) -> u64 {
+    end.wrapping_sub(start) & !u64::MAX.unbounded_shl(valid_bits)
 }
 
 impl Timer {
@@ -75,5 +80,16 @@ impl Timer {
     pub fn stop(self, encoder: Encoder<'_>) {
         // SAFETY: `start` reset the query.
         unsafe { encoder.gpu.device.cmd_write_timestamp(encoder.raw, Self::STAGE, self.pool, self.first + 1) };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::elapsed_ticks;
+
+    #[test]
+    fn a_counter_of_any_width_wraps() {
+        let elapsed = [0, 36, 64, u32::MAX].map(|bits| elapsed_ticks([(1 << 36) - 2, 3], bits));
+        assert_eq!(elapsed, [0, 5, 5u64.wrapping_sub(1 << 36), 5u64.wrapping_sub(1 << 36)]);
     }
 }

@@ -1,55 +1,18 @@
-//! Windows: their surfaces, and keeping a swapchain that fits through resizes and losses.
+//! Windows: keeping a swapchain that fits through resizes and losses.
 
-use crate::convert::{self, OrBackend};
-use crate::gpu::{Gpu, Physical};
-use crate::instance::{Instance, offers};
+use crate::convert;
+use crate::gpu::Gpu;
+use crate::present::Presenter;
 use crate::queue::{Queue, Serial};
+use crate::surface::Surface;
 use crate::swapchain::{Image, Swapchain};
-use ash::{khr, vk};
-use std::ffi::CStr;
+use ash::vk;
 use std::sync::Arc;
+use tercet_renderer_core::WindowHandle;
 use tercet_renderer_core::backend::{BackendError, BackendResult, Fault, WindowConfig};
-use tercet_renderer_core::{Format, WindowHandle};
 
 /// A window that is dragged can outdate a swapchain as soon as it is made. After this many tries the frame is skipped.
 const ACQUIRE_TRIES: usize = 3;
-
-pub struct Surface {
-    pub raw: vk::SurfaceKHR,
-    instance: Arc<Instance>,
-    _window: Arc<dyn WindowHandle>,
-}
-
-impl Surface {
-    pub fn new(instance: &Arc<Instance>, window: Arc<dyn WindowHandle>) -> BackendResult<Self> {
-        let unavailable = |error| BackendError::Unsupported(format!("the window has no handle: {error}"));
-        let display = window.display_handle().map_err(unavailable)?.as_raw();
-        let handle = window.window_handle().map_err(unavailable)?.as_raw();
-        // SAFETY: the names are ash's own static C strings.
-        let is_enabled = |&name| instance.has(unsafe { CStr::from_ptr(name) });
-        if !ash_window::enumerate_required_extensions(display).is_ok_and(|names| names.iter().all(is_enabled)) {
-            return Err(BackendError::Unsupported("no Vulkan driver here presents to this kind of window".into()));
-        }
-        // SAFETY: the extensions are enabled, and we keep the window alive for as long as the surface.
-        let raw = unsafe { ash_window::create_surface(instance.entry, &instance.raw, display, handle, None) };
-        Ok(Self { raw: raw.or_backend()?, instance: instance.clone(), _window: window })
-    }
-
-    pub fn is_supported_by(&self, physical: &Physical) -> bool {
-        let surfaces = &self.instance.surfaces;
-        // SAFETY: the device and the surface are of this instance, and the family is the device's.
-        let presents =
-            || unsafe { surfaces.get_physical_device_surface_support(physical.raw, physical.family, self.raw) };
-        offers(&physical.extensions, khr::swapchain::NAME) && presents() == Ok(true)
-    }
-}
-
-impl Drop for Surface {
-    fn drop(&mut self) {
-        // SAFETY: a swapchain keeps its surface alive, so none is left.
-        unsafe { self.instance.surfaces.destroy_surface(self.raw, None) };
-    }
-}
 
 pub struct VkWindow {
     gpu: Arc<Gpu>,
@@ -57,7 +20,7 @@ pub struct VkWindow {
     config: WindowConfig,
     /// `None` after a loss.
     surface: Option<Arc<Surface>>,
-    /// Made by the first present, which tells whether the pictures are sRGB.
+    /// `None` while the window has no area, and after a loss.
     swapchain: Option<Swapchain>,
     is_stale: bool,
     /// The submissions of the last two presents, the older first.
@@ -65,9 +28,24 @@ pub struct VkWindow {
 }
 
 impl VkWindow {
-    pub fn new(gpu: &Arc<Gpu>, handle: Arc<dyn WindowHandle>, config: WindowConfig) -> BackendResult<Self> {
-        let surface = Some(supported_surface(gpu, &handle)?);
-        Ok(Self { gpu: gpu.clone(), handle, config, surface, swapchain: None, is_stale: false, presented: [0; 2] })
+    /// Makes the swapchain at once, so that a window that cannot be served fails here and not in a frame.
+    pub fn new(
+        gpu: &Arc<Gpu>,
+        presenter: &mut Presenter,
+        handle: Arc<dyn WindowHandle>,
+        config: WindowConfig,
+    ) -> BackendResult<Self> {
+        let surface = Arc::new(Surface::new(&gpu.instance, handle.clone())?);
+        let swapchain = Swapchain::new(gpu, presenter, &surface, config, None)?;
+        Ok(Self {
+            gpu: gpu.clone(),
+            handle,
+            config,
+            surface: Some(surface),
+            swapchain,
+            is_stale: false,
+            presented: [0; 2],
+        })
     }
 
     /// Wayland never reports a resize by itself, so any change makes a new swapchain.
@@ -77,11 +55,11 @@ impl VkWindow {
     }
 
     /// The image to draw the open submission's picture to, or `None` if the window cannot show one now.
-    pub fn acquire(&mut self, queue: &mut Queue, format: Format) -> BackendResult<Option<Image>> {
+    pub fn acquire(&mut self, queue: &mut Queue, presenter: &mut Presenter) -> BackendResult<Option<Image>> {
         queue.reclaim(self.presented[0])?;
         let mut outcome = Ok(None);
         for _ in 0..ACQUIRE_TRIES {
-            outcome = match self.try_acquire(queue.slot_index(), format) {
+            outcome = match self.try_acquire(queue.slot_index(), presenter) {
                 Err(BackendError::SurfaceLost) => {
                     self.lose_surface();
                     Err(BackendError::SurfaceLost)
@@ -93,13 +71,21 @@ impl VkWindow {
         outcome
     }
 
-    fn try_acquire(&mut self, slot: usize, format: Format) -> BackendResult<Option<Image>> {
+    fn try_acquire(&mut self, slot: usize, presenter: &mut Presenter) -> BackendResult<Option<Image>> {
         let surface = match &self.surface {
             Some(surface) => surface,
-            None => self.surface.insert(supported_surface(&self.gpu, &self.handle).or(Err(BackendError::SurfaceLost))?),
+            None => {
+                let surface =
+                    Surface::new(&self.gpu.instance, self.handle.clone()).or(Err(BackendError::SurfaceLost))?;
+                self.surface.insert(Arc::new(surface))
+            }
         };
-        if std::mem::take(&mut self.is_stale) || self.swapchain.as_ref().is_none_or(|it| it.shows != format) {
-            self.swapchain = Swapchain::new(&self.gpu, surface, self.config, format, self.swapchain.take())?;
+        // A window changes size before or after that is reported, and drivers say so a frame late or never.
+        if let Some(swapchain) = self.swapchain.as_ref().filter(|_| !self.is_stale) {
+            self.is_stale = !swapchain.fits_window(self.config)?;
+        }
+        if std::mem::take(&mut self.is_stale) || self.swapchain.is_none() {
+            self.swapchain = Swapchain::new(&self.gpu, presenter, surface, self.config, self.swapchain.take())?;
         }
         let Some(swapchain) = &mut self.swapchain else { return Ok(None) };
         let faults = &self.gpu.faults;
@@ -156,13 +142,4 @@ impl VkWindow {
         self.swapchain = None;
         self.surface = None;
     }
-}
-
-fn supported_surface(gpu: &Gpu, handle: &Arc<dyn WindowHandle>) -> BackendResult<Arc<Surface>> {
-    let surface = Surface::new(&gpu.instance, handle.clone())?;
-    if !surface.is_supported_by(&gpu.physical) {
-        let why = "this adapter cannot present to the window; open the device with the window, to get one that can";
-        return Err(BackendError::Unsupported(why.into()));
-    }
-    Ok(Arc::new(surface))
 }

@@ -13,7 +13,13 @@ pub(crate) fn create(gpu: &Gpu, desc: &BufferDesc) -> wgpu::Buffer {
     usage.set(Usages::UNIFORM, desc.uniform);
     usage.set(Usages::STORAGE | Usages::COPY_SRC, desc.storage);
     usage.set(Usages::INDIRECT, desc.indirect);
-    create_raw(gpu, &desc.label, desc.size, usage)
+    create_raw(gpu, &desc.label, desc.size + if desc.vertices { gpu.vertex_padding } else { 0 }, usage)
+}
+
+/// A vertex buffer from `offset` on, without its padding.
+#[inline]
+pub(crate) fn stream<'a>(gpu: &Gpu, buffer: &'a wgpu::Buffer, offset: u32) -> wgpu::BufferSlice<'a> {
+    buffer.slice(offset.into()..buffer.size() - gpu.vertex_padding)
 }
 
 pub(crate) fn create_raw(gpu: &Gpu, label: &str, size: u64, usage: Usages) -> wgpu::Buffer {
@@ -31,11 +37,11 @@ impl Download {
         Self { raw: create_raw(gpu, label, size, Usages::COPY_DST | Usages::MAP_READ), mapped: Arc::default() }
     }
 
-    /// Asks for the bytes as they are once `encoder` has run.
-    pub fn request(&mut self, encoder: &wgpu::CommandEncoder) {
+    /// Asks for the bytes as they are once the submitted work has run.
+    pub fn request(&mut self) {
         self.mapped = Arc::default();
         let mapped = self.mapped.clone();
-        encoder.map_buffer_on_submit(&self.raw, wgpu::MapMode::Read, .., move |result| drop(mapped.set(result)));
+        self.raw.map_async(wgpu::MapMode::Read, .., move |result| drop(mapped.set(result)));
     }
 
     pub fn has_arrived(&self) -> bool {

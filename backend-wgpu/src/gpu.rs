@@ -1,87 +1,57 @@
 //! The device and its queue, with wgpu's errors turned from panics into values.
 
-use std::cell::Cell;
+use crate::caps;
+use crate::reports::Reports;
+use crate::upload::{Retired, Rows, Uploads};
+use crate::vulkan::Messenger;
+use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use tercet_renderer_core::backend::{BackendError, BackendResult, Fault};
+use tercet_renderer_core::backend::{BackendResult, Fault};
 
 const SUBMISSIONS_IN_FLIGHT: usize = 4;
-/// wgpu keeps written bytes in staging memory until the next submission.
-const MOST_STAGED_BYTES: usize = 64 << 20;
-/// A program that never takes its messages must not grow for ever.
-const MOST_MESSAGES: usize = 256;
+
+/// wgpu's number for a submission.
+pub(crate) type Submission = u64;
 
 pub(crate) struct Gpu {
-    pub device: wgpu::Device,
+    uploads: RefCell<Uploads>,
     pub queue: wgpu::Queue,
+    pub device: wgpu::Device,
     pub adapter: wgpu::Adapter,
     pub instance: wgpu::Instance,
     pub features: wgpu::Features,
     pub limits: wgpu::Limits,
     pub downlevel: wgpu::DownlevelFlags,
+    pub vertex_padding: u64,
     reports: Reports,
-    in_flight: VecDeque<wgpu::SubmissionIndex>,
-    staged_bytes: usize,
+    in_flight: VecDeque<Submission>,
     fault: Cell<Option<Fault>>,
-}
-
-/// What wgpu's callbacks have said.
-#[derive(Clone, Default)]
-struct Reports(Arc<Mutex<Reported>>);
-
-#[derive(Default)]
-struct Reported {
-    lost: bool,
-    /// The first error of the call in progress; the rest follow from it.
-    error: Option<BackendError>,
-    messages: Vec<String>,
-}
-
-impl Reports {
-    fn lock(&self) -> MutexGuard<'_, Reported> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn add(&self, error: wgpu::Error) {
-        let mut reported = self.lock();
-        if let wgpu::Error::OutOfMemory { .. } = error {
-            reported.error.get_or_insert(BackendError::OutOfMemory);
-        } else if cfg!(target_family = "wasm") {
-            // A browser reports later, when an innocent call would take the blame.
-            log::error!("{error}");
-            if reported.messages.len() < MOST_MESSAGES {
-                reported.messages.push(error.to_string());
-            }
-        } else {
-            reported.error.get_or_insert_with(|| BackendError::Driver(error.to_string().trim_end().to_owned()));
-        }
-    }
+    _messenger: Option<Messenger>,
 }
 
 impl Gpu {
-    pub fn new(instance: wgpu::Instance, adapter: wgpu::Adapter, device: wgpu::Device, queue: wgpu::Queue) -> Self {
-        let reports = Reports::default();
-        let (errors, loss) = (reports.clone(), reports.clone());
-        device.on_uncaptured_error(Arc::new(move |error| errors.add(error)));
-        device.set_device_lost_callback(move |reason, why| {
-            if reason != wgpu::DeviceLostReason::Destroyed {
-                log::warn!("wgpu lost its device: {why}");
-            }
-            loss.lock().lost = true;
-        });
+    pub fn new(
+        instance: wgpu::Instance,
+        adapter: wgpu::Adapter,
+        (device, queue): (wgpu::Device, wgpu::Queue),
+        reports: Reports,
+        messenger: Option<Messenger>,
+    ) -> Self {
+        reports.listen_to(&device);
         Self {
+            uploads: RefCell::new(Uploads::new(device.clone(), reports.clone())),
             features: device.features(),
             limits: device.limits(),
             downlevel: adapter.get_downlevel_capabilities().flags,
+            vertex_padding: caps::vertex_padding(adapter.get_info().backend),
             device,
             queue,
             adapter,
             instance,
             reports,
             in_flight: VecDeque::new(),
-            staged_bytes: 0,
             fault: Cell::new(None),
+            _messenger: messenger,
         }
     }
 
@@ -91,44 +61,63 @@ impl Gpu {
 
     /// Passes `value` on unless wgpu has reported an error since the last check.
     pub fn checked<T>(&self, value: T) -> BackendResult<T> {
-        let mut reported = self.reports.lock();
-        match reported.error.take() {
-            _ if reported.lost => Err(BackendError::DeviceLost),
-            Some(error) => Err(error),
-            None => Ok(value),
-        }
+        self.reports.check().map(|()| value)
     }
 
     pub fn take_messages(&self) -> Vec<String> {
-        let mut reported = self.reports.lock();
-        let unclaimed = reported.error.take().map(|error| error.to_string());
-        reported.messages.drain(..).chain(unclaimed).collect()
+        self.reports.take_messages()
     }
 
     pub fn encoder(&self) -> wgpu::CommandEncoder {
         self.device.create_command_encoder(&wgpu::CommandEncoderDescriptor::default())
     }
 
+    /// Takes effect before the next submission. A failure shows in the next check.
+    pub fn write_buffer(&self, buffer: &wgpu::Buffer, offset: u64, bytes: &[u8]) {
+        if cfg!(target_family = "wasm") {
+            self.queue.write_buffer(buffer, offset, bytes);
+        } else {
+            self.uploads.borrow_mut().write_buffer(buffer, offset, bytes);
+        }
+    }
+
+    /// As `write_buffer`.
+    pub fn write_texture(&self, to: wgpu::TexelCopyTextureInfo<'_>, size: wgpu::Extent3d, rows: Rows<'_>) {
+        if cfg!(target_family = "wasm") {
+            self.queue.write_texture(to, rows.bytes, rows.layout(0, rows.row_bytes), size);
+        } else {
+            self.uploads.borrow_mut().write_texture(to, size, rows);
+        }
+    }
+
+    /// Checks a write, and sends the writes on their way once they are many.
+    pub fn after_write(&mut self) -> BackendResult {
+        self.checked(())?;
+        if self.uploads.get_mut().is_due() {
+            self.submit(self.encoder())?;
+        }
+        Ok(())
+    }
+
+    /// Frees a resource once the work that uses it has run.
+    pub fn destroy(&mut self, resource: Option<Retired>) {
+        if let Some(resource) = resource {
+            self.uploads.get_mut().retire(resource);
+        }
+    }
+
     /// Returns what to wait on, which a browser never has.
-    pub fn submit(&mut self, encoder: wgpu::CommandEncoder) -> BackendResult<Option<wgpu::SubmissionIndex>> {
+    pub fn submit(&mut self, encoder: wgpu::CommandEncoder) -> BackendResult<Option<Submission>> {
         let commands = self.checked(encoder.finish())?;
-        let submission = self.queue.submit([commands]);
-        self.staged_bytes = 0;
-        self.in_flight.extend(submission.clone());
+        let writes = self.uploads.get_mut().finish();
+        let submission = self.send(writes, commands);
+        self.uploads.get_mut().recall();
+        self.in_flight.extend(submission);
         if self.in_flight.len() > SUBMISSIONS_IN_FLIGHT {
             let oldest = self.in_flight.pop_front();
             self.wait(oldest)?;
         }
         self.checked(submission)
-    }
-
-    /// Counts a write to the queue, and sends the writes on their way once they are many.
-    pub fn staged(&mut self, bytes: usize) -> BackendResult {
-        self.staged_bytes += bytes;
-        if self.staged_bytes > MOST_STAGED_BYTES {
-            self.submit(self.encoder())?;
-        }
-        self.checked(())
     }
 
     pub fn finish(&mut self) -> BackendResult {
@@ -138,25 +127,16 @@ impl Gpu {
     }
 
     /// Runs the callbacks of finished work, after waiting for `submission` if there is one.
-    pub fn wait(&self, submission: Option<wgpu::SubmissionIndex>) -> BackendResult {
+    pub fn wait(&self, submission: Option<Submission>) -> BackendResult {
         self.checked(())?;
-        let poll = match submission {
-            Some(_) => wgpu::PollType::Wait { submission_index: submission, timeout: None },
-            None => wgpu::PollType::Poll,
-        };
-        // `poll` panics if it is the first to meet a lost device.
-        match catch_unwind(AssertUnwindSafe(|| self.device.poll(poll))) {
-            Ok(Ok(_)) => {}
-            Ok(Err(error)) => return Err(BackendError::Driver(error.to_string())),
-            Err(_) => self.reports.lock().lost = true,
-        }
-        self.checked(())
+        let polled = self.poll(submission);
+        self.checked(()).and(polled)
     }
 
     pub fn inject(&self, fault: Fault) {
         if fault == Fault::DeviceLost {
             self.device.destroy();
-            self.reports.lock().lost = true;
+            self.reports.lose_device();
         } else {
             self.fault.set(Some(fault));
         }
@@ -165,6 +145,41 @@ impl Gpu {
     /// Whether `fault` was injected and has not happened yet.
     pub fn take_fault(&self, fault: Fault) -> bool {
         self.fault.get() == Some(fault) && self.fault.take().is_some()
+    }
+}
+
+/// wgpu's `poll` panics if it is the first to meet a lost device, and a program may abort on a panic. wgpu-core's
+/// returns the error, and takes the numbers that its own `submit` gives.
+#[cfg(not(target_family = "wasm"))]
+impl Gpu {
+    fn send(&self, writes: Option<wgpu::CommandBuffer>, commands: wgpu::CommandBuffer) -> Option<Submission> {
+        let (queue, commands) = (self.queue.as_core()?, commands.as_core()?);
+        match writes.and_then(|writes| writes.as_core()) {
+            Some(writes) => queue.submit(&[writes, commands]),
+            None => queue.submit(&[commands]),
+        }
+    }
+
+    fn poll(&self, submission: Option<Submission>) -> BackendResult {
+        let poll = match submission {
+            Some(_) => wgpu::wgt::PollType::Wait { submission_index: submission, timeout: None },
+            None => wgpu::wgt::PollType::Poll,
+        };
+        let polled = self.device.as_core().map(|device| device.poll(poll)).transpose();
+        polled.map(drop).map_err(|error| crate::BackendError::Driver(error.to_string()))
+    }
+}
+
+/// A browser stages writes and runs callbacks by itself.
+#[cfg(target_family = "wasm")]
+impl Gpu {
+    fn send(&self, _writes: Option<wgpu::CommandBuffer>, commands: wgpu::CommandBuffer) -> Option<Submission> {
+        self.queue.submit([commands]);
+        None
+    }
+
+    fn poll(&self, _submission: Option<Submission>) -> BackendResult {
+        Ok(())
     }
 }
 

@@ -13,7 +13,8 @@ pub(crate) const GROUP: usize = MAX_GROUPS - 1;
 
 /// The highest that WebGPU promises, so that its dynamic offset comes last and no entry point has a use for it.
 pub(crate) fn binding(gpu: &Gpu) -> u32 {
-    gpu.limits.max_bindings_per_bind_group.min(wgpu::Limits::defaults().max_bindings_per_bind_group) - 1
+    let promised = wgpu::Limits::defaults().max_bindings_per_bind_group;
+    gpu.limits.max_bindings_per_bind_group.min(promised).saturating_sub(1)
 }
 
 /// Redeclares each `var<immediate>` as a uniform at `binding` of [`GROUP`].

@@ -10,7 +10,7 @@
 //!
 //! In a browser nothing blocks. Use this crate through `tercet`.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod binder;
 mod blit;
@@ -25,10 +25,30 @@ mod page;
 mod pipeline;
 mod readback;
 mod replay;
+mod reports;
 mod texture;
 mod timer;
+mod upload;
+#[cfg(any(windows, target_os = "linux", target_os = "android", target_os = "freebsd"))]
+mod vulkan;
 mod wgsl;
 mod window;
+
+/// Here wgpu has no Vulkan.
+#[cfg(not(any(windows, target_os = "linux", target_os = "android", target_os = "freebsd")))]
+mod vulkan {
+    pub enum Messenger {}
+
+    impl Messenger {
+        pub fn new(_: &wgpu::Instance, _: crate::reports::Reports) -> crate::BackendResult<Option<Self>> {
+            Ok(None)
+        }
+    }
+
+    pub fn window_size(_: &wgpu::Adapter, _: &wgpu::Surface<'_>) -> Option<[u32; 2]> {
+        None
+    }
+}
 
 pub use open::{adapters, open};
 
@@ -43,6 +63,7 @@ use tercet_renderer_core::{
     Buffer, BufferDesc, Caps, ComputePipeline, Group, Pipeline, Readback, Sampler, SamplerDesc, Texture, TextureDesc,
     Window, WindowHandle,
 };
+use upload::Retired;
 
 struct WgpuBackend {
     #[cfg(not(target_family = "wasm"))]
@@ -111,8 +132,8 @@ impl Backend for WgpuBackend {
     }
 
     fn write_buffer(&mut self, buffer: Buffer, offset: u64, bytes: &[u8]) -> BackendResult {
-        self.gpu.queue.write_buffer(&self.buffers[buffer], offset, bytes);
-        self.gpu.staged(bytes.len())
+        self.gpu.write_buffer(&self.buffers[buffer], offset, bytes);
+        self.gpu.after_write()
     }
 
     fn create_texture(&mut self, texture: Texture, desc: &TextureDesc) -> BackendResult {
@@ -123,8 +144,7 @@ impl Backend for WgpuBackend {
     }
 
     fn write_texture(&mut self, to: TexelBox, bytes: &[u8]) -> BackendResult {
-        self.textures[to.texture].write(&self.gpu, to, bytes);
-        self.gpu.staged(bytes.len())
+        self.textures[to.texture].write(&mut self.gpu, to, bytes)
     }
 
     fn create_sampler(&mut self, sampler: Sampler, desc: &SamplerDesc) -> BackendResult {
@@ -179,9 +199,11 @@ impl Backend for WgpuBackend {
 
     fn destroy(&mut self, handle: AnyHandle) {
         match handle {
-            // Dropping would not free them while a group still names them. wgpu waits for the work that uses them.
-            AnyHandle::Buffer(buffer) => self.buffers.remove(buffer).iter().for_each(wgpu::Buffer::destroy),
-            AnyHandle::Texture(texture) => self.textures.remove(texture).iter().for_each(|gone| gone.raw.destroy()),
+            // Dropping would not free them while a group still names them.
+            AnyHandle::Buffer(buffer) => self.gpu.destroy(self.buffers.remove(buffer).map(Retired::Buffer)),
+            AnyHandle::Texture(texture) => {
+                self.gpu.destroy(self.textures.remove(texture).map(|gone| Retired::Texture(gone.raw)));
+            }
             AnyHandle::Sampler(sampler) => drop(self.samplers.remove(sampler)),
             AnyHandle::Group(group) => drop(self.groups.remove(group)),
             AnyHandle::Pipeline(pipeline) => drop(self.pipelines.remove(pipeline)),

@@ -1,8 +1,10 @@
 //! Choosing an adapter and opening a device on it.
 
 use crate::gpu::Gpu;
-use crate::{WgpuBackend, caps};
-use tercet_renderer_core::backend::{Backend, BackendError, BackendResult, OpenOptions};
+use crate::reports::Reports;
+use crate::vulkan::Messenger;
+use crate::{WgpuBackend, caps, window};
+use tercet_renderer_core::backend::{Backend, BackendError, BackendResult, MAX_WORKGROUPS, OpenOptions, Workarounds};
 use tercet_renderer_core::{Adapter, MAX_IMMEDIATE_SIZE};
 use wgpu::{Features, InstanceFlags};
 
@@ -32,8 +34,14 @@ pub fn adapters() -> Vec<Adapter> {
 pub async fn open(options: &OpenOptions) -> BackendResult<Box<dyn Backend>> {
     // wgpu always validates. `DEBUG` passes labels on to tools, but turns shader optimisation off on Direct3D.
     let debug = options.validation || cfg!(debug_assertions);
-    let instance = instance(if debug { InstanceFlags::DEBUG } else { InstanceFlags::empty() })?;
+    let mut flags = InstanceFlags::empty();
+    flags.set(InstanceFlags::DEBUG, debug);
+    flags.set(InstanceFlags::VALIDATION, options.validation);
+    let instance = instance(flags)?;
     let adapter = choose_adapter(&instance, options).await?;
+    let reports = Reports::default();
+    let has_layer = options.validation && adapter.get_info().backend == wgpu::Backend::Vulkan;
+    let messenger = if has_layer { Messenger::new(&instance, reports.clone())? } else { None };
 
     let (mut features, mut limits) = (adapter.features() & OPTIONAL_FEATURES, adapter.limits());
     if options.no_extensions {
@@ -42,6 +50,8 @@ pub async fn open(options: &OpenOptions) -> BackendResult<Box<dyn Backend>> {
     if cfg!(target_family = "wasm") || (limits.max_immediate_size as usize) < MAX_IMMEDIATE_SIZE {
         features.remove(Features::IMMEDIATES);
     }
+    // wgpu drops an indirect dispatch past this limit, which is then the same on every device.
+    limits.max_compute_workgroups_per_dimension = limits.max_compute_workgroups_per_dimension.min(MAX_WORKGROUPS);
     let wanted = wgpu::DeviceDescriptor {
         label: Some("tercet"),
         required_features: features | (adapter.features() & Features::CORE_FEATURES_AND_LIMITS),
@@ -49,8 +59,10 @@ pub async fn open(options: &OpenOptions) -> BackendResult<Box<dyn Backend>> {
         ..Default::default()
     };
     let (device, queue) = adapter.request_device(&wanted).await.map_err(|e| BackendError::Driver(e.to_string()))?;
-    let gpu = Gpu::new(instance, adapter, device, queue);
-    let caps = caps::query(&gpu, debug);
+    let gpu = Gpu::new(instance, adapter, (device, queue), reports, messenger);
+    let described = caps::describe(&gpu.adapter);
+    let workarounds = Workarounds::new(&described, &options.overrides);
+    let caps = caps::from_answers(described, &caps::Answers::query(&gpu, debug), workarounds);
     let backend = WgpuBackend::new(gpu, caps);
     backend.gpu.checked(())?;
     Ok(Box::new(backend))
@@ -94,10 +106,16 @@ async fn choose_adapter(instance: &wgpu::Instance, options: &OpenOptions) -> Bac
         }
     }
     // Any adapter can present to a canvas, and asking would claim the canvas before a fallback to WebGL could.
-    if let Some(window) = options.window.as_ref().filter(|_| !cfg!(target_family = "wasm")) {
-        let surface = instance.create_surface(window.clone()).map_err(|e| BackendError::Driver(e.to_string()))?;
-        adapters.retain(|adapter| adapter.is_surface_supported(&surface));
+    let Some(window) = options.window.as_ref().filter(|_| !cfg!(target_family = "wasm")) else {
+        return Ok(adapters.swap_remove(0));
+    };
+    let surface = instance.create_surface(window.clone()).map_err(|e| BackendError::Driver(e.to_string()))?;
+    let mut reasons = Vec::new();
+    for adapter in adapters {
+        match window::why_unserved(&adapter, &surface) {
+            Some(why) => reasons.push(why),
+            None => return Ok(adapter),
+        }
     }
-    let none_presents = || BackendError::Unsupported(format!("none of these can present to the window: {names}"));
-    adapters.into_iter().next().ok_or_else(none_presents)
+    Err(BackendError::Unsupported(format!("no adapter can present to the window ({})", reasons.join("; "))))
 }

@@ -14,7 +14,7 @@ pub(crate) struct Page {
 
 impl Page {
     pub fn new(gpu: &Gpu) -> Self {
-        let alignment = gpu.limits.min_uniform_buffer_offset_alignment.max(16);
+        let alignment = gpu.limits.min_uniform_buffer_offset_alignment.clamp(16, 256);
         Self { buffer: create(gpu, MAX_UNIFORM_SIZE.into()), alignment }
     }
 
@@ -33,7 +33,7 @@ impl Page {
 
     pub fn write(&self, gpu: &Gpu, offset: u32, bytes: &[u8]) {
         if !bytes.is_empty() {
-            gpu.queue.write_buffer(&self.buffer, offset.into(), bytes);
+            gpu.write_buffer(&self.buffer, offset.into(), bytes);
         }
     }
 }

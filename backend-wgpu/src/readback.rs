@@ -1,13 +1,13 @@
 //! Copies to the CPU, without stalling.
 
 use crate::buffer::Download;
-use crate::gpu::Gpu;
+use crate::gpu::{Gpu, Submission};
 use crate::{WgpuBackend, convert};
 use tercet_renderer_core::backend::{BackendError, BackendResult, ReadSource};
 
 pub(crate) struct Readback {
     download: Download,
-    submission: Option<wgpu::SubmissionIndex>,
+    submission: Option<Submission>,
     row_bytes: usize,
     /// WebGPU pads the rows of a texture.
     row_pitch: usize,
@@ -38,8 +38,8 @@ impl WgpuBackend {
                 (download, size, size.max(1))
             }
         };
-        download.request(&encoder);
         let submission = self.gpu.submit(encoder)?;
+        download.request();
         Ok(Readback { download, submission, row_bytes: row_bytes as usize, row_pitch: row_pitch as usize })
     }
 
@@ -54,7 +54,7 @@ impl WgpuBackend {
 
 impl Readback {
     pub fn bytes(&self, gpu: &Gpu, wait: bool) -> BackendResult<Option<Vec<u8>>> {
-        gpu.wait(self.submission.clone().filter(|_| wait))?;
+        gpu.wait(self.submission.filter(|_| wait))?;
         if self.download.has_arrived() {
             let rows = |padded: &[u8]| {
                 padded.chunks(self.row_pitch).map(|row| &row[..self.row_bytes]).collect::<Vec<_>>().concat()

@@ -3,7 +3,7 @@
 use crate::binder::Binder;
 use crate::group::Group;
 use crate::pipeline::Pipeline;
-use crate::{WgpuBackend, convert};
+use crate::{WgpuBackend, buffer, convert};
 use tercet_renderer_core::backend::{BackendResult, Command, Commands, Rare, Recorded, Step, Targets};
 use tercet_renderer_core::{IndexFormat, MAX_IMMEDIATE_SIZE, Rect};
 
@@ -134,7 +134,9 @@ impl WgpuBackend {
                     binder.set_group(index.into(), &self.groups[group], offsets)
                 }
                 &Command::SetVertices { stream, buffer, offset } => {
-                    binder.pass.set_vertex_buffer(stream.into(), self.buffers[buffer].slice(u64::from(offset)..));
+                    binder
+                        .pass
+                        .set_vertex_buffer(stream.into(), buffer::stream(&self.gpu, &self.buffers[buffer], offset));
                 }
                 &Command::SetIndices { buffer, format } => {
                     index_format = format;
@@ -177,7 +179,7 @@ impl WgpuBackend {
             }
             Rare::SetStencilReference(reference) => binder.pass.set_stencil_reference(reference.into()),
             Rare::SetBlendConstant(color) => binder.pass.set_blend_constant(convert::color(color)),
-            Rare::DrawIndirect { buffer, offset, count, indexed, immediates } => {
+            Rare::DrawIndirect { buffer, offset, count, indexed, immediates, .. } => {
                 binder.set_immediates(immediates);
                 if indexed {
                     binder.pass.multi_draw_indexed_indirect(&self.buffers[buffer], offset, count);

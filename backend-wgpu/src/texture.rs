@@ -2,8 +2,9 @@
 
 use crate::convert;
 use crate::gpu::Gpu;
+use crate::upload::{self, Rows};
 use std::cell::OnceCell;
-use tercet_renderer_core::backend::TexelBox;
+use tercet_renderer_core::backend::{BackendResult, TexelBox};
 use tercet_renderer_core::{Format, FormatCaps, SamplerDesc, TextureDesc};
 use tercet_shader_types::Dimension;
 use wgpu::TextureUsages as Usages;
@@ -113,13 +114,28 @@ impl Texture {
         }
     }
 
-    pub fn write(&self, gpu: &Gpu, to: TexelBox, bytes: &[u8]) {
-        let layout = wgpu::TexelCopyBufferLayout {
-            offset: 0,
-            bytes_per_row: Some(self.format.byte_size([to.size[0], 1, 1]) as u32),
-            rows_per_image: Some(to.size[1].div_ceil(self.format.block_edge())),
-        };
-        gpu.queue.write_texture(self.corner(to), bytes, layout, self.copy_extent(to));
+    /// Writes as many whole pictures at a time as fit in a staging buffer, or else as many rows.
+    pub fn write(&self, gpu: &mut Gpu, to: TexelBox, mut bytes: &[u8]) -> BackendResult {
+        let ([width, height, depth], edge) = (to.size, self.format.block_edge());
+        let row_bytes = self.format.byte_size([width, 1, 1]) as usize;
+        let most_rows = (upload::MOST_STAGED_BYTES / upload::row_pitch(row_bytes) as u64).max(1) as u32;
+        let (most_pictures, most_height) = ((most_rows / height.div_ceil(edge)).max(1), most_rows * edge);
+        for z in (0..depth).step_by(most_pictures as usize) {
+            for y in (0..height).step_by(most_height as usize) {
+                let origin = [to.origin[0], to.origin[1] + y, to.origin[2] + z];
+                let size = [width, most_height.min(height - y), most_pictures.min(depth - z)];
+                let (piece, rows) = (TexelBox { origin, size, ..to }, size[1].div_ceil(edge));
+                let piece_bytes;
+                (piece_bytes, bytes) = bytes.split_at(self.format.byte_size(size) as usize);
+                gpu.write_texture(
+                    self.corner(piece),
+                    self.copy_extent(piece),
+                    Rows { bytes: piece_bytes, row_bytes, per_picture: rows },
+                );
+                gpu.after_write()?;
+            }
+        }
+        Ok(())
     }
 }
 

@@ -41,7 +41,10 @@ impl Timers {
 
     pub fn end(&mut self, batch: Option<Batch>, submitted: bool) {
         match batch {
-            Some(batch) if submitted => self.running.push_back(batch),
+            Some(mut batch) if submitted => {
+                batch.download.request();
+                self.running.push_back(batch);
+            }
             Some(batch) => self.finished.extend(batch.passes.into_iter().map(|pass| (pass, None))),
             None => {}
         }
@@ -99,11 +102,10 @@ impl Batch {
         Some((&self.set, 2 * index as u32))
     }
 
-    pub fn resolve(mut self, encoder: &mut wgpu::CommandEncoder) -> Self {
+    pub fn resolve(self, encoder: &mut wgpu::CommandEncoder) -> Self {
         let count = self.passes.len().min(self.capacity);
         encoder.resolve_query_set(&self.set, 0..2 * count as u32, &self.resolved, 0);
         encoder.copy_buffer_to_buffer(&self.resolved, 0, &self.download.raw, 0, (count * BYTES_PER_PASS) as u64);
-        self.download.request(encoder);
         self
     }
 }

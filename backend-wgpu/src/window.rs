@@ -1,19 +1,23 @@
 //! Surfaces, and presenting to them.
 
-use crate::WgpuBackend;
 use crate::gpu::Gpu;
+use crate::{WgpuBackend, vulkan};
 use std::sync::Arc;
 use tercet_renderer_core::backend::{BackendError, BackendResult, Fault, Present, WindowConfig};
 use tercet_renderer_core::{PresentMode, WindowHandle};
 use wgpu::{CurrentSurfaceTexture as Acquired, TextureFormat};
 
-/// Any other could change the bytes that are shown.
-const FORMATS: [TextureFormat; 4] = [
+/// The formats that we present in, most faithful first.
+const FORMATS: [TextureFormat; 5] = [
     TextureFormat::Bgra8Unorm,
     TextureFormat::Rgba8Unorm,
     TextureFormat::Bgra8UnormSrgb,
     TextureFormat::Rgba8UnormSrgb,
+    TextureFormat::Rgb10a2Unorm,
 ];
+
+/// A window that is dragged can outdate a surface as soon as it is configured. After this many tries the frame is skipped.
+const ACQUIRE_TRIES: usize = 3;
 
 pub(crate) struct Window {
     /// `None` after a loss, until a new one can be made.
@@ -22,14 +26,20 @@ pub(crate) struct Window {
     config: WindowConfig,
     /// Whether the surface must be configured before the next frame. That waits for the GPU, so resizes are batched.
     stale: bool,
+    /// What the surface was last configured with, which is the window's own size where that must be taken.
+    size: [u32; 2],
     frame: Option<wgpu::SurfaceTexture>,
 }
 
 impl Window {
     pub fn new(gpu: &Gpu, handle: Arc<dyn WindowHandle>, config: WindowConfig) -> BackendResult<Self> {
         let surface = gpu.instance.create_surface(handle.clone()).map_err(|e| BackendError::Driver(e.to_string()))?;
-        configure_surface(gpu, &surface, config)?;
-        Ok(Self { surface: Some(surface), handle, config, stale: false, frame: None })
+        if let Some(why) = why_unserved(&gpu.adapter, &surface) {
+            return Err(BackendError::Unsupported(format!("{why}; open the device with this window")));
+        }
+        let size = fitting_size(gpu, &surface, config);
+        let stale = !configure_surface(gpu, &surface, size, config.present_mode)?;
+        Ok(Self { surface: Some(surface), handle, config, stale, size, frame: None })
     }
 
     pub fn configure(&mut self, config: WindowConfig) {
@@ -39,35 +49,39 @@ impl Window {
 
     /// Leaves `frame` empty if this frame cannot be shown, as when the window is hidden or still changing size.
     fn acquire(&mut self, gpu: &Gpu) -> BackendResult {
-        for _attempt in 0..2 {
-            let surface = match &mut self.surface {
-                Some(surface) => surface,
-                lost => {
-                    self.stale = true;
-                    lost.insert(gpu.instance.create_surface(self.handle.clone()).or(Err(BackendError::SurfaceLost))?)
-                }
-            };
-            if self.stale {
-                configure_surface(gpu, surface, self.config)?;
-                self.stale = false;
+        let mut outcome = Ok(());
+        for _ in 0..ACQUIRE_TRIES {
+            outcome = self.try_acquire(gpu);
+            match outcome {
+                Err(BackendError::SurfaceLost) => (self.surface, self.stale) = (None, true),
+                Ok(()) if self.stale && self.frame.is_none() => {}
+                _ => break,
             }
-            match next_texture(gpu, surface) {
-                Acquired::Success(frame) => self.frame = Some(frame),
-                Acquired::Suboptimal(frame) => (self.frame, self.stale) = (Some(frame), true),
-                Acquired::Timeout | Acquired::Occluded => {}
-                Acquired::Validation => return gpu.checked(()),
-                Acquired::Outdated => {
-                    self.stale = true;
-                    continue;
-                }
-                Acquired::Lost => {
-                    self.surface = None;
-                    continue;
-                }
-            }
+        }
+        outcome
+    }
+
+    fn try_acquire(&mut self, gpu: &Gpu) -> BackendResult {
+        let surface = match &mut self.surface {
+            Some(surface) => surface,
+            lost => lost.insert(gpu.instance.create_surface(self.handle.clone()).or(Err(BackendError::SurfaceLost))?),
+        };
+        // A window changes size before or after that is reported, and drivers say so a frame late or never.
+        let size = fitting_size(gpu, surface, self.config);
+        self.stale |= std::mem::replace(&mut self.size, size) != size;
+        if self.stale && !configure_surface(gpu, surface, self.size, self.config.present_mode)? {
             return Ok(());
         }
-        if self.surface.is_some() { Ok(()) } else { Err(BackendError::SurfaceLost) }
+        self.stale = false;
+        match next_texture(gpu, surface) {
+            Acquired::Success(frame) => self.frame = Some(frame),
+            Acquired::Suboptimal(frame) => (self.frame, self.stale) = (Some(frame), true),
+            Acquired::Timeout | Acquired::Occluded => {}
+            Acquired::Validation => return gpu.checked(()),
+            Acquired::Outdated => self.stale = true,
+            Acquired::Lost => return Err(BackendError::SurfaceLost),
+        }
+        Ok(())
     }
 }
 
@@ -84,22 +98,50 @@ fn next_texture(gpu: &Gpu, surface: &wgpu::Surface<'_>) -> Acquired {
     }
 }
 
-fn configure_surface(gpu: &Gpu, surface: &wgpu::Surface<'_>, config: WindowConfig) -> BackendResult {
+/// Why `adapter` cannot present to `surface`, if it cannot.
+pub(crate) fn why_unserved(adapter: &wgpu::Adapter, surface: &wgpu::Surface<'_>) -> Option<String> {
+    let (info, offered) = (adapter.get_info(), surface.get_capabilities(adapter));
+    if surface_format(&offered).is_none() {
+        return Some(format!("`{}` offers no colour format for the window that wgpu has", info.name));
+    }
+    // Before Mesa 24.1 (commit 1e849b12), lavapipe sends X11 pixels of 24 bits only, and reports success. Only a window
+    // with alpha cannot be opaque.
+    let is_32_bits = !offered.alpha_modes.contains(&wgpu::CompositeAlphaMode::Opaque);
+    let is_old = info.driver_info.strip_prefix("Mesa ").is_some_and(|version| version < "24.1");
+    (info.name.contains("llvmpipe") && is_old && is_32_bits)
+        .then(|| "this lavapipe shows nothing in a window of this depth".to_owned())
+}
+
+fn surface_format(offered: &wgpu::SurfaceCapabilities) -> Option<TextureFormat> {
+    // Among equally faithful ones, the surface lists its favourite first.
+    let rank = |format: &TextureFormat| FORMATS.iter().position(|ours| ours == format).map(|index| index / 2);
+    offered.formats.iter().copied().filter(|format| rank(format).is_some()).min_by_key(rank)
+}
+
+/// Other APIs stretch a frame over the window. Vulkan needs one of the window's size.
+fn fitting_size(gpu: &Gpu, surface: &wgpu::Surface<'_>, config: WindowConfig) -> [u32; 2] {
+    let size = vulkan::window_size(&gpu.adapter, surface).unwrap_or(config.size);
+    size.map(|edge| edge.min(gpu.limits.max_texture_dimension_2d))
+}
+
+/// Returns whether it could be configured, which it cannot while it has no area.
+fn configure_surface(
+    gpu: &Gpu,
+    surface: &wgpu::Surface<'_>,
+    [width, height]: [u32; 2],
+    present_mode: PresentMode,
+) -> BackendResult<bool> {
+    if width == 0 || height == 0 {
+        return Ok(false);
+    }
+    // The window has had a format before. wgpu answers for a lost surface with empty lists.
     let offered = surface.get_capabilities(&gpu.adapter);
-    // The surface lists its favourite first.
-    let usable = offered.formats.iter().copied().filter(|format| FORMATS.contains(format));
-    let Some(format) = usable.min_by_key(TextureFormat::has_srgb_suffix) else {
-        return Err(BackendError::Unsupported(format!(
-            "`{}` cannot present 8-bit colour to the window; open the device with this window",
-            gpu.adapter.get_info().name
-        )));
-    };
-    let present_mode = match config.present_mode {
+    let format = surface_format(&offered).ok_or(BackendError::SurfaceLost)?;
+    let present_mode = match present_mode {
         PresentMode::Mailbox => wgpu::PresentMode::Mailbox,
         PresentMode::Immediate => wgpu::PresentMode::Immediate,
         _ => wgpu::PresentMode::Fifo,
     };
-    let [width, height] = config.size.map(|edge| edge.min(gpu.limits.max_texture_dimension_2d));
     let config = wgpu::SurfaceConfiguration {
         usage: wgpu::TextureUsages::RENDER_ATTACHMENT,
         format,
@@ -116,7 +158,7 @@ fn configure_surface(gpu: &Gpu, surface: &wgpu::Surface<'_>, config: WindowConfi
         view_formats: Vec::new(),
     };
     surface.configure(&gpu.device, &config);
-    gpu.checked(())
+    gpu.checked(true)
 }
 
 impl WgpuBackend {

@@ -225,7 +225,7 @@ pub struct FormatCaps {
 }
 
 /// The largest things that a device takes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {
     /// The edge of a 2D texture.
@@ -248,6 +248,10 @@ pub struct Limits {
     pub storage_size: u32,
     /// Bytes from one vertex to the next.
     pub vertex_stride: u32,
+    /// The value of an index, apart from the one that restarts a strip.
+    pub index_value: u32,
+    /// Numbers that leave a vertex stage or enter a fragment stage: four for each location, and the built-in values.
+    pub varying_components: u32,
     /// A workgroup's size along each axis.
     pub workgroup_size: [u32; 3],
     /// Invocations in a workgroup.
@@ -256,6 +260,30 @@ pub struct Limits {
     pub workgroup_bytes: u32,
     /// What one shader may use. Uniform rows count on GLSL ES 100 only.
     pub shader: Budget,
+}
+
+/// Nothing is allowed, but the limits that only some APIs have do not bind.
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            texture_size: 0,
+            cube_size: 0,
+            volume_size: 0,
+            texture_layers: 0,
+            color_targets: 0,
+            buffer_size: 0,
+            uniform_size: 0,
+            uniform_blocks: 0,
+            storage_size: 0,
+            vertex_stride: 0,
+            index_value: u32::MAX,
+            varying_components: u32::MAX,
+            workgroup_size: [0; 3],
+            workgroup_invocations: 0,
+            workgroup_bytes: 0,
+            shader: Budget::default(),
+        }
+    }
 }
 
 /// What a device can do.
@@ -277,8 +305,11 @@ impl Caps {
     /// Capabilities with everything absent, for a backend to fill in.
     #[doc(hidden)]
     pub fn new(adapter: Adapter, mut limits: Limits) -> Self {
-        // A scissor is recorded in 16 bits.
-        limits.texture_size = limits.texture_size.min(1 << 15);
+        // A scissor is recorded in 16 bits, and a texture's bytes are counted in 64.
+        let Limits { texture_size, cube_size, volume_size, texture_layers, .. } = &mut limits;
+        for edge in [texture_size, cube_size, volume_size, texture_layers] {
+            *edge = (*edge).min(1 << 15);
+        }
         Self {
             adapter,
             limits,

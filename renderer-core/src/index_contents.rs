@@ -16,6 +16,12 @@ pub(crate) struct Reach {
 impl Reach {
     const NONE: Self = Self { end: 0, restarts: false };
 
+    /// The highest index; 0 if there is none.
+    #[inline]
+    pub fn highest(self) -> u32 {
+        self.end.saturating_sub(1)
+    }
+
     fn join(self, other: Self) -> Self {
         Self { end: self.end.max(other.end), restarts: self.restarts | other.restarts }
     }

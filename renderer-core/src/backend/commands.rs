@@ -10,6 +10,9 @@ use std::ops::Range;
 
 pub type TimerId = u64;
 
+/// The most workgroups along an axis. An indirect dispatch of more does nothing.
+pub const MAX_WORKGROUPS: u32 = 65_535;
+
 #[derive(Clone, Copy)]
 pub struct Recorded<'a> {
     pub steps: &'a [Step],
@@ -156,6 +159,8 @@ pub enum Rare {
         count: u32,
         indexed: bool,
         immediates: u32,
+        /// How many vertices, or indices if `indexed`, and how many instances the bound buffers hold.
+        bounds: [u32; 2],
     },
     Dispatch {
         workgroups: [u32; 3],

@@ -30,6 +30,9 @@ pub(crate) fn render(
     let formats = targets(&desc, fragment.as_ref().map(|stage| stage.entry_point()), subject)?;
     let stages: Vec<_> = [Some(&vertex), fragment.as_ref()].into_iter().flatten().collect();
     let (needs, shapes) = stage::needs(&stages, subject)?;
+    for stage in &stages {
+        varying_components(stage.entry_point(), desc.topology, subject)?;
+    }
 
     let stream_needs = streams.iter().zip(0..).filter_map(|(layout, stream)| {
         let extent = layout.attributes.iter().map(|attribute| attribute.offset + attribute.format.size()).max()?;
@@ -85,6 +88,23 @@ fn varyings(vertex: &EntryPoint, fragment: &EntryPoint, label: &str) -> Checked 
         }
     }
     Ok(())
+}
+
+/// Vulkan and ES 3 count the built-in values along with the varyings.
+fn varying_components(entry: &EntryPoint, topology: Topology, subject: Subject<'_>) -> Checked {
+    let (what, varyings, builtins) = if entry.stage == Stage::Vertex {
+        let point_size = u64::from(topology == Topology::Points);
+        ("varying components, with the position and a point's size", &entry.outputs, 4 + point_size)
+    } else {
+        let components = |name: &String| match name.as_str() {
+            "position" => 4,
+            "frag_depth" => 0,
+            _ => 1,
+        };
+        ("varying components, with the built-in inputs", &entry.inputs, entry.builtins.iter().map(components).sum())
+    };
+    let located = varyings.last().map_or(0, |last| 4 * u64::from(last.location) + u64::from(last.components));
+    subject.limit(what, located + builtins, subject.caps.limits.varying_components)
 }
 
 fn packed_stream(vertex: &EntryPoint) -> VertexLayout {

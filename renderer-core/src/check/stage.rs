@@ -155,7 +155,7 @@ fn fits_device(stage: &StageInfo, subject: Subject<'_>) -> Checked {
             for (size, limit) in entry.workgroup_size.into_iter().zip(limits.workgroup_size) {
                 subject.limit("a workgroup's edge", size, limit)?;
             }
-            let invocations: u64 = entry.workgroup_size.into_iter().map(u64::from).product();
+            let invocations = entry.workgroup_size.into_iter().map(u64::from).fold(1, u64::saturating_mul);
             subject.limit("invocations in a workgroup", invocations, limits.workgroup_invocations)?;
             subject.limit("`var<workgroup>` bytes", entry.workgroup_bytes, limits.workgroup_bytes)?;
         }

@@ -32,7 +32,7 @@ impl ComputePass {
         self.tape.push_rare(Rare::Dispatch { workgroups: [x, y, z], immediates: self.tape.immediates });
     }
 
-    /// Runs as many workgroups as three `u32`s in a buffer say.
+    /// Runs as many workgroups as three `u32`s in a buffer say, or none if any is over 65,535.
     #[track_caller]
     pub fn dispatch_indirect(&mut self, arguments: impl Into<BufferRange>) {
         let BufferRange { buffer, offset, end } = arguments.into();

@@ -123,6 +123,8 @@ impl Pass {
                 count,
                 indexed,
                 immediates,
+                // Filled in at submission.
+                bounds: [0; 2],
             });
         }
     }

@@ -2,8 +2,9 @@
 
 use super::Resolver;
 use crate::backend::{Command, Draw};
-use crate::check::{aligned, buffer, usable, within};
+use crate::check::{Subject, aligned, buffer, usable, within};
 use crate::error::Checked;
+use crate::index_contents::Reach;
 use crate::resources::{BufferRecord, PipelineRecord, StreamNeeds};
 use crate::{Buffer, BufferRange, ErrorKind, Feature, IndexFormat, MAX_STREAMS};
 
@@ -126,6 +127,9 @@ impl Resolver<'_> {
     pub(super) fn swap_indices(&mut self, buffer: Buffer) -> Option<()> {
         let record = self.cx.resources.buffers.find(buffer).filter(|record| !record.desc.storage)?;
         let (format, summary) = (record.desc.indices?, record.indices.as_ref().filter(|it| !it.whole.restarts)?);
+        if summary.whole.highest() > self.cx.caps.limits.index_value {
+            return None;
+        }
         let geometry = &mut self.geometry;
         (geometry.indices, geometry.indices_checked) = (Some(Indices { buffer, record, format }), true);
         (geometry.index_count, geometry.index_end) =
@@ -183,6 +187,7 @@ impl Resolver<'_> {
         geometry.index_count = record.desc.size >> format.size().ilog2();
         geometry.index_end = match &record.indices {
             Some(summary) if summary.whole.restarts && !can_restart => MAX_COUNT + 1,
+            Some(summary) if summary.whole.highest() > self.cx.caps.limits.index_value => MAX_COUNT + 1,
             Some(summary) => summary.whole.end.into(),
             None => 0,
         };
@@ -223,6 +228,23 @@ impl Resolver<'_> {
         within(&self.out.label, "the vertices or instances", vertices.max(instances), MAX_COUNT)
     }
 
+    /// What an indirect draw must stay within. It may name any of the bound indices.
+    pub(super) fn indirect_bounds(&self, indexed: bool) -> Checked<[u32; 2]> {
+        let geometry = &self.geometry;
+        if let Some(Indices { record, .. }) = geometry.indices.filter(|_| indexed)
+            && let Some(summary) = &record.indices
+        {
+            self.check_index_values(record, summary.whole)?;
+        }
+        let elements = if indexed { geometry.index_count } else { geometry.vertex_capacity };
+        Ok([elements, geometry.instance_capacity].map(|count| count.min(MAX_COUNT) as u32))
+    }
+
+    fn check_index_values(&self, indices: &BufferRecord, reach: Reach) -> Checked {
+        let caps = self.cx.caps;
+        Subject::new(&indices.desc.label, caps).limit("an index's value", reach.highest(), caps.limits.index_value)
+    }
+
     fn vertices_reached(&self, indices: &BufferRecord, draw: &Draw, end: u64) -> Checked<u64> {
         let label = &indices.desc.label;
         within(label, "the indices", end, self.geometry.index_count)?;
@@ -234,6 +256,7 @@ impl Resolver<'_> {
             return Err(ErrorKind::invalid(label, problem));
         }
         self.subject().feature_if(reach.restarts, Feature::PrimitiveRestart)?;
+        self.check_index_values(indices, reach)?;
         let lowest = || i64::from(summary.lowest(&indices.contents, drawn)) + i64::from(draw.base_vertex);
         if let Some(lowest @ ..0) = (draw.base_vertex < 0).then(lowest) {
             return Err(ErrorKind::invalid(label, format!("with its base vertex, the draw reads vertex {lowest}")));

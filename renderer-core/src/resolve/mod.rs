@@ -10,7 +10,7 @@ pub(crate) mod transfer;
 
 pub(crate) use hazards::Discards;
 
-use crate::backend::{Command, Commands, Draw, PipelineLayout, Rare, SmallRect, Targets};
+use crate::backend::{Command, Commands, Draw, MAX_WORKGROUPS, PipelineLayout, Rare, SmallRect, Targets};
 use crate::check::{Subject, aligned, usable, within};
 use crate::error::Checked;
 use crate::record::{Op, Tape};
@@ -20,8 +20,6 @@ use bindings::Bindings;
 use geometry::Geometry;
 use hazards::Hazards;
 use std::ops::Range;
-
-const MAX_WORKGROUPS: u32 = 65_535;
 
 /// Memory that lasts from one pass to the next only to be reused.
 #[derive(Default)]
@@ -160,8 +158,10 @@ impl<'a> Resolver<'a> {
                 let in_range = color.to_array().iter().all(|value| (0.0..=1.0).contains(value));
                 self.subject().require(in_range, "each number of the blend constant runs from 0 to 1")?;
             }
-            Rare::DrawIndirect { buffer, offset, count, indexed, immediates } => {
+            Rare::DrawIndirect { buffer, offset, count, indexed, immediates, .. } => {
                 self.prepare_draw(indexed)?;
+                let bounds = self.indirect_bounds(indexed)?;
+                self.out.rare[at as usize] = Rare::DrawIndirect { buffer, offset, count, indexed, immediates, bounds };
                 self.arguments(buffer, offset, u64::from(count) * if indexed { 20 } else { 16 })?;
                 self.small_immediates(immediates)?;
                 self.stats.draws += u64::from(count);

@@ -70,3 +70,20 @@ pub async fn numbers_past_the_end_of_a_buffer_do_no_harm(rig: &mut Rig<'_>) -> R
         _ => GROUND,
     })
 }
+
+/// WebGPU's default limit is ours on every device.
+pub async fn a_dispatch_of_too_many_workgroups_does_nothing(rig: &mut Rig<'_>) -> Result<()> {
+    let counts = [[65_536, 1, 1], [1, 1, 1], [1, 65_536, 1], [1, 1, 65_536], [65_535, 1, 1]];
+    let Some(buffer) = arguments(rig, counts.as_flattened())? else { return Ok(()) };
+    let kernel = kernel(rig, "multiply_add")?.context("indirect work comes with compute")?;
+    let numbers = rig.create_buffer_with(stored(&[5; 6]), &[5u32; 6])?;
+    let mut pass = multiplying(rig, kernel, numbers.into(), 2)?;
+    pass.set_uniform_bytes(Place::Immediates, &1u32.to_le_bytes());
+    pass.dispatch(1, 1, 1);
+    for at in 0..counts.len() as u64 {
+        pass.dispatch_indirect(buffer.at(12 * at));
+    }
+    pass.dispatch(1, 1, 1);
+    rig.submit([pass])?;
+    equal(rig.words(numbers).await?, vec![95, 95, 95, 95, 11, 11])
+}

@@ -51,7 +51,8 @@ macro_rules! conformance_cases {
             indirect:
                 draws_take_all_their_numbers_from_the_buffer
                 a_compute_pass_writes_the_arguments_of_later_work
-                numbers_past_the_end_of_a_buffer_do_no_harm;
+                numbers_past_the_end_of_a_buffer_do_no_harm
+                a_dispatch_of_too_many_workgroups_does_nothing;
             mipmaps:
                 an_explicit_level_blends_two_and_stops_at_the_last
                 the_level_follows_the_scale_and_the_bias
@@ -141,6 +142,7 @@ macro_rules! conformance_cases {
             vertices:
                 every_format_reaches_the_shader
                 streams_share_a_buffer_at_their_own_offsets
+                the_last_vertex_may_be_shorter_than_its_stride
                 each_frame_draws_what_was_written_for_it
                 a_new_buffer_is_zeros_and_outlives_its_handle;
             viewports:

@@ -79,6 +79,24 @@ pub async fn streams_share_a_buffer_at_their_own_offsets(rig: &mut Rig<'_>) -> R
     rig.draw(pipeline, draw).await?.expect(painted(&dots))
 }
 
+pub async fn the_last_vertex_may_be_shorter_than_its_stride(rig: &mut Rig<'_>) -> Result<()> {
+    const STRIDE: u32 = 200;
+    let layout = VertexLayout::new(STRIDE).attribute(0, VertexFormat::Float32x2, 0);
+    let pipeline = rig.create_pipeline(points("plain").stream(layout.attribute(1, VertexFormat::Float32x4, 8)))?;
+    for count in [1, 3] {
+        let buffer = rig.create_buffer(BufferDesc::new("short", (STRIDE * (count - 1) + 24).into()).vertices())?;
+        for x in 0..count {
+            rig.write(buffer.at((STRIDE * x).into()), &[vertex(centre(x, 2), tone(x))])?;
+        }
+        let draw = |pass: &mut Pass| {
+            pass.set_vertices(0, buffer);
+            pass.draw(0..count);
+        };
+        rig.draw(pipeline, draw).await?.expect(|x, y| if x < count && y == 2 { tone(x) } else { GROUND })?;
+    }
+    Ok(())
+}
+
 pub async fn each_frame_draws_what_was_written_for_it(rig: &mut Rig<'_>) -> Result<()> {
     let (pipeline, target) = (rig.create_pipeline(points("plain"))?, rig.target(SIZE)?);
     let buffer = rig.create_buffer(BufferDesc::new("streamed", 48).vertices().dynamic())?;

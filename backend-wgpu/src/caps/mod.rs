@@ -1,10 +1,14 @@
-//! What the opened device can do, from its features, limits and downlevel flags.
+//! What the opened device can do: a pure function of its features, limits and downlevel flags.
+
+#[cfg(test)]
+mod tests;
 
 use crate::convert;
 use crate::gpu::Gpu;
+use tercet_renderer_core::backend::Workarounds;
 use tercet_renderer_core::{
     Adapter, AdapterKind, BackendKind, Caps, Feature, Format, FormatCaps, FormatKind, Limits, MAX_COLOR_TARGETS,
-    Support,
+    Support, Workaround,
 };
 use wgpu::{DownlevelFlags as Downlevel, Features, TextureFormatFeatureFlags as Flags, TextureUsages as Usages};
 
@@ -12,9 +16,10 @@ use wgpu::{DownlevelFlags as Downlevel, Features, TextureFormatFeatureFlags as F
 pub(crate) const MAX_UNIFORM_SIZE: u32 = 64 << 10;
 /// What WebGPU counts an RGBA8 target as, against its limit on the bytes of all targets.
 const RGBA8_TARGET_BYTES: u32 = 8;
-
-/// Vulkan's number for Mesa's software driver.
-const MESA_VENDOR_ID: u32 = 0x10005;
+/// On Vulkan, wgpu reports strides that attribute offsets cannot reach. Every driver's offsets reach this one.
+const MAX_VERTEX_STRIDE: u32 = 2048;
+/// What Vulkan promises without `fullDrawIndexUint32`.
+const LEAST_INDEX_VALUE: u32 = (1 << 24) - 1;
 
 pub(crate) fn describe(adapter: &wgpu::Adapter) -> Adapter {
     let info = adapter.get_info();
@@ -30,28 +35,59 @@ pub(crate) fn describe(adapter: &wgpu::Adapter) -> Adapter {
     Adapter::new(BackendKind::Wgpu, name, driver.trim_end().to_owned(), kind)
 }
 
-pub(crate) fn query(gpu: &Gpu, debug: bool) -> Caps {
-    let mut caps = Caps::new(describe(&gpu.adapter), limits(gpu));
-    for &feature in Feature::ALL {
-        caps.set_feature(feature, support(gpu, feature, debug));
+/// What wgpu says about an opened device.
+pub(crate) struct Answers {
+    pub api: wgpu::Backend,
+    /// Whether the instance passes labels on.
+    pub debug: bool,
+    pub features: Features,
+    pub limits: wgpu::Limits,
+    pub downlevel: Downlevel,
+    /// The adapter's, in the order of `Format::ALL`.
+    pub formats: [wgpu::TextureFormatFeatures; Format::ALL.len()],
+}
+
+impl Answers {
+    pub fn query(gpu: &Gpu, debug: bool) -> Self {
+        let format = |index: usize| gpu.adapter.get_texture_format_features(convert::format(Format::ALL[index]));
+        Self {
+            api: gpu.adapter.get_info().backend,
+            debug,
+            features: gpu.features,
+            limits: gpu.limits.clone(),
+            downlevel: gpu.downlevel,
+            formats: std::array::from_fn(format),
+        }
     }
-    for &format in Format::ALL {
-        *caps.format_mut(format) = format_caps(gpu, format);
+}
+
+/// Bytes after each vertex buffer. Vulkan's robust access may round a stream down to whole strides, and so lose a last
+/// vertex that is shorter.
+pub(crate) fn vertex_padding(api: wgpu::Backend) -> u64 {
+    if api == wgpu::Backend::Vulkan { MAX_VERTEX_STRIDE.into() } else { 0 }
+}
+
+pub(crate) fn from_answers(adapter: Adapter, answers: &Answers, workarounds: Workarounds) -> Caps {
+    let mut caps = Caps::new(adapter, limits(answers));
+    caps.set_workarounds(workarounds);
+    for &feature in Feature::ALL {
+        caps.set_feature(feature, support(answers, workarounds, feature));
+    }
+    for (&format, of_adapter) in Format::ALL.iter().zip(answers.formats) {
+        *caps.format_mut(format) = format_caps(answers, format, of_adapter);
     }
     caps
 }
 
-fn support(gpu: &Gpu, feature: Feature, debug: bool) -> Support {
+fn support(answers: &Answers, workarounds: Workarounds, feature: Feature) -> Support {
+    let has = |feature| answers.features.contains(feature);
     let needs = match feature {
-        Feature::Immediates if !gpu.has_immediates() => return Support::Emulated("as a uniform bound by offset"),
-        // lavapipe resolves to level 0 of layer 0, whichever is asked for.
-        Feature::ResolveToSlice => return Support::native_if(gpu.adapter.get_info().vendor != MESA_VENDOR_ID),
-        Feature::Timers => return Support::native_if(gpu.features.contains(Features::TIMESTAMP_QUERY)),
-        Feature::DebugLabels => {
-            return Support::native_if(debug || gpu.adapter.get_info().backend != wgpu::Backend::Vulkan);
-        }
+        Feature::Immediates if !has(Features::IMMEDIATES) => return Support::Emulated("as a uniform bound by offset"),
+        Feature::ResolveToSlice => return Support::native_if(!workarounds.has(Workaround::NoResolveToSlice)),
+        Feature::Timers => return Support::native_if(has(Features::TIMESTAMP_QUERY)),
+        Feature::DebugLabels => return Support::native_if(answers.debug || answers.api != wgpu::Backend::Vulkan),
         // Such a device drops a draw whose first instance is not 0, and only the GPU can see that number.
-        Feature::Indirect if !gpu.features.contains(Features::INDIRECT_FIRST_INSTANCE) => return Support::Absent,
+        Feature::Indirect if !has(Features::INDIRECT_FIRST_INSTANCE) => return Support::Absent,
         Feature::BaseVertex => Downlevel::BASE_VERTEX,
         Feature::CubeArrays => Downlevel::CUBE_ARRAY_TEXTURES,
         Feature::ComparisonSamplers => Downlevel::COMPARISON_SAMPLERS,
@@ -65,28 +101,25 @@ fn support(gpu: &Gpu, feature: Feature, debug: bool) -> Support {
         Feature::Indirect => Downlevel::INDIRECT_EXECUTION,
         _ => Downlevel::empty(),
     };
-    Support::native_if(gpu.downlevel.contains(needs))
+    Support::native_if(answers.downlevel.contains(needs))
 }
 
-fn format_caps(gpu: &Gpu, format: Format) -> FormatCaps {
+fn format_caps(answers: &Answers, format: Format, of_adapter: wgpu::TextureFormatFeatures) -> FormatCaps {
     let raw = convert::format(format);
     let mut caps = FormatCaps::default();
-    if !gpu.features.contains(raw.required_features()) {
+    if !answers.features.contains(raw.required_features()) {
         return caps;
     }
     // The choice that wgpu's own validation makes.
-    let ask_adapter = gpu.features.contains(Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES)
-        || !gpu.downlevel.contains(Downlevel::WEBGPU_TEXTURE_FORMAT_SUPPORT);
-    let wgpu::TextureFormatFeatures { allowed_usages: usages, flags } = if ask_adapter {
-        gpu.adapter.get_texture_format_features(raw)
-    } else {
-        raw.guaranteed_format_features(gpu.features)
-    };
+    let ask_adapter = answers.features.contains(Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES)
+        || !answers.downlevel.contains(Downlevel::WEBGPU_TEXTURE_FORMAT_SUPPORT);
+    let wgpu::TextureFormatFeatures { allowed_usages: usages, flags } =
+        if ask_adapter { of_adapter } else { raw.guaranteed_format_features(answers.features) };
 
     let is_float = matches!(format.kind(), FormatKind::Unorm | FormatKind::Srgb | FormatKind::Float);
     let is_float32 = format.kind() == FormatKind::Float && format.block_bytes() == 4 * format.channels();
     let allows = |flag, float32_feature| {
-        is_float && flags.contains(flag) && (!is_float32 || gpu.features.contains(float32_feature))
+        is_float && flags.contains(flag) && (!is_float32 || answers.features.contains(float32_feature))
     };
     let target = usages.contains(Usages::RENDER_ATTACHMENT);
     let resolves = !is_float || flags.contains(Flags::MULTISAMPLE_RESOLVE);
@@ -102,8 +135,8 @@ fn format_caps(gpu: &Gpu, format: Format) -> FormatCaps {
     caps
 }
 
-fn limits(gpu: &Gpu) -> Limits {
-    let raw = &gpu.limits;
+fn limits(answers: &Answers) -> Limits {
+    let raw = &answers.limits;
     let mut limits = Limits::default();
     limits.texture_size = raw.max_texture_dimension_2d;
     limits.cube_size = raw.max_texture_dimension_2d;
@@ -111,12 +144,20 @@ fn limits(gpu: &Gpu) -> Limits {
     limits.texture_layers = raw.max_texture_array_layers;
     let fitting_targets = raw.max_color_attachment_bytes_per_sample / RGBA8_TARGET_BYTES;
     limits.color_targets = raw.max_color_attachments.min(fitting_targets).min(MAX_COLOR_TARGETS as u32);
-    limits.buffer_size = raw.max_buffer_size;
+    limits.buffer_size = raw.max_buffer_size.saturating_sub(vertex_padding(answers.api));
     limits.uniform_size = raw.max_uniform_buffer_binding_size.min(MAX_UNIFORM_SIZE.into()) as u32;
     let blocks = raw.max_dynamic_uniform_buffers_per_pipeline_layout.min(raw.max_uniform_buffers_per_shader_stage);
-    limits.uniform_blocks = blocks.saturating_sub((!gpu.has_immediates()).into());
+    limits.uniform_blocks = blocks.saturating_sub((!answers.features.contains(Features::IMMEDIATES)).into());
     limits.storage_size = raw.max_storage_buffer_binding_size.try_into().unwrap_or(u32::MAX);
     limits.vertex_stride = raw.max_vertex_buffer_array_stride;
+    if answers.api == wgpu::Backend::Vulkan {
+        limits.vertex_stride = limits.vertex_stride.min(MAX_VERTEX_STRIDE);
+    }
+    if !answers.downlevel.contains(Downlevel::FULL_DRAW_INDEX_UINT32) {
+        limits.index_value = LEAST_INDEX_VALUE;
+    }
+    // wgpu leaves the position out.
+    limits.varying_components = raw.max_inter_stage_shader_variables.saturating_add(1).saturating_mul(4);
     limits.workgroup_size =
         [raw.max_compute_workgroup_size_x, raw.max_compute_workgroup_size_y, raw.max_compute_workgroup_size_z];
     limits.workgroup_invocations = raw.max_compute_invocations_per_workgroup;

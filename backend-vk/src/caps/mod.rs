@@ -1,0 +1,106 @@
+//! What a GPU can do, in the core's terms: a pure function of its driver's answers.
+
+#[cfg(test)]
+mod tests;
+
+use crate::answers::{Answers, FormatAnswers};
+use crate::convert;
+use ash::vk::{self, FormatFeatureFlags as Can};
+use tercet_renderer_core::backend::Workarounds;
+use tercet_renderer_core::{
+    Adapter, Caps, Feature, Format, FormatCaps, Limits, MAX_COLOR_TARGETS, Support, Workaround,
+};
+use tercet_shader_types::Scalar;
+
+/// The most uniform blocks in a pipeline on any device, so that a group's offsets fit on the stack.
+pub const MAX_UNIFORM_BLOCKS: usize = 16;
+/// The largest uniform block on any device.
+pub const MAX_UNIFORM_SIZE: u32 = 1 << 16;
+/// The largest stride on any device, which is WebGPU's. Vertex buffers may be padded by as much.
+pub const MAX_VERTEX_STRIDE: u32 = 2048;
+
+pub fn from_answers(adapter: Adapter, answers: &Answers, workarounds: Workarounds) -> Caps {
+    let mut caps = Caps::new(adapter, limits(answers));
+    caps.set_workarounds(workarounds);
+    for &feature in Feature::ALL {
+        caps.set_feature(feature, Support::native_if(has(answers, workarounds, feature)));
+    }
+    for (&format, answers) in Format::ALL.iter().zip(answers.formats) {
+        *caps.format_mut(format) = format_caps(format, answers);
+    }
+    caps
+}
+
+fn has(answers: &Answers, workarounds: Workarounds, feature: Feature) -> bool {
+    let enabled = &answers.features;
+    let flag = match feature {
+        Feature::CubeArrays => enabled.image_cube_array,
+        Feature::Anisotropy => enabled.sampler_anisotropy,
+        Feature::IndependentBlend => enabled.independent_blend,
+        Feature::DepthBiasClamp => enabled.depth_bias_clamp,
+        Feature::Storage => enabled.fragment_stores_and_atomics,
+        Feature::Indirect => enabled.draw_indirect_first_instance,
+        Feature::ResolveToSlice => return !workarounds.has(Workaround::NoResolveToSlice),
+        Feature::Timers => return answers.timestamp_bits > 0,
+        Feature::DebugLabels => return answers.has_labels,
+        _ => vk::TRUE,
+    };
+    flag == vk::TRUE
+}
+
+/// Every uniform is bound with a dynamic offset, because a layout does not know which will be recorded.
+pub fn uniform_blocks(limits: &vk::PhysicalDeviceLimits) -> u32 {
+    let blocks = limits.max_descriptor_set_uniform_buffers_dynamic.min(limits.max_per_stage_descriptor_uniform_buffers);
+    blocks.min(MAX_UNIFORM_BLOCKS as u32)
+}
+
+fn limits(answers: &Answers) -> Limits {
+    let device = &answers.limits;
+    let target_size = device.max_framebuffer_width.min(device.max_framebuffer_height);
+    let mut limits = Limits::default();
+    limits.texture_size = device.max_image_dimension2_d.min(target_size);
+    limits.cube_size = device.max_image_dimension_cube.min(target_size);
+    limits.volume_size = device.max_image_dimension3_d.min(target_size);
+    limits.texture_layers = device.max_image_array_layers;
+    let targets = device.max_color_attachments.min(device.max_fragment_output_attachments);
+    limits.color_targets = targets.min(MAX_COLOR_TARGETS as u32);
+    // Vulkan 1.1 has no limit on a buffer's size to ask for, and drivers have faults past 2 GiB.
+    let allocation_size = answers.max_allocation_size.min(i32::MAX as u64);
+    limits.buffer_size = allocation_size.saturating_sub(MAX_VERTEX_STRIDE.into()) & !15;
+    limits.uniform_size = device.max_uniform_buffer_range.min(MAX_UNIFORM_SIZE);
+    limits.uniform_blocks = uniform_blocks(device);
+    limits.storage_size = device.max_storage_buffer_range.min(limits.buffer_size as u32);
+    // An attribute may start anywhere inside the stride.
+    let offsets = device.max_vertex_input_attribute_offset.saturating_add(1);
+    limits.vertex_stride = device.max_vertex_input_binding_stride.min(offsets).min(MAX_VERTEX_STRIDE);
+    limits.index_value = device.max_draw_indexed_index_value;
+    limits.varying_components = device.max_vertex_output_components.min(device.max_fragment_input_components);
+    limits.workgroup_size = device.max_compute_work_group_size;
+    limits.workgroup_invocations = device.max_compute_work_group_invocations;
+    limits.workgroup_bytes = device.max_compute_shared_memory_size;
+
+    let units = device.max_per_stage_descriptor_sampled_images;
+    let shader = &mut limits.shader;
+    (shader.fragment_rows, shader.vertex_rows) = (limits.uniform_size / 16, limits.uniform_size / 16);
+    (shader.fragment_units, shader.vertex_units) = (units, units);
+    // The position takes a row.
+    shader.varying_rows = (limits.varying_components / 4).saturating_sub(1);
+    shader.attributes = device.max_vertex_input_attributes;
+    limits
+}
+
+fn format_caps(format: Format, FormatAnswers { features, sample_counts }: FormatAnswers) -> FormatCaps {
+    // Zeroing a new texture is a transfer.
+    let can = |what: Can| features.contains(what | Can::TRANSFER_SRC | Can::TRANSFER_DST);
+    let is_float_color = format.scalar() == Scalar::F32 && !format.has_depth();
+    let is_target = can(Can::COLOR_ATTACHMENT) || can(Can::DEPTH_STENCIL_ATTACHMENT);
+    let mut caps = FormatCaps::default();
+    caps.sample = Support::native_if(can(Can::SAMPLED_IMAGE));
+    caps.filter = Support::native_if(is_float_color && can(Can::SAMPLED_IMAGE_FILTER_LINEAR));
+    caps.target = Support::native_if(is_target);
+    caps.blend = Support::native_if(is_float_color && can(Can::COLOR_ATTACHMENT_BLEND));
+    caps.multisample = Support::native_if(is_target && sample_counts.contains(vk::SampleCountFlags::TYPE_4));
+    caps.storage = Support::native_if(can(Can::STORAGE_IMAGE) && convert::is_storage_format(format));
+    caps.copy = Support::native_if(can(Can::empty()));
+    caps
+}

@@ -1,0 +1,84 @@
+//! A window's surface, and whether a GPU can present to it.
+
+use crate::convert::OrBackend;
+use crate::gpu::Physical;
+use crate::instance::{Instance, offers};
+use crate::swapchain;
+use ash::{khr, vk};
+use std::ffi::CStr;
+use std::sync::Arc;
+use tercet_renderer_core::WindowHandle;
+use tercet_renderer_core::backend::{BackendError, BackendResult};
+
+pub struct Surface {
+    pub raw: vk::SurfaceKHR,
+    instance: Arc<Instance>,
+    _window: Arc<dyn WindowHandle>,
+}
+
+impl Surface {
+    pub fn new(instance: &Arc<Instance>, window: Arc<dyn WindowHandle>) -> BackendResult<Self> {
+        let unavailable = |error| BackendError::Unsupported(format!("the window has no handle: {error}"));
+        let display = window.display_handle().map_err(unavailable)?.as_raw();
+        let handle = window.window_handle().map_err(unavailable)?.as_raw();
+        // SAFETY: the names are ash's own static C strings.
+        let is_enabled = |&name| instance.has(unsafe { CStr::from_ptr(name) });
+        if !ash_window::enumerate_required_extensions(display).is_ok_and(|names| names.iter().all(is_enabled)) {
+            return Err(BackendError::Unsupported("no Vulkan driver here presents to this kind of window".into()));
+        }
+        // SAFETY: the extensions are enabled, and we keep the window alive for as long as the surface.
+        let raw = unsafe { ash_window::create_surface(instance.entry, &instance.raw, display, handle, None) };
+        Ok(Self { raw: raw.or_backend()?, instance: instance.clone(), _window: window })
+    }
+
+    /// The format that `physical` would present in, or why it cannot present here.
+    pub fn format_for(&self, physical: &Physical) -> BackendResult<vk::Format> {
+        let refuse = |why: &str| Err(BackendError::Unsupported(why.into()));
+        let (surfaces, raw) = (&self.instance.surfaces, physical.raw);
+        // SAFETY: the device and the surface are of this instance, and the family is the device's.
+        let presents = || unsafe { surfaces.get_physical_device_surface_support(raw, physical.family, self.raw) };
+        if !offers(&physical.extensions, khr::swapchain::NAME) || !presents().or_backend()? {
+            return refuse(
+                "it cannot present to this window; open the device with the window, to get an adapter that can",
+            );
+        }
+        let allowed = self.capabilities(physical)?;
+        if swapchain::transform(&allowed).is_none() {
+            return refuse("it shows only rotated pictures in this window; try another backend");
+        }
+        // SAFETY: the device supports the surface.
+        let offered = unsafe { surfaces.get_physical_device_surface_formats(raw, self.raw) }.or_backend()?;
+        let Some(format) = swapchain::surface_format(&offered) else {
+            return refuse("it offers no colour format for this window; try another backend");
+        };
+        if shows_nothing(physical, format, &allowed) {
+            return refuse("this lavapipe shows nothing in a window of this depth; try another backend");
+        }
+        Ok(format)
+    }
+
+    /// Only for a device that can present here.
+    pub fn capabilities(&self, physical: &Physical) -> BackendResult<vk::SurfaceCapabilitiesKHR> {
+        // SAFETY: the device and the surface are of this instance.
+        unsafe { self.instance.surfaces.get_physical_device_surface_capabilities(physical.raw, self.raw) }.or_backend()
+    }
+}
+
+/// Mesa's `x11_present_to_x11_sw` sends four bytes a pixel, and before Mesa 24.1 (commit 1e849b12) calls them 24 bits
+/// deep. The server refuses them, and Mesa reports success. Only a window with alpha cannot be opaque.
+fn shows_nothing(physical: &Physical, format: vk::Format, allowed: &vk::SurfaceCapabilitiesKHR) -> bool {
+    let adapter = crate::open::describe(physical);
+    let is_16_bits = format == vk::Format::R5G6B5_UNORM_PACK16;
+    let is_30_bits = format == vk::Format::A2R10G10B10_UNORM_PACK32;
+    let is_32_bits = !allowed.supported_composite_alpha.contains(vk::CompositeAlphaFlagsKHR::OPAQUE);
+    let release = adapter.driver.split_once("Mesa ").map(|(_, version)| version);
+    let is_old = release.is_some_and(|version| version < "24.1");
+    adapter.name.contains("llvmpipe") && (is_16_bits || is_old && (is_30_bits || is_32_bits))
+}
+
+impl Drop for Surface {
+    fn drop(&mut self) {
+        // SAFETY: a swapchain keeps its surface alive, so none is left.
+        unsafe { self.instance.surfaces.destroy_surface(self.raw, None) };
+    }
+}

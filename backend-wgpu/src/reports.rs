@@ -1,0 +1,95 @@
+//! What wgpu's callbacks and the validation layer have said, kept for the call that is to return it.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use tercet_renderer_core::backend::{BackendError, BackendResult};
+
+/// A program that never takes its messages must not grow for ever.
+const MOST_MESSAGES: usize = 256;
+
+#[derive(Clone, Default)]
+pub(crate) struct Reports(Arc<Mutex<Reported>>);
+
+#[derive(Default)]
+struct Reported {
+    lost: bool,
+    /// The first error of the call in progress; the rest follow from it.
+    error: Option<BackendError>,
+    messages: Vec<String>,
+}
+
+impl Reports {
+    fn lock(&self) -> MutexGuard<'_, Reported> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn listen_to(&self, device: &wgpu::Device) {
+        let (errors, loss) = (self.clone(), self.clone());
+        device.on_uncaptured_error(Arc::new(move |error| errors.add(error)));
+        device.set_device_lost_callback(move |reason, why| {
+            if reason != wgpu::DeviceLostReason::Destroyed {
+                log::warn!("wgpu lost its device: {why}");
+            }
+            loss.lose_device();
+        });
+    }
+
+    fn add(&self, error: wgpu::Error) {
+        if let wgpu::Error::OutOfMemory { .. } = error {
+            self.fail(BackendError::OutOfMemory);
+        } else if cfg!(target_family = "wasm") {
+            // A browser reports later, when an innocent call would take the blame.
+            log::error!("{error}");
+            self.add_message(error.to_string());
+        } else if is_surface_loss(&error) {
+            self.fail(BackendError::SurfaceLost);
+        } else {
+            self.fail(BackendError::Driver(error.to_string().trim_end().to_owned()));
+        }
+    }
+
+    /// Fails the call in progress, unless it has failed already.
+    pub fn fail(&self, error: BackendError) {
+        self.lock().error.get_or_insert(error);
+    }
+
+    pub fn lose_device(&self) {
+        self.lock().lost = true;
+    }
+
+    pub fn add_message(&self, message: String) {
+        let mut reported = self.lock();
+        if reported.messages.len() < MOST_MESSAGES {
+            reported.messages.push(message);
+        }
+    }
+
+    /// Takes the error since the last check, if there was one. A loss is an error for good.
+    pub fn check(&self) -> BackendResult {
+        let mut reported = self.lock();
+        match reported.error.take() {
+            _ if reported.lost => Err(BackendError::DeviceLost),
+            Some(error) => Err(error),
+            None => Ok(()),
+        }
+    }
+
+    pub fn take_messages(&self) -> Vec<String> {
+        let mut reported = self.lock();
+        let unclaimed = reported.error.take().map(|error| error.to_string());
+        reported.messages.drain(..).chain(unclaimed).collect()
+    }
+}
+
+/// wgpu reports a surface that is lost while it is configured as a validation error.
+#[cfg(not(target_family = "wasm"))]
+fn is_surface_loss(error: &wgpu::Error) -> bool {
+    use std::error::Error;
+    use wgpu::wgc::present::ConfigureSurfaceError::{InvalidSurface, UnsupportedQueueFamily};
+    let mut causes = std::iter::successors(error.source(), |&cause| cause.source());
+    causes.any(|cause| matches!(cause.downcast_ref(), Some(InvalidSurface | UnsupportedQueueFamily)))
+}
+
+#[cfg(target_family = "wasm")]
+fn is_surface_loss(_: &wgpu::Error) -> bool {
+    false
+}
