@@ -12,6 +12,13 @@ const SWIFTSHADER: [&str; 3] = [
     "/snap/chromium/current/usr/lib/chromium-browser/vk_swiftshader_icd.json",
 ];
 
+/// SwiftShader's driver manifest.
+pub fn swiftshader() -> Result<String> {
+    let installed = SWIFTSHADER.into_iter().find(|path| Path::new(path).exists()).map(str::to_owned);
+    let manifest = std::env::var("SWIFTSHADER").ok().or(installed);
+    manifest.context("install Chromium, or set SWIFTSHADER to a vk_swiftshader_icd.json")
+}
+
 fn adapter(backend: BackendKind) -> Result<Adapter> {
     on(Setup::full(backend), |device| Ok(device.caps().adapter.clone()))
 }
@@ -40,11 +47,8 @@ fn the_suite_passes_on_a_true_es_2_context() -> Result<()> {
 #[test]
 fn the_suite_passes_on_swiftshader() -> Result<()> {
     if !is_apart() {
-        let installed = SWIFTSHADER.into_iter().find(|path| Path::new(path).exists()).map(str::to_owned);
-        let manifest = std::env::var("SWIFTSHADER").ok().or(installed);
-        let manifest = manifest.context("install Chromium, or set SWIFTSHADER to a vk_swiftshader_icd.json")?;
         let backends = [BackendKind::Wgpu, BackendKind::Vulkan];
-        return run_suite("on_swiftshader", &backends, ("VK_ICD_FILENAMES", &manifest));
+        return run_suite("on_swiftshader", &backends, ("VK_ICD_FILENAMES", &swiftshader()?));
     }
     for setup in setups() {
         let name = adapter(setup.backend)?.name;

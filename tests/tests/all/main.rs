@@ -19,4 +19,6 @@ mod reliability;
 mod sky;
 mod surfaces;
 #[cfg(target_os = "linux")]
+mod vulkan_stand_ins;
+#[cfg(target_os = "linux")]
 mod windows;

@@ -1,19 +1,23 @@
 //! What a window really shows, read from the X server.
 
+mod depths;
+mod resizes;
 mod screen;
+
+pub use screen::Screen;
 
 use crate::harness::{Setup, compile, for_every_setup, setups, silent};
 use anyhow::{Context, Result, ensure};
-use screen::{Screen, XWindow};
+use screen::XWindow;
 use std::sync::{Arc, LazyLock};
 use tercet::backend::Fault;
 use tercet::{
-    Device, ErrorKind, Format, PassDesc, Pipeline, PipelineDesc, Place, PresentMode, Shader, TextureDesc, Window,
-    WindowDesc,
+    Device, DeviceDesc, ErrorKind, Format, PassDesc, Pipeline, PipelineDesc, Place, PresentMode, Shader, TextureDesc,
+    Window, WindowDesc,
 };
 use tercet_tests::drawing::inside;
 
-const SIZE: [u32; 2] = [61, 43];
+pub const SIZE: [u32; 2] = [61, 43];
 
 static GRADIENT: LazyLock<Shader> = LazyLock::new(|| {
     let wgsl = "
@@ -32,16 +36,19 @@ fn gradient(blue: u8) -> impl Fn(u32, u32) -> [u8; 3] {
 }
 
 /// A window, and how to fill it.
-struct Shown {
+pub struct Shown {
     x: Arc<XWindow>,
-    window: Window,
+    pub window: Window,
     pipeline: Pipeline,
 }
 
 impl Shown {
-    fn open(screen: &Arc<Screen>, setup: Setup) -> Result<(Device, Self)> {
-        let x = screen.window(SIZE)?;
-        let mut device = tercet::open(setup.desc().window(WindowDesc::new(x.clone(), SIZE[0], SIZE[1])))?;
+    pub fn open(screen: &Arc<Screen>, setup: Setup) -> Result<(Device, Self)> {
+        Self::on(screen.window(SIZE)?, setup.desc())
+    }
+
+    pub fn on(x: Arc<XWindow>, desc: DeviceDesc) -> Result<(Device, Self)> {
+        let mut device = tercet::open(desc.window(WindowDesc::new(x.clone(), SIZE[0], SIZE[1])))?;
         let pipeline = device.create_pipeline(PipelineDesc::new(GRADIENT.clone()).target(device.window_format()))?;
         let shown = Self { x, window: device.window()?, pipeline };
         Ok((device, shown))
@@ -59,19 +66,25 @@ impl Shown {
         pass.draw(0..3);
     }
 
-    fn draw(&self, device: &mut Device, blue: u8) -> Result<(), tercet::Error> {
+    pub fn draw(&self, device: &mut Device, blue: u8) -> Result<(), tercet::Error> {
         let pass = self.pass(device, blue)?;
         device.submit([pass])
     }
 
-    fn shows(&self, device: &mut Device, size: [u32; 2], blue: u8) -> Result<()> {
+    pub fn resize(&self, device: &mut Device, size: [u32; 2]) -> Result<()> {
+        self.x.resize(size)?;
+        Ok(device.resize_window(self.window, size[0], size[1])?)
+    }
+
+    /// Draws one frame, which must be the whole picture.
+    pub fn shows(&self, device: &mut Device, size: [u32; 2], blue: u8) -> Result<()> {
         self.draw(device, blue)?;
         self.x.expect(size, gradient(blue))
     }
 }
 
 fn with_a_window(test: impl Fn(&mut Device, &Shown, &Arc<Screen>) -> Result<()>) {
-    let screen = Screen::start().unwrap();
+    let screen = Screen::start(24).unwrap();
     for_every_setup(|setup| {
         let (mut device, shown) = Shown::open(&screen, setup)?;
         test(&mut device, &shown, &screen)?;
@@ -84,8 +97,7 @@ fn a_window_follows_its_size_mode_and_suspension() {
     with_a_window(|device, shown, _| {
         shown.shows(device, SIZE, 10).context("at first")?;
         for (size, blue) in [([90, 70], 30), ([17, 55], 50), (SIZE, 70)] {
-            shown.x.resize(size)?;
-            device.resize_window(shown.window, size[0], size[1])?;
+            shown.resize(device, size)?;
             shown.shows(device, size, blue).context("after a resize")?;
         }
 
@@ -187,7 +199,7 @@ fn a_swapchain_that_is_out_of_date_suboptimal_or_lost_shows_the_next_frame() {
 
 #[test]
 fn one_window_moves_through_every_backend() -> Result<()> {
-    let (screen, setups) = (Screen::start()?, setups());
+    let (screen, setups) = (Screen::start(24)?, setups());
     let (mut device, shown) = Shown::open(&screen, setups[0])?;
     for (setup, blue) in setups.iter().chain(setups.iter().rev()).zip((10..).step_by(10)) {
         tercet::recover(&mut device, setup.desc()).with_context(|| format!("moving to {setup}"))?;
