@@ -35,7 +35,7 @@ mod verify;
 
 use tercet_shader_types::Target;
 use tercet_shader_types::glsl::Glsl;
-use tree::Program;
+use tree::{Expr, Op, Program, Type};
 
 /// One entry point of a validated module without overrides, and how to write it.
 pub(crate) struct Request<'a> {
@@ -94,7 +94,8 @@ pub(crate) struct Refusal {
 pub(crate) struct Writer<'a> {
     request: Request<'a>,
     prepared: Option<Program>,
-    es3: Option<Result<Written, Refusal>>,
+    /// Lowered for GLSL 300, and as good for GLSL 330.
+    es3: Option<Program>,
 }
 
 impl<'a> Writer<'a> {
@@ -103,34 +104,36 @@ impl<'a> Writer<'a> {
     }
 
     pub fn write(&mut self, target: Target) -> Result<Written, Refusal> {
-        if target == Target::Glsl100 {
-            let prepared = self.take_prepared()?;
-            return lower(Program { target, ..self.prepared.insert(prepared).clone() }, &self.request);
+        let mut program = match self.es3.take() {
+            Some(lowered) if target == Target::Glsl330 => Program { target, ..lowered },
+            _ => lower(Program { target, ..self.prepared()?.clone() })?,
+        };
+        if self.request.ints_as_floats && program.is_es2() {
+            integers::as_floats(&mut program);
         }
-        let es3 = self.es3.take().unwrap_or_else(|| lower(self.take_prepared()?, &self.request));
-        if target == Target::Glsl330 { es3.map(for_desktop) } else { self.es3.insert(es3).clone() }
+        // Desktop GL takes flat values from the first vertex.
+        let applies = |remark: &&Remark| !program.is_desktop() || remark.code != passes::FLAT_VARYING;
+        let warnings = program.warnings.iter().filter(applies).cloned().collect();
+        let written = Written { source: print::run(&program), interface: program.interface.clone(), warnings };
+        // GLSL 330 keeps its array constructors, and so has true tables of constants.
+        let builds_array = |expr: &Expr| expr.op == Op::Construct && matches!(expr.ty, Type::Array(..));
+        if target == Target::Glsl300 && !self.prepared()?.contains(builds_array) {
+            self.es3 = Some(program);
+        }
+        Ok(written)
     }
 
-    fn take_prepared(&mut self) -> Result<Program, Refusal> {
-        self.prepared.take().map_or_else(|| import::run(&self.request).map(passes::prepare), Ok)
+    fn prepared(&mut self) -> Result<&Program, Refusal> {
+        let prepared = self.prepared.take().map_or_else(|| import::run(&self.request).map(passes::prepare), Ok)?;
+        Ok(self.prepared.insert(prepared))
     }
 }
 
-fn lower(mut program: Program, request: &Request) -> Result<Written, Refusal> {
+fn lower(mut program: Program) -> Result<Program, Refusal> {
     passes::lower(&mut program);
     if let Some(refusal) = program.refusal {
         return Err(refusal);
     }
     verify::run(&program).map_err(|remark| Refusal { remark, out_of_scope: false })?;
-    if request.ints_as_floats && program.is_es2() {
-        integers::as_floats(&mut program);
-    }
-    Ok(Written { source: print::run(&program), interface: program.interface, warnings: program.warnings })
-}
-
-/// All the GLSL 300 that is written here is GLSL 330 too, and desktop GL takes flat values from the first vertex.
-fn for_desktop(mut written: Written) -> Written {
-    written.source = written.source.replacen(print::VERSION_300, "#version 330 core", 1);
-    written.warnings.retain(|remark| remark.code != passes::FLAT_VARYING);
-    written
+    Ok(program)
 }

@@ -89,7 +89,7 @@ impl Verifier<'_> {
     }
 
     fn copied(&self, ty: &Type) -> Checked {
-        require(!self.program.is_es2() || !self.program.holds_array(ty), "an array is used as a value")
+        require(self.program.is_desktop() || !self.program.holds_array(ty), "an array is used as a value")
     }
 
     fn ty(&self, ty: &Type) -> Checked {

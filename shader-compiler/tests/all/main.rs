@@ -1,6 +1,7 @@
 //! The compiler through its public API. What needs a device is tested in the workspace's `tests` package.
 
 mod build;
+mod drivers;
 mod files;
 mod fuzz;
 mod imports;

@@ -33,12 +33,17 @@ vec2 tc_locate(vec4 size, vec4 sheet, vec3 at, float level, bool volume) {
     return tc_corner(size, sheet, level, at.z) + at.xy;
 }
 
+// Some drivers get a matrix that is built from vectors wrong.
+mat4 tc_columns(vec4 a, vec4 b, vec4 c, vec4 d) {
+    return mat4(a.x, a.y, a.z, a.w, b.x, b.y, b.z, b.w, c.x, c.y, c.z, c.w, d.x, d.y, d.z, d.w);
+}
+
 // The low or high 16 bits of each channel of an integer texel.
 vec4 tc_halves(highp sampler2D unit, vec4 sheet, vec2 at, bool high) {
     vec4 x = (at.x * sheet.w + vec4(0.5, 1.5, 2.5, 3.5)) * sheet.x;
     float y = (at.y + 0.5) * sheet.y;
     vec4 weights = high ? vec4(0.0, 0.0, 1.0, 256.0) : vec4(1.0, 256.0, 0.0, 0.0);
-    vec4 halves = weights * mat4(
+    vec4 halves = weights * tc_columns(
         floor(texture2D(unit, vec2(x.x, y)) * 255.0 + 0.5), floor(texture2D(unit, vec2(x.y, y)) * 255.0 + 0.5),
         floor(texture2D(unit, vec2(x.z, y)) * 255.0 + 0.5), floor(texture2D(unit, vec2(x.w, y)) * 255.0 + 0.5));
     return mix(vec4(0.0, 0.0, 0.0, high ? 0.0 : 1.0), halves, step(vec4(0.5, 1.5, 2.5, 3.5), vec4(sheet.w)));
@@ -58,7 +63,7 @@ mat4 tc_quad_flat(highp sampler2D unit, vec4 size, vec4 sheet, vec4 mode, vec4 a
     part = point - first;
     vec2 x = corner.x + tc_wrap(first.x + vec2(0.0, 1.0), count.x, mode.x);
     vec2 y = corner.y + tc_wrap(first.y + vec2(0.0, 1.0), count.y, mode.y);
-    return mat4(tc_texel(unit, sheet, vec2(x.x, y.y), at.w), tc_texel(unit, sheet, vec2(x.y, y.y), at.w),
+    return tc_columns(tc_texel(unit, sheet, vec2(x.x, y.y), at.w), tc_texel(unit, sheet, vec2(x.y, y.y), at.w),
         tc_texel(unit, sheet, vec2(x.y, y.x), at.w), tc_texel(unit, sheet, vec2(x.x, y.x), at.w));
 }
 
@@ -68,7 +73,7 @@ mat4 tc_quad_halves(highp sampler2D unit, vec4 size, vec4 sheet, vec4 mode, vec4
     vec2 first = floor(at.xy * size.xy + offset.xy - 0.5);
     vec2 x = corner.x + tc_wrap(first.x + vec2(0.0, 1.0), size.x, mode.x);
     vec2 y = corner.y + tc_wrap(first.y + vec2(0.0, 1.0), size.y, mode.y);
-    return mat4(tc_halves(unit, sheet, vec2(x.x, y.y), high), tc_halves(unit, sheet, vec2(x.y, y.y), high),
+    return tc_columns(tc_halves(unit, sheet, vec2(x.x, y.y), high), tc_halves(unit, sheet, vec2(x.y, y.y), high),
         tc_halves(unit, sheet, vec2(x.y, y.x), high), tc_halves(unit, sheet, vec2(x.x, y.x), high));
 }
 
@@ -119,14 +124,14 @@ mat4 tc_quad_cube(highp sampler2D unit, vec4 size, vec4 sheet, vec4 mode, vec4 a
     vec3 face = tc_face(at.xyz);
     vec2 first = floor(face.xy * count - 0.5);
     part = face.xy * count - 0.5 - first;
-    mat4 texels = mat4(tc_texel_cube(unit, size, sheet, first + vec2(0.0, 1.0), face.z, level, at.w),
+    mat4 texels = tc_columns(tc_texel_cube(unit, size, sheet, first + vec2(0.0, 1.0), face.z, level, at.w),
         tc_texel_cube(unit, size, sheet, first + 1.0, face.z, level, at.w),
         tc_texel_cube(unit, size, sheet, first + vec2(1.0, 0.0), face.z, level, at.w),
         tc_texel_cube(unit, size, sheet, first, face.z, level, at.w));
     vec4 over = vec4(step(first, vec2(-0.5)), step(count - 1.5, first));
     vec4 missing = over.xzzx * over.wwyy;
     vec4 mean = texels * (1.0 - missing) / 3.0;
-    return mat4(mix(texels[0], mean, missing.x), mix(texels[1], mean, missing.y),
+    return tc_columns(mix(texels[0], mean, missing.x), mix(texels[1], mean, missing.y),
         mix(texels[2], mean, missing.z), mix(texels[3], mean, missing.w));
 }
 

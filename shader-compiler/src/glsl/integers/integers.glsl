@@ -157,7 +157,8 @@ float tc_xor(float a, float b) {
 
 // The sum of the bits of x, weighted by their place in a nibble and by that nibble's place.
 float tc_weigh_bits(float x, vec4 bits, vec4 nibbles) {
-    return dot(mat4(tc_nibble(x, 1.0), tc_nibble(x, 16.0), tc_nibble(x, 256.0), tc_nibble(x, 4096.0)) * nibbles, bits);
+    return dot(tc_nibble(x, 1.0) * nibbles.x + tc_nibble(x, 16.0) * nibbles.y
+        + tc_nibble(x, 256.0) * nibbles.z + tc_nibble(x, 4096.0) * nibbles.w, bits);
 }
 
 float tc_count_ones(vec2 v) {

@@ -1,6 +1,8 @@
 //! GLSL 100 cannot construct, assign or return an array, or a struct that holds one, so those go part by part.
 //!
-//! Later dialects need this only to clear, copy or lend an array. No dialect may use `?:` on a struct or an array.
+//! So they do in GLSL 300: Mali's drivers find no precision for an array type without a name after it, as in
+//! `vec4[3](...)` or a function's result. GLSL 330 needs this only to clear, copy or lend an array. No dialect may use
+//! `?:` on a struct or an array.
 //!
 //! A copy into an array, or into a matrix that is indexed at run time, goes from the last part to the first. Mesa 25 and
 //! 26 mix up such values when they trade contents first to last, which is also how it carries out one assignment.
@@ -10,7 +12,7 @@ use rustc_hash::FxHashSet;
 
 /// A longer array is copied or cleared by a loop.
 const LONGEST_UNROLLED: u32 = 4;
-/// The most parts in a zero that GLSL 300 and 330 write out.
+/// The most parts in a zero that GLSL 330 writes out.
 const LARGEST_WRITTEN_ZERO: u32 = 32;
 
 pub(super) fn run(program: &mut Program) {
@@ -35,7 +37,7 @@ pub(super) fn run(program: &mut Program) {
 }
 
 fn goes_by_parts(program: &Program, ty: &Type) -> bool {
-    program.is_es2() && program.holds_array(ty)
+    !program.is_desktop() && program.holds_array(ty)
 }
 
 fn parts(program: &Program, ty: &Type) -> u32 {
@@ -243,20 +245,20 @@ mod tests {
     #[test]
     fn a_copy_runs_backwards_even_where_it_could_be_one_assignment() {
         check_for(
-            Target::Glsl300,
+            Target::Glsl330,
             &[run],
             "fn f(x: f32) -> f32 { var a: array<f32, 9>; a[0] = x; var b = a; b[1] = x; return b[0]; }",
-            "float b[9]; for (int k = 8; k >= 0; k--) { b[k] = a[k]; }",
+            "float b[9]; for (int k = 8; k >= 0 && true; k--) { b[k] = a[k]; }",
         );
     }
 
     #[test]
     fn a_large_array_is_cleared_by_a_loop() {
         check_for(
-            Target::Glsl300,
+            Target::Glsl330,
             &[run],
             "fn f(x: f32) -> f32 { var a: array<f32, 99>; a[0] = x; return a[1]; }",
-            "float a[99]; for (int k = 0; k < 99; k++) { a[k] = 0.0; }",
+            "float a[99]; for (int k = 0; k < 99 && true; k++) { a[k] = 0.0; }",
         );
     }
 }

@@ -38,6 +38,20 @@ pub(super) fn run(program: &mut Program) {
     });
 }
 
+/// Intel's drivers for macOS get `abs` of any `int` wrong.
+pub(super) fn without_abs(program: &mut Program) {
+    let is_abs = |expr: &Expr| expr.op == Op::Math(Math::Abs) && expr.ty.is_integer();
+    if program.contains(is_abs) {
+        program
+            .rewrite_exprs(&mut |cx, mut expr| if is_abs(&expr) { larger_sign(cx, expr.args.remove(0)) } else { expr });
+    }
+}
+
+fn larger_sign(cx: &mut Rewriter, value: Expr) -> Expr {
+    let value = cx.save(value);
+    Expr::math(Math::Max, vec![value.clone(), value.unary(Unary::Negate)])
+}
+
 fn divide(cx: &mut Rewriter, ranges: &Ranges, op: Binary, expr: Expr) -> Expr {
     let (ty, left, right) = (expr.ty.clone(), ranges.of(&expr.args[0]), ranges.of(&expr.args[1]));
     if (right.low > 0.0 || right.high < -1.0) && (op == Binary::Divide || left.low >= 0.0 && right.low > 0.0) {
@@ -68,8 +82,7 @@ fn math(cx: &mut Rewriter, ranges: &Ranges, function: Math, mut expr: Expr) -> E
         Math::Abs if ty.scalar() == Some(Scalar::Uint) => return expr.args.remove(0),
         // NVIDIA's driver drops the `abs` of a square, which can wrap around to below zero.
         Math::Abs if signed && !ranges.of(&expr.args[0]).within(-f64::from(i32::MAX), i32::MAX.into()) => {
-            let value = cx.save(expr.args.remove(0));
-            return Expr::math(Math::Max, vec![value.clone(), value.unary(Unary::Negate)]);
+            return larger_sign(cx, expr.args.remove(0));
         }
         Math::Clamp if ty.is_integer() && ranges.of(&expr.args[1]).high > ranges.of(&expr.args[2]).low => {
             let [value, low, high] = expr.operands();

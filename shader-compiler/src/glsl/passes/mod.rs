@@ -18,12 +18,14 @@ mod long_chains;
 mod loop_bounds;
 mod loops;
 mod matrices;
+mod matrix_columns;
 mod nested_arrays;
 mod ports;
 mod switches;
 mod tables;
 mod uniform_blocks;
 mod uniform_rows;
+mod unread_position;
 mod unused;
 mod warnings;
 mod webgl_limits;
@@ -49,6 +51,8 @@ pub(super) const RESTORE: &[Pass] = &[unused::run, fold::run, decided::run, decl
 
 const LOWER: &[(For, Pass)] = &[
     (For::All, warnings::flat_varyings),
+    // Before any pass renumbers a struct's members.
+    (For::Es2, unread_position::run),
     (For::All, dead_exits::run),
     // While arithmetic is plain enough to read bounds from. All that follows relies on knowing the counters.
     (For::All, loops::run),
@@ -70,10 +74,14 @@ const LOWER: &[(For, Pass)] = &[
     // Before helpers hide the range of a quotient or a remainder.
     (For::All, indexing::run),
     (For::Es3, es3_integers::run),
+    // After the guards, which need to know that the result is not negative.
+    (For::Es3, es3_integers::without_abs),
     // After the integers, which would guard conversions that these make on purpose.
     (For::Es3, es3_textures::run),
     // After every pass that compares or selects vectors.
     (For::All, lanes::run),
+    // After every pass that builds matrices.
+    (For::All, matrix_columns::run),
     // After every pass that copies values.
     (For::All, array_values::run),
     // After every pass that may put statements before a loop's test.

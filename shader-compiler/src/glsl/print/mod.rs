@@ -11,11 +11,14 @@ use super::analysis::{Usage, called};
 use super::tree::{Expr, Function, Op, Program, Role, Stmt, StructId, Type, VarId, walk, walk_exprs};
 use names::Names;
 use rustc_hash::{FxHashMap, FxHashSet};
-
-pub(super) const VERSION_300: &str = "#version 300 es";
+use tercet_shader_types::Target;
 
 pub(super) fn run(program: &Program) -> String {
-    let version = if program.is_es2() { "#version 100" } else { VERSION_300 };
+    let version = match program.target {
+        Target::Glsl100 => "#version 100",
+        Target::Glsl300 => "#version 300 es",
+        _ => "#version 330 core",
+    };
     let mut sections = vec![
         std::iter::once(version).chain(program.directives.iter().map(String::as_str)).collect::<Vec<_>>().join("\n"),
     ];

@@ -144,6 +144,12 @@ impl Printer<'_> {
         }
     }
 
+    /// Intel's drivers for macOS can get a loop's bare condition wrong, and others fold the `&& true` away.
+    fn loop_test(&mut self, test: Expr) {
+        let test = if self.program.is_desktop() { test.binary(Binary::LogicalAnd, Expr::bool(true)) } else { test };
+        self.expr(&test, ANY);
+    }
+
     fn open_loop(&mut self, start: Option<&Stmt>, body: &[Stmt], continuing: &[Stmt]) {
         let (test, body) = match body {
             [Stmt::If { test, then, otherwise }, rest @ ..]
@@ -156,12 +162,12 @@ impl Printer<'_> {
         let scope = self.names.enter();
         if continuing.is_empty() {
             self.put("while (");
-            self.expr(&test, ANY);
+            self.loop_test(test);
         } else {
             self.put("for (");
             start.into_iter().for_each(|start| self.simple(start));
             self.put("; ");
-            self.expr(&test, ANY);
+            self.loop_test(test);
             for (index, step) in continuing.iter().enumerate() {
                 self.put(if index == 0 { "; " } else { ", " });
                 self.simple(step);
@@ -186,7 +192,7 @@ impl Printer<'_> {
         self.declare(counter);
         self.initialiser(Some(&number(count.start)));
         self.put("; ");
-        self.expr(&place.clone().binary(test, number(count.end)), ANY);
+        self.loop_test(place.clone().binary(test, number(count.end)));
         self.put("; ");
         let step = place.clone().binary(if up { Binary::Add } else { Binary::Subtract }, number(count.step.abs()));
         self.assignment(&place, &step);

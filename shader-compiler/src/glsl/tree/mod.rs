@@ -30,7 +30,7 @@ pub(crate) struct FunctionId(pub usize);
 /// One stage, with all that it calls.
 #[derive(Clone, Debug)]
 pub(crate) struct Program {
-    /// `Glsl100` or `Glsl300`.
+    /// One of the three GLSL targets.
     pub target: Target,
     pub stage: Stage,
     pub loop_cap: u32,
@@ -127,6 +127,10 @@ impl Program {
 
     pub fn is_es2(&self) -> bool {
         self.target == Target::Glsl100
+    }
+
+    pub fn is_desktop(&self) -> bool {
+        self.target == Target::Glsl330
     }
 
     /// Starts the name of every uniform, so that the two stages of a program never share one.
