@@ -26,6 +26,8 @@ pub(crate) struct Gpu {
     pub has: Has,
     pub formats: Formats,
     pub inexact: Inexact,
+    /// Unlike a workaround, this holds in a browser too.
+    pub replaces_frag_coord: bool,
     pub bound: Bound,
     pub fixed: Fixed,
     pub framebuffers: Framebuffers,
@@ -60,6 +62,7 @@ impl Gpu {
             has,
             formats,
             inexact: Inexact::default(),
+            replaces_frag_coord: false,
             bound: Bound::default(),
             fixed: Fixed::default(),
             framebuffers: Framebuffers::default(),

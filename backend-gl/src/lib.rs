@@ -14,6 +14,7 @@ mod context;
 mod convert;
 mod draw;
 mod format;
+mod frag_coord;
 mod framebuffer;
 mod gpu;
 mod group;

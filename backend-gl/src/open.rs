@@ -82,6 +82,7 @@ fn start(candidate: Candidate, options: &OpenOptions) -> BackendResult<Box<dyn B
     set_defaults(&mut gpu)?;
     if !has.v3() {
         gpu.measure_arithmetic(&driver.renderer, &options.overrides)?;
+        gpu.measure_frag_coord(&options.overrides)?;
     }
     gpu.try_targets(&options.overrides)?;
     gpu.cache = cache;

@@ -117,7 +117,7 @@ impl Gpu {
     }
 
     /// The texels that `draw` leaves in a new target.
-    fn read_drawn(
+    pub fn read_drawn(
         &mut self,
         storage: Storage,
         size: [u32; 2],

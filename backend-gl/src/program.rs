@@ -3,6 +3,7 @@
 use crate::ES2;
 use crate::attributes::Inputs;
 use crate::format::Packing;
+use crate::frag_coord::{self, ViewportUniform};
 use crate::gpu::Gpu;
 use crate::group::Place;
 use crate::link::Linking;
@@ -69,6 +70,9 @@ impl Recipe {
         let mut stages =
             stages.map(|stage| Stage::new(gpu.has.kind.target(), layouts, stage)).collect::<BackendResult<Vec<_>>>()?;
         number_units(&mut stages);
+        if ES2 && gpu.replaces_frag_coord {
+            frag_coord::replace(gpu, info, &mut stages)?;
+        }
         let encodes = |&index: &usize| {
             let target = info.targets[index];
             gpu.formats.packing(target.format) == Packing::RawSrgb && target.write_mask != [false; 4]
@@ -162,6 +166,7 @@ pub(crate) struct Program {
     pub hidden: Vec<Hidden>,
     /// If so, from the unit after the pipeline's last.
     pub reads_ruler: bool,
+    pub viewport: Option<ViewportUniform>,
     /// What is added to `gl_VertexID` and to `gl_InstanceID`.
     counts_from: [Option<(glow::UniformLocation, Cell<u32>)>; 2],
 }
@@ -179,6 +184,7 @@ impl Program {
             uploads: Default::default(),
             hidden: Vec::new(),
             reads_ruler: ruler.is_some(),
+            viewport: ViewportUniform::find(gpu, name),
             counts_from: [None, None],
         };
 

@@ -118,6 +118,7 @@ pub(crate) fn replay(
                 Rare::SetViewport(viewport) => {
                     replay.viewport = viewport;
                     replay.gpu.set_viewport(viewport);
+                    replay.send_viewport();
                 }
                 Rare::SetStencilReference(reference) => replay.gpu.set_stencil_reference(reference),
                 Rare::SetBlendConstant(color) => replay.gpu.set_blend_constant(color.to_array()),
@@ -156,6 +157,16 @@ impl<'a> Replay<'a> {
         self.gpu.use_program(program.name);
         if !self.program.replace(program).is_some_and(|old| std::ptr::eq(old, program)) {
             (self.stale_uniforms, self.immediates) = (pipeline.groups, NO_IMMEDIATES);
+            self.send_viewport();
+        }
+    }
+
+    #[inline]
+    fn send_viewport(&self) {
+        if crate::ES2
+            && let Some(uniform) = self.program.and_then(|program| program.viewport.as_ref())
+        {
+            uniform.set(self.gpu, self.viewport);
         }
     }
 

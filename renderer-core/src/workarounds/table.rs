@@ -186,6 +186,14 @@ workarounds! {
         source: "OpenGL ES 2.0, section 4.4.5, `FRAMEBUFFER_UNSUPPORTED`",
         applies: |_| false,
     }
+    PositionInVarying {
+        name: "position_in_varying",
+        backends: &[Gles2],
+        drivers: "any driver whose `gl_FragCoord` is found to be no better than `mediump`",
+        change: "a varying carries `@builtin(position)`",
+        source: "OpenGL ES Shading Language 1.00, section 7.2",
+        applies: |_| false,
+    }
     NoResolveToSlice {
         name: "no_resolve_to_slice",
         backends: ON_VULKAN,

@@ -1,8 +1,10 @@
 //! WGSL means the same on every backend: shaders that check themselves, and random ones checked against the CPU.
 
 mod integers;
+mod position;
 mod probes;
 mod random;
+mod spirv;
 mod styles;
 mod webgl;
 
