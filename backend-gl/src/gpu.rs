@@ -108,6 +108,11 @@ impl Gpu {
             self.gl.debug_message_control(glow::DEBUG_SOURCE_API, kind, any, &[early_check], false);
             self.gl.enable(glow::DEBUG_OUTPUT);
             self.gl.enable(glow::DEBUG_OUTPUT_SYNCHRONOUS);
+            // A debug context has logged everything so far, the formats that were tried in vain included.
+            let logged = self.gl.number(glow::DEBUG_LOGGED_MESSAGES);
+            if logged > 0 {
+                self.gl.get_debug_message_log(logged);
+            }
         }
     }
 

@@ -109,7 +109,7 @@ impl Gpu {
         if overrides.answers_probes() {
             return Ok(overrides.answer(Probe::ExactOutput) == 1);
         }
-        let value = 1_000_000.062_5f32;
+        let value = 1_000_000f32.next_up();
         let fill = |gpu: &mut Self, target: Picture| {
             gpu.blit(target.rect, Blit { shader: Shader::Fill, sources: &[], window: [0.0; 4], options: [value; 4] })
         };

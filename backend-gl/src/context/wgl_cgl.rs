@@ -32,6 +32,7 @@ struct Context {
     config: Config,
     /// The surface that the context draws to. glutin's own answer panics on macOS when there is none.
     surface: Cell<*const Surface>,
+    #[cfg_attr(windows, expect(dead_code, reason = "WGL needs the window alive"))]
     window: Option<Arc<dyn WindowHandle>>,
 }
 
@@ -137,15 +138,12 @@ impl Drop for Context {
         if !self.context.is_current() {
             return;
         }
-        if self.window.is_some() {
-            let _ = self.context.make_not_current_in_place();
-            return;
-        }
         #[cfg(target_os = "macos")]
-        // SAFETY: it takes no arguments, and unlike glutin's call does not wait for the main thread.
-        unsafe {
-            objc2::msg_send![objc2::class!(NSOpenGLContext), clearCurrentContext]
+        if self.window.is_none() {
+            // SAFETY: it takes no arguments, and unlike glutin's call does not wait for the main thread.
+            return unsafe { objc2::msg_send![objc2::class!(NSOpenGLContext), clearCurrentContext] };
         }
+        let _ = self.context.make_not_current_in_place();
     }
 }
 

@@ -26,6 +26,7 @@ pub(super) struct Visual {
 /// None for a window of another system, and where there is no connection to ask on.
 pub(super) fn visual(display: RawDisplayHandle, window: RawWindowHandle) -> BackendResult<Option<Visual>> {
     let window = match window {
+        #[allow(clippy::unnecessary_cast, reason = "it is a C long")]
         RawWindowHandle::Xlib(handle) => handle.window as u32,
         RawWindowHandle::Xcb(handle) => handle.window.get(),
         _ => return Ok(None),
