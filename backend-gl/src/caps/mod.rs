@@ -193,6 +193,13 @@ fn limits(get: Answers, has: &Has) -> Limits {
         limits.uniform_size = 1 << 16;
         limits.uniform_blocks = MAX_BLOCKS as u32;
     }
+    if has.kind == BackendKind::Gles3 {
+        // An answer past 31 bits is clamped, or wraps to below the least that ES 3 allows.
+        let index = get(glow::MAX_ELEMENT_INDEX);
+        if ((1 << 24) - 1..i32::MAX as u32).contains(&index) {
+            limits.index_value = index;
+        }
+    }
     limits.vertex_stride = if crate::WEB { 252 } else { 2048 };
     limits
 }

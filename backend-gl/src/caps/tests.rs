@@ -87,6 +87,7 @@ fn the_least_of_each_es_version() {
     let least = [256, 256, 16384, 12, 12, 24, 24, 256, (1 << 24) - 1, 0];
     let (has, es3) = device("", "", [2048, 2048, 2048, 2048, 16, 32, 16, 16, 256, 224, 15, 4, 4], Some(least));
     assert_eq!([es3.limits.uniform_blocks, es3.limits.shader.varying_rows, has.uniform_alignment], [12, 15, 256]);
+    assert_eq!(es3.limits.index_value, (1 << 24) - 1);
     assert!(!has.program_binaries && !es3.format(Format::Rgba16Float).target.is_available());
 }
 
@@ -120,7 +121,7 @@ fn amd_navi_10() {
     let (has, caps) = device("AMD Radeon RX 5700 XT (radeonsi, navi10)", "EXT_disjoint_timer_query", es2, Some(es3));
     assert_eq!(caps.adapter.kind, AdapterKind::Discrete);
     assert_eq!([caps.limits.uniform_size, caps.limits.color_targets, has.uniform_alignment], [1 << 16, 8, 16]);
-    assert!(caps.has(Feature::Timers));
+    assert!(caps.has(Feature::Timers) && caps.limits.index_value == u32::MAX);
 }
 
 #[test]

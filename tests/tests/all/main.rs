@@ -10,6 +10,8 @@ mod drivers;
 mod egl_stand_ins;
 mod features;
 mod gl;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod gl_hosts;
 mod harness;
 mod language;
 mod materials;

@@ -20,6 +20,22 @@ fn a_missing_backend_is_listed_with_its_reason() {
 }
 
 #[test]
+fn a_forced_workaround_is_listed_and_a_misspelt_one_refused() {
+    let folder = Folder::with(&[]);
+    let info = |line, overrides| Outcome::of(folder.command(line).env("TERCET_DRIVER", overrides));
+    let text = info("info", "no_timers").exits(0).stdout;
+    assert!(text.contains("\ngl3     no_timers: `Feature::Timers` is absent"), "{text}");
+
+    let json = info("info --json", "no_timers").exits(0).json();
+    let gl3 = &json["backends"][2];
+    assert!(column(items(&gl3["workarounds"]), "name").contains(&"no_timers"));
+    assert_eq!(gl3["features"]["Timers"], "absent");
+
+    let refusal = info("info", "no_timer").exits(1).stderr;
+    assert!(refusal.contains("TERCET_DRIVER: `no_timer` is no workaround"), "{refusal}");
+}
+
+#[test]
 fn wrong_usage_exits_with_2() {
     let folder = Folder::with(&[]);
     for line in [

@@ -30,6 +30,7 @@ impl Drop for Server {
 }
 
 pub struct Screen {
+    name: String,
     connection: &'static XCBConnection,
     windows: AtomicI16,
     _server: Server,
@@ -49,10 +50,16 @@ impl Screen {
         let mut server = Server(xvfb.stdout(Stdio::piped()).spawn().context("cannot start Xvfb")?);
         let mut number = String::new();
         BufReader::new(server.0.stdout.as_mut().unwrap()).read_line(&mut number)?;
-        let (connection, _) = XCBConnection::connect(Some(&CString::new(format!(":{}", number.trim()))?))?;
+        let name = format!(":{}", number.trim());
+        let (connection, _) = XCBConnection::connect(Some(&CString::new(&name[..])?))?;
         // EGL knows a display by this address for as long as the process runs, so no other may get it.
         let connection = Box::leak(Box::new(connection));
-        Ok(Arc::new(Self { connection, windows: AtomicI16::new(0), _server: server }))
+        Ok(Arc::new(Self { name, connection, windows: AtomicI16::new(0), _server: server }))
+    }
+
+    /// What `DISPLAY` would hold.
+    pub fn name(&self) -> &str {
+        &self.name
     }
 
     pub fn window(self: &Arc<Self>, size: [u32; 2]) -> Result<Arc<XWindow>> {
