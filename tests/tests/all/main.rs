@@ -14,13 +14,14 @@ mod gl;
 mod gl_hosts;
 mod harness;
 mod language;
+mod large_writes;
 mod materials;
 mod outline;
 mod profiles;
 mod reliability;
 mod sky;
 mod surfaces;
-#[cfg(target_os = "linux")]
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod vulkan_stand_ins;
 #[cfg(target_os = "linux")]
 mod windows;

@@ -1,7 +1,7 @@
 //! Lost devices, lost surfaces, and memory that runs out, as the driver itself reports them.
 
-use super::{BOTH, acting};
-use crate::harness::silent;
+use super::{BOTH, acting, run_acting, this_test};
+use crate::harness::{for_every_setup, is_apart, silent};
 use crate::windows::{SIZE, Screen, Shown};
 use anyhow::{Context, Result, ensure};
 use std::sync::atomic::Ordering::SeqCst;
@@ -106,4 +106,19 @@ fn a_window_that_cannot_be_served_fails_before_any_frame() -> Result<()> {
         ensure!(error.contains("only rotated pictures"), error);
         failed(tercet::open(setup.desc())?.create_window(window), ErrorKind::is_refusal)
     })
+}
+
+#[test]
+fn validation_is_refused_without_its_layer() -> Result<()> {
+    if !is_apart() {
+        let no_layers = tempfile::tempdir()?;
+        let variables = [("VK_LAYER_PATH", &*no_layers.path().to_string_lossy())];
+        return run_acting(&[], BOTH, &[&this_test(), "--exact"], &variables);
+    }
+    for_every_setup(|setup| {
+        let error = tercet::open(setup.desc()).err().context("it opened")?.to_string();
+        ensure!(error.contains("VK_LAYER_KHRONOS_validation"), error);
+        Ok(tercet::open(setup.desc().validation(false)).map(drop)?)
+    });
+    Ok(())
 }

@@ -54,10 +54,11 @@ fn android_takes_the_fifteen_varyings_that_es_3_promises() -> Result<()> {
     acting(&[Act::Android], BOTH, |setup, _| {
         let mut device = tercet::open(setup.desc())?;
         has_room_for_fifteen_varyings(&mut device)?;
-        // wgpu gives every vertex stage a point size, and leaves that out of its own count.
+        // wgpu gives every vertex stage a point size, and leaves that out of its own count. That the layer's
+        // message arrives also shows that `validation` turns the layer on.
         if setup.backend == BackendKind::Wgpu {
             let messages = device.take_validation_messages();
-            ensure!(messages.iter().all(|message| message.contains("maxVertexOutputComponents")), "{messages:?}");
+            ensure!(matches!(&messages[..], [only] if only.contains("maxVertexOutputComponents")), "{messages:?}");
         }
         silent(&mut device)
     })
@@ -184,7 +185,12 @@ fn without_the_robustness_feature_indirect_draws_are_checked() -> Result<()> {
 #[test]
 fn with_the_robustness_extension_hidden_indirect_draws_are_checked() -> Result<()> {
     if !is_apart() {
-        return run_acting(&[], &[BackendKind::Vulkan], &[&this_test(), "--exact"], "-VK_EXT_robustness2");
+        return run_acting(
+            &[],
+            &[BackendKind::Vulkan],
+            &[&this_test(), "--exact"],
+            &[("TERCET_DRIVER", "-VK_EXT_robustness2")],
+        );
     }
     drops_draws_that_are_out_of_range(Setup::full(BackendKind::Vulkan))
 }

@@ -38,7 +38,8 @@ fn real_driver() -> Result<PathBuf> {
 }
 
 /// Runs the tests that match `filters` on the stand-in, with those of the chosen setups that have one of `backends`.
-fn run_acting(acts: &[Act], backends: &[BackendKind], filters: &[&str], overrides: &str) -> Result<()> {
+/// `more` are further variables to set.
+fn run_acting(acts: &[Act], backends: &[BackendKind], filters: &[&str], more: &[(&str, &str)]) -> Result<()> {
     let chosen = setups().into_iter().filter(|setup| backends.contains(&setup.backend) && !setup.bare);
     let chosen = chosen.map(|setup| setup.to_string()).collect::<Vec<_>>().join(",");
     if chosen.is_empty() {
@@ -55,9 +56,8 @@ fn run_acting(acts: &[Act], backends: &[BackendKind], filters: &[&str], override
         (DRIVER_LISTS[1], &manifest),
         (REAL_DRIVER, &real.to_string_lossy()),
         (ACTS, &acts),
-        ("TERCET_DRIVER", overrides),
     ];
-    run_apart(filters, &variables).map(drop)
+    run_apart(filters, &[&variables, more].concat()).map(drop)
 }
 
 const BOTH: &[BackendKind] = &[BackendKind::Wgpu, BackendKind::Vulkan];
@@ -69,7 +69,7 @@ fn this_test() -> String {
 /// Runs `test` on the stand-in, alone in a process, for each setup with one of `backends`. It must leave nothing alive.
 fn acting(acts: &[Act], backends: &[BackendKind], test: impl Fn(Setup, &Controls) -> Result<()>) -> Result<()> {
     if !is_apart() {
-        return run_acting(acts, backends, &[&this_test(), "--exact"], "");
+        return run_acting(acts, backends, &[&this_test(), "--exact"], &[]);
     }
     let controls = controls()?;
     for_every_setup(|setup| {
@@ -84,16 +84,16 @@ fn acting(acts: &[Act], backends: &[BackendKind], test: impl Fn(Setup, &Controls
 
 #[test]
 fn the_suite_passes_with_amds_limits_and_plain_robustness() -> Result<()> {
-    run_acting(&[Act::Amd, Act::PlainRobustness], BOTH, &["conformance::"], "")
+    run_acting(&[Act::Amd, Act::PlainRobustness], BOTH, &["conformance::"], &[])
 }
 
 #[test]
 fn the_suite_passes_with_androids_limits() -> Result<()> {
-    run_acting(&[Act::Android], BOTH, &["conformance::"], "")
+    run_acting(&[Act::Android], BOTH, &["conformance::"], &[])
 }
 
 #[test]
 fn the_least_helpful_surface_shows_the_same_pictures() -> Result<()> {
     let filters = ["a_window_follows_its_size", "fills_a_linear_window_and_an_srgb_one", "windows::resizes::"];
-    run_acting(&[Act::NoTransfer, Act::SrgbOnly, Act::NeverSuboptimal], BOTH, &filters, "")
+    run_acting(&[Act::NoTransfer, Act::SrgbOnly, Act::NeverSuboptimal], BOTH, &filters, &[])
 }
