@@ -4,6 +4,8 @@
 
 #[cfg(not(any(target_family = "wasm", target_os = "macos")))]
 mod egl;
+#[cfg(windows)]
+mod hidden_window;
 #[cfg(not(target_family = "wasm"))]
 mod loader;
 #[cfg(not(target_family = "wasm"))]

@@ -94,6 +94,7 @@ pub(super) fn raw_window(window: &dyn WindowHandle) -> BackendResult<RawWindowHa
     Ok(handle.as_raw())
 }
 
+#[cfg(not(target_os = "macos"))]
 pub(super) fn raw_display(window: &dyn WindowHandle) -> BackendResult<raw_window_handle::RawDisplayHandle> {
     let handle = window.display_handle().map_err(|error| BackendError::Driver(error.to_string()))?;
     Ok(handle.as_raw())

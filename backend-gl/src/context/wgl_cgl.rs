@@ -1,7 +1,9 @@
 //! The system's own way to GL, from glutin: WGL on Windows and CGL on macOS.
 
 use super::Entered;
-use super::native::{NativeContext, NativeSurface, raw_display, raw_window};
+#[cfg(windows)]
+use super::hidden_window::HiddenWindow;
+use super::native::{NativeContext, NativeSurface, raw_window};
 use glutin::config::{Api, ColorBufferType, Config, ConfigSurfaceTypes, ConfigTemplateBuilder};
 use glutin::context::{ContextApi, ContextAttributesBuilder, GlProfile, PossiblyCurrentContext, Robustness, Version};
 use glutin::display::{Display, DisplayApiPreference, GetGlDisplay};
@@ -17,14 +19,12 @@ use std::sync::Arc;
 use tercet_renderer_core::backend::{BackendError, BackendResult, OpenOptions, WindowConfig};
 use tercet_renderer_core::{BackendKind, PresentMode, WindowHandle};
 
-/// There is one driver. WGL has it only with a window.
+/// There is one driver.
 pub(super) fn contexts(
     kind: BackendKind,
     options: &OpenOptions,
 ) -> impl Iterator<Item = BackendResult<Box<dyn NativeContext>>> {
-    let is_possible = cfg!(target_os = "macos") || options.window.is_some();
-    let create = move || Ok(Box::new(Rc::new(Context::new(kind, options)?)) as Box<dyn NativeContext>);
-    is_possible.then(create).into_iter()
+    std::iter::once_with(move || Ok(Box::new(Rc::new(Context::new(kind, options)?)) as Box<dyn NativeContext>))
 }
 
 struct Context {
@@ -32,7 +32,11 @@ struct Context {
     config: Config,
     /// The surface that the context draws to. glutin's own answer panics on macOS when there is none.
     surface: Cell<*const Surface>,
-    #[cfg_attr(windows, expect(dead_code, reason = "WGL needs the window alive"))]
+    /// What the context draws to when it shows no window.
+    #[cfg(windows)]
+    idle: (glutin::surface::Surface<WindowSurface>, HiddenWindow),
+    /// The window that its config was chosen for.
+    #[cfg_attr(windows, expect(dead_code, reason = "it only keeps the window alive"))]
     window: Option<Arc<dyn WindowHandle>>,
 }
 
@@ -44,14 +48,18 @@ struct Surface {
 impl Context {
     fn new(kind: BackendKind, options: &OpenOptions) -> BackendResult<Self> {
         let window = options.window.as_deref().map(raw_window).transpose()?;
-        let handle = options.window.as_deref().map(raw_display).transpose()?;
-        let handle = handle.unwrap_or(raw_window_handle::AppKitDisplayHandle::new().into());
         #[cfg(windows)]
-        let preference = DisplayApiPreference::Wgl(window);
+        let hidden = HiddenWindow::new()?;
+        #[cfg(windows)]
+        let (handle, preference, window) = (
+            raw_window_handle::WindowsDisplayHandle::new(),
+            DisplayApiPreference::Wgl(Some(hidden.handle())),
+            window.or(Some(hidden.handle())),
+        );
         #[cfg(target_os = "macos")]
-        let preference = DisplayApiPreference::Cgl;
-        // SAFETY: the context keeps the window alive, and the window its display.
-        let display = unsafe { Display::new(handle, preference) }.map_err(failure)?;
+        let (handle, preference) = (raw_window_handle::AppKitDisplayHandle::new(), DisplayApiPreference::Cgl);
+        // SAFETY: the handle is empty, and the hidden window is alive.
+        let display = unsafe { Display::new(handle.into(), preference) }.map_err(failure)?;
 
         let (api, version) = match kind {
             BackendKind::Gles2 => (Api::GLES2, ContextApi::Gles(Some(Version::new(2, 0)))),
@@ -82,17 +90,21 @@ impl Context {
         // Only a robust context says when it is lost, but not every driver has one.
         let context =
             create(Robustness::RobustLoseContextOnReset).or_else(|_| create(Robustness::NotRobust)).map_err(failure)?;
-        let context = context.treat_as_possibly_current();
-        Ok(Self { context, config, surface: Cell::new(std::ptr::null()), window: options.window.clone() })
+        Ok(Self {
+            context: context.treat_as_possibly_current(),
+            surface: Cell::new(std::ptr::null()),
+            // SAFETY: the surface is dropped before the window.
+            #[cfg(windows)]
+            idle: (unsafe { window_surface(&config, hidden.handle(), [1, 1]) }?, hidden),
+            config,
+            window: options.window.clone(),
+        })
     }
 
     #[cfg(windows)]
     fn make_current_without_surface(&self) -> BackendResult {
-        use glutin::context::PossiblyCurrentContext::Wgl;
         self.surface.set(std::ptr::null());
-        #[allow(irrefutable_let_patterns, reason = "another crate may turn on glutin's EGL")]
-        let Wgl(context) = &self.context else { unreachable!("only WGL was asked for") };
-        context.make_current_surfaceless().map_err(failure)
+        self.context.make_current(&self.idle.0).map_err(failure)
     }
 
     /// glutin's call waits for the main thread's event loop, which a program without a window need not have.
@@ -123,13 +135,23 @@ impl NativeContext for Rc<Context> {
     }
 
     unsafe fn create_surface(&self, window: RawWindowHandle, size: [u32; 2]) -> BackendResult<Box<dyn NativeSurface>> {
-        let [width, height] = non_zero(size);
-        let attributes = SurfaceAttributesBuilder::<WindowSurface>::new().with_srgb(Some(false));
-        let attributes = attributes.build(window, width, height);
         // SAFETY: by the caller.
-        let surface = unsafe { self.config.display().create_window_surface(&self.config, &attributes) };
-        Ok(Box::new(Surface { surface: surface.map_err(failure)?, context: self.clone() }))
+        let surface = unsafe { window_surface(&self.config, window, size) }?;
+        Ok(Box::new(Surface { surface, context: self.clone() }))
     }
+}
+
+/// # Safety
+/// The window outlives the surface.
+unsafe fn window_surface(
+    config: &Config,
+    window: RawWindowHandle,
+    size: [u32; 2],
+) -> BackendResult<glutin::surface::Surface<WindowSurface>> {
+    let [width, height] = non_zero(size);
+    let attributes = SurfaceAttributesBuilder::<WindowSurface>::new().with_srgb(Some(false));
+    // SAFETY: by the caller.
+    unsafe { config.display().create_window_surface(config, &attributes.build(window, width, height)) }.map_err(failure)
 }
 
 impl Drop for Context {
