@@ -29,6 +29,7 @@ impl Draft {
         limits::check_expansion(&text)?;
         text = spelling::without_statement_diagnostics(&text).unwrap_or(text);
         text = zero_values::convert_constructors(&text).unwrap_or(text);
+        text = zero_values::select_parts(&text).unwrap_or(text);
         let mut module = read(&mut text)?;
         if let Some(respelled) = spelling::return_after_endless_loops(&text, &module) {
             text = respelled;

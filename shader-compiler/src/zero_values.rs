@@ -7,8 +7,9 @@ use crate::module::functions;
 use crate::text::{ItemKind, Spliced, Tokens};
 use naga::proc::flatten_compose;
 use naga::{Arena, Expression, Handle, Module, Scalar, TypeInner};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 /// Turns each zero vector or matrix `T()` into the conversion `T(T())`. `None` if there is none.
 ///
@@ -54,8 +55,66 @@ fn is_vector_or_matrix(name: &str) -> bool {
     )
 }
 
-/// Applies an operation that changes nothing to each such vector that is left: a part of a zero struct or array, or a
-/// constant that came by a `let`. `None` if there is none.
+/// Puts `select(a, a, true)` for each argument of a vector that may be a part of a zero struct or array, as in
+/// `vec4f(Light().color, 1)`. It suits every type, and none is known before parsing. `None` if there is no such argument.
+pub(crate) fn select_parts(text: &Spliced) -> Option<Spliced> {
+    let tokens = text.tokens();
+    let items = tokens.items();
+    let named = |kinds: &[ItemKind]| -> FxHashSet<&str> {
+        items.iter().filter(|item| kinds.contains(&item.kind)).map(|item| tokens.name_of(item)).collect()
+    };
+    let (types, functions) = (named(&[ItemKind::Struct, ItemKind::Alias]), named(&[ItemKind::Function]));
+    let is_zero = |at: usize| {
+        let is_array = tokens.text(at) == "array";
+        let open = if is_array { tokens.find(at, &["(", ";", "=", "{"]) } else { at + 1 };
+        (is_array || types.contains(tokens.text(at))) && tokens.text(open) == "(" && tokens.text(open + 1) == ")"
+    };
+    let is_shadowed = (0..tokens.len()).any(|at| tokens.text(at) == "select" && tokens.text(at + 1) != "(");
+    if !(0..tokens.len()).any(is_zero) || is_shadowed || functions.contains("select") || types.contains("select") {
+        return None;
+    }
+
+    // The constants that may hold such a zero. One may be declared after its use.
+    let mut holders = FxHashSet::default();
+    let may_hold = |holders: &FxHashSet<&str>, mut range: Range<usize>| {
+        range.any(|at| is_zero(at) || (holders.contains(tokens.text(at)) && tokens.before(at) != "."))
+    };
+    let constants: Vec<_> = (0..tokens.len()).filter(|&at| tokens.text(at) == "const").collect();
+    loop {
+        let known = holders.len();
+        for &at in &constants {
+            if may_hold(&holders, at + 2..tokens.find(at, &[";"])) {
+                holders.insert(tokens.text(at + 1));
+            }
+        }
+        if holders.len() == known {
+            break;
+        }
+    }
+
+    let is_vector = |at: usize| tokens.text(at).starts_with("vec") && is_vector_or_matrix(tokens.text(at));
+    let mut edits = Vec::new();
+    for open in (1..tokens.len()).filter(|&at| tokens.text(at) == "(" && is_vector(type_start(&tokens, at))) {
+        let mut start = open + 1;
+        while start + 1 < tokens.after(open) {
+            let argument = start..tokens.argument_end(start);
+            start = argument.end + 1;
+            // A call may have an effect, which must not come twice.
+            let is_call = |at: usize| {
+                let has_arguments = tokens.text(at + 1) == "(" && tokens.text(at + 2) != ")";
+                functions.contains(tokens.text(at)) || (tokens.is_word(at) && has_arguments)
+            };
+            if !argument.clone().any(is_call) && may_hold(&holders, argument.clone()) {
+                let copy = &tokens.source()[tokens.bytes(argument.clone())];
+                edits.extend(tokens.enclose(Some(argument), &format!("select({copy}, "), ", true)"));
+            }
+        }
+    }
+    text.changed(edits)
+}
+
+/// Applies an operation that changes nothing to each such vector that parsing has left, as one that came by a `let`.
+/// `None` if there is none.
 pub(crate) fn evaluate_parts(text: &Spliced, module: &Module) -> Option<Spliced> {
     let mut parts = BTreeMap::new();
     for arena in functions(module).map(|function| &function.expressions).chain([&module.global_expressions]) {

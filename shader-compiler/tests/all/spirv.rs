@@ -77,6 +77,18 @@ fn a_constant_vector_may_hold_a_zero_value_or_a_constant() {
 }
 
 #[test]
+fn a_lane_after_a_zero_value_is_the_right_one() {
+    for zero in ["vec2f()", "vec2()", "Pair()", "mat2x2f()[1]", "S().v", "array<vec2f, 2>()[1]", "LATER.v", "own.v"] {
+        let declarations = "alias Pair = vec2f; struct S { v: vec2f } const LATER = NOTHING; const NOTHING = S();";
+        let body = format!(
+            "const own = LATER; const whole = vec4({zero}, 5, 7);
+            const_assert whole.y == 0 && whole.w == 7 && vec4f({zero}, 5, 7)[2] == 5; return p;"
+        );
+        is_valid(&fragment(declarations, &body));
+    }
+}
+
+#[test]
 fn an_alias_is_the_type_that_it_names() {
     let declarations = "const N = 3; alias Row = array<f32, N>; alias Same = Row; alias Grid = array<Same, 2>;
         struct Holder { row: array<f32, 3> } alias Holders = array<Holder, 1>;

@@ -11,6 +11,6 @@ fn fs_main(@builtin(position) pos: vec4f) -> @location(0) vec4f {
   var whole = vec4f(half, mat2x2f()[1]);
   let lane = i32(pos.x) % 4;
   let ok = K.y == 0.0 && K[2] == 5.0 && K.w == 7.0 && FROM_STRUCT.y == 0.0 && vec4(vec2(), 5, 7).y == 0
-    && vec3u(vec2u(), 9).z == 9 && K[lane] == FROM_STRUCT[lane] && whole[lane] == vec4f(2.0, 3.0, 0.0, 0.0)[lane];
+    && vec4(Pair().v, 5, 7).z == 5 && vec3u(vec2u(), 9).z == 9 && K[lane] == FROM_STRUCT[lane] && whole[lane] == vec4f(2.0, 3.0, 0.0, 0.0)[lane];
   return select(vec4f(1.0, 0.0, 0.0, 1.0), vec4f(0.0, 1.0, 0.0, 1.0), ok);
 }
