@@ -237,15 +237,17 @@ fn unsized_es2(format: Format, driver: &Driver, has: &Has) -> Option<Storage> {
             driver.has("OES_texture_float").then(|| Storage { filter, draw, blend, ..color(gl::FLOAT) })
         }
         FormatKind::Uint | FormatKind::Sint => Some(Storage { packing: Packing::Words, draw: false, ..rgba8 }),
-        FormatKind::DepthStencil => driver.has("OES_packed_depth_stencil").then(|| {
-            depth(
-                if crate::WEB { gl::DEPTH_STENCIL } else { gl::DEPTH24_STENCIL8 },
-                gl::DEPTH_STENCIL,
-                gl::UNSIGNED_INT_24_8,
-            )
-        }),
         _ if format == Format::Depth16 => Some(depth(gl::DEPTH_COMPONENT16, gl::DEPTH_COMPONENT, gl::UNSIGNED_SHORT)),
-        _ => driver.has("OES_depth24").then(|| depth(gl::DEPTH_COMPONENT24, gl::DEPTH_COMPONENT, gl::UNSIGNED_INT)),
+        FormatKind::Depth if driver.has("OES_depth24") => {
+            Some(depth(gl::DEPTH_COMPONENT24, gl::DEPTH_COMPONENT, gl::UNSIGNED_INT))
+        }
+        // Depth with stencil is also the only way to 24 bits in a WebGL 1 without depth textures.
+        _ => {
+            let renderbuffer = if crate::WEB { gl::DEPTH_STENCIL } else { gl::DEPTH24_STENCIL8 };
+            driver
+                .has("OES_packed_depth_stencil")
+                .then(|| depth(renderbuffer, gl::DEPTH_STENCIL, gl::UNSIGNED_INT_24_8))
+        }
     }
 }
 

@@ -56,3 +56,12 @@ fn the_suite_passes_on_swiftshader() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn the_manual_lists_every_workaround() {
+    for workaround in tercet::Workaround::ALL {
+        let cells = [workaround.drivers(), workaround.change(), workaround.source()].join(" | ");
+        let row = format!("| `{}` | {cells} |\n", workaround.name());
+        assert!(include_str!("../../../docs/drivers.md").contains(&row), "docs/drivers.md lacks {row}");
+    }
+}

@@ -105,6 +105,21 @@ fn shade(device: &mut Device, [width, height]: [u32; 2], fragment: &str) -> Resu
     Ok(Picture::new(width, device.read_texture(target)?))
 }
 
+fn depth_has_24_bits(device: &mut Device) -> Result<()> {
+    let target = device.create_texture(TextureDesc::new("picture", RGBA, SIZE[0], SIZE[1]).target())?;
+    let depth = device.create_texture(TextureDesc::new("depth", Format::Depth24, SIZE[0], SIZE[1]).target())?;
+    let pipeline = device.create_pipeline(quads("fill").target(RGBA).depth(Format::Depth24))?;
+    let mut pass = device.pass(over_ground(target).depth(depth))?;
+    pass.set_pipeline(pipeline);
+    // In 16 bits all three are equal, so the first or the last would be seen.
+    for (index, steps) in [16.0, 0.0, 32.0].into_iter().enumerate() {
+        Quad::new(WHOLE, tone(index as u32)).at_depth(0.25 + steps / 16_777_216.0).draw(&mut pass);
+    }
+    device.submit([pass])?;
+    Picture::new(SIZE[0], device.read_texture(target)?).expect(|_, _| tone(1))?;
+    silent(device)
+}
+
 #[track_caller]
 fn fails_with<T, E: ToString>(result: Result<T, E>, words: &str) -> Result<()> {
     let message = result.err().with_context(|| format!("no error that says `{words}`"))?.to_string();
@@ -130,18 +145,7 @@ fn a_poor_driver_keeps_its_formats_and_their_bits() -> Result<()> {
         }
         ensure!(device.caps().format(Format::Rgba8Srgb).target == Support::Native);
         ensure!(device.caps().format(Format::Depth24).sample.is_available());
-        let target = device.create_texture(TextureDesc::new("picture", RGBA, SIZE[0], SIZE[1]).target())?;
-        let depth = device.create_texture(TextureDesc::new("depth", Format::Depth24, SIZE[0], SIZE[1]).target())?;
-        let pipeline = device.create_pipeline(quads("fill").target(RGBA).depth(Format::Depth24))?;
-        let mut pass = device.pass(over_ground(target).depth(depth))?;
-        pass.set_pipeline(pipeline);
-        // In 16 bits all three are equal, so the first or the last would be seen.
-        for (index, steps) in [16.0, 0.0, 32.0].into_iter().enumerate() {
-            Quad::new(WHOLE, tone(index as u32)).at_depth(0.25 + steps / 16_777_216.0).draw(&mut pass);
-        }
-        device.submit([pass])?;
-        Picture::new(SIZE[0], device.read_texture(target)?).expect(|_, _| tone(1))?;
-        silent(&mut device)
+        depth_has_24_bits(&mut device)
     })
 }
 
@@ -312,6 +316,14 @@ fn a_hidden_extension_is_emulated() -> Result<()> {
         ensure!(matches!(device.caps().format(Format::Rgba8Srgb).sample, Support::Emulated(_)));
         ensure!(device.caps().has(Feature::Derivatives) != setup.bare);
         Ok(())
+    })
+}
+
+#[test]
+fn depth_with_stencil_stands_in_for_24_bit_depth() -> Result<()> {
+    under("", "-GL_OES_depth24,-GL_OES_depth_texture", ES2, |setup| match setup.bare {
+        true => Ok(()),
+        false => depth_has_24_bits(&mut tercet::open(setup.desc())?),
     })
 }
 
