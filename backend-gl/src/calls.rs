@@ -107,6 +107,7 @@ safe_calls! { raw:
     create_renderbuffer() -> Result<Renderbuffer, String>;
     delete_renderbuffer(renderbuffer: Renderbuffer);
     bind_renderbuffer(target: u32, renderbuffer: Option<Renderbuffer>);
+    get_renderbuffer_parameter_i32(target: u32, name: u32) -> i32;
     renderbuffer_storage(target: u32, format: u32, width: i32, height: i32);
     renderbuffer_storage_multisample(target: u32, samples: i32, format: u32, width: i32, height: i32);
     create_framebuffer() -> Result<Framebuffer, String>;

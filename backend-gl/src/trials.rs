@@ -3,7 +3,7 @@
 
 use crate::format::Storage;
 use crate::gpu::Gpu;
-use crate::image::Shape;
+use crate::image::{Image, Shape};
 use glow as gl;
 use tercet_renderer_core::backend::{BackendError, BackendResult, Overrides};
 use tercet_renderer_core::{BackendKind, Format, Workaround};
@@ -88,10 +88,18 @@ impl Gpu {
         let attached = self.attach_one(image.whole());
         // The core profile has no such question, and its formats have the sizes that they name.
         let can_ask = attached.is_ok() && storage.format.has_depth() && self.has.kind != BackendKind::Gl3;
-        let depth_bits = if can_ask { self.gl.number(DEPTH_BITS) } else { 0 };
+        let depth_bits = if can_ask { self.depth_bits(&image) } else { 0 };
         self.delete_image(image);
         let checked = self.check();
         Ok(unless_refused(attached.and(checked))?.map_or(Trial::NoTarget, |()| Trial::Target { depth_bits }))
+    }
+
+    /// Of an image that is new and attached. Firefox answers `DEPTH_BITS` with what was asked for, not what it gave.
+    fn depth_bits(&self, image: &Image) -> u32 {
+        if image.target != gl::RENDERBUFFER {
+            return self.gl.number(DEPTH_BITS);
+        }
+        self.gl.get_renderbuffer_parameter_i32(gl::RENDERBUFFER, gl::RENDERBUFFER_DEPTH_SIZE).max(0) as u32
     }
 }
 

@@ -17,10 +17,10 @@ const ES2: &str = "ActiveTexture AttachShader BindAttribLocation BindBuffer Bind
     DeleteRenderbuffers DeleteShader DeleteTextures DepthFunc DepthMask DepthRangef DetachShader Disable DisableVertexAttribArray \
     DrawArrays DrawElements Enable EnableVertexAttribArray Finish Flush FramebufferRenderbuffer FramebufferTexture2D \
     FrontFace GenBuffers GenFramebuffers GenRenderbuffers GenTextures GetBooleanv GetError GetIntegerv GetProgramInfoLog \
-    GetProgramiv GetShaderInfoLog GetShaderPrecisionFormat GetShaderiv GetUniformLocation LinkProgram PixelStorei \
-    PolygonOffset ReadPixels RenderbufferStorage Scissor ShaderSource StencilFuncSeparate StencilMask \
-    StencilOpSeparate TexImage2D TexParameteri TexSubImage2D Uniform1i Uniform4fv UseProgram VertexAttrib4f \
-    VertexAttribPointer Viewport";
+    GetProgramiv GetRenderbufferParameteriv GetShaderInfoLog GetShaderPrecisionFormat GetShaderiv GetUniformLocation \
+    LinkProgram PixelStorei PolygonOffset ReadPixels RenderbufferStorage Scissor ShaderSource StencilFuncSeparate \
+    StencilMask StencilOpSeparate TexImage2D TexParameteri TexSubImage2D Uniform1i Uniform4fv UseProgram \
+    VertexAttrib4f VertexAttribPointer Viewport";
 
 const INDEXED: &str = "Enablei Disablei ColorMaski BlendFuncSeparatei BlendEquationSeparatei";
 const INSTANCED: &str = "DrawArraysInstanced DrawElementsInstanced VertexAttribDivisor";

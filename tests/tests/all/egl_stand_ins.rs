@@ -107,7 +107,7 @@ fn shade(device: &mut Device, [width, height]: [u32; 2], fragment: &str) -> Resu
 
 fn depth_has_24_bits(device: &mut Device) -> Result<()> {
     let target = device.create_texture(TextureDesc::new("picture", RGBA, SIZE[0], SIZE[1]).target())?;
-    let depth = device.create_texture(TextureDesc::new("depth", Format::Depth24, SIZE[0], SIZE[1]).target())?;
+    let depth = device.create_texture(TextureDesc::new("depth", Format::Depth24, SIZE[0], SIZE[1]).target_only())?;
     let pipeline = device.create_pipeline(quads("fill").target(RGBA).depth(Format::Depth24))?;
     let mut pass = device.pass(over_ground(target).depth(depth))?;
     pass.set_pipeline(pipeline);
@@ -295,18 +295,19 @@ fn every_column_of_a_wide_target_knows_its_own_position() -> Result<()> {
     })
 }
 
-fn draws_to_full_floats(setup: Setup) -> Result<bool> {
-    Ok(tercet::open(setup.desc())?.caps().format(Format::Rgba32Float).target.is_available())
+fn draws_to_full_floats(setup: Setup, expected: bool) -> Result<()> {
+    ensure!(tercet::open(setup.desc())?.caps().format(Format::Rgba32Float).target.is_available() == expected);
+    Ok(())
 }
 
 #[test]
 fn a_full_float_target_is_offered_where_colours_reach_it_whole() -> Result<()> {
-    under("float_targets", "", ES2, |setup| Ok(ensure!(draws_to_full_floats(setup)? != setup.bare)))
+    under("float_targets", "", ES2, |setup| draws_to_full_floats(setup, !setup.bare))
 }
 
 #[test]
 fn a_full_float_target_is_withheld_where_colours_are_rounded() -> Result<()> {
-    under("float_targets,coarse_output", "", ES2, |setup| Ok(ensure!(!draws_to_full_floats(setup)?)))
+    under("float_targets,coarse_output", "", ES2, |setup| draws_to_full_floats(setup, false))
 }
 
 #[test]
@@ -333,7 +334,8 @@ fn a_large_upload_arrives_whole() -> Result<()> {
     let texels = Texels::new([301, 223, 1], 0).bytes();
     on_every_backend(|device| {
         let texture = device.create_texture_with(TextureDesc::new("large", RGBA, 301, 223), &texels)?;
-        Ok(ensure!(device.read_texture(texture)? == texels))
+        ensure!(device.read_texture(texture)? == texels);
+        Ok(())
     });
     let folder = tempfile::tempdir()?;
     for_every_setup(|setup| draws_a_quad(&mut tercet::open(setup.desc().cache(folder.path()))?));
@@ -346,8 +348,8 @@ fn each_workaround_avoids_its_hazard_and_draws_rightly() -> Result<()> {
     let hazards = |report: &str| -> BTreeSet<String> {
         report.split("hazard: ").skip(1).filter_map(|rest| rest.lines().next()).map(str::to_owned).collect()
     };
-    // The poor driver has the faults of the first two, and the last is for Vulkan.
-    let others = ["draw_srgb_mipmaps", "color_with_depth", "no_resolve_to_slice"];
+    // The poor driver has the faults of the first three, and the last is for Vulkan.
+    let others = ["draw_srgb_mipmaps", "color_with_depth", "position_in_varying", "no_resolve_to_slice"];
     let names = Workaround::ALL.iter().map(|workaround| workaround.name());
     let extra = ["a_large_upload", "a_window_follows_its_size"];
 
