@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # The checks that the parts share.
+# shellcheck disable=SC2154 # scripts/test-drivers has `launcher`
 
 # Copies the programs to $OUT/bin, where a build that starts during the run cannot replace them.
 build_programs() {
@@ -12,7 +13,6 @@ build_programs() {
 }
 
 # program NAME ARGUMENT... runs one of them.
-# shellcheck disable=SC2154 # scripts/test-drivers has `launcher`
 program() {
     "${launcher[@]}" "$OUT/bin/$1${EXE_SUFFIX-}" "${@:2}"
 }
@@ -48,9 +48,9 @@ validates_with() {
         fail "$2 has no validation layer from $folder: see $log"
 }
 
-# compare_scenes [FLAG...]
+# compare_scenes NAME [FLAG...] leaves the pictures in $OUT/NAME.
 compare_scenes() {
-    program tercet-demo --compare "$OUT/scenes" "$@"
+    program tercet-demo --compare "$OUT/$1" "${@:2}"
 }
 
 # python_check SCRIPT ARGUMENT... runs one of this folder's, with Pillow.
@@ -59,13 +59,13 @@ python_check() {
     "$PYTHON_WEB" -B "scripts/test-drivers.d/$1" "${@:2}"
 }
 
-# check_windows DRIVERS DISPLAY... has the demo open a window with each backend, on each of windows.py's displays.
+# check_windows DRIVERS DISPLAY [BACKEND...] has the demo open a window on one of windows.py's displays.
 check_windows() {
-    local drivers=$1 display backend
-    for display in "${@:2}"; do
-        for backend in gles2 gles3 gl3 wgpu vulkan; do
-            check "$drivers: the demo on $display with $backend" \
-                python_check windows.py "$OUT/bin/tercet-demo" "$OUT/$drivers" "$display" $backend
-        done
+    local drivers=$1 display=$2 backend
+    shift 2
+    (($#)) || set -- gles2 gles3 gl3 wgpu vulkan
+    for backend; do
+        check "$drivers: the demo on $display with $backend" python_check windows.py \
+            "$OUT/$drivers" "$display" "$backend" "${launcher[@]}" "$OUT/bin/tercet-demo${EXE_SUFFIX-}"
     done
 }

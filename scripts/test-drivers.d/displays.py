@@ -23,6 +23,8 @@ class Display:
     environment: dict[str, str]
     capture: Callable[[], Image.Image]
     resize: Callable[[Size], None] | None
+    # Where the server can tell: moves the demo's window to the corner and gives its title, once it has drawn.
+    find_demo: Callable[[], str | None] | None = None
     # The coarsest step between two values of a channel, out of 255, rounded down.
     step: int = 1
 
@@ -48,23 +50,31 @@ def without_displays() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in ("DISPLAY", "WAYLAND_DISPLAY")}
 
 
+def x11(name: str, depth: int) -> Display:
+    """A running server without a window manager."""
+    environment = without_displays() | {"DISPLAY": name, "WINIT_X11_SCALE_FACTOR": "1"}
+
+    def capture() -> Image.Image:
+        picture = output(["import", "-silent", "-window", "root", "-depth", "8", "ppm:-"], environment)
+        return Image.open(io.BytesIO(picture)).convert("RGB")
+
+    def resize(size: Size) -> None:
+        find = ["search", "--onlyvisible", "--name", "--class", "^(Tercet|Weston)"]
+        output(["xdotool", *find, "windowsize", *map(str, size)], environment)
+
+    def find_demo() -> str | None:
+        command = ["xdotool", "search", "--onlyvisible", "--name", "^Tercet: ", "windowmove", "0", "0", "getwindowname"]
+        return subprocess.run(command, env=environment, capture_output=True, text=True).stdout.strip() or None
+
+    return Display(environment, capture, resize, find_demo, step=8 if depth == 16 else 1)
+
+
 @contextmanager
 def xvfb(depth: int) -> Iterator[Display]:
     command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", f"800x600x{depth}"]
     with running(command, without_displays()) as server:
         assert server.stdout
-        number = int(server.stdout.readline())
-        environment = without_displays() | {"DISPLAY": f":{number}", "WINIT_X11_SCALE_FACTOR": "1"}
-
-        def capture() -> Image.Image:
-            picture = output(["import", "-silent", "-window", "root", "-depth", "8", "ppm:-"], environment)
-            return Image.open(io.BytesIO(picture)).convert("RGB")
-
-        def resize(size: Size) -> None:
-            find = ["search", "--name", "--class", "^(Tercet|Weston)"]
-            output(["xdotool", *find, "windowsize", *map(str, size)], environment)
-
-        yield Display(environment, capture, resize, step=8 if depth == 16 else 1)
+        yield x11(f":{int(server.stdout.readline())}", depth)
 
 
 @contextmanager

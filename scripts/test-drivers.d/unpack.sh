@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Puts drivers under the target folder, so that the system's stay as they are.
 
-DRIVERS=$TARGET/drivers
+DRIVERS=$(realpath -m "$TARGET/drivers")
 
 # unpack_once FOLDER COMMAND... runs `COMMAND...` to fill FOLDER, unless the same command has already filled it.
 unpack_once() {

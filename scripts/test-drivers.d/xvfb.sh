@@ -4,9 +4,9 @@
 use_xvfb() {
     local number output
     need_packages "Xvfb" xvfb
-    exec {output}< <(exec Xvfb -displayfd 1 -nolisten tcp -noreset -screen 0 800x600x24)
+    exec {output}< <(exec Xvfb -displayfd 1 -nolisten tcp -noreset -screen 0 800x600x24 2>/dev/null)
     at_exit "kill $!"
-    read -r number <&"$output"
+    read -r number <&"$output" || fail "Xvfb did not start"
     export DISPLAY=:$number
     unset WAYLAND_DISPLAY
 }

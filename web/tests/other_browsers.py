@@ -14,8 +14,6 @@ TIMEOUT_SECONDS = 120
 FIREFOX_PREFERENCES: dict[str, str | int | bool] = {
     # Its block list has the software drivers.
     "webgl.force-enabled": True,
-    # Or it names a similar GPU in place of the real one.
-    "webgl.sanitize-unmasked-renderer": False,
     # geckodriver turns off updates and telemetry. These turn off the rest, and no name is looked up.
     "network.dns.disabled": True,
     "network.captive-portal-service.enabled": False,

@@ -58,7 +58,8 @@ pub fn compare(args: &Args, entries: &[Entry], folder: &Path) -> Result<bool> {
     let backends: Vec<_> = BackendKind::ALL.iter().copied().filter(is_chosen).collect();
     let mut passed = true;
     for entry in entries {
-        let scene = entry.comparison().backends(backends.clone()).device(args.device().validation(true));
+        let device = args.device().validation(!args.no_validation);
+        let scene = entry.comparison().backends(backends.clone()).device(device);
         let mut settings_fit = Ok(());
         let case = scene.command(command(args, entry)).draw(|device| {
             let mut studio = Studio::new(device).map_err(cause)?;

@@ -38,6 +38,9 @@ struct Args {
     /// Compare only these backends, separated by commas [default: all]
     #[arg(long, value_name = "B", value_delimiter = ',', requires = "compare")]
     backends: Vec<BackendKind>,
+    /// Compare without the APIs' validation, where Vulkan's layer is not installed
+    #[arg(long, requires = "compare")]
+    no_validation: bool,
     /// Print the scene's parameters, with their values and ranges
     #[arg(long, group = "mode")]
     parameters: bool,

@@ -34,14 +34,27 @@ takes_a_screenshot() {
     python_check screenshot.py "$OUT/screenshot-$1.png"
 }
 
+use_exact_versions() {
+    need_packages "EGL's headers" libegl-dev
+    mkdir "$OUT/exact-version"
+    cc -shared -fPIC scripts/test-drivers.d/exact-version.c -o "$OUT/exact-version/libEGL.so.1" \
+        -Wl,--no-as-needed "$ANGLE/libEGL.so"
+    search_first "$OUT/exact-version"
+}
+
 run_checks() {
     local backend
     build_programs
-    check "gles2 is on ANGLE, in a true ES 2 context" runs_on "ANGLE.*SwiftShader.*OpenGL ES 2\.0" gles2
-    check "gles3 is on ANGLE" runs_on "ANGLE.*SwiftShader" gles3
+    check "gles2 and gles3 are on ANGLE" runs_on "ANGLE.*SwiftShader" gles2 gles3
     for backend in gles2 gles3; do
         check "the screenshot example on $backend" takes_a_screenshot $backend
     done
-    TERCET_TEST_BACKENDS=gles2-bare,gles2,gles3 check "conformance" run_tests conformance::
-    check "scenes" compare_scenes --backends gles2,gles3,wgpu
+    TERCET_TEST_BACKENDS=gles2,gles3 check "conformance" run_tests conformance::
+    check "scenes" compare_scenes scenes --backends gles2,gles3,wgpu
+
+    use_exact_versions
+    check "ES 2.0: gles2 is on ANGLE's" runs_on "ANGLE.*SwiftShader.*OpenGL ES 2\\.0" gles2
+    check "ES 2.0: the screenshot example" takes_a_screenshot gles2
+    TERCET_TEST_BACKENDS=gles2-bare,gles2 check "ES 2.0: conformance" run_tests conformance::
+    check "ES 2.0: scenes" compare_scenes scenes-es2 --backends gles2,wgpu
 }

@@ -23,5 +23,5 @@ run_checks() {
         check "$backend is on Mesa $mesa, under layer $layer" validates_with "$SID" $backend
     done
     check "conformance" run_tests conformance::
-    check "scenes" compare_scenes
+    check "scenes" compare_scenes scenes
 }

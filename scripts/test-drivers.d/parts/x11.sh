@@ -10,7 +10,10 @@ enter() {
 # Depth 32 is a visual and not a screen. The window tests choose it; the demo takes the screen's.
 check_depths() {
     check "$1: the window tests" run_tests windows::
-    check_windows "$1" x11-16 x11-24 x11-30
+    check_windows "$1" x11-24
+    # Here `vulkan` and `wgpu` may decline the window, for reasons that the tests check. Another must then take it.
+    check_windows "$1" x11-16 gles2 gles3 gl3 default
+    check_windows "$1" x11-30 gles2 gles3 gl3 default
 }
 
 run_checks() {
