@@ -46,7 +46,8 @@ pub struct XWindow {
 impl Screen {
     pub fn start(depth: u8) -> Result<Arc<Self>> {
         let mut xvfb = Command::new("Xvfb");
-        xvfb.args(["-displayfd", "1", "-nolisten", "tcp", "-screen", "0", &format!("800x800x{depth}")]);
+        // It ends with its last client, should this process abort.
+        xvfb.args(["-terminate", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", &format!("800x800x{depth}")]);
         let mut server = Server(xvfb.stdout(Stdio::piped()).spawn().context("cannot start Xvfb")?);
         let mut number = String::new();
         BufReader::new(server.0.stdout.as_mut().unwrap()).read_line(&mut number)?;
