@@ -10,7 +10,7 @@ use std::ffi::CStr;
 use std::ops::Deref;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use tercet_renderer_core::backend::{BackendResult, Fault};
+use tercet_renderer_core::backend::{BackendResult, Fault, Workarounds};
 
 pub struct Physical {
     pub raw: vk::PhysicalDevice,
@@ -25,6 +25,7 @@ pub struct Physical {
     pub draws_to_volumes: bool,
     /// Whether `robustBufferAccess2` is enabled, which covers indices and is exact about vertices.
     pub has_robust_access_2: bool,
+    pub workarounds: Workarounds,
 }
 
 pub struct LogicalDevice(ash::Device);

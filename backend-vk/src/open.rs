@@ -23,12 +23,11 @@ pub fn open(options: &OpenOptions) -> Result<Box<dyn Backend>, BackendError> {
     let instance = Instance::new(options.validation, &options.overrides)?;
     let physical = choose(&instance, options)?;
     let adapter = describe(&physical);
-    let workarounds = Workarounds::new(&adapter, &options.overrides);
     let gpu = create_device(instance, physical)?;
     Ok(Box::new(Vulkan {
         compiling: Default::default(),
         queue: queue::Queue::new(&gpu)?,
-        caps: caps::from_answers(adapter, &Answers::query(&gpu), workarounds),
+        caps: caps::from_answers(adapter, &Answers::query(&gpu), gpu.physical.workarounds),
         objects: Default::default(),
         uniforms: group::UniformRing::new(&gpu, 0)?,
         targets: Default::default(),
@@ -69,7 +68,10 @@ fn inspect(instance: &ash::Instance, raw: vk::PhysicalDevice, overrides: &Overri
     };
     let needed = vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE;
     let family = families.iter().position(|family| family.queue_flags.contains(needed))?;
-    (properties.api_version >= vk::API_VERSION_1_1 && offered.robust_buffer_access == vk::TRUE).then(|| Physical {
+    if properties.api_version < vk::API_VERSION_1_1 || offered.robust_buffer_access == vk::FALSE {
+        return None;
+    }
+    let mut physical = Physical {
         raw,
         driver_info: driver_info(instance, raw, &extensions),
         properties,
@@ -79,7 +81,10 @@ fn inspect(instance: &ash::Instance, raw: vk::PhysicalDevice, overrides: &Overri
         timestamp_bits: families[family].timestamp_valid_bits,
         draws_to_volumes: true,
         has_robust_access_2: false,
-    })
+        workarounds: Workarounds::default(),
+    };
+    physical.workarounds = Workarounds::new(&describe(&physical), overrides);
+    Some(physical)
 }
 
 /// The driver's own name for its version, such as `Mesa 22.3.6`. Only for a device of Vulkan 1.1.

@@ -7,8 +7,8 @@ use crate::swapchain;
 use ash::{khr, vk};
 use std::ffi::CStr;
 use std::sync::Arc;
-use tercet_renderer_core::WindowHandle;
 use tercet_renderer_core::backend::{BackendError, BackendResult};
+use tercet_renderer_core::{WindowHandle, Workaround};
 
 pub struct Surface {
     pub raw: vk::SurfaceKHR,
@@ -52,7 +52,7 @@ impl Surface {
             return refuse("it offers no colour format for this window; try another backend");
         };
         if shows_nothing(physical, format, &allowed) {
-            return refuse("this lavapipe shows nothing in a window of this depth; try another backend");
+            return refuse("this driver shows nothing in a window of this depth; try another backend");
         }
         Ok(format)
     }
@@ -64,16 +64,13 @@ impl Surface {
     }
 }
 
-/// Mesa's `x11_present_to_x11_sw` sends four bytes a pixel, and before Mesa 24.1 (commit 1e849b12) calls them 24 bits
-/// deep. The server refuses them, and Mesa reports success. Only a window with alpha cannot be opaque.
+/// Only a window with alpha cannot be opaque.
 fn shows_nothing(physical: &Physical, format: vk::Format, allowed: &vk::SurfaceCapabilitiesKHR) -> bool {
-    let adapter = crate::open::describe(physical);
     let is_16_bits = format == vk::Format::R5G6B5_UNORM_PACK16;
     let is_30_bits = format == vk::Format::A2R10G10B10_UNORM_PACK32;
     let is_32_bits = !allowed.supported_composite_alpha.contains(vk::CompositeAlphaFlagsKHR::OPAQUE);
-    let release = adapter.driver.split_once("Mesa ").map(|(_, version)| version);
-    let is_old = release.is_some_and(|version| version < "24.1");
-    adapter.name.contains("llvmpipe") && (is_16_bits || is_old && (is_30_bits || is_32_bits))
+    is_16_bits && physical.workarounds.has(Workaround::No16BitWindows)
+        || (is_30_bits || is_32_bits) && physical.workarounds.has(Workaround::NoDeepWindows)
 }
 
 impl Drop for Surface {

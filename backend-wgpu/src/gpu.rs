@@ -6,7 +6,7 @@ use crate::upload::{Retired, Rows, Uploads};
 use crate::vulkan::Messenger;
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
-use tercet_renderer_core::backend::{BackendResult, Fault};
+use tercet_renderer_core::backend::{BackendResult, Fault, Workarounds};
 
 const SUBMISSIONS_IN_FLIGHT: usize = 4;
 
@@ -23,6 +23,7 @@ pub(crate) struct Gpu {
     pub limits: wgpu::Limits,
     pub downlevel: wgpu::DownlevelFlags,
     pub vertex_padding: u64,
+    pub workarounds: Workarounds,
     reports: Reports,
     in_flight: VecDeque<Submission>,
     fault: Cell<Option<Fault>>,
@@ -36,6 +37,7 @@ impl Gpu {
         (device, queue): (wgpu::Device, wgpu::Queue),
         reports: Reports,
         messenger: Option<Messenger>,
+        workarounds: Workarounds,
     ) -> Self {
         reports.listen_to(&device);
         Self {
@@ -44,6 +46,7 @@ impl Gpu {
             limits: device.limits(),
             downlevel: adapter.get_downlevel_capabilities().flags,
             vertex_padding: caps::vertex_padding(adapter.get_info().backend),
+            workarounds,
             device,
             queue,
             adapter,

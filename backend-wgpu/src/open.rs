@@ -30,7 +30,7 @@ pub fn adapters() -> Vec<Adapter> {
     pollster::block_on(ranked_adapters(&instance)).iter().map(caps::describe).collect()
 }
 
-/// Opens the best adapter that fits `options`. With `no_extensions` it has only what every WebGPU device has.
+/// Opens the best adapter that fits `options` and works. With `no_extensions` it has only what every WebGPU device has.
 pub async fn open(options: &OpenOptions) -> BackendResult<Box<dyn Backend>> {
     // wgpu always validates. `DEBUG` passes labels on to tools, but turns shader optimisation off on Direct3D.
     let debug = options.validation || cfg!(debug_assertions);
@@ -38,10 +38,34 @@ pub async fn open(options: &OpenOptions) -> BackendResult<Box<dyn Backend>> {
     flags.set(InstanceFlags::DEBUG, debug);
     flags.set(InstanceFlags::VALIDATION, options.validation);
     let instance = instance(flags)?;
-    let adapter = choose_adapter(&instance, options).await?;
+    let mut reasons = Vec::new();
+    for adapter in named_adapters(&instance, options).await? {
+        match open_on(&instance, adapter, options, debug).await {
+            Err(error) => reasons.push(error.to_string()),
+            opened => return opened,
+        }
+    }
+    Err(BackendError::Unsupported(reasons.join("; ")))
+}
+
+async fn open_on(
+    instance: &wgpu::Instance,
+    adapter: wgpu::Adapter,
+    options: &OpenOptions,
+    debug: bool,
+) -> BackendResult<Box<dyn Backend>> {
+    let described = caps::describe(&adapter);
+    let workarounds = Workarounds::new(&described, &options.overrides);
+    // Any adapter can present to a canvas, and asking would claim the canvas before a fallback to WebGL could.
+    if let Some(window) = options.window.as_ref().filter(|_| !cfg!(target_family = "wasm")) {
+        let surface = instance.create_surface(window.clone()).map_err(|e| BackendError::Driver(e.to_string()))?;
+        if let Some(why) = window::why_unserved(&adapter, &surface, workarounds) {
+            return Err(BackendError::Unsupported(why));
+        }
+    }
     let reports = Reports::default();
     let has_layer = options.validation && adapter.get_info().backend == wgpu::Backend::Vulkan;
-    let messenger = if has_layer { Messenger::new(&instance, reports.clone())? } else { None };
+    let messenger = if has_layer { Messenger::new(instance, reports.clone())? } else { None };
 
     let (mut features, mut limits) = (adapter.features() & OPTIONAL_FEATURES, adapter.limits());
     if options.no_extensions {
@@ -59,9 +83,7 @@ pub async fn open(options: &OpenOptions) -> BackendResult<Box<dyn Backend>> {
         ..Default::default()
     };
     let (device, queue) = adapter.request_device(&wanted).await.map_err(|e| BackendError::Driver(e.to_string()))?;
-    let gpu = Gpu::new(instance, adapter, (device, queue), reports, messenger);
-    let described = caps::describe(&gpu.adapter);
-    let workarounds = Workarounds::new(&described, &options.overrides);
+    let gpu = Gpu::new(instance.clone(), adapter, (device, queue), reports, messenger, workarounds);
     let caps = caps::from_answers(described, &caps::Answers::query(&gpu, debug), workarounds);
     let backend = WgpuBackend::new(gpu, caps);
     backend.gpu.checked(())?;
@@ -91,7 +113,7 @@ async fn ranked_adapters(instance: &wgpu::Instance) -> Vec<wgpu::Adapter> {
     adapters
 }
 
-async fn choose_adapter(instance: &wgpu::Instance, options: &OpenOptions) -> BackendResult<wgpu::Adapter> {
+async fn named_adapters(instance: &wgpu::Instance, options: &OpenOptions) -> BackendResult<Vec<wgpu::Adapter>> {
     let mut adapters = ranked_adapters(instance).await;
     if adapters.is_empty() {
         return Err(BackendError::Unsupported("found no Vulkan, Metal, Direct3D 12 or WebGPU adapter".into()));
@@ -105,17 +127,5 @@ async fn choose_adapter(instance: &wgpu::Instance, options: &OpenOptions) -> Bac
             )));
         }
     }
-    // Any adapter can present to a canvas, and asking would claim the canvas before a fallback to WebGL could.
-    let Some(window) = options.window.as_ref().filter(|_| !cfg!(target_family = "wasm")) else {
-        return Ok(adapters.swap_remove(0));
-    };
-    let surface = instance.create_surface(window.clone()).map_err(|e| BackendError::Driver(e.to_string()))?;
-    let mut reasons = Vec::new();
-    for adapter in adapters {
-        match window::why_unserved(&adapter, &surface) {
-            Some(why) => reasons.push(why),
-            None => return Ok(adapter),
-        }
-    }
-    Err(BackendError::Unsupported(format!("no adapter can present to the window ({})", reasons.join("; "))))
+    Ok(adapters)
 }

@@ -3,8 +3,8 @@
 use crate::gpu::Gpu;
 use crate::{WgpuBackend, vulkan};
 use std::sync::Arc;
-use tercet_renderer_core::backend::{BackendError, BackendResult, Fault, Present, WindowConfig};
-use tercet_renderer_core::{PresentMode, WindowHandle};
+use tercet_renderer_core::backend::{BackendError, BackendResult, Fault, Present, WindowConfig, Workarounds};
+use tercet_renderer_core::{PresentMode, WindowHandle, Workaround};
 use wgpu::{CurrentSurfaceTexture as Acquired, TextureFormat};
 
 /// The formats that we present in, most faithful first.
@@ -34,7 +34,7 @@ pub(crate) struct Window {
 impl Window {
     pub fn new(gpu: &Gpu, handle: Arc<dyn WindowHandle>, config: WindowConfig) -> BackendResult<Self> {
         let surface = gpu.instance.create_surface(handle.clone()).map_err(|e| BackendError::Driver(e.to_string()))?;
-        if let Some(why) = why_unserved(&gpu.adapter, &surface) {
+        if let Some(why) = why_unserved(&gpu.adapter, &surface, gpu.workarounds) {
             return Err(BackendError::Unsupported(format!("{why}; open the device with this window")));
         }
         let size = fitting_size(gpu, &surface, config);
@@ -99,17 +99,19 @@ fn next_texture(gpu: &Gpu, surface: &wgpu::Surface<'_>) -> Acquired {
 }
 
 /// Why `adapter` cannot present to `surface`, if it cannot.
-pub(crate) fn why_unserved(adapter: &wgpu::Adapter, surface: &wgpu::Surface<'_>) -> Option<String> {
+pub(crate) fn why_unserved(
+    adapter: &wgpu::Adapter,
+    surface: &wgpu::Surface<'_>,
+    workarounds: Workarounds,
+) -> Option<String> {
     let (info, offered) = (adapter.get_info(), surface.get_capabilities(adapter));
     if surface_format(&offered).is_none() {
         return Some(format!("`{}` offers no colour format for the window that wgpu has", info.name));
     }
-    // Before Mesa 24.1 (commit 1e849b12), lavapipe sends X11 pixels of 24 bits only, and reports success. Only a window
-    // with alpha cannot be opaque.
+    // Only a window with alpha cannot be opaque.
     let is_32_bits = !offered.alpha_modes.contains(&wgpu::CompositeAlphaMode::Opaque);
-    let is_old = info.driver_info.strip_prefix("Mesa ").is_some_and(|version| version < "24.1");
-    (info.name.contains("llvmpipe") && is_old && is_32_bits)
-        .then(|| "this lavapipe shows nothing in a window of this depth".to_owned())
+    (is_32_bits && workarounds.has(Workaround::NoDeepWindows))
+        .then(|| format!("`{}`: this driver shows nothing in a window of this depth", info.name))
 }
 
 fn surface_format(offered: &wgpu::SurfaceCapabilities) -> Option<TextureFormat> {

@@ -139,7 +139,8 @@ fn limits(Caps { limits, .. }: &Caps) -> Vec<(&'static str, u64)> {
         ($owner:expr; $($field:ident),*) => { [$((stringify!($field), u64::from($owner.$field))),*] };
     }
     let device = named!(limits; texture_size, cube_size, volume_size, texture_layers, color_targets, buffer_size,
-        uniform_size, uniform_blocks, storage_size, vertex_stride, workgroup_invocations, workgroup_bytes);
+        uniform_size, uniform_blocks, storage_size, vertex_stride, index_value, varying_components,
+        workgroup_invocations, workgroup_bytes);
     let shader =
         named!(limits.shader; attributes, varying_rows, vertex_rows, fragment_rows, vertex_units, fragment_units);
     device.into_iter().chain(shader).collect()

@@ -37,10 +37,19 @@ impl Driver<'_> {
         !self.adapter.driver.contains("Mesa") && !self.names("ANGLE") && gpus.iter().any(|gpu| self.names(gpu))
     }
 
-    fn is_older_than(&self, major: u32, minor: u32) -> bool {
-        let mut numbers = self.adapter.driver.split(['.', ' ']).map_while(|number| number.parse().ok());
-        (numbers.next(), numbers.next()) < (Some(major), Some(minor))
+    fn is_gl_before(&self, major: u32, minor: u32) -> bool {
+        is_before(&self.adapter.driver, major, minor)
     }
+
+    fn is_mesa_before(&self, major: u32, minor: u32) -> bool {
+        self.adapter.driver.split_once("Mesa ").is_some_and(|(_, version)| is_before(version, major, minor))
+    }
+}
+
+/// Compares text that starts with a version.
+fn is_before(version: &str, major: u32, minor: u32) -> bool {
+    let mut numbers = version.split(['.', ' ']).map_while(|number| number.parse().ok());
+    (numbers.next(), numbers.next()) < (Some(major), Some(minor))
 }
 
 impl Workaround {
@@ -102,7 +111,7 @@ impl Workarounds {
 mod tests {
     use super::*;
     use crate::AdapterKind;
-    use BackendKind::{Gl3, Gles2, Gles3, Vulkan};
+    use BackendKind::{Gl3, Gles2, Gles3, Vulkan, Wgpu};
 
     fn in_force(os: &'static str, backend: BackendKind, [name, driver]: [&str; 2], overrides: &str) -> String {
         let adapter = Adapter::new(backend, name.into(), driver.into(), AdapterKind::Unknown);
@@ -151,7 +160,14 @@ mod tests {
                 ("linux", Gl3, ["SVGA3D; build: RELEASE; LLVM;", "4.3 (Core Profile) Mesa 22.3.6"]),
                 "no_timers draw_srgb_mipmaps",
             ),
-            (("linux", Vulkan, ["llvmpipe (LLVM 15.0.6, 256 bits)", "Vulkan 1.3"]), "no_resolve_to_slice"),
+            (
+                ("linux", Vulkan, ["llvmpipe (LLVM 15.0.6, 256 bits)", "Vulkan 1.3.230, driver Mesa 22.3.6"]),
+                "no_16_bit_windows no_deep_windows no_resolve_to_slice",
+            ),
+            (
+                ("linux", Wgpu, ["llvmpipe (LLVM 21.1.8, 256 bits)", "Vulkan llvmpipe Mesa 26.2.3"]),
+                "no_resolve_to_slice",
+            ),
         ];
         for ((os, backend, adapter), expected) in cases {
             assert_eq!(in_force(os, backend, adapter, ""), expected, "{adapter:?}");

@@ -176,7 +176,7 @@ workarounds! {
         drivers: "before OpenGL 4.4, as on macOS, a blit may filter sRGB without decoding it",
         change: "sRGB mip levels are drawn",
         source: "Chromium 192 and 193",
-        applies: |driver| driver.is_older_than(4, 4),
+        applies: |driver| driver.is_gl_before(4, 4),
     }
     ColorWithDepth {
         name: "color_with_depth",
@@ -193,6 +193,22 @@ workarounds! {
         change: "a varying carries `@builtin(position)`",
         source: "OpenGL ES Shading Language 1.00, section 7.2",
         applies: |_| false,
+    }
+    No16BitWindows {
+        name: "no_16_bit_windows",
+        backends: &[Vulkan],
+        drivers: "lavapipe shows nothing in an X11 window of 16 bits, and reports success",
+        change: "such a window is refused",
+        source: "Mesa, `x11_present_to_x11_sw`",
+        applies: |driver| driver.names("llvmpipe"),
+    }
+    NoDeepWindows {
+        name: "no_deep_windows",
+        backends: ON_VULKAN,
+        drivers: "lavapipe before Mesa 24.1 shows nothing in an X11 window of 30 or 32 bits, and reports success",
+        change: "such a window is refused",
+        source: "Mesa, `x11_present_to_x11_sw`",
+        applies: |driver| driver.names("llvmpipe") && driver.is_mesa_before(24, 1),
     }
     NoResolveToSlice {
         name: "no_resolve_to_slice",

@@ -348,8 +348,8 @@ fn each_workaround_avoids_its_hazard_and_draws_rightly() -> Result<()> {
     let hazards = |report: &str| -> BTreeSet<String> {
         report.split("hazard: ").skip(1).filter_map(|rest| rest.lines().next()).map(str::to_owned).collect()
     };
-    // The poor driver has the faults of the first three, and the last is for Vulkan.
-    let others = ["draw_srgb_mipmaps", "color_with_depth", "position_in_varying", "no_resolve_to_slice"];
+    let on_the_poor_driver = ["draw_srgb_mipmaps", "color_with_depth", "position_in_varying"];
+    let others = [on_the_poor_driver, ["no_16_bit_windows", "no_deep_windows", "no_resolve_to_slice"]].concat();
     let names = Workaround::ALL.iter().map(|workaround| workaround.name());
     let extra = ["a_large_upload", "a_window_follows_its_size"];
 

@@ -21,7 +21,7 @@ fn shows_at_depth(screen_depth: u8, window_depth: u8, without_format: &[BackendK
         Err(error) if error.is::<OpenError>() => {
             let why = error.to_string();
             let lacks_format = without_format.contains(&setup.backend) && why.contains("no colour format");
-            ensure!(lacks_format || why.contains("lavapipe shows nothing"), why);
+            ensure!(lacks_format || why.contains("driver shows nothing"), why);
             shows(setup.desc().backend(BackendKind::Gles3)).context("on the next backend")
         }
         shown => shown,
