@@ -1,6 +1,5 @@
 """The native demo's pictures, and how far a browser's may be from them."""
 
-import os
 import subprocess
 import tempfile
 from pathlib import Path
@@ -16,16 +15,16 @@ OUTLIER_STEP = 3
 FAILURES = TARGET / "web-failures"
 
 
-def demo(*arguments: str, overrides: str = "") -> str:
-    command = [str(TARGET / "debug/tercet-demo"), *arguments]
-    environment = os.environ | {"TERCET_DRIVER": overrides}
-    return subprocess.run(command, env=environment, check=True, text=True, stdout=subprocess.PIPE).stdout
+def demo(*arguments: str) -> str:
+    return subprocess.run(
+        [TARGET / "debug/tercet-demo", *arguments], check=True, text=True, stdout=subprocess.PIPE
+    ).stdout
 
 
-def picture(size: tuple[int, int], *arguments: str, overrides: str = "") -> Image.Image:
+def picture(size: tuple[int, int], *arguments: str) -> Image.Image:
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "picture.png")
-        demo("--out", str(file), "--size", "{}x{}".format(*size), *arguments, overrides=overrides)
+        demo("--out", str(file), "--size", "{}x{}".format(*size), *arguments)
         return Image.open(file).convert("RGBA")
 
 
