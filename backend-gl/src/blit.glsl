@@ -35,6 +35,14 @@ void main() {
 }
 #endif
 
+#ifdef RESOLVE
+uniform sampler2DMS first;
+void main() {
+    ivec2 at = ivec2(gl_FragCoord.xy);
+    COLOR = (texelFetch(first, at, 0) + texelFetch(first, at, 1) + texelFetch(first, at, 2) + texelFetch(first, at, 3)) / 4.0;
+}
+#endif
+
 #ifdef DEPTH
 uniform highp sampler2D first;
 void main() {

@@ -16,6 +16,7 @@ pub(crate) enum Shader {
     Depth,
     Reduce,
     Fill,
+    Resolve,
 }
 
 pub(crate) struct Blit<'a> {
@@ -28,7 +29,7 @@ pub(crate) struct Blit<'a> {
 
 #[derive(Default)]
 pub(crate) struct Blitters {
-    programs: [Option<(glow::Program, [Option<glow::UniformLocation>; 2])>; 5],
+    programs: [Option<(glow::Program, [Option<glow::UniformLocation>; 2])>; 6],
     triangle: Option<glow::Buffer>,
 }
 

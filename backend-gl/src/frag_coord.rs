@@ -53,7 +53,7 @@ impl Gpu {
     /// Finds out by drawing whether the replacement is needed.
     pub fn measure_frag_coord(&mut self, overrides: &Overrides) -> BackendResult {
         self.replaces_frag_coord = self.has.needs(Workaround::PositionInVarying);
-        if self.replaces_frag_coord || overrides.answers_probes() {
+        if overrides.workaround(Workaround::PositionInVarying).is_some() || overrides.answers_probes() {
             return Ok(());
         }
         let rgba = Storage::new(Format::Rgba8Unorm, gl::RGBA, gl::RGBA, gl::UNSIGNED_BYTE);

@@ -6,7 +6,7 @@ use crate::image::{Image, Object, Picture, Shape};
 use glow as gl;
 use rustc_hash::FxHashMap;
 use tercet_renderer_core::backend::{BackendError, BackendResult};
-use tercet_renderer_core::{Format, MAX_COLOR_TARGETS, Workaround};
+use tercet_renderer_core::{Format, FormatKind, MAX_COLOR_TARGETS, Workaround};
 
 /// Colours, then depth.
 pub(crate) type Attachments<'a> = [Option<Picture<'a>>; MAX_COLOR_TARGETS + 1];
@@ -134,6 +134,11 @@ impl Gpu {
         }
     }
 
+    /// Whether a blit that mixes texels of this format would be too dark.
+    pub fn must_draw_blits(&self, format: Format) -> bool {
+        self.has.needs(Workaround::DrawSrgbBlits) && format.kind() == FormatKind::Srgb
+    }
+
     /// Copies between two pictures with GL 3's blit, which also resolves samples and scales.
     pub fn blit_framebuffer(&mut self, from: Picture, to: Picture, filter: u32) -> BackendResult {
         let (read, draw) = (self.attach_one(from)?, self.attach_one(to)?);
@@ -144,7 +149,15 @@ impl Gpu {
         let corners = |[x, y, width, height]: [i32; 4]| [x, y, x + width, y + height];
         let ([x0, y0, x1, y1], [to_x0, to_y0, to_x1, to_y1]) = (corners(from.bounds()), corners(to.bounds()));
         self.gl.bind_framebuffer(gl::READ_FRAMEBUFFER, Some(read));
+        // Such a driver may still encode what it has not decoded.
+        let is_raw = self.must_draw_blits(format);
+        if is_raw {
+            self.gl.disable(gl::FRAMEBUFFER_SRGB);
+        }
         self.gl.blit_framebuffer(x0, y0, x1, y1, to_x0, to_y0, to_x1, to_y1, mask, filter);
+        if is_raw {
+            self.gl.enable(gl::FRAMEBUFFER_SRGB);
+        }
         self.gl.bind_framebuffer(gl::READ_FRAMEBUFFER, Some(draw));
         Ok(())
     }

@@ -46,6 +46,8 @@ pub(crate) struct Gpu {
     debug_depth: u32,
     /// The number of submissions so far.
     pub submissions: u64,
+    /// The number of GL errors so far, other than running out of memory.
+    pub refusals: u64,
     /// With validation, what the driver has complained of.
     pub messages: Option<Vec<String>>,
 }
@@ -78,6 +80,7 @@ impl Gpu {
             stamp: 0,
             debug_depth: 0,
             submissions: 0,
+            refusals: 0,
             messages: None,
         }
     }
@@ -134,6 +137,7 @@ impl Gpu {
                 glow::INVALID_FRAMEBUFFER_OPERATION => "GL_INVALID_FRAMEBUFFER_OPERATION",
                 _ => "an unknown error",
             };
+            self.refusals += 1;
             let message = format!("the driver refused a call with {name}");
             if let Some(messages) = &mut self.messages {
                 messages.push(message.clone());

@@ -161,6 +161,7 @@ impl Gpu {
     pub fn create_image(&mut self, storage: Storage, shape: Shape) -> BackendResult<Image> {
         let (sheet, extent) = self.lay_out(&storage, &shape)?;
         let target = match shape.dimension {
+            _ if shape.samples > 1 && self.must_draw_blits(storage.format) => gl::TEXTURE_2D_MULTISAMPLE,
             _ if shape.samples > 1 || !storage.sample => gl::RENDERBUFFER,
             _ if shape.sheet => gl::TEXTURE_2D,
             Dimension::D1 | Dimension::D2 => gl::TEXTURE_2D,
@@ -213,6 +214,17 @@ impl Gpu {
         }
         let levels = if shape.sheet { 1 } else { shape.levels };
         self.edit(image);
+        if !crate::WEB && target == gl::TEXTURE_2D_MULTISAMPLE {
+            // Only with fixed locations can it be drawn to along with renderbuffers.
+            return self.gl.tex_image_2d_multisample(
+                target,
+                shape.samples as i32,
+                internal as i32,
+                width,
+                height,
+                true,
+            );
+        }
         self.bind_image(0, image, Params::nearest(0, levels));
         if self.has.texture_storage {
             return match image.is_layered() {

@@ -108,6 +108,12 @@ pub(crate) struct Rewrites {
     emptied_at: u64,
 }
 
+impl Rewrites {
+    pub fn forget(&mut self) {
+        self.known.clear();
+    }
+}
+
 impl Gpu {
     pub fn rewrite(&mut self, key: Key, indices: impl FnOnce() -> Vec<u32>) -> BackendResult<Rc<Rewritten>> {
         if let Some(known) = self.rewrites.known.get(&key) {

@@ -98,7 +98,7 @@ impl GlBackend {
             // Whatever else fails on a lost context is a consequence.
             if result.is_err() && self.gpu.gl.is_lost() { Err(BackendError::DeviceLost) } else { result }
         });
-        self.lost = matches!(result, Err(BackendError::DeviceLost));
+        self.lost |= matches!(result, Err(BackendError::DeviceLost));
         result
     }
 
@@ -227,7 +227,16 @@ impl Backend for GlBackend {
     }
 
     fn submit(&mut self, recorded: Recorded<'_>) -> BackendResult {
-        self.enter(|this| this.run(recorded))
+        self.enter(|this| {
+            let refusals = this.gpu.refusals;
+            let result = this.run(recorded);
+            // The state cache now holds a call as made that the driver has ignored.
+            this.lost = this.gpu.refusals != refusals;
+            if result == Err(BackendError::OutOfMemory) {
+                this.forget_copies();
+            }
+            result
+        })
     }
 
     fn start_read(&mut self, readback: Readback, source: ReadSource) -> BackendResult {

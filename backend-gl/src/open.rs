@@ -38,6 +38,7 @@ pub fn adapters(kind: BackendKind) -> Vec<Adapter> {
 pub fn open(kind: BackendKind, options: &OpenOptions) -> BackendResult<Box<dyn Backend>> {
     let wanted = options.adapter.as_deref().unwrap_or_default();
     let (mut slower, mut misnamed, mut failures) = (Vec::<Candidate>::new(), Vec::new(), Vec::new());
+    let mut has_named = false;
     for candidate in candidates(kind, options) {
         match candidate {
             Err(error) => failures.push(error),
@@ -46,14 +47,17 @@ pub fn open(kind: BackendKind, options: &OpenOptions) -> BackendResult<Box<dyn B
             }
             // None is faster, so the other drivers need not start.
             Ok(found) if found.adapter.kind == AdapterKind::Discrete => match start(found, options) {
-                Err(refusal) => failures.insert(0, refusal),
+                Err(refusal) => {
+                    has_named = true;
+                    failures.insert(0, refusal);
+                }
                 backend => return backend,
             },
             Ok(found) => slower.insert(slower.partition_point(|it| it.adapter.kind <= found.adapter.kind), found),
         }
     }
-    if slower.is_empty() && !misnamed.is_empty() {
-        let why = format!("no adapter that works is named like `{wanted}`; there is {}", misnamed.join(", "));
+    if !has_named && slower.is_empty() && !misnamed.is_empty() {
+        let why = format!("no adapter is named like `{wanted}`; there is {}", misnamed.join(", "));
         return Err(BackendError::Unsupported(why));
     }
     for found in slower {

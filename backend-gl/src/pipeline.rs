@@ -109,8 +109,8 @@ impl Pipeline {
             variant.linking.take().map_or_else(|| self.recipe.start(gpu, &self.inputs, variant.sheets), Ok)?;
         let name = gpu.finish_link(linking)?;
         let has_ruler = gpu.gl.get_uniform_location(name, RULER).is_some();
-        let program = check_units(gpu, self.ruler_unit(), has_ruler.into()).map(|()| Program::new(gpu, self, name));
-        program.and_then(|program| gpu.check_natively().map(|()| program)).inspect_err(|_| gpu.delete_program(name))
+        check_units(gpu, self.ruler_unit(), has_ruler.into()).inspect_err(|_| gpu.delete_program(name))?;
+        Ok(Program::new(gpu, self, name))
     }
 
     /// The first unit that it does not read a texture from.
@@ -127,6 +127,10 @@ impl Pipeline {
     /// Waits for its usual program. If that fails there is nothing left to delete.
     pub fn linked(self, gpu: &mut Gpu) -> BackendResult<Self> {
         self.program(gpu, 0)?;
+        if let Err(error) = gpu.check_natively() {
+            self.delete(gpu);
+            return Err(error);
+        }
         Ok(self)
     }
 

@@ -69,8 +69,12 @@ impl Gpu {
             (reported, Inexact::default())
         } else {
             let rgba = Storage::new(Format::Rgba8Unorm, gl::RGBA, gl::RGBA, gl::UNSIGNED_BYTE);
-            let bytes = self.read_drawn(rgba, [F32_BITS, 1], Self::draw_arithmetic)?;
+            let bytes = self.read_drawn(rgba, [F32_BITS + 1, 1], Self::draw_arithmetic)?;
             let passes = |channel: usize| bytes.chunks_exact(4).take_while(|pixel| pixel[channel] > 127).count() as u32;
+            // Nothing is drawn in the last pixel. Some browsers give noise for every one, to stop fingerprinting.
+            if crate::WEB && bytes[4 * F32_BITS as usize..].iter().any(|&byte| byte > 8) {
+                return Ok(());
+            }
             (passes(0), Inexact([1, 2, 3].map(|channel| passes(channel) < F32_BITS)))
         };
         if bits < F32_BITS {

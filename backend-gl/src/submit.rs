@@ -59,6 +59,14 @@ impl GlBackend {
         if recorded.presents.is_empty() { Ok(()) } else { self.gpu.check_natively() }
     }
 
+    /// Has every copy that a frame makes made again, since one of them may be what ran out of memory.
+    pub(crate) fn forget_copies(&mut self) {
+        self.gpu.rewrites.forget();
+        for mirror in self.objects.textures.values_mut().flat_map(|texture| &mut texture.mirrors) {
+            mirror.version = 0;
+        }
+    }
+
     fn step(&mut self, step: &Step) -> BackendResult {
         match step {
             Step::Render(targets, pass) => {

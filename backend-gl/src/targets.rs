@@ -117,7 +117,7 @@ fn store(gpu: &mut Gpu, textures: &Textures, targets: &Targets, stand_ins: &Stan
     let attachments = attachments(textures, targets, stand_ins);
     for (color, drawn) in targets.colors.iter().flatten().zip(attachments.into_iter().flatten()) {
         if let Some(resolve) = color.resolve {
-            gpu.blit_framebuffer(drawn, picture(textures, resolve), gl::NEAREST)?;
+            gpu.resolve(drawn, picture(textures, resolve))?;
         }
         if drawn.image.storage.packing == Packing::Widened && targets.colors[1].is_some() {
             mend_channels(gpu, drawn)?;

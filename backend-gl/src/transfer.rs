@@ -7,7 +7,7 @@ use crate::image::{Image, Params, Picture, Shape};
 use crate::readback;
 use glow as gl;
 use tercet_renderer_core::backend::BackendResult;
-use tercet_renderer_core::{Format, FormatKind, Workaround};
+use tercet_renderer_core::{Format, FormatKind};
 
 /// Plain 2D textures that are not in use, each with the submission that last used it.
 #[derive(Default)]
@@ -124,13 +124,22 @@ impl Gpu {
         self.blit(to.rect, blit)
     }
 
+    /// Fills a picture with the mean of each pixel's samples.
+    pub fn resolve(&mut self, from: Picture, to: Picture) -> BackendResult {
+        if !self.must_draw_blits(from.image.storage.format) {
+            return self.blit_framebuffer(from, to, gl::NEAREST);
+        }
+        self.attach_one(to)?;
+        // A multisampled texture takes no parameters.
+        let sources = &[(from.image, from.image.params.get())];
+        self.blit(to.rect, Blit { shader: Shader::Resolve, sources, window: [0.0; 4], options: [0.0; 4] })
+    }
+
     /// Fills one picture with linear samples of the level before it.
     pub fn reduce(&mut self, image: &Image, level: u32, layer: u32) -> BackendResult {
         let to = image.picture(level, layer);
         let [above, here] = [level - 1, level].map(|level| image.shape.level_size(level)[2]);
-        let blit_is_dark =
-            image.storage.format.kind() == FormatKind::Srgb && self.has.needs(Workaround::DrawSrgbMipmaps);
-        if self.has.v3() && above == here && !blit_is_dark {
+        if self.has.v3() && above == here && !self.must_draw_blits(image.storage.format) {
             return self.blit_framebuffer(image.picture(level - 1, layer), to, gl::LINEAR);
         }
         let depth = (layer as f32 + 0.5) * above as f32 / here as f32 - 0.5;

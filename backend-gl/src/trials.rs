@@ -20,7 +20,14 @@ enum Trial {
 
 impl Gpu {
     pub fn try_targets(&mut self, overrides: &Overrides) -> BackendResult {
-        self.find_whether_depth_needs_color()?;
+        // WebGL allows neither fault.
+        let is_open = |workaround| !crate::WEB && overrides.workaround(workaround).is_none();
+        if is_open(Workaround::ColorWithDepth) {
+            self.find_whether_depth_needs_color()?;
+        }
+        if is_open(Workaround::DrawSrgbBlits) && self.has.kind == BackendKind::Gl3 && !self.blits_decode_srgb()? {
+            self.has.workarounds = self.has.workarounds.with(Workaround::DrawSrgbBlits);
+        }
         for &format in Format::ALL {
             let Some(storage) = self.formats.get(format).filter(|storage| storage.draw) else { continue };
             let tried = if format.has_depth() { self.try_depth(storage) } else { self.try_color(storage, overrides) };
@@ -35,9 +42,20 @@ impl Gpu {
         Ok(())
     }
 
-    /// WebGL does not allow it.
+    /// The version does not tell: NVIDIA decodes, and reports the 3.3 that was asked for.
+    fn blits_decode_srgb(&mut self) -> BackendResult<bool> {
+        /// Half of full light.
+        const MEAN: u8 = 188;
+        let srgb = Storage::new(Format::Rgba8Srgb, gl::SRGB8_ALPHA8, gl::RGBA, gl::UNSIGNED_BYTE);
+        let halves = self.create_image(srgb, Shape::flat([2, 1]))?;
+        self.upload(halves.whole(), &[0, 0, 0, 0, 255, 255, 255, 255]);
+        let mean = self.read_drawn(srgb, [1, 1], |gpu, to| gpu.blit_framebuffer(halves.whole(), to, gl::LINEAR));
+        self.delete_image(halves);
+        Ok(unless_refused(mean)?.is_some_and(|texel| texel[0].abs_diff(MEAN) <= 4))
+    }
+
     fn find_whether_depth_needs_color(&mut self) -> BackendResult {
-        let Some(depth) = self.formats.get(Format::Depth16).filter(|_| !crate::WEB) else { return Ok(()) };
+        let Some(depth) = self.formats.get(Format::Depth16) else { return Ok(()) };
         if self.trial(depth, 1)? == Trial::NoTarget {
             let without = self.has.workarounds;
             self.has.workarounds = without.with(Workaround::ColorWithDepth);
@@ -53,7 +71,7 @@ impl Gpu {
             Trial::NoImage => return Ok(None),
             Trial::NoTarget => false,
             Trial::Target { .. } if self.has.v3() || storage.number != gl::FLOAT => true,
-            Trial::Target { .. } => self.output_is_exact(storage, overrides)?,
+            Trial::Target { .. } => unless_refused(self.output_is_exact(storage, overrides))? == Some(true),
         };
         Ok(Some(Storage { draw, ..storage }))
     }

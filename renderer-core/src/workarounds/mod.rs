@@ -37,19 +37,12 @@ impl Driver<'_> {
         !self.adapter.driver.contains("Mesa") && !self.names("ANGLE") && gpus.iter().any(|gpu| self.names(gpu))
     }
 
-    fn is_gl_before(&self, major: u32, minor: u32) -> bool {
-        is_before(&self.adapter.driver, major, minor)
-    }
-
     fn is_mesa_before(&self, major: u32, minor: u32) -> bool {
-        self.adapter.driver.split_once("Mesa ").is_some_and(|(_, version)| is_before(version, major, minor))
+        self.adapter.driver.split_once("Mesa ").is_some_and(|(_, version)| {
+            let mut numbers = version.split('.').map_while(|number| number.parse().ok());
+            (numbers.next(), numbers.next()) < (Some(major), Some(minor))
+        })
     }
-}
-
-/// Compares text that starts with a version.
-fn is_before(version: &str, major: u32, minor: u32) -> bool {
-    let mut numbers = version.split(['.', ' ']).map_while(|number| number.parse().ok());
-    (numbers.next(), numbers.next()) < (Some(major), Some(minor))
 }
 
 impl Workaround {
@@ -147,19 +140,13 @@ mod tests {
             ),
             (("android", Gles3, ["Mali-T760", "OpenGL ES 3.1"]), "clear_by_drawing"),
             (("android", Gles3, ["NVIDIA Tegra", "OpenGL ES 3.2 NVIDIA 361.00"]), "no_timers"),
-            (
-                ("macos", Gl3, ["AMD Radeon Pro 560 OpenGL Engine", "4.1 ATI-4.6.21"]),
-                "no_base_vertex upload_in_chunks draw_srgb_mipmaps",
-            ),
+            (("macos", Gl3, ["AMD Radeon Pro 560 OpenGL Engine", "4.1 ATI-4.6.21"]), "no_base_vertex upload_in_chunks"),
             (
                 ("macos", Gl3, ["Intel(R) UHD Graphics 630", "4.1 INTEL-18.8.4"]),
-                "flush_on_framebuffer_change upload_in_chunks draw_srgb_mipmaps",
+                "flush_on_framebuffer_change upload_in_chunks",
             ),
             (("windows", Gl3, ["NVIDIA GeForce RTX 3060/PCIe/SSE2", "4.6.0 NVIDIA 560.94"]), "unbind_before_switching"),
-            (
-                ("linux", Gl3, ["SVGA3D; build: RELEASE; LLVM;", "4.3 (Core Profile) Mesa 22.3.6"]),
-                "no_timers draw_srgb_mipmaps",
-            ),
+            (("linux", Gl3, ["SVGA3D; build: RELEASE; LLVM;", "4.3 (Core Profile) Mesa 22.3.6"]), "no_timers"),
             (
                 ("linux", Vulkan, ["llvmpipe (LLVM 15.0.6, 256 bits)", "Vulkan 1.3.230, driver Mesa 22.3.6"]),
                 "no_16_bit_windows no_deep_windows no_resolve_to_slice",

@@ -58,7 +58,8 @@ impl Overrides {
         given.map_or(PROBES[probe as usize].2, |&(_, answer)| answer)
     }
 
-    pub(super) fn workaround(&self, workaround: Workaround) -> Option<bool> {
+    /// Whether `workaround` is forced on or off. None leaves it to the table, or to a trial.
+    pub fn workaround(&self, workaround: Workaround) -> Option<bool> {
         self.workarounds.iter().rfind(|(named, _)| *named == workaround).map(|&(_, is_on)| is_on)
     }
 }

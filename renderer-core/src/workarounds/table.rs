@@ -170,13 +170,13 @@ workarounds! {
         source: "ANGLE `uploadTextureDataInChunks`",
         applies: |driver| driver.os == "macos",
     }
-    DrawSrgbMipmaps {
-        name: "draw_srgb_mipmaps",
+    DrawSrgbBlits {
+        name: "draw_srgb_blits",
         backends: &[Gl3],
-        drivers: "before OpenGL 4.4, as on macOS, a blit may filter sRGB without decoding it",
-        change: "sRGB mip levels are drawn",
-        source: "Chromium 192 and 193",
-        applies: |driver| driver.is_gl_before(4, 4),
+        drivers: "any driver whose blits are found not to decode sRGB, which before OpenGL 4.4 they need not",
+        change: "sRGB mip levels and resolves are drawn, and copies convert nothing",
+        source: "Chromium 192 and 193; OpenGL 4.4, section 18.3.1",
+        applies: |_| false,
     }
     ColorWithDepth {
         name: "color_with_depth",

@@ -150,6 +150,27 @@ fn a_poor_driver_keeps_its_formats_and_their_bits() -> Result<()> {
 }
 
 #[test]
+fn a_workaround_that_a_trial_would_find_can_be_turned_off() -> Result<()> {
+    under(
+        "needs_color,raw_blits,coarse_frag_coord",
+        "-color_with_depth,-draw_srgb_blits,-position_in_varying",
+        GL,
+        |setup| {
+            ensure!(tercet::open(setup.desc())?.caps().workarounds().next().is_none());
+            Ok(())
+        },
+    )
+}
+
+#[test]
+fn a_driver_without_those_faults_gets_no_workaround() -> Result<()> {
+    under("", "", GL, |setup| {
+        ensure!(tercet::open(setup.desc())?.caps().workarounds().next().is_none());
+        Ok(())
+    })
+}
+
+#[test]
 fn egl_1_4_draws() -> Result<()> {
     under("egl14", "", GL, |setup| draws_a_quad(&mut tercet::open(setup.desc())?))
 }
@@ -187,12 +208,16 @@ fn a_reset_is_reported_and_the_lost_context_is_closed_before_the_next_opens() ->
 }
 
 #[test]
-fn a_gl_error_fails_the_call_that_met_it_and_no_other() -> Result<()> {
+fn a_gl_error_fails_the_call_that_met_it() -> Result<()> {
     under("refuses", "", GL, |setup| {
         let mut device = open_plainly(setup)?;
         fails_with(device.create_texture(TextureDesc::new("odd", RGBA, 48, 4)), "GL_INVALID_OPERATION")?;
         draws_a_quad(&mut device)?;
+
         fails_with(draw_in_viewport(&mut device, 48), "GL_INVALID_VALUE")?;
+        // The state cache has that viewport as set, so a second try would pass with a wrong picture.
+        ensure!(draw_in_viewport(&mut device, 48).is_err_and(|error| *error.kind() == ErrorKind::DeviceLost));
+        tercet::recover(&mut device, setup.desc())?;
         draws_a_quad(&mut device)
     })
 }
@@ -348,7 +373,7 @@ fn each_workaround_avoids_its_hazard_and_draws_rightly() -> Result<()> {
     let hazards = |report: &str| -> BTreeSet<String> {
         report.split("hazard: ").skip(1).filter_map(|rest| rest.lines().next()).map(str::to_owned).collect()
     };
-    let on_the_poor_driver = ["draw_srgb_mipmaps", "color_with_depth", "position_in_varying"];
+    let on_the_poor_driver = ["draw_srgb_blits", "color_with_depth", "position_in_varying"];
     let others = [on_the_poor_driver, ["no_16_bit_windows", "no_deep_windows", "no_resolve_to_slice"]].concat();
     let names = Workaround::ALL.iter().map(|workaround| workaround.name());
     let extra = ["a_large_upload", "a_window_follows_its_size"];

@@ -67,6 +67,9 @@ fn a_glx_context_keeps_its_thread() -> Result<()> {
     let host_is_whole = || {
         call!(glx.glXGetCurrentContext() -> Pointer) == context && call!(glx.glIsEnabled(CULL_FACE => u32) -> u8) == 1
     };
+    // Tercet comes first, and has never seen the host's context.
+    let mut first = gl_setups().next().map(|setup| tercet::open(setup.desc())).transpose()?;
+    first.iter_mut().try_for_each(clears)?;
     ensure!(make_current(context));
     call!(glx.glEnable(CULL_FACE => u32) -> ());
 

@@ -32,8 +32,8 @@ pub(super) fn choose(
         }
         None => true,
     };
-    // Without the extension, a context that shows no window needs a pbuffer to be current.
-    let wants_pbuffer = !display.has("EGL_KHR_surfaceless_context");
+    // A context that shows no window may need a pbuffer to be current.
+    let wants_pbuffer = window.is_none() || !display.has("EGL_KHR_surfaceless_context");
     let plainness = |&config: &EGLConfig| {
         let lacks_pbuffer = wants_pbuffer && get(config, egl::SURFACE_TYPE) & egl::PBUFFER_BIT == 0;
         let is_other_visual = visual.is_some_and(|visual| visual.id != get(config, egl::NATIVE_VISUAL_ID));

@@ -1,7 +1,8 @@
 //! EGL displays: the window's, or one for each GPU.
 //!
-//! A display is one object for all in the process who ask for it alike, and `eglTerminate` ends it for them all. So it
-//! is ended only where EGL counts its users, or where nobody else can have it.
+//! A display is one object for all in the process who ask for it alike, and `eglTerminate` ends it for them all. A
+//! window's must end before its connection closes: NVIDIA's Wayland driver crashes otherwise, and a later connection
+//! may get the same address. So Tercet asks for one of its own where it can, and ends only one that it has initialised.
 
 use super::library::{Egl, attribute_list};
 use crate::context::native::raw_display;
@@ -18,18 +19,18 @@ const PLATFORM_XCB: u32 = 0x31DC;
 const PLATFORM_XCB_SCREEN: u32 = 0x31DE;
 const PLATFORM_SURFACELESS: u32 = 0x31DD;
 
-/// Each private display, once for each of its users. Holding the lock also keeps two threads from starting a driver at
+/// Each owned display, once for each of its users. Holding the lock also keeps two threads from starting a driver at
 /// once.
-static PRIVATE: Mutex<Vec<usize>> = Mutex::new(Vec::new());
+static OWNED: Mutex<Vec<usize>> = Mutex::new(Vec::new());
 
 #[derive(Clone, Copy, PartialEq)]
 enum Sharing {
-    /// Others may use it, so it is never ended.
+    /// Others use it, or it has no connection, so it is never ended.
     Shared,
     /// EGL counts its users, with `EGL_KHR_display_reference`.
     Counted,
-    /// Only Tercet's devices have it.
-    Private,
+    /// Tercet initialised it, and its last device ends it.
+    Owned,
 }
 
 pub(super) struct Display {
@@ -51,12 +52,12 @@ pub(super) fn open_all(options: &OpenOptions) -> Vec<BackendResult<Display>> {
         Ok(egl) => egl,
         Err(error) => return vec![Err(error)],
     };
-    let mut private = PRIVATE.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut owned = OWNED.lock().unwrap_or_else(PoisonError::into_inner);
     let overrides = &options.overrides;
     let client = Client { egl, extensions: egl.extensions(egl::NO_DISPLAY, overrides), overrides };
     let Some(window) = &options.window else { return client.headless_displays() };
-    let display = client.window_display(window);
-    private.extend(display.iter().filter(|it| it.sharing == Sharing::Private).map(|it| it.raw as usize));
+    let display = client.window_display(window, &owned);
+    owned.extend(display.iter().filter(|it| it.sharing == Sharing::Owned).map(|it| it.raw as usize));
     vec![display]
 }
 
@@ -85,7 +86,8 @@ impl Client<'_> {
         }
         if displays.iter().all(Result::is_err) {
             // SAFETY: null stands for the default display.
-            displays.push(unsafe { self.plain_display(null_mut()) });
+            let default = unsafe { self.plain_display(null_mut()) };
+            displays.push(default.and_then(|raw| self.initialize(raw, false, Sharing::Shared)));
         }
         displays
     }
@@ -106,7 +108,7 @@ impl Client<'_> {
         devices.into_iter().filter(|device| !device.is_null()).map(<*const c_void>::cast_mut).collect()
     }
 
-    fn window_display(&self, window: &Arc<dyn WindowHandle>) -> BackendResult<Display> {
+    fn window_display(&self, window: &Arc<dyn WindowHandle>, owned: &[usize]) -> BackendResult<Display> {
         let address = |pointer: Option<NonNull<c_void>>| pointer.map_or(null_mut(), NonNull::as_ptr);
         let (name, platform, native, screen) = match raw_display(&**window)? {
             RawDisplayHandle::Xlib(x) => {
@@ -123,23 +125,34 @@ impl Client<'_> {
             }
             other => return Err(BackendError::Unsupported(format!("EGL cannot draw to a display like {other:?}"))),
         };
+        let is_platform = self.has_platform(name);
+        if platform == PLATFORM_XCB && !is_platform {
+            let why = "the driver's EGL takes no XCB connection; give it the window's Xlib handles";
+            return Err(BackendError::Unsupported(why.into()));
+        }
         // SAFETY: the display keeps the window alive, and the window its connection.
-        let mut display = unsafe {
-            if self.has_platform(name) {
-                let (raw, sharing) = self.least_shared_display(platform, native, screen)?;
-                self.initialize(raw, true, sharing)
-            } else if platform == PLATFORM_XCB {
-                let why = "the driver's EGL takes no XCB connection; give it the window's Xlib handles";
-                Err(BackendError::Unsupported(why.into()))
+        let (raw, is_counted) = unsafe {
+            if is_platform {
+                self.least_shared_display(platform, native, screen)?
             } else {
-                self.plain_display(native)
+                (self.plain_display(native)?, false)
             }
-        }?;
+        };
+        // SAFETY: EGL checks the display, and gives null for one that nobody has initialised.
+        let is_new = unsafe { self.egl.QueryString(raw, egl::VERSION as i32) }.is_null();
+        let sharing = if is_counted {
+            Sharing::Counted
+        } else if !native.is_null() && (is_new || owned.contains(&(raw as usize))) {
+            Sharing::Owned
+        } else {
+            Sharing::Shared
+        };
+        let mut display = self.initialize(raw, is_platform, sharing)?;
         display.window = Some(window.clone());
         Ok(display)
     }
 
-    /// A display that is never ended keeps its connection's address, which a later connection may get.
+    /// The display, and whether EGL counts its users.
     ///
     /// # Safety
     /// `native` is a connection of that platform.
@@ -148,21 +161,18 @@ impl Client<'_> {
         platform: u32,
         native: *mut c_void,
         screen: Option<[u32; 2]>,
-    ) -> BackendResult<(EGLDisplay, Sharing)> {
+    ) -> BackendResult<(EGLDisplay, bool)> {
         // SAFETY: by the caller.
         let get = |attributes: &[[u32; 2]]| unsafe { self.platform_display(platform, native, attributes) };
-        // GLVND lists the extension if any of its drivers has it, so this can still fail.
+        // The extension lets a driver refuse this for any platform.
         if self.extensions.contains("EGL_KHR_display_reference")
             && let Ok(counted) = get(&[screen.as_slice(), &[[egl::TRACK_REFERENCES_KHR, egl::TRUE]]].concat())
         {
-            return Ok((counted, Sharing::Counted));
+            return Ok((counted, true));
         }
-        let shared = get(screen.as_slice())?;
         // Mesa tells displays apart by their attributes, and nobody else names the screen twice.
-        Ok(match screen.map(|screen| get(&[screen, screen])) {
-            Some(Ok(private)) if private != shared => (private, Sharing::Private),
-            _ => (shared, Sharing::Shared),
-        })
+        let private = screen.and_then(|screen| get(&[screen, screen]).ok());
+        Ok((private.map_or_else(|| get(screen.as_slice()), Ok)?, false))
     }
 
     /// # Safety
@@ -180,10 +190,9 @@ impl Client<'_> {
 
     /// # Safety
     /// `native` is null, or a connection that outlives the display's use.
-    unsafe fn plain_display(&self, native: *mut c_void) -> BackendResult<Display> {
+    unsafe fn plain_display(&self, native: *mut c_void) -> BackendResult<EGLDisplay> {
         // SAFETY: by the caller.
-        let raw = self.egl.created("eglGetDisplay", unsafe { self.egl.GetDisplay(native) })?;
-        self.initialize(raw, false, Sharing::Shared)
+        self.egl.created("eglGetDisplay", unsafe { self.egl.GetDisplay(native) })
     }
 
     fn initialize(&self, raw: EGLDisplay, is_platform: bool, sharing: Sharing) -> BackendResult<Display> {
@@ -212,12 +221,12 @@ impl Drop for Display {
         if self.sharing == Sharing::Shared {
             return;
         }
-        let mut private = PRIVATE.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(position) = private.iter().position(|&user| user == self.raw as usize) {
-            private.swap_remove(position);
+        let mut owned = OWNED.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(position) = owned.iter().position(|&user| user == self.raw as usize) {
+            owned.swap_remove(position);
         }
-        if !private.contains(&(self.raw as usize)) {
-            // SAFETY: its context and surfaces are gone, and either EGL counts the other users or there are none.
+        if !owned.contains(&(self.raw as usize)) {
+            // SAFETY: its context and surfaces are gone, and either EGL counts the other users or Tercet was the first.
             unsafe { self.egl.Terminate(self.raw) };
         }
     }

@@ -5,16 +5,10 @@
 use super::library::{Egl, function};
 use glutin_egl_sys::egl;
 use libloading::Library;
-use std::cell::Cell;
 use std::ffi::{c_int, c_ulong, c_void};
 
 type Pointer = *mut c_void;
 type MakeCurrent = unsafe extern "C" fn(Pointer, c_ulong, c_ulong, Pointer) -> c_int;
-
-thread_local! {
-    /// Whether a GLX context has been met on this thread. Its owner may make it current again at any time.
-    static HAS_GLX: Cell<bool> = const { Cell::new(false) };
-}
 
 /// While this lives, EGL has the thread. Dropping it releases EGL's context, and brings back any of GLX's.
 pub(crate) struct Displaced {
@@ -33,15 +27,14 @@ struct Current {
 }
 
 impl Displaced {
-    /// Releases any current GLX context. None on a thread that has never had one.
+    /// Releases any current GLX context. None in a process without GLX; any other may use it between two calls.
     pub(super) fn new(egl: &'static Egl) -> Option<Self> {
-        let glx = Current::find();
+        let glx = Current::find(["libGLX.so.0", "libGL.so.1"].into_iter().find_map(already_loaded)?);
         if let Some(glx) = &glx {
-            HAS_GLX.set(true);
             // SAFETY: the display is that of the current context.
             unsafe { (glx.make_current)(glx.display, 0, 0, std::ptr::null_mut()) };
         }
-        HAS_GLX.get().then(|| Self { egl, glx })
+        Some(Self { egl, glx })
     }
 }
 
@@ -58,8 +51,7 @@ impl Drop for Displaced {
 }
 
 impl Current {
-    fn find() -> Option<Self> {
-        let library = ["libGLX.so.0", "libGL.so.1"].into_iter().find_map(already_loaded)?;
+    fn find(library: Library) -> Option<Self> {
         // SAFETY: these are the functions' types in GLX 1.3, and the queries take no arguments.
         unsafe {
             let pointer = |name| Some(function::<unsafe extern "C" fn() -> Pointer>(&library, name)?());

@@ -24,6 +24,14 @@ fn texture_at(target: u32) -> i32 {
     number(if target == gl::TEXTURE_2D { gl::TEXTURE_BINDING_2D } else { gl::TEXTURE_BINDING_CUBE_MAP })
 }
 
+fn color_attachment(name: u32) -> u32 {
+    let mut value = 0;
+    real!(glGetFramebufferAttachmentParameteriv(
+        gl::FRAMEBUFFER => u32, gl::COLOR_ATTACHMENT0 => u32, name => u32, &raw mut value => *mut u32
+    ));
+    value
+}
+
 fn reset_status() -> u32 {
     if IS_RESET.get() { gl::UNKNOWN_CONTEXT_RESET } else { gl::NO_ERROR }
 }
@@ -41,7 +49,6 @@ overrides! {
         let is_es = text(answer).starts_with("OpenGL ES");
         match name {
             gl::VERSION if acts("old_version") => if is_es { c"OpenGL ES 2.0" } else { c"2.1" }.as_ptr(),
-            gl::VERSION if acts("raw_blits") && !is_es => c"4.1".as_ptr(),
             gl::EXTENSIONS if acts("float_targets") => lasting(text(answer) + " GL_WEBGL_color_buffer_float"),
             gl::EXTENSIONS if acts("ext_srgb") => lasting(text(answer) + " GL_EXT_sRGB"),
             _ => answer,
@@ -57,11 +64,8 @@ overrides! {
     }
 
     fn glCheckFramebufferStatus(target: u32) -> u32 {
-        let (mut kind, point, name) = (0, gl::COLOR_ATTACHMENT0, gl::FRAMEBUFFER_ATTACHMENT_OBJECT_TYPE);
-        real!(glGetFramebufferAttachmentParameteriv(
-            target => u32, point => u32, name => u32, &raw mut kind => *mut u32
-        ));
-        if acts("needs_color") && kind == gl::NONE { gl::FRAMEBUFFER_UNSUPPORTED } else { forward!() }
+        let has_color = color_attachment(gl::FRAMEBUFFER_ATTACHMENT_OBJECT_TYPE) != gl::NONE;
+        if acts("needs_color") && !has_color { gl::FRAMEBUFFER_UNSUPPORTED } else { forward!() }
     }
 
     fn glTexImage2D(
@@ -111,8 +115,13 @@ overrides! {
         x0: i32, y0: i32, x1: i32, y1: i32, to_x0: i32, to_y0: i32, to_x1: i32, to_y1: i32, mask: u32, filter: u32
     ) {
         let is_desktop = !text(real!(glGetString(gl::VERSION => u32) -> *const c_char)).starts_with("OpenGL ES");
-        if !(acts("raw_blits") && is_desktop && filter == gl::LINEAR) {
+        let converts = || real!(glIsEnabled(gl::FRAMEBUFFER_SRGB => u32) -> u8) == 1;
+        let is_srgb = || color_attachment(gl::FRAMEBUFFER_ATTACHMENT_COLOR_ENCODING) == gl::SRGB;
+        if !(acts("raw_blits") && is_desktop && mask == gl::COLOR_BUFFER_BIT && converts() && is_srgb()) {
             return forward!();
+        }
+        if filter == gl::NEAREST {
+            return ERROR.set(gl::INVALID_OPERATION);
         }
         real!(glDisable(gl::FRAMEBUFFER_SRGB => u32));
         forward!();

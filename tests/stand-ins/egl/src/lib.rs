@@ -13,7 +13,7 @@
 //! | `depth16` | gives 16 bits to every texture of plain depth |
 //! | `few_units` | has 8 texture units in all |
 //! | `ext_srgb` | has `EXT_sRGB`, and as that says copies into none of its textures |
-//! | `raw_blits` | has OpenGL 4.1, and blits sRGB without decoding it |
+//! | `raw_blits` | decodes no sRGB in a blit, and gives an error where OpenGL 4.2 would encode it twice |
 //! | `refuses` | gives an error for a texture or a viewport 48 wide |
 //! | `short_of_memory` | frees a buffer of 4800 bytes and fails, at its second and third allocation |
 //! | `draws_nothing` | ignores draws without indices |
