@@ -48,7 +48,7 @@ impl Blitter {
         let (module, sampler) = self.shared.get_or_insert_with(|| {
             let linear = wgpu::FilterMode::Linear;
             let sampler = wgpu::SamplerDescriptor { mag_filter: linear, min_filter: linear, ..Default::default() };
-            (gpu.device.create_shader_module(wgpu::include_wgsl!("blit.wgsl")), gpu.device.create_sampler(&sampler))
+            (gpu.shader_module("blit", include_str!("blit.wgsl").into()), gpu.device.create_sampler(&sampler))
         });
         let format = to.view.texture().format();
         let pipeline =

@@ -2,8 +2,9 @@
 
 use crate::caps;
 use crate::reports::Reports;
-use crate::upload::{Retired, Rows, Uploads};
-use crate::vulkan::Messenger;
+use crate::upload::{Resource, Rows, Uploads};
+use crate::vulkan::{Messenger, without_source};
+use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use tercet_renderer_core::backend::{BackendResult, Fault, Workarounds};
@@ -27,7 +28,7 @@ pub(crate) struct Gpu {
     reports: Reports,
     in_flight: VecDeque<Submission>,
     fault: Cell<Option<Fault>>,
-    _messenger: Option<Messenger>,
+    messenger: Option<Messenger>,
 }
 
 impl Gpu {
@@ -54,7 +55,7 @@ impl Gpu {
             reports,
             in_flight: VecDeque::new(),
             fault: Cell::new(None),
-            _messenger: messenger,
+            messenger,
         }
     }
 
@@ -103,10 +104,20 @@ impl Gpu {
     }
 
     /// Frees a resource once the work that uses it has run.
-    pub fn destroy(&mut self, resource: Option<Retired>) {
-        if let Some(resource) = resource {
-            self.uploads.get_mut().retire(resource);
+    pub fn destroy(&mut self, resource: Option<Resource>) {
+        let Some(resource) = resource else { return };
+        // A submission fails if it names a destroyed resource, so the copies go first.
+        if self.uploads.get_mut().writes_to(&resource)
+            && let Err(error) = self.submit(self.encoder())
+        {
+            self.reports.fail(error);
         }
+        resource.destroy();
+    }
+
+    pub fn shader_module(&self, label: &str, wgsl: Cow<'_, str>) -> wgpu::ShaderModule {
+        let source = if self.messenger.is_some() { without_source(wgsl) } else { wgpu::ShaderSource::Wgsl(wgsl) };
+        self.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(label), source })
     }
 
     /// Returns what to wait on, which a browser never has.

@@ -45,6 +45,10 @@ mod vulkan {
         }
     }
 
+    pub fn without_source(wgsl: std::borrow::Cow<'_, str>) -> wgpu::ShaderSource<'_> {
+        wgpu::ShaderSource::Wgsl(wgsl)
+    }
+
     pub fn window_size(_: &wgpu::Adapter, _: &wgpu::Surface<'_>) -> Option<[u32; 2]> {
         None
     }
@@ -63,7 +67,7 @@ use tercet_renderer_core::{
     Buffer, BufferDesc, Caps, ComputePipeline, Group, Pipeline, Readback, Sampler, SamplerDesc, Texture, TextureDesc,
     Window, WindowHandle,
 };
-use upload::Retired;
+use upload::Resource;
 
 struct WgpuBackend {
     #[cfg(not(target_family = "wasm"))]
@@ -200,9 +204,9 @@ impl Backend for WgpuBackend {
     fn destroy(&mut self, handle: AnyHandle) {
         match handle {
             // Dropping would not free them while a group still names them.
-            AnyHandle::Buffer(buffer) => self.gpu.destroy(self.buffers.remove(buffer).map(Retired::Buffer)),
+            AnyHandle::Buffer(buffer) => self.gpu.destroy(self.buffers.remove(buffer).map(Resource::Buffer)),
             AnyHandle::Texture(texture) => {
-                self.gpu.destroy(self.textures.remove(texture).map(|gone| Retired::Texture(gone.raw)));
+                self.gpu.destroy(self.textures.remove(texture).map(|gone| Resource::Texture(gone.raw)));
             }
             AnyHandle::Sampler(sampler) => drop(self.samplers.remove(sampler)),
             AnyHandle::Group(group) => drop(self.groups.remove(group)),

@@ -164,8 +164,7 @@ impl WgpuBackend {
         if cfg!(target_family = "wasm") {
             wgsl = crate::wgsl::allow_any_derivatives(&wgsl).into();
         }
-        let desc = wgpu::ShaderModuleDescriptor { label: Some(&material.name), source: wgpu::ShaderSource::Wgsl(wgsl) };
-        let module = self.gpu.device.create_shader_module(desc);
+        let module = self.gpu.shader_module(&material.name, wgsl);
         self.gpu.checked(()).map_err(|error| with_compiler_messages(error, &module))?;
         Ok(module)
     }

@@ -3,15 +3,13 @@
 //! wgpu's queue loses the device when it cannot get staging memory. Creating a buffer only fails.
 
 use crate::reports::Reports;
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use tercet_renderer_core::backend::BackendError;
 
 /// A program that loads without drawing has its writes sent whenever they hold this much memory.
 pub(crate) const MOST_STAGED_BYTES: u64 = 64 << 20;
-/// The same once this many destroyed resources wait for them.
-const MOST_RETIRED: usize = 256;
 const LEAST_CHUNK_BYTES: u64 = 256 << 10;
 /// A chunk that no write has needed for this many submissions is freed.
 const IDLE_SUBMISSIONS: u64 = 64;
@@ -39,14 +37,15 @@ pub(crate) fn row_pitch(row_bytes: usize) -> usize {
     row_bytes.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT as usize)
 }
 
-pub(crate) enum Retired {
+#[derive(PartialEq, Eq, Hash)]
+pub(crate) enum Resource {
     Buffer(wgpu::Buffer),
     Texture(wgpu::Texture),
 }
 
-impl Retired {
+impl Resource {
     /// wgpu waits for the submitted work that uses it.
-    fn destroy(self) {
+    pub fn destroy(self) {
         match self {
             Self::Buffer(buffer) => buffer.destroy(),
             Self::Texture(texture) => texture.destroy(),
@@ -70,8 +69,8 @@ pub(crate) struct Uploads {
     filling: Vec<Chunk>,
     /// Those that are in flight, or mapped again, oldest first.
     spare: VecDeque<Chunk>,
-    /// A submission fails if it names a destroyed resource, so these wait for the copies to be sent.
-    retired: Vec<Retired>,
+    /// What they write to.
+    written: HashSet<Resource>,
     staged_bytes: u64,
     submissions: u64,
     /// The last submission whose chunks are mapped again.
@@ -80,8 +79,8 @@ pub(crate) struct Uploads {
 
 impl Uploads {
     pub fn new(device: wgpu::Device, reports: Reports) -> Self {
-        let ((filling, retired, mapped), spare) = (Default::default(), VecDeque::with_capacity(32));
-        Self { device, reports, encoder: None, filling, spare, retired, staged_bytes: 0, submissions: 0, mapped }
+        let ((filling, written, mapped), spare) = (Default::default(), VecDeque::with_capacity(32));
+        Self { device, reports, encoder: None, filling, spare, written, staged_bytes: 0, submissions: 0, mapped }
     }
 
     pub fn write_buffer(&mut self, to: &wgpu::Buffer, offset: u64, bytes: &[u8]) {
@@ -89,6 +88,7 @@ impl Uploads {
         if let Some((encoder, from, start)) = self.stage(size, wgpu::MAP_ALIGNMENT, |view| view.copy_from_slice(bytes))
         {
             encoder.copy_buffer_to_buffer(from, start, to, offset, size);
+            self.written.insert(Resource::Buffer(to.clone()));
         }
     }
 
@@ -108,6 +108,7 @@ impl Uploads {
                 to,
                 size,
             );
+            self.written.insert(Resource::Texture(to.texture.clone()));
         }
     }
 
@@ -153,16 +154,14 @@ impl Uploads {
         Chunk { buffer: self.device.create_buffer(&desc), used: 0, submission: 0 }
     }
 
-    pub fn retire(&mut self, resource: Retired) {
-        match self.encoder {
-            Some(_) => self.retired.push(resource),
-            None => resource.destroy(),
-        }
+    /// Whether a copy that is not yet sent names it.
+    pub fn writes_to(&self, resource: &Resource) -> bool {
+        self.written.contains(resource)
     }
 
     /// Whether the copies hold so much that they should be sent now.
     pub fn is_due(&self) -> bool {
-        self.staged_bytes >= MOST_STAGED_BYTES || self.retired.len() >= MOST_RETIRED
+        self.staged_bytes >= MOST_STAGED_BYTES
     }
 
     /// The copies, to be submitted at once. `recall` follows.
@@ -176,7 +175,7 @@ impl Uploads {
     /// Asks for the chunks back once the submission has run.
     pub fn recall(&mut self) {
         (self.staged_bytes, self.submissions) = (0, self.submissions + 1);
-        self.retired.drain(..).for_each(Retired::destroy);
+        self.written.clear();
         let mut kept_bytes: u64 = self.spare.iter().map(|chunk| chunk.buffer.size()).sum();
         for chunk in self.filling.drain(..) {
             if kept_bytes + chunk.buffer.size() <= MOST_STAGED_BYTES {

@@ -4,6 +4,7 @@
 
 use crate::reports::Reports;
 use ash::{ext, khr, vk};
+use std::borrow::Cow;
 use std::ffi::{CStr, c_void};
 use tercet_renderer_core::backend::{BackendError, BackendResult};
 use wgpu::hal::api::Vulkan;
@@ -17,9 +18,6 @@ const KNOWN_TO_WGPU: [&CStr; 4] = [
     c"VUID-vkCmdCopyImageToBuffer-pRegions-00184",
     c"VUID-StandaloneSpirv-None-10684",
 ];
-
-/// What a layer that is older than SPIR-V's number for WGSL says of every module's debug information.
-const WGSL_IS_UNKNOWN: &str = "Invalid source language operand: 10";
 
 /// Passes the validation layer's errors on. wgpu only logs them.
 pub(crate) struct Messenger {
@@ -72,10 +70,19 @@ unsafe extern "system" fn on_message(
     let (id, text, reports) =
         unsafe { ((*data).message_id_name_as_c_str(), (*data).message_as_c_str(), &*reports.cast::<Reports>()) };
     let text = text.unwrap_or_default().to_string_lossy();
-    if !KNOWN_TO_WGPU.contains(&id.unwrap_or_default()) && !text.ends_with(WGSL_IS_UNKNOWN) {
+    if !KNOWN_TO_WGPU.contains(&id.unwrap_or_default()) {
         reports.add_message(text.into_owned());
     }
     vk::FALSE
+}
+
+/// The shader, parsed, so that wgpu leaves its text out of the SPIR-V. A layer that is older than SPIR-V's number for
+/// WGSL would refuse every module for that, and check it no further.
+pub(crate) fn without_source(wgsl: Cow<'_, str>) -> wgpu::ShaderSource<'_> {
+    match wgpu::naga::front::wgsl::parse_str(&wgsl) {
+        Ok(module) => wgpu::ShaderSource::Naga(Cow::Owned(module)),
+        Err(_) => wgpu::ShaderSource::Wgsl(wgsl),
+    }
 }
 
 /// The size that a swapchain must have, if this is Vulkan and the window system decides it.

@@ -20,6 +20,10 @@ pub struct Controls {
     /// Only XCB's.
     pub surfaces: AtomicI32,
     pub swapchains: AtomicI32,
+    pub images: AtomicI32,
+    /// The most that have been alive at once.
+    pub most_devices: AtomicI32,
+    pub most_surfaces: AtomicI32,
 }
 
 #[unsafe(export_name = "tercet_vulkan_controls")]
@@ -32,6 +36,9 @@ pub(crate) static CONTROLS: Controls = Controls {
     devices: AtomicI32::new(0),
     surfaces: AtomicI32::new(0),
     swapchains: AtomicI32::new(0),
+    images: AtomicI32::new(0),
+    most_devices: AtomicI32::new(0),
+    most_surfaces: AtomicI32::new(0),
 };
 
 impl Controls {

@@ -13,6 +13,8 @@ static IS_LOST: AtomicBool = AtomicBool::new(false);
 
 pub(crate) fn counted(count: &AtomicI32, created: vk::Result) -> vk::Result {
     count.fetch_add((created == vk::Result::SUCCESS).into(), SeqCst);
+    CONTROLS.most_devices.fetch_max(CONTROLS.devices.load(SeqCst), SeqCst);
+    CONTROLS.most_surfaces.fetch_max(CONTROLS.surfaces.load(SeqCst), SeqCst);
     created
 }
 
@@ -53,6 +55,14 @@ intercept! {
         real(device, allocator);
         uncount(&CONTROLS.devices, device);
         IS_LOST.store(false, SeqCst);
+    };
+
+    fn vkCreateImage(device: vk::Device, info: Opaque, allocator: Opaque, out: *mut vk::Image) -> vk::Result =
+        |real| counted(&CONTROLS.images, real(device, info, allocator, out));
+
+    fn vkDestroyImage(device: vk::Device, image: vk::Image, allocator: Opaque) = |real| {
+        real(device, image, allocator);
+        uncount(&CONTROLS.images, image);
     };
 
     fn vkAllocateMemory(device: vk::Device, info: Opaque, allocator: Opaque, out: *mut vk::DeviceMemory) -> vk::Result =

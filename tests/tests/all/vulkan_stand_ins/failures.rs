@@ -98,6 +98,39 @@ fn a_surface_that_is_lost_while_it_is_configured_is_made_again_or_reported() -> 
     })
 }
 
+/// Android gives a window one surface, and Direct3D 12 opens no device while a removed one exists.
+#[test]
+fn recovery_never_has_two_surfaces_or_a_lost_device_beside_the_new_one() -> Result<()> {
+    acting(&[], BOTH, |setup, controls| {
+        let (mut device, shown) = Shown::on(Screen::start(24)?.window(SIZE)?, setup.desc())?;
+        controls.most_devices.store(0, SeqCst);
+        ensure!(device.inject(tercet::backend::Fault::DeviceLost));
+        failed(shown.draw(&mut device, 0), |kind| *kind == ErrorKind::DeviceLost)?;
+        tercet::recover(&mut device, setup.desc())?;
+        ensure!(controls.most_devices.load(SeqCst) == 1);
+
+        tercet::recover(&mut device, setup.desc()).context("from a device that works")?;
+        ensure!(controls.most_surfaces.load(SeqCst) == 1);
+        shown.shows(&mut device, SIZE, 50)
+    })
+}
+
+#[test]
+fn a_write_that_is_not_yet_sent_keeps_no_other_texture_alive() -> Result<()> {
+    acting(&[], &[BackendKind::Wgpu], |setup, controls| {
+        let mut device = tercet::open(setup.desc())?;
+        let written = device.create_buffer_with(BufferDesc::new("written", 4).storage(), &[9u32])?;
+        let before = controls.images.load(SeqCst);
+        for _ in 0..20 {
+            let texture = device.create_texture(TextureDesc::new("passing", RGBA, 64, 64).target())?;
+            device.destroy(texture)?;
+        }
+        ensure!(controls.images.load(SeqCst) == before);
+        ensure!(device.read_buffer(written)? == 9u32.to_le_bytes());
+        silent(&mut device)
+    })
+}
+
 #[test]
 fn a_window_that_cannot_be_served_fails_before_any_frame() -> Result<()> {
     acting(&[Act::Rotated], &[BackendKind::Vulkan], |setup, _| {
