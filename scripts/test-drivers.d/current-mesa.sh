@@ -26,6 +26,8 @@ use_current_mesa() {
     BACKPORT_VERSION=$(unpacked_version "$MESA_BACKPORT" libegl-mesa0)
     search_first "$MESA_VULKAN/exposed" "$MESA_BACKPORT/usr/lib/$(uname -m)-linux-gnu"
     use_vulkan_driver "$MESA_VULKAN"/share/vulkan/icd.d/lvp_icd*.json
+    # Versions of Mesa resize the cache's mapped index, which ends any other version that is running with SIGBUS.
+    export MESA_SHADER_CACHE_DIR=$MESA_VULKAN/shader-cache
     export VK_LAYER_PATH=$MESA_VULKAN/share/vulkan/explicit_layer.d
 }
 

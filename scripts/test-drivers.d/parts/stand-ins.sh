@@ -35,7 +35,7 @@ run_checks() {
     # All the behaviours at once under which the scenes must come out as on any other driver.
     export STAND_IN=egl14,needs_color,few_units,ext_srgb,raw_blits,coarse_frag_coord,coarse_output,coarse_functions
     export TERCET_VULKAN_ACTS=Amd,Android,SmallIndices,PlainRobustness
-    check "GL is on its stand-in" reports '^gl3 .* 4\.1'
+    STAND_IN=old_version check "GL is on its stand-in" reports '^gl3 .* only version .2\.1'
     check "Vulkan is on its stand-in" reports '^uniform_size .* 16384 +16384$'
     check "scenes" compare_scenes scenes
 }
