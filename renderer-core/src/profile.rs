@@ -49,7 +49,6 @@ pub(crate) fn hold(caps: &mut Caps, profile: Profile) {
         (&mut limits.color_targets, color_targets),
         (&mut limits.vertex_stride, stride),
         (&mut limits.index_value, (1 << 24) - 1),
-        (&mut limits.varying_components, if profile == Profile::Es3 { 64 } else { u32::MAX }),
         (&mut limits.uniform_size, 16 << 10),
         (&mut limits.shader.varying_rows, budget.varying_rows),
         (&mut limits.shader.fragment_units, budget.fragment_units),

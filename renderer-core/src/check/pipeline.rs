@@ -90,7 +90,7 @@ fn varyings(vertex: &EntryPoint, fragment: &EntryPoint, label: &str) -> Checked 
     Ok(())
 }
 
-/// Vulkan and ES 3 count the built-in values along with the varyings.
+/// Vulkan counts the built-in values along with the varyings. A profile counts only rows, as the compiler does.
 fn varying_components(entry: &EntryPoint, topology: Topology, subject: Subject<'_>) -> Checked {
     let (what, varyings, builtins) = if entry.stage == Stage::Vertex {
         let point_size = u64::from(topology == Topology::Points);

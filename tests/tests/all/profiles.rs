@@ -1,10 +1,11 @@
 //! Choosing an adapter, and holding a backend to an older class of devices.
 
-use crate::harness::{for_every_setup, on_every_backend, silent};
+use crate::harness::{compile, for_every_setup, on_every_backend, silent};
 use anyhow::ensure;
 use tercet::*;
-use tercet_tests::Survivor;
+use tercet_shader_compiler::Compiler;
 use tercet_tests::drawing::{RGBA, quads};
+use tercet_tests::{Picture, Survivor};
 
 #[test]
 fn a_profile_gives_its_refusals_on_every_backend() {
@@ -30,6 +31,51 @@ fn a_profile_gives_its_refusals_on_every_backend() {
             let scene = Survivor::new(&mut device, true)?;
             scene.draw(&mut device)?;
             scene.check(device.read_texture(scene.target())?)?;
+        }
+        silent(&mut device)
+    });
+}
+
+/// The fragment stage sums `count` vectors, and reads `front_facing` but not the position.
+fn summing(count: u32) -> String {
+    let each = |text: &dyn Fn(u32) -> String, separator| (0..count).map(text).collect::<Vec<_>>().join(separator);
+    format!(
+        "struct V {{ @builtin(position) position: vec4f, {} }}
+        @vertex fn cover(@builtin(vertex_index) i: u32) -> V {{
+            return V(vec4f(f32(i % 2u) * 4.0 - 1.0, f32(i / 2u) * 4.0 - 1.0, 0.5, 1.0), {});
+        }}
+        @fragment fn sum(in: V, @builtin(front_facing) front: bool) -> @location(0) vec4f {{
+            return ({}) / {count} * vec4f(0.8, 0.6, 0.4, f32(front));
+        }}",
+        each(&|n| format!("@location({n}) v{n}: vec4f"), ", "),
+        each(&|_| "vec4f(1)".to_owned(), ", "),
+        each(&|n| format!("in.v{n}"), " + "),
+    )
+}
+
+#[test]
+fn the_compiler_and_the_device_agree_on_the_varyings_of_es_3() {
+    for_every_setup(|setup| {
+        if setup.backend == BackendKind::Gles2 {
+            return Ok(());
+        }
+        let mut device = tercet::open(setup.desc().profile(Profile::Es3))?;
+        for (count, fits) in [(15, true), (16, false)] {
+            let wgsl = summing(count);
+            let compiled = Compiler::new().profile(Profile::Es3).compile_str("sum", &wgsl);
+            ensure!(compiled.errors().next().is_none() == fits, "{count} varyings");
+            let desc = PipelineDesc::new(compile("sum", &wgsl)).target(RGBA);
+            let points = device.create_pipeline(desc.clone().topology(Topology::Points));
+            ensure!(points.is_ok() == fits, "{count} varyings: {points:?}");
+            if fits {
+                let pipeline = device.create_pipeline(desc)?;
+                let target = device.create_texture(TextureDesc::new("picture", RGBA, 3, 3).target())?;
+                let mut pass = device.pass(PassDesc::new("sum").color(target))?;
+                pass.set_pipeline(pipeline);
+                pass.draw(0..3);
+                device.submit([pass])?;
+                Picture::new(3, device.read_texture(target)?).expect(|_, _| glam::vec4(0.8, 0.6, 0.4, 1.0))?;
+            }
         }
         silent(&mut device)
     });

@@ -52,7 +52,7 @@ pub(super) const RESTORE: &[Pass] = &[unused::run, fold::run, decided::run, decl
 const LOWER: &[(For, Pass)] = &[
     (For::All, warnings::flat_varyings),
     // Before any pass renumbers a struct's members.
-    (For::Es2, unread_position::run),
+    (For::All, unread_position::run),
     (For::All, dead_exits::run),
     // While arithmetic is plain enough to read bounds from. All that follows relies on knowing the counters.
     (For::All, loops::run),

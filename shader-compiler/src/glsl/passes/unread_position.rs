@@ -1,6 +1,6 @@
 //! Hands zeros to a fragment stage that takes `@builtin(position)` and never reads it, as most do with a vertex's struct.
 //!
-//! GLSL 100 counts any mention of `gl_FragCoord` as a varying, and where it is coarse the backend replaces it with one.
+//! GLSL ES counts any mention of `gl_FragCoord` as a varying, and where it is coarse the backend replaces it with one.
 
 use crate::glsl::analysis::Usage;
 use crate::glsl::tree::{Expr, Op, Port, Program, Role, Slot, VarId, walk};
@@ -57,8 +57,10 @@ mod tests {
                 fn inner(v: V) -> vec4f {{ var copy = v; let at = &copy; return (*at).p; }}
                 @fragment fn f({parameters}) -> @location(0) vec4f {{ return {value}; }}"
             );
-            let glsl = written(Target::Glsl100, &source).unwrap().source;
-            assert_eq!(glsl.contains("gl_FragCoord"), is_read, "{glsl}");
+            for target in [Target::Glsl100, Target::Glsl300] {
+                let glsl = written(target, &source).unwrap().source;
+                assert_eq!(glsl.contains("gl_FragCoord"), is_read, "{glsl}");
+            }
         }
     }
 }

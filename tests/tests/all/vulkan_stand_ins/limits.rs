@@ -117,13 +117,12 @@ fn an_index_past_the_devices_largest_is_refused() -> Result<()> {
 }
 
 #[test]
-fn the_es_3_profile_gives_the_same_refusals_on_any_device() {
+fn the_es_3_profile_has_24_bit_indices_on_any_device() {
     for_every_setup(|setup| {
         if setup.backend == BackendKind::Gles2 {
             return Ok(());
         }
         let mut device = tercet::open(setup.desc().profile(Profile::Es3))?;
-        has_room_for_fifteen_varyings(&mut device)?;
         has_24_bit_indices(&mut device)?;
         silent(&mut device)
     });
