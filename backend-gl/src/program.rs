@@ -16,7 +16,7 @@ use tercet_renderer_core::backend::{
 };
 use tercet_renderer_core::{Label, MAX_GROUPS, Workaround};
 use tercet_shader_types::glsl::{DERIVATIVES, Glsl, HiddenValue, LookupKind, RULER, RowSource, SHEETS, TEXTURE_LOD};
-use tercet_shader_types::{BindingKind, Target};
+use tercet_shader_types::{BindingKind, Scalar, Target};
 
 /// What it takes to link any of a pipeline's programs.
 pub(crate) struct Recipe {
@@ -26,6 +26,8 @@ pub(crate) struct Recipe {
     immediate_size: u32,
     /// The targets whose sRGB curve the shader must apply.
     encoded: Vec<usize>,
+    /// The type of a colour that the fragment stage must write, though the pipeline has none.
+    added_color: Option<&'static str>,
 }
 
 pub(crate) struct Stage {
@@ -78,7 +80,15 @@ impl Recipe {
             gpu.formats.packing(target.format) == Packing::RawSrgb && target.write_mask != [false; 4]
         };
         let encoded = (0..info.targets.len()).filter(encodes).collect();
-        Ok(Self { label: info.label.clone(), stages, immediate_size: info.layout.immediate_size, encoded })
+        let has_color = info.fragment.as_ref().is_some_and(|stage| !stage.entry_point().outputs.is_empty());
+        // Any target is masked, but WebGL 2 still wants its type.
+        let color_type = match info.targets.first().map(|target| target.format.scalar()) {
+            Some(Scalar::U32) => "uvec4",
+            Some(Scalar::I32) => "ivec4",
+            _ => "vec4",
+        };
+        let added_color = (gpu.has.needs(Workaround::AlwaysWriteColor) && !has_color).then_some(color_type);
+        Ok(Self { label: info.label.clone(), stages, immediate_size: info.layout.immediate_size, encoded, added_color })
     }
 
     pub fn start(&self, gpu: &Gpu, inputs: &Inputs, sheets: u32) -> BackendResult<Linking> {
@@ -87,11 +97,7 @@ impl Recipe {
             *source = self.source(gpu, stage, sheets);
         }
         if self.stages.len() == 1 {
-            let body = match (gpu.has.needs(Workaround::AlwaysWriteColor), gpu.has.v3()) {
-                (false, _) => "void main() {}",
-                (true, false) => "void main() { gl_FragColor = vec4(0.0); }",
-                (true, true) => "out highp vec4 color;\nvoid main() { color = vec4(0.0); }",
-            };
+            let body = self.added_color.map_or_else(|| "void main() {}".to_owned(), |ty| black_main(gpu, ty, ""));
             sources[1] = format!("{}\n{body}\n", split_version(&sources[0]).0);
         }
         gpu.start_link([&sources[0], &sources[1]], &inputs.names)
@@ -118,6 +124,9 @@ impl Recipe {
             if ES2 && !self.encoded.is_empty() {
                 defines.push("main tc_linear_main".to_owned());
                 ending = self.encoding_main(stage);
+            } else if let Some(ty) = self.added_color {
+                defines.push("main tc_colorless_main".to_owned());
+                ending = format!("\n#undef main\n{}\n", black_main(gpu, ty, "tc_colorless_main(); "));
             }
         }
         let (version, body) = split_version(&stage.source);
@@ -133,6 +142,15 @@ impl Recipe {
             let _ = writeln!(text, "    {output} = tc_encode_srgb({output});");
         }
         text + "}\n"
+    }
+}
+
+/// A fragment stage's `main` that runs `first`, and then writes a black of type `ty`.
+fn black_main(gpu: &Gpu, ty: &str, first: &str) -> String {
+    if gpu.has.v3() {
+        format!("layout(location = 0) out highp {ty} tc_color;\nvoid main() {{ {first}tc_color = {ty}(0); }}")
+    } else {
+        format!("void main() {{ {first}gl_FragColor = vec4(0.0); }}")
     }
 }
 

@@ -24,6 +24,13 @@ fn fill() -> @location(0) vec4f {
 }
 
 @fragment
+fn cut_out(@builtin(position) position: vec4f) {
+    if position.x < 2.0 {
+        discard;
+    }
+}
+
+@fragment
 fn fill_uint() -> @location(0) vec4u {
     return vec4u(quad.color);
 }

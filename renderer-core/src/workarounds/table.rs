@@ -134,7 +134,7 @@ workarounds! {
         name: "always_write_color",
         backends: GL,
         drivers: "Adreno 3xx and 42x lose the context when a fragment shader writes no colour",
-        change: "a pipeline without a fragment stage gets one that writes black",
+        change: "a pipeline that writes no colour writes black, which no target takes",
         source: "ANGLE `initFragmentOutputVariables`",
         applies: |driver| driver.is_vendors(&["Adreno (TM) 3", "Adreno (TM) 42"]),
     }

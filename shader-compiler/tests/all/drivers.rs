@@ -91,10 +91,10 @@ fn desktop_glsl_has_no_integer_abs_and_no_bare_loop_condition() {
     assert!(own.contains("k < 4 && true;") && own.contains("(n > 9 || n < -9) && true"), "{own}");
 }
 
+/// WebGL 2 refuses an output whose type is not its target's, and only the pipeline knows that type.
 #[test]
-fn a_fragment_stage_without_a_colour_writes_one() {
+fn a_fragment_stage_without_a_colour_declares_none() {
     for source in ["@fragment fn f() {}", "@fragment fn f() -> @builtin(frag_depth) f32 { return 0.5; }"] {
-        assert!(glsl(source, Target::Glsl100).contains("gl_FragColor = vec4(0.0);"));
-        assert!(glsl(source, Target::Glsl300).contains("o_location0 = vec4(0.0);"));
+        assert!(!glsl(source, Target::Glsl300).contains("out "));
     }
 }

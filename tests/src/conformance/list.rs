@@ -111,6 +111,7 @@ macro_rules! conformance_cases {
                 a_half_is_128_in_unorm_and_188_in_srgb
                 each_of_three_targets_has_its_own_load_and_output
                 outputs_without_a_target_are_dropped
+                a_masked_target_of_any_type_needs_no_output
                 a_discarded_target_is_usable_once_cleared
                 a_pass_inherits_no_state_from_the_last;
             textures:

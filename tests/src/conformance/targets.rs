@@ -79,6 +79,35 @@ pub async fn outputs_without_a_target_are_dropped(rig: &mut Rig<'_>) -> Result<(
     rig.draw(pipeline, |pass| Quad::new(MARK, tone(0)).draw(pass)).await?.expect(painted(&[(MARK, tone(0))]))
 }
 
+/// The depth that is left shows that the draw was made, and that its fragment stage ran.
+pub async fn a_masked_target_of_any_type_needs_no_output(rig: &mut Rig<'_>) -> Result<()> {
+    let state = DepthState::new(Format::Depth16);
+    let depth = rig.create_texture(TextureDesc::new("depth", Format::Depth16, SIZE[0], SIZE[1]).target_only())?;
+    let behind = rig.create_pipeline(quads("fill").target(RGBA).depth(state))?;
+    for format in [RGBA, Format::Rgba8Uint, Format::Rgba8Sint] {
+        let target = rig.create_texture(TextureDesc::new("masked", format, SIZE[0], SIZE[1]).target());
+        let Some(target) = granted(rig.format(format).target.is_available(), target)? else { continue };
+        let texels: Vec<u8> = (0..4 * SIZE[0] * SIZE[1]).map(|at| (at % 101) as u8).collect();
+        rig.write_texture(target, &texels)?;
+        let masked = ColorTarget::new(format).write_mask([false; 4]);
+        let pipeline = rig.create_pipeline(quads("cut_out").target(masked).depth(state))?;
+        let kept = ColorAttachment::new(target).load(Load::Keep);
+        rig.run(PassDesc::new("masked").color(kept).depth(depth), |pass| {
+            pass.set_pipeline(pipeline);
+            Quad::new(MARK, tone(0)).at_depth(0.2).draw(pass);
+        })?;
+        ensure!(rig.bytes(target).await? == texels, "{format:?} was written");
+
+        let depth = DepthAttachment::from(depth).load(Load::Keep);
+        let picture = rig.draw_with(SIZE, Some(depth), |pass| {
+            pass.set_pipeline(behind);
+            Quad::new(WHOLE, tone(1)).at_depth(0.6).draw(pass);
+        });
+        picture.await?.expect(|x, y| if inside(MARK, x, y) && x >= 2 { GROUND } else { tone(1) })?;
+    }
+    Ok(())
+}
+
 pub async fn a_discarded_target_is_usable_once_cleared(rig: &mut Rig<'_>) -> Result<()> {
     let target = rig.target([5, 3])?;
     rig.run(PassDesc::new("discard").color(ColorAttachment::new(target).discard()), |_| {})?;

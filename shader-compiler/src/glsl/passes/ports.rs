@@ -38,10 +38,6 @@ pub(super) fn run(program: &mut Program) {
         ports.epilogue.push(to_gl_clip_space());
         ports.epilogue.push(Stmt::Assign { place: Expr::symbol("gl_PointSize", Type::FLOAT), value: Expr::float(1.0) });
     }
-    let is_colour = |role| matches!(role, Role::Output(Port { slot: Slot::Location(_), .. }));
-    if program.stage == Stage::Fragment && !program.variables.iter().any(|variable| is_colour(variable.role)) {
-        ports.epilogue.push(write_black(program));
-    }
     program.functions.last_mut().into_iter().for_each(|main| main.body.append(&mut ports.epilogue));
     program.interface.varying_rows = ports.varying_rows();
     program.interface.uniform_rows += program.interface.hidden.len() as u32;
@@ -56,15 +52,6 @@ fn to_gl_clip_space() -> Stmt {
     let z = position().lane(2).binary(Binary::Multiply, Expr::float(2.0)).binary(Binary::Subtract, position().lane(3));
     let value = Expr::construct(Type::vec(2), vec![position().lane(1).unary(Unary::Negate), z]);
     Stmt::Assign { place: position().swizzle(&[1, 2]), value }
-}
-
-/// Adreno 3xx and 42x lose the context to a fragment stage that writes no colour. No target takes this one.
-fn write_black(program: &mut Program) -> Stmt {
-    let name = if program.is_es2() { "gl_FragColor" } else { "o_location0" };
-    if !program.is_es2() {
-        program.helpers.define(name, format!("layout(location = 0) out vec4 {name};"));
-    }
-    Stmt::Assign { place: Expr::symbol(name, Type::vec(4)), value: Expr::zero(&Type::vec(4)) }
 }
 
 struct Ports {

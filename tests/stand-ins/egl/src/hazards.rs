@@ -22,6 +22,12 @@ fn bound_framebuffer() -> u32 {
     if has_context { number(gl::FRAMEBUFFER_BINDING) as u32 } else { 0 }
 }
 
+fn writes_color(source: &str) -> bool {
+    let declares_output = |line: &str| line.starts_with("out ") || line.starts_with("layout") && line.contains(" out ");
+    let mut statements = source.split([';', '\n']).map(str::trim_start);
+    source.contains("gl_FragColor") || source.contains("gl_FragData") || statements.any(declares_output)
+}
+
 overrides! {
     fn eglMakeCurrent(display: Pointer, draw: Pointer, read: Pointer, context: Pointer) -> u32 {
         report(bound_framebuffer() != 0, "unbind_before_switching");
@@ -110,7 +116,7 @@ overrides! {
 
     fn glShaderSource(shader: u32, count: i32, parts: *const *const c_char, lengths: *const i32) {
         let source = shaders::source(parts, lengths);
-        report(shaders::is_fragment(shader) && source.contains("void main() {}"), "always_write_color");
+        report(shaders::is_fragment(shader) && !writes_color(&source), "always_write_color");
         report(source.contains("#define TC_DERIVATIVES"), "no_derivatives");
         forward!();
     }
