@@ -5,7 +5,7 @@ use crate::module::{Parsed, parse};
 use crate::text::Spliced;
 use crate::{
     aliases, limits, loads, overrides, pointers, prune, seeming_constants, shadowing, shifts, signed_coordinates,
-    spelling, zero_values,
+    spelling, zero_arguments, zero_values,
 };
 use std::sync::OnceLock;
 use tercet_shader_types::Setting;
@@ -25,11 +25,16 @@ pub(crate) struct Draft {
 }
 
 impl Draft {
-    pub fn new(variant: Option<String>, mut text: Spliced, settings: &[Setting]) -> Result<Self> {
+    pub fn new(variant: Option<String>, text: Spliced, settings: &[Setting]) -> Result<Self> {
+        // naga may have refused it only for taking an alias for a type of its own.
+        Self::as_written(variant.clone(), text.clone(), settings)
+            .or_else(|error| Self::as_written(variant, aliases::expand_unparsed(&text).ok_or(error)?, settings))
+    }
+
+    fn as_written(variant: Option<String>, mut text: Spliced, settings: &[Setting]) -> Result<Self> {
         limits::check_expansion(&text)?;
         text = spelling::without_statement_diagnostics(&text).unwrap_or(text);
-        text = zero_values::convert_constructors(&text).unwrap_or(text);
-        text = zero_values::select_parts(&text).unwrap_or(text);
+        text = zero_arguments::evaluate(&text).unwrap_or(text);
         let mut module = read(&mut text)?;
         if let Some(respelled) = spelling::return_after_endless_loops(&text, &module) {
             text = respelled;

@@ -35,6 +35,7 @@ mod source;
 mod spelling;
 mod spirv;
 mod text;
+mod zero_arguments;
 mod zero_values;
 
 pub use build::{Build, Built};

@@ -53,6 +53,25 @@ impl Tokens {
         }
     }
 
+    /// The index after the template list that opens at `open`; `open` itself if none does.
+    pub fn after_template(&self, open: usize) -> usize {
+        let (mut at, mut depth) = (open, 0);
+        while self.text(open) == "<" && !matches!(self.text(at), "" | ")" | "]" | "{" | "}" | ";" | "&&" | "||") {
+            match (self.text(at), self.text(at + 1)) {
+                ("<", "<" | "=") => at += 1,
+                ("<", _) => depth += 1,
+                (">", _) if depth == 1 => return at + 1,
+                (">", _) => depth -= 1,
+                _ => {}
+            }
+            if depth == 0 {
+                break;
+            }
+            at = self.after(at);
+        }
+        open
+    }
+
     /// The edits that put `before` and `after` around each of `operands`.
     pub fn enclose(&self, operands: impl IntoIterator<Item = Range<usize>>, before: &str, after: &str) -> Vec<Edit> {
         let around = |Range { start, end }| [(start..start, before.to_owned()), (end..end, after.to_owned())];

@@ -44,6 +44,8 @@ pub(crate) struct Names {
     pub global: Vec<Range<usize>>,
     /// Declarations and uses of parameters and local values.
     pub local: Vec<usize>,
+    /// Each use of a parameter or local value, with the word that declares it.
+    pub declarations: Vec<(usize, usize)>,
 }
 
 impl Tokens {
@@ -123,8 +125,8 @@ impl Tokens {
     pub fn names(&self, item: &Item) -> Names {
         let mut names = Names::default();
         let members: Vec<usize> = self.members(item).iter().map(|member| member.keyword).collect();
-        // Each local's name, with the tokens over which it is in scope.
-        let mut scopes = rustc_hash::FxHashMap::<&str, Vec<Range<usize>>>::default();
+        // Each local's name, with where it is declared and the tokens over which it is in scope.
+        let mut scopes = rustc_hash::FxHashMap::<&str, Vec<(usize, Range<usize>)>>::default();
         let mut block_ends = vec![item.tokens.end];
         let mut declared = None;
         let mut index = item.tokens.start;
@@ -141,14 +143,14 @@ impl Tokens {
                 "let" | "var" | "const" if index != item.keyword => {
                     next = self.declared_name(index);
                     let scope = self.find(index, &[";"])..block_ends.last().copied().unwrap_or(index);
-                    scopes.entry(self.text(next)).or_default().push(scope);
+                    scopes.entry(self.text(next)).or_default().push((next, scope));
                     declared = Some(next);
                 }
                 "var" => next = self.declared_name(index),
                 _ if !self.is_word(index) || self.before(index) == "." || Some(index) == item.name => {}
                 _ if members.binary_search(&index).is_ok() => {
                     if item.kind == ItemKind::Function {
-                        scopes.entry(word).or_default().push(self.find(item.keyword, &["{"])..item.tokens.end);
+                        scopes.entry(word).or_default().push((index, self.find(item.keyword, &["{"])..item.tokens.end));
                         names.local.push(index);
                     }
                 }
@@ -157,9 +159,10 @@ impl Tokens {
                         next += 2;
                     }
                     let in_scope =
-                        scopes.get(word).is_some_and(|all| all.iter().rev().any(|scope| scope.contains(&index)));
-                    if next == index + 1 && (in_scope || declared == Some(index)) {
+                        scopes.get(word).and_then(|all| all.iter().rfind(|(_, scope)| scope.contains(&index)));
+                    if next == index + 1 && (in_scope.is_some() || declared == Some(index)) {
                         names.local.push(index);
+                        names.declarations.extend(in_scope.map(|&(declaration, _)| (index, declaration)));
                     } else {
                         names.global.push(index..next);
                     }

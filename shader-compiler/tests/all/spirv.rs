@@ -57,6 +57,7 @@ fn a_constant_vector_may_hold_a_zero_value_or_a_constant() {
         var<private> start = vec4f(S().v, K);";
     for body in [
         "return vec4f(vec3f(), 1);",
+        "return vec4f(f32(), vec2f(f32()), 1);",
         "return vec4(vec3<f32>(), ONE);",
         "return vec4f(vec3f(vec2f(), 1), 1);",
         "return vec4(vec2(), Pair());",
@@ -69,6 +70,7 @@ fn a_constant_vector_may_hold_a_zero_value_or_a_constant() {
         "return array(vec4f(), vec4f(vec2f(), vec2f()))[i];",
         "return select(p, p * 2, vec4(S().b, true));",
         "return p * vec4f(vec4u(u) + vec4(vec3u(), 1));",
+        "let z = S(); let y = ZERO; let x = S().v; return vec4f(z.v, x) + vec4f(y, 1);",
         "let z = vec3f(); return vec4f(z, 1);",
         "let k = K; let y = vec3f(k, 1); return vec4f(y, 1);",
     ] {
@@ -76,15 +78,118 @@ fn a_constant_vector_may_hold_a_zero_value_or_a_constant() {
     }
 }
 
+const ZEROS: &str = "alias Pair = vec2f; alias F = f32; alias Four = vec4<F>; alias float4 = Four; alias Same = S;
+    struct S { v: vec2f, select: u32, m: mat2x2f, b: vec2<bool> } struct T { s: S, k: f32 } alias List = array<S, 2>;
+    const LATER = NOTHING; const NOTHING: S = S(); const BOTH = array(vec2f(), vec2f(1)); override WHICH = 1;";
+
+/// The fragment stage returns the constant `expected`, also by the WGSL that wgpu gets.
+#[track_caller]
+fn folds_to(declarations: &str, body: &str, expected: f32) {
+    let source = format!("{declarations} @fragment fn show() -> @location(0) f32 {{ {body} }}");
+    let text = wgsl(&is_valid(&source), "default");
+    let module = naga::front::wgsl::parse_str(&text).unwrap();
+    let function = &module.entry_points[0].function;
+    let Some(naga::Statement::Return { value: Some(value) }) = function.body.last() else { panic!("{text}") };
+    assert_eq!(function.expressions[*value], naga::Expression::Literal(naga::Literal::F32(expected)), "{text}");
+}
+
 #[test]
 fn a_lane_after_a_zero_value_is_the_right_one() {
-    for zero in ["vec2f()", "vec2()", "Pair()", "mat2x2f()[1]", "S().v", "array<vec2f, 2>()[1]", "LATER.v", "own.v"] {
-        let declarations = "alias Pair = vec2f; struct S { v: vec2f } const LATER = NOTHING; const NOTHING = S();";
-        let body = format!(
-            "const own = LATER; const whole = vec4({zero}, 5, 7);
-            const_assert whole.y == 0 && whole.w == 7 && vec4f({zero}, 5, 7)[2] == 5; return p;"
-        );
-        is_valid(&fragment(declarations, &body));
+    for zero in [
+        "vec2f()",
+        "vec2()",
+        "vec2<F,>()",
+        "Pair()",
+        "vec2(vec2f())",
+        "(vec4f().zw).yx",
+        "mat2x2f()[1]",
+        "mat2x2(S().m)[0]",
+        "mat2x2f(S().v, vec2f(1))[0]",
+        "Same().v",
+        "T(S(), 1).s.v",
+        "array(S(), S())[max(0, 1)].v",
+        "List()[WHICH].v",
+        "array<vec2<f32>, max(1, 2)>()[1]",
+        "array<array<S, 1 << 1>, 2>()[1][1].m[1]",
+        "array<vec2f, 30000>()[29999]",
+        "array(vec3f(), vec3(S().v, 1))[1].xy",
+        "array(vec3f(), vec3(vec2f(0), 1))[1].xy",
+        "vec2f(S().b)",
+        "vec2f(f32())",
+        "vec2(F())",
+        "vec2f(T().k)",
+        "vec2f(vec2(bool()))",
+        "vec2(f32(S().b.x), array<f32, 2>()[1])",
+        "BOTH[0]",
+        "LATER.v",
+        "own.v",
+    ] {
+        let lanes = ["vec4", "vec4f", "vec4<F>", "float4"].map(|ty| {
+            format!("{ty}({zero}, 5, 7).y + {ty}(3, {zero}, 7)[2] + {ty}({zero}, 5, 7,).wzyx.y + {ty}({zero}, 5, 7).w")
+        });
+        let body = format!("const own = LATER; return {};", lanes.join(" + "));
+        folds_to(ZEROS, &body, 48.0);
+    }
+    for ty in ["vec4", "vec4<bool>", "Truths"] {
+        let body = format!("const c = {ty}(S().b, true, false); return f32(c.y) + 2 * f32(c.z);");
+        folds_to(&format!("{ZEROS} alias B = bool; alias Truths = vec4<B>;"), &body, 2.0);
+    }
+}
+
+#[test]
+fn a_lane_after_a_zero_value_is_right_whatever_the_shader_names_its_own_things() {
+    for (global, local) in [
+        ("fn select() {}", ""),
+        ("@group(0) @binding(0) var<uniform> select: f32;", ""),
+        ("", "let select = 1;"),
+        ("", "{ const LATER = true; const BOTH = S().b; const_assert !vec4(LATER, BOTH, LATER).z; }"),
+        ("struct Other { v: vec2<bool> }", "const_assert !vec3(Other().v, true).y;"),
+        ("fn other(LATER: f32, S: f32, max: f32) { let v = 1; let array = 1 < 2; }", ""),
+        ("alias vec3 = vec4f; fn vec2i() {}", "const_assert vec3(LATER.v, 5, 7).y == 0;"),
+    ] {
+        let body = format!("{local} return vec4(array(S(), LATER)[max(0, 1)].v, 5, 7).z;");
+        folds_to(&format!("{ZEROS} {global}"), &body, 5.0);
+    }
+}
+
+#[test]
+fn a_call_beside_a_zero_value_is_made_once() {
+    let declarations = format!("{ZEROS} var<private> n = 0; fn next() -> i32 {{ n++; return n; }}");
+    let material = is_valid(&fragment(&declarations, "return vec4(List()[next()].v, 5, 7);"));
+    assert_eq!(wgsl(&material, "default").matches("[next()]").count(), 1);
+}
+
+#[test]
+fn vectors_of_zero_values_may_nest_and_come_by_a_long_chain() {
+    let nested = (0..8).fold("vec3f()".to_owned(), |inner, _| format!("array(vec3f(), vec3({inner}.xy, 5))[1]"));
+    folds_to("", &format!("return {nested}.z;"), 5.0);
+    let links = (0..100).map(|n| format!("const C{n} = C{}; alias V{n} = V{};", n + 1, n + 1));
+    let declarations = format!("{} const C100 = vec2f(); alias V100 = vec4f;", links.collect::<String>());
+    folds_to(&declarations, "return V0(C0, 5, 7).z;", 5.0);
+}
+
+#[test]
+fn an_alias_is_its_type_behind_a_pointer_and_as_an_element() {
+    let declarations = "const N = 3; alias F = f32; alias Row = array<F, N>; alias P = ptr<function, Row>;
+        alias V = vec4<F>; fn plain(row: ptr<function, array<f32, 3>>) {} fn named(row: P) { (*row)[0] = 1; }";
+    for body in [
+        "var r: Row; plain(&r); return vec4f(r[i]);",
+        "var r: array<f32, 3>; named(&r); return vec4f(r[i]);",
+        "var a: array<V, 2> = array<vec4f, 2>(); a = array<vec4f, 2>(V(S().v, 1, 2), p); return a[i];",
+        "let N = 5; let f32 = p; var r: Row; plain(&r); { let Row = 2.0; r[0] = Row; } return f32 * r[N - i];",
+    ] {
+        is_valid_in_wgpu_too(&fragment(&format!("{declarations} struct S {{ v: vec2f }}"), body));
+    }
+    let doubling = (1..60).map(|n| format!("alias A{n} = array<i32, 1 + A{0}()[0] + A{0}()[0]>;", n - 1));
+    for mistake in [
+        "alias Unused = array<Missing, 2>;".to_owned(),
+        "alias A = array<B, 2>; alias B = A;".to_owned(),
+        "alias Row = f32;".to_owned(),
+        "fn wrong() { var r: array<f32, 4>; named(&r); }".to_owned(),
+        format!("alias A0 = array<i32, 1>; {} const_assert false;", doubling.collect::<String>()),
+    ] {
+        let source = fragment(&format!("{declarations} {mistake}"), "var r: Row; plain(&r); return p;");
+        assert!(crate::compile(&source).errors().next().is_some(), "{mistake}");
     }
 }
 
