@@ -230,6 +230,9 @@ async fn choose<T>(
 
 /// Turns a panic into an error, so that a library that trips over a driver's answers leaves the next backend its turn.
 async fn catching_panics<T>(opening: impl Future<Output = BackendResult<T>>) -> BackendResult<T> {
+    if cfg!(panic = "abort") {
+        return opening.await;
+    }
     let mut opening = std::pin::pin!(opening);
     std::future::poll_fn(|context| {
         catch_unwind(AssertUnwindSafe(|| opening.as_mut().poll(context))).unwrap_or_else(|panic| {

@@ -175,7 +175,9 @@ impl Embedded {
     /// The material.
     pub fn get(&self) -> &Arc<Material> {
         self.material.get_or_init(|| {
-            let material = embedded::join(self.parts).expect("tercet and tercet-shader-compiler must be one version");
+            let Ok(material) = embedded::join(self.parts) else {
+                panic!("tercet and tercet-shader-compiler must be one version")
+            };
             let material = Arc::new(material);
             #[cfg(feature = "hot-reload")]
             crate::hot_reload::register(&material, self.recipe);

@@ -178,6 +178,10 @@ impl Buffers {
     }
 
     pub fn write(&mut self, gpu: &mut Gpu, handle: core::Buffer, offset: usize, bytes: &[u8]) -> BackendResult {
+        // WebGL itself draws nothing from a buffer that is too small.
+        if crate::WEB {
+            return self.table[handle].write(gpu, offset, bytes);
+        }
         if let Some(position) = self.without_storage.iter().position(|&buffer| buffer == handle) {
             self.table[handle].reallocate(gpu)?;
             self.without_storage.swap_remove(position);
@@ -187,7 +191,9 @@ impl Buffers {
 
     /// Makes every buffer safe to draw from.
     pub fn restore_storage(&mut self, gpu: &mut Gpu) -> BackendResult {
-        while let Some(&buffer) = self.without_storage.last() {
+        while !crate::WEB
+            && let Some(&buffer) = self.without_storage.last()
+        {
             self.table[buffer].reallocate(gpu)?;
             self.without_storage.pop();
         }
@@ -195,7 +201,9 @@ impl Buffers {
     }
 
     pub fn delete(&mut self, gpu: &mut Gpu, handle: core::Buffer) {
-        self.without_storage.retain(|&buffer| buffer != handle);
+        if !crate::WEB {
+            self.without_storage.retain(|&buffer| buffer != handle);
+        }
         let Some(Buffer { name, mut arrays, keepers, converted, .. }) = self.table.remove(handle) else { return };
         let reads = |array: &mut Array| {
             array.indices == Some(handle) || array.others.iter().any(|other| other.1.is_some_and(|it| it.0 == handle))

@@ -5,6 +5,7 @@ use crate::gpu::{Gpu, named};
 use crate::image::{Image, Object, Picture, Shape};
 use glow as gl;
 use rustc_hash::FxHashMap;
+use std::fmt::Write;
 use tercet_renderer_core::backend::{BackendError, BackendResult};
 use tercet_renderer_core::{Format, FormatKind, MAX_COLOR_TARGETS, Workaround};
 
@@ -94,10 +95,11 @@ impl Gpu {
         if status != gl::FRAMEBUFFER_COMPLETE {
             self.delete_framebuffer(framebuffer);
             self.check()?;
-            let formats: Vec<_> = attachments.iter().flatten().map(|picture| picture.image.storage.format).collect();
-            return Err(BackendError::Unsupported(format!(
-                "the driver cannot draw to {formats:?} together (status {status:#x}); use other formats"
-            )));
+            let mut why = "the driver cannot draw to these together:".to_owned();
+            for picture in attachments.iter().flatten() {
+                let _ = write!(why, " {:?}", picture.image.storage.format);
+            }
+            return Err(BackendError::Unsupported(why + "; use other formats"));
         }
         self.framebuffers.known.insert(key, framebuffer);
         Ok(framebuffer)
@@ -119,9 +121,13 @@ impl Gpu {
     }
 
     pub fn forget_attachments(&mut self, object: Object) {
-        let holds = |key: &Key, _: &mut _| key.iter().flatten().any(|attachment| attachment.0 == object);
-        let gone: Vec<_> = self.framebuffers.known.extract_if(holds).collect();
-        gone.into_iter().for_each(|(_, framebuffer)| self.delete_framebuffer(framebuffer));
+        let mut gone = Vec::new();
+        self.framebuffers.known.retain(|key, framebuffer| {
+            let holds_it = key.iter().flatten().any(|attachment| attachment.0 == object);
+            gone.extend(holds_it.then_some(*framebuffer));
+            !holds_it
+        });
+        gone.into_iter().for_each(|framebuffer| self.delete_framebuffer(framebuffer));
 
         let Framebuffers { known, placeholders } = &mut self.framebuffers;
         let is_unused = |image: &Image| known.keys().all(|key| key[0].is_none_or(|color| color.0 != image.object));

@@ -327,7 +327,7 @@ impl Gpu {
 
     fn upload_at_once(&mut self, to: Picture, texels: &[u8]) {
         let storage = &to.image.storage;
-        assert_eq!(texels.len() as u64, storage.format.byte_size([to.rect.width, to.rect.height, 1]));
+        assert!(texels.len() as u64 == storage.format.byte_size([to.rect.width, to.rect.height, 1]));
         self.reveal(&to);
         self.edit(to.image);
         let ([x, y, width, height], spread) = (to.bounds(), storage.spread() as i32);

@@ -232,7 +232,8 @@ impl Backend for GlBackend {
             let result = this.run(recorded);
             // The state cache now holds a call as made that the driver has ignored.
             this.lost = this.gpu.refusals != refusals;
-            if result == Err(BackendError::OutOfMemory) {
+            // A browser that runs out of memory takes the context away.
+            if !WEB && matches!(result, Err(BackendError::OutOfMemory)) {
                 this.forget_copies();
             }
             result

@@ -37,36 +37,39 @@ pub fn adapters(kind: BackendKind) -> Vec<Adapter> {
 /// Opens `gles2`, `gles3` or `gl3`, on the fastest GPU that can run it.
 pub fn open(kind: BackendKind, options: &OpenOptions) -> BackendResult<Box<dyn Backend>> {
     let wanted = options.adapter.as_deref().unwrap_or_default();
-    let (mut slower, mut misnamed, mut failures) = (Vec::<Candidate>::new(), Vec::new(), Vec::new());
-    let mut has_named = false;
+    let (mut slower, mut misnamed) = (Vec::<Candidate>::new(), Vec::new());
+    // Why a context could not be made, and why one that could was refused.
+    let (mut failure, mut refusal) = (None, None);
     for candidate in candidates(kind, options) {
         match candidate {
-            Err(error) => failures.push(error),
+            Err(error) => failure = failure.or(Some(error)),
             Ok(found) if !found.adapter.name.to_ascii_lowercase().contains(&wanted.to_ascii_lowercase()) => {
                 misnamed.push(format!("`{}`", found.adapter.name));
             }
+            // A browser offers no other.
+            Ok(found) if crate::WEB => return start(found, options),
             // None is faster, so the other drivers need not start.
             Ok(found) if found.adapter.kind == AdapterKind::Discrete => match start(found, options) {
-                Err(refusal) => {
-                    has_named = true;
-                    failures.insert(0, refusal);
-                }
+                Err(error) => refusal = refusal.or(Some(error)),
                 backend => return backend,
             },
             Ok(found) => slower.insert(slower.partition_point(|it| it.adapter.kind <= found.adapter.kind), found),
         }
     }
-    if !has_named && slower.is_empty() && !misnamed.is_empty() {
-        let why = format!("no adapter is named like `{wanted}`; there is {}", misnamed.join(", "));
-        return Err(BackendError::Unsupported(why));
-    }
     for found in slower {
         match start(found, options) {
-            Err(refusal) => failures.insert(0, refusal),
+            Err(error) => refusal = refusal.or(Some(error)),
             backend => return backend,
         }
     }
-    Err(failures.into_iter().next().unwrap_or_else(|| BackendError::Driver("no GL driver is installed".into())))
+    Err(match (refusal, failure) {
+        (Some(refusal), _) => refusal,
+        _ if !misnamed.is_empty() => {
+            BackendError::Unsupported(format!("no adapter is named like `{wanted}`; there is {}", misnamed.join(", ")))
+        }
+        (_, Some(failure)) => failure,
+        _ => BackendError::Driver("no GL driver is installed".into()),
+    })
 }
 
 fn start(candidate: Candidate, options: &OpenOptions) -> BackendResult<Box<dyn Backend>> {

@@ -61,7 +61,9 @@ impl Pipeline {
         sort_few(&mut numbered, |a, b| a.0 < b.0);
         let units: Vec<_> = numbered.into_iter().map(|(_, unit)| unit).collect();
         check_units(gpu, read_units(&units), 0)?;
-        recipe.stages.iter().try_for_each(|stage| gpu.inexact.check(&stage.source))?;
+        if !has.v3() {
+            recipe.stages.iter().try_for_each(|stage| gpu.inexact.check(&stage.source))?;
+        }
         let mut blocks: [Vec<Block>; MAX_GROUPS] = Default::default();
         let mut points = 0..;
         for stage in &recipe.stages {
@@ -108,7 +110,7 @@ impl Pipeline {
         let linking =
             variant.linking.take().map_or_else(|| self.recipe.start(gpu, &self.inputs, variant.sheets), Ok)?;
         let name = gpu.finish_link(linking)?;
-        let has_ruler = gpu.gl.get_uniform_location(name, RULER).is_some();
+        let has_ruler = !gpu.has.v3() && gpu.gl.get_uniform_location(name, RULER).is_some();
         check_units(gpu, self.ruler_unit(), has_ruler.into()).inspect_err(|_| gpu.delete_program(name))?;
         Ok(Program::new(gpu, self, name))
     }

@@ -41,13 +41,13 @@ impl Timers {
         let is_over = |query| api.get_query_parameter_u32(query, gl::QUERY_RESULT_AVAILABLE) != 0;
         let over = self.waiting.iter().take_while(|(_, query)| query.is_none_or(is_over)).count();
         if gpu.has.timers && gpu.has.kind != BackendKind::Gl3 && api.get_parameter_bool(GPU_DISJOINT) {
-            self.spare.extend(self.waiting.iter_mut().filter_map(|(_, query)| query.take()));
+            for (_, query) in &mut self.waiting {
+                self.spare.extend(query.take());
+            }
         }
-        for (timer, query) in self.waiting.drain(..over) {
-            finished.push((
-                timer,
-                query.map(|query| Duration::from_nanos(api.get_query_parameter_u64(query, gl::QUERY_RESULT))),
-            ));
+        for (timer, query) in std::iter::from_fn(|| self.waiting.pop_front()).take(over) {
+            let nanoseconds = query.map(|query| api.get_query_parameter_u64(query, gl::QUERY_RESULT));
+            finished.push((timer, nanoseconds.map(Duration::from_nanos)));
             self.spare.extend(query);
         }
     }

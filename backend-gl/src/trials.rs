@@ -28,6 +28,9 @@ impl Gpu {
         if is_open(Workaround::DrawSrgbBlits) && self.has.kind == BackendKind::Gl3 && !self.blits_decode_srgb()? {
             self.has.workarounds = self.has.workarounds.with(Workaround::DrawSrgbBlits);
         }
+        if crate::WEB {
+            self.try_astc()?;
+        }
         for &format in Format::ALL {
             let Some(storage) = self.formats.get(format).filter(|storage| storage.draw) else { continue };
             let tried = if format.has_depth() { self.try_depth(storage) } else { self.try_color(storage, overrides) };
@@ -38,6 +41,23 @@ impl Gpu {
                 storage.multisample = storage.multisample && matches!(self.trial(*storage, 4)?, Trial::Target { .. });
             }
             self.formats.set(format, tried);
+        }
+        Ok(())
+    }
+
+    /// Firefox refuses to write fewer than all of an ASTC level's blocks.
+    fn try_astc(&mut self) -> BackendResult {
+        let Some(astc) = self.formats.get(Format::Astc4x4Unorm) else { return Ok(()) };
+        let written = self.create_image(astc, Shape::flat([8, 4])).and_then(|image| {
+            self.upload(image.whole().part([4, 0], [4, 4]), &[0; 16]);
+            self.delete_image(image);
+            self.check()
+        });
+        if unless_refused(written)?.is_none() {
+            use Format::{Astc4x4Srgb, Astc4x4Unorm, Astc6x6Srgb, Astc6x6Unorm, Astc8x8Srgb, Astc8x8Unorm};
+            for format in [Astc4x4Unorm, Astc4x4Srgb, Astc6x6Unorm, Astc6x6Srgb, Astc8x8Unorm, Astc8x8Srgb] {
+                self.formats.set(format, None);
+            }
         }
         Ok(())
     }

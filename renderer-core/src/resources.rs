@@ -162,7 +162,11 @@ pub(crate) struct TargetFormats {
 
 impl fmt::Display for TargetFormats {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "colour {:?}", self.colors.iter().flatten().collect::<Vec<_>>())?;
+        f.write_str("colour [")?;
+        for (index, format) in self.colors.iter().flatten().enumerate() {
+            write!(f, "{}{format:?}", if index > 0 { ", " } else { "" })?;
+        }
+        f.write_str("]")?;
         match self.depth {
             Some(depth) => write!(f, " with {depth:?}")?,
             None => write!(f, " with no depth")?,

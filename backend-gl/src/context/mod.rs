@@ -23,8 +23,6 @@ pub(crate) use {
     native::{Context, Surface, candidates},
 };
 
-use std::collections::HashSet;
-
 /// An object that can be given a label.
 pub(crate) trait Named {
     /// GL's number for it. WebGL has neither numbers nor labels.
@@ -46,12 +44,12 @@ pub(crate) struct Driver {
     pub renderer: String,
     pub version: String,
     /// Those that may be used, without `GL_`.
-    pub extensions: HashSet<String>,
+    pub extensions: Vec<String>,
 }
 
 impl Driver {
     pub fn has(&self, extension: &str) -> bool {
-        self.extensions.contains(extension)
+        self.extensions.iter().any(|name| name == extension)
     }
 
     pub fn has_any(&self, extensions: &[&str]) -> bool {

@@ -1,7 +1,7 @@
 //! WebGL contexts. A canvas is both the context's source and its one window.
 
 use super::{Driver, Entered, Named};
-use js_sys::{Array, Function, Object, Reflect, Uint8Array};
+use js_sys::{Array, Function, Object, Reflect};
 use raw_window_handle::RawWindowHandle;
 use std::cell::Cell;
 use std::rc::Rc;
@@ -12,7 +12,6 @@ use wasm_bindgen::closure::Closure;
 use wasm_bindgen::{JsCast, JsValue};
 
 const UNMASKED_RENDERER: u32 = 0x9246;
-const ASTC: &str = "KHR_texture_compression_astc_ldr";
 
 /// The extensions that the backend can use in either version, then in WebGL 1 and 2 alone. Each comes with the
 /// names that native drivers have for it, if they differ.
@@ -96,22 +95,6 @@ fn hidden_canvas() -> BackendResult<JsValue> {
     canvas.ok_or_else(|| BackendError::Driver("there are no canvases here".into()))
 }
 
-/// Firefox refuses to write fewer than all of an ASTC level's blocks.
-fn writes_part_of_astc_level(context: &JsValue) -> bool {
-    let (target, format) = (glow::TEXTURE_2D, glow::COMPRESSED_RGBA_ASTC_4x4_KHR);
-    let write = |method, numbers: &[u32], blocks: u32| {
-        let mut arguments: Vec<JsValue> = numbers.iter().map(|&number| number.into()).collect();
-        arguments.push(Uint8Array::new_with_length(16 * blocks).into());
-        call(context, method, &arguments);
-    };
-    let Some(texture) = call(context, "createTexture", &[]) else { return false };
-    call(context, "bindTexture", &[target.into(), texture.clone()]);
-    write("compressedTexImage2D", &[target, 0, format, 8, 4, 0], 2);
-    write("compressedTexSubImage2D", &[target, 0, 4, 0, 4, 4, format], 1);
-    call(context, "deleteTexture", &[texture]);
-    call(context, "getError", &[]).is_none()
-}
-
 /// The browser chooses the GPU, so there is one.
 pub(crate) fn candidates(kind: BackendKind, options: &OpenOptions) -> impl Iterator<Item = BackendResult<Context>> {
     std::iter::once(Context::new(kind, options.window.as_deref()))
@@ -178,9 +161,6 @@ impl Context {
             let present = known.filter(|names| names.clone().next().and_then(extension).is_some());
             // Every WebGL has depth with stencil.
             driver.extensions = present.flatten().chain(["OES_packed_depth_stencil"]).map(str::to_owned).collect();
-            if driver.has(ASTC) && !writes_part_of_astc_level(context) {
-                driver.extensions.remove(ASTC);
-            }
         }
         let allowed = |name| driver.has(name).then(|| extension(name)).flatten();
         let extras = Extras {

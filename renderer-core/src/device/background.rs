@@ -1,23 +1,25 @@
 //! Pipelines that the driver compiles while frames go on.
 
 use super::{Device, Driver};
-use crate::backend::{Command, Step};
+use crate::backend::{Backend, BackendError, Command, Step};
 use crate::error::Checked;
 use crate::resources::PipelineRecord;
-use crate::{Error, ErrorKind, Label, Pipeline, PipelineDesc};
+use crate::{Error, Label, Pipeline, PipelineDesc};
 
 /// The started pipelines that the backend cannot draw with: not yet, or never.
 #[derive(Default)]
-pub(super) struct Unready(Vec<(Pipeline, Label, Option<ErrorKind>)>);
+pub(super) struct Unready(Vec<(Pipeline, Label, Option<BackendError>)>);
 
 impl Unready {
     /// Whether `pipeline` can be drawn with, which with `wait` it can. A failure is kept and given again.
     fn finish(&mut self, driver: &mut Driver, pipeline: Pipeline, wait: bool) -> Checked<bool> {
         let Some(at) = self.0.iter().position(|(unready, ..)| *unready == pipeline) else { return Ok(true) };
         let (_, label, failure) = &mut self.0[at];
-        failure.clone().map_or(Ok(()), Err)?;
-        let is_ready = driver.call(label, |backend| backend.finish_pipeline(pipeline, wait));
-        if is_ready.inspect_err(|kind| *failure = Some(kind.clone()))? {
+        let finish = |backend: &mut dyn Backend| match failure {
+            Some(error) => Err(error.clone()),
+            None => backend.finish_pipeline(pipeline, wait).inspect_err(|error| *failure = Some(error.clone())),
+        };
+        if driver.call(label, finish)? {
             self.0.swap_remove(at);
             return Ok(true);
         }

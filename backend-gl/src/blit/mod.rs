@@ -4,19 +4,41 @@ use crate::gpu::{Gpu, named};
 use crate::image::{Image, Params};
 use crate::raster::Raster;
 use crate::state::{Pointer, PointerLayout};
+use crate::{ES2, WEB};
 use glow as gl;
 use tercet_renderer_core::backend::BackendResult;
 use tercet_renderer_core::{BackendKind, Compare, Rect};
 
-/// The parts of `blit.glsl`.
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// A fragment shader. Each has the coordinate `uv` and four `options`.
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Shader {
+    /// Copies. Options: the level's bias, whether to encode as sRGB, and whether to be opaque.
     Flat,
+    /// The same from a cube. The last option is the face.
     Cube,
     Depth,
+    /// A linear sample between two slices. Options: their size, the second's share, and whether they hold sRGB bytes.
     Reduce,
+    /// The options are the colour.
     Fill,
     Resolve,
+}
+
+impl Shader {
+    /// The conditions keep out of a browser's download what it never draws.
+    fn source(self) -> &'static str {
+        match self {
+            Self::Flat => concat!(include_str!("flat.glsl"), include_str!("copy.glsl")),
+            Self::Reduce => include_str!("reduce.glsl"),
+            Self::Cube if ES2 => concat!(include_str!("cube.glsl"), include_str!("copy.glsl")),
+            Self::Depth if ES2 => {
+                "uniform highp sampler2D first;\nvoid main() { gl_FragDepthEXT = texture2D(first, uv).r; }"
+            }
+            Self::Fill if ES2 || !WEB => "void main() { COLOR = options; }",
+            Self::Resolve if !WEB => include_str!("resolve.glsl"),
+            _ => "",
+        }
+    }
 }
 
 pub(crate) struct Blit<'a> {
@@ -101,15 +123,17 @@ impl Gpu {
 
     fn link_blitter(&mut self, shader: Shader) -> BackendResult<glow::Program> {
         let (vertex, fragment) = match self.has.kind {
-            BackendKind::Gl3 => (
+            BackendKind::Gl3 if !WEB => (
                 "#version 330 core\n#define attribute in\n#define varying out\n",
                 "#version 330 core\n#define varying in\n#define texture2D texture\nout vec4 COLOR;\n",
             ),
-            _ if shader == Shader::Depth => ("", "#extension GL_EXT_frag_depth : require\nprecision highp float;\n"),
+            _ if ES2 && shader == Shader::Depth => {
+                ("", "#extension GL_EXT_frag_depth : require\nprecision highp float;\n")
+            }
             _ => ("", "#define COLOR gl_FragColor\nprecision highp float;\n"),
         };
-        let part = format!("{shader:?}").to_ascii_uppercase();
-        let fragment = format!("{fragment}#define {part}\n{}{}", include_str!("srgb.glsl"), include_str!("blit.glsl"));
+        let shared = concat!("varying vec2 uv;\nuniform vec4 options;\n", include_str!("../srgb.glsl"));
+        let fragment = [fragment, shared, shader.source()].concat();
         let program = self.finish_link(self.start_link([&format!("{vertex}{VERTEX}"), &fragment], &["corner"])?)?;
         self.gl.uniform_1_i32(self.gl.get_uniform_location(program, "second").as_ref(), 1);
         Ok(program)
