@@ -49,15 +49,17 @@ pub fn open(kind: BackendKind, options: &OpenOptions) -> BackendResult<Box<dyn B
             // A browser offers no other.
             Ok(found) if crate::WEB => return start(found, options),
             // None is faster, so the other drivers need not start.
-            Ok(found) if found.adapter.kind == AdapterKind::Discrete => match start(found, options) {
-                Err(error) => refusal = refusal.or(Some(error)),
-                backend => return backend,
-            },
+            Ok(found) if found.adapter.kind == AdapterKind::Discrete => {
+                match start(found, options).inspect_err(passing_over) {
+                    Err(error) => refusal = refusal.or(Some(error)),
+                    backend => return backend,
+                }
+            }
             Ok(found) => slower.insert(slower.partition_point(|it| it.adapter.kind <= found.adapter.kind), found),
         }
     }
     for found in slower {
-        match start(found, options) {
+        match start(found, options).inspect_err(passing_over) {
             Err(error) => refusal = refusal.or(Some(error)),
             backend => return backend,
         }
@@ -70,6 +72,11 @@ pub fn open(kind: BackendKind, options: &OpenOptions) -> BackendResult<Box<dyn B
         (_, Some(failure)) => failure,
         _ => BackendError::Driver("no GL driver is installed".into()),
     })
+}
+
+/// Without this, a program that runs on a software driver would give no hint why.
+fn passing_over(refusal: &BackendError) {
+    log::info!("passing over a GPU: {refusal}");
 }
 
 fn start(candidate: Candidate, options: &OpenOptions) -> BackendResult<Box<dyn Backend>> {
