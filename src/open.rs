@@ -5,7 +5,7 @@ use std::fmt::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::task::Poll;
-use tercet_renderer_core::backend::{Backend, BackendError, BackendResult, OpenOptions, Overrides, OverridesError};
+use tercet_renderer_core::backend::{BackendError, BackendResult, OpenBackend, OpenOptions, Overrides, OverridesError};
 use tercet_renderer_core::{AdapterKind, BackendKind, Device, Recovery, UnknownBackend, WindowDesc};
 use tercet_shader_types::Profile;
 
@@ -198,11 +198,11 @@ impl Drop for Moving<'_> {
 async fn choose<T>(
     desc: &DeviceDesc,
     options: OpenOptions,
-    mut adopt: impl FnMut(Box<dyn Backend>) -> Result<T, crate::Error>,
+    mut adopt: impl FnMut(OpenBackend) -> Result<T, crate::Error>,
 ) -> Result<T, OpenError> {
     let named = desc.named_backends().map_err(OpenError::UnknownBackend)?;
     let mut failures = Vec::new();
-    let mut offer = |kind, backend: Result<Box<dyn Backend>, String>| {
+    let mut offer = |kind, backend: Result<OpenBackend, String>| {
         let adopted = backend.and_then(|backend| adopt(backend).map_err(|error| error.kind().to_string()));
         adopted.map_err(|reason| {
             log::info!("passing over {kind}: {reason}");

@@ -8,6 +8,7 @@ mod background;
 mod commands;
 mod info;
 mod table;
+mod turns;
 
 pub use crate::handle::{Handle, Layout};
 pub use crate::workarounds::{Overrides, OverridesError, Probe, Workarounds};
@@ -15,6 +16,7 @@ pub use background::Background;
 pub use commands::*;
 pub use info::*;
 pub use table::Table;
+pub use turns::{OpenBackend, Turn};
 
 use crate::{
     Buffer, BufferDesc, Caps, ComputePipeline, Group, Pipeline, PresentMode, Readback, Sampler, SamplerDesc, Texture,

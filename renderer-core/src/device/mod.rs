@@ -13,7 +13,7 @@ mod windows;
 pub use recover::Recovery;
 pub use submit::{Stats, Timing};
 
-use crate::backend::{AnyHandle, Backend, BackendResult, Fault};
+use crate::backend::{AnyHandle, Backend, BackendResult, Fault, OpenBackend};
 use crate::error::Checked;
 use crate::handle::Pool;
 use crate::resolve::Discards;
@@ -43,12 +43,12 @@ pub struct Device {
 
 /// A backend, and its capabilities as the device's profile leaves them.
 struct Driver {
-    backend: Box<dyn Backend>,
+    backend: OpenBackend,
     caps: Caps,
 }
 
 impl Driver {
-    fn new(backend: Box<dyn Backend>, profile: Option<Profile>) -> Self {
+    fn new(backend: OpenBackend, profile: Option<Profile>) -> Self {
         let mut caps = backend.caps().clone();
         if let Some(profile) = profile {
             crate::profile::hold(&mut caps, profile);
@@ -81,7 +81,7 @@ resources!(Buffer, Texture, Sampler, Group, Pipeline, ComputePipeline, Window, R
 
 impl Device {
     #[doc(hidden)]
-    pub fn new(backend: Box<dyn Backend>, profile: Option<Profile>) -> Self {
+    pub fn new(backend: OpenBackend, profile: Option<Profile>) -> Self {
         Self {
             driver: Driver::new(backend, profile),
             resources: Resources::default(),

@@ -2,7 +2,7 @@
 
 use super::lost::Lost;
 use super::{Device, Driver};
-use crate::backend::{Backend, BackendError, Recorded, Resource};
+use crate::backend::{BackendError, OpenBackend, Recorded, Resource};
 use crate::check::{self, Subject};
 use crate::error::Checked;
 use crate::handle::Pool;
@@ -47,7 +47,7 @@ impl Device {
         let is_lost = self.driver.backend.finish() == Err(BackendError::DeviceLost);
         self.detach_windows();
         if is_lost {
-            self.driver.backend = Box::new(Lost(self.driver.caps.clone()));
+            self.driver.backend = OpenBackend::new(Box::new(Lost(self.driver.caps.clone())));
         }
     }
 
@@ -75,7 +75,7 @@ impl Device {
     #[track_caller]
     pub fn move_to(
         &mut self,
-        backend: Box<dyn Backend>,
+        backend: OpenBackend,
         profile: Option<Profile>,
         first_window: Option<Arc<dyn WindowHandle>>,
     ) -> Result<Recovery, Error> {

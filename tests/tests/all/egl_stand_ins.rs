@@ -133,6 +133,11 @@ fn the_suite_passes_on_a_poor_driver() -> Result<()> {
     run(behaviours, "", GL, &["conformance::"]).map(drop)
 }
 
+#[test]
+fn threads_take_turns_to_start_and_stop_a_driver() -> Result<()> {
+    run("one_at_a_time", "", GL, &["reliability::threads::"]).map(drop)
+}
+
 /// The suite takes a refusal for a pass, so this makes sure that there was none.
 #[test]
 fn a_poor_driver_keeps_its_formats_and_their_bits() -> Result<()> {

@@ -2,8 +2,22 @@
 
 use crate::{Pointer, acts, lasting, overrides, text};
 use std::ffi::c_char;
+use std::sync::Mutex;
+use std::time::Duration;
 
 const EXTENSIONS: i32 = 0x3055;
+
+/// Makes or destroys a context.
+pub(crate) fn alone<T>(call: impl FnOnce() -> T) -> T {
+    static BUSY: Mutex<()> = Mutex::new(());
+    let _busy = acts("one_at_a_time").then(|| {
+        let busy = BUSY.try_lock().expect("one thread at a time makes or destroys a context");
+        // Long enough for another thread to arrive.
+        std::thread::sleep(Duration::from_millis(20));
+        busy
+    });
+    call()
+}
 
 overrides! {
     fn eglInitialize(display: Pointer, major: *mut i32, minor: *mut i32) -> u32 {

@@ -1,5 +1,6 @@
 //! Limits, refusals and failures that GL allows a driver.
 
+use crate::egl::alone;
 use crate::{Pointer, acts, lasting, overrides, real, text};
 use glow as gl;
 use std::cell::{Cell, RefCell};
@@ -160,11 +161,11 @@ overrides! {
 
     fn eglCreateContext(display: Pointer, config: Pointer, shared: Pointer, attributes: Pointer) -> Pointer {
         LARGE_ALLOCATIONS.set(0);
-        if IS_RESET.get() { std::ptr::null() } else { forward!() }
+        if IS_RESET.get() { std::ptr::null() } else { alone(|| forward!()) }
     }
 
     fn eglDestroyContext(display: Pointer, context: Pointer) -> u32 {
         IS_RESET.set(false);
-        forward!()
+        alone(|| forward!())
     }
 }

@@ -7,6 +7,7 @@
 //! |---|---|
 //! | `egl14` | has EGL 1.4 with no display extension, and gives a trap for any core function |
 //! | `no_devices` | lists no devices |
+//! | `one_at_a_time` | crashes when two threads make or destroy a context at once, as NVIDIA's can |
 //! | `old_version` | gives OpenGL 2.1 or ES 2.0, whatever is asked for |
 //! | `resets` | loses a robust context at a viewport 77 wide, and makes no other until that is destroyed |
 //! | `needs_color` | takes no framebuffer without a colour attachment |

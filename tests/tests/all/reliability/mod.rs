@@ -5,6 +5,7 @@ mod allocations;
 mod churn;
 mod model;
 mod recovery;
+mod threads;
 
 /// A number that the environment may set, to make a run longer or repeat one.
 fn setting(name: &str, default: u64) -> u64 {
