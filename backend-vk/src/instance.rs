@@ -3,7 +3,7 @@
 use crate::convert::OrBackend;
 use ash::{ext, khr, vk};
 use std::ffi::{CStr, c_char, c_void};
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 use tercet_renderer_core::backend::{BackendError, BackendResult, Overrides};
 
 const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
@@ -26,6 +26,10 @@ static LOADER: LazyLock<Result<ash::Entry, String>> = LazyLock::new(|| {
     // SAFETY: this runs the system loader's initialisers, which any Vulkan program has to trust.
     unsafe { ash::Entry::load() }.map_err(|error| format!("there is no Vulkan loader ({error})"))
 });
+
+/// The loader unloads the drivers with the last instance, and NVIDIA's then crashes any thread that has used it, as that
+/// thread ends. So on Linux one instance stays.
+static KEPT: OnceLock<Arc<Instance>> = OnceLock::new();
 
 type Messages = Mutex<Vec<String>>;
 
@@ -75,7 +79,11 @@ impl Instance {
         if validation {
             instance.listen()?;
         }
-        Ok(Arc::new(instance))
+        let instance = Arc::new(instance);
+        if cfg!(target_os = "linux") {
+            KEPT.get_or_init(|| instance.clone());
+        }
+        Ok(instance)
     }
 
     fn listen(&mut self) -> BackendResult {

@@ -21,6 +21,10 @@ const OPTIONAL_FEATURES: Features = Features::IMMEDIATES
     .union(Features::TEXTURE_COMPRESSION_ETC2)
     .union(Features::TEXTURE_COMPRESSION_ASTC);
 
+/// Keeps the Vulkan drivers loaded. Once NVIDIA's is unloaded, any thread that has used it crashes as it ends.
+#[cfg(target_os = "linux")]
+static KEPT: std::sync::OnceLock<wgpu::Instance> = std::sync::OnceLock::new();
+
 /// The adapters that wgpu finds, best first. A browser cannot wait for the list, so there it is empty.
 pub fn adapters() -> Vec<Adapter> {
     if cfg!(target_family = "wasm") {
@@ -98,7 +102,10 @@ fn instance(flags: InstanceFlags) -> BackendResult<wgpu::Instance> {
     let mut desc = wgpu::InstanceDescriptor::new_without_display_handle();
     desc.backends = APIS;
     desc.flags = flags | InstanceFlags::VALIDATION_INDIRECT_CALL;
-    Ok(wgpu::Instance::new(desc))
+    let instance = wgpu::Instance::new(desc);
+    #[cfg(target_os = "linux")]
+    KEPT.get_or_init(|| instance.clone());
+    Ok(instance)
 }
 
 async fn ranked_adapters(instance: &wgpu::Instance) -> Vec<wgpu::Adapter> {

@@ -135,7 +135,7 @@ fn the_suite_passes_on_a_poor_driver() -> Result<()> {
 
 #[test]
 fn threads_take_turns_to_start_and_stop_a_driver() -> Result<()> {
-    run("one_at_a_time", "", GL, &["reliability::threads::"]).map(drop)
+    run("one_at_a_time", "", GL, &["all_backends_are_listed_opened_and_closed_at_once"]).map(drop)
 }
 
 /// The suite takes a refusal for a pass, so this makes sure that there was none.
