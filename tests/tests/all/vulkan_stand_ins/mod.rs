@@ -73,10 +73,13 @@ fn acting(acts: &[Act], backends: &[BackendKind], test: impl Fn(Setup, &Controls
     }
     let controls = controls()?;
     for_every_setup(|setup| {
-        test(setup, controls)?;
         let Controls { instances, devices, surfaces, swapchains, .. } = controls;
+        // Each backend keeps its first instance, so that the driver stays loaded.
+        let kept = instances.load(SeqCst) + 1;
+        tercet::adapters(setup.backend);
+        test(setup, controls)?;
         let alive = [instances, devices, surfaces, swapchains].map(|count| count.load(SeqCst));
-        ensure!(alive == [0; 4], "instances, devices, surfaces and swapchains left alive: {alive:?}");
+        ensure!(alive == [kept, 0, 0, 0], "instances, devices, surfaces and swapchains left alive: {alive:?}");
         Ok(())
     });
     Ok(())
