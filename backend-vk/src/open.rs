@@ -115,7 +115,7 @@ fn wanted_features(offered: &vk::PhysicalDeviceFeatures) -> vk::PhysicalDeviceFe
     }
 }
 
-pub(crate) fn describe(physical: &Physical) -> Adapter {
+fn describe(physical: &Physical) -> Adapter {
     let properties = &physical.properties;
     let name = properties.device_name_as_c_str().unwrap_or_default().to_string_lossy().into_owned();
     let api = properties.api_version;

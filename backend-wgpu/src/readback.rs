@@ -2,7 +2,7 @@
 
 use crate::buffer::Download;
 use crate::gpu::{Gpu, Submission};
-use crate::{WgpuBackend, convert};
+use crate::{WgpuBackend, convert, upload};
 use tercet_renderer_core::backend::{BackendError, BackendResult, ReadSource};
 
 pub(crate) struct Readback {
@@ -21,7 +21,7 @@ impl WgpuBackend {
                 let texture = &self.textures[texels.texture];
                 let [width, height, depth] = texels.size;
                 let row_bytes = texture.format.byte_size([width, 1, 1]);
-                let row_pitch = row_bytes.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT.into());
+                let row_pitch = upload::row_pitch(row_bytes as usize) as u64;
                 let download = self.download(row_pitch * u64::from(height) * u64::from(depth))?;
                 let layout = wgpu::TexelCopyBufferLayout {
                     offset: 0,

@@ -1,5 +1,6 @@
 //! Holds any device to an older class, so that its refusals show on a developer's machine.
 
+use crate::backend::LEAST_INDEX_VALUE;
 use crate::{Caps, Feature, Format, FormatCaps, FormatKind, Support};
 use tercet_shader_types::Profile;
 
@@ -48,7 +49,7 @@ pub(crate) fn hold(caps: &mut Caps, profile: Profile) {
         (&mut limits.texture_layers, 256),
         (&mut limits.color_targets, color_targets),
         (&mut limits.vertex_stride, stride),
-        (&mut limits.index_value, (1 << 24) - 1),
+        (&mut limits.index_value, LEAST_INDEX_VALUE),
         (&mut limits.uniform_size, 16 << 10),
         (&mut limits.shader.varying_rows, budget.varying_rows),
         (&mut limits.shader.fragment_units, budget.fragment_units),

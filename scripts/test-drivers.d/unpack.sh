@@ -22,7 +22,7 @@ unpack_once() {
 # from_conda FOLDER PACKAGE...
 from_conda() {
     local conda
-    conda=$(command -v micromamba || command -v mamba || command -v conda) || {
+    conda=$(find_conda) || {
         echo "error: this needs micromamba, mamba or conda, to fetch from conda-forge: ${*:2}" >&2
         return 1
     }

@@ -9,7 +9,7 @@ use crate::context::Driver;
 use crate::format::{Formats, Packing};
 use crate::state::{MAX_ATTRIBUTES, MAX_BLOCKS, MAX_UNITS};
 use tercet_renderer_core::Support::{self, Absent, Emulated, Native};
-use tercet_renderer_core::backend::{BackendError, BackendResult, Workarounds};
+use tercet_renderer_core::backend::{BackendError, BackendResult, LEAST_INDEX_VALUE, Workarounds};
 use tercet_renderer_core::{
     Adapter, AdapterKind, BackendKind, Caps, Feature, Format, Limits, MAX_COLOR_TARGETS, Workaround,
 };
@@ -196,7 +196,7 @@ fn limits(get: Answers, has: &Has) -> Limits {
     if has.kind == BackendKind::Gles3 {
         // An answer past 31 bits is clamped, or wraps to below the least that ES 3 allows.
         let index = get(glow::MAX_ELEMENT_INDEX);
-        if ((1 << 24) - 1..i32::MAX as u32).contains(&index) {
+        if (LEAST_INDEX_VALUE..i32::MAX as u32).contains(&index) {
             limits.index_value = index;
         }
     }

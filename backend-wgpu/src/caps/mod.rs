@@ -5,7 +5,7 @@ mod tests;
 
 use crate::convert;
 use crate::gpu::Gpu;
-use tercet_renderer_core::backend::Workarounds;
+use tercet_renderer_core::backend::{LEAST_INDEX_VALUE, Workarounds};
 use tercet_renderer_core::{
     Adapter, AdapterKind, BackendKind, Caps, Feature, Format, FormatCaps, FormatKind, Limits, MAX_COLOR_TARGETS,
     Support, Workaround,
@@ -18,8 +18,6 @@ pub(crate) const MAX_UNIFORM_SIZE: u32 = 64 << 10;
 const RGBA8_TARGET_BYTES: u32 = 8;
 /// On Vulkan, wgpu reports strides that attribute offsets cannot reach. Every driver's offsets reach this one.
 const MAX_VERTEX_STRIDE: u32 = 2048;
-/// What Vulkan promises without `fullDrawIndexUint32`.
-const LEAST_INDEX_VALUE: u32 = (1 << 24) - 1;
 
 pub(crate) fn describe(adapter: &wgpu::Adapter) -> Adapter {
     let info = adapter.get_info();

@@ -13,6 +13,9 @@ pub type TimerId = u64;
 /// The most workgroups along an axis. An indirect dispatch of more does nothing.
 pub const MAX_WORKGROUPS: u32 = 65_535;
 
+/// The least limit on an index's value that ES 3 and Vulkan allow a device.
+pub const LEAST_INDEX_VALUE: u32 = (1 << 24) - 1;
+
 #[derive(Clone, Copy)]
 pub struct Recorded<'a> {
     pub steps: &'a [Step],
