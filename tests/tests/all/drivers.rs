@@ -1,6 +1,6 @@
 //! The conformance suite again on other drivers. A process chooses its drivers once, so each gets its own.
 
-use crate::harness::{CHOICE, Setup, is_apart, on, run_apart, setups};
+use crate::harness::{CHOICE, Setup, choice_of, is_apart, on, run_apart, setups};
 use anyhow::{Context, Result, ensure};
 use std::path::Path;
 use tercet::{Adapter, BackendKind};
@@ -25,9 +25,7 @@ fn adapter(backend: BackendKind) -> Result<Adapter> {
 
 /// Runs the suite and the test called `name` on those of the chosen setups that have one of `backends`.
 fn run_suite(name: &str, backends: &[BackendKind], variable: (&str, &str)) -> Result<()> {
-    let chosen = setups().into_iter().filter(|setup| backends.contains(&setup.backend) && !setup.bare);
-    let names = chosen.map(|setup| setup.to_string()).collect::<Vec<_>>().join(",");
-    if !names.is_empty() {
+    if let Some(names) = choice_of(|setup| backends.contains(&setup.backend) && !setup.bare) {
         run_apart(&["conformance::", name], &[(CHOICE, &names), variable])?;
     }
     Ok(())

@@ -2,7 +2,10 @@
 //!
 //! A process loads one libEGL, so each test runs itself again in another, under the stand-in.
 
-use crate::harness::{CHOICE, Setup, compile, for_every_setup, is_apart, on_every_backend, run_apart, setups, silent};
+use crate::harness::{
+    CHOICE, Setup, choice_of, compile, for_every_setup, is_apart, on_every_backend, run_apart, setups, silent,
+    this_test,
+};
 use anyhow::{Context, Result, ensure};
 use std::collections::BTreeSet;
 use std::ffi::{CStr, c_void};
@@ -34,11 +37,7 @@ fn real_egl() -> Result<String> {
 
 /// Runs the tests that match `filters` on the chosen setups of `backends`. None if there are no such setups.
 fn run(behaviours: &str, overrides: &str, backends: &[BackendKind], filters: &[&str]) -> Result<Option<String>> {
-    let chosen = setups().into_iter().filter(|setup| backends.contains(&setup.backend));
-    let names = chosen.map(|setup| setup.to_string()).collect::<Vec<_>>().join(",");
-    if names.is_empty() {
-        return Ok(None);
-    }
+    let Some(names) = choice_of(|setup| backends.contains(&setup.backend)) else { return Ok(None) };
     let folder = tempfile::tempdir()?;
     let library = std::env::current_exe()?.with_file_name("libtercet_egl_stand_in.so");
     std::os::unix::fs::symlink(library.canonicalize()?, folder.path().join("libEGL.so.1"))?;
@@ -58,8 +57,7 @@ fn under(behaviours: &str, overrides: &str, backends: &[BackendKind], test: fn(S
     if is_apart() {
         for_every_setup(test);
     } else {
-        let thread = std::thread::current();
-        run(behaviours, overrides, backends, &[thread.name().context("tests run on named threads")?, "--exact"])?;
+        run(behaviours, overrides, backends, &[&this_test(), "--exact"])?;
     }
     Ok(())
 }

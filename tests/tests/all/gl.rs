@@ -1,6 +1,6 @@
 //! What is particular to the GL backends.
 
-use crate::harness::{Setup, compile, setups, silent};
+use crate::harness::{Setup, compile, gl_setups, silent};
 use anyhow::Result;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -14,10 +14,6 @@ var<immediate> color: vec4f;
     return vec4f(select(-1.0, 3.0, index == 1), select(-1.0, 3.0, index == 2), 0.0, 1.0);
 }
 @fragment fn fill() -> @location(0) vec4f { return color; }";
-
-fn gl_setups() -> impl Iterator<Item = Setup> {
-    setups().into_iter().filter(|setup| setup.backend <= BackendKind::Gl3)
-}
 
 struct Canvas {
     device: Device,

@@ -1,13 +1,13 @@
 //! The GL backends in a program that has GL of its own.
 
-use crate::harness::{Setup, is_apart, run_apart, setups, silent};
+use crate::harness::{gl_setups, is_apart, run_apart, silent};
 use crate::windows::{SIZE, Screen};
 use anyhow::{Result, ensure};
 use libloading::Library;
 use raw_window_handle::{HasDisplayHandle, RawDisplayHandle};
 use std::ffi::{CString, c_ulong, c_void};
 use std::ptr::null;
-use tercet::{BackendKind, Color, Device, Format, PassDesc, TextureDesc, WindowDesc};
+use tercet::{Color, Device, Format, PassDesc, TextureDesc, WindowDesc};
 
 type Pointer = *const c_void;
 
@@ -26,10 +26,6 @@ macro_rules! call {
 fn load(name: &str) -> Result<&'static Library> {
     // SAFETY: a system library.
     Ok(Box::leak(Box::new(unsafe { Library::new(name) }?)))
-}
-
-fn gl_setups() -> impl Iterator<Item = Setup> {
-    setups().into_iter().filter(|setup| setup.backend <= BackendKind::Gl3)
 }
 
 fn clears(device: &mut Device) -> Result<()> {

@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow, ensure};
 use std::cell::{Cell, RefCell};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{LazyLock, Mutex};
-use tercet::{Device, Shader};
+use tercet::{BackendKind, Device, Shader};
 use tercet_shader_compiler::Compiler;
 pub use tercet_tests::Setup;
 
@@ -36,6 +36,16 @@ pub fn setups() -> Vec<Setup> {
     let Ok(names) = std::env::var(CHOICE) else { return Setup::ALL.to_vec() };
     let named = |name: &str| Setup::ALL.into_iter().find(|setup| setup.to_string() == name.trim());
     names.split(',').map(|name| named(name).unwrap_or_else(|| panic!("{CHOICE}: there is no `{name}`"))).collect()
+}
+
+pub fn gl_setups() -> impl Iterator<Item = Setup> {
+    setups().into_iter().filter(|setup| setup.backend <= BackendKind::Gl3)
+}
+
+/// The value of [`CHOICE`] that names those of the chosen setups that are wanted. None if there are none.
+pub fn choice_of(is_wanted: impl Fn(&Setup) -> bool) -> Option<String> {
+    let names: Vec<_> = setups().into_iter().filter(is_wanted).map(|setup| setup.to_string()).collect();
+    (!names.is_empty()).then(|| names.join(","))
 }
 
 /// Runs `test` on the shared device of each setup, and gives what it returned on each.
@@ -93,6 +103,12 @@ pub fn run_apart(filters: &[&str], variables: &[(&str, &str)]) -> Result<String>
     let report = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     ensure!(output.status.success() && !report.contains("ok. 0 passed"), "{}\n{report}", output.status);
     Ok(report)
+}
+
+/// The calling test's name, for [`run_apart`].
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+pub fn this_test() -> String {
+    std::thread::current().name().expect("the test harness names its threads").to_owned()
 }
 
 /// Whether this process was started by [`run_apart`].

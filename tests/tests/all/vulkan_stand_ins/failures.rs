@@ -1,7 +1,7 @@
 //! Lost devices, lost surfaces, and memory that runs out, as the driver itself reports them.
 
-use super::{BOTH, acting, run_acting, this_test};
-use crate::harness::{for_every_setup, is_apart, silent};
+use super::{BOTH, acting, run_acting};
+use crate::harness::{for_every_setup, is_apart, silent, this_test};
 use crate::windows::{SIZE, Screen, Shown};
 use anyhow::{Context, Result, ensure};
 use std::sync::atomic::Ordering::SeqCst;

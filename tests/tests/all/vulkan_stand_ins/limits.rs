@@ -1,7 +1,7 @@
 //! Limits and missing features that Mesa's software driver does not have.
 
-use super::{BOTH, acting, run_acting, this_test};
-use crate::harness::{Setup, compile, for_every_setup, is_apart, silent};
+use super::{BOTH, acting, run_acting};
+use crate::harness::{Setup, compile, for_every_setup, is_apart, silent, this_test};
 use anyhow::{Context, Result, ensure};
 use tercet::glam::{Vec4, vec4};
 use tercet::*;

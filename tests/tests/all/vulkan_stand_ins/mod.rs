@@ -5,7 +5,7 @@
 mod failures;
 mod limits;
 
-use crate::harness::{CHOICE, Setup, for_every_setup, is_apart, run_apart, setups};
+use crate::harness::{CHOICE, Setup, choice_of, for_every_setup, is_apart, run_apart, this_test};
 use anyhow::{Context, Result, ensure};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::SeqCst;
@@ -40,11 +40,7 @@ fn real_driver() -> Result<PathBuf> {
 /// Runs the tests that match `filters` on the stand-in, with those of the chosen setups that have one of `backends`.
 /// `more` are further variables to set.
 fn run_acting(acts: &[Act], backends: &[BackendKind], filters: &[&str], more: &[(&str, &str)]) -> Result<()> {
-    let chosen = setups().into_iter().filter(|setup| backends.contains(&setup.backend) && !setup.bare);
-    let chosen = chosen.map(|setup| setup.to_string()).collect::<Vec<_>>().join(",");
-    if chosen.is_empty() {
-        return Ok(());
-    }
+    let Some(chosen) = choice_of(|setup| backends.contains(&setup.backend) && !setup.bare) else { return Ok(()) };
     let driver = serde_json::json!({ "library_path": library()?, "api_version": "1.3.0" });
     let manifest = tempfile::Builder::new().suffix(".json").tempfile()?;
     serde_json::to_writer(&manifest, &serde_json::json!({ "file_format_version": "1.0.0", "ICD": driver }))?;
@@ -61,10 +57,6 @@ fn run_acting(acts: &[Act], backends: &[BackendKind], filters: &[&str], more: &[
 }
 
 const BOTH: &[BackendKind] = &[BackendKind::Wgpu, BackendKind::Vulkan];
-
-fn this_test() -> String {
-    std::thread::current().name().expect("the test harness names its threads").to_owned()
-}
 
 /// Runs `test` on the stand-in, alone in a process, for each setup with one of `backends`. It must leave nothing alive.
 fn acting(acts: &[Act], backends: &[BackendKind], test: impl Fn(Setup, &Controls) -> Result<()>) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use super::{SIZE, Screen, Shown};
 use crate::drivers::swiftshader;
-use crate::harness::{CHOICE, for_every_setup, is_apart, run_apart, setups, silent};
+use crate::harness::{CHOICE, choice_of, for_every_setup, is_apart, run_apart, silent};
 use anyhow::{Context, Result, ensure};
 use tercet::{BackendKind, DeviceDesc, OpenError};
 
@@ -53,9 +53,8 @@ fn a_window_with_alpha_is_opaque_on_swiftshader() -> Result<()> {
     if is_apart() {
         return shows_at_depth(24, 32, &[]);
     }
-    let chosen = setups().into_iter().filter(|setup| matches!(setup.backend, BackendKind::Wgpu | BackendKind::Vulkan));
-    let (chosen, manifest) = (chosen.map(|setup| setup.to_string()).collect::<Vec<_>>().join(","), swiftshader()?);
-    if !chosen.is_empty() {
+    let manifest = swiftshader()?;
+    if let Some(chosen) = choice_of(|setup| matches!(setup.backend, BackendKind::Wgpu | BackendKind::Vulkan)) {
         let variables = [(CHOICE, chosen.as_str()), ("VK_DRIVER_FILES", &manifest), ("VK_ICD_FILENAMES", &manifest)];
         run_apart(&["is_opaque_on_swiftshader"], &variables)?;
     }
