@@ -1,6 +1,6 @@
 //! The backends that this program was built with.
 
-use tercet_renderer_core::backend::{Backend, BackendError, BackendResult, OpenBackend, OpenOptions, Turn};
+use tercet_renderer_core::backend::{BackendError, BackendResult, OpenBackend, OpenOptions, Turn};
 use tercet_renderer_core::{Adapter, BackendKind};
 
 /// The backends whose cargo features are on, in the order in which they are tried.
@@ -35,10 +35,6 @@ pub fn adapters(backend: BackendKind) -> Vec<Adapter> {
 pub(crate) async fn open(backend: BackendKind, options: &OpenOptions) -> BackendResult<OpenBackend> {
     // Held across the `await`, which yields only in a browser, where there are no turns.
     let _turn = Turn::take();
-    start(backend, options).await.map(OpenBackend::new)
-}
-
-async fn start(backend: BackendKind, options: &OpenOptions) -> BackendResult<Box<dyn Backend>> {
     let left_out = || BackendError::Unsupported(format!("this program was built without tercet's `{backend}` feature"));
     match (backend, options) {
         (BackendKind::Vulkan | BackendKind::Gl3, _) if cfg!(target_family = "wasm") => {

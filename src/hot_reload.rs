@@ -1,5 +1,6 @@
 //! Swaps the shaders of running pipelines when their files are saved.
 
+use crate::reflect::MaterialData;
 use crate::reflect::{Binding, BindingKind};
 use crate::{Device, Field, Material};
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
@@ -162,7 +163,7 @@ impl HotReload {
         let original = &watched.original;
         let refuse = |reason: String| format!("error: cannot reload `{}`: {reason}", original.name);
         let swapped = compiled.into_result().map_err(|error| error.to_string()).and_then(|new| {
-            let new = adapt(original, Arc::unwrap_or_clone(new)).map_err(|change| {
+            let new = adapt(original, &new).map_err(|change| {
                 refuse(format!("{change}, which the program's Rust cannot follow; build it again"))
             })?;
             let new = Arc::new(new);
@@ -181,7 +182,8 @@ fn tell(line: &str) {
 }
 
 /// Makes `new` take the groups and bytes that the program has for `old`, or says what change prevents that.
-fn adapt(old: &Material, mut new: Material) -> Result<Material, String> {
+fn adapt(old: &Material, new: &Material) -> Result<Material, String> {
+    let mut new = MaterialData::clone(new);
     if !new.variants.iter().map(|of| &of.name).eq(old.variants.iter().map(|of| &of.name)) {
         return Err("its switches changed".into());
     }
@@ -201,7 +203,7 @@ fn adapt(old: &Material, mut new: Material) -> Result<Material, String> {
         let known = old.immediates.iter().find(|known| known.name == block.name);
         check_fields(&known.ok_or(format!("the immediate `{}` is new", block.name))?.fields, &block.fields)?;
     }
-    Ok(new)
+    Material::try_from(new).map_err(|error| error.to_string())
 }
 
 fn asks_no_more(new: BindingKind, old: BindingKind) -> bool {

@@ -1,7 +1,7 @@
 //! The run-time half of the Rust that `tercet_shader_compiler::Build` generates.
 
-use crate::reflect::{FieldError, embedded, nearest};
-use crate::{BACKENDS, BackendKind, Field, Material, Packed, Shader};
+use crate::reflect::{FieldError, Target, embedded, nearest};
+use crate::{BACKENDS, Field, Material, Packed, Shader};
 use glam::{IVec2, IVec3, IVec4, Mat2, Mat3, Mat4, UVec2, UVec3, UVec4, Vec2, Vec3, Vec4};
 use std::sync::{Arc, OnceLock};
 
@@ -21,11 +21,15 @@ macro_rules! include_shaders {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! embed_material {
-    ($stem:literal) => {
-        $crate::embed_material!($stem: "interface" "glsl100" "glsl300" "glsl330" "spirv" "wgsl" "recipe")
+    ($stem:literal: $($target:literal)*) => {
+        $crate::generated::Embedded::new(
+            $crate::embed_material!($stem, "reflection"),
+            [$($crate::embed_material!($stem, $target)),*],
+            $crate::embed_material!($stem, "recipe"),
+        )
     };
-    ($stem:literal: $($part:literal)*) => {
-        $crate::generated::Embedded::new([$(include_bytes!(concat!(env!("OUT_DIR"), "/", $stem, ".", $part, ".bin"))),*])
+    ($stem:literal, $part:literal) => {
+        include_bytes!(concat!(env!("OUT_DIR"), "/", $stem, ".", $part, ".bin"))
     };
 }
 
@@ -150,9 +154,13 @@ pub fn first_variant(material: &Arc<Material>) -> Shader {
     material.shaders().next().expect("a material has a variant")
 }
 
+/// A material's code for each of [`Target::ALL`].
+type CodeParts = [&'static [u8]; Target::ALL.len()];
+
 /// A material in the program's own bytes, decoded on first use.
 pub struct Embedded {
-    parts: [&'static [u8]; 6],
+    reflection: &'static [u8],
+    code: CodeParts,
     #[cfg_attr(not(feature = "hot-reload"), expect(dead_code))]
     recipe: &'static [u8],
     material: OnceLock<Arc<Material>>,
@@ -160,22 +168,22 @@ pub struct Embedded {
 
 impl Embedded {
     /// This runs at compile time, so what it drops never reaches the program.
-    pub const fn new([interface, glsl100, glsl300, glsl330, spirv, wgsl, recipe]: [&'static [u8]; 7]) -> Self {
-        let parts = [
-            interface,
-            only_for(BackendKind::Gles2, glsl100),
-            only_for(BackendKind::Gles3, glsl300),
-            only_for(BackendKind::Gl3, glsl330),
-            only_for(BackendKind::Vulkan, spirv),
-            only_for(BackendKind::Wgpu, wgsl),
-        ];
-        Self { parts, recipe: if cfg!(feature = "hot-reload") { recipe } else { &[] }, material: OnceLock::new() }
+    pub const fn new(reflection: &'static [u8], mut code: CodeParts, recipe: &'static [u8]) -> Self {
+        let mut index = 0;
+        while index < code.len() {
+            if !NEEDED_TARGETS[index] {
+                code[index] = &[];
+            }
+            index += 1;
+        }
+        let recipe = if cfg!(feature = "hot-reload") { recipe } else { &[] };
+        Self { reflection, code, recipe, material: OnceLock::new() }
     }
 
     /// The material.
     pub fn get(&self) -> &Arc<Material> {
         self.material.get_or_init(|| {
-            let Ok(material) = embedded::join(self.parts) else {
+            let Some(material) = embedded::join(self.reflection, &self.code) else {
                 panic!("tercet and tercet-shader-compiler must be one version")
             };
             let material = Arc::new(material);
@@ -186,13 +194,20 @@ impl Embedded {
     }
 }
 
-const fn only_for(backend: BackendKind, code: &'static [u8]) -> &'static [u8] {
-    let mut rest = BACKENDS;
-    while let [enabled, others @ ..] = rest {
-        if *enabled as u8 == backend as u8 {
-            return code;
+/// For each of [`Target::ALL`], whether a backend of this program runs it, or a target that shares its text.
+const NEEDED_TARGETS: [bool; Target::ALL.len()] = {
+    let mut needed = [false; Target::ALL.len()];
+    let mut backends = BACKENDS;
+    while let [backend, other_backends @ ..] = backends {
+        let mut targets = backend.targets();
+        while let [target, other_targets @ ..] = targets {
+            needed[*target as usize] = true;
+            if let Some(base) = target.base() {
+                needed[base as usize] = true;
+            }
+            targets = other_targets;
         }
-        rest = others;
+        backends = other_backends;
     }
-    &[]
-}
+    needed
+};

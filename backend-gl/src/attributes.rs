@@ -4,7 +4,6 @@ use crate::caps::Has;
 use crate::convert;
 use crate::state::PointerLayout;
 use bytemuck::pod_read_unaligned as read;
-use tercet_renderer_core::backend::sort_few;
 use tercet_renderer_core::{Component, VertexFormat, VertexLayout};
 use tercet_shader_types::Scalar;
 use tercet_shader_types::glsl::{self, AttributeSource};
@@ -59,9 +58,8 @@ impl Inputs {
             |declared: &glsl::Attribute| Some((attribute(has, declared.source, layouts)?, declared.name.clone()));
         let mut planned: Vec<_> = declared.iter().filter_map(plan).collect();
         // Some drivers need attribute 0 to be an array that advances with each vertex.
-        sort_few(&mut planned, |(a, a_name), (b, b_name)| {
-            (a.layout.per_instance, a_name) < (b.layout.per_instance, b_name)
-        });
+        planned
+            .sort_by(|(a, a_name), (b, b_name)| (a.layout.per_instance, a_name).cmp(&(b.layout.per_instance, b_name)));
         let (attributes, names): (Vec<_>, _) = planned.into_iter().unzip();
 
         let mut streams = Vec::new();

@@ -7,7 +7,7 @@ use std::cell::Cell;
 use tercet_renderer_core::backend::{BackendError, BackendResult};
 use tercet_renderer_core::{Rect, TextureDesc, Workaround};
 use tercet_shader_types::Dimension;
-use tercet_shader_types::glsl::Sheet;
+use tercet_shader_types::glsl::Atlas;
 
 /// The most bytes in one upload under [`Workaround::UploadInChunks`].
 const CHUNK_BYTES: usize = 120 * 1024 - 1;
@@ -96,7 +96,7 @@ pub(crate) struct Image {
     pub storage: Storage,
     pub shape: Shape,
     /// For any other shape, it describes level 0 of layer 0.
-    pub sheet: Sheet,
+    pub sheet: Atlas,
     /// The size of GL's level 0.
     pub extent: [u32; 2],
     pub params: Cell<Params>,
@@ -184,10 +184,10 @@ impl Gpu {
         }
     }
 
-    fn lay_out(&self, storage: &Storage, shape: &Shape) -> BackendResult<(Sheet, [u32; 2])> {
+    fn lay_out(&self, storage: &Storage, shape: &Shape) -> BackendResult<(Atlas, [u32; 2])> {
         let [width, height, layers] = shape.size;
         let (levels, layers) = if crate::ES2 && shape.sheet { (shape.levels, layers) } else { (1, 1) };
-        let mut sheet = Sheet { size: [width, height], levels, columns: 1 };
+        let mut sheet = Atlas { size: [width, height], levels, columns: 1 };
         let cell = [sheet.cell()[0] * storage.spread(), sheet.cell()[1]];
         let limit = self.has.texture_size;
         sheet.columns = layers.div_ceil((limit / cell[1]).max(1));

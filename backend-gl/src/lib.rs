@@ -56,7 +56,7 @@ use std::sync::Arc;
 use std::time::Duration;
 use tercet_renderer_core::backend::{
     AnyHandle, Backend, BackendError, BackendResult, Fault, GroupInfo, Layout, LayoutEntry, PipelineInfo, ReadSource,
-    Recorded, Table, TexelBox, TimerId, WindowConfig,
+    Submission, Table, TexelBox, TimerId, WindowConfig,
 };
 use tercet_renderer_core::{
     Buffer, BufferDesc, Caps, Group, Pipeline, Readback, Sampler, SamplerDesc, Texture, TextureDesc, Window,
@@ -226,10 +226,10 @@ impl Backend for GlBackend {
         }
     }
 
-    fn submit(&mut self, recorded: Recorded<'_>) -> BackendResult {
+    fn submit(&mut self, submission: Submission<'_>) -> BackendResult {
         self.enter(|this| {
             let refusals = this.gpu.refusals;
-            let result = this.run(recorded);
+            let result = this.run(submission);
             // The state cache now holds a call as made that the driver has ignored.
             this.lost = this.gpu.refusals != refusals;
             // A browser that runs out of memory takes the context away.

@@ -8,7 +8,7 @@ use crate::context::{self, Context, Driver};
 use crate::format::Formats;
 use crate::gpu::{Gpu, named};
 use glow as gl;
-use tercet_renderer_core::backend::{Backend, BackendError, BackendResult, OpenOptions, Workarounds};
+use tercet_renderer_core::backend::{BackendError, BackendResult, OpenBackend, OpenOptions, Workarounds};
 use tercet_renderer_core::{Adapter, AdapterKind, BackendKind};
 
 struct Candidate {
@@ -35,7 +35,7 @@ pub fn adapters(kind: BackendKind) -> Vec<Adapter> {
 }
 
 /// Opens `gles2`, `gles3` or `gl3`, on the fastest GPU that can run it.
-pub fn open(kind: BackendKind, options: &OpenOptions) -> BackendResult<Box<dyn Backend>> {
+pub fn open(kind: BackendKind, options: &OpenOptions) -> BackendResult<OpenBackend> {
     let wanted = options.adapter.as_deref().unwrap_or_default();
     let (mut slower, mut misnamed) = (Vec::<Candidate>::new(), Vec::new());
     // Why a context could not be made, and why one that could was refused.
@@ -79,7 +79,7 @@ fn passing_over(refusal: &BackendError) {
     log::info!("passing over a GPU: {refusal}");
 }
 
-fn start(candidate: Candidate, options: &OpenOptions) -> BackendResult<Box<dyn Backend>> {
+fn start(candidate: Candidate, options: &OpenOptions) -> BackendResult<OpenBackend> {
     let Candidate { adapter, gl, driver, context } = candidate;
     let _entered = context.enter()?;
     let workarounds = Workarounds::new(&adapter, &options.overrides);
@@ -104,7 +104,7 @@ fn start(candidate: Candidate, options: &OpenOptions) -> BackendResult<Box<dyn B
         gpu.start_validation();
     }
     gpu.prepare_for_context_switch();
-    Ok(Box::new(GlBackend {
+    Ok(OpenBackend::new(GlBackend {
         caps: caps::caps(&driver, &|name| gpu.gl.number(name), &gpu.has, &gpu.formats),
         gpu,
         objects: Default::default(),

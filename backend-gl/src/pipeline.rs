@@ -10,9 +10,9 @@ use crate::program::{Program, Recipe, Stage};
 use crate::raster::{Output, Raster};
 use crate::units::Unit;
 use std::cell::{OnceCell, RefCell};
-use tercet_renderer_core::backend::{BackendError, BackendResult, Layout, LayoutEntry, PipelineInfo, Table, sort_few};
+use tercet_renderer_core::backend::{BackendError, BackendResult, Layout, LayoutEntry, PipelineInfo, Table};
 use tercet_renderer_core::{ColorTarget, MAX_GROUPS, Topology};
-use tercet_shader_types::glsl::{LookupKind, RULER};
+use tercet_shader_types::glsl::{LEVEL_PROBE, LookupKind};
 
 pub(crate) struct Pipeline {
     pub raster: Raster,
@@ -58,7 +58,7 @@ impl Pipeline {
         let inputs = Inputs::new(&has, &mut gpu.known_inputs, &recipe.stages[0].glsl.attributes, &info.streams);
         let numbered = recipe.stages.iter().flat_map(|stage| stage.units.iter().zip(units(stage, has.texture_lod)));
         let mut numbered: Vec<_> = numbered.collect();
-        sort_few(&mut numbered, |a, b| a.0 < b.0);
+        numbered.sort_by_key(|&(number, _)| number);
         let units: Vec<_> = numbered.into_iter().map(|(_, unit)| unit).collect();
         check_units(gpu, read_units(&units), 0)?;
         if !has.v3() {
@@ -110,7 +110,7 @@ impl Pipeline {
         let linking =
             variant.linking.take().map_or_else(|| self.recipe.start(gpu, &self.inputs, variant.sheets), Ok)?;
         let name = gpu.finish_link(linking)?;
-        let has_ruler = !gpu.has.v3() && gpu.gl.get_uniform_location(name, RULER).is_some();
+        let has_ruler = !gpu.has.v3() && gpu.gl.get_uniform_location(name, LEVEL_PROBE).is_some();
         check_units(gpu, self.ruler_unit(), has_ruler.into()).inspect_err(|_| gpu.delete_program(name))?;
         Ok(Program::new(gpu, self, name))
     }

@@ -11,11 +11,11 @@ use crate::pipeline::Pipeline;
 use crate::uniforms::{Form, Hidden, Upload};
 use std::cell::Cell;
 use std::fmt::Write;
-use tercet_renderer_core::backend::{
-    BackendError, BackendResult, Layout, LayoutEntry, PipelineInfo, StageInfo, Table, sort_few,
-};
+use tercet_renderer_core::backend::{BackendError, BackendResult, Layout, LayoutEntry, PipelineInfo, StageInfo, Table};
 use tercet_renderer_core::{Label, MAX_GROUPS, Workaround};
-use tercet_shader_types::glsl::{DERIVATIVES, Glsl, HiddenValue, LookupKind, RULER, RowSource, SHEETS, TEXTURE_LOD};
+use tercet_shader_types::glsl::{
+    ATLASES, DERIVATIVES, Glsl, HiddenValue, LEVEL_PROBE, LookupKind, TEXTURE_LOD, UniformSource,
+};
 use tercet_shader_types::{BindingKind, Scalar, Target};
 
 /// What it takes to link any of a pipeline's programs.
@@ -113,7 +113,7 @@ impl Recipe {
     fn source(&self, gpu: &Gpu, stage: &Stage, sheets: u32) -> String {
         let switched = stage.units.iter().zip(&stage.glsl.lookups).filter(|&(unit, _)| ES2 && sheets >> unit & 1 == 1);
         let mut defines: Vec<String> = switched.filter_map(|(_, lookup)| lookup.switch.clone()).collect();
-        defines.extend((!defines.is_empty()).then(|| SHEETS.to_owned()));
+        defines.extend((!defines.is_empty()).then(|| ATLASES.to_owned()));
         let mut ending = String::new();
         if stage.is_fragment {
             defines.extend(self.shared_immediates().map(|[vertex, fragment]| format!("{fragment} {vertex}")));
@@ -164,7 +164,7 @@ fn number_units(stages: &mut [Stage]) {
         let is_unbound = |index: usize| stage.glsl.lookups.get(index).is_some_and(|it| it.kind == LookupKind::Size);
         all.extend(keys.enumerate().map(|(index, key)| ((is_unbound(index), key), position, index)));
     }
-    sort_few(&mut all, |a, b| a < b);
+    all.sort();
     for ((_, stage, index), unit) in all.into_iter().zip(0..) {
         stages[stage].units[index] = unit;
     }
@@ -194,7 +194,7 @@ impl Program {
     pub fn new(gpu: &Gpu, pipeline: &Pipeline, name: glow::Program) -> Self {
         let api = &gpu.gl;
         gpu.label(glow::PROGRAM, name, &pipeline.recipe.label);
-        let ruler = api.get_uniform_location(name, RULER);
+        let ruler = api.get_uniform_location(name, LEVEL_PROBE);
         api.uniform_1_i32(ruler.as_ref(), pipeline.ruler_unit() as i32);
         let mut program = Self {
             name,
@@ -232,13 +232,13 @@ impl Program {
         let Some(plan) = stage.glsl.rows.as_ref().filter(|_| ES2) else { return };
         let mut first = 0;
         for rows in plan.rows.chunk_by(|row, next| row.source == next.source) {
-            let lanes = rows.iter().flat_map(|row| row.lanes).collect();
+            let lanes = rows.iter().flat_map(|row| row.components).collect();
             match (locate(&plan.name, first), rows[0].source) {
                 (None, _) => {}
-                (Some(location), RowSource::Immediates) => {
+                (Some(location), UniformSource::Immediates) => {
                     self.immediates.push(Upload::new(location, Form::of_lanes(lanes, immediate_size)));
                 }
-                (Some(location), RowSource::Binding(binding)) => {
+                (Some(location), UniformSource::Binding(binding)) => {
                     let (Place { group, entry }, size) = stage.binding(binding);
                     self.uploads[group].push((entry, Upload::new(location, Form::of_lanes(lanes, size))));
                 }
@@ -252,7 +252,7 @@ impl Program {
             let Some(location) = gpu.gl.get_uniform_location(self.name, &hidden.name) else { continue };
             let value = match hidden.value {
                 HiddenValue::TextureSize(unit) => HiddenValue::TextureSize(units[unit as usize]),
-                HiddenValue::Sheet(unit) => HiddenValue::Sheet(units[unit as usize]),
+                HiddenValue::Atlas(unit) => HiddenValue::Atlas(units[unit as usize]),
                 HiddenValue::Sampler(unit) => HiddenValue::Sampler(units[unit as usize]),
                 first @ (HiddenValue::BaseVertex | HiddenValue::FirstInstance) => {
                     self.counts_from[usize::from(first == HiddenValue::FirstInstance)] = Some((location, Cell::new(0)));

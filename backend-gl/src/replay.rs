@@ -11,7 +11,7 @@ use crate::state::bits;
 use crate::texture::Texture;
 use glow as gl;
 use std::ops::Range;
-use tercet_renderer_core::backend::{BackendResult, Command, Commands, Draw, Rare, Table, Targets};
+use tercet_renderer_core::backend::{BackendResult, ColdCommand, Command, Commands, Draw, Table, Targets};
 use tercet_renderer_core::{self as core, IndexFormat, MAX_GROUPS, Rect, Viewport};
 
 const NO_IMMEDIATES: u32 = u32::MAX;
@@ -114,15 +114,17 @@ pub(crate) fn replay(
                 replay.scissor = rect.into();
                 replay.gpu.set_scissor(replay.scissor);
             }
-            Command::Rare(at) => match pass.rare[at as usize] {
-                Rare::SetViewport(viewport) => {
+            Command::Cold(at) => match pass.cold[at as usize] {
+                ColdCommand::SetViewport(viewport) => {
                     replay.viewport = viewport;
                     replay.gpu.set_viewport(viewport);
                     replay.send_viewport();
                 }
-                Rare::SetStencilReference(reference) => replay.gpu.set_stencil_reference(reference),
-                Rare::SetBlendConstant(color) => replay.gpu.set_blend_constant(color.to_array()),
-                Rare::DrawIndirect { .. } | Rare::Dispatch { .. } | Rare::DispatchIndirect { .. } => {
+                ColdCommand::SetStencilReference(reference) => replay.gpu.set_stencil_reference(reference),
+                ColdCommand::SetBlendConstant(color) => replay.gpu.set_blend_constant(color.to_array()),
+                ColdCommand::DrawIndirect { .. }
+                | ColdCommand::Dispatch { .. }
+                | ColdCommand::DispatchIndirect { .. } => {
                     return Err(crate::no_storage());
                 }
             },

@@ -4,7 +4,7 @@ use crate::gpu::{Gpu, named};
 use crate::{GlBackend, no_storage, targets};
 use glow::{self as gl, HasContext};
 
-use tercet_renderer_core::backend::{BackendError, BackendResult, Fault, Recorded, Step, TexelBox};
+use tercet_renderer_core::backend::{BackendError, BackendResult, Fault, Step, Submission, TexelBox};
 
 const IN_FLIGHT: usize = 3;
 
@@ -39,24 +39,24 @@ impl Fence {
 }
 
 impl GlBackend {
-    pub(crate) fn run(&mut self, recorded: Recorded) -> BackendResult {
+    pub(crate) fn run(&mut self, submission: Submission) -> BackendResult {
         if self.meets(Fault::DeviceLost) || self.gpu.gl.is_lost() {
             return Err(BackendError::DeviceLost);
         }
 
         self.objects.buffers.restore_storage(&mut self.gpu)?;
         self.gpu.submissions += 1;
-        let replayed = recorded.steps.iter().try_for_each(|step| self.step(step));
+        let replayed = submission.steps.iter().try_for_each(|step| self.step(step));
         // Before presenting, so that a picture with a draw missing is not shown.
         replayed.and(self.gpu.check_natively())?;
-        for present in recorded.presents {
+        for present in submission.presents {
             let lost = self.meets(Fault::SurfaceLost);
             let image = &self.objects.textures[present.texture].home;
             self.windows[present.window].present(&mut self.gpu, &self.context, image, lost)?;
         }
         self.gpu.trim_scratch();
         self.pace()?;
-        if recorded.presents.is_empty() { Ok(()) } else { self.gpu.check_natively() }
+        if submission.presents.is_empty() { Ok(()) } else { self.gpu.check_natively() }
     }
 
     /// Has every copy that a frame makes made again, since one of them may be what ran out of memory.

@@ -3,7 +3,7 @@
 use crate::gpu::Gpu;
 use std::cell::Cell;
 use std::ops::Range;
-use tercet_shader_types::glsl::{HiddenValue, Lane};
+use tercet_shader_types::glsl::{HiddenValue, RowComponent};
 
 /// One `glUniform` call's worth of a block's bytes.
 pub(crate) struct Upload {
@@ -19,15 +19,15 @@ pub(crate) enum Form {
     Words(usize),
     /// Floats that already lie as the program wants them.
     Floats(Range<usize>),
-    Lanes(Vec<Lane>),
+    Lanes(Vec<RowComponent>),
 }
 
 impl Form {
     /// The quickest way to fill these lanes from a block of `size` bytes.
-    pub fn of_lanes(lanes: Vec<Lane>, size: u32) -> Self {
+    pub fn of_lanes(lanes: Vec<RowComponent>, size: u32) -> Self {
         let mut starts = lanes.iter().zip((0..).step_by(4)).filter_map(|(lane, place)| match *lane {
-            Lane::Unused => None,
-            Lane::Float(offset) => Some(offset.checked_sub(place)),
+            RowComponent::Unused => None,
+            RowComponent::Float(offset) => Some(offset.checked_sub(place)),
             _ => Some(None),
         });
         let start = starts.next().flatten().filter(|&start| starts.all(|other| other == Some(start)));
@@ -78,15 +78,15 @@ fn aligned<'a>(bytes: &'a [u8], staging: &'a mut Vec<f32>) -> &'a [f32] {
 }
 
 #[inline]
-fn value(lane: Lane, block: &[u8]) -> f32 {
+fn value(lane: RowComponent, block: &[u8]) -> f32 {
     let word = |offset: u32| bytemuck::pod_read_unaligned::<u32>(&block[offset as usize..][..4]);
     match lane {
-        Lane::Unused => 0.0,
-        Lane::Float(offset) => f32::from_bits(word(offset)),
-        Lane::Int(offset) => word(offset) as i32 as f32,
-        Lane::Uint(offset) => word(offset) as f32,
-        Lane::LowHalf(offset) => (word(offset) & 0xffff) as f32,
-        Lane::HighHalf(offset) => (word(offset) >> 16) as f32,
+        RowComponent::Unused => 0.0,
+        RowComponent::Float(offset) => f32::from_bits(word(offset)),
+        RowComponent::Int(offset) => word(offset) as i32 as f32,
+        RowComponent::Uint(offset) => word(offset) as f32,
+        RowComponent::LowHalf(offset) => (word(offset) & 0xffff) as f32,
+        RowComponent::HighHalf(offset) => (word(offset) >> 16) as f32,
     }
 }
 
@@ -113,7 +113,7 @@ impl Hidden {
 #[cfg(test)]
 mod tests {
     use super::Form;
-    use tercet_shader_types::glsl::Lane::{Float, Uint, Unused};
+    use tercet_shader_types::glsl::RowComponent::{Float, Uint, Unused};
 
     #[test]
     fn only_floats_in_order_and_inside_the_block_are_sent_as_they_lie() {

@@ -48,7 +48,7 @@ impl Unit {
         if has.v3() {
             return Some(Params::nearest(view.first_level, levels));
         }
-        if !view.es2_native || self.kind == LookupKind::Sheet {
+        if !view.es2_native || self.kind == LookupKind::Atlas {
             return None;
         }
         let Some(sampler) = sampler else { return Some(Params::nearest(0, 1)) };
@@ -118,7 +118,7 @@ impl<'a> Replay<'a> {
         for (index, unit) in pipeline.units.iter().enumerate() {
             let Some((view, sampler)) = self.read_by(unit).filter(|_| unit.kind != LookupKind::Size) else { continue };
             let params = unit.params(&self.gpu.has, view, sampler);
-            sheets |= u32::from(params.is_none() && unit.kind != LookupKind::Sheet) << index;
+            sheets |= u32::from(params.is_none() && unit.kind != LookupKind::Atlas) << index;
             let earlier = pipeline
                 .units
                 .iter()
@@ -145,7 +145,7 @@ impl<'a> Replay<'a> {
             self.gpu.bind_sampler(index, sampler.and_then(|sampler| sampler.name));
             self.reads_homes &= choice.mirror.is_none();
             for hidden in
-                program.hidden.iter().filter(|hidden| crate::ES2 && hidden.value == HiddenValue::Sheet(index as u32))
+                program.hidden.iter().filter(|hidden| crate::ES2 && hidden.value == HiddenValue::Atlas(index as u32))
             {
                 hidden.set(self.gpu, describe_sheet(image, sampler));
             }
@@ -198,7 +198,7 @@ fn image(texture: &Texture, mirror: Option<usize>) -> &Image {
     mirror.map_or(&texture.home, |mirror| &texture.mirrors[mirror].image)
 }
 
-/// The value of [`HiddenValue::Sheet`].
+/// The value of [`HiddenValue::Atlas`].
 fn describe_sheet(image: &Image, sampler: Option<&Sampler>) -> [f32; 4] {
     let code = match (image.storage.packing, sampler.and_then(|sampler| sampler.compare)) {
         (Packing::Words, _) => image.storage.spread(),
@@ -210,7 +210,7 @@ fn describe_sheet(image: &Image, sampler: Option<&Sampler>) -> [f32; 4] {
 }
 
 impl Gpu {
-    /// Binds the texture that [`RULER`](tercet_shader_types::glsl::RULER) describes.
+    /// Binds the texture that [`LEVEL_PROBE`](tercet_shader_types::glsl::LEVEL_PROBE) describes.
     fn bind_ruler(&mut self, unit: usize) -> BackendResult {
         const LEVELS: u32 = 6;
         let ruler = match self.ruler.take() {

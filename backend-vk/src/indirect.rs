@@ -14,7 +14,7 @@ use ash::vk::{self, BufferUsageFlags as Usage, ShaderStageFlags as Stages};
 use gpu_allocator::MemoryLocation;
 use std::sync::Arc;
 use tercet_renderer_core::Buffer;
-use tercet_renderer_core::backend::{BackendError, BackendResult, MAX_WORKGROUPS, Rare};
+use tercet_renderer_core::backend::{BackendError, BackendResult, ColdCommand, MAX_WORKGROUPS};
 use tercet_shader_types::BindingKind;
 
 const WORKGROUP_SIZE: u32 = 64;
@@ -36,12 +36,12 @@ struct Records {
 }
 
 impl Records {
-    fn of(command: &Rare) -> Option<Self> {
+    fn of(command: &ColdCommand) -> Option<Self> {
         match *command {
-            Rare::DrawIndirect { buffer, offset, count, indexed, bounds, .. } => {
+            ColdCommand::DrawIndirect { buffer, offset, count, indexed, bounds, .. } => {
                 Some(Self { buffer, offset, count, stride: draw_stride(indexed), bounds })
             }
-            Rare::DispatchIndirect { buffer, offset, .. } => {
+            ColdCommand::DispatchIndirect { buffer, offset, .. } => {
                 Some(Self { buffer, offset, count: 1, stride: DISPATCH_BYTES, bounds: [MAX_WORKGROUPS, 0] })
             }
             _ => None,
@@ -54,8 +54,8 @@ impl Records {
 }
 
 /// The room that checking a pass's commands takes; 0 if they need no check.
-pub fn bytes_to_check(gpu: &Gpu, commands: &[Rare]) -> u64 {
-    if commands.iter().any(|command| matches!(command, Rare::DispatchIndirect { .. })) {
+pub fn bytes_to_check(gpu: &Gpu, commands: &[ColdCommand]) -> u64 {
+    if commands.iter().any(|command| matches!(command, ColdCommand::DispatchIndirect { .. })) {
         DISPATCH_BYTES.into()
     } else if gpu.physical.has_robust_access_2 {
         0
@@ -140,7 +140,7 @@ fn arguments(layout: &mut VkLayout, size: u64) -> BackendResult<(VkGroup, BoundB
 
 impl CheckedArguments {
     /// Fills `buffer` from `commands`, outside a render pass. This replaces the compute pipeline, sets and immediates.
-    pub fn check(self, encoder: Encoder<'_>, objects: &Objects, commands: &[Rare]) {
+    pub fn check(self, encoder: Encoder<'_>, objects: &Objects, commands: &[ColdCommand]) {
         let placed = || {
             commands.iter().filter_map(Records::of).scan(0, |end, records| {
                 let start = *end;

@@ -46,7 +46,7 @@ use std::sync::Arc;
 use std::time::Duration;
 use tercet_renderer_core::backend::{
     AnyHandle, Backend, BackendResult, Background, ComputeInfo, Fault, GroupInfo, Layout, LayoutEntry, PipelineInfo,
-    ReadSource, Recorded, Table, TexelBox, TimerId, WindowConfig,
+    ReadSource, Submission, Table, TexelBox, TimerId, WindowConfig,
 };
 use tercet_renderer_core::{
     Buffer, BufferDesc, Caps, ComputePipeline, Group, Pipeline, Readback, Sampler, SamplerDesc, Texture, TextureDesc,
@@ -191,8 +191,8 @@ impl Backend for Vulkan {
         }
     }
 
-    fn submit(&mut self, recorded: Recorded<'_>) -> BackendResult {
-        self.replay_and_present(recorded)
+    fn submit(&mut self, submission: Submission<'_>) -> BackendResult {
+        self.replay_and_present(submission)
     }
 
     fn start_read(&mut self, readback: Readback, source: ReadSource) -> BackendResult {

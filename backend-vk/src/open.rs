@@ -8,7 +8,7 @@ use crate::surface::Surface;
 use crate::{Vulkan, cache, caps, group, queue};
 use ash::{ext, khr, vk};
 use std::sync::Arc;
-use tercet_renderer_core::backend::{Backend, BackendError, BackendResult, OpenOptions, Overrides, Workarounds};
+use tercet_renderer_core::backend::{BackendError, BackendResult, OpenBackend, OpenOptions, Overrides, Workarounds};
 use tercet_renderer_core::{Adapter, AdapterKind, BackendKind};
 
 /// The GPUs that [`open`] chooses from, fastest first. Empty if there is no loader or driver.
@@ -19,12 +19,12 @@ pub fn adapters() -> Vec<Adapter> {
 }
 
 /// Opens the fastest GPU that meets `options`.
-pub fn open(options: &OpenOptions) -> Result<Box<dyn Backend>, BackendError> {
+pub fn open(options: &OpenOptions) -> Result<OpenBackend, BackendError> {
     let instance = Instance::new(options.validation, &options.overrides)?;
     let physical = choose(&instance, options)?;
     let adapter = describe(&physical);
     let gpu = create_device(instance, physical)?;
-    Ok(Box::new(Vulkan {
+    Ok(OpenBackend::new(Vulkan {
         compiling: Default::default(),
         queue: queue::Queue::new(&gpu)?,
         caps: caps::from_answers(adapter, &Answers::query(&gpu), gpu.physical.workarounds),

@@ -9,7 +9,7 @@ use crate::targets::{Framebuffer, MAX_ATTACHMENTS};
 use crate::{Objects, convert};
 use ash::vk;
 use std::ops::Range;
-use tercet_renderer_core::backend::{Command, Commands, Draw, Rare, Step, Targets};
+use tercet_renderer_core::backend::{ColdCommand, Command, Commands, Draw, Step, Targets};
 use tercet_renderer_core::{Buffer, Group, Load, MAX_GROUPS, Rect, Viewport};
 
 pub fn step(encoder: Encoder<'_>, objects: &Objects, step: &Step, prepared: &PreparedStep) {
@@ -59,7 +59,7 @@ fn pass(
     };
     encoder.push_label(&commands.label);
     if let (Some(_), Some(checked)) = (targets, prepared.checked) {
-        checked.check(encoder, objects, &commands.rare);
+        checked.check(encoder, objects, &commands.cold);
     }
     // Storage textures rest in the general layout, so one barrier does for them and for buffers.
     let writes_storage = !commands.storage.is_empty();
@@ -178,7 +178,7 @@ impl<'a> Replay<'a> {
                         let &Draw { first, count, base_vertex, first_instance, instances, .. } = draw;
                         device.cmd_draw_indexed(raw, count, instances, first, base_vertex, first_instance);
                     }),
-                    Command::Rare(at) => self.rare(self.commands.rare[at as usize]),
+                    Command::Cold(at) => self.cold(self.commands.cold[at as usize]),
                     Command::PushDebugGroup(index) => {
                         self.encoder.push_label(&self.commands.debug_groups[index as usize])
                     }
@@ -188,18 +188,18 @@ impl<'a> Replay<'a> {
         }
     }
 
-    fn rare(&mut self, command: Rare) {
+    fn cold(&mut self, command: ColdCommand) {
         let (device, raw, objects) = (self.device, self.encoder.raw, self.objects);
         let buffer_of = |buffer: Buffer| objects.buffers[buffer].memory.raw();
         // SAFETY: see `Replay`.
         unsafe {
             match command {
-                Rare::SetViewport(viewport) => device.cmd_set_viewport(raw, 0, &[convert::viewport(viewport)]),
-                Rare::SetStencilReference(value) => {
+                ColdCommand::SetViewport(viewport) => device.cmd_set_viewport(raw, 0, &[convert::viewport(viewport)]),
+                ColdCommand::SetStencilReference(value) => {
                     device.cmd_set_stencil_reference(raw, vk::StencilFaceFlags::FRONT_AND_BACK, value.into());
                 }
-                Rare::SetBlendConstant(color) => device.cmd_set_blend_constants(raw, &color.to_array()),
-                Rare::DrawIndirect { buffer, offset, count, indexed, immediates, .. } => {
+                ColdCommand::SetBlendConstant(color) => device.cmd_set_blend_constants(raw, &color.to_array()),
+                ColdCommand::DrawIndirect { buffer, offset, count, indexed, immediates, .. } => {
                     self.push(immediates);
                     let (buffer, offset) = match self.checked {
                         Some(checked) => (checked.buffer, self.checked_bytes),
@@ -208,10 +208,10 @@ impl<'a> Replay<'a> {
                     self.checked_bytes += u64::from(count) * u64::from(indirect::draw_stride(indexed));
                     self.draw_indirect(buffer, offset, count, indexed);
                 }
-                Rare::Dispatch { workgroups: [x, y, z], immediates } => {
+                ColdCommand::Dispatch { workgroups: [x, y, z], immediates } => {
                     self.dispatch(immediates, || device.cmd_dispatch(raw, x, y, z));
                 }
-                Rare::DispatchIndirect { immediates, .. } => {
+                ColdCommand::DispatchIndirect { immediates, .. } => {
                     let checked = self.checked.expect("a pass with an indirect dispatch is prepared with a check");
                     checked.check(self.encoder, objects, &[command]);
                     // The check has waited for the dispatch before.

@@ -7,7 +7,7 @@ use crate::targets::Framebuffer;
 use crate::timer::Timer;
 use crate::{Vulkan, replay};
 use ash::vk;
-use tercet_renderer_core::backend::{BackendResult, Commands, Present, Recorded, Step};
+use tercet_renderer_core::backend::{BackendResult, Commands, Present, Step, Submission};
 
 /// Fewer commands than this take less time than waking a thread.
 const COMMANDS_PER_LANE: usize = 2000;
@@ -59,7 +59,7 @@ fn lanes(weights: impl Iterator<Item = usize> + Clone, most: usize) -> impl Iter
 }
 
 impl Vulkan {
-    pub(crate) fn replay_and_present(&mut self, Recorded { steps, presents }: Recorded<'_>) -> BackendResult {
+    pub(crate) fn replay_and_present(&mut self, Submission { steps, presents }: Submission<'_>) -> BackendResult {
         self.queue.check()?;
         self.prepare(steps)?;
         self.replay(steps)?;
@@ -81,7 +81,7 @@ impl Vulkan {
         self.reserve_uniforms(passes().map(|pass| pass.uniforms.len()).sum())?;
         self.queue.timers().reserve(&self.gpu, passes().filter(|pass| pass.timer.is_some()).count())?;
         let gpu = &*self.gpu;
-        let most_unchecked = passes().map(|pass| indirect::bytes_to_check(gpu, &pass.rare)).max().unwrap_or(0);
+        let most_unchecked = passes().map(|pass| indirect::bytes_to_check(gpu, &pass.cold)).max().unwrap_or(0);
         let checked = match most_unchecked {
             0 => None,
             bytes => Some(Checker::in_slot(&mut self.indirect, &self.gpu)?.reserve(&mut self.queue, bytes)?),
@@ -100,7 +100,7 @@ impl Vulkan {
                 Step::GenerateMipmaps(texture) => textures[*texture].check_mipmaps()?,
                 Step::Compute(_) | Step::CopyBuffer { .. } => {}
             }
-            let needs_check = |pass: &Commands| indirect::bytes_to_check(gpu, &pass.rare) > 0;
+            let needs_check = |pass: &Commands| indirect::bytes_to_check(gpu, &pass.cold) > 0;
             prepared.checked = checked.filter(|_| commands_of(step).is_some_and(needs_check));
             uniforms_at += commands_of(step).map_or(0, |pass| pass.uniforms.len() as u32);
             self.plan.steps.push(prepared);

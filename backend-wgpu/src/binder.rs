@@ -1,9 +1,10 @@
 //! Binds groups and immediates, which render and compute passes do alike.
 
+use crate::WgpuBackend;
 use crate::group::Group;
-use crate::{WgpuBackend, immediates};
 use std::cell::Cell;
 use tercet_renderer_core::backend::{Commands, PipelineLayout};
+use tercet_shader_types::wgsl::IMMEDIATES_GROUP;
 
 /// What wgpu's two kinds of pass have in common.
 pub(crate) trait Pass {
@@ -62,14 +63,14 @@ impl<'a, P: Pass> Binder<'a, P> {
     pub fn set_layout(&mut self, layout: &PipelineLayout) {
         self.layout = *layout;
         self.sent = None;
-        if layout.groups[immediates::GROUP].is_none() {
+        if layout.groups[IMMEDIATES_GROUP].is_none() {
             self.carrier = (&self.backend.empty_group, 0);
         }
     }
 
     #[inline]
     pub fn set_group(&mut self, index: u32, group: &'a Group, first_offset: u32) {
-        if index as usize == immediates::GROUP && self.layout.immediate_size > 0 && !self.backend.gpu.has_immediates() {
+        if index as usize == IMMEDIATES_GROUP && self.layout.immediate_size > 0 && !self.backend.gpu.has_immediates() {
             (self.carrier, self.sent) = ((group, first_offset), None);
         } else {
             self.bind(index, group, first_offset, None);
@@ -101,7 +102,7 @@ impl<'a, P: Pass> Binder<'a, P> {
         self.paged_immediates.extend_from_slice(bytes);
         self.paged_immediates.resize(offset + self.backend.immediates_stride(), 0);
         let (group, first_offset) = self.carrier;
-        self.bind(immediates::GROUP as u32, group, first_offset, Some(self.immediates_start() + offset as u32));
+        self.bind(IMMEDIATES_GROUP as u32, group, first_offset, Some(self.immediates_start() + offset as u32));
     }
 
     fn immediates_start(&self) -> u32 {

@@ -3,11 +3,12 @@
 use crate::gpu::Gpu;
 use crate::page::Page;
 use crate::texture::Texture;
-use crate::{WgpuBackend, buffer, convert, immediates};
+use crate::{WgpuBackend, buffer, convert};
 use std::cell::OnceCell;
 use std::rc::Rc;
 use tercet_renderer_core::backend::{BackendError, BackendResult, GroupInfo, LayoutEntry, Resource};
 use tercet_renderer_core::{Format, Label, MAX_IMMEDIATE_SIZE, TextureDesc};
+use tercet_shader_types::wgsl::IMMEDIATES_BINDING;
 use tercet_shader_types::{BindingKind, Dimension, SampleType, StorageAccess};
 use wgpu::{BindingType, ShaderStages, TextureSampleType};
 
@@ -20,7 +21,7 @@ pub(crate) struct Layout {
 
 impl Layout {
     pub fn new(gpu: &Gpu, entries: &[LayoutEntry]) -> BackendResult<Self> {
-        let end = if gpu.has_immediates() { gpu.limits.max_bindings_per_bind_group } else { immediates::binding(gpu) };
+        let end = if gpu.has_immediates() { gpu.limits.max_bindings_per_bind_group } else { IMMEDIATES_BINDING };
         if let Some(LayoutEntry { binding, .. }) = entries.iter().find(|entry| entry.binding >= end) {
             return Err(BackendError::Unsupported(format!(
                 "`@binding({binding})` is too large; number it below {end}"
@@ -39,7 +40,7 @@ impl Layout {
         self.raw[usize::from(with_immediates)].get_or_init(|| {
             let mut entries = self.entries.clone();
             entries.extend(with_immediates.then(|| wgpu::BindGroupLayoutEntry {
-                binding: immediates::binding(gpu),
+                binding: IMMEDIATES_BINDING,
                 visibility: stages(gpu),
                 ty: uniform(MAX_IMMEDIATE_SIZE as u32),
                 count: None,
@@ -160,7 +161,7 @@ impl Group {
         self.raw[usize::from(with_immediates)].get_or_init(|| {
             let immediates = Bound::Page(MAX_IMMEDIATE_SIZE as u64);
             let entries: Vec<_> = (self.layout.entries.iter().map(|entry| entry.binding).zip(&self.resources))
-                .chain(with_immediates.then(|| (immediates::binding(gpu), &immediates)))
+                .chain(with_immediates.then_some((IMMEDIATES_BINDING, &immediates)))
                 .map(|(binding, bound)| wgpu::BindGroupEntry { binding, resource: bound.resource(page) })
                 .collect();
             let layout = self.layout.raw(gpu, with_immediates);

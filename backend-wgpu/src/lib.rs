@@ -19,7 +19,6 @@ mod caps;
 mod convert;
 mod gpu;
 mod group;
-mod immediates;
 mod open;
 mod page;
 mod pipeline;
@@ -31,7 +30,6 @@ mod timer;
 mod upload;
 #[cfg(any(windows, target_os = "linux", target_os = "android", target_os = "freebsd"))]
 mod vulkan;
-mod wgsl;
 mod window;
 
 /// Here wgpu has no Vulkan.
@@ -61,7 +59,7 @@ use std::sync::Arc;
 use std::time::Duration;
 use tercet_renderer_core::backend::{
     AnyHandle, Backend, BackendError, BackendResult, ComputeInfo, Fault, GroupInfo, Layout, LayoutEntry, PipelineInfo,
-    ReadSource, Recorded, Table, TexelBox, TimerId, WindowConfig,
+    ReadSource, Submission, Table, TexelBox, TimerId, WindowConfig,
 };
 use tercet_renderer_core::{
     Buffer, BufferDesc, Caps, ComputePipeline, Group, Pipeline, Readback, Sampler, SamplerDesc, Texture, TextureDesc,
@@ -221,8 +219,8 @@ impl Backend for WgpuBackend {
         }
     }
 
-    fn submit(&mut self, recorded: Recorded<'_>) -> BackendResult {
-        self.replay(recorded)
+    fn submit(&mut self, submission: Submission<'_>) -> BackendResult {
+        self.replay(submission)
     }
 
     fn start_read(&mut self, readback: Readback, source: ReadSource) -> BackendResult {

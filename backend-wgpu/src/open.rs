@@ -4,7 +4,9 @@ use crate::gpu::Gpu;
 use crate::reports::Reports;
 use crate::vulkan::Messenger;
 use crate::{WgpuBackend, caps, window};
-use tercet_renderer_core::backend::{Backend, BackendError, BackendResult, MAX_WORKGROUPS, OpenOptions, Workarounds};
+use tercet_renderer_core::backend::{
+    BackendError, BackendResult, MAX_WORKGROUPS, OpenBackend, OpenOptions, Workarounds,
+};
 use tercet_renderer_core::{Adapter, MAX_IMMEDIATE_SIZE};
 use wgpu::{Features, InstanceFlags};
 
@@ -35,7 +37,7 @@ pub fn adapters() -> Vec<Adapter> {
 }
 
 /// Opens the best adapter that fits `options` and works. With `no_extensions` it has only what every WebGPU device has.
-pub async fn open(options: &OpenOptions) -> BackendResult<Box<dyn Backend>> {
+pub async fn open(options: &OpenOptions) -> BackendResult<OpenBackend> {
     // wgpu always validates. `DEBUG` passes labels on to tools, but turns shader optimisation off on Direct3D.
     let debug = options.validation || cfg!(debug_assertions);
     let mut flags = InstanceFlags::empty();
@@ -57,7 +59,7 @@ async fn open_on(
     adapter: wgpu::Adapter,
     options: &OpenOptions,
     debug: bool,
-) -> BackendResult<Box<dyn Backend>> {
+) -> BackendResult<OpenBackend> {
     let described = caps::describe(&adapter);
     let workarounds = Workarounds::new(&described, &options.overrides);
     // Any adapter can present to a canvas, and asking would claim the canvas before a fallback to WebGL could.
@@ -91,7 +93,7 @@ async fn open_on(
     let caps = caps::from_answers(described, &caps::Answers::query(&gpu, debug), workarounds);
     let backend = WgpuBackend::new(gpu, caps);
     backend.gpu.checked(())?;
-    Ok(Box::new(backend))
+    Ok(OpenBackend::new(backend))
 }
 
 fn instance(flags: InstanceFlags) -> BackendResult<wgpu::Instance> {

@@ -1,8 +1,7 @@
 //! Render and compute pipelines.
 
 use crate::gpu::Gpu;
-use crate::{WgpuBackend, convert, immediates};
-use std::borrow::Cow;
+use crate::{WgpuBackend, convert};
 use std::cell::OnceCell;
 use std::pin::pin;
 use std::task::{Context, Poll, Waker};
@@ -10,6 +9,8 @@ use tercet_renderer_core::IndexFormat;
 use tercet_renderer_core::backend::{
     BackendError, BackendResult, ComputeInfo, PipelineInfo, PipelineLayout, StageInfo,
 };
+use tercet_shader_types::wgsl::Condition;
+use tercet_shader_types::wgsl::IMMEDIATES_GROUP;
 
 pub(crate) struct Pipeline {
     /// A strip's is for 16-bit indices or none.
@@ -146,8 +147,8 @@ impl WgpuBackend {
         let mut immediate_size = layout.immediate_size;
         if immediate_size > 0 && !gpu.has_immediates() {
             let carrier =
-                layout.groups[immediates::GROUP].map_or(&self.empty_group.layout, |group| &self.layouts[group]);
-            groups[immediates::GROUP] = Some(carrier.raw(gpu, true));
+                layout.groups[IMMEDIATES_GROUP].map_or(&self.empty_group.layout, |group| &self.layouts[group]);
+            groups[IMMEDIATES_GROUP] = Some(carrier.raw(gpu, true));
             immediate_size = 0;
         }
         let used = groups.iter().rposition(Option::is_some).map_or(0, |last| last + 1);
@@ -157,14 +158,12 @@ impl WgpuBackend {
 
     fn module(&self, stage: &StageInfo) -> BackendResult<wgpu::ShaderModule> {
         let material = stage.shader.material();
-        let mut wgsl = Cow::from(stage.shader.wgsl().map_err(|why| BackendError::Unsupported(why.to_string()))?);
-        if !self.gpu.has_immediates() && !material.immediates.is_empty() {
-            wgsl = immediates::as_uniforms(&wgsl, immediates::binding(&self.gpu)).into();
-        }
-        if cfg!(target_family = "wasm") {
-            wgsl = crate::wgsl::allow_any_derivatives(&wgsl).into();
-        }
-        let module = self.gpu.shader_module(&material.name, wgsl);
+        let wgsl = stage.shader.wgsl_with_edits().map_err(|why| BackendError::Unsupported(why.to_string()))?;
+        let wgsl = wgsl.edited(|condition| match condition {
+            Condition::NoImmediates => !self.gpu.has_immediates() && !material.immediates.is_empty(),
+            Condition::Browser => cfg!(target_family = "wasm"),
+        });
+        let module = self.gpu.shader_module(&material.name, wgsl.into());
         self.gpu.checked(()).map_err(|error| with_compiler_messages(error, &module))?;
         Ok(module)
     }

@@ -4,13 +4,13 @@ use crate::binder::Binder;
 use crate::group::Group;
 use crate::pipeline::Pipeline;
 use crate::{WgpuBackend, buffer, convert};
-use tercet_renderer_core::backend::{BackendResult, Command, Commands, Rare, Recorded, Step, Targets};
+use tercet_renderer_core::backend::{BackendResult, ColdCommand, Command, Commands, Step, Submission, Targets};
 use tercet_renderer_core::{IndexFormat, MAX_IMMEDIATE_SIZE, Rect};
 
 impl WgpuBackend {
-    pub(crate) fn replay(&mut self, recorded: Recorded<'_>) -> BackendResult {
+    pub(crate) fn replay(&mut self, submission: Submission<'_>) -> BackendResult {
         self.gpu.checked(())?;
-        let passes = || recorded.steps.iter().filter_map(commands_of);
+        let passes = || submission.steps.iter().filter_map(commands_of);
         if self.page.reserve(&self.gpu, passes().map(|pass| self.page_bytes(pass)).sum())? {
             self.groups.values_mut().chain([&mut self.empty_group]).for_each(Group::forget_page);
         }
@@ -18,7 +18,7 @@ impl WgpuBackend {
 
         let mut encoder = self.gpu.encoder();
         let mut page_start = 0;
-        for step in recorded.steps {
+        for step in submission.steps {
             let timestamps = commands_of(step).and_then(|pass| timed.as_ref()?.queries(pass.timer?));
             match step {
                 Step::Render(targets, commands) => {
@@ -48,7 +48,7 @@ impl WgpuBackend {
         }
 
         let timed = timed.map(|batch| batch.resolve(&mut encoder));
-        let submitted = self.submit_and_present(encoder, recorded.presents);
+        let submitted = self.submit_and_present(encoder, submission.presents);
         self.timers.end(timed, submitted.is_ok());
         submitted
     }
@@ -115,7 +115,9 @@ impl WgpuBackend {
         let mut index_format = IndexFormat::U16;
         for command in &commands.commands {
             let is_indexed = match *command {
-                Command::Rare(at) => matches!(commands.rare[at as usize], Rare::DrawIndirect { indexed: true, .. }),
+                Command::Cold(at) => {
+                    matches!(commands.cold[at as usize], ColdCommand::DrawIndirect { indexed: true, .. })
+                }
                 ref other => matches!(other, Command::IndexedDraws(_)),
             };
             if is_indexed
@@ -160,7 +162,7 @@ impl WgpuBackend {
                         binder.pass.draw_indexed(draw.first..draw.first + draw.count, draw.base_vertex, instances);
                     }
                 }
-                &Command::Rare(at) => self.render_rare(&mut binder, commands.rare[at as usize]),
+                &Command::Cold(at) => self.render_cold(&mut binder, commands.cold[at as usize]),
                 &Command::PushDebugGroup(label) => binder.pass.push_debug_group(&commands.debug_groups[label as usize]),
                 Command::PopDebugGroup => binder.pass.pop_debug_group(),
                 Command::SetComputePipeline(_) => {
@@ -171,15 +173,15 @@ impl WgpuBackend {
         binder.upload();
     }
 
-    fn render_rare<'a>(&'a self, binder: &mut Binder<'a, wgpu::RenderPass<'_>>, command: Rare) {
+    fn render_cold<'a>(&'a self, binder: &mut Binder<'a, wgpu::RenderPass<'_>>, command: ColdCommand) {
         match command {
-            Rare::SetViewport(viewport) => {
+            ColdCommand::SetViewport(viewport) => {
                 let (Rect { x, y, width, height }, [near, far]) = (viewport.rect, viewport.depth);
                 binder.pass.set_viewport(x as f32, y as f32, width as f32, height as f32, near, far);
             }
-            Rare::SetStencilReference(reference) => binder.pass.set_stencil_reference(reference.into()),
-            Rare::SetBlendConstant(color) => binder.pass.set_blend_constant(convert::color(color)),
-            Rare::DrawIndirect { buffer, offset, count, indexed, immediates, .. } => {
+            ColdCommand::SetStencilReference(reference) => binder.pass.set_stencil_reference(reference.into()),
+            ColdCommand::SetBlendConstant(color) => binder.pass.set_blend_constant(convert::color(color)),
+            ColdCommand::DrawIndirect { buffer, offset, count, indexed, immediates, .. } => {
                 binder.set_immediates(immediates);
                 if indexed {
                     binder.pass.multi_draw_indexed_indirect(&self.buffers[buffer], offset, count);
@@ -187,7 +189,7 @@ impl WgpuBackend {
                     binder.pass.multi_draw_indirect(&self.buffers[buffer], offset, count);
                 }
             }
-            Rare::Dispatch { .. } | Rare::DispatchIndirect { .. } => {
+            ColdCommand::Dispatch { .. } | ColdCommand::DispatchIndirect { .. } => {
                 unreachable!("the core records no compute work in a render pass")
             }
         }
@@ -205,14 +207,14 @@ impl WgpuBackend {
                 Command::SetGroup { index, group, offsets } => {
                     binder.set_group(index.into(), &self.groups[group], offsets)
                 }
-                Command::Rare(at) => match commands.rare[at as usize] {
+                Command::Cold(at) => match commands.cold[at as usize] {
                     // Browsers would warn of it.
-                    Rare::Dispatch { workgroups, .. } if workgroups.contains(&0) => {}
-                    Rare::Dispatch { workgroups: [x, y, z], immediates } => {
+                    ColdCommand::Dispatch { workgroups, .. } if workgroups.contains(&0) => {}
+                    ColdCommand::Dispatch { workgroups: [x, y, z], immediates } => {
                         binder.set_immediates(immediates);
                         binder.pass.dispatch_workgroups(x, y, z);
                     }
-                    Rare::DispatchIndirect { buffer, offset, immediates } => {
+                    ColdCommand::DispatchIndirect { buffer, offset, immediates } => {
                         binder.set_immediates(immediates);
                         binder.pass.dispatch_workgroups_indirect(&self.buffers[buffer], offset);
                     }

@@ -2,16 +2,16 @@
 
 use crate::sources::{Sources, one_of};
 use anyhow::{Context, Result};
+use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use tercet_shader_types::{Material, Stage, Target};
+use tercet_shader_types::{Language, Material, Stage, Target};
 
 const REFLECTION: &str = "reflection.json";
 const ASSET: &str = "material.tercet";
 const REFLECTION_VERSION: u32 = 1;
-const GLSL: [Target; 3] = [Target::Glsl100, Target::Glsl300, Target::Glsl330];
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -61,22 +61,34 @@ fn files(material: &Arc<Material>, targets: &[Target]) -> Result<Files> {
         for (entry, &target) in
             shader.variant().entry_points.iter().flat_map(|of| targets.iter().map(move |at| (of, at)))
         {
-            let name = match (target, entry.stage) {
-                (Target::Wgsl, _) => "module.wgsl".into(),
-                (Target::Spirv, _) => format!("{}.spv", entry.name),
-                (_, Stage::Vertex) => format!("{}.{target}.vert", entry.name),
-                _ => format!("{}.{target}.frag", entry.name),
+            let name = match (target.language(), entry.stage) {
+                (Language::Wgsl, _) => "module.wgsl".into(),
+                (Language::Spirv, _) => format!("{}.spv", entry.name),
+                (Language::Glsl { .. }, Stage::Vertex) => format!("{}.{target}.vert", entry.name),
+                (Language::Glsl { .. }, _) => format!("{}.{target}.frag", entry.name),
             };
             files.extend(shader.code(entry, target).map(|code| (Path::new(&shader.variant().name).join(name), code)));
         }
     }
-    let mut reflection = serde_json::to_value(&**material)?;
-    if let Some(object) = reflection.as_object_mut() {
-        object.remove("code");
-        object.insert("version".into(), REFLECTION_VERSION.into());
-    }
-    files.insert(REFLECTION.into(), format!("{reflection:#}\n").into());
+    files.insert(REFLECTION.into(), format!("{:#}\n", reflection(material)?).into());
     Ok(files)
+}
+
+/// The material without its sources, which are files of their own, and with every output tagged `built`.
+fn reflection(material: &Material) -> Result<Value> {
+    let mut reflection = serde_json::to_value(material)?;
+    reflection["version"] = REFLECTION_VERSION.into();
+    if let Some(members) = reflection.as_object_mut() {
+        members.remove("code");
+    }
+    let variants = reflection["variants"].as_array_mut().into_iter().flatten();
+    let entry_points = variants.filter_map(|variant| variant["entry_points"].as_array_mut()).flatten();
+    for (_, output) in entry_points.filter_map(|entry| entry["code"].as_object_mut()).flatten() {
+        if let Some(built) = output.get("glsl").or(output.get("spirv")) {
+            *output = json!({ "built": built });
+        }
+    }
+    Ok(reflection)
 }
 
 /// Leaves `files` as the only output in `folder`, each whole or absent. Files that we would never write stay.
@@ -124,7 +136,9 @@ fn is_output(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     match name.split('.').collect::<Vec<_>>()[..] {
         ["module", "wgsl"] | [_, "spv"] => true,
-        [_, target, "vert" | "frag"] => GLSL.iter().any(|glsl| glsl.name() == target),
+        [_, target, "vert" | "frag"] => {
+            Target::ALL.iter().any(|of| of.name() == target && matches!(of.language(), Language::Glsl { .. }))
+        }
         _ => false,
     }
 }

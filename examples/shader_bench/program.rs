@@ -5,7 +5,7 @@
 use crate::scene::{ATTRIBUTES, Scene};
 use anyhow::{Context, Error, Result, bail, ensure};
 use glow::HasContext;
-use tercet_shader_types::glsl::{AttributeSource, Glsl, Lane, RowSource};
+use tercet_shader_types::glsl::{AttributeSource, Glsl, RowComponent, UniformSource};
 use tercet_shader_types::{EntryPoint, Shader, Stage, Target, Values};
 
 /// A program whose uniforms are set.
@@ -38,8 +38,10 @@ impl Program {
     fn feed(&mut self, scene: &Scene, shader: &Shader, entry: &EntryPoint, glsl: &Glsl, values: &Values) -> Result<()> {
         let words = |source| {
             let mut bytes = match source {
-                RowSource::Binding(binding) => values.binding_bytes(binding, shader.variant_index()),
-                RowSource::Immediates => values.immediate_bytes(entry.immediates.unwrap_or(0), shader.variant_index()),
+                UniformSource::Binding(binding) => values.binding_bytes(binding, shader.variant_index()),
+                UniformSource::Immediates => {
+                    values.immediate_bytes(entry.immediates.unwrap_or(0), shader.variant_index())
+                }
             };
             bytes.resize(bytes.len().next_multiple_of(16), 0);
             bytemuck::pod_collect_to_vec::<u8, u32>(&bytes)
@@ -53,16 +55,17 @@ impl Program {
                 gl.uniform_1_i32(location(&unit.name).as_ref(), scene.unit(texture)?);
             }
             if let Some(rows) = &glsl.rows {
-                let floats = rows.rows.iter().flat_map(|row| row.lanes.map(|lane| float(lane, &words(row.source))));
+                let floats =
+                    rows.rows.iter().flat_map(|row| row.components.map(|lane| float(lane, &words(row.source))));
                 gl.uniform_4_f32_slice(location(&rows.name).as_ref(), &floats.collect::<Vec<_>>());
             }
             if let Some(array) = &glsl.immediates {
-                gl.uniform_4_u32_slice(location(&array.name).as_ref(), &words(RowSource::Immediates));
+                gl.uniform_4_u32_slice(location(&array.name).as_ref(), &words(UniformSource::Immediates));
             }
             for block in &glsl.blocks {
                 let Some(index) = gl.get_uniform_block_index(raw, &block.name) else { continue };
                 let (buffer, words) =
-                    (gl.create_buffer().map_err(Error::msg)?, words(RowSource::Binding(block.binding)));
+                    (gl.create_buffer().map_err(Error::msg)?, words(UniformSource::Binding(block.binding)));
                 gl.bind_buffer(glow::UNIFORM_BUFFER, Some(buffer));
                 gl.buffer_data_u8_slice(glow::UNIFORM_BUFFER, bytemuck::cast_slice(&words), glow::STATIC_DRAW);
                 gl.uniform_block_binding(raw, index, self.blocks.len() as u32);
@@ -134,14 +137,14 @@ impl Program {
     }
 }
 
-fn float(lane: Lane, words: &[u32]) -> f32 {
+fn float(lane: RowComponent, words: &[u32]) -> f32 {
     let word = |offset: u32| words[offset as usize / 4];
     match lane {
-        Lane::Unused => 0.0,
-        Lane::Float(offset) => f32::from_bits(word(offset)),
-        Lane::Int(offset) => word(offset).cast_signed() as f32,
-        Lane::Uint(offset) => word(offset) as f32,
-        Lane::LowHalf(offset) => (word(offset) & 0xffff) as f32,
-        Lane::HighHalf(offset) => (word(offset) >> 16) as f32,
+        RowComponent::Unused => 0.0,
+        RowComponent::Float(offset) => f32::from_bits(word(offset)),
+        RowComponent::Int(offset) => word(offset).cast_signed() as f32,
+        RowComponent::Uint(offset) => word(offset) as f32,
+        RowComponent::LowHalf(offset) => (word(offset) & 0xffff) as f32,
+        RowComponent::HighHalf(offset) => (word(offset) >> 16) as f32,
     }
 }

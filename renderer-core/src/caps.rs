@@ -41,14 +41,20 @@ impl BackendKind {
         }
     }
 
-    /// The language that it takes shaders in.
+    /// The language that all its devices take shaders in. [`Caps::targets`] has those of one device.
     pub fn target(self) -> Target {
+        self.targets()[self.targets().len() - 1]
+    }
+
+    /// Every target that some device of it takes, the best first.
+    #[doc(hidden)]
+    pub const fn targets(self) -> &'static [Target] {
         match self {
-            Self::Gles2 => Target::Glsl100,
-            Self::Gles3 => Target::Glsl300,
-            Self::Gl3 => Target::Glsl330,
-            Self::Wgpu => Target::Wgsl,
-            Self::Vulkan => Target::Spirv,
+            Self::Gles2 => &[Target::Glsl100],
+            Self::Gles3 => &[Target::Glsl300],
+            Self::Gl3 => &[Target::Glsl330],
+            Self::Wgpu => &[Target::Wgsl],
+            Self::Vulkan => &[Target::Spirv],
         }
     }
 }
@@ -296,6 +302,8 @@ pub struct Caps {
     pub limits: Limits,
     /// The profile that it is held to.
     pub profile: Option<Profile>,
+    /// The languages that it takes shaders in. A pipeline uses the first that all its stages have code for.
+    pub targets: Vec<Target>,
     features: [Support; Feature::ALL.len()],
     formats: [FormatCaps; Format::ALL.len()],
     workarounds: Workarounds,
@@ -311,6 +319,7 @@ impl Caps {
             *edge = (*edge).min(1 << 15);
         }
         Self {
+            targets: vec![adapter.backend.target()],
             adapter,
             limits,
             profile: None,

@@ -153,6 +153,7 @@ impl ErrorKind {
             BackendError::DeviceLost => Self::DeviceLost,
             BackendError::SurfaceLost => Self::SurfaceLost,
             BackendError::Driver(message) => Self::Driver { label, backend, message },
+            BackendError::Refused(refusal) => Self::from_backend(refusal.cause, &label, backend),
         }
     }
 }

@@ -170,10 +170,10 @@ impl Build {
         for (input, compiled) in inputs.iter().zip(&results) {
             let (Some(material), Some(interface)) = (&compiled.material, &compiled.interface) else { continue };
             let stem = format!("{}/{}", self.name, material.name);
-            let parts = embedded::split(material).map_err(|error| Diagnostic::io("encode", &input.path, &error))?;
-            let extensions = ["interface"].into_iter().chain(Target::ALL.iter().map(|target| target.name()));
-            for (extension, bytes) in extensions.zip(parts) {
-                write_if_changed(&out.join(format!("{stem}.{extension}.bin")), &bytes)?;
+            let code = Target::ALL.iter().map(|&target| (target.name(), embedded::code_part(material, target)));
+            for (part, bytes) in code.chain([("reflection", embedded::reflection_part(material))]) {
+                let bytes = bytes.map_err(|error| Diagnostic::io("encode", &input.path, &error))?;
+                write_if_changed(&out.join(format!("{stem}.{part}.bin")), &bytes)?;
             }
             write_if_changed(
                 &out.join(format!("{stem}.recipe.bin")),

@@ -3,13 +3,14 @@
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::draft::Draft;
 use crate::glsl::{self, Remark};
+use crate::text::Tokens;
 use crate::{Compiler, module, reflect, spirv};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use std::hash::Hash;
-use tercet_shader_types::code::{CodeId, Output};
+use tercet_shader_types::code::{Code, CodeId, Output, Source};
 use tercet_shader_types::glsl::Glsl;
-use tercet_shader_types::{Material, Target, Variant};
+use tercet_shader_types::wgsl::Wgsl;
+use tercet_shader_types::{Language, MaterialData, Target, Variant};
 
 enum Written {
     Glsl(String, Box<Glsl>),
@@ -18,63 +19,71 @@ enum Written {
 }
 
 /// Adds the variants and their code to `material`, whose bindings are complete.
-pub(crate) fn run(compiler: &Compiler, drafts: &[Draft], material: &mut Material) -> Vec<Diagnostic> {
+pub(crate) fn run(compiler: &Compiler, drafts: &[Draft], material: &mut MaterialData) -> Vec<Diagnostic> {
     // A profile's budgets are counted in its own language.
     let counted = compiler.profile.map(|profile| profile.target());
     let wanted =
         |target: &Target| compiler.targets.as_ref().is_none_or(|all| all.contains(target)) || counted == Some(*target);
-    let per_entry = || Target::ALL.iter().copied().filter(|&target| target != Target::Wgsl).filter(wanted);
+    let per_entry = || Target::ALL.iter().copied().filter(|target| target.language() != Language::Wgsl);
     let (mut jobs, mut diagnostics) = (Vec::new(), Vec::new());
-    let mut wgsl = Pool::default();
+    let mut sources = Sources::default();
     for (index, draft) in drafts.iter().enumerate() {
-        let entries = 0..draft.declared.module.entry_points.len();
         let mut variant = Variant::default();
         variant.name = draft.variant.clone().unwrap_or_else(|| "default".into());
-        variant.entry_points =
-            entries.clone().map(|entry| reflect::entry_point(&draft.declared, entry, material)).collect();
+        for entry in 0..draft.declared.module.entry_points.len() {
+            let mut entry_point = reflect::entry_point(&draft.declared, entry, material);
+            entry_point.code = per_entry().map(|target| (target, Output::NotBuilt)).collect();
+            variant.entry_points.push(entry_point);
+            jobs.push((index, entry));
+        }
         match wanted(&Target::Wgsl).then(|| draft.for_naga()) {
-            Some(Ok(draft)) => variant.wgsl = Some(wgsl.add(draft.text.as_str().to_owned())),
+            Some(Ok(draft)) => {
+                let text = draft.text.as_str();
+                variant.wgsl = Some(sources.add(Target::Wgsl, text.into(), || Source::Wgsl(with_edits(text))));
+            }
             Some(Err(error)) => diagnostics.push(error.for_variant(draft.variant.as_deref()).for_target(Target::Wgsl)),
             None => {}
         }
         material.variants.push(variant);
-        jobs.extend(entries.map(|entry| (index, entry)));
     }
+    let targets = || per_entry().filter(wanted);
     let results: Vec<_> = jobs
         .par_iter()
-        .flat_map_iter(|&(variant, entry)| write_entry(compiler, material, &drafts[variant], entry, per_entry()))
+        .flat_map_iter(|&(variant, entry)| write_entry(compiler, material, &drafts[variant], entry, targets()))
         .collect();
 
-    let (mut glsl100, mut glsl300, mut glsl330, mut words) = <(Pool<_>, Pool<_>, Pool<_>, Pool<_>)>::default();
-    let outputs = jobs.into_iter().flat_map(|(variant, entry)| per_entry().map(move |target| (variant, entry, target)));
+    let outputs = jobs.into_iter().flat_map(|(variant, entry)| targets().map(move |target| (variant, entry, target)));
     for ((variant, entry, target), (written, said)) in outputs.zip(results) {
         diagnostics.extend(
             said.into_iter().map(|said| said.for_variant(drafts[variant].variant.as_deref()).for_target(target)),
         );
-        let code = &mut material.variants[variant].entry_points[entry].code;
-        let (output, pool) = match target {
-            Target::Glsl100 => (&mut code.glsl100, &mut glsl100),
-            Target::Glsl300 => (&mut code.glsl300, &mut glsl300),
-            _ => (&mut code.glsl330, &mut glsl330),
-        };
-        match written {
-            Written::Glsl(source, interface) => {
-                *output = Output::Built(Glsl { source: pool.add(source), ..*interface })
+        let output = match written {
+            Written::Glsl(text, mut interface) => {
+                interface.source = sources.add(target, text.clone().into(), || Source::Glsl(text));
+                Output::Glsl(interface)
             }
-            Written::Spirv(module) => code.spirv = Output::Built(words.add(module)),
-            Written::Refused(reason) if target == Target::Spirv => code.spirv = Output::Refused(reason),
-            Written::Refused(reason) => *output = Output::Refused(reason),
-        }
+            Written::Spirv(words) => {
+                let bytes = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+                Output::Spirv(sources.add(target, bytes, || Source::Spirv(words)))
+            }
+            Written::Refused(reason) => Output::Refused(reason),
+        };
+        material.variants[variant].entry_points[entry].code.insert(target, output);
     }
-    let code = &mut material.code;
-    (code.glsl100, code.glsl300, code.glsl330) = (glsl100.finish(), glsl300.finish(), glsl330.finish());
-    (code.spirv, code.wgsl) = (words.finish(), wgsl.finish());
+    material.code = sources.code;
+    material.code.share_glsl();
     diagnostics
+}
+
+fn with_edits(wgsl: &str) -> Wgsl {
+    let tokens = Tokens::new(wgsl.into());
+    let spans: Vec<_> = (0..tokens.len()).map(|index| tokens.span(index)).collect();
+    Wgsl::new(wgsl.to_owned(), &spans)
 }
 
 fn write_entry(
     compiler: &Compiler,
-    material: &Material,
+    material: &MaterialData,
     draft: &Draft,
     entry: usize,
     targets: impl Iterator<Item = Target>,
@@ -111,7 +120,7 @@ fn write(
         help.into_iter().fold(diagnostic, Diagnostic::help)
     };
     let attempt = crate::compiler::contain_panic(|| {
-        if target == Target::Spirv {
+        if target.language() == Language::Spirv {
             return Ok((Written::Spirv(spirv::write(draft, entry)?), Vec::new()));
         }
         let written = glsl.write(target).map_err(|refusal| {
@@ -131,19 +140,19 @@ fn write(
     })
 }
 
-/// Numbers distinct outputs in the order in which they first come.
+/// Gathers a material's code, and numbers each target's distinct sources in the order in which they first come.
 #[derive(Default)]
-struct Pool<T>(FxHashMap<T, CodeId>);
+struct Sources {
+    code: Code,
+    ids: FxHashMap<(Target, Vec<u8>), CodeId>,
+}
 
-impl<T: Hash + Eq> Pool<T> {
-    fn add(&mut self, code: T) -> CodeId {
-        let next = self.0.len() as CodeId;
-        *self.0.entry(code).or_insert(next)
-    }
-
-    fn finish(self) -> Vec<T> {
-        let mut all: Vec<_> = self.0.into_iter().collect();
-        all.sort_by_key(|&(_, id)| id);
-        all.into_iter().map(|(code, _)| code).collect()
+impl Sources {
+    fn add(&mut self, target: Target, bytes: Vec<u8>, source: impl FnOnce() -> Source) -> CodeId {
+        let sources = self.code.0.entry(target).or_default();
+        *self.ids.entry((target, bytes)).or_insert_with(|| {
+            sources.push(source());
+            sources.len() as CodeId - 1
+        })
     }
 }

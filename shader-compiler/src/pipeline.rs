@@ -9,7 +9,7 @@ use crate::source::SourceFile;
 use crate::{Compiled, Compiler, Input, emit, limits, reflect, rust};
 use rayon::prelude::*;
 use std::sync::Arc;
-use tercet_shader_types::Material;
+use tercet_shader_types::{Material, MaterialData};
 
 pub(crate) fn run(compiler: &Compiler, input: &Input, file: Arc<SourceFile>, out: &mut Compiled) -> Result<()> {
     let program = Program::load(compiler, input, file, &mut out.files)?;
@@ -40,7 +40,7 @@ pub(crate) fn run(compiler: &Compiler, input: &Input, file: Arc<SourceFile>, out
         return Ok(());
     }
 
-    let mut base = Material::default();
+    let mut base = MaterialData::default();
     (base.name, base.docs, base.switches) = (input.name(), program.docs().to_owned(), program.switches());
     base.overrides = drafts.iter().flat_map(|draft| draft.overrides.iter().cloned()).collect();
     base.overrides.sort();
@@ -65,12 +65,13 @@ pub(crate) fn run(compiler: &Compiler, input: &Input, file: Arc<SourceFile>, out
     if compiler.for_rust {
         out.interface = Some(Arc::new(rust::Interface::new(&drafts, uniforms, table)?));
     }
-    out.material = Some(Arc::new(attempt.material));
+    let material = Material::try_from(attempt.material).expect("the compiler's reflection agrees with its code");
+    out.material = Some(Arc::new(material));
     Ok(())
 }
 
 struct Attempt {
-    material: Material,
+    material: MaterialData,
     diagnostics: Vec<Diagnostic>,
     has_too_many_rows: bool,
 }
@@ -78,7 +79,7 @@ struct Attempt {
 /// Everything after the parameters are placed, which baking makes us repeat.
 fn finish(
     compiler: &Compiler,
-    base: &Material,
+    base: &MaterialData,
     drafts: &[Draft],
     uniforms: &[Vec<Uniform>],
     table: &Table,

@@ -1,31 +1,24 @@
 //! How a build hands a material to the program that it is part of. Both ends are one version, so it is not stable.
+//!
+//! The reflection and each target's code are separate parts, so that a program can leave some targets out.
 #![doc(hidden)]
 
-use crate::Material;
+use crate::{Material, MaterialData, Target};
 
-/// The interface, then the code of each of [`Target::ALL`](crate::Target::ALL), so that a program can leave some out.
-pub fn split(material: &Material) -> Result<[Vec<u8>; 6], postcard::Error> {
-    use postcard::to_allocvec as encode;
-    let mut interface = material.clone();
-    let code = std::mem::take(&mut interface.code);
-    Ok([
-        encode(&interface)?,
-        encode(&code.glsl100)?,
-        encode(&code.glsl300)?,
-        encode(&code.glsl330)?,
-        encode(&code.spirv)?,
-        encode(&code.wgsl)?,
-    ])
+pub fn reflection_part(material: &Material) -> Result<Vec<u8>, postcard::Error> {
+    postcard::to_allocvec(&MaterialData { code: Default::default(), ..MaterialData::clone(material) })
 }
 
-/// The reverse of [`split`]. A target's part may be empty.
-pub fn join([interface, glsl100, glsl300, glsl330, spirv, wgsl]: [&[u8]; 6]) -> Result<Material, postcard::Error> {
-    fn decode<T: Default + serde::de::DeserializeOwned>(bytes: &[u8]) -> Result<T, postcard::Error> {
-        if bytes.is_empty() { Ok(T::default()) } else { postcard::from_bytes(bytes) }
+pub fn code_part(material: &Material, target: Target) -> Result<Vec<u8>, postcard::Error> {
+    postcard::to_allocvec(material.code.sources(target))
+}
+
+/// `code` has a part for each of [`Target::ALL`], which is empty if it was left out.
+pub fn join(reflection: &[u8], code: &[&[u8]]) -> Option<Material> {
+    let mut data: MaterialData = postcard::from_bytes(reflection).ok()?;
+    for (&target, part) in Target::ALL.iter().zip(code).filter(|(_, part)| !part.is_empty()) {
+        data.code.0.insert(target, postcard::from_bytes(part).ok()?);
     }
-    let mut material: Material = decode(interface)?;
-    let code = &mut material.code;
-    (code.glsl100, code.glsl300, code.glsl330) = (decode(glsl100)?, decode(glsl300)?, decode(glsl330)?);
-    (code.spirv, code.wgsl) = (decode(spirv)?, decode(wgsl)?);
-    Ok(material)
+    data.code.0.retain(|_, sources| !sources.is_empty());
+    Material::try_from(data).ok()
 }

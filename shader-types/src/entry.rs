@@ -1,7 +1,8 @@
 //! An entry point's interface, which is the same on every target.
 
-use crate::Scalar;
-use crate::code::Outputs;
+use crate::code::{Output, Outputs, Unavailable};
+use crate::glsl::Glsl;
+use crate::{Scalar, Target};
 use serde::{Deserialize, Serialize};
 
 /// A programmable stage.
@@ -32,9 +33,9 @@ pub struct EntryPoint {
     pub outputs: Vec<Port>,
     /// The WGSL names of the built-in values that it takes or gives, such as `frag_depth`.
     pub builtins: Vec<String>,
-    /// Indices into [`Material::bindings`](crate::Material::bindings) of what its code mentions.
+    /// Indices into [`MaterialData::bindings`](crate::MaterialData::bindings) of what its code mentions.
     pub bindings: Vec<u32>,
-    /// The index into [`Material::immediates`](crate::Material::immediates) of the block that it reads.
+    /// The index into [`MaterialData::immediates`](crate::MaterialData::immediates) of the block that it reads.
     pub immediates: Option<u32>,
     /// `@workgroup_size`; zeros outside compute.
     pub workgroup_size: [u32; 3],
@@ -42,6 +43,22 @@ pub struct EntryPoint {
     pub workgroup_bytes: u32,
     #[doc(hidden)]
     pub code: Outputs,
+}
+
+impl EntryPoint {
+    pub(crate) fn output(&self, target: Target) -> Result<&Output, Unavailable<'_>> {
+        match self.code.get(&target) {
+            None | Some(Output::NotBuilt) => Err(Unavailable::NotBuilt),
+            Some(Output::Refused(reason)) => Err(Unavailable::Refused(reason)),
+            Some(built) => Ok(built),
+        }
+    }
+
+    /// How to feed its GLSL. That is known even if the program has not embedded the text.
+    #[doc(hidden)]
+    pub fn glsl(&self, target: Target) -> Result<&Glsl, Unavailable<'_>> {
+        if let Output::Glsl(glsl) = self.output(target)? { Ok(glsl) } else { Err(Unavailable::NotBuilt) }
+    }
 }
 
 /// An input or output with a `@location`.

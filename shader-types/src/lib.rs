@@ -5,25 +5,27 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
-mod asset;
 mod binding;
 pub mod code;
 pub mod embedded;
 mod entry;
 mod field;
+mod format;
 pub mod glsl;
 mod material;
+pub mod requirements;
 mod setting;
 mod target;
 mod usage;
 mod values;
+pub mod wgsl;
 
-pub use asset::AssetError;
 pub use binding::{Binding, BindingKind, Block, Dimension, SampleType, StorageAccess, TexelFormat};
 pub use entry::{EntryPoint, Port, Stage};
 pub use field::{Field, FieldError, Scalar};
-pub use material::{Material, Shader, Switch, Variant};
+pub use format::AssetError;
+pub use material::{Material, MaterialData, Shader, Switch, Variant};
 pub use setting::{Setting, SettingError};
-pub use target::{Budget, Profile, Target};
+pub use target::{Budget, Language, Profile, Target};
 pub use usage::{Resource, Usage};
 pub use values::{Values, nearest};

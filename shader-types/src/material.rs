@@ -1,16 +1,43 @@
 //! A compiled source file, and one variant of it.
 
-use crate::code::{Code, CodeId, Unavailable};
+use crate::code::{Code, CodeId, Output, Source, Unavailable};
 use crate::glsl::Glsl;
-use crate::{Binding, Block, EntryPoint, Target};
+use crate::wgsl::Wgsl;
+use crate::{Binding, Block, EntryPoint, Language, Target};
 use serde::{Deserialize, Serialize};
 use std::fmt;
+use std::ops::Deref;
 use std::sync::Arc;
 
 /// One compiled source file, with all its variants.
+///
+/// It has the fields of [`MaterialData`], to read only, since drivers trust that they describe the code:
+///
+/// ```
+/// # let material = tercet_shader_types::Material::default();
+/// let variants = material.variants.len();
+/// ```
+///
+/// ```compile_fail,E0596
+/// # let mut material = tercet_shader_types::Material::default();
+/// material.variants.clear();
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[serde(transparent)]
+pub struct Material(pub(crate) MaterialData);
+
+impl Deref for Material {
+    type Target = MaterialData;
+
+    fn deref(&self) -> &MaterialData {
+        &self.0
+    }
+}
+
+/// What a [`Material`] holds.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Material {
+pub struct MaterialData {
     /// The file's stem.
     pub name: String,
     /// The file's `//!` comment, without annotations.
@@ -81,7 +108,7 @@ impl Shader {
         &self.material.variants[self.index]
     }
 
-    /// The variant's place in [`Material::variants`].
+    /// The variant's place in [`MaterialData::variants`].
     pub fn variant_index(&self) -> u32 {
         self.index as u32
     }
@@ -91,37 +118,51 @@ impl Shader {
     ///
     /// `None` if the target was not built or embedded, or cannot express the entry point.
     pub fn code(&self, entry: &EntryPoint, target: Target) -> Option<Vec<u8>> {
-        Some(match target {
-            Target::Spirv => self.spirv(entry).ok()?.iter().flat_map(|word| word.to_le_bytes()).collect(),
-            Target::Wgsl => self.wgsl().ok()?.into(),
-            Target::Glsl100 | Target::Glsl300 | Target::Glsl330 => self.glsl(entry, target).ok()?.0.into(),
+        Some(match target.language() {
+            Language::Glsl { .. } => self.glsl(entry, target).ok()?.0.into(),
+            Language::Spirv => self.spirv(entry).ok()?.iter().flat_map(|word| word.to_le_bytes()).collect(),
+            Language::Wgsl => self.wgsl().ok()?.into(),
         })
+    }
+
+    /// Succeeds if [`code`](Self::code) has something to give.
+    #[doc(hidden)]
+    pub fn check_code<'a>(&'a self, entry: &'a EntryPoint, target: Target) -> Result<(), Unavailable<'a>> {
+        match target.language() {
+            Language::Glsl { .. } => self.glsl(entry, target).map(drop),
+            Language::Spirv => self.spirv(entry).map(drop),
+            Language::Wgsl => self.wgsl().map(drop),
+        }
     }
 
     #[doc(hidden)]
     pub fn glsl<'a>(&'a self, entry: &'a EntryPoint, target: Target) -> Result<(&'a str, &'a Glsl), Unavailable<'a>> {
-        let code = &self.material.code;
-        let (output, texts) = match target {
-            Target::Glsl100 => (&entry.code.glsl100, &code.glsl100),
-            Target::Glsl300 => (&entry.code.glsl300, &code.glsl300),
-            Target::Glsl330 => (&entry.code.glsl330, &code.glsl330),
-            Target::Spirv | Target::Wgsl => return Err(Unavailable::NotBuilt),
-        };
-        let glsl = output.built()?;
-        Ok((texts.get(glsl.source as usize).ok_or(Unavailable::NotBuilt)?, glsl))
+        let glsl = entry.glsl(target)?;
+        Ok((self.material.code.glsl(target, glsl.source).ok_or(Unavailable::NotBuilt)?, glsl))
     }
 
     #[doc(hidden)]
     pub fn spirv<'a>(&'a self, entry: &'a EntryPoint) -> Result<&'a [u32], Unavailable<'a>> {
-        let id = *entry.code.spirv.built()?;
-        Ok(self.material.code.spirv.get(id as usize).ok_or(Unavailable::NotBuilt)?)
+        if let Output::Spirv(id) = entry.output(Target::Spirv)?
+            && let Some(Source::Spirv(words)) = self.material.code.source(Target::Spirv, *id)
+        {
+            return Ok(words);
+        }
+        Err(Unavailable::NotBuilt)
     }
 
     /// The whole variant as WGSL, with its overrides already given their values.
     #[doc(hidden)]
     pub fn wgsl(&self) -> Result<&str, Unavailable<'_>> {
-        let text = self.variant().wgsl.and_then(|id| self.material.code.wgsl.get(id as usize));
-        Ok(text.ok_or(Unavailable::NotBuilt)?)
+        Ok(&self.wgsl_with_edits()?.text)
+    }
+
+    #[doc(hidden)]
+    pub fn wgsl_with_edits(&self) -> Result<&Wgsl, Unavailable<'_>> {
+        match self.variant().wgsl.and_then(|id| self.material.code.source(Target::Wgsl, id)) {
+            Some(Source::Wgsl(wgsl)) => Ok(wgsl),
+            _ => Err(Unavailable::NotBuilt),
+        }
     }
 }
 

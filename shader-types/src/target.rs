@@ -3,37 +3,67 @@
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
-/// A language that the compiler writes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Target {
-    /// GLSL ES 1.00, within WebGL 1's rules.
-    Glsl100,
-    /// GLSL ES 3.00.
-    Glsl300,
-    /// Desktop GLSL 3.30.
-    Glsl330,
-    /// SPIR-V for Vulkan 1.1.
-    Spirv,
-    /// WGSL, with imports and switches resolved.
-    Wgsl,
+macro_rules! targets {
+    ($($(#[$docs:meta])* $target:ident: $name:literal, $language:expr, base: $base:expr;)*) => {
+        /// A language that the compiler writes.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[non_exhaustive]
+        pub enum Target {
+            $($(#[$docs])* #[serde(rename = $name)] $target,)*
+        }
+
+        impl Target {
+            /// Every target.
+            pub const ALL: &[Self] = &[$(Self::$target,)*];
+
+            /// The name used on the command line and in file names.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$target => $name,)*
+                }
+            }
+
+            #[doc(hidden)]
+            pub const fn language(self) -> Language {
+                match self {
+                    $(Self::$target => $language,)*
+                }
+            }
+
+            /// An earlier dialect whose text is often the same, and is then stored only there.
+            #[doc(hidden)]
+            pub const fn base(self) -> Option<Self> {
+                match self {
+                    $(Self::$target => $base,)*
+                }
+            }
+        }
+    };
 }
 
-impl Target {
-    /// Every target.
-    pub const ALL: &[Self] = &[Self::Glsl100, Self::Glsl300, Self::Glsl330, Self::Spirv, Self::Wgsl];
+targets! {
+    /// GLSL ES 1.00, within WebGL 1's rules.
+    Glsl100: "glsl100", Language::Glsl { version: "#version 100" }, base: None;
+    /// GLSL ES 3.00.
+    Glsl300: "glsl300", Language::Glsl { version: "#version 300 es" }, base: None;
+    /// Desktop GLSL 3.30.
+    Glsl330: "glsl330", Language::Glsl { version: "#version 330 core" }, base: Some(Self::Glsl300);
+    /// SPIR-V for Vulkan 1.1.
+    Spirv: "spirv", Language::Spirv, base: None;
+    /// WGSL, with imports and switches resolved.
+    Wgsl: "wgsl", Language::Wgsl, base: None;
+}
 
-    /// The name used on the command line and in file names.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Glsl100 => "glsl100",
-            Self::Glsl300 => "glsl300",
-            Self::Glsl330 => "glsl330",
-            Self::Spirv => "spirv",
-            Self::Wgsl => "wgsl",
-        }
-    }
+/// What targets can be dialects of. It decides which writer makes their code, and the form in which that is kept.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    Glsl {
+        /// The first line of every stage.
+        version: &'static str,
+    },
+    Spirv,
+    Wgsl,
 }
 
 impl fmt::Display for Target {

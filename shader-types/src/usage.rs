@@ -1,6 +1,6 @@
 //! What an entry point takes of a profile's budget.
 
-use crate::{EntryPoint, Profile, Stage, Target};
+use crate::{EntryPoint, Profile, Stage};
 use serde::Serialize;
 use std::fmt;
 
@@ -45,8 +45,7 @@ pub struct Usage {
 impl EntryPoint {
     /// Its use of each of the profile's resources; empty if it was not built for the profile's target.
     pub fn usage(&self, profile: Profile) -> Vec<Usage> {
-        let output = if profile.target() == Target::Glsl100 { &self.code.glsl100 } else { &self.code.glsl300 };
-        let Ok(glsl) = output.built() else { return Vec::new() };
+        let Ok(glsl) = self.glsl(profile.target()) else { return Vec::new() };
         let budget = profile.budget();
         let is_vertex = self.stage == Stage::Vertex;
         let (rows, units) = if is_vertex {

@@ -43,7 +43,7 @@ impl Values {
         self.set(&setting.name, &setting.values)
     }
 
-    /// The bytes of the uniform with this index in [`Material::bindings`], as the variant with this index reads them.
+    /// The bytes of the uniform with this index in [`bindings`](crate::MaterialData::bindings), as the variant with this index reads them.
     /// Empty if that is not a uniform.
     pub fn binding_bytes(&self, binding: u32, variant: u32) -> Vec<u8> {
         match self.material.bindings.get(binding as usize).map(|binding| (binding.kind, &binding.fields)) {
@@ -52,7 +52,7 @@ impl Values {
         }
     }
 
-    /// The same for an index into [`Material::immediates`].
+    /// The same for an index into [`immediates`](crate::MaterialData::immediates).
     pub fn immediate_bytes(&self, block: u32, variant: u32) -> Vec<u8> {
         let block = self.material.immediates.get(block as usize);
         block.map(|block| self.bytes(block.size, &block.fields, variant)).unwrap_or_default()

@@ -167,7 +167,7 @@ impl Program {
 
     pub(crate) fn listings(&self) -> Vec<Listing> {
         let wgsl = self.shader.wgsl().ok().map(|text| Listing { title: "WGSL".into(), text: text.into() });
-        let glsl = [Target::Glsl100, Target::Glsl300, Target::Glsl330].into_iter().flat_map(|target| {
+        let glsl = Target::ALL.iter().flat_map(|&target| {
             self.entry_points().filter_map(move |entry| {
                 let (text, _) = self.shader.glsl(entry, target).ok()?;
                 Some(Listing { title: format!("{} {target}", entry.name), text: text.into() })

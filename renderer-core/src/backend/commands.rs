@@ -17,7 +17,7 @@ pub const MAX_WORKGROUPS: u32 = 65_535;
 pub const LEAST_INDEX_VALUE: u32 = (1 << 24) - 1;
 
 #[derive(Clone, Copy)]
-pub struct Recorded<'a> {
+pub struct Submission<'a> {
     pub steps: &'a [Step],
     /// Each window at most once.
     pub presents: &'a [Present],
@@ -74,7 +74,7 @@ pub struct Commands {
     pub timer: Option<TimerId>,
     pub commands: Vec<Command>,
     pub draws: Vec<Draw>,
-    pub rare: Vec<Rare>,
+    pub cold: Vec<ColdCommand>,
     /// Offsets into `uniforms`, for `SetGroup`.
     pub offsets: Vec<u32>,
     /// Recorded uniforms. Their offsets and the length are multiples of `uniform_alignment`.
@@ -137,8 +137,8 @@ pub enum Command {
     /// These of `Commands::draws`.
     Draws(Range<u32>),
     IndexedDraws(Range<u32>),
-    /// This one of `Commands::rare`.
-    Rare(u32),
+    /// This one of `Commands::cold`.
+    Cold(u32),
     /// An index into `Commands::debug_groups`. Pushes and pops are balanced.
     PushDebugGroup(u32),
     PopDebugGroup,
@@ -149,7 +149,7 @@ const _: () = assert!(size_of::<Command>() <= 16 && size_of::<Draw>() <= 32);
 
 /// The commands that seldom come with every draw.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Rare {
+pub enum ColdCommand {
     /// Inside the target, and not empty.
     SetViewport(Viewport),
     SetStencilReference(u8),

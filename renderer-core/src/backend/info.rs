@@ -4,7 +4,7 @@ use super::Layout;
 use crate::{
     Buffer, ColorTarget, Cull, DepthState, Label, MAX_GROUPS, Sampler, Texture, Topology, VertexLayout, Winding,
 };
-use tercet_shader_types::{BindingKind, EntryPoint, Shader};
+use tercet_shader_types::{BindingKind, EntryPoint, Shader, Target};
 
 /// A box of texels that is not empty and lies inside its level. In a compressed texture it starts on a block, and
 /// ends on one or at the level's edge.
@@ -53,11 +53,13 @@ pub struct GroupInfo {
     pub resources: Vec<Resource>,
 }
 
-/// An entry point whose code for the backend's target exists.
+/// An entry point that has code for `target`.
 #[derive(Clone, Debug)]
 pub struct StageInfo {
     pub shader: Shader,
     pub entry: usize,
+    /// One of `Caps::targets`, and the same for all stages of a pipeline.
+    pub target: Target,
 }
 
 impl StageInfo {

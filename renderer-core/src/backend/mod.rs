@@ -1,6 +1,6 @@
 //! What a graphics API must provide. A contract with the backend crates, not public API.
 //!
-//! Each backend crate also exports `open(&OpenOptions) -> Result<Box<dyn Backend>, BackendError>` (`async` for wgpu;
+//! Each backend crate also exports `open(&OpenOptions) -> BackendResult<OpenBackend>` (`async` for wgpu;
 //! for GL with the `BackendKind` first) and `adapters()`, with the same leading argument.
 #![allow(missing_docs)]
 
@@ -25,16 +25,6 @@ use crate::{
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
-
-/// A stable sort for a pipeline's handful of things. Each use of the standard one adds 4 KB to a browser's download.
-pub fn sort_few<T>(items: &mut [T], is_before: impl Fn(&T, &T) -> bool) {
-    for mut at in 1..items.len() {
-        while at > 0 && is_before(&items[at], &items[at - 1]) {
-            items.swap(at, at - 1);
-            at -= 1;
-        }
-    }
-}
 
 #[derive(Clone, Default)]
 pub struct OpenOptions {
@@ -70,6 +60,19 @@ pub enum BackendError {
     /// Any other failure, in the driver's words.
     #[error("{0}")]
     Driver(String),
+    /// From `submit` only: a step cannot be done, and no step has run.
+    #[error("{}", .0.cause)]
+    Refused(Box<Refusal>),
+}
+
+/// Which part of a submission a backend refused, so that the core can give its line and label.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Refusal {
+    /// An index into `Submission::steps`.
+    pub step: usize,
+    /// The pipeline, and an index into the step's `Commands::draws`. `None` if the step itself is at fault.
+    pub draw: Option<(Pipeline, u32)>,
+    pub cause: BackendError,
 }
 
 pub type BackendResult<T = ()> = Result<T, BackendError>;
@@ -114,6 +117,8 @@ pub enum Fault {
 }
 
 /// A graphics API. The core has validated every argument, against `caps` too.
+///
+/// Backends rely on that for soundness, so they hand themselves out only inside an [`OpenBackend`].
 ///
 /// Calls take effect in the order in which they are made: a write is seen by later submissions and reads and not by
 /// earlier ones, and none waits for the GPU to go idle. New buffers and textures read as zeros.
@@ -161,8 +166,9 @@ pub trait Backend {
     fn destroy(&mut self, handle: AnyHandle);
 
     /// Replays the steps in order, then presents. Blocks only to keep a few submissions, and two presents, in flight.
-    /// An out-of-date or suboptimal swapchain is the backend's to handle.
-    fn submit(&mut self, recorded: Recorded<'_>) -> BackendResult;
+    /// An out-of-date or suboptimal swapchain is the backend's to handle. What it cannot do is `Refused` before any step
+    /// runs.
+    fn submit(&mut self, submission: Submission<'_>) -> BackendResult;
 
     /// Starts a copy to the CPU of the source as it is after all earlier calls.
     fn start_read(&mut self, readback: Readback, source: ReadSource) -> BackendResult;

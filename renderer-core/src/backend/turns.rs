@@ -5,8 +5,8 @@
 //! macOS a driver may wait for the window's thread, which could be waiting for its turn.
 
 use super::Backend;
+use crate::Caps;
 use std::cell::Cell;
-use std::ops::{Deref, DerefMut};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 static TURN: Mutex<()> = Mutex::new(());
@@ -35,7 +35,7 @@ impl Drop for Turn {
     }
 }
 
-/// A backend that closes in its turn.
+/// A backend that only the core can call, and that closes in its turn.
 pub struct OpenBackend {
     backend: Box<dyn Backend>,
     /// Declared last, so that it outlasts the backend.
@@ -43,21 +43,15 @@ pub struct OpenBackend {
 }
 
 impl OpenBackend {
-    pub fn new(backend: Box<dyn Backend>) -> Self {
-        Self { backend, closing: None }
+    pub fn new(backend: impl Backend + 'static) -> Self {
+        Self { backend: Box::new(backend), closing: None }
     }
-}
 
-impl Deref for OpenBackend {
-    type Target = dyn Backend;
-
-    fn deref(&self) -> &Self::Target {
-        &*self.backend
+    pub fn caps(&self) -> &Caps {
+        self.backend.caps()
     }
-}
 
-impl DerefMut for OpenBackend {
-    fn deref_mut(&mut self) -> &mut Self::Target {
+    pub(crate) fn get(&mut self) -> &mut dyn Backend {
         &mut *self.backend
     }
 }

@@ -15,7 +15,7 @@ pub(crate) fn declared<'a>(material: &'a Material, index: u32, preferred: &[u32]
     }
     let mut found: Vec<_> = material.bindings.iter().zip(0..).filter(|(binding, _)| binding.group == index).collect();
     let rank = |(binding, at): &(&Binding, u32)| (binding.binding, !preferred.contains(at));
-    crate::backend::sort_few(&mut found, |a, b| rank(a) < rank(b));
+    found.sort_by_key(rank);
     found.dedup_by_key(|(binding, _)| binding.binding);
     if found.len() > MAX_ENTRIES {
         let problem = format!("group {index} has {} bindings, and the most is {MAX_ENTRIES}", found.len());

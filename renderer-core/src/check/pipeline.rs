@@ -18,11 +18,12 @@ pub(crate) fn render(
     caps: &Caps,
 ) -> Checked<(PipelineRecord, GroupShapes)> {
     let (label, subject) = (&desc.label, Subject::new(&desc.label, caps));
-    let vertex = stage::find(&current(&desc.vertex_shader), Stage::Vertex, desc.vertex.as_deref(), label)?;
+    let mut vertex = stage::find(&current(&desc.vertex_shader), Stage::Vertex, desc.vertex.as_deref(), subject)?;
     let fragment = desc.fragment_shader.as_ref();
     let fragment =
-        fragment.map(|shader| stage::find(&current(shader), Stage::Fragment, desc.fragment.as_deref(), label));
-    let fragment = fragment.transpose()?;
+        fragment.map(|shader| stage::find(&current(shader), Stage::Fragment, desc.fragment.as_deref(), subject));
+    let mut fragment = fragment.transpose()?;
+    stage::choose_target(&mut [Some(&mut vertex), fragment.as_mut()].into_iter().flatten().collect::<Vec<_>>(), caps);
     if let Some(fragment) = &fragment {
         varyings(vertex.entry_point(), fragment.entry_point(), label)?;
     }
@@ -61,8 +62,10 @@ pub(crate) fn compute(
     current: impl Fn(&Shader) -> Shader,
     caps: &Caps,
 ) -> Checked<(ComputeRecord, GroupShapes)> {
-    let stage = stage::find(&current(&desc.shader), Stage::Compute, desc.entry_point.as_deref(), &desc.label)?;
-    let (needs, shapes) = stage::needs(&[&stage], Subject::new(&desc.label, caps))?;
+    let subject = Subject::new(&desc.label, caps);
+    let mut stage = stage::find(&current(&desc.shader), Stage::Compute, desc.entry_point.as_deref(), subject)?;
+    stage::choose_target(&mut [&mut stage], caps);
+    let (needs, shapes) = stage::needs(&[&stage], subject)?;
     let info = ComputeInfo { label: desc.label.clone(), stage, layout: needs.layout };
     Ok((ComputeRecord { desc, info, needs }, shapes))
 }

@@ -4,9 +4,9 @@ use super::{Subject, layout};
 use crate::backend::{LayoutEntry, StageInfo};
 use crate::error::{Checked, owned};
 use crate::resources::{Needs, SmallInteger};
-use crate::{ErrorKind, Feature, MAX_GROUPS, MAX_IMMEDIATE_SIZE, Place};
+use crate::{Caps, ErrorKind, Feature, MAX_GROUPS, MAX_IMMEDIATE_SIZE, Place};
 use tercet_shader_types::code::Unavailable;
-use tercet_shader_types::glsl::{Glsl, Lane, RowSource};
+use tercet_shader_types::requirements::{Requirements, UniformSource};
 use tercet_shader_types::{Binding, BindingKind, EntryPoint, Field, Shader, Stage, StorageAccess, Target};
 
 /// Locations below this work on every backend, since GL binds by name.
@@ -18,12 +18,12 @@ pub(crate) fn mismatch(label: &str, problem: String) -> ErrorKind {
     ErrorKind::ShaderMismatch { pipeline: owned(label), problem }
 }
 
-pub(crate) fn find(shader: &Shader, stage: Stage, name: Option<&str>, label: &str) -> Checked<StageInfo> {
+pub(crate) fn find(shader: &Shader, stage: Stage, name: Option<&str>, subject: Subject<'_>) -> Checked<StageInfo> {
     let entries = &shader.variant().entry_points;
     let of_stage = || entries.iter().enumerate().filter(|(_, entry)| entry.stage == stage);
     let mut found = of_stage().filter(|(_, entry)| name.is_none_or(|name| entry.name == name));
     if let (Some((entry, _)), None) = (found.next(), found.next()) {
-        return Ok(StageInfo { shader: shader.clone(), entry });
+        return Ok(StageInfo { shader: shader.clone(), entry, target: subject.caps.backend().target() });
     }
     let names = of_stage().map(|(_, entry)| format!("`{}`", entry.name)).collect::<Vec<_>>().join(", ");
     let (material, kind) = (&shader.material().name, format!("{stage:?}").to_ascii_lowercase());
@@ -38,7 +38,17 @@ pub(crate) fn find(shader: &Shader, stage: Stage, name: Option<&str>, label: &st
         (Some(name), _) => format!("`{material}` has no {kind} entry point `{name}`, only {names}"),
         (None, _) => format!("`{material}` has several {kind} entry points; name one of {names}"),
     };
-    Err(mismatch(label, problem))
+    Err(mismatch(subject.label, problem))
+}
+
+/// Gives `stages` the first of the device's targets that they all have code for. With none, [`needs`] says why.
+pub(crate) fn choose_target(stages: &mut [&mut StageInfo], caps: &Caps) {
+    let has_code = |stage: &StageInfo, target| stage.shader.check_code(stage.entry_point(), target).is_ok();
+    if let Some(&target) = caps.targets.iter().find(|&&target| stages.iter().all(|stage| has_code(stage, target))) {
+        for stage in stages {
+            stage.target = target;
+        }
+    }
 }
 
 /// What drawing with `stages` takes, but for the handles of its layouts.
@@ -48,9 +58,13 @@ pub(crate) fn needs(stages: &[&StageInfo], subject: Subject<'_>) -> Checked<(Nee
     let mut needs = Needs { label: owned(subject.label), ..Needs::default() };
     for stage in stages {
         fits_device(stage, subject)?;
-        for glsl in dialects(stage.entry_point(), subject)?.into_iter().flatten() {
-            glsl_fits(glsl, stage.entry_point().stage, subject)?;
-            note_small_integers(stage, glsl, &mut needs.small_integers);
+        // A device that is held to a profile refuses what the profile's own target would.
+        let held_to = subject.caps.profile.map(|profile| profile.target()).filter(|&target| target != stage.target);
+        let entry = stage.entry_point();
+        let of = |target| entry.requirements(target).map_err(|reason| unavailable(entry, target, reason, subject));
+        for requirements in [of(stage.target)?, held_to.map(of).transpose()?.flatten()].iter().flatten() {
+            meets_requirements(requirements, entry.stage, subject)?;
+            note_small_integers(stage, requirements, &mut needs.small_integers);
         }
         if let Some(block) = stage.entry_point().immediates.map(|at| &stage.shader.material().immediates[at as usize]) {
             subject.feature_if(true, Feature::Immediates)?;
@@ -160,29 +174,7 @@ fn fits_device(stage: &StageInfo, subject: Subject<'_>) -> Checked {
             subject.limit("`var<workgroup>` bytes", entry.workgroup_bytes, limits.workgroup_bytes)?;
         }
     }
-    let target = subject.caps.backend().target();
-    let code = match target {
-        Target::Spirv => stage.shader.spirv(entry).map(drop),
-        Target::Wgsl => stage.shader.wgsl().map(drop),
-        _ => stage.shader.glsl(entry, target).map(drop),
-    };
-    code.map_err(|reason| unavailable(entry, target, reason, subject))
-}
-
-/// The GLSL that the backend runs, and the GLSL that devices of its profile would.
-fn dialects<'a>(entry: &'a EntryPoint, subject: Subject<'_>) -> Checked<[Option<&'a Glsl>; 2]> {
-    let interface = |target| {
-        let output = match target {
-            Target::Glsl100 => &entry.code.glsl100,
-            Target::Glsl300 => &entry.code.glsl300,
-            Target::Glsl330 => &entry.code.glsl330,
-            _ => return Ok(None),
-        };
-        output.built().map(Some).map_err(|reason| unavailable(entry, target, reason, subject))
-    };
-    let own = subject.caps.backend().target();
-    let held_to = subject.caps.profile.map(|profile| profile.target()).filter(|&target| target != own);
-    Ok([interface(own)?, held_to.map(interface).transpose()?.flatten()])
+    stage.shader.check_code(entry, stage.target).map_err(|reason| unavailable(entry, stage.target, reason, subject))
 }
 
 fn unavailable(entry: &EntryPoint, target: Target, reason: Unavailable<'_>, subject: Subject<'_>) -> ErrorKind {
@@ -190,49 +182,38 @@ fn unavailable(entry: &EntryPoint, target: Target, reason: Unavailable<'_>, subj
     ErrorKind::Unsupported { label: owned(subject.label), backend: subject.caps.backend(), reason }
 }
 
-fn glsl_fits(glsl: &Glsl, stage: Stage, subject: Subject<'_>) -> Checked {
-    for extension in &glsl.extensions {
-        let feature = match extension.as_str() {
-            "GL_OES_standard_derivatives" => Feature::Derivatives,
-            "GL_EXT_frag_depth" => Feature::FragDepth,
-            "GL_EXT_draw_buffers" => Feature::MultipleTargets,
-            _ => continue,
-        };
-        subject.feature_if(true, feature)?;
-    }
+fn meets_requirements(requirements: &Requirements, stage: Stage, subject: Subject<'_>) -> Checked {
+    subject.feature_if(requirements.derivatives, Feature::Derivatives)?;
+    subject.feature_if(requirements.frag_depth, Feature::FragDepth)?;
+    subject.feature_if(requirements.multiple_targets, Feature::MultipleTargets)?;
     let budget = subject.caps.limits.shader;
     let (rows, units) = match stage {
         Stage::Vertex => (("vertex uniform rows", budget.vertex_rows), ("vertex texture units", budget.vertex_units)),
         _ => (("fragment uniform rows", budget.fragment_rows), ("fragment texture units", budget.fragment_units)),
     };
-    if glsl.rows.is_some() {
-        subject.limit(rows.0, glsl.uniform_rows, rows.1)?;
-    }
-    subject.limit(units.0, glsl.units.len() as u64, units.1)?;
-    subject.limit("varying rows", glsl.varying_rows, budget.varying_rows)?;
-    subject.limit("vertex attributes", glsl.attributes.len() as u64, budget.attributes)
+    subject.limit(rows.0, requirements.uniform_rows, rows.1)?;
+    subject.limit(units.0, requirements.texture_units, units.1)?;
+    subject.limit("varying rows", requirements.varying_rows, budget.varying_rows)?;
+    subject.limit("vertex attributes", requirements.attributes, budget.attributes)
 }
 
-fn note_small_integers(stage: &StageInfo, glsl: &Glsl, found: &mut Vec<SmallInteger>) {
+fn note_small_integers(stage: &StageInfo, requirements: &Requirements, found: &mut Vec<SmallInteger>) {
     let material = stage.shader.material();
-    for row in glsl.rows.iter().flat_map(|rows| &rows.rows) {
-        let (place, block, fields): (_, _, &[Field]) = match (row.source, stage.entry_point().immediates) {
-            (RowSource::Binding(at), _) => {
+    for integer in &requirements.small_integers {
+        let (place, block, fields): (_, _, &[Field]) = match (integer.source, stage.entry_point().immediates) {
+            (UniformSource::Binding(at), _) => {
                 let binding = &material.bindings[at as usize];
                 (Place::Binding { group: binding.group, binding: binding.binding }, &binding.name, &binding.fields)
             }
-            (RowSource::Immediates, Some(at)) => {
+            (UniformSource::Immediates, Some(at)) => {
                 let block = &material.immediates[at as usize];
                 (Place::Immediates, &block.name, &block.fields)
             }
-            (RowSource::Immediates, None) => continue,
+            (UniformSource::Immediates, None) => continue,
         };
-        for lane in row.lanes {
-            let (Lane::Int(offset) | Lane::Uint(offset)) = lane else { continue };
-            let is_read = |field: &&Field| !field.parameter || field.variants.contains(&stage.shader.variant_index());
-            let field = fields.iter().filter(is_read).find(|field| field.offsets.contains(&offset));
-            let name = field.map_or(block, |field| &field.name).clone();
-            found.push(SmallInteger { name, place, offset, signed: matches!(lane, Lane::Int(_)) });
-        }
+        let is_read = |field: &&Field| !field.parameter || field.variants.contains(&stage.shader.variant_index());
+        let field = fields.iter().filter(is_read).find(|field| field.offsets.contains(&integer.offset));
+        let name = field.map_or(block, |field| &field.name).clone();
+        found.push(SmallInteger { name, place, offset: integer.offset, signed: integer.signed });
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::backend::{
     AnyHandle, Backend, BackendError, BackendResult, ComputeInfo, GroupInfo, Layout, LayoutEntry, PipelineInfo,
-    ReadSource, Recorded, TexelBox, WindowConfig,
+    ReadSource, Submission, TexelBox, WindowConfig,
 };
 use crate::{
     Buffer, BufferDesc, Caps, ComputePipeline, Group, Pipeline, Readback, Sampler, SamplerDesc, Texture, TextureDesc,
@@ -44,7 +44,7 @@ impl Backend for Lost {
         create_compute_pipeline(ComputePipeline, &ComputeInfo) -> ();
         create_window(Window, Arc<dyn WindowHandle>, WindowConfig) -> ();
         configure_window(Window, WindowConfig) -> ();
-        submit(Recorded<'_>) -> ();
+        submit(Submission<'_>) -> ();
         start_read(Readback, ReadSource) -> ();
         finish_read(Readback, bool) -> Option<Vec<u8>>;
         finish() -> ();

@@ -57,7 +57,7 @@ impl Driver {
     }
 
     fn call<T>(&mut self, label: &str, call: impl FnOnce(&mut dyn Backend) -> BackendResult<T>) -> Checked<T> {
-        call(&mut *self.backend).map_err(|error| ErrorKind::from_backend(error, label, self.caps.backend()))
+        call(self.backend.get()).map_err(|error| ErrorKind::from_backend(error, label, self.caps.backend()))
     }
 }
 
@@ -126,7 +126,7 @@ impl Device {
                 self.discards.forget(texture, 0..u32::MAX, 0..u32::MAX);
             }
         }
-        self.driver.backend.destroy(handle);
+        self.driver.backend.get().destroy(handle);
         Ok(())
     }
 
@@ -140,12 +140,12 @@ impl Device {
     ///
     /// Any message is a fault in Tercet or in the driver.
     pub fn take_validation_messages(&mut self) -> Vec<String> {
-        self.driver.backend.take_messages()
+        self.driver.backend.get().take_messages()
     }
 
     #[doc(hidden)]
     pub fn inject(&mut self, fault: Fault) -> bool {
-        self.driver.backend.inject(fault)
+        self.driver.backend.get().inject(fault)
     }
 }
 

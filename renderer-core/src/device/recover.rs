@@ -2,7 +2,7 @@
 
 use super::lost::Lost;
 use super::{Device, Driver};
-use crate::backend::{BackendError, OpenBackend, Recorded, Resource};
+use crate::backend::{BackendError, OpenBackend, Resource, Submission};
 use crate::check::{self, Subject};
 use crate::error::Checked;
 use crate::handle::Pool;
@@ -44,10 +44,10 @@ impl Device {
     /// while a removed one exists. One that works is kept, so that a move that fails can leave the device as it was.
     #[doc(hidden)]
     pub fn release_for_move(&mut self) {
-        let is_lost = self.driver.backend.finish() == Err(BackendError::DeviceLost);
+        let is_lost = self.driver.backend.get().finish() == Err(BackendError::DeviceLost);
         self.detach_windows();
         if is_lost {
-            self.driver.backend = OpenBackend::new(Box::new(Lost(self.driver.caps.clone())));
+            self.driver.backend = OpenBackend::new(Lost(self.driver.caps.clone()));
         }
     }
 
@@ -167,8 +167,8 @@ fn textures(driver: &mut Driver, resources: &Resources) -> Checked<Vec<Texture>>
                 }
                 Refill::GenerateMipmaps => {
                     let step = transfer::mipmaps(texture, resources, &driver.caps, &mut Discards::default())?;
-                    let recorded = Recorded { steps: step.as_slice(), presents: &[] };
-                    driver.call(&desc.label, |backend| backend.submit(recorded))?;
+                    let submission = Submission { steps: step.as_slice(), presents: &[] };
+                    driver.call(&desc.label, |backend| backend.submit(submission))?;
                 }
             }
         }

@@ -1,10 +1,10 @@
 //! Opening passes and submitting them.
 
 use super::Device;
-use crate::backend::{Present, Recorded, Step, TimerId};
+use crate::backend::{BackendError, Present, Refusal, Step, Submission, TexelBox, TimerId};
 use crate::check::Subject;
 use crate::check::targets::{self, PassTargets};
-use crate::error::Checked;
+use crate::error::{Checked, Site};
 use crate::record::{Job, Tape};
 use crate::resolve::{self, Context, Discards, Scratch, transfer};
 use crate::resources::TargetFormats;
@@ -55,6 +55,8 @@ pub(super) struct Queue {
     spare_tapes: Vec<Box<Tape>>,
     tapes: Vec<Box<Tape>>,
     steps: Vec<Step>,
+    /// The line that opened or asked for each step.
+    step_sites: Vec<Site>,
     windows: Vec<Window>,
     presents: Vec<Present>,
     /// The device's discards as they will be if the submission succeeds.
@@ -82,7 +84,7 @@ impl Device {
 
     #[track_caller]
     fn tape(&mut self, label: Label) -> Box<Tape> {
-        Tape::open(self.queue.spare_tapes.pop(), label, self.driver.backend.uniform_alignment())
+        Tape::open(self.queue.spare_tapes.pop(), label, self.driver.backend.get().uniform_alignment())
     }
 
     /// Runs passes and other [`Work`] in order, then presents each window that was drawn to.
@@ -93,10 +95,8 @@ impl Device {
         let stats = self.queue.stats;
         self.begin_submission();
         let mut result = work.into_iter().try_for_each(|work| self.add(work.into().0));
-        if result.is_ok()
-            && let Err(kind) = self.send()
-        {
-            result = Err(kind.into());
+        if result.is_ok() {
+            result = self.send();
         }
         if result.is_err() {
             self.queue.stats = stats;
@@ -113,7 +113,7 @@ impl Device {
     /// The timed passes that have ended since the last call. It does not wait, so they come a few frames late.
     pub fn take_timings(&mut self) -> Vec<Timing> {
         let mut finished = Vec::new();
-        self.driver.backend.take_timers(&mut finished);
+        self.driver.backend.get().take_timers(&mut finished);
         finished.sort_unstable();
         let timers = &mut self.queue.timers;
         let timing = |(id, duration): (TimerId, Option<Duration>)| {
@@ -133,7 +133,10 @@ impl Device {
         match job {
             Job::Transfer(transfer, site) => {
                 let step = transfer::step(&transfer, &self.resources, &self.driver.caps, &mut self.queue.discards);
-                self.queue.steps.extend(step.map_err(|kind| Error::at(kind, site))?);
+                if let Some(step) = step.map_err(|kind| Error::at(kind, site))? {
+                    self.queue.steps.push(step);
+                    self.queue.step_sites.push(site);
+                }
                 Ok(())
             }
             Job::Pass(mut tape) => {
@@ -162,6 +165,7 @@ impl Device {
         }
         queue.stats.passes += 1;
         queue.stats.uniform_bytes += (commands.uniforms.len() + commands.immediates.len()) as u64;
+        queue.step_sites.push(tape.opened_at);
         queue.steps.push(match targets {
             Some(PassTargets { targets, .. }) => {
                 queue.discards.end_pass(&targets);
@@ -175,7 +179,7 @@ impl Device {
     /// Checks the targets again, since they may have been destroyed or resized while the pass was recorded.
     fn begin_pass(&mut self, tape: &Tape) -> Checked<Option<PassTargets>> {
         let subject = Subject::new(&tape.commands.label, &self.driver.caps);
-        let is_ours = tape.uniform_alignment == self.driver.backend.uniform_alignment() as usize;
+        let is_ours = tape.uniform_alignment == self.driver.backend.get().uniform_alignment() as usize;
         subject.require(is_ours, "it was opened on another device or backend; record it again")?;
         let bytes = tape.commands.uniforms.len().max(tape.commands.immediates.len());
         subject.limit("a pass's uniform bytes", bytes as u64, 1u32 << 30)?;
@@ -200,7 +204,8 @@ impl Device {
         Ok(Some(pass))
     }
 
-    fn send(&mut self) -> Checked {
+    #[track_caller]
+    fn send(&mut self) -> Result<(), Error> {
         let queue = &mut self.queue;
         for &window in &queue.windows {
             let record = self.resources.windows.get(window)?;
@@ -212,8 +217,11 @@ impl Device {
             return Ok(());
         }
         self.unready.finish_those_in(&mut self.driver, &queue.steps)?;
-        let recorded = Recorded { steps: &queue.steps, presents: &queue.presents };
-        let sent = self.driver.call("the submission", |backend| backend.submit(recorded));
+        let submission = Submission { steps: &queue.steps, presents: &queue.presents };
+        let sent = match self.driver.backend.get().submit(submission) {
+            Err(BackendError::Refused(refusal)) => return Err(self.explain(*refusal)),
+            sent => sent.map_err(|error| ErrorKind::from_backend(error, "the submission", self.driver.caps.backend())),
+        };
         // Any step may have run before a failure, and all have if only presenting failed.
         for step in &queue.steps {
             if let Step::CopyTexture { to, .. } = step {
@@ -221,7 +229,7 @@ impl Device {
             }
         }
         if !matches!(sent, Ok(()) | Err(ErrorKind::SurfaceLost)) {
-            return sent;
+            return Ok(sent?);
         }
         self.discards.copy_from(&queue.discards);
         for step in &queue.steps {
@@ -235,7 +243,27 @@ impl Device {
                 Step::CopyTexture { .. } | Step::CopyBuffer { .. } => {}
             }
         }
-        sent
+        Ok(sent?)
+    }
+
+    /// Gives a backend's refusal the line and label of what it refused.
+    #[cold]
+    fn explain(&self, Refusal { step, draw, cause }: Refusal) -> Error {
+        let resources = &self.resources;
+        let step_site = self.queue.step_sites[step];
+        let (label, site) = match (&self.queue.steps[step], draw) {
+            (Step::Render(_, commands) | Step::Compute(commands), Some((pipeline, draw))) => {
+                (resources.pipelines.get(pipeline).map(|of| &of.desc.label), commands.draws[draw as usize].site)
+            }
+            (Step::Render(_, commands) | Step::Compute(commands), None) => (Ok(&commands.label), step_site),
+            (&Step::CopyTexture { to: TexelBox { texture, .. }, .. } | &Step::GenerateMipmaps(texture), _) => {
+                (resources.textures.get(texture).map(|of| &of.desc.label), step_site)
+            }
+            (&Step::CopyBuffer { to, .. }, _) => (resources.buffers.get(to).map(|of| &of.desc.label), step_site),
+        };
+        let kind =
+            label.map_or_else(|stale| stale, |label| ErrorKind::from_backend(cause, label, self.caps().backend()));
+        Error::at(kind, site)
     }
 
     fn recycle(&mut self) {
@@ -250,6 +278,7 @@ impl Device {
         }
         // Reversed, so that each pass of the next frame gets the tape that has already grown to fit it.
         queue.spare_tapes.extend(queue.tapes.drain(..).rev());
+        queue.step_sites.clear();
         queue.windows.clear();
         queue.presents.clear();
     }

@@ -29,7 +29,7 @@ impl Driver {
 
     pub(super) fn detach_window(&mut self, window: Window, record: &mut WindowRecord) {
         if std::mem::take(&mut record.attached) {
-            self.backend.destroy(AnyHandle::Window(window));
+            self.backend.get().destroy(AnyHandle::Window(window));
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::tape::narrow;
 use super::{Op, Tape, binding_methods};
-use crate::backend::Rare;
+use crate::backend::ColdCommand;
 use crate::{BufferRange, ComputePipeline};
 
 /// Runs compute shaders. Each dispatch sees what earlier ones wrote. Like a [`Pass`](crate::Pass), it borrows nothing.
@@ -29,7 +29,7 @@ impl ComputePass {
     /// Runs this many workgroups along each axis, at most 65,535.
     #[track_caller]
     pub fn dispatch(&mut self, x: u32, y: u32, z: u32) {
-        self.tape.push_rare(Rare::Dispatch { workgroups: [x, y, z], immediates: self.tape.immediates });
+        self.tape.push_cold(ColdCommand::Dispatch { workgroups: [x, y, z], immediates: self.tape.immediates });
     }
 
     /// Runs as many workgroups as three `u32`s in a buffer say, or none if any is over 65,535.
@@ -37,7 +37,7 @@ impl ComputePass {
     pub fn dispatch_indirect(&mut self, arguments: impl Into<BufferRange>) {
         let BufferRange { buffer, offset, end } = arguments.into();
         self.tape.end_range(end);
-        self.tape.push_rare(Rare::DispatchIndirect {
+        self.tape.push_cold(ColdCommand::DispatchIndirect {
             buffer,
             offset: narrow(offset).into(),
             immediates: self.tape.immediates,

@@ -2,7 +2,7 @@
 
 use super::tape::{narrow, short};
 use super::{Op, Tape, binding_methods};
-use crate::backend::Rare;
+use crate::backend::ColdCommand;
 use crate::{Buffer, BufferRange, Color, Pipeline, Rect, Viewport};
 use std::ops::Range;
 
@@ -50,7 +50,7 @@ impl Pass {
     /// Sets where clip space lands: a [`Rect`] or a [`Viewport`] inside the target.
     #[track_caller]
     pub fn set_viewport(&mut self, viewport: impl Into<Viewport>) {
-        self.tape.push_rare(Rare::SetViewport(viewport.into()));
+        self.tape.push_cold(ColdCommand::SetViewport(viewport.into()));
     }
 
     /// Draws only inside `rect`. Any part of it outside the target is ignored.
@@ -63,13 +63,13 @@ impl Pass {
     /// Sets the value that stencil tests compare with and `Replace` writes.
     #[track_caller]
     pub fn set_stencil_reference(&mut self, reference: u8) {
-        self.tape.push_rare(Rare::SetStencilReference(reference));
+        self.tape.push_cold(ColdCommand::SetStencilReference(reference));
     }
 
     /// Sets the colour of [`BlendFactor::Constant`](crate::BlendFactor::Constant), each number from 0 to 1.
     #[track_caller]
     pub fn set_blend_constant(&mut self, color: Color) {
-        self.tape.push_rare(Rare::SetBlendConstant(color));
+        self.tape.push_cold(ColdCommand::SetBlendConstant(color));
     }
 
     /// Draws these vertices.
@@ -117,7 +117,7 @@ impl Pass {
         if count > 0 {
             self.tape.end_range(end);
             let immediates = self.tape.immediates;
-            self.tape.push_rare(Rare::DrawIndirect {
+            self.tape.push_cold(ColdCommand::DrawIndirect {
                 buffer,
                 offset: narrow(offset).into(),
                 count,

@@ -1,6 +1,6 @@
 //! What a pass has been told, unchecked. Tapes are reused, so a steady frame allocates nothing.
 
-use crate::backend::{Commands, Draw, Rare, SmallRect};
+use crate::backend::{ColdCommand, Commands, Draw, SmallRect};
 use crate::error::Site;
 use crate::{Buffer, ComputePipeline, Group, Label, PassDesc, Pipeline, Place};
 use std::ops::Range;
@@ -37,8 +37,8 @@ pub(crate) enum Op {
         start: u32,
         end: u32,
     },
-    /// This one of `Commands::rare`.
-    Rare(u32),
+    /// This one of `Commands::cold`.
+    Cold(u32),
     PushDebugGroup(u32),
     PopDebugGroup,
 }
@@ -84,7 +84,7 @@ impl Tape {
             timer,
             commands,
             draws,
-            rare,
+            cold,
             offsets,
             uniforms,
             immediates,
@@ -94,7 +94,7 @@ impl Tape {
         (*old_label, *timer) = (label, None);
         commands.clear();
         draws.clear();
-        rare.clear();
+        cold.clear();
         offsets.clear();
         uniforms.clear();
         immediates.clear();
@@ -118,9 +118,9 @@ impl Tape {
     }
 
     #[track_caller]
-    pub fn push_rare(&mut self, command: Rare) {
-        self.push(Op::Rare(self.commands.rare.len() as u32));
-        self.commands.rare.push(command);
+    pub fn push_cold(&mut self, command: ColdCommand) {
+        self.push(Op::Cold(self.commands.cold.len() as u32));
+        self.commands.cold.push(command);
     }
 
     /// `size` zeros, which later draws read at `place`.

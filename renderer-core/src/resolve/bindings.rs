@@ -6,7 +6,7 @@ use crate::check::within;
 use crate::error::Checked;
 use crate::resources::{GroupRecord, Needs, SmallInteger};
 use crate::{ErrorKind, Group, MAX_GROUPS, Place};
-use tercet_shader_types::glsl::SMALL_INTEGER_LIMIT;
+use tercet_shader_types::requirements::SMALL_INTEGER_LIMIT;
 
 const ALL_GROUPS: u32 = (1 << MAX_GROUPS) - 1;
 

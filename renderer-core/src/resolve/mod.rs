@@ -10,7 +10,7 @@ pub(crate) mod transfer;
 
 pub(crate) use hazards::Discards;
 
-use crate::backend::{Command, Commands, Draw, MAX_WORKGROUPS, PipelineLayout, Rare, SmallRect, Targets};
+use crate::backend::{ColdCommand, Command, Commands, Draw, MAX_WORKGROUPS, PipelineLayout, SmallRect, Targets};
 use crate::check::{Subject, aligned, usable, within};
 use crate::error::Checked;
 use crate::record::{Op, Tape};
@@ -132,7 +132,7 @@ impl<'a> Resolver<'a> {
             Op::SetVertices { stream, buffer, offset } => self.set_vertices(stream.into(), buffer, offset)?,
             Op::SetIndices(buffer) => self.set_indices(buffer)?,
             Op::SetScissor(rect) => self.set_scissor(rect),
-            Op::Rare(at) => self.rare(at)?,
+            Op::Cold(at) => self.cold(at)?,
             Op::PushDebugGroup(label) => {
                 self.debug_depth += 1;
                 self.out.commands.push(Command::PushDebugGroup(label));
@@ -149,34 +149,35 @@ impl<'a> Resolver<'a> {
     }
 
     #[inline(never)]
-    fn rare(&mut self, at: u32) -> Checked {
-        match self.out.rare[at as usize] {
-            Rare::SetViewport(viewport) if viewport == self.viewport => return Ok(()),
-            Rare::SetViewport(viewport) => self.set_viewport(viewport)?,
-            Rare::SetStencilReference(_) => {}
-            Rare::SetBlendConstant(color) => {
+    fn cold(&mut self, at: u32) -> Checked {
+        match self.out.cold[at as usize] {
+            ColdCommand::SetViewport(viewport) if viewport == self.viewport => return Ok(()),
+            ColdCommand::SetViewport(viewport) => self.set_viewport(viewport)?,
+            ColdCommand::SetStencilReference(_) => {}
+            ColdCommand::SetBlendConstant(color) => {
                 let in_range = color.to_array().iter().all(|value| (0.0..=1.0).contains(value));
                 self.subject().require(in_range, "each number of the blend constant runs from 0 to 1")?;
             }
-            Rare::DrawIndirect { buffer, offset, count, indexed, immediates, .. } => {
+            ColdCommand::DrawIndirect { buffer, offset, count, indexed, immediates, .. } => {
                 self.prepare_draw(indexed)?;
                 let bounds = self.indirect_bounds(indexed)?;
-                self.out.rare[at as usize] = Rare::DrawIndirect { buffer, offset, count, indexed, immediates, bounds };
+                self.out.cold[at as usize] =
+                    ColdCommand::DrawIndirect { buffer, offset, count, indexed, immediates, bounds };
                 self.arguments(buffer, offset, u64::from(count) * if indexed { 20 } else { 16 })?;
                 self.small_immediates(immediates)?;
                 self.stats.draws += u64::from(count);
             }
-            Rare::Dispatch { workgroups, .. } => {
+            ColdCommand::Dispatch { workgroups, .. } => {
                 self.prepare_dispatch()?;
                 let most = workgroups.into_iter().max().unwrap_or(0);
                 self.subject().limit("workgroups along an axis", most, MAX_WORKGROUPS)?;
             }
-            Rare::DispatchIndirect { buffer, offset, .. } => {
+            ColdCommand::DispatchIndirect { buffer, offset, .. } => {
                 self.prepare_dispatch()?;
                 self.arguments(buffer, offset, 12)?;
             }
         }
-        self.out.commands.push(Command::Rare(at));
+        self.out.commands.push(Command::Cold(at));
         Ok(())
     }
 

@@ -5,10 +5,10 @@ use super::uniform::scalar;
 use crate::module::Parsed;
 use naga::common::wgsl::TryToWgsl;
 use naga::{AddressSpace, Handle, Interpolation, Sampling, ShaderStage, TypeInner};
-use tercet_shader_types::{EntryPoint, Material, Port, Stage};
+use tercet_shader_types::{EntryPoint, MaterialData, Port, Stage};
 
 /// Its bindings are all that its text mentions, in dead code too, since that is what WebGPU demands to be bound.
-pub(crate) fn entry_point(parsed: &Parsed, index: usize, material: &Material) -> EntryPoint {
+pub(crate) fn entry_point(parsed: &Parsed, index: usize, material: &MaterialData) -> EntryPoint {
     let module = &parsed.module;
     let source = &module.entry_points[index];
     let mut entry = EntryPoint::default();

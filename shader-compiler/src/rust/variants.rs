@@ -7,7 +7,7 @@ use naga::Literal;
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use std::collections::BTreeSet;
-use tercet_shader_types::{Material, Scalar};
+use tercet_shader_types::{Material, Scalar, Target};
 
 /// A material's switches as fields of `Variant`.
 pub(super) struct Switches {
@@ -55,6 +55,7 @@ impl Switches {
 }
 
 pub(super) fn items(Source { material, embedded, .. }: &Source) -> TokenStream {
+    let targets = Target::ALL.iter().map(|target| target.name());
     let switches = Switches::new(material);
     let shader = if switches.is_empty() {
         quote! {
@@ -74,7 +75,7 @@ pub(super) fn items(Source { material, embedded, .. }: &Source) -> TokenStream {
     quote! {
         /// The compiled material, with the code that this program's backends need.
         pub fn material() -> &'static std::sync::Arc<tercet::Material> {
-            static MATERIAL: tercet::generated::Embedded = tercet::embed_material!(#embedded);
+            static MATERIAL: tercet::generated::Embedded = tercet::embed_material!(#embedded: #(#targets)*);
             MATERIAL.get()
         }
 

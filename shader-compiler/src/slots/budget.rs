@@ -5,13 +5,13 @@ use crate::diagnostic::Diagnostic;
 use crate::draft::Draft;
 use crate::module::declaration;
 use tercet_shader_types::code::Output;
-use tercet_shader_types::{EntryPoint, Field, Material, Profile, Resource, Target};
+use tercet_shader_types::{EntryPoint, Field, MaterialData, Profile, Resource};
 
 /// Reports each excess and withdraws that code. Says whether any excess was of uniform rows, which baking can cure.
 pub(crate) fn check_budgets(
     profile: Profile,
     drafts: &[Draft],
-    material: &mut Material,
+    material: &mut MaterialData,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> bool {
     let mut has_too_many_rows = false;
@@ -37,17 +37,19 @@ pub(crate) fn check_budgets(
                 diagnostics
                     .push(error.for_variant(Some(&material.variants[variant].name)).for_target(profile.target()));
             }
-            let code = &mut material.variants[variant].entry_points[index].code;
             if let Some(reason) = refusal {
-                *(if profile.target() == Target::Glsl100 { &mut code.glsl100 } else { &mut code.glsl300 }) =
-                    Output::Refused(reason);
+                material.variants[variant].entry_points[index].code.insert(profile.target(), Output::Refused(reason));
             }
         }
     }
     has_too_many_rows
 }
 
-fn fields_in_reach<'a>(material: &'a Material, entry: &'a EntryPoint, variant: u32) -> impl Iterator<Item = &'a Field> {
+fn fields_in_reach<'a>(
+    material: &'a MaterialData,
+    entry: &'a EntryPoint,
+    variant: u32,
+) -> impl Iterator<Item = &'a Field> {
     let bound = entry.bindings.iter().flat_map(|&binding| &material.bindings[binding as usize].fields);
     let immediate = entry.immediates.iter().flat_map(|&block| &material.immediates[block as usize].fields);
     bound.chain(immediate).filter(move |field| field.variants.contains(&variant) && !field.baked)

@@ -19,7 +19,7 @@ use crate::limits::{PARAMETERS, exceeded};
 use crate::reflect::{Member, Shape, Uniform};
 use allocate::Footprint;
 use std::collections::BTreeSet;
-use tercet_shader_types::{Field, Material};
+use tercet_shader_types::{Field, MaterialData};
 
 #[derive(Debug, Default)]
 pub(crate) struct Table {
@@ -214,7 +214,7 @@ impl Table {
     }
 
     /// Replaces what reflection says of the author's structs with where the parameters really are.
-    pub fn describe(&self, material: &mut Material) {
+    pub fn describe(&self, material: &mut MaterialData) {
         let bound = material.bindings.iter_mut().map(|binding| (&binding.name, &mut binding.fields));
         for (name, fields) in bound.chain(material.immediates.iter_mut().map(|block| (&block.name, &mut block.fields)))
         {

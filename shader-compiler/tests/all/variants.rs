@@ -1,5 +1,5 @@
 use crate::{compile, fails_with, material, showing, wgsl};
-use tercet_shader_compiler::{Compiler, Material};
+use tercet_shader_compiler::{Compiler, Material, Target};
 
 const TWO_SWITCHES: &str = "
 //! @switch RAIN Wets it.
@@ -24,8 +24,8 @@ fn every_combination_is_built_and_equal_outputs_are_stored_once() {
         let text = wgsl(&made, variant);
         assert!(text.contains(level) && text.matches("let level").count() == 1, "{text}");
     }
-    let code = &made.code;
-    assert_eq!([code.wgsl.len(), code.glsl100.len(), code.glsl300.len(), code.spirv.len()], [3, 4, 4, 4]);
+    let stored = [Target::Wgsl, Target::Glsl100, Target::Glsl300, Target::Spirv].map(|of| made.code.sources(of).len());
+    assert_eq!(stored, [3, 4, 4, 4]);
 }
 
 #[test]
@@ -70,7 +70,7 @@ fn a_branch_that_an_override_turns_off_costs_nothing() {
         }";
     let units = |compiler: Compiler| {
         let made = material(compiler.compile_str("a.wgsl", text));
-        made.variants[0].entry_points[0].code.glsl300.built().unwrap().units.len()
+        made.variants[0].entry_points[0].glsl(Target::Glsl300).unwrap().units.len()
     };
     assert_eq!([units(Compiler::new()), units(Compiler::new().set("DETAIL", false))], [1, 0]);
     fails_with(&Compiler::new().set("DETAIL", 2).compile_str("a.wgsl", text), &["a.wgsl:2", "cannot be set to 2"]);

@@ -1,12 +1,16 @@
 //! A compiled material as one file, which a program can load without the compiler.
 //!
-//! The file is [`MAGIC`], the version and the CRC-32 of the rest as little-endian `u32`s, then the material as CBOR.
+//! The file is [`MAGIC`], the version and the CRC-32 of the rest as little-endian `u32`s, then CBOR as `material.cddl`
+//! lays down.
 
-use crate::{BindingKind, Field, Material};
+mod consistency;
+mod v1;
+
+use crate::{Material, MaterialData};
 use std::sync::Arc;
 
 const MAGIC: [u8; 8] = *b"\x89TERCET\n";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 /// Why bytes are not a [`Material`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -17,7 +21,7 @@ pub enum AssetError {
     NotAMaterial,
     /// They were written in this version of the format, which this release does not read.
     #[error(
-        "the material has format version {0}, and this program reads version {VERSION}; compile it again, or update Tercet"
+        "the material has format version {0}, and this program reads versions 1 to {VERSION}; compile it again, or update Tercet"
     )]
     Version(u32),
     /// They were cut short or changed.
@@ -42,35 +46,21 @@ impl Material {
         let word = |bytes| <[u8]>::split_first_chunk(bytes).map(|(word, rest)| (u32::from_le_bytes(*word), rest));
         let rest = bytes.strip_prefix(&MAGIC).ok_or(AssetError::NotAMaterial)?;
         let (version, rest) = word(rest).ok_or_else(|| damaged("it is cut short"))?;
-        if version != VERSION {
+        if !(1..=VERSION).contains(&version) {
             return Err(AssetError::Version(version));
         }
         let (checksum, body) = word(rest).ok_or_else(|| damaged("it is cut short"))?;
         if checksum != crc32fast::hash(body) {
             return Err(damaged("its checksum does not match, so it was cut short or changed"));
         }
-        let material: Self = ciborium::from_reader(body).map_err(|error| damaged(&error.to_string()))?;
-        if material.is_consistent() { Ok(Arc::new(material)) } else { Err(damaged("its parts do not agree")) }
-    }
-
-    fn is_consistent(&self) -> bool {
-        let fit = |fields: &[Field], size: u32| {
-            fields
-                .iter()
-                .flat_map(|field| &field.offsets)
-                .all(|offset| offset.checked_add(4).is_some_and(|end| end <= size))
+        let data: MaterialData = if version == VERSION {
+            ciborium::from_reader(body).map_err(|error| damaged(&error.to_string()))?
+        } else {
+            let mut value = ciborium::from_reader(body).map_err(|error| damaged(&error.to_string()))?;
+            v1::migrate(&mut value).ok_or_else(|| damaged("it lacks a part that its version has"))?;
+            value.deserialized().map_err(|error| damaged(&error.to_string()))?
         };
-        let mut entry_points = self.variants.iter().flat_map(|variant| &variant.entry_points);
-        !self.variants.is_empty()
-            && entry_points.all(|entry| {
-                entry.bindings.iter().all(|&index| (index as usize) < self.bindings.len())
-                    && entry.immediates.is_none_or(|index| (index as usize) < self.immediates.len())
-            })
-            && self.immediates.iter().all(|block| fit(&block.fields, block.size))
-            && self.bindings.iter().all(|binding| match binding.kind {
-                BindingKind::Uniform { size } => fit(&binding.fields, size),
-                _ => binding.fields.is_empty(),
-            })
+        Self::try_from(data).map(Arc::new)
     }
 }
 
@@ -81,7 +71,7 @@ fn seal(body: &[u8]) -> Vec<u8> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Binding, EntryPoint, Values, Variant};
+    use crate::{Binding, BindingKind, EntryPoint, Field, Values, Variant};
     use proptest::prelude::*;
 
     const HEADER_BYTES: usize = 16;
@@ -98,11 +88,11 @@ mod tests {
         };
         let binding = Binding { kind: BindingKind::Uniform { size: 16 }, fields: vec![field], ..Binding::default() };
         let entry_points = vec![EntryPoint { bindings: vec![0], ..EntryPoint::default() }];
-        Material {
+        Material(MaterialData {
             bindings: vec![binding],
             variants: vec![Variant { entry_points, ..Variant::default() }],
-            ..Material::default()
-        }
+            ..MaterialData::default()
+        })
     }
 
     #[test]
@@ -117,8 +107,8 @@ mod tests {
         for length in MAGIC.len()..bytes.len() {
             assert!(matches!(Material::from_bytes(&bytes[..length]), Err(AssetError::Damaged(_))), "cut to {length}");
         }
-        bytes[MAGIC.len()] = 2;
-        assert_eq!(Material::from_bytes(&bytes), Err(AssetError::Version(2)));
+        bytes[MAGIC.len()] = 3;
+        assert_eq!(Material::from_bytes(&bytes), Err(AssetError::Version(3)));
     }
 
     proptest! {

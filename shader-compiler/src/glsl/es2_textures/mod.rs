@@ -1,7 +1,7 @@
 //! Turns every texture operation into a call that GLSL ES 100 can make.
 //!
 //! ES 2 can sample a 2D texture or a cube, and little else. All the rest is worked out by `sheets.glsl` from single
-//! texels of a [`Sheet`](tercet_shader_types::glsl::Sheet). Whether the hardware will do often depends on what is
+//! texels of a [`Atlas`](tercet_shader_types::glsl::Atlas). Whether the hardware will do often depends on what is
 //! bound, so such a read is written both ways, and the backend chooses by defining the unit's macro.
 
 mod reader;
@@ -11,7 +11,7 @@ use super::{Remark, integers};
 use reader::{Names, Reader};
 use std::sync::OnceLock;
 use tercet_shader_types::glsl::{
-    DERIVATIVES, Hidden, HiddenValue, Lookup, LookupKind, RULER, SHEETS, TEXTURE_LOD, Unit,
+    ATLASES, DERIVATIVES, Hidden, HiddenValue, LEVEL_PROBE, Lookup, LookupKind, TEXTURE_LOD, Unit,
 };
 use tercet_shader_types::{Dimension, SampleType, Stage};
 
@@ -97,18 +97,18 @@ fn reader_name(index: usize, reader: &Reader) -> String {
 fn lookup_kind(op: &TextureOp, at_base: bool, stage: Stage) -> LookupKind {
     let layered = matches!(op.dimension, Dimension::D2Array | Dimension::D3);
     if layered || matches!(op.sample_type, SampleType::Sint | SampleType::Uint) {
-        return LookupKind::Sheet;
+        return LookupKind::Atlas;
     }
     match op.action {
-        TextureAction::Sample(sampling) if sampling.compare || sampling.gather.is_some() => LookupKind::Sheet,
+        TextureAction::Sample(sampling) if sampling.compare || sampling.gather.is_some() => LookupKind::Atlas,
         TextureAction::Sample(sampling) => match sampling.level {
             Level::Auto | Level::Bias => LookupKind::Automatic,
             Level::Zero => LookupKind::Base,
-            Level::Gradient if stage == Stage::Vertex => LookupKind::Sheet,
+            Level::Gradient if stage == Stage::Vertex => LookupKind::Atlas,
             Level::Exact | Level::Gradient => LookupKind::Explicit,
         },
         _ if at_base => LookupKind::Load,
-        _ => LookupKind::Sheet,
+        _ => LookupKind::Atlas,
     }
 }
 
@@ -147,7 +147,7 @@ fn unit(program: &mut Program, op: &TextureOp, kind: LookupKind) -> usize {
 
     let index = interface.units.len();
     let names = Names::new(program.uniform_prefix(), index, &op.texture.name);
-    let switch = (!matches!(kind, LookupKind::Sheet | LookupKind::Size)).then(|| names.switch.clone());
+    let switch = (!matches!(kind, LookupKind::Atlas | LookupKind::Size)).then(|| names.switch.clone());
     let mut declaration = format!("uniform highp sampler2D {};", names.unit);
     if let (Some(switch), Dimension::Cube) = (&switch, op.dimension) {
         declaration =
@@ -158,9 +158,9 @@ fn unit(program: &mut Program, op: &TextureOp, kind: LookupKind) -> usize {
     program.interface.lookups.push(Lookup { kind, offset, switch });
     if kind != LookupKind::Size {
         let index = index as u32;
-        let values = [HiddenValue::TextureSize(index), HiddenValue::Sheet(index), HiddenValue::Sampler(index)];
+        let values = [HiddenValue::TextureSize(index), HiddenValue::Atlas(index), HiddenValue::Sampler(index)];
         for value in values.into_iter().take(if sampler.is_some() { 3 } else { 2 }) {
-            declare(program, value, kind == LookupKind::Sheet);
+            declare(program, value, kind == LookupKind::Atlas);
         }
     }
     index
@@ -182,7 +182,7 @@ fn declare(program: &mut Program, value: HiddenValue, always: bool) -> String {
 /// Defines the readers, and the library that they call. A driver need not see that unless some unit reads a sheet.
 fn define_library(program: &mut Program, readers: &[Reader]) {
     static LIBRARIES: [OnceLock<Helpers>; 2] = [const { OnceLock::new() }; 2];
-    let optional = readers.iter().all(|reader| reader.kind != LookupKind::Sheet);
+    let optional = readers.iter().all(|reader| reader.kind != LookupKind::Atlas);
     program.helpers.shared = Some(LIBRARIES[usize::from(optional)].get_or_init(|| library(optional)));
     for (index, reader) in readers.iter().enumerate() {
         let name = reader_name(index, reader);
@@ -203,7 +203,7 @@ fn define_library(program: &mut Program, readers: &[Reader]) {
 
 fn library(optional: bool) -> Helpers {
     let guarded =
-        |text: &str| if optional { format!("#ifdef {SHEETS}\n{}\n#endif", text.trim()) } else { text.to_owned() };
+        |text: &str| if optional { format!("#ifdef {ATLASES}\n{}\n#endif", text.trim()) } else { text.to_owned() };
     let mut helpers = Helpers::default();
     for paragraph in LIBRARY.replace('\r', "").split("\n\n").map(guarded) {
         for shape in ["flat", "volume", "cube"] {
@@ -211,6 +211,9 @@ fn library(optional: bool) -> Helpers {
         }
     }
     helpers.define("tc_level_size", LEVEL_SIZE);
-    helpers.define(RULER, guarded(&format!("#ifndef {DERIVATIVES}\nuniform highp sampler2D {RULER};\n#endif")));
+    helpers.define(
+        LEVEL_PROBE,
+        guarded(&format!("#ifndef {DERIVATIVES}\nuniform highp sampler2D {LEVEL_PROBE};\n#endif")),
+    );
     helpers
 }

@@ -19,7 +19,7 @@ impl Names {
             unit: format!("{prefix}_unit{index}_{texture}"),
             switch: format!("TC_SHEET{index}"),
             size: Self::hidden(prefix, HiddenValue::TextureSize(index as u32)),
-            sheet: Self::hidden(prefix, HiddenValue::Sheet(index as u32)),
+            sheet: Self::hidden(prefix, HiddenValue::Atlas(index as u32)),
             sampler: Self::hidden(prefix, HiddenValue::Sampler(index as u32)),
         }
     }
@@ -27,7 +27,7 @@ impl Names {
     pub fn hidden(prefix: &str, value: HiddenValue) -> String {
         match value {
             HiddenValue::TextureSize(unit) => format!("{prefix}_size{unit}"),
-            HiddenValue::Sheet(unit) => format!("{prefix}_sheet{unit}"),
+            HiddenValue::Atlas(unit) => format!("{prefix}_sheet{unit}"),
             HiddenValue::Sampler(unit) => format!("{prefix}_sampler{unit}"),
             HiddenValue::BaseVertex | HiddenValue::FirstInstance => unreachable!("not a property of a unit"),
         }
@@ -71,7 +71,7 @@ impl Reader {
             body += "    vec2 part;\n";
         }
         let from_sheet = give(self.sampling().map_or_else(|| self.load(&names), |how| self.sample(&names, how)));
-        if self.kind == LookupKind::Sheet {
+        if self.kind == LookupKind::Atlas {
             body += &from_sheet;
         } else {
             body += &format!("#ifdef {}\n{from_sheet}", names.switch);

@@ -6,7 +6,7 @@ use crate::glsl::print::stem;
 use crate::glsl::tree::{Expr, Op, Part, Scalar, Span, Step, Type, UniformRead};
 use naga::TypeInner;
 use std::rc::Rc;
-use tercet_shader_types::glsl::RowSource;
+use tercet_shader_types::glsl::UniformSource;
 
 /// A function reads a larger argument straight from the uniform, so that it is not copied and costs only what is read.
 const LARGEST_COPIED_BYTES: u32 = 128;
@@ -31,8 +31,8 @@ impl Importer<'_> {
         let global = &self.module.global_variables[handle];
         let name = stem(global.name.as_deref().unwrap_or_default());
         let source = match global.space {
-            naga::AddressSpace::Immediate => RowSource::Immediates,
-            _ => RowSource::Binding((self.request.binding_index)(handle)),
+            naga::AddressSpace::Immediate => UniformSource::Immediates,
+            _ => UniformSource::Binding((self.request.binding_index)(handle)),
         };
         let read = UniformRead {
             source,

@@ -3,7 +3,7 @@
 use crate::glsl::testing::written;
 use crate::glsl::{Written, integers, passes, print, testing};
 use tercet_shader_types::Target;
-use tercet_shader_types::glsl::{AttributeSource, Lane};
+use tercet_shader_types::glsl::{AttributeSource, RowComponent};
 
 fn es2(source: &str) -> Written {
     written(Target::Glsl100, source).unwrap()
@@ -14,10 +14,10 @@ fn is_wide(body: &str) -> bool {
 }
 
 /// How a uniform `n: u32` is uploaded for a function that returns `value`.
-fn upload(value: &str) -> Vec<Lane> {
+fn upload(value: &str) -> Vec<RowComponent> {
     let source = format!("@group(0) @binding(0) var<uniform> n: u32; fn f(x: f32) -> f32 {{ return f32({value}); }}");
     let rows = es2(&source).interface.rows.unwrap().rows;
-    rows.iter().flat_map(|row| row.lanes).filter(|&lane| lane != Lane::Unused).collect()
+    rows.iter().flat_map(|row| row.components).filter(|&lane| lane != RowComponent::Unused).collect()
 }
 
 #[test]
@@ -64,11 +64,11 @@ fn what_can_outgrow_24_bits_is_wide() {
 
 #[test]
 fn a_uniform_is_uploaded_as_halves_only_if_it_is_hashed_or_taken_apart() {
-    assert_eq!(upload("n / 3u + 1u"), [Lane::Uint(0)]);
+    assert_eq!(upload("n / 3u + 1u"), [RowComponent::Uint(0)]);
     for value in ["(n + 1u) * 747796405u", "n >> 3u", "n / 65536u % 256u", "n == 0xffffffffu", "unpack4x8unorm(n).x"] {
-        assert_eq!(upload(value), [Lane::LowHalf(0), Lane::HighHalf(0)], "{value}");
+        assert_eq!(upload(value), [RowComponent::LowHalf(0), RowComponent::HighHalf(0)], "{value}");
     }
-    assert_eq!(upload("n & 4u"), [Lane::LowHalf(0)]);
+    assert_eq!(upload("n & 4u"), [RowComponent::LowHalf(0)]);
 }
 
 #[test]

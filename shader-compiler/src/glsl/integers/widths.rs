@@ -11,7 +11,7 @@ use super::sets::Sets;
 use crate::glsl::tree::{Binary, Expr, FunctionId, Math, Op, Port, Program, Role, Slot, Stmt, Type, VarId};
 use rustc_hash::FxHashMap;
 use tercet_shader_types::Stage;
-use tercet_shader_types::glsl::RowSource;
+use tercet_shader_types::glsl::UniformSource;
 
 /// What is known of an expression, and of each of its operands.
 pub(super) struct Node {
@@ -69,7 +69,7 @@ struct Groups<'a> {
     sets: Sets,
     signs: Vec<(usize, Sign)>,
     /// By the byte offset of a word.
-    uniforms: FxHashMap<(RowSource, u32), usize>,
+    uniforms: FxHashMap<(UniformSource, u32), usize>,
 }
 
 impl Groups<'_> {

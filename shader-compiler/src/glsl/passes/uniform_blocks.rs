@@ -2,7 +2,7 @@
 
 use super::indexing::Indices;
 use crate::glsl::tree::{Binary, Expr, Op, Program, Rewriter, Scalar, Type, UniformRead};
-use tercet_shader_types::glsl::{RowSource, UniformArray, UniformBlock};
+use tercet_shader_types::glsl::{UniformArray, UniformBlock, UniformSource};
 
 const ROW: Type = Type::Lanes(Scalar::Uint, 4);
 
@@ -55,19 +55,19 @@ pub(super) fn linear(start: u32, steps: Vec<(Expr, u32)>) -> Expr {
 fn declare(cx: &mut Rewriter, read: &UniformRead) -> Expr {
     let (prefix, length) = (cx.uniform_prefix(), read.block_size.div_ceil(16));
     let name = match read.source {
-        RowSource::Binding(binding) => format!("{prefix}_rows{binding}_{}", read.block),
-        RowSource::Immediates => format!("{prefix}_immediates"),
+        UniformSource::Binding(binding) => format!("{prefix}_rows{binding}_{}", read.block),
+        UniformSource::Immediates => format!("{prefix}_immediates"),
     };
     if !cx.helpers.contains(&name) {
         let text = match read.source {
-            RowSource::Binding(binding) => {
+            UniformSource::Binding(binding) => {
                 let block = format!("{prefix}_block{binding}");
                 let text = format!("layout(std140) uniform {block} {{ uvec4 {name}[{length}]; }};");
                 cx.helpers.define(&block, "");
                 cx.interface.blocks.push(UniformBlock { name: block, binding });
                 text
             }
-            RowSource::Immediates => {
+            UniformSource::Immediates => {
                 cx.interface.immediates = Some(UniformArray { name: name.clone(), length });
                 cx.interface.uniform_rows += length;
                 format!("uniform uvec4 {name}[{length}];")

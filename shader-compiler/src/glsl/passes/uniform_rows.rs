@@ -7,12 +7,12 @@ use super::uniform_blocks::linear;
 use crate::glsl::tree::{Expr, Op, Part, Program, Rewriter, Scalar, Step, Stmt, Type, UniformRead, walk_exprs};
 use std::collections::BTreeMap;
 use tercet_shader_types::Stage;
-use tercet_shader_types::glsl::{Lane, Row, RowSource, Rows};
+use tercet_shader_types::glsl::{Row, RowComponent, Rows, UniformSource};
 
 /// Numbers that stay together: those from one 16 bytes of a uniform, in one form, under the same indices.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 struct Key {
-    source: RowSource,
+    source: UniformSource,
     steps: Vec<Step>,
     row: u32,
     part: Part,
@@ -138,7 +138,7 @@ fn held_by_tables(groups: &BTreeMap<Key, Group>) -> BTreeMap<Key, (Key, u32)> {
 fn plan(groups: &mut BTreeMap<Key, Group>) -> Vec<Row> {
     let mut rows: Vec<Row> = Vec::new();
     // The first row and the lanes taken, of each table with lanes to spare.
-    let mut open: BTreeMap<(RowSource, usize), Vec<(usize, usize)>> = BTreeMap::new();
+    let mut open: BTreeMap<(UniformSource, usize), Vec<(usize, usize)>> = BTreeMap::new();
     for (key, group) in groups {
         let offsets = key.offsets();
         let needed = group.stored.iter().flatten().count();
@@ -147,14 +147,14 @@ fn plan(groups: &mut BTreeMap<Key, Group>) -> Vec<Row> {
         let (first_row, mut lane) = match shared {
             Some(from_end) => tables.remove(tables.len() - 1 - from_end),
             None => {
-                rows.extend(offsets.iter().map(|_| Row { source: key.source, lanes: [Lane::Unused; 4] }));
+                rows.extend(offsets.iter().map(|_| Row { source: key.source, components: [RowComponent::Unused; 4] }));
                 (rows.len() - offsets.len(), 0)
             }
         };
         group.first_row = first_row as u32;
         for (word, stored) in group.stored.iter().enumerate().filter_map(|(word, stored)| Some((word, (*stored)?))) {
             for (row, offset) in rows[first_row..].iter_mut().zip(&offsets) {
-                row.lanes[lane] = form(key.part, stored)(offset + 4 * word as u32);
+                row.components[lane] = form(key.part, stored)(offset + 4 * word as u32);
             }
             group.lanes[word] = lane as u8;
             lane += 1;
@@ -164,13 +164,13 @@ fn plan(groups: &mut BTreeMap<Key, Group>) -> Vec<Row> {
     rows
 }
 
-fn form(part: Part, stored: Scalar) -> fn(u32) -> Lane {
+fn form(part: Part, stored: Scalar) -> fn(u32) -> RowComponent {
     match (part, stored) {
-        (Part::LowHalves, _) => Lane::LowHalf,
-        (Part::HighHalves, _) => Lane::HighHalf,
-        (Part::Value, Scalar::Float) => Lane::Float,
-        (Part::Value, Scalar::Int) => Lane::Int,
-        (Part::Value, Scalar::Uint | Scalar::Bool) => Lane::Uint,
+        (Part::LowHalves, _) => RowComponent::LowHalf,
+        (Part::HighHalves, _) => RowComponent::HighHalf,
+        (Part::Value, Scalar::Float) => RowComponent::Float,
+        (Part::Value, Scalar::Int) => RowComponent::Int,
+        (Part::Value, Scalar::Uint | Scalar::Bool) => RowComponent::Uint,
     }
 }
 
@@ -179,7 +179,7 @@ mod tests {
     use super::run;
     use crate::glsl::testing::{check, lowered};
     use tercet_shader_types::Target;
-    use tercet_shader_types::glsl::Lane;
+    use tercet_shader_types::glsl::RowComponent;
 
     #[test]
     fn only_what_is_read_takes_a_lane() {
@@ -188,8 +188,8 @@ mod tests {
         check(run, source, "#define u_b fs_rows[0].yz");
         let rows = lowered(Target::Glsl100, &[run], source).interface.rows.unwrap().rows;
         assert_eq!(
-            rows.iter().map(|row| row.lanes).collect::<Vec<_>>(),
-            [[Lane::Float(0), Lane::Float(32), Lane::Float(36), Lane::Unused]]
+            rows.iter().map(|row| row.components).collect::<Vec<_>>(),
+            [[RowComponent::Float(0), RowComponent::Float(32), RowComponent::Float(36), RowComponent::Unused]]
         );
     }
 

@@ -2,7 +2,7 @@
 
 use super::{FunctionId, Math, Scalar, Span, TextureOp, Type, VarId};
 use std::rc::Rc;
-use tercet_shader_types::glsl::RowSource;
+use tercet_shader_types::glsl::UniformSource;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Expr {
@@ -33,7 +33,7 @@ pub(crate) enum Op {
     /// As many lanes count as the result has. One lane of a vector is a swizzle too.
     Swizzle([u8; 4]),
     Unary(Unary),
-    /// Lane by lane, but for matrix products. In arithmetic one operand may be a scalar beside a vector.
+    /// RowComponent by lane, but for matrix products. In arithmetic one operand may be a scalar beside a vector.
     Binary(Binary),
     /// `[condition, if_true, if_false]`; the condition is a scalar or has a lane for each lane.
     Select,
@@ -103,7 +103,7 @@ impl Binary {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct UniformRead {
-    pub source: RowSource,
+    pub source: UniformSource,
     /// The uniform variable's name.
     pub block: Rc<str>,
     /// The uniform's size in bytes.

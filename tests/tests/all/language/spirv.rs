@@ -112,7 +112,8 @@ fn every_shader_that_we_ship_passes_spirv_val() -> Result<()> {
     for folder in ["shaders/src", "ui/src", "examples/shaders", "examples/shared_block"] {
         for compiled in compiler.compile_all(&Input::find(root.join(folder))?) {
             ensure!(compiled.errors().next().is_none(), "{:?}", compiled.diagnostics);
-            for words in compiled.material.iter().flat_map(|material| &material.code.spirv) {
+            for source in compiled.material.iter().flat_map(|material| material.code.sources(Target::Spirv)) {
+                let tercet::reflect::code::Source::Spirv(words) = source else { anyhow::bail!("it is not SPIR-V") };
                 std::fs::write(&file, bytemuck::cast_slice(words))?;
                 let judged = Command::new("spirv-val").args(["--target-env", "vulkan1.1"]).arg(file.path()).output()?;
                 let said = String::from_utf8_lossy(&judged.stderr);

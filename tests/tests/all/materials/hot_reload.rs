@@ -92,9 +92,9 @@ fn a_material_from_a_build_script_is_reloaded_with_the_settings_of_its_build() {
     fs::write(folder.path().join("built.wgsl"), MATERIAL).unwrap();
     assert_eq!(Build::new(folder.path()).set("LEVEL", 30).write_to(&out).diagnostics, []);
     // What `include_shaders!` does at compile time.
-    let parts = ["interface", "glsl100", "glsl300", "glsl330", "spirv", "wgsl", "recipe"];
-    let embedded =
-        Embedded::new(parts.map(|part| &*fs::read(out.join(format!("shaders/built.{part}.bin"))).unwrap().leak()));
+    let part = |name: &str| &*fs::read(out.join(format!("shaders/built.{name}.bin"))).unwrap().leak();
+    let code = std::array::from_fn(|index| part(tercet::reflect::Target::ALL[index].name()));
+    let embedded = Embedded::new(part("reflection"), code, part("recipe"));
 
     let test = |device: &mut Device| {
         let mut shaders = HotReload::new()?;

@@ -1,0 +1,88 @@
+//! The one way to make a [`Material`]: from data whose indices and offsets all lead somewhere.
+
+use super::AssetError;
+use crate::code::{Output, Source};
+use crate::glsl::{Glsl, HiddenValue, RowComponent, UniformSource};
+use crate::{BindingKind, EntryPoint, Field, Material, MaterialData};
+use serde::{Deserialize, Deserializer, de};
+
+#[doc(hidden)]
+impl TryFrom<MaterialData> for Material {
+    type Error = AssetError;
+
+    fn try_from(data: MaterialData) -> Result<Self, AssetError> {
+        if is_consistent(&data) { Ok(Self(data)) } else { Err(AssetError::Damaged("its parts do not agree".into())) }
+    }
+}
+
+impl<'de> Deserialize<'de> for Material {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::try_from(MaterialData::deserialize(deserializer)?).map_err(de::Error::custom)
+    }
+}
+
+fn is_consistent(data: &MaterialData) -> bool {
+    let mut entry_points = data.variants.iter().flat_map(|variant| &variant.entry_points);
+    let mut sources = data.code.0.values().flatten();
+    !data.variants.is_empty()
+        && data.immediates.iter().all(|block| fields_fit(&block.fields, block.size))
+        && data.bindings.iter().all(|binding| match binding.kind {
+            BindingKind::Uniform { size } => fields_fit(&binding.fields, size),
+            _ => binding.fields.is_empty(),
+        })
+        && entry_points.all(|entry| entry_point_fits(data, entry))
+        && sources.all(|source| if let Source::Wgsl(wgsl) = source { wgsl.is_consistent() } else { true })
+}
+
+fn word_fits(offset: u32, size: u32) -> bool {
+    offset.checked_add(4).is_some_and(|end| end <= size)
+}
+
+fn fields_fit(fields: &[Field], size: u32) -> bool {
+    fields.iter().flat_map(|field| &field.offsets).all(|&offset| word_fits(offset, size))
+}
+
+fn entry_point_fits(data: &MaterialData, entry: &EntryPoint) -> bool {
+    entry.bindings.iter().all(|&index| (index as usize) < data.bindings.len())
+        && entry.immediates.is_none_or(|index| (index as usize) < data.immediates.len())
+        && entry
+            .code
+            .values()
+            .all(|output| if let Output::Glsl(glsl) = output { glsl_fits(data, entry, glsl) } else { true })
+}
+
+/// Whether the GLSL is fed only from what the entry point says that it uses.
+fn glsl_fits(data: &MaterialData, entry: &EntryPoint, glsl: &Glsl) -> bool {
+    let kind = |index: u32| entry.bindings.contains(&index).then(|| data.bindings[index as usize].kind);
+    let size = |source| match source {
+        UniformSource::Immediates => entry.immediates.map(|index| data.immediates[index as usize].size),
+        UniformSource::Binding(index) => match kind(index) {
+            Some(BindingKind::Uniform { size }) => Some(size),
+            _ => None,
+        },
+    };
+    let component_fits = |component, size| match component {
+        RowComponent::Unused => true,
+        RowComponent::Float(offset)
+        | RowComponent::Int(offset)
+        | RowComponent::Uint(offset)
+        | RowComponent::LowHalf(offset)
+        | RowComponent::HighHalf(offset) => word_fits(offset, size),
+    };
+    let mut rows = glsl.rows.iter().flat_map(|rows| &rows.rows);
+    glsl.blocks.iter().all(|block| size(UniformSource::Binding(block.binding)).is_some())
+        && (glsl.immediates.is_none() || entry.immediates.is_some())
+        && rows
+            .all(|row| size(row.source).is_some_and(|size| row.components.iter().all(|&of| component_fits(of, size))))
+        && glsl.units.iter().all(|unit| {
+            matches!(kind(unit.texture), Some(BindingKind::Texture { .. }))
+                && unit.sampler.is_none_or(|sampler| matches!(kind(sampler), Some(BindingKind::Sampler { .. })))
+        })
+        && (glsl.lookups.is_empty() || glsl.lookups.len() == glsl.units.len())
+        && glsl.hidden.iter().chain(&glsl.switched).all(|hidden| match hidden.value {
+            HiddenValue::TextureSize(unit) | HiddenValue::Atlas(unit) | HiddenValue::Sampler(unit) => {
+                (unit as usize) < glsl.units.len()
+            }
+            HiddenValue::BaseVertex | HiddenValue::FirstInstance => true,
+        })
+}

@@ -1,0 +1,52 @@
+//! The names and numbers that generated GLSL and the GL backend must agree on.
+//!
+//! Stored materials have them in their text, so a change here needs a new format version and a migration.
+
+/// The extensions that GLSL 100 code may ask for, by their directive names.
+pub mod extension {
+    pub const DERIVATIVES: &str = "GL_OES_standard_derivatives";
+    pub const DRAW_BUFFERS: &str = "GL_EXT_draw_buffers";
+    pub const FRAG_DEPTH: &str = "GL_EXT_frag_depth";
+    pub const TEXTURE_LOD: &str = "GL_EXT_shader_texture_lod";
+}
+
+/// A macro that the backend defines where it has [`extension::TEXTURE_LOD`].
+pub const TEXTURE_LOD: &str = "TC_TEXTURE_LOD";
+/// A macro that the backend defines where it has [`extension::DERIVATIVES`]. Without it, reads of an atlas find their
+/// level by [`LEVEL_PROBE`].
+pub const DERIVATIVES: &str = "TC_DERIVATIVES";
+/// A macro that the backend defines along with any [`Lookup::switch`](super::Lookup::switch).
+pub const ATLASES: &str = "TC_SHEETS";
+
+/// A sampler uniform for a square trilinear texture whose levels run evenly from 0 in the first to 1 in the last.
+pub const LEVEL_PROBE: &str = "fs_ruler";
+/// The last level of the [`LEVEL_PROBE`], which is `1 << LEVEL_PROBE_LAST_LEVEL` texels wide.
+pub const LEVEL_PROBE_LAST_LEVEL: u32 = 5;
+
+/// The largest magnitude of an integer that GLSL 100 carries in one `int`, which may really be a 32-bit float.
+pub const SMALL_INTEGER_LIMIT: u32 = 1 << 24;
+
+/// How the texels of a float or depth atlas are read: the `w` of [`HiddenValue::Atlas`](super::HiddenValue::Atlas).
+pub mod atlas_code {
+    pub const PLAIN: u32 = 0;
+    pub const DECODE_SRGB: u32 = 1;
+    /// Plus the bits of the outcomes that pass.
+    pub const COMPARE: u32 = 2;
+    pub const LESS: u32 = 1;
+    pub const EQUAL: u32 = 2;
+    pub const GREATER: u32 = 4;
+}
+
+/// The `x`, `y` and `z` of [`HiddenValue::Sampler`](super::HiddenValue::Sampler).
+pub mod wrap_code {
+    pub const CLAMP: u32 = 0;
+    pub const REPEAT: u32 = 1;
+    pub const MIRROR: u32 = 2;
+}
+
+/// The bits of the `w` of [`HiddenValue::Sampler`](super::HiddenValue::Sampler): which filters are linear.
+pub mod filter_code {
+    pub const MAG: u32 = 1;
+    pub const MIN: u32 = 2;
+    pub const MIP: u32 = 4;
+}
