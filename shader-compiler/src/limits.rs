@@ -1,6 +1,6 @@
 //! Sizes past which a source is refused, before it can exhaust the stack, the memory or the author's patience.
 //!
-//! Each is far above what real shaders need. `docs/materials.md` lists them. Most are checked on tokens, because
+//! Each is far above what real shaders need. `docs/shader-limits.md` lists them. Most are checked on tokens, because
 //! the harm would be done inside a parser.
 
 use crate::diagnostic::{Diagnostic, Result};
