@@ -1,5 +1,6 @@
 //! `tercet compile`: each material as a folder of files that other tools can use.
 
+use crate::output::write_whole;
 use crate::sources::{Sources, one_of};
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
@@ -101,14 +102,6 @@ fn replace(folder: &Path, files: &Files) -> Result<()> {
         write_whole(&path, bytes).with_context(|| format!("cannot write `{}`", path.display()))?;
     }
     Ok(())
-}
-
-pub fn write_whole(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
-    fs::create_dir_all(path.parent().unwrap_or(path))?;
-    let partial = path.with_added_extension(format!("{}.partial", std::process::id()));
-    fs::write(&partial, bytes)
-        .and_then(|()| fs::rename(&partial, path))
-        .inspect_err(|_| drop(fs::remove_file(&partial)))
 }
 
 /// The output folder may be shared with the user's own files, so only a folder with our reflection in it is touched.

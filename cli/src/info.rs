@@ -1,5 +1,6 @@
 //! `tercet info`: which backends work here, and what each can do.
 
+use crate::output::print;
 use anyhow::Result;
 use serde_json::{Map, Value, json};
 use std::fmt::Write;
@@ -26,11 +27,7 @@ pub fn run(args: &Args) -> Result<bool> {
     let backends: Vec<Opened> = BackendKind::ALL.iter().map(open).collect();
     let chosen = caps(DeviceDesc::new()).map(|caps| caps.backend());
     let default = chosen.as_ref().ok().copied();
-    crate::print(&if args.json {
-        format!("{:#}\n", to_json(&backends, default))
-    } else {
-        to_text(&backends, default)?
-    })?;
+    print(&if args.json { format!("{:#}\n", to_json(&backends, default)) } else { to_text(&backends, default)? })?;
     chosen?;
     Ok(true)
 }

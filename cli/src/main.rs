@@ -10,14 +10,13 @@ macro_rules! tell {
 mod compile;
 mod drawing;
 mod info;
+mod output;
 mod parity;
 mod render;
 mod slots;
 mod sources;
 
-use anyhow::Context;
 use clap::Parser;
-use std::io::Write;
 use std::process::ExitCode;
 
 /// One WGSL source per material, the same picture on OpenGL ES 2, GL 3, wgpu and Vulkan.
@@ -38,14 +37,6 @@ enum Command {
     Slots(slots::Args),
     #[command(hide = true)]
     Worker(drawing::WorkerArgs),
-}
-
-/// Writes to standard output. A reader that has seen enough, such as `head`, is no error.
-fn print(text: &str) -> anyhow::Result<()> {
-    match std::io::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
-        written => written.context("cannot write to standard output"),
-    }
 }
 
 fn main() -> ExitCode {

@@ -1,6 +1,7 @@
 //! `tercet parity`: every shader on every backend, compared.
 
 use crate::drawing::{Drawing, size};
+use crate::output::print;
 use crate::sources::{Sources, flag, one_of};
 use anyhow::{Result, anyhow};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -74,7 +75,7 @@ pub fn run(args: &Args) -> Result<bool> {
         tell!("error: there is nothing to compare: no file has a vertex or fragment entry point to draw");
     }
     if args.json {
-        crate::print(&report.to_json())?;
+        print(&report.to_json())?;
     }
     args.say(&report.summary())?;
     if let Some(folder) = &args.report {
@@ -222,7 +223,7 @@ impl Args {
             tell!("{text}");
             return Ok(());
         }
-        crate::print(&format!("{text}\n"))
+        print(&format!("{text}\n"))
     }
 }
 

@@ -3,7 +3,7 @@
 mod grid;
 mod json;
 
-use crate::compile::write_whole;
+use crate::output::{print, write_whole};
 use crate::sources::Sources;
 use anyhow::{Context, Result};
 use std::collections::BTreeMap;
@@ -33,7 +33,7 @@ pub fn run(args: &Args) -> Result<bool> {
     if args.write_lock && succeeded {
         write_locks(&results)?;
     }
-    crate::print(&text).context("cannot print the tables")?;
+    print(&text).context("cannot print the tables")?;
     Ok(succeeded)
 }
 

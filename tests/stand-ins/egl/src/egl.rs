@@ -1,6 +1,6 @@
 //! Older and poorer EGLs.
 
-use crate::{Pointer, acts, lasting, overrides, text};
+use crate::forward::{Pointer, acts, lasting, overrides, text};
 use std::ffi::c_char;
 use std::sync::Mutex;
 use std::time::Duration;

@@ -1,7 +1,7 @@
 //! Limits, refusals and failures that GL allows a driver.
 
 use crate::egl::alone;
-use crate::{Pointer, acts, lasting, overrides, real, text};
+use crate::forward::{Pointer, acts, lasting, overrides, real, text};
 use glow as gl;
 use std::cell::{Cell, RefCell};
 use std::ffi::c_char;

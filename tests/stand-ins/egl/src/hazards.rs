@@ -1,7 +1,8 @@
 //! Reports the calls that some driver is known to get wrong, each under the name of its workaround.
 
+use crate::forward::{Pointer, overrides, real};
 use crate::gl::number;
-use crate::{Pointer, overrides, real, shaders};
+use crate::shaders;
 use glow as gl;
 use std::cell::Cell;
 use std::ffi::c_char;

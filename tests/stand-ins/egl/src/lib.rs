@@ -27,80 +27,13 @@
 #![allow(non_snake_case, reason = "the functions have EGL's and GL's names")]
 
 mod egl;
+mod forward;
 mod gl;
 mod hazards;
 mod shaders;
 
-use libloading::Library;
-use std::ffi::{CStr, c_char, c_void};
-use std::sync::LazyLock;
-
-type Pointer = *const c_void;
-
-fn acts(behaviour: &str) -> bool {
-    static BEHAVIOURS: LazyLock<String> = LazyLock::new(|| std::env::var("STAND_IN").unwrap_or_default());
-    BEHAVIOURS.split(',').any(|name| name == behaviour)
-}
-
-fn real_address(name: &str) -> Pointer {
-    static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
-        let path = std::env::var_os("STAND_IN_REAL_EGL").expect("STAND_IN_REAL_EGL is set");
-        // SAFETY: it is the system's libEGL.
-        unsafe { Library::new(path) }.expect("the real libEGL loads")
-    });
-    let name = format!("{name}\0");
-    // SAFETY: that is the type of `eglGetProcAddress`, and the name ends in a zero.
-    unsafe {
-        let ask = LIBRARY.get::<unsafe extern "system" fn(*const u8) -> Pointer>(b"eglGetProcAddress\0").unwrap();
-        LIBRARY.get::<Pointer>(name.as_bytes()).map_or_else(|_| ask(name.as_ptr()), |symbol| *symbol)
-    }
-}
-
-/// Calls the real driver: `real!(glClear(mask => u32))`, or with `-> Type` after it.
-macro_rules! real {
-    ($name:ident($($argument:expr => $type:ty),*) $(-> $result:ty)?) => {{
-        type Function = unsafe extern "system" fn($($type),*) $(-> $result)?;
-        static FUNCTION: std::sync::LazyLock<Function> = std::sync::LazyLock::new(|| {
-            // SAFETY: the caller of the macro names the function's type.
-            unsafe { std::mem::transmute::<crate::Pointer, Function>(crate::real_address(stringify!($name))) }
-        });
-        // SAFETY: the arguments are those that the program gave the driver, or are as sound.
-        unsafe { FUNCTION($($argument),*) }
-    }};
-}
-use real;
-
-/// Defines functions that take the driver's place, and `address` to find them. In each, `forward!()` calls the driver.
-macro_rules! overrides {
-    ($(fn $name:ident($($argument:ident: $type:ty),*) $(-> $result:ty)? $body:block)*) => {
-        $(pub(crate) extern "system" fn $name($($argument: $type),*) $(-> $result)? {
-            #[allow(unused_macros, reason = "some call the driver with other arguments")]
-            macro_rules! forward {
-                () => { crate::real!($name($($argument => $type),*) $(-> $result)?) };
-            }
-            $body
-        })*
-
-        pub(crate) fn address(name: &str) -> Option<crate::Pointer> {
-            match name {
-                $(stringify!($name) => Some($name as crate::Pointer),)*
-                _ => None,
-            }
-        }
-    };
-}
-use overrides;
-
-/// The driver's text.
-fn text(pointer: *const c_char) -> String {
-    // SAFETY: drivers give null, or text that ends in a zero.
-    unsafe { pointer.as_ref().map(|start| CStr::from_ptr(start).to_string_lossy().into_owned()) }.unwrap_or_default()
-}
-
-/// Text that lasts, as a driver's does.
-fn lasting(text: String) -> *const c_char {
-    (text + "\0").leak().as_ptr().cast()
-}
+use forward::{Pointer, acts, real_address, text};
+use std::ffi::c_char;
 
 extern "system" fn trap() {
     panic!("a core function came from `eglGetProcAddress`");

@@ -1,6 +1,6 @@
 //! GPUs with as little precision as GLSL ES 100 allows, made by rewriting fragment shaders.
 
-use crate::{acts, overrides, real};
+use crate::forward::{acts, overrides, real};
 use std::ffi::c_char;
 
 /// `coarse` rounds to 11 bits, as a half float does.
