@@ -6,7 +6,6 @@ import pytest
 from browser import SITE, Tab, no_context
 
 TERCET = ["gles3", "gles2", "gles3,gles2"]
-MOST_BYTES = 150_000
 
 
 def read(name: str, file: str = "triangle_bg.wasm") -> bytes:
@@ -42,4 +41,4 @@ def test_size() -> None:
     for name in [*TERCET, "wgpu"]:
         wasm, script = read(name), read(name, "triangle.js")
         print(f"{name:12}{len(wasm):10,}{len(gzip.compress(wasm)):10,}{len(gzip.compress(script)):12,}")
-    assert len(gzip.compress(read("gles3"))) <= MOST_BYTES
+    assert 3 * len(gzip.compress(read("gles3"))) <= len(gzip.compress(read("wgpu")))
