@@ -5,7 +5,7 @@ use std::time::Duration;
 use tercet::{Format, PipelineDesc};
 use tercet_tests::conformance::{CASES, Pause};
 
-const PAUSE: Pause = || Box::pin(async { std::thread::sleep(Duration::from_micros(500)) });
+pub const PAUSE: Pause = || Box::pin(async { std::thread::sleep(Duration::from_micros(500)) });
 
 fn run(name: &str) {
     let case = CASES.iter().find(|case| case.name == name).unwrap();

@@ -1,9 +1,16 @@
 //! Materials that were saved to a file draw without the compiler.
 
 use super::{draw_pixel, pipeline};
-use crate::harness::on_every_backend;
+use crate::conformance::PAUSE;
+use crate::harness::{compile, for_every_setup, on_every_backend, silent};
+use anyhow::Context;
+use std::sync::Arc;
+use tercet::reflect::Target;
+use tercet::reflect::code::Source;
 use tercet::{Material, Place, Values};
+use tercet_tests::conformance::CASES;
 use tercet_tests::materials::gloss;
+use tercet_tests::wgsl;
 
 fn draws_its_defaults(file: &[u8]) {
     let material = Material::from_bytes(file).unwrap();
@@ -25,5 +32,86 @@ fn a_saved_material_draws() {
 /// `tercet compile --asset` made this of `gloss.wgsl`. If it stops drawing, so have users' files.
 #[test]
 fn a_file_of_version_1_draws() {
-    draws_its_defaults(include_bytes!("gloss-v1.tercet"));
+    draws_its_defaults(include_bytes!("v1/gloss.tercet"));
+}
+
+macro_rules! with_version_1 {
+    ($($name:ident)*) => {
+        [$((wgsl::$name::material(), &include_bytes!(concat!("v1/", stringify!($name), ".tercet"))[..])),*]
+    };
+}
+
+/// Each material of the conformance suite, and the file that the first release made of it. Never make those again.
+fn conformance_materials() -> [(&'static Arc<Material>, &'static [u8]); 9] {
+    with_version_1!(attributes blocks cover immediate mesh quad read storage sweep)
+}
+
+/// The cases are those that read textures, uniforms and vertices, and so go through every emulation of ES 2.
+#[test]
+fn files_of_version_1_pass_the_conformance_suite() {
+    for_every_setup(|setup| {
+        let mut device = tercet::open(setup.desc())?;
+        for (current, file) in conformance_materials() {
+            device.replace_material(current, Material::from_bytes(file)?)?;
+        }
+        for name in include_str!("v1/cases.txt").lines() {
+            let case = CASES.iter().find(|case| case.name == name).with_context(|| format!("no case is `{name}`"))?;
+            pollster::block_on(case.run(&mut device, PAUSE)).context(name)?;
+        }
+        silent(&mut device)
+    });
+}
+
+#[test]
+fn a_migrated_file_can_be_saved_again() {
+    for (_, file) in conformance_materials() {
+        let migrated = Material::from_bytes(file).unwrap();
+        assert_eq!(Material::from_bytes(&migrated.to_bytes()).unwrap(), migrated);
+    }
+}
+
+#[test]
+fn text_that_two_dialects_share_is_stored_once() {
+    let material = Material::from_bytes(&wgsl::cover::material().to_bytes()).unwrap();
+    assert!(material.code.sources(Target::Glsl330).iter().all(|source| matches!(source, Source::SharedGlsl(..))));
+    let shader = material.shader("default").unwrap();
+    let text = |target| shader.glsl(&shader.variant().entry_points[0], target).unwrap().0;
+    assert_eq!(text(Target::Glsl330), text(Target::Glsl300).replace("#version 300 es", "#version 330 core"));
+}
+
+fn check_schema(material: &Material, schema: &str) -> Result<(), cddl_cat::ValidateError> {
+    const HEADER_BYTES: usize = 16;
+    cddl_cat::validate_cbor_bytes("material", schema, &material.to_bytes()[HEADER_BYTES..])
+}
+
+/// A material with the kinds of binding that the conformance suite has no use for.
+fn uncommon_bindings() -> Arc<Material> {
+    let formats = "rgba8unorm rgba8uint rgba8sint rgba16uint rgba16float r32uint r32sint r32float rg32uint rg32float \
+        rgba32uint rgba32sint rgba32float rgba8snorm";
+    let storage = formats.split_whitespace().map(|format| format!("texture_storage_2d<{format}, write>"));
+    let others = [
+        "texture_storage_2d<r32float, read>",
+        "texture_storage_2d<r32float, read_write>",
+        "texture_1d<f32>",
+        "texture_cube_array<f32>",
+        "texture_2d<i32>",
+    ];
+    let mut wgsl = "@fragment fn show() -> @location(0) vec4f { return vec4f(); }".to_owned();
+    for (binding, ty) in storage.chain(others.map(String::from)).enumerate() {
+        wgsl += &format!("\n@group(0) @binding({binding}) var t{binding}: {ty};");
+    }
+    compile("uncommon", &wgsl).material().clone()
+}
+
+#[test]
+fn saved_materials_follow_the_written_schema() {
+    let schema = include_str!("../../../../shader-types/material.cddl");
+    let uncommon = uncommon_bindings();
+    for material in
+        conformance_materials().map(|(current, _)| current).into_iter().chain([gloss::material(), &uncommon])
+    {
+        check_schema(material, schema).unwrap_or_else(|error| panic!("{}: {error}", material.name));
+    }
+    let lacking_a_member = schema.replace("    workgroup_bytes: uint,\n", "");
+    assert!(check_schema(&uncommon, &lacking_a_member).is_err());
 }
