@@ -1,9 +1,8 @@
 //! Surfaces, and presenting to them.
 
-use crate::gpu::Gpu;
-use crate::{WgpuBackend, vulkan};
+use crate::device::{Gpu, vulkan};
 use std::sync::Arc;
-use tercet_renderer_core::backend::{BackendError, BackendResult, Fault, Present, WindowConfig, Workarounds};
+use tercet_renderer_core::backend::{BackendError, BackendResult, Fault, WindowConfig, Workarounds};
 use tercet_renderer_core::{PresentMode, WindowHandle, Workaround};
 use wgpu::{CurrentSurfaceTexture as Acquired, TextureFormat};
 
@@ -34,7 +33,7 @@ pub(crate) struct Window {
 impl Window {
     pub fn new(gpu: &Gpu, handle: Arc<dyn WindowHandle>, config: WindowConfig) -> BackendResult<Self> {
         let surface = gpu.instance.create_surface(handle.clone()).map_err(|e| BackendError::Driver(e.to_string()))?;
-        if let Some(why) = why_unserved(&gpu.adapter, &surface, gpu.workarounds) {
+        if let Some(why) = why_cannot_present(&gpu.adapter, &surface, gpu.workarounds) {
             return Err(BackendError::Unsupported(format!("{why}; open the device with this window")));
         }
         let size = fitting_size(gpu, &surface, config);
@@ -47,13 +46,32 @@ impl Window {
         self.config = config;
     }
 
-    /// Leaves `frame` empty if this frame cannot be shown, as when the window is hidden or still changing size.
-    fn acquire(&mut self, gpu: &Gpu) -> BackendResult {
+    /// The texture to draw this frame to, if `acquire` got one.
+    pub fn texture(&self) -> Option<&wgpu::Texture> {
+        self.frame.as_ref().map(|frame| &frame.texture)
+    }
+
+    /// Shows the acquired frame, or drops it if the submission that was to draw it has failed.
+    pub fn present(&mut self, gpu: &Gpu, is_drawn: bool) {
+        let Some(frame) = self.frame.take() else { return };
+        if is_drawn {
+            gpu.queue.present(frame);
+            // Only injected faults show here. Real ones show at the next acquire, because
+            // wgpu's `present` returns nothing.
+            self.stale |= gpu.take_fault(Fault::OutOfDateAtPresent) || gpu.take_fault(Fault::SuboptimalAtPresent);
+        }
+    }
+
+    /// Gets no frame if this one cannot be shown, as when the window is hidden or still changing size.
+    pub fn acquire(&mut self, gpu: &Gpu) -> BackendResult {
         let mut outcome = Ok(());
         for _ in 0..ACQUIRE_TRIES {
             outcome = self.try_acquire(gpu);
             match outcome {
-                Err(BackendError::SurfaceLost) => (self.surface, self.stale) = (None, true),
+                Err(BackendError::SurfaceLost) => {
+                    self.surface = None;
+                    self.stale = true;
+                }
                 Ok(()) if self.stale && self.frame.is_none() => {}
                 _ => break,
             }
@@ -68,16 +86,20 @@ impl Window {
         };
         // A window changes size before or after that is reported, and drivers say so a frame late or never.
         let size = fitting_size(gpu, surface, self.config);
-        self.stale |= std::mem::replace(&mut self.size, size) != size;
+        self.stale |= size != self.size;
+        self.size = size;
         if self.stale && !configure_surface(gpu, surface, self.size, self.config.present_mode)? {
             return Ok(());
         }
         self.stale = false;
         match next_texture(gpu, surface) {
             Acquired::Success(frame) => self.frame = Some(frame),
-            Acquired::Suboptimal(frame) => (self.frame, self.stale) = (Some(frame), true),
+            Acquired::Suboptimal(frame) => {
+                self.frame = Some(frame);
+                self.stale = true;
+            }
             Acquired::Timeout | Acquired::Occluded => {}
-            Acquired::Validation => return gpu.checked(()),
+            Acquired::Validation => return gpu.check(),
             Acquired::Outdated => self.stale = true,
             Acquired::Lost => return Err(BackendError::SurfaceLost),
         }
@@ -99,7 +121,7 @@ fn next_texture(gpu: &Gpu, surface: &wgpu::Surface<'_>) -> Acquired {
 }
 
 /// Why `adapter` cannot present to `surface`, if it cannot.
-pub(crate) fn why_unserved(
+pub(crate) fn why_cannot_present(
     adapter: &wgpu::Adapter,
     surface: &wgpu::Surface<'_>,
     workarounds: Workarounds,
@@ -108,14 +130,14 @@ pub(crate) fn why_unserved(
     if surface_format(&offered).is_none() {
         return Some(format!("`{}` offers no colour format for the window that wgpu has", info.name));
     }
-    // Only a window with alpha cannot be opaque.
+    // Only a window with an alpha channel cannot be opaque.
     let is_32_bits = !offered.alpha_modes.contains(&wgpu::CompositeAlphaMode::Opaque);
     (is_32_bits && workarounds.has(Workaround::NoDeepWindows))
         .then(|| format!("`{}`: this driver shows nothing in a window of this depth", info.name))
 }
 
 fn surface_format(offered: &wgpu::SurfaceCapabilities) -> Option<TextureFormat> {
-    // Among equally faithful ones, the surface lists its favourite first.
+    // `FORMATS` has equally faithful ones in pairs. Of a pair, the surface lists its favourite first.
     let rank = |format: &TextureFormat| FORMATS.iter().position(|ours| ours == format).map(|index| index / 2);
     offered.formats.iter().copied().filter(|format| rank(format).is_some()).min_by_key(rank)
 }
@@ -161,33 +183,4 @@ fn configure_surface(
     };
     surface.configure(&gpu.device, &config);
     gpu.checked(true)
-}
-
-impl WgpuBackend {
-    /// A window that fails stops neither the submission nor the other windows.
-    pub(crate) fn submit_and_present(
-        &mut self,
-        mut encoder: wgpu::CommandEncoder,
-        presents: &[Present],
-    ) -> BackendResult {
-        let mut acquired = Ok(());
-        for present in presents {
-            let window = &mut self.windows[present.window];
-            acquired = acquired.and(window.acquire(&self.gpu));
-            if let Some(frame) = &window.frame {
-                self.blitter.show(&self.gpu, &mut encoder, &self.textures[present.texture], &frame.texture);
-            }
-        }
-        let submitted = self.gpu.submit(encoder);
-        for present in presents {
-            let window = &mut self.windows[present.window];
-            if let Some(frame) = window.frame.take().filter(|_| submitted.is_ok()) {
-                self.gpu.queue.present(frame);
-                // wgpu keeps these to itself until the next acquire.
-                window.stale |=
-                    self.gpu.take_fault(Fault::OutOfDateAtPresent) || self.gpu.take_fault(Fault::SuboptimalAtPresent);
-            }
-        }
-        submitted.and(acquired).and(self.gpu.checked(()))
-    }
 }

@@ -4,7 +4,7 @@
 mod tests;
 
 use crate::convert;
-use crate::gpu::Gpu;
+use crate::device::{Gpu, MAX_VERTEX_STRIDE, vertex_padding};
 use tercet_renderer_core::backend::{LEAST_INDEX_VALUE, Workarounds};
 use tercet_renderer_core::{
     Adapter, AdapterKind, BackendKind, Caps, Feature, Format, FormatCaps, FormatKind, Limits, MAX_COLOR_TARGETS,
@@ -16,8 +16,6 @@ use wgpu::{DownlevelFlags as Downlevel, Features, TextureFormatFeatureFlags as F
 pub(crate) const MAX_UNIFORM_SIZE: u32 = 64 << 10;
 /// What WebGPU counts an RGBA8 target as, against its limit on the bytes of all targets.
 const RGBA8_TARGET_BYTES: u32 = 8;
-/// On Vulkan, wgpu reports strides that attribute offsets cannot reach. Every driver's offsets reach this one.
-const MAX_VERTEX_STRIDE: u32 = 2048;
 
 pub(crate) fn describe(adapter: &wgpu::Adapter) -> Adapter {
     let info = adapter.get_info();
@@ -34,7 +32,7 @@ pub(crate) fn describe(adapter: &wgpu::Adapter) -> Adapter {
 }
 
 /// What wgpu says about an opened device.
-pub(crate) struct Answers {
+pub(crate) struct DeviceProperties {
     pub api: wgpu::Backend,
     /// Whether the instance passes labels on.
     pub debug: bool,
@@ -45,7 +43,7 @@ pub(crate) struct Answers {
     pub formats: [wgpu::TextureFormatFeatures; Format::ALL.len()],
 }
 
-impl Answers {
+impl DeviceProperties {
     pub fn query(gpu: &Gpu, debug: bool) -> Self {
         let format = |index: usize| gpu.adapter.get_texture_format_features(convert::format(Format::ALL[index]));
         Self {
@@ -59,31 +57,25 @@ impl Answers {
     }
 }
 
-/// Bytes after each vertex buffer. Vulkan's robust access may round a stream down to whole strides, and so lose a last
-/// vertex that is shorter.
-pub(crate) fn vertex_padding(api: wgpu::Backend) -> u64 {
-    if api == wgpu::Backend::Vulkan { MAX_VERTEX_STRIDE.into() } else { 0 }
-}
-
-pub(crate) fn from_answers(adapter: Adapter, answers: &Answers, workarounds: Workarounds) -> Caps {
-    let mut caps = Caps::new(adapter, limits(answers));
+pub(crate) fn from_properties(adapter: Adapter, properties: &DeviceProperties, workarounds: Workarounds) -> Caps {
+    let mut caps = Caps::new(adapter, limits(properties));
     caps.set_workarounds(workarounds);
     for &feature in Feature::ALL {
-        caps.set_feature(feature, support(answers, workarounds, feature));
+        caps.set_feature(feature, support(properties, workarounds, feature));
     }
-    for (&format, of_adapter) in Format::ALL.iter().zip(answers.formats) {
-        *caps.format_mut(format) = format_caps(answers, format, of_adapter);
+    for (&format, of_adapter) in Format::ALL.iter().zip(properties.formats) {
+        *caps.format_mut(format) = format_caps(properties, format, of_adapter);
     }
     caps
 }
 
-fn support(answers: &Answers, workarounds: Workarounds, feature: Feature) -> Support {
-    let has = |feature| answers.features.contains(feature);
+fn support(properties: &DeviceProperties, workarounds: Workarounds, feature: Feature) -> Support {
+    let has = |feature| properties.features.contains(feature);
     let needs = match feature {
         Feature::Immediates if !has(Features::IMMEDIATES) => return Support::Emulated("as a uniform bound by offset"),
         Feature::ResolveToSlice => return Support::native_if(!workarounds.has(Workaround::NoResolveToSlice)),
         Feature::Timers => return Support::native_if(has(Features::TIMESTAMP_QUERY)),
-        Feature::DebugLabels => return Support::native_if(answers.debug || answers.api != wgpu::Backend::Vulkan),
+        Feature::DebugLabels => return Support::native_if(properties.debug || properties.api != wgpu::Backend::Vulkan),
         // Such a device drops a draw whose first instance is not 0, and only the GPU can see that number.
         Feature::Indirect if !has(Features::INDIRECT_FIRST_INSTANCE) => return Support::Absent,
         Feature::BaseVertex => Downlevel::BASE_VERTEX,
@@ -99,25 +91,25 @@ fn support(answers: &Answers, workarounds: Workarounds, feature: Feature) -> Sup
         Feature::Indirect => Downlevel::INDIRECT_EXECUTION,
         _ => Downlevel::empty(),
     };
-    Support::native_if(answers.downlevel.contains(needs))
+    Support::native_if(properties.downlevel.contains(needs))
 }
 
-fn format_caps(answers: &Answers, format: Format, of_adapter: wgpu::TextureFormatFeatures) -> FormatCaps {
+fn format_caps(properties: &DeviceProperties, format: Format, of_adapter: wgpu::TextureFormatFeatures) -> FormatCaps {
     let raw = convert::format(format);
     let mut caps = FormatCaps::default();
-    if !answers.features.contains(raw.required_features()) {
+    if !properties.features.contains(raw.required_features()) {
         return caps;
     }
     // The choice that wgpu's own validation makes.
-    let ask_adapter = answers.features.contains(Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES)
-        || !answers.downlevel.contains(Downlevel::WEBGPU_TEXTURE_FORMAT_SUPPORT);
+    let ask_adapter = properties.features.contains(Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES)
+        || !properties.downlevel.contains(Downlevel::WEBGPU_TEXTURE_FORMAT_SUPPORT);
     let wgpu::TextureFormatFeatures { allowed_usages: usages, flags } =
-        if ask_adapter { of_adapter } else { raw.guaranteed_format_features(answers.features) };
+        if ask_adapter { of_adapter } else { raw.guaranteed_format_features(properties.features) };
 
     let is_float = matches!(format.kind(), FormatKind::Unorm | FormatKind::Srgb | FormatKind::Float);
     let is_float32 = format.kind() == FormatKind::Float && format.block_bytes() == 4 * format.channels();
     let allows = |flag, float32_feature| {
-        is_float && flags.contains(flag) && (!is_float32 || answers.features.contains(float32_feature))
+        is_float && flags.contains(flag) && (!is_float32 || properties.features.contains(float32_feature))
     };
     let target = usages.contains(Usages::RENDER_ATTACHMENT);
     let resolves = !is_float || flags.contains(Flags::MULTISAMPLE_RESOLVE);
@@ -133,8 +125,8 @@ fn format_caps(answers: &Answers, format: Format, of_adapter: wgpu::TextureForma
     caps
 }
 
-fn limits(answers: &Answers) -> Limits {
-    let raw = &answers.limits;
+fn limits(properties: &DeviceProperties) -> Limits {
+    let raw = &properties.limits;
     let mut limits = Limits::default();
     limits.texture_size = raw.max_texture_dimension_2d;
     limits.cube_size = raw.max_texture_dimension_2d;
@@ -142,16 +134,17 @@ fn limits(answers: &Answers) -> Limits {
     limits.texture_layers = raw.max_texture_array_layers;
     let fitting_targets = raw.max_color_attachment_bytes_per_sample / RGBA8_TARGET_BYTES;
     limits.color_targets = raw.max_color_attachments.min(fitting_targets).min(MAX_COLOR_TARGETS as u32);
-    limits.buffer_size = raw.max_buffer_size.saturating_sub(vertex_padding(answers.api));
+    limits.buffer_size = raw.max_buffer_size.saturating_sub(vertex_padding(properties.api));
     limits.uniform_size = raw.max_uniform_buffer_binding_size.min(MAX_UNIFORM_SIZE.into()) as u32;
+    // Emulated immediates take one block.
     let blocks = raw.max_dynamic_uniform_buffers_per_pipeline_layout.min(raw.max_uniform_buffers_per_shader_stage);
-    limits.uniform_blocks = blocks.saturating_sub((!answers.features.contains(Features::IMMEDIATES)).into());
+    limits.uniform_blocks = blocks.saturating_sub((!properties.features.contains(Features::IMMEDIATES)).into());
     limits.storage_size = raw.max_storage_buffer_binding_size.try_into().unwrap_or(u32::MAX);
     limits.vertex_stride = raw.max_vertex_buffer_array_stride;
-    if answers.api == wgpu::Backend::Vulkan {
+    if properties.api == wgpu::Backend::Vulkan {
         limits.vertex_stride = limits.vertex_stride.min(MAX_VERTEX_STRIDE);
     }
-    if !answers.downlevel.contains(Downlevel::FULL_DRAW_INDEX_UINT32) {
+    if !properties.downlevel.contains(Downlevel::FULL_DRAW_INDEX_UINT32) {
         limits.index_value = LEAST_INDEX_VALUE;
     }
     // wgpu leaves the position out.

@@ -1,13 +1,13 @@
-//! Capabilities from the extremes, and from real devices' answers.
+//! Capabilities from the extremes, and from real devices' properties.
 //!
 //! The figures have the sources that `backend-vk/src/caps/tests.rs` names, as wgpu-hal's `vulkan/adapter.rs` passes them on.
 
 use super::*;
 use tercet_renderer_core::backend::Overrides;
 
-fn answers(limits: wgpu::Limits, features: Features, downlevel: Downlevel) -> Answers {
+fn properties(limits: wgpu::Limits, features: Features, downlevel: Downlevel) -> DeviceProperties {
     let nothing = wgpu::TextureFormatFeatures { allowed_usages: Usages::empty(), flags: Flags::empty() };
-    Answers {
+    DeviceProperties {
         api: wgpu::Backend::Vulkan,
         debug: false,
         features,
@@ -17,10 +17,10 @@ fn answers(limits: wgpu::Limits, features: Features, downlevel: Downlevel) -> An
     }
 }
 
-fn caps_named(name: &str, answers: &Answers) -> Caps {
+fn caps_named(name: &str, properties: &DeviceProperties) -> Caps {
     let adapter = Adapter::new(BackendKind::Wgpu, name.into(), String::new(), AdapterKind::Unknown);
     let workarounds = Workarounds::new(&adapter, &Overrides::default());
-    from_answers(adapter, answers, workarounds)
+    from_properties(adapter, properties, workarounds)
 }
 
 /// Every limit that capabilities depend on.
@@ -50,8 +50,8 @@ fn all_limits(value: u32, size: u64) -> wgpu::Limits {
 }
 
 #[test]
-fn the_smallest_answers_allow_nothing() {
-    let caps = caps_named("", &answers(all_limits(0, 0), Features::empty(), Downlevel::empty()));
+fn the_smallest_properties_allow_nothing() {
+    let caps = caps_named("", &properties(all_limits(0, 0), Features::empty(), Downlevel::empty()));
     let mut nothing = Limits::default();
     (nothing.index_value, nothing.varying_components) = ((1 << 24) - 1, 4);
     assert_eq!(caps.limits, nothing);
@@ -62,11 +62,11 @@ fn the_smallest_answers_allow_nothing() {
 }
 
 #[test]
-fn the_largest_answers_stop_at_our_own_limits() {
-    let mut answers = answers(all_limits(u32::MAX, u64::MAX), Features::all(), Downlevel::all());
-    answers.formats.fill(wgpu::TextureFormatFeatures { allowed_usages: Usages::all(), flags: Flags::all() });
-    answers.debug = true;
-    let caps = caps_named("", &answers);
+fn the_largest_properties_stop_at_our_own_limits() {
+    let mut properties = properties(all_limits(u32::MAX, u64::MAX), Features::all(), Downlevel::all());
+    properties.formats.fill(wgpu::TextureFormatFeatures { allowed_usages: Usages::all(), flags: Flags::all() });
+    properties.debug = true;
+    let caps = caps_named("", &properties);
     let limits = caps.limits;
     assert_eq!([limits.texture_size, limits.cube_size, limits.volume_size, limits.texture_layers], [1 << 15; 4]);
     assert_eq!([limits.storage_size, limits.index_value, limits.varying_components], [u32::MAX; 3]);
@@ -95,7 +95,7 @@ fn real_devices_get_their_limits() {
         };
         let mut downlevel = Downlevel::all();
         downlevel.set(Downlevel::FULL_DRAW_INDEX_UINT32, has_full_indices);
-        let limits = caps_named(name, &answers(limits, Features::IMMEDIATES, downlevel)).limits;
+        let limits = caps_named(name, &properties(limits, Features::IMMEDIATES, downlevel)).limits;
         let found = [limits.uniform_size, limits.uniform_blocks, limits.shader.varying_rows, limits.index_value];
         assert_eq!(found, expected, "{name}");
         assert_eq!([limits.vertex_stride, limits.varying_components], [2048, components], "{name}");
@@ -104,7 +104,7 @@ fn real_devices_get_their_limits() {
 
 #[test]
 fn a_workaround_takes_its_feature_away() {
-    let answers = answers(Default::default(), Features::empty(), Downlevel::all());
-    let has_it = |name| caps_named(name, &answers).has(Feature::ResolveToSlice);
+    let properties = properties(Default::default(), Features::empty(), Downlevel::all());
+    let has_it = |name| caps_named(name, &properties).has(Feature::ResolveToSlice);
     assert_eq!([has_it("AMD Radeon RX 5700"), has_it("llvmpipe (LLVM 15.0.6, 256 bits)")], [true, false]);
 }

@@ -1,101 +1,73 @@
-//! Turns one submission's steps into one command buffer.
+//! Encodes the core's passes as wgpu's.
 
-use crate::binder::Binder;
-use crate::group::Group;
-use crate::pipeline::Pipeline;
-use crate::{WgpuBackend, buffer, convert};
-use tercet_renderer_core::backend::{BackendResult, ColdCommand, Command, Commands, Step, Submission, Targets};
-use tercet_renderer_core::{IndexFormat, MAX_IMMEDIATE_SIZE, Rect};
+mod binder;
+mod blit;
+mod timer;
 
-impl WgpuBackend {
-    pub(crate) fn replay(&mut self, submission: Submission<'_>) -> BackendResult {
-        self.gpu.checked(())?;
-        let passes = || submission.steps.iter().filter_map(commands_of);
-        if self.page.reserve(&self.gpu, passes().map(|pass| self.page_bytes(pass)).sum())? {
-            self.groups.values_mut().chain([&mut self.empty_group]).for_each(Group::forget_page);
-        }
-        let timed = self.timers.begin(&self.gpu, passes().filter_map(|pass| pass.timer));
+pub(crate) use binder::Scratch;
+pub(crate) use blit::Blitter;
+pub(crate) use timer::Timers;
 
-        let mut encoder = self.gpu.encoder();
-        let mut page_start = 0;
-        for step in submission.steps {
-            let timestamps = commands_of(step).and_then(|pass| timed.as_ref()?.queries(pass.timer?));
-            match step {
-                Step::Render(targets, commands) => {
-                    let pass = self.begin_render(&mut encoder, targets, commands, timestamps);
-                    self.render(Binder::new(self, pass, commands, page_start as u32));
-                }
-                Step::Compute(commands) => {
-                    let timestamp_writes = timestamps.map(|(query_set, first)| wgpu::ComputePassTimestampWrites {
-                        query_set,
-                        beginning_of_pass_write_index: Some(first),
-                        end_of_pass_write_index: Some(first + 1),
-                    });
-                    let desc = wgpu::ComputePassDescriptor { label: Some(&commands.label), timestamp_writes };
-                    self.compute(Binder::new(self, encoder.begin_compute_pass(&desc), commands, page_start as u32));
-                }
-                &Step::CopyTexture { from, to } => {
-                    self.textures[from.texture].copy(&mut encoder, from, &self.textures[to.texture], to);
-                }
-                &Step::CopyBuffer { from, from_offset, to, to_offset, size } => {
-                    encoder.copy_buffer_to_buffer(&self.buffers[from], from_offset, &self.buffers[to], to_offset, size);
-                }
-                &Step::GenerateMipmaps(texture) => {
-                    self.blitter.generate_mipmaps(&self.gpu, &mut encoder, &self.textures[texture]);
-                }
-            }
-            page_start += commands_of(step).map_or(0, |pass| self.page_bytes(pass));
-        }
+use crate::convert;
+use crate::device::Gpu;
+use crate::objects::{Objects, Pipeline, buffer};
+use binder::Binder;
+use tercet_renderer_core::backend::{ColdCommand, Command, Commands, Targets};
+use tercet_renderer_core::{IndexFormat, Rect};
 
-        let timed = timed.map(|batch| batch.resolve(&mut encoder));
-        let submitted = self.submit_and_present(encoder, submission.presents);
-        self.timers.end(timed, submitted.is_ok());
-        submitted
+/// One pass, with what encoding it takes.
+#[derive(Clone, Copy)]
+pub(crate) struct Replay<'a> {
+    pub gpu: &'a Gpu,
+    pub objects: &'a Objects,
+    pub commands: &'a Commands,
+    /// Where its part of the page starts.
+    pub page_start: u32,
+    /// If it is timed: a query set, and the first of its two queries there.
+    pub timestamps: Option<(&'a wgpu::QuerySet, u32)>,
+}
+
+impl<'a> Replay<'a> {
+    pub fn render_pass(self, encoder: &mut wgpu::CommandEncoder, targets: &Targets, scratch: &'a mut Scratch) {
+        let pass = self.begin_render(encoder, targets);
+        self.render(Binder::new(self, pass, scratch));
     }
 
-    /// A pass's part of the page: its uniforms, then room for emulated immediates.
-    fn page_bytes(&self, pass: &Commands) -> u64 {
-        let mut bytes = pass.uniforms.len() as u64;
-        if !self.gpu.has_immediates() && !pass.immediates.is_empty() {
-            let most_changes = (pass.draws.len() + pass.commands.len()) as u64;
-            bytes += most_changes * self.immediates_stride() as u64;
-        }
-        bytes
+    pub fn compute_pass(self, encoder: &mut wgpu::CommandEncoder, scratch: &'a mut Scratch) {
+        let timestamp_writes = self.timestamps.map(|(query_set, first)| wgpu::ComputePassTimestampWrites {
+            query_set,
+            beginning_of_pass_write_index: Some(first),
+            end_of_pass_write_index: Some(first + 1),
+        });
+        let desc = wgpu::ComputePassDescriptor { label: Some(&self.commands.label), timestamp_writes };
+        self.compute(Binder::new(self, encoder.begin_compute_pass(&desc), scratch));
     }
 
-    pub(crate) fn immediates_stride(&self) -> usize {
-        MAX_IMMEDIATE_SIZE.max(self.page.alignment as usize)
-    }
-
-    fn begin_render<'a>(
-        &self,
-        encoder: &'a mut wgpu::CommandEncoder,
-        targets: &Targets,
-        commands: &Commands,
-        timestamps: Option<(&wgpu::QuerySet, u32)>,
-    ) -> wgpu::RenderPass<'a> {
+    fn begin_render<'e>(self, encoder: &'e mut wgpu::CommandEncoder, targets: &Targets) -> wgpu::RenderPass<'e> {
         let colors = targets.colors.map(|color| {
             let color = color?;
             let ops = convert::operations(color.load, color.discard, convert::color);
             Some(wgpu::RenderPassColorAttachment {
-                resolve_target: color.resolve.map(|to| self.textures[to.texture].picture(to.level, to.layer)),
-                ..self.textures[color.slice.texture].attachment(color.slice.level, color.slice.layer, ops)
+                resolve_target: color
+                    .resolve
+                    .map(|to| self.objects.textures[to.texture].slice_view(to.level, to.layer)),
+                ..self.objects.textures[color.slice.texture].attachment(color.slice.level, color.slice.layer, ops)
             })
         });
         let depth_stencil_attachment = targets.depth.map(|depth| {
-            let texture = &self.textures[depth.slice.texture];
+            let texture = &self.objects.textures[depth.slice.texture];
             let stencil_ops = convert::operations(depth.load_stencil, depth.discard, u32::from);
             wgpu::RenderPassDepthStencilAttachment {
-                view: texture.picture(depth.slice.level, depth.slice.layer),
+                view: texture.slice_view(depth.slice.level, depth.slice.layer),
                 depth_ops: Some(convert::operations(depth.load, depth.discard, |depth| depth)),
                 stencil_ops: texture.format.has_stencil().then_some(stencil_ops),
             }
         });
         let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-            label: Some(&commands.label),
+            label: Some(&self.commands.label),
             color_attachments: &colors[..colors.iter().flatten().count()],
             depth_stencil_attachment,
-            timestamp_writes: timestamps.map(|(query_set, first)| wgpu::RenderPassTimestampWrites {
+            timestamp_writes: self.timestamps.map(|(query_set, first)| wgpu::RenderPassTimestampWrites {
                 query_set,
                 beginning_of_pass_write_index: Some(first),
                 end_of_pass_write_index: Some(first + 1),
@@ -107,8 +79,8 @@ impl WgpuBackend {
         pass
     }
 
-    fn render<'a>(&'a self, mut binder: Binder<'a, wgpu::RenderPass<'_>>) {
-        let commands = binder.commands;
+    fn render(self, mut binder: Binder<'a, wgpu::RenderPass<'_>>) {
+        let commands = self.commands;
         let draws = |range: &std::ops::Range<u32>| &commands.draws[range.start as usize..range.end as usize];
         let mut pipeline: Option<&Pipeline> = None;
         let mut bound_pipeline: Option<&wgpu::RenderPipeline> = None;
@@ -120,29 +92,32 @@ impl WgpuBackend {
                 }
                 ref other => matches!(other, Command::IndexedDraws(_)),
             };
+            // A strip has a wgpu pipeline for each index format.
             if is_indexed
-                && let Some(wanted) = pipeline.map(|set| set.for_indices(&self.gpu, index_format))
+                && let Some(wanted) = pipeline.map(|set| set.for_indices(self.gpu, index_format))
                 && !bound_pipeline.is_some_and(|bound| std::ptr::eq(bound, wanted))
             {
-                binder.pass.set_pipeline(bound_pipeline.insert(wanted));
+                binder.pass.set_pipeline(wanted);
+                bound_pipeline = Some(wanted);
             }
             match command {
                 &Command::SetPipeline(handle) => {
-                    let set = *pipeline.insert(&self.pipelines[handle]);
-                    binder.pass.set_pipeline(bound_pipeline.insert(&set.raw));
+                    let set = &self.objects.pipelines[handle];
+                    binder.pass.set_pipeline(&set.raw);
                     binder.set_layout(&set.layout);
+                    pipeline = Some(set);
+                    bound_pipeline = Some(&set.raw);
                 }
                 &Command::SetGroup { index, group, offsets } => {
-                    binder.set_group(index.into(), &self.groups[group], offsets)
+                    binder.set_group(index.into(), &self.objects.groups[group], offsets)
                 }
                 &Command::SetVertices { stream, buffer, offset } => {
-                    binder
-                        .pass
-                        .set_vertex_buffer(stream.into(), buffer::stream(&self.gpu, &self.buffers[buffer], offset));
+                    let slice = buffer::stream(self.gpu, &self.objects.buffers[buffer], offset);
+                    binder.pass.set_vertex_buffer(stream.into(), slice);
                 }
                 &Command::SetIndices { buffer, format } => {
                     index_format = format;
-                    binder.pass.set_index_buffer(self.buffers[buffer].slice(..), convert::index_format(format));
+                    binder.pass.set_index_buffer(self.objects.buffers[buffer].slice(..), convert::index_format(format));
                 }
                 &Command::SetScissor(rect) => {
                     let Rect { x, y, width, height } = rect.into();
@@ -173,10 +148,11 @@ impl WgpuBackend {
         binder.upload();
     }
 
-    fn render_cold<'a>(&'a self, binder: &mut Binder<'a, wgpu::RenderPass<'_>>, command: ColdCommand) {
+    fn render_cold(self, binder: &mut Binder<'a, wgpu::RenderPass<'_>>, command: ColdCommand) {
         match command {
             ColdCommand::SetViewport(viewport) => {
-                let (Rect { x, y, width, height }, [near, far]) = (viewport.rect, viewport.depth);
+                let Rect { x, y, width, height } = viewport.rect;
+                let [near, far] = viewport.depth;
                 binder.pass.set_viewport(x as f32, y as f32, width as f32, height as f32, near, far);
             }
             ColdCommand::SetStencilReference(reference) => binder.pass.set_stencil_reference(reference.into()),
@@ -184,9 +160,9 @@ impl WgpuBackend {
             ColdCommand::DrawIndirect { buffer, offset, count, indexed, immediates, .. } => {
                 binder.set_immediates(immediates);
                 if indexed {
-                    binder.pass.multi_draw_indexed_indirect(&self.buffers[buffer], offset, count);
+                    binder.pass.multi_draw_indexed_indirect(&self.objects.buffers[buffer], offset, count);
                 } else {
-                    binder.pass.multi_draw_indirect(&self.buffers[buffer], offset, count);
+                    binder.pass.multi_draw_indirect(&self.objects.buffers[buffer], offset, count);
                 }
             }
             ColdCommand::Dispatch { .. } | ColdCommand::DispatchIndirect { .. } => {
@@ -195,20 +171,20 @@ impl WgpuBackend {
         }
     }
 
-    fn compute<'a>(&'a self, mut binder: Binder<'a, wgpu::ComputePass<'_>>) {
-        let commands = binder.commands;
+    fn compute(self, mut binder: Binder<'a, wgpu::ComputePass<'_>>) {
+        let commands = self.commands;
         for command in &commands.commands {
             match *command {
                 Command::SetComputePipeline(handle) => {
-                    let pipeline = &self.compute_pipelines[handle];
+                    let pipeline = &self.objects.compute_pipelines[handle];
                     binder.pass.set_pipeline(&pipeline.raw);
                     binder.set_layout(&pipeline.layout);
                 }
                 Command::SetGroup { index, group, offsets } => {
-                    binder.set_group(index.into(), &self.groups[group], offsets)
+                    binder.set_group(index.into(), &self.objects.groups[group], offsets)
                 }
                 Command::Cold(at) => match commands.cold[at as usize] {
-                    // Browsers would warn of it.
+                    // An empty dispatch does nothing, and browsers warn of it.
                     ColdCommand::Dispatch { workgroups, .. } if workgroups.contains(&0) => {}
                     ColdCommand::Dispatch { workgroups: [x, y, z], immediates } => {
                         binder.set_immediates(immediates);
@@ -216,7 +192,7 @@ impl WgpuBackend {
                     }
                     ColdCommand::DispatchIndirect { buffer, offset, immediates } => {
                         binder.set_immediates(immediates);
-                        binder.pass.dispatch_workgroups_indirect(&self.buffers[buffer], offset);
+                        binder.pass.dispatch_workgroups_indirect(&self.objects.buffers[buffer], offset);
                     }
                     _ => unreachable!("the core records no drawing in a compute pass"),
                 },
@@ -226,12 +202,5 @@ impl WgpuBackend {
             }
         }
         binder.upload();
-    }
-}
-
-fn commands_of(step: &Step) -> Option<&Commands> {
-    match step {
-        Step::Render(_, commands) | Step::Compute(commands) => Some(commands),
-        _ => None,
     }
 }

@@ -1,6 +1,6 @@
 //! Buffers: the user's, and the ones that carry results back to the CPU.
 
-use crate::gpu::Gpu;
+use crate::device::Gpu;
 use std::sync::{Arc, OnceLock};
 use tercet_renderer_core::BufferDesc;
 use tercet_renderer_core::backend::{BackendError, BackendResult};
@@ -27,12 +27,12 @@ pub(crate) fn create_raw(gpu: &Gpu, label: &str, size: u64, usage: Usages) -> wg
 }
 
 /// A buffer that the GPU fills and the CPU then reads.
-pub(crate) struct Download {
+pub(crate) struct ReadbackBuffer {
     pub raw: wgpu::Buffer,
     mapped: Arc<OnceLock<Result<(), wgpu::BufferAsyncError>>>,
 }
 
-impl Download {
+impl ReadbackBuffer {
     pub fn new(gpu: &Gpu, label: &str, size: u64) -> Self {
         Self { raw: create_raw(gpu, label, size, Usages::COPY_DST | Usages::MAP_READ), mapped: Arc::default() }
     }

@@ -1,8 +1,8 @@
 //! Textures, their views, and samplers.
 
 use crate::convert;
-use crate::gpu::Gpu;
-use crate::upload::{self, Rows};
+use crate::device::Gpu;
+use crate::device::upload::{self, Rows};
 use std::cell::OnceCell;
 use tercet_renderer_core::backend::{BackendResult, TexelBox};
 use tercet_renderer_core::{Format, FormatCaps, SamplerDesc, TextureDesc};
@@ -14,7 +14,7 @@ pub(crate) struct Texture {
     pub format: Format,
     dimension: Dimension,
     /// Views to draw to, by layer and then level. A volume has one per level.
-    pictures: Vec<OnceCell<wgpu::TextureView>>,
+    slice_views: Vec<OnceCell<wgpu::TextureView>>,
 }
 
 impl Texture {
@@ -42,8 +42,13 @@ impl Texture {
             texture_binding_view_dimension: Some(view_dimension),
         });
         let layers = if desc.dimension == Dimension::D3 { 1 } else { desc.size[2] };
-        let pictures = if usage.contains(Usages::RENDER_ATTACHMENT) { layers * desc.levels } else { 0 };
-        Self { raw, format: desc.format, dimension: desc.dimension, pictures: vec![OnceCell::new(); pictures as usize] }
+        let slice_views = if usage.contains(Usages::RENDER_ATTACHMENT) { layers * desc.levels } else { 0 };
+        Self {
+            raw,
+            format: desc.format,
+            dimension: desc.dimension,
+            slice_views: vec![OnceCell::new(); slice_views as usize],
+        }
     }
 
     pub fn is_volume(&self) -> bool {
@@ -62,13 +67,13 @@ impl Texture {
     }
 
     /// One layer of one level, or one whole level of a volume.
-    pub fn picture(&self, level: u32, layer: u32) -> &wgpu::TextureView {
+    pub fn slice_view(&self, level: u32, layer: u32) -> &wgpu::TextureView {
         let (dimension, layer) = if self.is_volume() {
             (wgpu::TextureViewDimension::D3, 0)
         } else {
             (wgpu::TextureViewDimension::D2, layer)
         };
-        self.pictures[(layer * self.raw.mip_level_count() + level) as usize].get_or_init(|| {
+        self.slice_views[(layer * self.raw.mip_level_count() + level) as usize].get_or_init(|| {
             self.raw.create_view(&wgpu::TextureViewDescriptor {
                 dimension: Some(dimension),
                 base_mip_level: level,
@@ -87,10 +92,10 @@ impl Texture {
         ops: wgpu::Operations<wgpu::Color>,
     ) -> wgpu::RenderPassColorAttachment<'_> {
         let depth_slice = self.is_volume().then_some(layer);
-        wgpu::RenderPassColorAttachment { view: self.picture(level, layer), depth_slice, resolve_target: None, ops }
+        wgpu::RenderPassColorAttachment { view: self.slice_view(level, layer), depth_slice, resolve_target: None, ops }
     }
 
-    pub fn corner(&self, texels: TexelBox) -> wgpu::TexelCopyTextureInfo<'_> {
+    pub fn copy_info(&self, texels: TexelBox) -> wgpu::TexelCopyTextureInfo<'_> {
         let [x, y, z] = texels.origin;
         wgpu::TexelCopyTextureInfo {
             mip_level: texels.level,
@@ -105,33 +110,37 @@ impl Texture {
     }
 
     pub fn copy(&self, encoder: &mut wgpu::CommandEncoder, mut from: TexelBox, target: &Self, mut to: TexelBox) {
-        // Between layers and a volume wgpu gets only the first picture right, and it panics on layers in mixed states.
-        let pictures = if self.is_volume() && target.is_volume() { 1 } else { std::mem::replace(&mut from.size[2], 1) };
-        for _ in 0..pictures {
-            encoder.copy_texture_to_texture(self.corner(from), target.corner(to), self.copy_extent(from));
+        // Unless both are volumes, layers go one at a time: between layers and a volume wgpu gets only the first right,
+        // and it panics on layers in mixed states.
+        let mut copies = 1;
+        if !(self.is_volume() && target.is_volume()) {
+            copies = from.size[2];
+            from.size[2] = 1;
+        }
+        for _ in 0..copies {
+            encoder.copy_texture_to_texture(self.copy_info(from), target.copy_info(to), self.copy_extent(from));
             from.origin[2] += 1;
             to.origin[2] += 1;
         }
     }
 
-    /// Writes as many whole pictures at a time as fit in a staging buffer, or else as many rows.
+    /// Writes as many whole layers at a time as fit in a staging buffer, or else as many rows.
     pub fn write(&self, gpu: &mut Gpu, to: TexelBox, mut bytes: &[u8]) -> BackendResult {
-        let ([width, height, depth], edge) = (to.size, self.format.block_edge());
+        let [width, height, depth] = to.size;
+        let edge = self.format.block_edge();
         let row_bytes = self.format.byte_size([width, 1, 1]) as usize;
-        let most_rows = (upload::MOST_STAGED_BYTES / upload::row_pitch(row_bytes) as u64).max(1) as u32;
-        let (most_pictures, most_height) = ((most_rows / height.div_ceil(edge)).max(1), most_rows * edge);
-        for z in (0..depth).step_by(most_pictures as usize) {
-            for y in (0..height).step_by(most_height as usize) {
+        let max_rows = (upload::MAX_STAGED_BYTES / upload::row_pitch(row_bytes) as u64).max(1) as u32;
+        let max_layers = (max_rows / height.div_ceil(edge)).max(1);
+        let max_height = max_rows * edge;
+        for z in (0..depth).step_by(max_layers as usize) {
+            for y in (0..height).step_by(max_height as usize) {
                 let origin = [to.origin[0], to.origin[1] + y, to.origin[2] + z];
-                let size = [width, most_height.min(height - y), most_pictures.min(depth - z)];
-                let (piece, rows) = (TexelBox { origin, size, ..to }, size[1].div_ceil(edge));
-                let piece_bytes;
-                (piece_bytes, bytes) = bytes.split_at(self.format.byte_size(size) as usize);
-                gpu.write_texture(
-                    self.corner(piece),
-                    self.copy_extent(piece),
-                    Rows { bytes: piece_bytes, row_bytes, per_picture: rows },
-                );
+                let size = [width, max_height.min(height - y), max_layers.min(depth - z)];
+                let piece = TexelBox { origin, size, ..to };
+                let (piece_bytes, rest) = bytes.split_at(self.format.byte_size(size) as usize);
+                bytes = rest;
+                let rows = Rows { bytes: piece_bytes, row_bytes, rows_per_image: size[1].div_ceil(edge) };
+                gpu.write_texture(self.copy_info(piece), self.copy_extent(piece), rows);
                 gpu.after_write()?;
             }
         }

@@ -1,7 +1,8 @@
 //! Render and compute pipelines.
 
-use crate::gpu::Gpu;
-use crate::{WgpuBackend, convert};
+use super::Objects;
+use crate::convert;
+use crate::device::Gpu;
 use std::cell::OnceCell;
 use std::pin::pin;
 use std::task::{Context, Poll, Waker};
@@ -9,23 +10,23 @@ use tercet_renderer_core::IndexFormat;
 use tercet_renderer_core::backend::{
     BackendError, BackendResult, ComputeInfo, PipelineInfo, PipelineLayout, StageInfo,
 };
-use tercet_shader_types::wgsl::Condition;
-use tercet_shader_types::wgsl::IMMEDIATES_GROUP;
+use tercet_shader_types::wgsl::{Condition, IMMEDIATES_GROUP};
 
 pub(crate) struct Pipeline {
     /// A strip's is for 16-bit indices or none.
     pub raw: wgpu::RenderPipeline,
     pub layout: PipelineLayout,
-    strip: Option<Box<WideStrip>>,
+    strip: Option<Box<Uint32Strip>>,
 }
 
 /// A strip's pipeline for 32-bit indices, made when it is first needed.
-struct WideStrip {
-    recipe: Recipe,
+struct Uint32Strip {
+    builder: PipelineBuilder,
     raw: OnceCell<wgpu::RenderPipeline>,
 }
 
-pub(crate) struct Recipe {
+/// All that wgpu needs to compile a pipeline, on any thread.
+pub(crate) struct PipelineBuilder {
     info: PipelineInfo,
     layout: wgpu::PipelineLayout,
     vertex: wgpu::ShaderModule,
@@ -41,16 +42,18 @@ impl Pipeline {
     #[inline]
     pub fn for_indices(&self, gpu: &Gpu, format: IndexFormat) -> &wgpu::RenderPipeline {
         match (&self.strip, format) {
-            (Some(strip), IndexFormat::U32) => strip.raw.get_or_init(|| strip.recipe.create(&gpu.device, format)),
+            (Some(strip), IndexFormat::U32) => strip.raw.get_or_init(|| strip.builder.create(&gpu.device, format)),
             _ => &self.raw,
         }
     }
 }
 
-impl Recipe {
+impl PipelineBuilder {
     pub fn build(self, device: &wgpu::Device) -> Pipeline {
-        let (raw, layout) = (self.create(device, IndexFormat::U16), self.info.layout);
-        let strip = self.info.topology.is_strip().then(|| Box::new(WideStrip { recipe: self, raw: OnceCell::new() }));
+        let raw = self.create(device, IndexFormat::U16);
+        let layout = self.info.layout;
+        let strip =
+            self.info.topology.is_strip().then(|| Box::new(Uint32Strip { builder: self, raw: OnceCell::new() }));
         Pipeline { raw, layout, strip }
     }
 
@@ -117,22 +120,27 @@ impl Recipe {
     }
 }
 
-impl WgpuBackend {
-    pub(crate) fn recipe(&self, info: &PipelineInfo) -> BackendResult<Recipe> {
-        let vertex = self.module(&info.vertex)?;
+impl Objects {
+    pub fn pipeline_builder(&self, gpu: &Gpu, info: &PipelineInfo) -> BackendResult<PipelineBuilder> {
+        let vertex = shader_module(gpu, &info.vertex)?;
         let fragment = match &info.fragment {
             Some(stage) if stage.shader.wgsl() == info.vertex.shader.wgsl() => Some(vertex.clone()),
-            Some(stage) => Some(self.module(stage)?),
+            Some(stage) => Some(shader_module(gpu, stage)?),
             None => None,
         };
-        self.gpu.checked(Recipe { info: info.clone(), layout: self.pipeline_layout(&info.layout), vertex, fragment })
+        gpu.checked(PipelineBuilder {
+            info: info.clone(),
+            layout: self.pipeline_layout(gpu, &info.layout),
+            vertex,
+            fragment,
+        })
     }
 
-    pub(crate) fn build_compute_pipeline(&self, info: &ComputeInfo) -> BackendResult<ComputePipeline> {
-        let module = self.module(&info.stage)?;
-        let raw = self.gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+    pub fn build_compute_pipeline(&self, gpu: &Gpu, info: &ComputeInfo) -> BackendResult<ComputePipeline> {
+        let module = shader_module(gpu, &info.stage)?;
+        let raw = gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label: Some(&info.label),
-            layout: Some(&self.pipeline_layout(&info.layout)),
+            layout: Some(&self.pipeline_layout(gpu, &info.layout)),
             module: &module,
             entry_point: Some(&info.stage.entry_point().name),
             compilation_options: Default::default(),
@@ -141,32 +149,30 @@ impl WgpuBackend {
         Ok(ComputePipeline { raw, layout: info.layout })
     }
 
-    fn pipeline_layout(&self, layout: &PipelineLayout) -> wgpu::PipelineLayout {
-        let gpu = &self.gpu;
+    fn pipeline_layout(&self, gpu: &Gpu, layout: &PipelineLayout) -> wgpu::PipelineLayout {
         let mut groups = layout.groups.map(|group| Some(self.layouts[group?].raw(gpu, false)));
         let mut immediate_size = layout.immediate_size;
         if immediate_size > 0 && !gpu.has_immediates() {
-            let carrier =
-                layout.groups[IMMEDIATES_GROUP].map_or(&self.empty_group.layout, |group| &self.layouts[group]);
-            groups[IMMEDIATES_GROUP] = Some(carrier.raw(gpu, true));
+            let host = layout.groups[IMMEDIATES_GROUP].map_or(&self.empty_group.layout, |group| &self.layouts[group]);
+            groups[IMMEDIATES_GROUP] = Some(host.raw(gpu, true));
             immediate_size = 0;
         }
         let used = groups.iter().rposition(Option::is_some).map_or(0, |last| last + 1);
         let desc = wgpu::PipelineLayoutDescriptor { label: None, bind_group_layouts: &groups[..used], immediate_size };
         gpu.device.create_pipeline_layout(&desc)
     }
+}
 
-    fn module(&self, stage: &StageInfo) -> BackendResult<wgpu::ShaderModule> {
-        let material = stage.shader.material();
-        let wgsl = stage.shader.wgsl_with_edits().map_err(|why| BackendError::Unsupported(why.to_string()))?;
-        let wgsl = wgsl.edited(|condition| match condition {
-            Condition::NoImmediates => !self.gpu.has_immediates() && !material.immediates.is_empty(),
-            Condition::Browser => cfg!(target_family = "wasm"),
-        });
-        let module = self.gpu.shader_module(&material.name, wgsl.into());
-        self.gpu.checked(()).map_err(|error| with_compiler_messages(error, &module))?;
-        Ok(module)
-    }
+fn shader_module(gpu: &Gpu, stage: &StageInfo) -> BackendResult<wgpu::ShaderModule> {
+    let material = stage.shader.material();
+    let wgsl = stage.shader.wgsl_with_edits().map_err(|why| BackendError::Unsupported(why.to_string()))?;
+    let wgsl = wgsl.edited(|condition| match condition {
+        Condition::NoImmediates => !gpu.has_immediates() && !material.immediates.is_empty(),
+        Condition::Browser => cfg!(target_family = "wasm"),
+    });
+    let module = gpu.shader_module(&material.name, wgsl.into());
+    gpu.check().map_err(|error| with_compiler_messages(error, &module))?;
+    Ok(module)
 }
 
 /// wgpu's error only says that the shader is invalid. Outside a browser the reasons are ready at once.

@@ -2,15 +2,15 @@
 //!
 //! wgpu's queue loses the device when it cannot get staging memory. Creating a buffer only fails.
 
-use crate::reports::Reports;
+use super::errors::ErrorSink;
 use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use tercet_renderer_core::backend::BackendError;
 
 /// A program that loads without drawing has its writes sent whenever they hold this much memory.
-pub(crate) const MOST_STAGED_BYTES: u64 = 64 << 20;
-const LEAST_CHUNK_BYTES: u64 = 256 << 10;
+pub(crate) const MAX_STAGED_BYTES: u64 = 64 << 20;
+const MIN_CHUNK_BYTES: u64 = 256 << 10;
 /// A chunk that no write has needed for this many submissions is freed.
 const IDLE_SUBMISSIONS: u64 = 64;
 
@@ -19,7 +19,7 @@ const IDLE_SUBMISSIONS: u64 = 64;
 pub(crate) struct Rows<'a> {
     pub bytes: &'a [u8],
     pub row_bytes: usize,
-    pub per_picture: u32,
+    pub rows_per_image: u32,
 }
 
 impl Rows<'_> {
@@ -27,7 +27,7 @@ impl Rows<'_> {
         wgpu::TexelCopyBufferLayout {
             offset,
             bytes_per_row: Some(pitch as u32),
-            rows_per_image: Some(self.per_picture),
+            rows_per_image: Some(self.rows_per_image),
         }
     }
 }
@@ -62,7 +62,7 @@ struct Chunk {
 
 pub(crate) struct Uploads {
     device: wgpu::Device,
-    reports: Reports,
+    errors: ErrorSink,
     /// The copies since the last submission.
     encoder: Option<wgpu::CommandEncoder>,
     /// The chunks that they read, the one with room last.
@@ -78,15 +78,24 @@ pub(crate) struct Uploads {
 }
 
 impl Uploads {
-    pub fn new(device: wgpu::Device, reports: Reports) -> Self {
-        let ((filling, written, mapped), spare) = (Default::default(), VecDeque::with_capacity(32));
-        Self { device, reports, encoder: None, filling, spare, written, staged_bytes: 0, submissions: 0, mapped }
+    pub fn new(device: wgpu::Device, errors: ErrorSink) -> Self {
+        Self {
+            device,
+            errors,
+            encoder: None,
+            filling: Vec::new(),
+            spare: VecDeque::with_capacity(32),
+            written: HashSet::new(),
+            staged_bytes: 0,
+            submissions: 0,
+            mapped: Arc::default(),
+        }
     }
 
     pub fn write_buffer(&mut self, to: &wgpu::Buffer, offset: u64, bytes: &[u8]) {
         let size = bytes.len() as u64;
-        if let Some((encoder, from, start)) = self.stage(size, wgpu::MAP_ALIGNMENT, |view| view.copy_from_slice(bytes))
-        {
+        let staged = self.stage(size, wgpu::MAP_ALIGNMENT, |view| view.copy_from_slice(bytes));
+        if let Some((encoder, from, start)) = staged {
             encoder.copy_buffer_to_buffer(from, start, to, offset, size);
             self.written.insert(Resource::Buffer(to.clone()));
         }
@@ -130,7 +139,7 @@ impl Uploads {
             Ok(mut view) => fill(&mut view),
             Err(error) => {
                 // If the chunk could not be made, that has been reported first.
-                self.reports.fail(BackendError::Driver(error.to_string()));
+                self.errors.fail(BackendError::Driver(error.to_string()));
                 self.filling.pop();
                 return None;
             }
@@ -143,7 +152,7 @@ impl Uploads {
 
     fn empty_chunk(&mut self, size: u64) -> Chunk {
         // Sizes are rounded so that chunks suit later frames too. A huge one is used once.
-        let size = if size > MOST_STAGED_BYTES { size } else { size.next_power_of_two().max(LEAST_CHUNK_BYTES) };
+        let size = if size > MAX_STAGED_BYTES { size } else { size.next_power_of_two().max(MIN_CHUNK_BYTES) };
         let mapped = self.mapped.load(Ordering::Acquire);
         let suits = |chunk: &Chunk| chunk.buffer.size() == size && chunk.submission <= mapped;
         if let Some(chunk) = self.spare.iter().rposition(suits).and_then(|index| self.spare.remove(index)) {
@@ -160,8 +169,8 @@ impl Uploads {
     }
 
     /// Whether the copies hold so much that they should be sent now.
-    pub fn is_due(&self) -> bool {
-        self.staged_bytes >= MOST_STAGED_BYTES
+    pub fn should_submit(&self) -> bool {
+        self.staged_bytes >= MAX_STAGED_BYTES
     }
 
     /// The copies, to be submitted at once. `recall` follows.
@@ -174,11 +183,12 @@ impl Uploads {
 
     /// Asks for the chunks back once the submission has run.
     pub fn recall(&mut self) {
-        (self.staged_bytes, self.submissions) = (0, self.submissions + 1);
+        self.staged_bytes = 0;
+        self.submissions += 1;
         self.written.clear();
         let mut kept_bytes: u64 = self.spare.iter().map(|chunk| chunk.buffer.size()).sum();
         for chunk in self.filling.drain(..) {
-            if kept_bytes + chunk.buffer.size() <= MOST_STAGED_BYTES {
+            if kept_bytes + chunk.buffer.size() <= MAX_STAGED_BYTES {
                 kept_bytes += chunk.buffer.size();
                 let (mapped, submission) = (self.mapped.clone(), self.submissions);
                 // A failure shows when the chunk is next filled.

@@ -1,9 +1,13 @@
 //! Bind groups and their layouts.
+//!
+//! On a device without immediates no group is spare for them, so they become one more uniform at the end of the last
+//! group. That group then has a second layout and a second bind group, for pipelines with immediates.
 
-use crate::gpu::Gpu;
-use crate::page::Page;
-use crate::texture::Texture;
-use crate::{WgpuBackend, buffer, convert};
+use super::page::Page;
+use super::texture::Texture;
+use super::{Objects, buffer};
+use crate::convert;
+use crate::device::Gpu;
 use std::cell::OnceCell;
 use std::rc::Rc;
 use tercet_renderer_core::backend::{BackendError, BackendResult, GroupInfo, LayoutEntry, Resource};
@@ -32,6 +36,7 @@ impl Layout {
             kinds: entries.iter().map(|entry| entry.kind).collect(),
             raw: Default::default(),
         };
+        // Made at once, so that an error belongs to this call.
         layout.raw(gpu, false);
         Ok(layout)
     }
@@ -68,8 +73,8 @@ fn layout_entry(gpu: &Gpu, entry: &LayoutEntry) -> BackendResult<wgpu::BindGroup
     let ty = match entry.kind {
         BindingKind::Uniform { size } => uniform(size),
         BindingKind::Storage { size, writable } => {
-            let room = gpu.limits.max_storage_buffers_in_vertex_stage > 0;
-            visibility.set(ShaderStages::VERTEX, vertex_storage && room && !writable);
+            let is_allowed = gpu.limits.max_storage_buffers_in_vertex_stage > 0;
+            visibility.set(ShaderStages::VERTEX, vertex_storage && is_allowed && !writable);
             BindingType::Buffer {
                 ty: wgpu::BufferBindingType::Storage { read_only: !writable },
                 has_dynamic_offset: false,
@@ -88,8 +93,8 @@ fn layout_entry(gpu: &Gpu, entry: &LayoutEntry) -> BackendResult<wgpu::BindGroup
             multisampled,
         },
         BindingKind::StorageTexture { dimension, access, format } => {
-            let room = gpu.limits.max_storage_textures_in_vertex_stage > 0;
-            visibility.set(ShaderStages::VERTEX, vertex_storage && room && access == StorageAccess::Read);
+            let is_allowed = gpu.limits.max_storage_textures_in_vertex_stage > 0;
+            visibility.set(ShaderStages::VERTEX, vertex_storage && is_allowed && access == StorageAccess::Read);
             BindingType::StorageTexture {
                 access: match access {
                     StorageAccess::Read => wgpu::StorageTextureAccess::ReadOnly,
@@ -160,7 +165,8 @@ impl Group {
     pub fn raw(&self, gpu: &Gpu, page: &Page, with_immediates: bool) -> &wgpu::BindGroup {
         self.raw[usize::from(with_immediates)].get_or_init(|| {
             let immediates = Bound::Page(MAX_IMMEDIATE_SIZE as u64);
-            let entries: Vec<_> = (self.layout.entries.iter().map(|entry| entry.binding).zip(&self.resources))
+            let numbered = self.layout.entries.iter().map(|entry| entry.binding).zip(&self.resources);
+            let entries: Vec<_> = numbered
                 .chain(with_immediates.then_some((IMMEDIATES_BINDING, &immediates)))
                 .map(|(binding, bound)| wgpu::BindGroupEntry { binding, resource: bound.resource(page) })
                 .collect();
@@ -182,12 +188,12 @@ impl Group {
     }
 }
 
-impl WgpuBackend {
-    pub(crate) fn build_group(&self, info: &GroupInfo) -> Group {
+impl Objects {
+    pub fn build_group(&self, gpu: &Gpu, info: &GroupInfo) -> Group {
         let layout = self.layouts[info.layout].clone();
         let given = || layout.kinds.iter().zip(&info.resources);
         let resources = given().map(|(&kind, &resource)| match resource {
-            Resource::Absent | Resource::Recorded => stand_in(&self.gpu, kind),
+            Resource::Absent | Resource::Recorded => placeholder(gpu, kind),
             Resource::Buffer { buffer, offset, size } => {
                 Bound::Buffer { buffer: self.buffers[buffer].clone(), offset, size }
             }
@@ -200,13 +206,13 @@ impl WgpuBackend {
         let recorded = uniforms.map(|(_, resource)| *resource == Resource::Recorded).collect();
         let resources = resources.collect();
         let group = Group { label: info.label.clone(), layout, resources, recorded, raw: Default::default() };
-        group.raw(&self.gpu, &self.page, false);
+        group.raw(gpu, &self.page, false);
         group
     }
 }
 
 /// What fills a binding that was given nothing. None is shared, because two writable ones may not alias.
-fn stand_in(gpu: &Gpu, kind: BindingKind) -> Bound {
+fn placeholder(gpu: &Gpu, kind: BindingKind) -> Bound {
     const LABEL: &str = "placeholder";
     let texture = |format, dimension, samples, usage| {
         let mut desc = TextureDesc::new(LABEL, format, 1, 1).samples(samples);

@@ -1,7 +1,7 @@
 //! Draws one picture over another, to make mip levels and to present.
 
-use crate::gpu::Gpu;
-use crate::texture::Texture;
+use crate::device::Gpu;
+use crate::objects::Texture;
 use std::collections::HashMap;
 
 const OVERWRITE: wgpu::Operations<wgpu::Color> =
@@ -19,7 +19,7 @@ impl Blitter {
         let entry_point = if texture.is_volume() { "shrink_volume" } else { "shrink" };
         for level in 1..texture.raw.mip_level_count() {
             for layer in 0..texture.raw.size().mip_level_size(level, texture.raw.dimension()).depth_or_array_layers {
-                let from = texture.picture(level - 1, layer);
+                let from = texture.slice_view(level - 1, layer);
                 self.draw(gpu, encoder, entry_point, from, texture.attachment(level, layer, OVERWRITE));
             }
         }
@@ -34,7 +34,7 @@ impl Blitter {
         };
         let view = &surface.create_view(&wgpu::TextureViewDescriptor::default());
         let to = wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops: OVERWRITE };
-        self.draw(gpu, encoder, entry_point, texture.picture(0, 0), to);
+        self.draw(gpu, encoder, entry_point, texture.slice_view(0, 0), to);
     }
 
     fn draw(

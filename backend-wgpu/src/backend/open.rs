@@ -1,9 +1,9 @@
 //! Choosing an adapter and opening a device on it.
 
-use crate::gpu::Gpu;
-use crate::reports::Reports;
-use crate::vulkan::Messenger;
-use crate::{WgpuBackend, caps, window};
+use super::WgpuBackend;
+use crate::device::vulkan::Messenger;
+use crate::device::{ErrorSink, Gpu};
+use crate::{caps, window};
 use tercet_renderer_core::backend::{
     BackendError, BackendResult, MAX_WORKGROUPS, OpenBackend, OpenOptions, Workarounds,
 };
@@ -25,7 +25,7 @@ const OPTIONAL_FEATURES: Features = Features::IMMEDIATES
 
 /// Keeps the Vulkan drivers loaded. Once NVIDIA's is unloaded, any thread that has used it crashes as it ends.
 #[cfg(target_os = "linux")]
-static KEPT: std::sync::OnceLock<wgpu::Instance> = std::sync::OnceLock::new();
+static KEEP_ALIVE: std::sync::OnceLock<wgpu::Instance> = std::sync::OnceLock::new();
 
 /// The adapters that wgpu finds, best first. A browser cannot wait for the list, so there it is empty.
 pub fn adapters() -> Vec<Adapter> {
@@ -65,17 +65,19 @@ async fn open_on(
     // Any adapter can present to a canvas, and asking would claim the canvas before a fallback to WebGL could.
     if let Some(window) = options.window.as_ref().filter(|_| !cfg!(target_family = "wasm")) {
         let surface = instance.create_surface(window.clone()).map_err(|e| BackendError::Driver(e.to_string()))?;
-        if let Some(why) = window::why_unserved(&adapter, &surface, workarounds) {
+        if let Some(why) = window::why_cannot_present(&adapter, &surface, workarounds) {
             return Err(BackendError::Unsupported(why));
         }
     }
-    let reports = Reports::default();
+    let errors = ErrorSink::default();
     let has_layer = options.validation && adapter.get_info().backend == wgpu::Backend::Vulkan;
-    let messenger = if has_layer { Messenger::new(instance, reports.clone())? } else { None };
+    let messenger = if has_layer { Messenger::new(instance, errors.clone())? } else { None };
 
-    let (mut features, mut limits) = (adapter.features() & OPTIONAL_FEATURES, adapter.limits());
+    let mut features = adapter.features() & OPTIONAL_FEATURES;
+    let mut limits = adapter.limits();
     if options.no_extensions {
-        (features, limits) = (Features::empty(), wgpu::Limits::defaults().or_worse_values_from(&limits));
+        features = Features::empty();
+        limits = wgpu::Limits::defaults().or_worse_values_from(&limits);
     }
     if cfg!(target_family = "wasm") || (limits.max_immediate_size as usize) < MAX_IMMEDIATE_SIZE {
         features.remove(Features::IMMEDIATES);
@@ -89,10 +91,10 @@ async fn open_on(
         ..Default::default()
     };
     let (device, queue) = adapter.request_device(&wanted).await.map_err(|e| BackendError::Driver(e.to_string()))?;
-    let gpu = Gpu::new(instance.clone(), adapter, (device, queue), reports, messenger, workarounds);
-    let caps = caps::from_answers(described, &caps::Answers::query(&gpu, debug), workarounds);
+    let gpu = Gpu::new(instance.clone(), adapter, (device, queue), errors, messenger, workarounds);
+    let caps = caps::from_properties(described, &caps::DeviceProperties::query(&gpu, debug), workarounds);
     let backend = WgpuBackend::new(gpu, caps);
-    backend.gpu.checked(())?;
+    backend.gpu.check()?;
     Ok(OpenBackend::new(backend))
 }
 
@@ -106,7 +108,7 @@ fn instance(flags: InstanceFlags) -> BackendResult<wgpu::Instance> {
     desc.flags = flags | InstanceFlags::VALIDATION_INDIRECT_CALL;
     let instance = wgpu::Instance::new(desc);
     #[cfg(target_os = "linux")]
-    KEPT.get_or_init(|| instance.clone());
+    KEEP_ALIVE.get_or_init(|| instance.clone());
     Ok(instance)
 }
 

@@ -4,21 +4,21 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use tercet_renderer_core::backend::{BackendError, BackendResult};
 
 /// A program that never takes its messages must not grow for ever.
-const MOST_MESSAGES: usize = 256;
+const MAX_MESSAGES: usize = 256;
 
 #[derive(Clone, Default)]
-pub(crate) struct Reports(Arc<Mutex<Reported>>);
+pub(crate) struct ErrorSink(Arc<Mutex<Collected>>);
 
 #[derive(Default)]
-struct Reported {
+struct Collected {
     lost: bool,
     /// The first error of the call in progress; the rest follow from it.
     error: Option<BackendError>,
     messages: Vec<String>,
 }
 
-impl Reports {
-    fn lock(&self) -> MutexGuard<'_, Reported> {
+impl ErrorSink {
+    fn lock(&self) -> MutexGuard<'_, Collected> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -57,26 +57,26 @@ impl Reports {
     }
 
     pub fn add_message(&self, message: String) {
-        let mut reported = self.lock();
-        if reported.messages.len() < MOST_MESSAGES {
-            reported.messages.push(message);
+        let mut collected = self.lock();
+        if collected.messages.len() < MAX_MESSAGES {
+            collected.messages.push(message);
         }
     }
 
-    /// Takes the error since the last check, if there was one. A loss is an error for good.
+    /// Takes the error since the last check, if there was one. A lost device fails every check.
     pub fn check(&self) -> BackendResult {
-        let mut reported = self.lock();
-        match reported.error.take() {
-            _ if reported.lost => Err(BackendError::DeviceLost),
+        let mut collected = self.lock();
+        match collected.error.take() {
+            _ if collected.lost => Err(BackendError::DeviceLost),
             Some(error) => Err(error),
             None => Ok(()),
         }
     }
 
     pub fn take_messages(&self) -> Vec<String> {
-        let mut reported = self.lock();
-        let unclaimed = reported.error.take().map(|error| error.to_string());
-        reported.messages.drain(..).chain(unclaimed).collect()
+        let mut collected = self.lock();
+        let unclaimed = collected.error.take().map(|error| error.to_string());
+        collected.messages.drain(..).chain(unclaimed).collect()
     }
 }
 

@@ -2,9 +2,10 @@
 //!
 //! One is enough: the queue orders each refill after the submissions that read the bytes before it.
 
-use crate::buffer;
+use super::buffer;
 use crate::caps::MAX_UNIFORM_SIZE;
-use crate::gpu::Gpu;
+use crate::device::Gpu;
+use tercet_renderer_core::MAX_IMMEDIATE_SIZE;
 use tercet_renderer_core::backend::{BackendError, BackendResult};
 
 pub(crate) struct Page {
@@ -29,6 +30,11 @@ impl Page {
         }
         self.buffer = gpu.checked(create(gpu, size.next_power_of_two().min(largest)))?;
         Ok(true)
+    }
+
+    /// The bytes that each value of emulated immediates takes.
+    pub fn immediates_stride(&self) -> usize {
+        MAX_IMMEDIATE_SIZE.max(self.alignment as usize)
     }
 
     pub fn write(&self, gpu: &Gpu, offset: u32, bytes: &[u8]) {

@@ -1,9 +1,8 @@
 //! The device and its queue, with wgpu's errors turned from panics into values.
 
-use crate::caps;
-use crate::reports::Reports;
-use crate::upload::{Resource, Rows, Uploads};
-use crate::vulkan::{Messenger, without_source};
+use super::errors::ErrorSink;
+use super::upload::{Resource, Rows, Uploads};
+use super::vulkan::{Messenger, without_source};
 use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
@@ -11,8 +10,17 @@ use tercet_renderer_core::backend::{BackendResult, Fault, Workarounds};
 
 const SUBMISSIONS_IN_FLIGHT: usize = 4;
 
+/// On Vulkan, wgpu reports strides that attribute offsets cannot reach. Every driver's offsets reach this one.
+pub(crate) const MAX_VERTEX_STRIDE: u32 = 2048;
+
+/// Bytes after each vertex buffer. Vulkan's robust access may round a stream down to whole strides, and so lose a last
+/// vertex that is shorter.
+pub(crate) fn vertex_padding(api: wgpu::Backend) -> u64 {
+    if api == wgpu::Backend::Vulkan { MAX_VERTEX_STRIDE.into() } else { 0 }
+}
+
 /// wgpu's number for a submission.
-pub(crate) type Submission = u64;
+pub(crate) type SubmissionIndex = u64;
 
 pub(crate) struct Gpu {
     uploads: RefCell<Uploads>,
@@ -25,8 +33,8 @@ pub(crate) struct Gpu {
     pub downlevel: wgpu::DownlevelFlags,
     pub vertex_padding: u64,
     pub workarounds: Workarounds,
-    reports: Reports,
-    in_flight: VecDeque<Submission>,
+    errors: ErrorSink,
+    in_flight: VecDeque<SubmissionIndex>,
     fault: Cell<Option<Fault>>,
     messenger: Option<Messenger>,
 }
@@ -36,23 +44,23 @@ impl Gpu {
         instance: wgpu::Instance,
         adapter: wgpu::Adapter,
         (device, queue): (wgpu::Device, wgpu::Queue),
-        reports: Reports,
+        errors: ErrorSink,
         messenger: Option<Messenger>,
         workarounds: Workarounds,
     ) -> Self {
-        reports.listen_to(&device);
+        errors.listen_to(&device);
         Self {
-            uploads: RefCell::new(Uploads::new(device.clone(), reports.clone())),
+            uploads: RefCell::new(Uploads::new(device.clone(), errors.clone())),
             features: device.features(),
             limits: device.limits(),
             downlevel: adapter.get_downlevel_capabilities().flags,
-            vertex_padding: caps::vertex_padding(adapter.get_info().backend),
+            vertex_padding: vertex_padding(adapter.get_info().backend),
             workarounds,
             device,
             queue,
             adapter,
             instance,
-            reports,
+            errors,
             in_flight: VecDeque::new(),
             fault: Cell::new(None),
             messenger,
@@ -63,13 +71,18 @@ impl Gpu {
         self.features.contains(wgpu::Features::IMMEDIATES)
     }
 
+    /// Fails if wgpu has reported an error since the last check.
+    pub fn check(&self) -> BackendResult {
+        self.errors.check()
+    }
+
     /// Passes `value` on unless wgpu has reported an error since the last check.
     pub fn checked<T>(&self, value: T) -> BackendResult<T> {
-        self.reports.check().map(|()| value)
+        self.errors.check().map(|()| value)
     }
 
     pub fn take_messages(&self) -> Vec<String> {
-        self.reports.take_messages()
+        self.errors.take_messages()
     }
 
     pub fn encoder(&self) -> wgpu::CommandEncoder {
@@ -94,10 +107,10 @@ impl Gpu {
         }
     }
 
-    /// Checks a write, and sends the writes on their way once they are many.
+    /// Checks a write, and submits the staged writes once they hold too much memory.
     pub fn after_write(&mut self) -> BackendResult {
-        self.checked(())?;
-        if self.uploads.get_mut().is_due() {
+        self.check()?;
+        if self.uploads.get_mut().should_submit() {
             self.submit(self.encoder())?;
         }
         Ok(())
@@ -110,7 +123,7 @@ impl Gpu {
         if self.uploads.get_mut().writes_to(&resource)
             && let Err(error) = self.submit(self.encoder())
         {
-            self.reports.fail(error);
+            self.errors.fail(error);
         }
         resource.destroy();
     }
@@ -121,7 +134,7 @@ impl Gpu {
     }
 
     /// Returns what to wait on, which a browser never has.
-    pub fn submit(&mut self, encoder: wgpu::CommandEncoder) -> BackendResult<Option<Submission>> {
+    pub fn submit(&mut self, encoder: wgpu::CommandEncoder) -> BackendResult<Option<SubmissionIndex>> {
         let commands = self.checked(encoder.finish())?;
         let writes = self.uploads.get_mut().finish();
         let submission = self.send(writes, commands);
@@ -141,16 +154,16 @@ impl Gpu {
     }
 
     /// Runs the callbacks of finished work, after waiting for `submission` if there is one.
-    pub fn wait(&self, submission: Option<Submission>) -> BackendResult {
-        self.checked(())?;
+    pub fn wait(&self, submission: Option<SubmissionIndex>) -> BackendResult {
+        self.check()?;
         let polled = self.poll(submission);
-        self.checked(()).and(polled)
+        self.check().and(polled)
     }
 
     pub fn inject(&self, fault: Fault) {
         if fault == Fault::DeviceLost {
             self.device.destroy();
-            self.reports.lose_device();
+            self.errors.lose_device();
         } else {
             self.fault.set(Some(fault));
         }
@@ -158,7 +171,11 @@ impl Gpu {
 
     /// Whether `fault` was injected and has not happened yet.
     pub fn take_fault(&self, fault: Fault) -> bool {
-        self.fault.get() == Some(fault) && self.fault.take().is_some()
+        let is_injected = self.fault.get() == Some(fault);
+        if is_injected {
+            self.fault.set(None);
+        }
+        is_injected
     }
 }
 
@@ -166,7 +183,7 @@ impl Gpu {
 /// returns the error, and takes the numbers that its own `submit` gives.
 #[cfg(not(target_family = "wasm"))]
 impl Gpu {
-    fn send(&self, writes: Option<wgpu::CommandBuffer>, commands: wgpu::CommandBuffer) -> Option<Submission> {
+    fn send(&self, writes: Option<wgpu::CommandBuffer>, commands: wgpu::CommandBuffer) -> Option<SubmissionIndex> {
         let (queue, commands) = (self.queue.as_core()?, commands.as_core()?);
         match writes.and_then(|writes| writes.as_core()) {
             Some(writes) => queue.submit(&[writes, commands]),
@@ -174,25 +191,25 @@ impl Gpu {
         }
     }
 
-    fn poll(&self, submission: Option<Submission>) -> BackendResult {
+    fn poll(&self, submission: Option<SubmissionIndex>) -> BackendResult {
         let poll = match submission {
             Some(_) => wgpu::wgt::PollType::Wait { submission_index: submission, timeout: None },
             None => wgpu::wgt::PollType::Poll,
         };
         let polled = self.device.as_core().map(|device| device.poll(poll)).transpose();
-        polled.map(drop).map_err(|error| crate::BackendError::Driver(error.to_string()))
+        polled.map(drop).map_err(|error| tercet_renderer_core::backend::BackendError::Driver(error.to_string()))
     }
 }
 
 /// A browser stages writes and runs callbacks by itself.
 #[cfg(target_family = "wasm")]
 impl Gpu {
-    fn send(&self, _writes: Option<wgpu::CommandBuffer>, commands: wgpu::CommandBuffer) -> Option<Submission> {
+    fn send(&self, _writes: Option<wgpu::CommandBuffer>, commands: wgpu::CommandBuffer) -> Option<SubmissionIndex> {
         self.queue.submit([commands]);
         None
     }
 
-    fn poll(&self, _submission: Option<Submission>) -> BackendResult {
+    fn poll(&self, _submission: Option<SubmissionIndex>) -> BackendResult {
         Ok(())
     }
 }

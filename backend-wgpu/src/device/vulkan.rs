@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code)]
 
-use crate::reports::Reports;
+use super::errors::ErrorSink;
 use ash::{ext, khr, vk};
 use std::borrow::Cow;
 use std::ffi::{CStr, c_void};
@@ -23,16 +23,17 @@ const KNOWN_TO_WGPU: [&CStr; 4] = [
 pub(crate) struct Messenger {
     raw: vk::DebugUtilsMessengerEXT,
     debug_utils: ext::debug_utils::Instance,
-    _reports: Box<Reports>,
+    _errors: Box<ErrorSink>,
     _instance: wgpu::Instance,
 }
 
 impl Messenger {
     /// `None` if the instance has no Vulkan. Fails without the layer, which wgpu would pass over in silence.
-    pub fn new(instance: &wgpu::Instance, reports: Reports) -> BackendResult<Option<Self>> {
+    pub fn new(instance: &wgpu::Instance, errors: ErrorSink) -> BackendResult<Option<Self>> {
         // SAFETY: we destroy nothing of wgpu's.
         let Some(hal) = (unsafe { instance.as_hal::<Vulkan>() }) else { return Ok(None) };
-        let (shared, failed) = (hal.shared_instance(), |error: vk::Result| BackendError::Driver(error.to_string()));
+        let shared = hal.shared_instance();
+        let failed = |error: vk::Result| BackendError::Driver(error.to_string());
         // SAFETY: this query takes no object.
         let layers = unsafe { shared.entry().enumerate_instance_layer_properties() }.map_err(failed)?;
         let has_layer = layers.iter().any(|layer| layer.layer_name_as_c_str() == Ok(VALIDATION_LAYER));
@@ -40,16 +41,16 @@ impl Messenger {
             let why = "validation needs VK_LAYER_KHRONOS_validation; install the Vulkan SDK or vulkan-validationlayers";
             return Err(BackendError::Unsupported(why.into()));
         }
-        let reports = Box::new(reports);
+        let errors = Box::new(errors);
         let info = vk::DebugUtilsMessengerCreateInfoEXT::default()
             .message_severity(vk::DebugUtilsMessageSeverityFlagsEXT::ERROR)
             .message_type(vk::DebugUtilsMessageTypeFlagsEXT::VALIDATION)
             .pfn_user_callback(Some(on_message))
-            .user_data((&raw const *reports).cast_mut().cast());
+            .user_data((&raw const *errors).cast_mut().cast());
         let debug_utils = ext::debug_utils::Instance::new(shared.entry(), shared.raw_instance());
-        // SAFETY: the extension is enabled, and we keep the reports and the instance for as long as the messenger.
+        // SAFETY: the extension is enabled, and we keep the sink and the instance for as long as the messenger.
         let raw = unsafe { debug_utils.create_debug_utils_messenger(&info, None) }.map_err(failed)?;
-        Ok(Some(Self { raw, debug_utils, _reports: reports, _instance: instance.clone() }))
+        Ok(Some(Self { raw, debug_utils, _errors: errors, _instance: instance.clone() }))
     }
 }
 
@@ -64,14 +65,14 @@ unsafe extern "system" fn on_message(
     _severity: vk::DebugUtilsMessageSeverityFlagsEXT,
     _type: vk::DebugUtilsMessageTypeFlagsEXT,
     data: *const vk::DebugUtilsMessengerCallbackDataEXT<'_>,
-    reports: *mut c_void,
+    errors: *mut c_void,
 ) -> vk::Bool32 {
     // SAFETY: the layer passes valid data, and the pointer that `Messenger::new` gave it.
-    let (id, text, reports) =
-        unsafe { ((*data).message_id_name_as_c_str(), (*data).message_as_c_str(), &*reports.cast::<Reports>()) };
+    let (id, text, errors) =
+        unsafe { ((*data).message_id_name_as_c_str(), (*data).message_as_c_str(), &*errors.cast::<ErrorSink>()) };
     let text = text.unwrap_or_default().to_string_lossy();
     if !KNOWN_TO_WGPU.contains(&id.unwrap_or_default()) {
-        reports.add_message(text.into_owned());
+        errors.add_message(text.into_owned());
     }
     vk::FALSE
 }
@@ -89,7 +90,8 @@ pub(crate) fn without_source(wgsl: Cow<'_, str>) -> wgpu::ShaderSource<'_> {
 pub(crate) fn window_size(adapter: &wgpu::Adapter, surface: &wgpu::Surface<'_>) -> Option<[u32; 2]> {
     // SAFETY: a query, of two live objects of one instance, which has the extension because it has made the surface.
     let offered = unsafe {
-        let (adapter, surface) = (adapter.as_hal::<Vulkan>()?, surface.as_hal::<Vulkan>()?.raw_native_handle()?);
+        let adapter = adapter.as_hal::<Vulkan>()?;
+        let surface = surface.as_hal::<Vulkan>()?.raw_native_handle()?;
         let shared = adapter.shared_instance();
         khr::surface::Instance::new(shared.entry(), shared.raw_instance())
             .get_physical_device_surface_capabilities(adapter.raw_physical_device(), surface)

@@ -1,13 +1,13 @@
 //! Times passes with timestamp queries, one batch per submission.
 
-use crate::buffer::{self, Download};
-use crate::gpu::Gpu;
+use crate::device::Gpu;
+use crate::objects::buffer::{self, ReadbackBuffer};
 use std::collections::VecDeque;
 use std::time::Duration;
 use tercet_renderer_core::backend::TimerId;
 
 /// Passes of one submission beyond these lose their measurement.
-const MOST_PASSES: usize = wgpu::QUERY_SET_MAX_QUERIES as usize / 2;
+const MAX_PASSES: usize = wgpu::QUERY_SET_MAX_QUERIES as usize / 2;
 const BYTES_PER_PASS: usize = 2 * wgpu::QUERY_SIZE as usize;
 
 #[derive(Default)]
@@ -22,47 +22,45 @@ pub(crate) struct Batch {
     capacity: usize,
     set: wgpu::QuerySet,
     resolved: wgpu::Buffer,
-    download: Download,
+    staging: ReadbackBuffer,
 }
 
 impl Timers {
     /// Finds queries for a submission's timed passes, if it has any.
     pub fn begin(&mut self, gpu: &Gpu, passes: impl Iterator<Item = TimerId> + Clone) -> Option<Batch> {
-        let count = passes.clone().count().min(MOST_PASSES);
+        let count = passes.clone().count().min(MAX_PASSES);
         if count == 0 {
             return None;
         }
-        self.harvest(gpu);
+        self.read_finished(gpu);
         let mut batch =
             self.spare.pop().filter(|batch| batch.capacity >= count).unwrap_or_else(|| Batch::new(gpu, count));
         batch.passes.extend(passes);
         Some(batch)
     }
 
-    pub fn end(&mut self, batch: Option<Batch>, submitted: bool) {
-        match batch {
-            Some(mut batch) if submitted => {
-                batch.download.request();
-                self.running.push_back(batch);
-            }
-            Some(batch) => self.finished.extend(batch.passes.into_iter().map(|pass| (pass, None))),
-            None => {}
+    pub fn end(&mut self, mut batch: Batch, submitted: bool) {
+        if submitted {
+            batch.staging.request();
+            self.running.push_back(batch);
+        } else {
+            self.finished.extend(batch.passes.into_iter().map(|pass| (pass, None)));
         }
     }
 
     pub fn collect(&mut self, gpu: &Gpu, finished: &mut Vec<(TimerId, Option<Duration>)>) {
         if !self.running.is_empty() && gpu.wait(None).is_ok() {
-            self.harvest(gpu);
+            self.read_finished(gpu);
         }
         finished.append(&mut self.finished);
     }
 
-    fn harvest(&mut self, gpu: &Gpu) {
+    fn read_finished(&mut self, gpu: &Gpu) {
         let tick_nanoseconds = f64::from(gpu.queue.get_timestamp_period());
-        while let Some(mut batch) = self.running.pop_front_if(|batch| batch.download.has_arrived()) {
+        while let Some(mut batch) = self.running.pop_front_if(|batch| batch.staging.has_arrived()) {
             let first = self.finished.len();
             self.finished.extend(batch.passes.drain(..).map(|pass| (pass, None)));
-            let read = batch.download.read(|bytes| {
+            let read = batch.staging.read(|bytes| {
                 for ((_, time), stamps) in self.finished[first..].iter_mut().zip(bytes.chunks_exact(BYTES_PER_PASS)) {
                     let [start, end]: [u64; 2] = bytemuck::pod_read_unaligned(stamps);
                     *time = end
@@ -70,7 +68,9 @@ impl Timers {
                         .map(|ticks| Duration::from_nanos((ticks as f64 * tick_nanoseconds) as u64));
                 }
             });
-            self.spare.extend(read.is_ok().then_some(batch));
+            if read.is_ok() {
+                self.spare.push(batch);
+            }
         }
     }
 }
@@ -92,7 +92,7 @@ impl Batch {
                 size,
                 wgpu::BufferUsages::QUERY_RESOLVE | wgpu::BufferUsages::COPY_SRC,
             ),
-            download: Download::new(gpu, LABEL, size),
+            staging: ReadbackBuffer::new(gpu, LABEL, size),
         }
     }
 
@@ -102,10 +102,9 @@ impl Batch {
         Some((&self.set, 2 * index as u32))
     }
 
-    pub fn resolve(self, encoder: &mut wgpu::CommandEncoder) -> Self {
+    pub fn resolve(&self, encoder: &mut wgpu::CommandEncoder) {
         let count = self.passes.len().min(self.capacity);
         encoder.resolve_query_set(&self.set, 0..2 * count as u32, &self.resolved, 0);
-        encoder.copy_buffer_to_buffer(&self.resolved, 0, &self.download.raw, 0, (count * BYTES_PER_PASS) as u64);
-        self
+        encoder.copy_buffer_to_buffer(&self.resolved, 0, &self.staging.raw, 0, (count * BYTES_PER_PASS) as u64);
     }
 }
