@@ -2,8 +2,8 @@
 //!
 //! After changing the WGSL, write it again with `TERCET_BLESS=1 cargo test -p tercet-backend-vk builtin`.
 
-use crate::gpu::{Gpu, Owned};
-use crate::group::VkLayout;
+use crate::device::{Gpu, Owned};
+use crate::objects::VkLayout;
 use ash::vk;
 use std::sync::Arc;
 use tercet_renderer_core::backend::{BackendResult, LayoutEntry};

@@ -1,11 +1,14 @@
-//! What a GPU can do, in the core's terms: a pure function of its driver's answers.
+//! What a GPU can do, in the core's terms: a pure function of its driver's properties.
 
+mod properties;
 #[cfg(test)]
 mod tests;
 
-use crate::answers::{Answers, FormatAnswers};
+pub use properties::DeviceProperties;
+
 use crate::convert;
-use ash::vk::{self, FormatFeatureFlags as Can};
+use ash::vk::{self, FormatFeatureFlags as FormatFeatures};
+use properties::FormatProperties;
 use tercet_renderer_core::backend::Workarounds;
 use tercet_renderer_core::{
     Adapter, Caps, Feature, Format, FormatCaps, Limits, MAX_COLOR_TARGETS, Support, Workaround,
@@ -19,20 +22,20 @@ pub const MAX_UNIFORM_SIZE: u32 = 1 << 16;
 /// The largest stride on any device, which is WebGPU's. Vertex buffers may be padded by as much.
 pub const MAX_VERTEX_STRIDE: u32 = 2048;
 
-pub fn from_answers(adapter: Adapter, answers: &Answers, workarounds: Workarounds) -> Caps {
-    let mut caps = Caps::new(adapter, limits(answers));
+pub fn from_properties(adapter: Adapter, properties: &DeviceProperties, workarounds: Workarounds) -> Caps {
+    let mut caps = Caps::new(adapter, limits(properties));
     caps.set_workarounds(workarounds);
     for &feature in Feature::ALL {
-        caps.set_feature(feature, Support::native_if(has(answers, workarounds, feature)));
+        caps.set_feature(feature, Support::native_if(has(properties, workarounds, feature)));
     }
-    for (&format, answers) in Format::ALL.iter().zip(answers.formats) {
-        *caps.format_mut(format) = format_caps(format, answers);
+    for (&format, of_format) in Format::ALL.iter().zip(properties.formats) {
+        *caps.format_mut(format) = format_caps(format, of_format);
     }
     caps
 }
 
-fn has(answers: &Answers, workarounds: Workarounds, feature: Feature) -> bool {
-    let enabled = &answers.features;
+fn has(properties: &DeviceProperties, workarounds: Workarounds, feature: Feature) -> bool {
+    let enabled = &properties.features;
     let flag = match feature {
         Feature::CubeArrays => enabled.image_cube_array,
         Feature::Anisotropy => enabled.sampler_anisotropy,
@@ -41,8 +44,8 @@ fn has(answers: &Answers, workarounds: Workarounds, feature: Feature) -> bool {
         Feature::Storage => enabled.fragment_stores_and_atomics,
         Feature::Indirect => enabled.draw_indirect_first_instance,
         Feature::ResolveToSlice => return !workarounds.has(Workaround::NoResolveToSlice),
-        Feature::Timers => return answers.timestamp_bits > 0,
-        Feature::DebugLabels => return answers.has_labels,
+        Feature::Timers => return properties.timestamp_bits > 0,
+        Feature::DebugLabels => return properties.has_labels,
         _ => vk::TRUE,
     };
     flag == vk::TRUE
@@ -54,8 +57,8 @@ pub fn uniform_blocks(limits: &vk::PhysicalDeviceLimits) -> u32 {
     blocks.min(MAX_UNIFORM_BLOCKS as u32)
 }
 
-fn limits(answers: &Answers) -> Limits {
-    let device = &answers.limits;
+fn limits(properties: &DeviceProperties) -> Limits {
+    let device = &properties.limits;
     let target_size = device.max_framebuffer_width.min(device.max_framebuffer_height);
     let mut limits = Limits::default();
     limits.texture_size = device.max_image_dimension2_d.min(target_size);
@@ -65,7 +68,7 @@ fn limits(answers: &Answers) -> Limits {
     let targets = device.max_color_attachments.min(device.max_fragment_output_attachments);
     limits.color_targets = targets.min(MAX_COLOR_TARGETS as u32);
     // Vulkan 1.1 has no limit on a buffer's size to ask for, and drivers have faults past 2 GiB.
-    let allocation_size = answers.max_allocation_size.min(i32::MAX as u64);
+    let allocation_size = properties.max_allocation_size.min(i32::MAX as u64);
     limits.buffer_size = allocation_size.saturating_sub(MAX_VERTEX_STRIDE.into()) & !15;
     limits.uniform_size = device.max_uniform_buffer_range.min(MAX_UNIFORM_SIZE);
     limits.uniform_blocks = uniform_blocks(device);
@@ -81,26 +84,29 @@ fn limits(answers: &Answers) -> Limits {
 
     let units = device.max_per_stage_descriptor_sampled_images;
     let shader = &mut limits.shader;
-    (shader.fragment_rows, shader.vertex_rows) = (limits.uniform_size / 16, limits.uniform_size / 16);
-    (shader.fragment_units, shader.vertex_units) = (units, units);
+    shader.fragment_rows = limits.uniform_size / 16;
+    shader.vertex_rows = limits.uniform_size / 16;
+    shader.fragment_units = units;
+    shader.vertex_units = units;
     // The position takes a row.
     shader.varying_rows = (limits.varying_components / 4).saturating_sub(1);
     shader.attributes = device.max_vertex_input_attributes;
     limits
 }
 
-fn format_caps(format: Format, FormatAnswers { features, sample_counts }: FormatAnswers) -> FormatCaps {
+fn format_caps(format: Format, FormatProperties { features, sample_counts }: FormatProperties) -> FormatCaps {
     // Zeroing a new texture is a transfer.
-    let can = |what: Can| features.contains(what | Can::TRANSFER_SRC | Can::TRANSFER_DST);
+    let can =
+        |what: FormatFeatures| features.contains(what | FormatFeatures::TRANSFER_SRC | FormatFeatures::TRANSFER_DST);
     let is_float_color = format.scalar() == Scalar::F32 && !format.has_depth();
-    let is_target = can(Can::COLOR_ATTACHMENT) || can(Can::DEPTH_STENCIL_ATTACHMENT);
+    let is_target = can(FormatFeatures::COLOR_ATTACHMENT) || can(FormatFeatures::DEPTH_STENCIL_ATTACHMENT);
     let mut caps = FormatCaps::default();
-    caps.sample = Support::native_if(can(Can::SAMPLED_IMAGE));
-    caps.filter = Support::native_if(is_float_color && can(Can::SAMPLED_IMAGE_FILTER_LINEAR));
+    caps.sample = Support::native_if(can(FormatFeatures::SAMPLED_IMAGE));
+    caps.filter = Support::native_if(is_float_color && can(FormatFeatures::SAMPLED_IMAGE_FILTER_LINEAR));
     caps.target = Support::native_if(is_target);
-    caps.blend = Support::native_if(is_float_color && can(Can::COLOR_ATTACHMENT_BLEND));
+    caps.blend = Support::native_if(is_float_color && can(FormatFeatures::COLOR_ATTACHMENT_BLEND));
     caps.multisample = Support::native_if(is_target && sample_counts.contains(vk::SampleCountFlags::TYPE_4));
-    caps.storage = Support::native_if(can(Can::STORAGE_IMAGE) && convert::is_storage_format(format));
-    caps.copy = Support::native_if(can(Can::empty()));
+    caps.storage = Support::native_if(can(FormatFeatures::STORAGE_IMAGE) && convert::is_storage_format(format));
+    caps.copy = Support::native_if(can(FormatFeatures::empty()));
     caps
 }

@@ -1,4 +1,4 @@
-//! Capabilities from the extremes, and from real devices' answers.
+//! Capabilities from the extremes, and from real devices' properties.
 //!
 //! The Pi's figures are from Mesa's `v3dv_device.c`, `v3dv_limits.h` and `v3d_limits.h`. The others are from the named
 //! files under `profiles/` in github.com/KhronosGroup/Vulkan-Profiles, at commit 9a121df3.
@@ -10,7 +10,7 @@ use tercet_shader_types::Profile;
 
 const MAX: u32 = u32::MAX;
 
-/// The answers that capabilities depend on, by short names.
+/// The properties that capabilities depend on, by short names.
 #[derive(Clone, Copy)]
 struct Figures {
     /// Of 2D textures, cubes and framebuffers, which are equal on all these devices.
@@ -167,7 +167,7 @@ impl Figures {
     }
 
     /// With no optional feature and no format.
-    fn answers(self) -> Answers {
+    fn properties(self) -> DeviceProperties {
         let limits = vk::PhysicalDeviceLimits {
             max_image_dimension2_d: self.edge,
             max_image_dimension_cube: self.edge,
@@ -193,26 +193,26 @@ impl Figures {
             max_compute_shared_memory_size: self.workgroup_bytes,
             ..Default::default()
         };
-        Answers {
+        DeviceProperties {
             limits,
             features: Default::default(),
             max_allocation_size: self.allocation,
             timestamp_bits: 0,
             has_labels: false,
-            formats: [FormatAnswers::default(); Format::ALL.len()],
+            formats: [FormatProperties::default(); Format::ALL.len()],
         }
     }
 }
 
-fn caps_named(name: &str, answers: &Answers) -> Caps {
+fn caps_named(name: &str, properties: &DeviceProperties) -> Caps {
     let adapter = Adapter::new(BackendKind::Vulkan, name.into(), String::new(), AdapterKind::Unknown);
     let workarounds = Workarounds::new(&adapter, &Overrides::default());
-    from_answers(adapter, answers, workarounds)
+    from_properties(adapter, properties, workarounds)
 }
 
 #[test]
-fn the_smallest_answers_allow_nothing() {
-    let caps = caps_named("", &Figures::all(0, 0).answers());
+fn the_smallest_properties_allow_nothing() {
+    let caps = caps_named("", &Figures::all(0, 0).properties());
     let mut nothing = Limits::default();
     (nothing.index_value, nothing.varying_components) = (0, 0);
     assert_eq!(caps.limits, nothing);
@@ -223,18 +223,20 @@ fn the_smallest_answers_allow_nothing() {
 }
 
 #[test]
-fn the_largest_answers_stop_at_our_own_limits() {
-    let mut answers = Figures::all(MAX, u64::MAX).answers();
-    answers.features = vk::PhysicalDeviceFeatures::default()
+fn the_largest_properties_stop_at_our_own_limits() {
+    let mut properties = Figures::all(MAX, u64::MAX).properties();
+    properties.features = vk::PhysicalDeviceFeatures::default()
         .image_cube_array(true)
         .sampler_anisotropy(true)
         .independent_blend(true)
         .depth_bias_clamp(true)
         .fragment_stores_and_atomics(true)
         .draw_indirect_first_instance(true);
-    (answers.timestamp_bits, answers.has_labels) = (MAX, true);
-    answers.formats.fill(FormatAnswers { features: !Can::empty(), sample_counts: !vk::SampleCountFlags::empty() });
-    let caps = caps_named("", &answers);
+    (properties.timestamp_bits, properties.has_labels) = (MAX, true);
+    properties
+        .formats
+        .fill(FormatProperties { features: !FormatFeatures::empty(), sample_counts: !vk::SampleCountFlags::empty() });
+    let caps = caps_named("", &properties);
     let limits = caps.limits;
     assert_eq!([limits.texture_size, limits.cube_size, limits.volume_size, limits.texture_layers], [1 << 15; 4]);
     assert_eq!((limits.buffer_size, limits.storage_size), ((1 << 31) - 2064, (1 << 31) - 2064));
@@ -257,7 +259,7 @@ fn real_devices_get_their_limits_and_all_that_es_3_promises() {
         ("Android", ANDROID, [512, 16_384, 8, 15, MAX]),
         ("Pi 4", PI_4, [4096, 1 << 16, 8, 15, (1 << 24) - 1]),
     ] {
-        let limits = caps_named(name, &figures.answers()).limits;
+        let limits = caps_named(name, &figures.properties()).limits;
         let shader = limits.shader;
         let found =
             [limits.volume_size, limits.uniform_size, limits.uniform_blocks, shader.varying_rows, limits.index_value];
@@ -271,6 +273,6 @@ fn real_devices_get_their_limits_and_all_that_es_3_promises() {
 
 #[test]
 fn a_workaround_takes_its_feature_away() {
-    let has_it = |name| caps_named(name, &AMD.answers()).has(Feature::ResolveToSlice);
+    let has_it = |name| caps_named(name, &AMD.properties()).has(Feature::ResolveToSlice);
     assert_eq!([has_it("AMD Radeon RX 5700"), has_it("llvmpipe (LLVM 15.0.6, 256 bits)")], [true, false]);
 }

@@ -94,7 +94,7 @@ fn folds_to(declarations: &str, body: &str, expected: f32) {
 }
 
 #[test]
-fn a_lane_after_a_zero_value_is_the_right_one() {
+fn a_component_after_a_zero_value_is_the_right_one() {
     for zero in [
         "vec2f()",
         "vec2()",
@@ -124,10 +124,10 @@ fn a_lane_after_a_zero_value_is_the_right_one() {
         "LATER.v",
         "own.v",
     ] {
-        let lanes = ["vec4", "vec4f", "vec4<F>", "float4"].map(|ty| {
+        let sums = ["vec4", "vec4f", "vec4<F>", "float4"].map(|ty| {
             format!("{ty}({zero}, 5, 7).y + {ty}(3, {zero}, 7)[2] + {ty}({zero}, 5, 7,).wzyx.y + {ty}({zero}, 5, 7).w")
         });
-        let body = format!("const own = LATER; return {};", lanes.join(" + "));
+        let body = format!("const own = LATER; return {};", sums.join(" + "));
         folds_to(ZEROS, &body, 48.0);
     }
     for ty in ["vec4", "vec4<bool>", "Truths"] {
@@ -137,7 +137,7 @@ fn a_lane_after_a_zero_value_is_the_right_one() {
 }
 
 #[test]
-fn a_lane_after_a_zero_value_is_right_whatever_the_shader_names_its_own_things() {
+fn a_component_after_a_zero_value_is_right_whatever_the_shader_names_its_own_things() {
     for (global, local) in [
         ("fn select() {}", ""),
         ("@group(0) @binding(0) var<uniform> select: f32;", ""),

@@ -155,7 +155,8 @@ fn no_mode_rejects_a_cluster_that_owns_a_pixel() {
                 ensure!(picture == *expected, "camera {index}, {method}: the picture differs");
                 expect_counters(&counters, &geometry, matrix)?;
                 if method.occlusion {
-                    (in_view, occluded) = (in_view + counters.drawn + counters.occluded, occluded + counters.occluded);
+                    in_view += counters.drawn + counters.occluded;
+                    occluded += counters.occluded;
                 }
             }
             ensure!(culler.pyramid().is_some() == (best != Tier::Cpu));

@@ -1,0 +1,112 @@
+//! Device memory, and buffers bound to it. All that the CPU maps is coherent, so nothing is ever flushed.
+
+use super::gpu::{Gpu, Owned};
+use crate::convert::OrBackend;
+use ash::vk;
+use gpu_allocator::MemoryLocation;
+use gpu_allocator::vulkan::{Allocation, AllocationCreateDesc, AllocationScheme};
+use std::sync::Arc;
+use tercet_renderer_core::backend::{BackendError, BackendResult, Fault};
+
+/// A piece of a block of device memory, returned when dropped.
+pub struct Memory {
+    allocation: Allocation,
+    gpu: Arc<Gpu>,
+}
+
+impl Memory {
+    fn new(
+        gpu: &Arc<Gpu>,
+        requirements: vk::MemoryRequirements,
+        location: MemoryLocation,
+        linear: bool,
+    ) -> BackendResult<Self> {
+        if gpu.faults.take(Fault::OutOfMemory) {
+            return Err(BackendError::OutOfMemory);
+        }
+        let allocation_scheme = AllocationScheme::GpuAllocatorManaged;
+        let desc = AllocationCreateDesc { name: "", requirements, location, linear, allocation_scheme };
+        Ok(Self { allocation: gpu.allocator().allocate(&desc).or_backend()?, gpu: gpu.clone() })
+    }
+
+    /// Gives memory to an image that has none yet.
+    pub fn for_image(image: &Owned<vk::Image>) -> BackendResult<Self> {
+        let gpu = image.gpu();
+        // SAFETY: the image is live, and the memory meets the requirements that it states.
+        unsafe {
+            let requirements = gpu.device.get_image_memory_requirements(image.raw);
+            let memory = Self::new(gpu, requirements, MemoryLocation::GpuOnly, false)?;
+            let allocation = &memory.allocation;
+            gpu.device.bind_image_memory(image.raw, allocation.memory(), allocation.offset()).or_backend()?;
+            Ok(memory)
+        }
+    }
+
+    pub fn size(&self) -> u64 {
+        self.allocation.size()
+    }
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        if let Err(error) = self.gpu.allocator().free(std::mem::take(&mut self.allocation)) {
+            log::error!("freeing Vulkan memory failed: {error}");
+        }
+    }
+}
+
+pub struct AllocatedBuffer {
+    buffer: Owned<vk::Buffer>,
+    memory: Memory,
+    pub size: u64,
+}
+
+impl AllocatedBuffer {
+    pub fn new(
+        gpu: &Arc<Gpu>,
+        size: u64,
+        usage: vk::BufferUsageFlags,
+        location: MemoryLocation,
+    ) -> BackendResult<Self> {
+        let info = vk::BufferCreateInfo::default().size(size).usage(usage);
+        // SAFETY: no caller asks for an empty buffer, and the memory meets the requirements that the buffer states.
+        unsafe {
+            let buffer = gpu.own(gpu.device.create_buffer(&info, None))?;
+            let memory = Memory::new(gpu, gpu.device.get_buffer_memory_requirements(buffer.raw), location, true)?;
+            let allocation = &memory.allocation;
+            gpu.device.bind_buffer_memory(buffer.raw, allocation.memory(), allocation.offset()).or_backend()?;
+            Ok(Self { buffer, memory, size })
+        }
+    }
+
+    /// A buffer in the CPU's cached memory, for copies to or from the GPU.
+    pub fn on_host(gpu: &Arc<Gpu>, size: u64) -> BackendResult<Self> {
+        let usage = vk::BufferUsageFlags::TRANSFER_SRC | vk::BufferUsageFlags::TRANSFER_DST;
+        Self::new(gpu, size, usage, MemoryLocation::GpuToCpu)
+    }
+
+    #[inline]
+    pub fn raw(&self) -> vk::Buffer {
+        self.buffer.raw
+    }
+
+    fn mapped(&self, offset: u64, length: usize) -> *mut u8 {
+        assert!(offset + length as u64 <= self.size, "the range was reserved in this buffer");
+        let start = self.memory.allocation.mapped_ptr().expect("only host-visible buffers are read or written");
+        start.as_ptr().cast::<u8>().wrapping_add(offset as usize)
+    }
+
+    /// # Safety
+    /// Neither the GPU nor another thread is using these bytes.
+    pub unsafe fn write(&self, offset: u64, bytes: &[u8]) {
+        // SAFETY: `mapped` checks the range, and the caller promises that it is ours alone.
+        unsafe { self.mapped(offset, bytes.len()).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+    }
+
+    /// # Safety
+    /// The GPU has finished writing all of the buffer.
+    pub unsafe fn read(&self) -> Vec<u8> {
+        // SAFETY: the caller's promise.
+        unsafe { std::slice::from_raw_parts(self.mapped(0, self.size as usize), self.size as usize) }.to_vec()
+    }
+}

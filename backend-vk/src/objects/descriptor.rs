@@ -1,0 +1,127 @@
+//! Descriptor set layouts, and the sets that are allocated from them. A bind group is one set.
+//!
+//! A set's bindings are numbered from 0 whatever the shader calls them, because drivers allocate by the largest number.
+
+use crate::caps;
+use crate::convert::OrBackend;
+use crate::device::{Gpu, Owned};
+use ash::vk::{self, DescriptorType as Type, ShaderStageFlags as Stages};
+use std::sync::Arc;
+use tercet_renderer_core::backend::{BackendError, BackendResult, GroupInfo, LayoutEntry};
+use tercet_shader_types::{BindingKind, StorageAccess};
+
+type Pool = Arc<Owned<vk::DescriptorPool>>;
+
+pub struct VkLayout {
+    pub raw: Owned<vk::DescriptorSetLayout>,
+    pub entries: Vec<LayoutEntry>,
+    /// Each is twice the size of the one before. Sets of one layout cannot fragment a pool.
+    pools: Vec<Pool>,
+}
+
+pub struct VkGroup {
+    pub set: vk::DescriptorSet,
+    /// How many uniforms it has, each of which takes a dynamic offset.
+    pub uniforms: u8,
+    /// One bit for each uniform: whether its bytes are recorded.
+    pub recorded: u16,
+    /// Kept if the set points into the ring, to make it again when the ring grows.
+    pub(super) info: Option<Box<GroupInfo>>,
+    pool: Pool,
+}
+
+impl Drop for VkGroup {
+    fn drop(&mut self) {
+        // SAFETY: the set came from this pool, no work uses it, and only the backend's thread touches pools.
+        let _ = unsafe { self.pool.gpu().device.free_descriptor_sets(self.pool.raw, &[self.set]) };
+    }
+}
+
+pub fn descriptor_type(kind: BindingKind) -> Type {
+    match kind {
+        BindingKind::Uniform { .. } => Type::UNIFORM_BUFFER_DYNAMIC,
+        BindingKind::Storage { .. } => Type::STORAGE_BUFFER,
+        BindingKind::StorageTexture { .. } => Type::STORAGE_IMAGE,
+        BindingKind::Sampler { .. } => Type::SAMPLER,
+        _ => Type::SAMPLED_IMAGE,
+    }
+}
+
+fn stages(kind: BindingKind) -> Stages {
+    match kind {
+        BindingKind::Storage { writable: true, .. }
+        | BindingKind::StorageTexture { access: StorageAccess::Write | StorageAccess::ReadWrite, .. } => {
+            Stages::FRAGMENT | Stages::COMPUTE
+        }
+        _ => Stages::VERTEX | Stages::FRAGMENT | Stages::COMPUTE,
+    }
+}
+
+/// Refuses more descriptors than one pipeline may have. The fragment stage sees all, so its limits decide.
+pub fn check_counts<'a>(gpu: &Gpu, entries: impl Iterator<Item = &'a LayoutEntry> + Clone) -> BackendResult {
+    let limits = gpu.limits();
+    let count = |wanted| entries.clone().filter(|entry| descriptor_type(entry.kind) == wanted).count();
+    let resources = entries.clone().count() - count(Type::SAMPLER);
+    let counts = [
+        ("uniform blocks", count(Type::UNIFORM_BUFFER_DYNAMIC), caps::uniform_blocks(limits)),
+        ("storage buffers", count(Type::STORAGE_BUFFER), limits.max_per_stage_descriptor_storage_buffers),
+        ("storage textures", count(Type::STORAGE_IMAGE), limits.max_per_stage_descriptor_storage_images),
+        ("textures", count(Type::SAMPLED_IMAGE), limits.max_per_stage_descriptor_sampled_images),
+        ("samplers", count(Type::SAMPLER), limits.max_per_stage_descriptor_samplers),
+        ("resources", resources, limits.max_per_stage_resources.saturating_sub(limits.max_color_attachments)),
+    ];
+    match counts.into_iter().find(|&(_, declared, max)| declared > max as usize) {
+        Some((what, declared, max)) => Err(BackendError::Unsupported(format!(
+            "the shader declares {declared} {what} and the device takes {max}; merge some, or split the shader"
+        ))),
+        None => Ok(()),
+    }
+}
+
+impl VkLayout {
+    pub fn new(gpu: &Arc<Gpu>, entries: &[LayoutEntry]) -> BackendResult<Self> {
+        check_counts(gpu, entries.iter())?;
+        let binding = |(entry, index): (&LayoutEntry, u32)| {
+            vk::DescriptorSetLayoutBinding::default()
+                .binding(index)
+                .descriptor_type(descriptor_type(entry.kind))
+                .descriptor_count(1)
+                .stage_flags(stages(entry.kind))
+        };
+        let bindings: Vec<_> = entries.iter().zip(0..).map(binding).collect();
+        let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
+        // SAFETY: the bindings differ, and their numbers are within the device's limits.
+        let raw = gpu.own(unsafe { gpu.device.create_descriptor_set_layout(&info, None) })?;
+        Ok(Self { raw, entries: entries.to_vec(), pools: Vec::new() })
+    }
+
+    /// A set with nothing written to it yet.
+    pub fn new_group(&mut self) -> BackendResult<VkGroup> {
+        let (set, pool) = self.allocate()?;
+        Ok(VkGroup { set, uniforms: 0, recorded: 0, info: None, pool })
+    }
+
+    fn allocate(&mut self) -> BackendResult<(vk::DescriptorSet, Pool)> {
+        let gpu = self.raw.gpu();
+        let layouts = [self.raw.raw];
+        let allocate_from = |pool: &Pool| {
+            let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool.raw).set_layouts(&layouts);
+            // SAFETY: in Vulkan 1.1 a full pool is an error code.
+            unsafe { gpu.device.allocate_descriptor_sets(&info) }.map(|sets| (sets[0], pool.clone()))
+        };
+        if let Some(found) = self.pools.iter().rev().find_map(|pool| allocate_from(pool).ok()) {
+            return Ok(found);
+        }
+        let sets = 8 << self.pools.len().min(10);
+        // A pool must have room for something, even if its sets are empty.
+        let types = self.entries.iter().map(|entry| descriptor_type(entry.kind)).chain([Type::SAMPLER]);
+        let sizes: Vec<_> = types.map(|ty| vk::DescriptorPoolSize { ty, descriptor_count: sets }).collect();
+        let flags = vk::DescriptorPoolCreateFlags::FREE_DESCRIPTOR_SET;
+        let info = vk::DescriptorPoolCreateInfo::default().flags(flags).max_sets(sets).pool_sizes(&sizes);
+        // SAFETY: no count is zero.
+        let pool = Arc::new(gpu.own(unsafe { gpu.device.create_descriptor_pool(&info, None) })?);
+        let allocated = allocate_from(&pool).or_backend()?;
+        self.pools.push(pool);
+        Ok(allocated)
+    }
+}

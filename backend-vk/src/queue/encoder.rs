@@ -1,0 +1,167 @@
+//! A command buffer that is being recorded, and the barriers that take resources from rest and back.
+//!
+//! At rest, every write to a resource is visible to every stage. So a reader needs no barrier, and a writer needs one
+//! before it, to wait for earlier readers, and one after it.
+
+use crate::device::{Gpu, with_c_label};
+use ash::vk::{self, AccessFlags as Access, ImageLayout, PipelineStageFlags as Stages};
+
+/// One side of a barrier.
+#[derive(Clone, Copy)]
+pub struct Scope {
+    pub stages: Stages,
+    pub access: Access,
+}
+
+const fn scope(stages: &[Stages], accesses: &[Access]) -> Scope {
+    // ash's `|` is not `const`.
+    let (mut all_stages, mut all_access) = (0, 0);
+    let mut index = 0;
+    while index < stages.len() {
+        all_stages |= stages[index].as_raw();
+        index += 1;
+    }
+    index = 0;
+    while index < accesses.len() {
+        all_access |= accesses[index].as_raw();
+        index += 1;
+    }
+    Scope { stages: Stages::from_raw(all_stages), access: Access::from_raw(all_access) }
+}
+
+impl Scope {
+    pub const REST: Self = scope(&[Stages::ALL_COMMANDS], &[Access::MEMORY_READ, Access::MEMORY_WRITE]);
+    pub const TRANSFER: Self = scope(&[Stages::TRANSFER], &[Access::TRANSFER_READ, Access::TRANSFER_WRITE]);
+    pub const HOST: Self = scope(&[Stages::HOST], &[Access::HOST_READ]);
+    /// Where storage is written.
+    pub const STORAGE: Self =
+        scope(&[Stages::FRAGMENT_SHADER, Stages::COMPUTE_SHADER], &[Access::SHADER_READ, Access::SHADER_WRITE]);
+    pub const DISPATCH: Self = scope(&[Stages::DRAW_INDIRECT, Stages::COMPUTE_SHADER], &[Access::SHADER_WRITE]);
+    pub const COMPUTE: Self = scope(&[Stages::COMPUTE_SHADER], &[Access::SHADER_READ, Access::SHADER_WRITE]);
+    pub const ATTACHMENTS: Self = scope(
+        &[Stages::EARLY_FRAGMENT_TESTS, Stages::LATE_FRAGMENT_TESTS, Stages::COLOR_ATTACHMENT_OUTPUT],
+        &[
+            Access::COLOR_ATTACHMENT_READ,
+            Access::COLOR_ATTACHMENT_WRITE,
+            Access::DEPTH_STENCIL_ATTACHMENT_READ,
+            Access::DEPTH_STENCIL_ATTACHMENT_WRITE,
+        ],
+    );
+}
+
+/// Some levels of an image, with all their layers or a run of them.
+#[derive(Clone, Copy)]
+pub struct Subresources {
+    pub image: vk::Image,
+    pub range: vk::ImageSubresourceRange,
+    /// Their layout at rest.
+    pub resting_layout: ImageLayout,
+    pub is_volume: bool,
+}
+
+/// Only the queue makes one, for a command buffer that has begun and that no other thread records into.
+#[derive(Clone, Copy)]
+pub struct Encoder<'a> {
+    pub gpu: &'a Gpu,
+    pub raw: vk::CommandBuffer,
+}
+
+impl Encoder<'_> {
+    /// Orders all memory use in `from` before that in `to`. Not inside a render pass.
+    pub fn barrier(self, from: Scope, to: Scope) {
+        let barrier = vk::MemoryBarrier::default().src_access_mask(from.access).dst_access_mask(to.access);
+        self.pipeline_barrier(from, to, &[barrier], &[]);
+    }
+
+    /// Moves `levels` from `layout` to `transfer_layout`, runs `transfer`, and leaves them at rest.
+    pub fn transfer_from(
+        self,
+        levels: Subresources,
+        layout: ImageLayout,
+        transfer_layout: ImageLayout,
+        transfer: impl FnOnce(),
+    ) {
+        self.change_layout(levels, (Scope::REST, layout), (Scope::TRANSFER, transfer_layout));
+        transfer();
+        self.change_layout(levels, (Scope::TRANSFER, transfer_layout), (Scope::REST, levels.resting_layout));
+    }
+
+    /// Runs `transfer` with `levels` in `TRANSFER_SRC_OPTIMAL`.
+    pub fn reading(self, levels: Subresources, transfer: impl FnOnce()) {
+        self.transfer_from(levels, levels.resting_layout, ImageLayout::TRANSFER_SRC_OPTIMAL, transfer);
+    }
+
+    /// Runs `transfer` with `levels` in `TRANSFER_DST_OPTIMAL`.
+    pub fn writing(self, levels: Subresources, transfer: impl FnOnce()) {
+        self.transfer_from(levels, levels.resting_layout, ImageLayout::TRANSFER_DST_OPTIMAL, transfer);
+    }
+
+    /// As `writing`, but what they held is lost.
+    pub fn replacing(self, levels: Subresources, transfer: impl FnOnce()) {
+        self.transfer_from(levels, ImageLayout::UNDEFINED, ImageLayout::TRANSFER_DST_OPTIMAL, transfer);
+    }
+
+    fn change_layout(self, levels: Subresources, (from, old): (Scope, ImageLayout), (to, new): (Scope, ImageLayout)) {
+        // With `maintenance9`, one layer of a volume means one slice. This means all of them, with it or without.
+        let layers = if levels.is_volume { vk::REMAINING_ARRAY_LAYERS } else { levels.range.layer_count };
+        let barrier = vk::ImageMemoryBarrier::default()
+            .image(levels.image)
+            .subresource_range(levels.range.layer_count(layers))
+            .src_access_mask(from.access)
+            .dst_access_mask(to.access)
+            .old_layout(old)
+            .new_layout(new)
+            .src_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
+            .dst_queue_family_index(vk::QUEUE_FAMILY_IGNORED);
+        self.pipeline_barrier(from, to, &[], &[barrier]);
+    }
+
+    fn pipeline_barrier(self, from: Scope, to: Scope, memory: &[vk::MemoryBarrier], images: &[vk::ImageMemoryBarrier]) {
+        let flags = vk::DependencyFlags::empty();
+        // SAFETY: we are recording, outside a render pass, and each scope's accesses belong to its stages.
+        unsafe { self.gpu.device.cmd_pipeline_barrier(self.raw, from.stages, to.stages, flags, memory, &[], images) };
+    }
+
+    /// Scales the first `from_size` texels of `from`'s first level onto those of `to`'s, inside `reading` and `writing`.
+    pub fn blit(self, (from, from_size): (Subresources, [u32; 3]), (to, to_size): (Subresources, [u32; 3])) {
+        let layers = |Subresources { range, .. }| vk::ImageSubresourceLayers {
+            aspect_mask: range.aspect_mask,
+            mip_level: range.base_mip_level,
+            base_array_layer: 0,
+            layer_count: range.layer_count,
+        };
+        let region = vk::ImageBlit {
+            src_subresource: layers(from),
+            src_offsets: [[0; 3], from_size].map(crate::convert::offset),
+            dst_subresource: layers(to),
+            dst_offsets: [[0; 3], to_size].map(crate::convert::offset),
+        };
+        let filter = if from_size == to_size { vk::Filter::NEAREST } else { vk::Filter::LINEAR };
+        let source = ImageLayout::TRANSFER_SRC_OPTIMAL;
+        let target = ImageLayout::TRANSFER_DST_OPTIMAL;
+        // SAFETY: callers have checked that the formats can be blitted and filtered, and pass the levels' own sizes.
+        unsafe { self.gpu.device.cmd_blit_image(self.raw, from.image, source, to.image, target, &[region], filter) };
+    }
+
+    pub fn copy_buffer(self, from: vk::Buffer, src_offset: u64, to: vk::Buffer, dst_offset: u64, size: u64) {
+        let region = vk::BufferCopy { src_offset, dst_offset, size };
+        // SAFETY: every buffer has both transfer uses, and the core has checked the ranges.
+        unsafe { self.gpu.device.cmd_copy_buffer(self.raw, from, to, &[region]) };
+    }
+
+    pub fn push_label(self, label: &str) {
+        let Some(labels) = &self.gpu.labels else { return };
+        with_c_label(label, |name| {
+            let label = vk::DebugUtilsLabelEXT::default().label_name(name);
+            // SAFETY: we are recording.
+            unsafe { labels.cmd_begin_debug_utils_label(self.raw, &label) };
+        });
+    }
+
+    pub fn pop_label(self) {
+        if let Some(labels) = &self.gpu.labels {
+            // SAFETY: pushes and pops are balanced within a step, and so within a command buffer.
+            unsafe { labels.cmd_end_debug_utils_label(self.raw) };
+        }
+    }
+}
