@@ -27,7 +27,7 @@ impl Environment {
         let mut levels = vec![pyramid[0].texels.iter().copied().flat_map(encode).collect()];
         for level in 1..LEVELS {
             let lobe = Lobe::new(level as f32 / ROUGHEST_LEVEL, (4 << level).min(128));
-            levels.push(directions(SIZE >> level).flat_map(|normal| encode(lobe.gather(&pyramid, normal))).collect());
+            levels.push(directions(SIZE >> level).flat_map(|normal| encode(lobe.convolve(&pyramid, normal))).collect());
         }
         Self { levels, mean: pyramid[LEVELS - 1].texels.iter().sum::<Vec3>() / 6.0 }
     }
@@ -131,7 +131,7 @@ impl Lobe {
         Self((0..count).map(sample).filter(|(light, _)| light.z > 0.0).collect())
     }
 
-    fn gather(&self, pyramid: &[Cube], normal: Vec3) -> Vec3 {
+    fn convolve(&self, pyramid: &[Cube], normal: Vec3) -> Vec3 {
         let (across, up) = normal.any_orthonormal_pair();
         let (mut sum, mut weight) = (Vec3::ZERO, 0.0);
         for &(light, level) in &self.0 {

@@ -149,7 +149,9 @@ impl Kernel {
                 let pass = device.compute_pass(self.label)?;
                 let mut pass = if self.timed { pass.timed() } else { pass };
                 pass.set_pipeline(pipeline);
-                output.storage.into_iter().for_each(|group| pass.set_group(OUTPUT_GROUP, group));
+                if let Some(group) = output.storage {
+                    pass.set_group(OUTPUT_GROUP, group);
+                }
                 bind(&mut AnyPass::Compute(&mut pass), 0);
                 pass.dispatch(width.div_ceil(WORKGROUP_EDGE), height.div_ceil(WORKGROUP_EDGE), depth);
                 work.push(pass.into());
@@ -179,7 +181,9 @@ impl Kernel {
 impl Output {
     /// Frees what it holds besides the texture, which it returns.
     pub fn into_texture(self, device: &mut Device) -> Result<Texture, Error> {
-        self.storage.map(|group| device.destroy(group)).transpose()?;
+        if let Some(group) = self.storage {
+            device.destroy(group)?;
+        }
         Ok(self.texture)
     }
 

@@ -11,6 +11,7 @@
 #![warn(missing_docs)]
 
 pub mod atmosphere;
+mod cache;
 pub mod clouds;
 pub mod composite;
 pub mod culling;
@@ -18,7 +19,7 @@ pub mod decal;
 mod environment;
 mod frame;
 pub mod geometry;
-mod group;
+
 mod kernel;
 pub mod lit;
 pub mod mesh;
@@ -31,6 +32,7 @@ pub mod sky;
 mod surroundings;
 mod targets;
 mod textures;
+mod validate;
 pub mod water;
 
 #[allow(dead_code, unused_imports, reason = "the effects use only part of what is generated")]

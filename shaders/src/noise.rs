@@ -23,7 +23,9 @@ pub fn fractal(size: usize, cells: usize, octaves: u32, seed: u32) -> Vec<f32> {
             |y| spans.iter().map(|&(a, b, t)| weight * (lattice(a, y) * (1.0 - t) + lattice(b, y) * t)).collect();
         let rows: Vec<Vec<f32>> = (0..cells).map(along).collect();
         for (y, &(above, below, t)) in spans.iter().enumerate() {
-            let (row, above, below) = (&mut sum[y * size..][..size], &rows[above][..], &rows[below][..]);
+            let row = &mut sum[y * size..][..size];
+            let above = &rows[above][..];
+            let below = &rows[below][..];
             for x in 0..size {
                 row[x] += above[x] + (below[x] - above[x]) * t;
             }
@@ -46,7 +48,9 @@ pub fn normal_map(heights: &[f32], scale: f32) -> Vec<u8> {
     let size = heights.len().isqrt();
     let mut texels = Vec::with_capacity(4 * heights.len());
     for y in 0..size {
-        let (row, above, below) = (y * size, (y + size - 1) % size * size, (y + 1) % size * size);
+        let row = y * size;
+        let above = (y + size - 1) % size * size;
+        let below = (y + 1) % size * size;
         for x in 0..size {
             let u = (heights[row + (x + size - 1) % size] - heights[row + (x + 1) % size]) * 0.5 * scale;
             let v = (heights[above + x] - heights[below + x]) * 0.5 * scale;
@@ -63,7 +67,8 @@ pub fn normal_map(heights: &[f32], scale: f32) -> Vec<u8> {
 pub(crate) fn worley_gap(x: f32, y: f32, cells: i32, seed: u32) -> f32 {
     let (mut nearest, mut second) = (f32::MAX, f32::MAX);
     for neighbour in 0..9 {
-        let (column, row) = (x.floor() as i32 + neighbour % 3 - 1, y.floor() as i32 + neighbour / 3 - 1);
+        let column = x.floor() as i32 + neighbour % 3 - 1;
+        let row = y.floor() as i32 + neighbour / 3 - 1;
         let (u, v) = (column.rem_euclid(cells) as u32, row.rem_euclid(cells) as u32);
         let across = column as f32 + 0.1 + 0.8 * random(u, v, seed) - x;
         let down = row as f32 + 0.1 + 0.8 * random(u, v, !seed) - y;

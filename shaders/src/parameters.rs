@@ -45,7 +45,7 @@ macro_rules! parameters {
         }
 
         const _: () = {
-            use $crate::parameters::{Description, Field, FieldError, Parameters, Value, checked, find};
+            use $crate::parameters::{Description, Field, FieldError, Parameters, Value, find};
 
             static FIELDS: std::sync::LazyLock<Vec<Field>> = std::sync::LazyLock::new(|| {
                 vec![$(
@@ -64,7 +64,7 @@ macro_rules! parameters {
                 }
 
                 fn set(&mut self, name: &str, values: &[f64]) -> Result<(), FieldError> {
-                    checked(&FIELDS[find(stringify!($name), &FIELDS, name)?], values)?;
+                    FIELDS[find(stringify!($name), &FIELDS, name)?].check_all(values)?;
                     $(if name == stringify!($field) {
                         self.$field = Value::from_numbers(values);
                     })*
@@ -99,7 +99,7 @@ macro_rules! values {
                 self.to_array().map(f64::from).to_vec()
             }
             fn from_numbers(numbers: &[f64]) -> Self {
-                Self::from_array(std::array::from_fn(|lane| numbers[lane] as f32))
+                Self::from_array(std::array::from_fn(|component| numbers[component] as f32))
             }
         })*
     };
@@ -126,8 +126,12 @@ impl Description {
         field.name = name.to_owned();
         field.docs = docs.iter().map(|line| line.trim()).collect::<Vec<_>>().join("\n");
         field.default = default.numbers();
-        (field.scalar, field.toggle, field.parameter) = (T::SCALAR, T::TOGGLE, true);
-        (field.rows, field.columns, field.elements) = (field.default.len() as u32, 1, 1);
+        field.scalar = T::SCALAR;
+        field.toggle = T::TOGGLE;
+        field.parameter = true;
+        field.rows = field.default.len() as u32;
+        field.columns = 1;
+        field.elements = 1;
         Self(field)
     }
 
@@ -152,9 +156,4 @@ pub fn find(owner: &str, fields: &[Field], name: &str) -> Result<usize, FieldErr
         let nearest = nearest(name, fields.iter().map(|field| field.name.as_str())).map(str::to_owned);
         FieldError::Unknown { material: owner.to_owned(), name: name.to_owned(), nearest }
     })
-}
-
-pub fn checked(field: &Field, values: &[f64]) -> Result<(), FieldError> {
-    // Such a field lies in no block, so this only checks.
-    field.check_all(values)
 }

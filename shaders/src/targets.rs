@@ -42,7 +42,8 @@ impl Targets {
         if size == self.size {
             return Ok(());
         }
-        std::mem::replace(self, Self::new(device, size)?).destroy(device)
+        let resized = Self::new(device, size)?;
+        std::mem::replace(self, resized).destroy(device)
     }
 
     /// The width and height.
@@ -109,7 +110,7 @@ impl Targets {
         Work::copy_texture(self.color, self.color_copy)
     }
 
-    /// The work for a pass whose shader reads the scene only to blend, in `over_scene`.
+    /// The work for a pass whose shader ends in `over_scene`. On an encoded target it blends by itself, from a copy.
     pub(crate) fn blending(&self, pass: Pass) -> impl Iterator<Item = Work> + use<> {
         self.is_encoded().then(|| self.copy_color()).into_iter().chain([pass.into()])
     }
@@ -123,6 +124,13 @@ impl Targets {
     /// The depth test of what lies on an opaque surface, drawn just in front of it.
     pub(crate) fn on_surfaces(&self) -> DepthState {
         DepthState::new(self.depth_format).compare(Compare::LessEqual).write(false).bias(-4).slope_bias(-1.0)
+    }
+}
+
+impl Frame {
+    /// Sets the uniform `frame`, in group 0, for a pass of the size of `targets`.
+    pub fn bind(&self, pass: &mut Pass, targets: &Targets) {
+        pass.set_uniforms(&self.uniforms(targets.size(), targets.is_encoded()));
     }
 }
 

@@ -28,15 +28,20 @@ pub fn square_texture(device: &mut Device, label: &'static str, texels: &[u8]) -
     let mut edge = (texels.len() / 4).isqrt().next_power_of_two();
     let desc = TextureDesc::new(label, Format::Rgba8Unorm, edge as u32, edge as u32);
     let texture = device.create_texture(desc.mipmaps().retained())?;
-    device.write_texture(texture, texels).inspect_err(|_| _ = device.destroy(texture))?;
+    if let Err(error) = device.write_texture(texture, texels) {
+        device.destroy(texture)?;
+        return Err(error);
+    }
     let mut exact: Vec<Vec4> = texels.as_chunks().0.iter().map(|texel| texel.map(f32::from).into()).collect();
     for level in 1..=edge.ilog2() {
         let mean = |at: usize| 0.25 * (exact[at] + exact[at + 1] + exact[at + edge] + exact[at + edge + 1]);
         let rows = (0..edge * edge).step_by(2 * edge);
         exact = rows.flat_map(|row| (row..row + edge).step_by(2)).map(mean).collect();
         edge /= 2;
-        let bytes: Vec<u8> =
-            exact.iter().flat_map(|texel| texel.to_array().map(|lane| lane.round_ties_even() as u8)).collect();
+        let bytes: Vec<u8> = exact
+            .iter()
+            .flat_map(|texel| texel.to_array().map(|component| component.round_ties_even() as u8))
+            .collect();
         device.write_texture(texture.level(level), &bytes)?;
     }
     Ok(texture)

@@ -59,7 +59,8 @@ impl Air {
 
     /// The radiance of the clear sky towards `view`, `height` metres up, without the sun's disc.
     pub fn radiance(&self, view: Vec3, sun_direction: Vec3, height: f32) -> Vec3 {
-        let (view, sun) = (view.normalize_or(Vec3::Y), sun_direction.normalize_or(Vec3::Y));
+        let view = view.normalize_or(Vec3::Y);
+        let sun = sun_direction.normalize_or(Vec3::Y);
         Planet(self).radiance(self.kilometres_up(height), view, sun) * self.sun_illuminance
     }
 
@@ -67,16 +68,17 @@ impl Air {
     pub fn light(&self, sun_direction: Vec3, height: f32) -> Light {
         let sun = sun_direction.normalize_or(Vec3::Y);
         // Each ring gives level ground a third of its light.
-        let rings = [1.0, 3.0, 5.0].map(|sixths: f32| self.ring((sixths / 6.0).sqrt(), sun, height));
+        let rings = [1.0, 3.0, 5.0].map(|sixths: f32| self.ring_radiance((sixths / 6.0).sqrt(), sun, height));
         Light::new(sun, self.transmittance(sun, height) * self.sun_illuminance, rings.iter().sum::<Vec3>() / 3.0)
     }
 
     /// The mean radiance of the sky just above the horizon, `height` metres up.
     pub fn horizon(&self, sun_direction: Vec3, height: f32) -> Vec3 {
-        self.ring(0.02, sun_direction, height)
+        self.ring_radiance(0.02, sun_direction, height)
     }
 
-    fn ring(&self, rise: f32, sun: Vec3, height: f32) -> Vec3 {
+    /// The mean radiance of the directions whose Y is `rise`.
+    fn ring_radiance(&self, rise: f32, sun: Vec3, height: f32) -> Vec3 {
         let level = (1.0 - rise * rise).sqrt();
         let views = (0..HEADINGS).map(|index| {
             let heading = sun.z.atan2(sun.x) + (f32::from(index) + 0.5) * PI / f32::from(HEADINGS);
@@ -91,7 +93,7 @@ impl Air {
     }
 
     /// The angle by which the horizon lies below level.
-    pub(crate) fn dip(&self, height: f32) -> f32 {
+    pub(crate) fn horizon_dip(&self, height: f32) -> f32 {
         (Planet(self).horizon_distance_squared(self.kilometres_up(height)).sqrt() / self.ground_radius).atan()
     }
 
@@ -102,7 +104,7 @@ impl Air {
 
     /// The disc keeps the colour that it had on the horizon while it sinks behind it.
     pub(crate) fn disc_radiance(&self, sun: Vec3, height: f32) -> Vec3 {
-        let rise = sun.y.max(1e-5 - self.dip(height).sin());
+        let rise = sun.y.max(1e-5 - self.horizon_dip(height).sin());
         let solid_angle = 2.0 * TAU * (0.5 * self.sun_radius).sin().powi(2);
         Planet(self).transmittance(self.kilometres_up(height), rise, 40) * self.sun_illuminance / solid_angle
     }

@@ -34,7 +34,7 @@ impl Planet<'_> {
     }
 
     /// How far a ray goes in the air, and whether the ground ends it.
-    fn reach(&self, height: f32, mu: f32) -> (f32, bool) {
+    fn ray_length(&self, height: f32, mu: f32) -> (f32, bool) {
         let along = (self.0.ground_radius + height) * mu;
         let horizon = self.horizon_distance_squared(height);
         let clearance = along * along - horizon;
@@ -53,9 +53,9 @@ impl Planet<'_> {
     }
 
     pub fn transmittance(&self, height: f32, mu: f32, steps: u16) -> Vec3 {
-        let (way, false) = self.reach(height, mu) else { return Vec3::ZERO };
+        let (distance, false) = self.ray_length(height, mu) else { return Vec3::ZERO };
         let mut sum = [0.0; 3];
-        for (middle, length) in growing_steps(steps, way) {
+        for (middle, length) in growing_steps(steps, distance) {
             let [molecules, haze, ozone] = self.densities(self.height_along(height, mu, middle));
             sum = [sum[0] + molecules * length, sum[1] + haze * length, sum[2] + ozone * length];
         }
@@ -81,25 +81,26 @@ impl Planet<'_> {
             ((air.ground_radius + height) * sun.y + travelled * cosine) / (air.ground_radius + here)
         };
 
-        let (way, grounded) = self.reach(height, view.y);
-        let (mut radiance, mut through) = (Vec3::ZERO, Vec3::ONE);
-        for (middle, length) in growing_steps(VIEW_STEPS, way) {
+        let (distance, grounded) = self.ray_length(height, view.y);
+        let (mut radiance, mut transmittance) = (Vec3::ZERO, Vec3::ONE);
+        for (middle, length) in growing_steps(VIEW_STEPS, distance) {
             let here = self.height_along(height, view.y, middle);
             let densities = self.densities(here);
-            let (rayleigh, mie) = (air.rayleigh_scattering * densities[0], air.mie_scattering * densities[1]);
+            let rayleigh = air.rayleigh_scattering * densities[0];
+            let mie = air.mie_scattering * densities[1];
             let (direct, bounced) = self.sources(here, mu_sun(middle, here));
             let source = direct * (rayleigh * rayleigh_phase + mie * mie_phase)
                 + bounced * (rayleigh + mie) * air.multiple_scattering;
             let extinction = self.extinction(densities);
             let kept = (-extinction * length).exp();
-            radiance += through * source * (1.0 - kept) / extinction.max(Vec3::splat(1e-9));
-            through *= kept;
+            radiance += transmittance * source * (1.0 - kept) / extinction.max(Vec3::splat(1e-9));
+            transmittance *= kept;
         }
         if grounded {
-            let mu_sun = mu_sun(way, 0.0);
+            let mu_sun = mu_sun(distance, 0.0);
             let (direct, bounced) = self.sources(0.0, mu_sun);
             radiance +=
-                through * air.ground_albedo * (direct * mu_sun.max(0.0) / PI + bounced * air.multiple_scattering);
+                transmittance * air.ground_albedo * (direct * mu_sun.max(0.0) / PI + bounced * air.multiple_scattering);
         }
         radiance
     }

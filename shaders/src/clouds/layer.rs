@@ -4,7 +4,7 @@ use super::Clouds;
 use super::noise::Noise;
 use crate::Tier;
 use crate::kernel::{Kernel, Table};
-use crate::sky::SkyDesc;
+
 use crate::wgsl::cloud_march;
 use crate::wgsl::cloud_tiles::{self, TILE_EDGE};
 use std::mem::replace;
@@ -13,19 +13,27 @@ use tercet::{AdapterKind, Device, Error, Format, Group, Texture, TextureDesc};
 
 /// Where the march is to look for cloud.
 enum Tiles {
-    /// Where a pass before it says. The group is that pass's.
-    Found(Box<Table>, Group),
-    /// Everywhere, which one texel says for the whole picture.
-    Open(Texture),
+    /// In the tiles that a coarse pass marks. The group holds that pass's inputs.
+    Computed(Box<Table>, Group),
+    /// Everywhere: the texture is one marked texel that covers the picture.
+    Everywhere(Texture),
 }
 
 impl Tiles {
     fn texture(&self) -> Texture {
         match self {
-            Self::Found(table, _) => table.texture(),
-            Self::Open(texture) => *texture,
+            Self::Computed(table, _) => table.texture(),
+            Self::Everywhere(texture) => *texture,
         }
     }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct LayerDesc {
+    pub noise_edge: u32,
+    /// Whether a coarse pass finds the clear air. `None` leaves that to the device's kind.
+    pub tiles: Option<bool>,
+    pub timed: bool,
 }
 
 pub(crate) struct CloudLayer {
@@ -36,7 +44,7 @@ pub(crate) struct CloudLayer {
 }
 
 impl CloudLayer {
-    pub fn new(device: &mut Device, tier: Tier, format: Format, desc: &SkyDesc) -> Result<Self, Error> {
+    pub fn new(device: &mut Device, tier: Tier, format: Format, desc: LayerDesc) -> Result<Self, Error> {
         let noise = Noise::generate(device, desc.noise_edge)?;
         let atlas = noise.is_atlas;
         let table = |device: &mut Device, label, shader, format| {
@@ -44,16 +52,16 @@ impl CloudLayer {
             kernel.timed = desc.timed;
             Table::new(device, kernel, [1, 1])
         };
-        // The tiles' few long rays leave most of a large GPU idle, for longer than they then save it.
+        // The coarse pass has too few rays to fill a large GPU, so there it costs more time than it saves.
         let is_large = tier == Tier::Compute && device.caps().adapter.kind == AdapterKind::Discrete;
-        let tiles = if desc.cloud_tiles.unwrap_or(!is_large) {
+        let tiles = if desc.tiles.unwrap_or(!is_large) {
             let shader = cloud_tiles::shader(cloud_tiles::Variant { atlas });
             let table = table(device, "cloud tiles", shader, Format::Rgba8Unorm)?;
             let inputs = device.create_group(noise.shape_inputs(table.kernel.shader()))?;
-            Tiles::Found(Box::new(table), inputs)
+            Tiles::Computed(Box::new(table), inputs)
         } else {
             let desc = TextureDesc::new("cloud tiles", Format::Rgba8Unorm, 1, 1);
-            Tiles::Open(device.create_texture_with(desc, &[0, 0, 0, u8::MAX])?)
+            Tiles::Everywhere(device.create_texture_with(desc, &[0, 0, 0, u8::MAX])?)
         };
         let picture = table(device, "clouds", cloud_march::shader(cloud_march::Variant { atlas }), format)?;
         let march_inputs = march_inputs(device, &picture, &noise, tiles.texture())?;
@@ -63,8 +71,8 @@ impl CloudLayer {
     /// The tables to fill, in order, each with its group 1.
     pub fn passes(&self) -> impl Iterator<Item = (&Table, Group)> {
         let tiles = match &self.tiles {
-            Tiles::Found(table, inputs) => Some((&**table, *inputs)),
-            Tiles::Open(_) => None,
+            Tiles::Computed(table, inputs) => Some((&**table, *inputs)),
+            Tiles::Everywhere(_) => None,
         };
         tiles.into_iter().chain([(&self.picture, self.march_inputs)])
     }
@@ -79,8 +87,8 @@ impl CloudLayer {
 
     pub(super) fn tile_size(&self) -> Vec2 {
         match &self.tiles {
-            Tiles::Found(table, _) => table.texel_size(),
-            Tiles::Open(_) => Vec2::ZERO,
+            Tiles::Computed(table, _) => table.texel_size(),
+            Tiles::Everywhere(_) => Vec2::ZERO,
         }
     }
 
@@ -88,7 +96,7 @@ impl CloudLayer {
     pub fn fit(&mut self, device: &mut Device, clouds: &Clouds, target: [u32; 2]) -> Result<bool, Error> {
         let size = target.map(|pixels| (pixels as f32 * clouds.resolution_scale).ceil() as u32);
         let tile_counts = size.map(|rays| rays.div_ceil(TILE_EDGE as u32));
-        if let Tiles::Found(table, _) = &mut self.tiles
+        if let Tiles::Computed(table, _) = &mut self.tiles
             && tile_counts != table.output.size[..2]
         {
             let output = table.kernel.create_output(device, tile_counts)?;
@@ -107,8 +115,11 @@ impl CloudLayer {
     pub fn destroy(self, device: &mut Device) -> Result<(), Error> {
         device.destroy(self.march_inputs)?;
         match self.tiles {
-            Tiles::Found(table, inputs) => device.destroy(inputs).and_then(|()| table.destroy(device))?,
-            Tiles::Open(texture) => device.destroy(texture)?,
+            Tiles::Computed(table, inputs) => {
+                device.destroy(inputs)?;
+                table.destroy(device)?;
+            }
+            Tiles::Everywhere(texture) => device.destroy(texture)?,
         }
         self.noise.destroy(device)?;
         self.picture.destroy(device)

@@ -3,7 +3,7 @@
 mod layer;
 mod noise;
 
-pub(crate) use layer::CloudLayer;
+pub(crate) use layer::{CloudLayer, LayerDesc};
 
 use crate::atmosphere::Air;
 use crate::wgsl::cloud_march::{WEATHER_SWING, WEATHER_TILES};

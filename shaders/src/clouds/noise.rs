@@ -43,7 +43,7 @@ impl Noise {
             shape_edge /= 2;
         }
 
-        // Not by compute, which cannot store to one channel everywhere: a quarter of the bytes makes the march faster.
+        // One channel makes the march faster. Not every device can store to `R8Unorm`, so a fragment pass bakes it.
         let has_red = caps.format(Format::R8Unorm).target == Support::Native;
         let format = if has_red && !is_atlas { Format::R8Unorm } else { Format::Rgba8Unorm };
         let entry_point = if is_atlas { cloud_noise::entry::FS_ATLAS } else { cloud_noise::entry::FS_MAIN };
@@ -57,7 +57,8 @@ impl Noise {
             desc.label = label.into();
             let texture = device.create_texture(desc)?;
             let output = kernel.output(device, texture, 0)?;
-            let (size, columns, mut work) = (edge as f32, columns as f32, Vec::new());
+            let (size, columns) = (edge as f32, columns as f32);
+            let mut work = Vec::new();
             kernel.run(device, &output, &mut work, |pass, slice| {
                 pass.set_uniforms(&Bake { size, shape, slice: slice as f32, columns });
             })?;
@@ -66,7 +67,8 @@ impl Noise {
             let atlas_shape = Vec4::new(size, columns, across, down);
             Ok::<_, Error>(Volume { texture: output.into_texture(device)?, atlas_shape })
         };
-        let (shape, detail) = (bake("cloud shape", shape_edge, 1.0)?, bake("cloud detail", DETAIL_EDGE, 0.0)?);
+        let shape = bake("cloud shape", shape_edge, 1.0)?;
+        let detail = bake("cloud detail", DETAIL_EDGE, 0.0)?;
         kernel.destroy(device)?;
         let wrap = if is_atlas { Wrap::Clamp } else { Wrap::Repeat };
         let sampler = device.create_sampler(SamplerDesc::new("cloud noise", Filter::Linear).wrap(wrap))?;

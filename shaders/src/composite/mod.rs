@@ -1,7 +1,8 @@
 //! The last pass of a frame: the scene over the sky, exposure, the tone map and the sRGB curve.
 
-use crate::group::{GroupCache, Pipelines};
-use crate::sky::{Sky, invalid};
+use crate::cache::{GroupCache, PipelineCache};
+use crate::sky::Sky;
+use crate::validate::invalid;
 use crate::wgsl::composite::{self, Display, Variant};
 use crate::{Frame, Targets};
 use tercet::{Device, Error, Format, FormatKind, GroupDesc, Pass, PassDesc, PipelineDesc, Texture};
@@ -21,15 +22,19 @@ pub enum ToneMap {
 pub struct Composite {
     format: Format,
     tone_map: ToneMap,
-    pipelines: Pipelines<Variant>,
+    pipelines: PipelineCache<Variant>,
     group: GroupCache<Texture>,
 }
 
 impl Composite {
     /// For an output of this format. An sRGB format and its plain twin end up holding the same bytes.
     pub fn new(device: &mut Device, output_format: Format) -> Result<Self, Error> {
-        let (pipelines, group) = Default::default();
-        let mut composite = Self { format: output_format, tone_map: ToneMap::default(), pipelines, group };
+        let mut composite = Self {
+            format: output_format,
+            tone_map: ToneMap::default(),
+            pipelines: PipelineCache::default(),
+            group: GroupCache::default(),
+        };
         composite.pipeline(device, Variant::default())?;
         Ok(composite)
     }
@@ -82,7 +87,9 @@ impl Composite {
             aces: self.tone_map == ToneMap::Aces,
             srgb: self.format.kind() != FormatKind::Srgb,
         });
-        sky.map(|sky| sky.bind(device, pass, &shader)).transpose()?;
+        if let Some(sky) = sky {
+            sky.bind(device, pass, &shader)?;
+        }
         pass.draw(0..3);
         Ok(())
     }

@@ -30,13 +30,13 @@ impl Bounds {
 }
 
 /// The pixels that a box may touch, and its nearest depth.
-pub(super) struct Footprint {
+pub(super) struct ScreenBounds {
     pub first: UVec2,
     pub last: UVec2,
     pub depth: f32,
 }
 
-impl Footprint {
+impl ScreenBounds {
     /// The pixels from the first to the last, along the longer side.
     pub fn span(&self) -> u32 {
         (self.last - self.first).max_element()
@@ -69,7 +69,7 @@ impl View {
     }
 
     /// `None` if the box crosses the near plane.
-    pub fn footprint(&self, bounds: &Bounds) -> Option<Footprint> {
+    pub fn screen_bounds(&self, bounds: &Bounds) -> Option<ScreenBounds> {
         let center = self.view_projection * bounds.center.extend(1.0);
         let [x, y, z] = [0, 1, 2].map(|axis| self.view_projection.col(axis) * bounds.reach[axis]);
         let (mut low, mut high) = (Vec3::INFINITY, Vec3::NEG_INFINITY);
@@ -79,10 +79,11 @@ impl View {
                     return None;
                 }
                 let point = self.to_screen(corner);
-                (low, high) = (low.min(point), high.max(point));
+                low = low.min(point);
+                high = high.max(point);
             }
         }
         let pixel = |point: Vec3| point.truncate().max(Vec2::ZERO).as_uvec2().min(UVec2::from(self.size) - 1);
-        Some(Footprint { first: pixel(low), last: pixel(high), depth: low.z })
+        Some(ScreenBounds { first: pixel(low), last: pixel(high), depth: low.z })
     }
 }

@@ -23,7 +23,11 @@ pub(super) fn with_streams(desc: PipelineDesc) -> PipelineDesc {
 }
 
 /// A buffer that holds `values`. It is never empty, which no API allows.
-pub(super) fn buffer_of<T: Pod>(device: &mut Device, mut desc: BufferDesc, values: &[T]) -> Result<Buffer, Error> {
+pub(super) fn create_filled_buffer<T: Pod>(
+    device: &mut Device,
+    mut desc: BufferDesc,
+    values: &[T],
+) -> Result<Buffer, Error> {
     desc.size = size_of_val(values).max(size_of::<T>()).next_multiple_of(4) as u64;
     let buffer = device.create_buffer(desc)?;
     if !values.is_empty() {
@@ -33,13 +37,14 @@ pub(super) fn buffer_of<T: Pod>(device: &mut Device, mut desc: BufferDesc, value
 }
 
 /// A texture of 16 bytes a texel that holds `values`.
-pub(super) fn records_of<T: Pod>(
+pub(super) fn create_data_texture<T: Pod>(
     device: &mut Device,
     label: &'static str,
     format: Format,
     values: &[T],
 ) -> Result<Texture, Error> {
-    let (mut bytes, row) = (bytemuck::cast_slice::<T, u8>(values).to_vec(), 16 * RECORD_ROW as usize);
+    let mut bytes = bytemuck::cast_slice::<T, u8>(values).to_vec();
+    let row = 16 * RECORD_ROW as usize;
     let rows = bytes.len().div_ceil(row).max(1);
     bytes.resize(rows * row, 0);
     device.create_texture_with(TextureDesc::new(label, format, RECORD_ROW, rows as u32), &bytes)
@@ -58,9 +63,13 @@ impl ClusterBuffers {
         instances.storage = storage;
         let indices = BufferDesc::new("cluster indices", 0).indices(tercet::IndexFormat::U16);
         Ok(Self {
-            vertices: buffer_of(device, BufferDesc::new("cluster vertices", 0).vertices(), &clusters.vertices)?,
-            indices: buffer_of(device, indices, &clusters.indices)?,
-            instances: buffer_of(device, instances, &clusters.instances)?,
+            vertices: create_filled_buffer(
+                device,
+                BufferDesc::new("cluster vertices", 0).vertices(),
+                &clusters.vertices,
+            )?,
+            indices: create_filled_buffer(device, indices, &clusters.indices)?,
+            instances: create_filled_buffer(device, instances, &clusters.instances)?,
         })
     }
 

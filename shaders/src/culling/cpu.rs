@@ -31,7 +31,9 @@ impl CpuCuller {
         clusters: &Clusters,
         occluders: Option<&[Clusters]>,
     ) -> Result<(), Error> {
-        occluders.inspect(|occluders| self.pyramid.build(view, occluders));
+        if let Some(occluders) = occluders {
+            self.pyramid.build(view, occluders);
+        }
         self.verdicts.clear();
         self.verdicts.resize(clusters.bounds.len(), Verdict::OutsideFrustum);
         self.survivors.clear();
@@ -50,7 +52,9 @@ impl CpuCuller {
                 };
             }
             let survivors = first..self.survivors.len() as u32;
-            self.draws.extend((!survivors.is_empty()).then_some((index, survivors)));
+            if !survivors.is_empty() {
+                self.draws.push((index, survivors));
+            }
         }
         if self.survivors.is_empty() {
             return Ok(());

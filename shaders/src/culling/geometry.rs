@@ -2,17 +2,19 @@
 
 use super::Bounds;
 use crate::mesh::{Mesh, MeshVertex};
-use crate::sky::invalid;
+use crate::validate::invalid;
 use crate::wgsl::cluster_compaction::BATCH_SIZE;
 use bytemuck::{Pod, Zeroable};
 use std::ops::Range;
 use tercet::Error;
 use tercet::glam::{Mat4, Vec3, Vec4};
 
+/// The most triangles in a cluster.
+const CLUSTER_TRIANGLES: usize = 128;
 /// An id in the visibility buffer has 22 bits for the cluster, and 0 is the background.
-const MOST_CLUSTERS: usize = (1 << 22) - 1;
+const MAX_CLUSTERS: usize = (1 << 22) - 1;
 /// A cluster's first vertex is kept in a float.
-const MOST_VERTICES: usize = 1 << 24;
+const MAX_VERTICES: usize = 1 << 24;
 
 /// One placement of a mesh.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -92,7 +94,6 @@ pub(super) struct Clusters {
 /// A static scene for a [`Culler`](super::Culler): what is drawn, and what may hide it.
 #[derive(Clone)]
 pub struct Geometry {
-    cluster_triangles: usize,
     pub(super) drawn: Clusters,
     /// Exact, then approximate.
     pub(super) occluders: [Clusters; 2],
@@ -107,31 +108,22 @@ impl Default for Geometry {
 impl Geometry {
     /// An empty scene whose clusters will have up to 128 triangles.
     pub fn new() -> Self {
-        Self { cluster_triangles: 128, drawn: Clusters::default(), occluders: Default::default() }
-    }
-
-    /// Sets the most triangles in a cluster, from 32 to 256, for meshes added from now on.
-    pub fn set_cluster_triangles(&mut self, count: u32) -> Result<(), Error> {
-        if !(32..=256).contains(&count) {
-            return Err(invalid("geometry", format!("a cluster holds 32 to 256 triangles, not {count}")));
-        }
-        self.cluster_triangles = count as usize;
-        Ok(())
+        Self { drawn: Clusters::default(), occluders: Default::default() }
     }
 
     /// Adds a mesh at each of `instances`, and returns the numbers of the new clusters.
     pub fn add(&mut self, mesh: &Mesh, instances: &[Instance]) -> Result<Range<u32>, Error> {
-        self.drawn.add(mesh, instances, self.cluster_triangles, false)
+        self.drawn.add(mesh, instances, false)
     }
 
     /// Like [`add`](Self::add), for leaves and grass, which let light through.
     pub fn add_foliage(&mut self, mesh: &Mesh, instances: &[Instance]) -> Result<Range<u32>, Error> {
-        self.drawn.add(mesh, instances, self.cluster_triangles, true)
+        self.drawn.add(mesh, instances, true)
     }
 
     /// Adds a mesh that is not drawn, but whose front faces hide what is behind them. Keep it simple.
     pub fn add_occluder(&mut self, mesh: &Mesh, instances: &[Instance], fit: Fit) -> Result<(), Error> {
-        self.occluders[fit as usize].add(mesh, instances, self.cluster_triangles, false).map(drop)
+        self.occluders[fit as usize].add(mesh, instances, false).map(drop)
     }
 
     /// The box around each drawn cluster, by its number.
@@ -140,19 +132,19 @@ impl Geometry {
     }
 }
 
-/// Reorders `items` so that each run of `size` lies close together.
-fn gather<T>(items: &mut [(Vec3, T)], size: usize) {
+/// Reorders `items` by median splits, so that each run of `size` lies close together.
+fn sort_spatially<T>(items: &mut [(Vec3, T)], size: usize) {
     if items.len() > size {
         let axis = Bounds::around(items.iter().map(|item| item.0)).reach.max_position();
         let half = items.len().div_ceil(size) / 2 * size;
         items.select_nth_unstable_by(half, |a, b| a.0[axis].total_cmp(&b.0[axis]));
         let (near, far) = items.split_at_mut(half);
-        gather(near, size);
-        gather(far, size);
+        sort_spatially(near, size);
+        sort_spatially(far, size);
     }
 }
 
-fn check(mesh: &Mesh, instances: &[Instance]) -> Result<(), String> {
+fn check_mesh(mesh: &Mesh, instances: &[Instance]) -> Result<(), String> {
     let count = mesh.vertices.len();
     if !mesh.indices.len().is_multiple_of(3) {
         return Err(format!("the mesh has {} indices, which is not three for each triangle", mesh.indices.len()));
@@ -171,11 +163,11 @@ fn check(mesh: &Mesh, instances: &[Instance]) -> Result<(), String> {
 }
 
 impl Clusters {
-    fn add(&mut self, mesh: &Mesh, instances: &[Instance], size: usize, foliage: bool) -> Result<Range<u32>, Error> {
-        check(mesh, instances).map_err(|problem| invalid("geometry", problem))?;
-        let added = (mesh.indices.len() / 3).div_ceil(size).saturating_mul(instances.len());
-        if added > MOST_CLUSTERS - self.bounds.len() || self.vertices.len() + mesh.indices.len() > MOST_VERTICES {
-            let problem = format!("it holds at most {MOST_CLUSTERS} clusters and {MOST_VERTICES} vertices; use two");
+    fn add(&mut self, mesh: &Mesh, instances: &[Instance], foliage: bool) -> Result<Range<u32>, Error> {
+        check_mesh(mesh, instances).map_err(|problem| invalid("geometry", problem))?;
+        let added = (mesh.indices.len() / 3).div_ceil(CLUSTER_TRIANGLES).saturating_mul(instances.len());
+        if added > MAX_CLUSTERS - self.bounds.len() || self.vertices.len() + mesh.indices.len() > MAX_VERTICES {
+            let problem = format!("it holds at most {MAX_CLUSTERS} clusters and {MAX_VERTICES} vertices; use two");
             return Err(invalid("geometry", problem));
         }
         let first = self.bounds.len() as u32;
@@ -183,26 +175,27 @@ impl Clusters {
             return Ok(first..first);
         }
 
-        let middle = |corners: &[u32; 3]| corners.iter().map(|&at| mesh.vertices[at as usize].position).sum::<Vec3>();
-        let mut triangles: Vec<_> = mesh.indices.as_chunks().0.iter().map(|it| (middle(it), *it)).collect();
-        gather(&mut triangles, size);
-        let mut places: Vec<_> = instances.iter().map(|it| (it.transform.w_axis.truncate(), it)).collect();
-        gather(&mut places, BATCH_SIZE as usize);
+        let centroid = |corners: &[u32; 3]| corners.iter().map(|&at| mesh.vertices[at as usize].position).sum::<Vec3>();
+        let mut triangles: Vec<_> = mesh.indices.as_chunks().0.iter().map(|it| (centroid(it), *it)).collect();
+        sort_spatially(&mut triangles, CLUSTER_TRIANGLES);
+        let mut placed: Vec<_> = instances.iter().map(|it| (it.transform.w_axis.truncate(), it)).collect();
+        sort_spatially(&mut placed, BATCH_SIZE as usize);
 
         let mut copies = vec![None; mesh.vertices.len()];
-        for triangles in triangles.chunks(size) {
-            let part = self.add_part(mesh, triangles.iter().map(|triangle| triangle.1), &mut copies, foliage);
-            for places in places.chunks(BATCH_SIZE as usize) {
-                self.add_batch(&part, places.iter().map(|place| place.1));
+        for triangles in triangles.chunks(CLUSTER_TRIANGLES) {
+            let part = self.add_triangles(mesh, triangles.iter().map(|triangle| triangle.1), &mut copies, foliage);
+            for placed in placed.chunks(BATCH_SIZE as usize) {
+                self.add_batch(&part, placed.iter().map(|place| place.1));
             }
         }
         Ok(first..self.bounds.len() as u32)
     }
 
-    /// Copies triangles so that no two start at the same vertex, and returns them as a batch with no clusters.
+    /// Copies one cluster's triangles, and returns them as a batch with no instances yet.
     ///
+    /// Each triangle gets a provoking (first) vertex of its own, whose number then identifies it in the visibility buffer.
     /// `copies` has the latest copy of each vertex of the mesh.
-    fn add_part(
+    fn add_triangles(
         &mut self,
         mesh: &Mesh,
         triangles: impl Iterator<Item = [u32; 3]>,
@@ -210,22 +203,26 @@ impl Clusters {
         foliage: bool,
     ) -> Batch {
         let (base, first_index) = (self.vertices.len(), self.indices.len() as u32);
-        let mut starts_one = Vec::new();
-        let mut copy = |source: u32, starts_one: &mut Vec<bool>| {
-            self.vertices.push(pack(&mesh.vertices[source as usize], starts_one.len(), foliage));
-            starts_one.push(false);
-            starts_one.len() - 1
+        let mut is_provoking = Vec::new();
+        let mut copy = |source: u32, is_provoking: &mut Vec<bool>| {
+            self.vertices.push(pack(&mesh.vertices[source as usize], is_provoking.len(), foliage));
+            is_provoking.push(false);
+            is_provoking.len() - 1
         };
         for sources in triangles {
-            let mut corners = sources.map(|source| match &mut copies[source as usize] {
-                Some(known) if *known >= base => *known - base,
-                unknown => *unknown.insert(base + copy(source, &mut starts_one)) - base,
+            let mut corners = sources.map(|source| match copies[source as usize] {
+                Some(known) if known >= base => known - base,
+                _ => {
+                    let corner = copy(source, &mut is_provoking);
+                    copies[source as usize] = Some(base + corner);
+                    corner
+                }
             });
-            match corners.iter().position(|&corner| !starts_one[corner]) {
+            match corners.iter().position(|&corner| !is_provoking[corner]) {
                 Some(free) => corners.rotate_left(free),
-                None => corners[0] = copy(sources[0], &mut starts_one),
+                None => corners[0] = copy(sources[0], &mut is_provoking),
             }
-            starts_one[corners[0]] = true;
+            is_provoking[corners[0]] = true;
             self.indices.extend(corners.map(|corner| corner as u16));
         }
         Batch {

@@ -1,12 +1,12 @@
-//! Judges clusters on the GPU, and keeps the rejected ones out of the draws without a word to the CPU.
+//! Judges clusters on the GPU, and keeps the rejected ones out of the draws with no read-back.
 
 use super::DEPTH_BIAS;
 use super::bounds::View;
-use super::buffers::{ClusterBuffers, RECORD_ROW, buffer_of, records_of};
+use super::buffers::{ClusterBuffers, RECORD_ROW, create_data_texture, create_filled_buffer};
 use super::geometry::{Clusters, Geometry};
 use super::pyramid::Pyramid;
 use crate::Tier;
-use crate::group::GroupCache;
+use crate::cache::GroupCache;
 use crate::kernel::{Kernel, Table};
 use crate::wgsl::{cluster_compaction, cluster_test, scenery_forward};
 use tercet::{
@@ -14,7 +14,7 @@ use tercet::{
     Work,
 };
 
-const MOST_WORKGROUPS: u32 = 65_535;
+const MAX_WORKGROUPS: u32 = 65_535;
 
 /// How verdicts reach the draws.
 enum Rejection {
@@ -37,8 +37,9 @@ impl Rejection {
         let draws = clusters.batches.iter().map(|batch| {
             [batch.indices.len() as u32, 0, batch.indices.start, batch.vertices.start, batch.clusters.start]
         });
+        // The compaction shader finds a batch's end in the next record, so one more follows the last.
         let draws: Vec<_> = draws.chain([[0, 0, 0, 0, clusters.bounds.len() as u32]]).collect();
-        let draws = buffer_of(device, BufferDesc::new("cluster draws", 0).storage().indirect(), &draws)?;
+        let draws = create_filled_buffer(device, BufferDesc::new("cluster draws", 0).storage().indirect(), &draws)?;
         let size = device.buffer_desc(instances)?.size;
         let survivors = device.create_buffer(BufferDesc::new("surviving clusters", size).storage().vertices())?;
         let shader = cluster_compaction::shader();
@@ -67,7 +68,7 @@ impl GpuCuller {
         };
         Ok(Self {
             pyramid: Pyramid::new(device, tier, &geometry.occluders)?,
-            boxes: records_of(device, "cluster boxes", Format::Rgba32Float, &boxes)?,
+            boxes: create_data_texture(device, "cluster boxes", Format::Rgba32Float, &boxes)?,
             verdicts,
             inputs: GroupCache::default(),
             rejection,
@@ -91,7 +92,8 @@ impl GpuCuller {
         if let Some(occluders) = occluders {
             self.pyramid.build(device, view, occluders, timed, &mut work)?;
         }
-        let (pyramid, Table { kernel, output }) = (self.pyramid.texture(), &mut self.verdicts);
+        let pyramid = self.pyramid.texture();
+        let Table { kernel, output } = &mut self.verdicts;
         let desc = || GroupDesc::new(kernel.shader(), 1).texture(1, self.boxes).texture(2, pyramid);
         let inputs = self.inputs.get(device, pyramid, desc)?;
         kernel.timed = timed;
@@ -113,7 +115,7 @@ impl GpuCuller {
             let batches = clusters.batches.len() as u32;
             pass.set_pipeline(pipeline);
             pass.set_group(1, group);
-            pass.dispatch(batches.min(MOST_WORKGROUPS), batches.div_ceil(MOST_WORKGROUPS), 1);
+            pass.dispatch(batches.min(MAX_WORKGROUPS), batches.div_ceil(MAX_WORKGROUPS), 1);
             work.push(pass.into());
         }
         device.submit(work)

@@ -41,7 +41,7 @@ pub use report::{Counters, CullMode, Method, Verdict};
 pub use scenery::{Ambience, Scenery};
 
 use crate::Tier;
-use crate::sky::invalid;
+use crate::validate::invalid;
 use bounds::View;
 use buffers::ClusterBuffers;
 use cpu::CpuCuller;
@@ -69,7 +69,8 @@ pub struct Culler {
 fn best_tier(caps: &Caps) -> Tier {
     // Emulations of these copy whole textures, which would cost more than the CPU's way.
     let native = |features: &[Feature]| features.iter().all(|&feature| caps.feature(feature) == Support::Native);
-    let (pyramid, verdicts) = (caps.format(pyramid::FORMAT), caps.format(Format::Rgba8Unorm));
+    let pyramid = caps.format(pyramid::FORMAT);
+    let verdicts = caps.format(Format::Rgba8Unorm);
     if pyramid.target != Support::Native
         || !native(&[Feature::VertexTextures, Feature::LevelRanges, Feature::DrawToLevel])
     {
@@ -127,21 +128,23 @@ impl Culler {
         size: [u32; 2],
         mode: CullMode,
     ) -> Result<Method, Error> {
-        let most = device.caps().limits.texture_size;
-        if !view_projection.is_finite() || size.iter().any(|edge| !(1..=most).contains(edge)) {
+        let max = device.caps().limits.texture_size;
+        if !view_projection.is_finite() || size.iter().any(|edge| !(1..=max).contains(edge)) {
             let problem =
-                format!("it needs a finite matrix and 1 to {most} pixels each way, not {view_projection} and {size:?}");
+                format!("it needs a finite matrix and 1 to {max} pixels each way, not {view_projection} and {size:?}");
             return Err(invalid("culler", problem));
         }
-        let (method, view) = (Method::of(mode, self.best), View::new(view_projection, size));
-        let Geometry { drawn, occluders, .. } = &self.geometry;
+        let method = Method::of(mode, self.best);
+        let view = View::new(view_projection, size);
+        let Geometry { drawn, occluders } = &self.geometry;
         let occluders = method.occlusion.then_some(&occluders[..1 + usize::from(self.approximate)]);
         match &mut self.gpu {
             Some(gpu) if method.is_on_gpu() => gpu.cull(device, &view, drawn, occluders, self.timed)?,
             _ if method.tier.is_some() => self.cpu.cull(device, &view, drawn, occluders)?,
             _ => {}
         }
-        (self.method, self.view) = (method, view);
+        self.method = method;
+        self.view = view;
         Ok(method)
     }
 
@@ -184,8 +187,12 @@ impl Culler {
 
     /// Frees its resources.
     pub fn destroy(self, device: &mut Device) -> Result<(), Error> {
-        self.reading.map(|(_, readback)| device.destroy(readback)).transpose()?;
-        self.gpu.map(|gpu| gpu.destroy(device)).transpose()?;
+        if let Some((_, readback)) = self.reading {
+            device.destroy(readback)?;
+        }
+        if let Some(gpu) = self.gpu {
+            gpu.destroy(device)?;
+        }
         self.cpu.destroy(device)?;
         self.buffers.destroy(device)
     }
@@ -195,11 +202,10 @@ impl Culler {
     }
 
     fn cpu_counters(&self) -> Counters {
-        let all = || vec![Verdict::Drawn; self.geometry.clusters().len()];
-        Counters::new(
-            self.method,
-            self.method.tier.map_or_else(all, |_| self.cpu.verdicts.clone()),
-            &self.geometry.drawn,
-        )
+        let verdicts = match self.method.tier {
+            Some(_) => self.cpu.verdicts.clone(),
+            None => vec![Verdict::Drawn; self.geometry.clusters().len()],
+        };
+        Counters::new(self.method, verdicts, &self.geometry.drawn)
     }
 }

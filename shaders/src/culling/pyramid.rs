@@ -81,8 +81,10 @@ impl Pyramid {
     ) -> Result<(), Error> {
         let padded = view.size.map(u32::next_power_of_two);
         if padded != self.levels.size {
-            std::mem::replace(&mut self.levels, Levels::new(device, &self.reduce, padded)?).destroy(device)?;
+            let resized = Levels::new(device, &self.reduce, padded)?;
+            std::mem::replace(&mut self.levels, resized).destroy(device)?;
         }
+        // The target holds the bits of each depth as an integer.
         let far = Color::new(1f32.to_bits() as f32, 0.0, 0.0, 0.0);
         let desc = pass_desc("occluders", timed).color(self.levels.texture).clear(far);
         let mut pass = device.pass(desc.depth(DepthAttachment::new(self.levels.depth).discard()))?;
@@ -95,8 +97,10 @@ impl Pyramid {
         work.push(pass.into());
 
         self.reduce.timed = timed;
-        let mut steps = self.levels.steps.iter();
-        steps.try_for_each(|(output, below)| self.reduce.run(device, output, work, |pass, _| pass.set_group(1, *below)))
+        for (output, below) in &self.levels.steps {
+            self.reduce.run(device, output, work, |pass, _| pass.set_group(1, *below))?;
+        }
+        Ok(())
     }
 
     pub fn destroy(self, device: &mut Device) -> Result<(), Error> {

@@ -4,10 +4,10 @@ use super::Culler;
 use super::bounds::View;
 use super::buffers::with_streams;
 use super::visibility::{ID_FORMAT, VisibilityBuffer};
+use crate::cache::PipelineCache;
 use crate::frame::up_for;
-use crate::group::Pipelines;
 use crate::kernel::pass_desc;
-use crate::sky::{check, invalid};
+use crate::validate::{check_ranges, invalid};
 use crate::wgsl::scenery::Outdoors;
 use crate::wgsl::scenery_ids::{IdView, entry};
 use crate::wgsl::{scenery_forward, scenery_ids, scenery_resolve};
@@ -42,7 +42,7 @@ parameters! {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Stage {
+enum PipelineKey {
     Forward { collapse: bool },
     Ids { collapse: bool },
     Shadow,
@@ -50,7 +50,7 @@ enum Stage {
 
 /// Draws one [`Culler`]'s clusters as the first pass of a frame, both sides of every triangle.
 pub struct Scenery {
-    pipelines: Pipelines<Stage>,
+    pipelines: PipelineCache<PipelineKey>,
     sampler: Sampler,
     /// Group 1 of the forward, id and resolve materials.
     groups: [Group; 3],
@@ -85,8 +85,16 @@ impl Scenery {
         let clusters = &culler.geometry.drawn;
         let visibility =
             (culler.best != Tier::Cpu).then(|| VisibilityBuffer::new(device, targets, clusters)).transpose()?;
-        let (pipelines, checked) = Default::default();
-        Ok(Self { pipelines, sampler, groups, shadow_map, shadow_size, shadow_view: None, visibility, checked })
+        Ok(Self {
+            pipelines: PipelineCache::default(),
+            sampler,
+            groups,
+            shadow_map,
+            shadow_size,
+            shadow_view: None,
+            visibility,
+            checked: Ambience::default(),
+        })
     }
 
     /// Clears `targets`, draws what survived [`Culler::cull`], and submits that. `culler` is the one given to `new`.
@@ -101,7 +109,7 @@ impl Scenery {
         ambience: &Ambience,
     ) -> Result<(), Error> {
         if *ambience != self.checked {
-            check("ambience", *ambience)?;
+            check_ranges("ambience", *ambience)?;
             self.checked = *ambience;
         }
         if culler.method.tier.is_some() && culler.view.size != targets.size() {
@@ -123,7 +131,7 @@ impl Scenery {
 
         let Some(visibility) = self.visibility.as_mut().filter(|_| culler.method.visibility_buffer) else {
             let mut pass = device.pass(pass_desc("forward", timed).color(targets.color()).depth(targets.depth()))?;
-            shading(&mut pass, self.pipeline(device, targets, Stage::Forward { collapse })?, forward_group);
+            shading(&mut pass, self.pipeline(device, targets, PipelineKey::Forward { collapse })?, forward_group);
             culler.draw(&mut pass);
             return device.submit([pass]);
         };
@@ -134,7 +142,7 @@ impl Scenery {
         resolve.draw(0..3);
 
         let mut raster = device.pass(pass_desc("visibility", timed).color(ids).depth(targets.depth()))?;
-        raster.set_pipeline(self.pipeline(device, targets, Stage::Ids { collapse })?);
+        raster.set_pipeline(self.pipeline(device, targets, PipelineKey::Ids { collapse })?);
         raster.set_group(1, id_group);
         raster.set_uniforms(&IdView { view_projection: frame.uniforms(targets.size(), false).view_projection });
         culler.draw(&mut raster);
@@ -143,25 +151,27 @@ impl Scenery {
 
     /// Frees its resources, which do not include `albedo`.
     pub fn destroy(self, device: &mut Device) -> Result<(), Error> {
-        self.visibility.map(|visibility| visibility.destroy(device)).transpose()?;
+        if let Some(visibility) = self.visibility {
+            visibility.destroy(device)?;
+        }
         self.groups.into_iter().try_for_each(|group| device.destroy(group))?;
         self.pipelines.destroy(device)?;
         device.destroy(self.sampler)?;
         device.destroy(self.shadow_map)
     }
 
-    fn pipeline(&mut self, device: &mut Device, targets: &Targets, stage: Stage) -> Result<Pipeline, Error> {
+    fn pipeline(&mut self, device: &mut Device, targets: &Targets, key: PipelineKey) -> Result<Pipeline, Error> {
         let unshaded = |collapse| PipelineDesc::new(scenery_ids::shader(scenery_ids::Variant { collapse }));
-        self.pipelines.get(device, stage, || {
-            let desc = match stage {
-                Stage::Forward { collapse } => {
+        self.pipelines.get(device, key, || {
+            let desc = match key {
+                PipelineKey::Forward { collapse } => {
                     PipelineDesc::new(scenery_forward::shader(scenery_forward::Variant { collapse }))
                         .target(targets.format())
                 }
-                Stage::Ids { collapse } => {
+                PipelineKey::Ids { collapse } => {
                     unshaded(collapse).vertex(entry::VS_IDS).fragment(entry::FS_IDS).target(ID_FORMAT)
                 }
-                Stage::Shadow => {
+                PipelineKey::Shadow => {
                     unshaded(false).vertex(entry::VS_SHADOW).fragment(entry::FS_SHADOW).target(SHADOW_FORMAT)
                 }
             };
@@ -177,7 +187,8 @@ impl Scenery {
         culler: &Culler,
         ambience: &Ambience,
     ) -> Result<Outdoors, Error> {
-        let (sun, radius) = (frame.light.sun_direction.normalize_or(Vec3::Y), ambience.shadow_radius);
+        let sun = frame.light.sun_direction.normalize_or(Vec3::Y);
+        let radius = ambience.shadow_radius;
         // Casters reach well beyond the ball towards the sun, as hills at sunset do.
         let (range, size) = (4.0 * radius, self.shadow_size);
         let eye = ambience.shadow_center + sun * (range - radius);
@@ -188,7 +199,7 @@ impl Scenery {
             let depth = device.create_texture(depth)?;
             let desc = pass_desc("shadows", culler.timed).color(self.shadow_map).clear(Color::WHITE);
             let mut pass = device.pass(desc.depth(DepthAttachment::new(depth).discard()))?;
-            pass.set_pipeline(self.pipeline(device, targets, Stage::Shadow)?);
+            pass.set_pipeline(self.pipeline(device, targets, PipelineKey::Shadow)?);
             pass.set_group(1, self.groups[1]);
             pass.set_uniforms(&IdView { view_projection });
             culler.buffers.draw(&mut pass, &culler.geometry.drawn, Some(&View::new(view_projection, [size; 2])));

@@ -58,10 +58,10 @@ impl SoftwarePyramid {
             for batch in set.batches.iter().filter(|batch| !view.excludes(&batch.bounds)) {
                 for cluster in batch.clusters.clone().map(|cluster| cluster as usize) {
                     if !view.excludes(&set.bounds[cluster]) {
-                        let footprint = view.footprint(&set.bounds[cluster]);
+                        let screen_bounds = view.screen_bounds(&set.bounds[cluster]);
                         // What is smaller than two tiles seldom fills one.
-                        if footprint.as_ref().is_none_or(|it| it.span() >= 2 * TILE) {
-                            queue.push((footprint.map_or(0.0, |it| it.depth), set, batch, cluster));
+                        if screen_bounds.as_ref().is_none_or(|it| it.span() >= 2 * TILE) {
+                            queue.push((screen_bounds.map_or(0.0, |it| it.depth), set, batch, cluster));
                         }
                     }
                 }
@@ -84,11 +84,11 @@ impl SoftwarePyramid {
     }
 
     pub fn hides(&self, view: &View, bounds: &Bounds, bias: f32) -> bool {
-        view.footprint(bounds).is_some_and(|footprint| {
-            let shift = footprint.span().next_power_of_two().ilog2().clamp(TILE_BITS, self.top_shift());
+        view.screen_bounds(bounds).is_some_and(|screen_bounds| {
+            let shift = screen_bounds.span().next_power_of_two().ilog2().clamp(TILE_BITS, self.top_shift());
             let (width, depths) = &self.levels[(shift - TILE_BITS) as usize];
-            let (first, last) = (footprint.first >> shift, footprint.last >> shift);
-            let is_nearer = |x: u32, y: u32| depths[(y * width + x) as usize] + bias < footprint.depth;
+            let (first, last) = (screen_bounds.first >> shift, screen_bounds.last >> shift);
+            let is_nearer = |x: u32, y: u32| depths[(y * width + x) as usize] + bias < screen_bounds.depth;
             (first.y..=last.y).all(|y| (first.x..=last.x).all(|x| is_nearer(x, y)))
         })
     }
@@ -143,11 +143,12 @@ impl SoftwarePyramid {
             let (mut left, mut right) = (u32::MAX, 0);
             for row in rows.start.max(tile_y * TILE)..rows.end.min((tile_y + 1) * TILE) {
                 let y = row as f32 + 0.5;
-                let (long, short) =
-                    (edge(top, bottom, y), if y < middle.y { edge(top, middle, y) } else { edge(middle, bottom, y) });
+                let long = edge(top, bottom, y);
+                let short = if y < middle.y { edge(top, middle, y) } else { edge(middle, bottom, y) };
                 let span = (pixel(long.min(short), self.pixels.x), pixel(long.max(short), self.pixels.x));
                 spans[(row % TILE) as usize] = span;
-                (left, right) = (left.min(span.0), right.max(span.1));
+                left = left.min(span.0);
+                right = right.max(span.1);
             }
             for tile_x in left / TILE..right.div_ceil(TILE) {
                 let corner = UVec2::new(tile_x, tile_y) * TILE;
@@ -156,6 +157,7 @@ impl SoftwarePyramid {
                 let depth = (top.z + slope.dot(to_middle) + reach).min(farthest);
                 let tile = &mut self.tiles[(tile_y * columns + tile_x) as usize];
                 if depth < tile.depth {
+                    // A bit for each pixel of the tile's row that lies left of `x`.
                     let before = |x: u32| (1u64 << x.saturating_sub(corner.x).min(TILE)) - 1;
                     let pixels = spans.iter().fold(0, |bits, span| bits << TILE | before(span.1) & !before(span.0));
                     tile.cover(pixels, depth);

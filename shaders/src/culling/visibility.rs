@@ -1,6 +1,6 @@
 //! The visibility buffer, and the geometry in the textures from which it is shaded.
 
-use super::buffers::records_of;
+use super::buffers::create_data_texture;
 use super::geometry::Clusters;
 use crate::Targets;
 use crate::wgsl::scenery_resolve;
@@ -25,17 +25,21 @@ impl VisibilityBuffer {
             for cluster in batch.clusters.clone() {
                 instances[cluster as usize].number = batch.vertices.start as f32;
             }
-            if linked.replace(batch.vertices.start) != Some(batch.vertices.start) {
-                for [first, second, third] in clusters.triangles_of(batch).iter().map(|corners| corners.map(u32::from))
-                {
-                    vertices[(batch.vertices.start + first) as usize][3] = second | third << 16;
-                }
+            // Batches of one cluster mesh follow each other, and share their vertices.
+            if linked == Some(batch.vertices.start) {
+                continue;
+            }
+            linked = Some(batch.vertices.start);
+            // A triangle's provoking vertex names the other two, in place of its own number.
+            for corners in clusters.triangles_of(batch) {
+                let [first, second, third] = corners.map(u32::from);
+                vertices[(batch.vertices.start + first) as usize][3] = second | third << 16;
             }
         }
         Ok(Self {
             resolve: device.create_pipeline(PipelineDesc::new(scenery_resolve::shader()).target(targets.format()))?,
-            instances: records_of(device, "cluster instances", Format::Rgba32Float, &instances)?,
-            vertices: records_of(device, "cluster vertices", Format::Rgba32Uint, &vertices)?,
+            instances: create_data_texture(device, "cluster instances", Format::Rgba32Float, &instances)?,
+            vertices: create_data_texture(device, "cluster vertices", Format::Rgba32Uint, &vertices)?,
             ids: None,
         })
     }

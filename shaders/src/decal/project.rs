@@ -14,7 +14,7 @@ pub fn project(receiver: &Mesh, bounds: Mat4) -> Mesh {
     let mut cut = Mesh::default();
     let Some(to_box) = bounds.try_inverse() else { return cut };
     let in_box: Vec<Vec3> = receiver.vertices.iter().map(|vertex| to_box.transform_point3(vertex.position)).collect();
-    let outside: Vec<u8> = in_box.iter().map(|&point| faces_passed(point)).collect();
+    let outside: Vec<u8> = in_box.iter().map(|&point| outcode(point)).collect();
     for ([a, b, c], vertices) in receiver.triangles() {
         if outside[a] & outside[b] & outside[c] != 0 {
             continue;
@@ -30,12 +30,12 @@ pub fn project(receiver: &Mesh, bounds: Mat4) -> Mesh {
     cut
 }
 
-fn beyond(point: Vec3, face: usize) -> f32 {
+fn distance_outside(point: Vec3, face: usize) -> f32 {
     (if face < 3 { point[face] } else { -point[face - 3] }) - 0.5
 }
 
 /// A bit for each face of the box that `point` lies outside of.
-fn faces_passed(point: Vec3) -> u8 {
+fn outcode(point: Vec3) -> u8 {
     let half = Vec3::splat(0.5);
     (point.cmpgt(half).bitmask() | point.cmplt(-half).bitmask() << 3) as u8
 }
@@ -43,23 +43,24 @@ fn faces_passed(point: Vec3) -> u8 {
 fn clip(polygon: &[Corner], face: usize) -> Vec<Corner> {
     let mut kept = Vec::new();
     for (&from, &to) in polygon.iter().zip(polygon.iter().cycle().skip(1)) {
-        let (start, end) = (beyond(from.1, face), beyond(to.1, face));
+        let (start, end) = (distance_outside(from.1, face), distance_outside(to.1, face));
         if start <= 0.0 {
             kept.push(from);
         }
         if (start <= 0.0) != (end <= 0.0) {
             // From the inner end, so that two triangles cut their shared edge at the very same point.
             kept.push(match start <= 0.0 {
-                true => between(from, to, start / (start - end)),
-                false => between(to, from, end / (end - start)),
+                true => lerp(from, to, start / (start - end)),
+                false => lerp(to, from, end / (end - start)),
             });
         }
     }
     kept
 }
 
-fn between((from, from_local): Corner, (to, to_local): Corner, t: f32) -> Corner {
-    let (position, normal) = (from.position.lerp(to.position, t), from.normal.lerp(to.normal, t));
+fn lerp((from, from_local): Corner, (to, to_local): Corner, t: f32) -> Corner {
+    let position = from.position.lerp(to.position, t);
+    let normal = from.normal.lerp(to.normal, t);
     (MeshVertex { position, normal, ..from }, from_local.lerp(to_local, t))
 }
 

@@ -1,7 +1,6 @@
 //! What every material knows about the frame: the camera, the time, the light and the weather.
 
-use crate::{Targets, wgsl};
-use tercet::Pass;
+use crate::wgsl;
 use tercet::glam::camera::rh::{proj::directx::perspective, view::look_at_mat4};
 use tercet::glam::{Mat4, UVec2, Vec3, vec4};
 
@@ -120,11 +119,6 @@ impl Frame {
     /// A dry day at time 0.
     pub fn new(camera: Camera) -> Self {
         Self { camera, time: 0.0, light: Light::default(), weather: Weather::default(), exposure: 1.0 }
-    }
-
-    /// Sets the uniform `frame`, in group 0, for a pass of the size of `targets`.
-    pub fn bind(&self, pass: &mut Pass, targets: &Targets) {
-        pass.set_uniforms(&self.uniforms(targets.size(), targets.is_encoded()));
     }
 
     pub(crate) fn uniforms(&self, size: [u32; 2], encoded: bool) -> wgsl::frame::Frame {

@@ -4,31 +4,28 @@
 
 mod shadows;
 
-pub use shadows::{ShadowMap, Shadows};
+pub use crate::surroundings::{OpaqueDepth, ShadowMap};
+pub use shadows::Shadows;
 
-use crate::group::{GroupCache, Pipelines};
+use crate::cache::{GroupCache, PipelineCache};
 use crate::lit::Object;
 use crate::mesh::GpuMesh;
 use crate::wgsl::{copy_depth, geometry};
 use crate::{Frame, Targets};
 use tercet::{Color, Cull, DepthAttachment, Device, Error, Format, Pass, PassDesc, PipelineDesc, Texture, TextureDesc};
 
-/// The distance to the opaque scene at each pixel, from [`GBuffer::depth`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct OpaqueDepth(pub(crate) Texture);
-
 /// Makes the depth, normals and ids that oil, water and outlines read. It follows the size of the [`Targets`].
 #[derive(Default)]
 pub struct GBuffer {
-    pipelines: Pipelines<Job>,
+    pipelines: PipelineCache<PipelineKey>,
     depth_group: GroupCache<Texture>,
-    depth: Resizing,
-    normals: Resizing,
-    depth_buffer: Resizing,
+    depth: ResizableTexture,
+    normals: ResizableTexture,
+    depth_buffer: ResizableTexture,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Job {
+enum PipelineKey {
     CopyDepth,
     Draw(&'static str),
 }
@@ -49,7 +46,7 @@ impl GBuffer {
         targets: &Targets,
         objects: &[Object],
     ) -> Result<OpaqueDepth, Error> {
-        let depth = self.depth.get(device, picture("opaque depth", targets.size()))?;
+        let depth = self.depth.get(device, rgba8_target("opaque depth", targets.size()))?;
         let desc = PassDesc::new("opaque depth").color(depth).clear(Color::WHITE);
         if !device.texture_desc(targets.depth())?.sampled {
             self.draw(device, frame, targets, desc, geometry::entry::FS_DEPTH, objects)?;
@@ -59,7 +56,7 @@ impl GBuffer {
         let group = || copy_depth::Group1 { depth_buffer: targets.depth().into() }.desc();
         let mut pass = device.pass(desc)?;
         frame.bind(&mut pass, targets);
-        pass.set_pipeline(self.pipelines.get(device, Job::CopyDepth, pipeline)?);
+        pass.set_pipeline(self.pipelines.get(device, PipelineKey::CopyDepth, pipeline)?);
         pass.set_group(copy_depth::Group1::INDEX, self.depth_group.get(device, targets.depth(), group)?);
         pass.draw(0..3);
         device.submit([pass])?;
@@ -74,7 +71,7 @@ impl GBuffer {
         targets: &Targets,
         objects: &[Object],
     ) -> Result<Texture, Error> {
-        let normals = self.normals.get(device, picture("normals", targets.size()))?;
+        let normals = self.normals.get(device, rgba8_target("normals", targets.size()))?;
         let desc = PassDesc::new("normals").color(normals);
         self.draw(device, frame, targets, desc, geometry::entry::FS_NORMAL, objects)?;
         Ok(normals)
@@ -83,7 +80,9 @@ impl GBuffer {
     /// Frees what it made.
     pub fn destroy(self, device: &mut Device) -> Result<(), Error> {
         let textures = [self.depth, self.normals, self.depth_buffer];
-        textures.into_iter().filter_map(|texture| texture.0).try_for_each(|texture| device.destroy(texture))?;
+        for texture in textures.into_iter().filter_map(|texture| texture.0) {
+            device.destroy(texture)?;
+        }
         self.depth_group.destroy(device)?;
         self.pipelines.destroy(device)
     }
@@ -102,12 +101,12 @@ impl GBuffer {
         let pipeline = || shape_pipeline(entry_point, format).cull(Cull::Back);
         let mut pass = device.pass(desc.depth(DepthAttachment::new(depth).discard()))?;
         frame.bind(&mut pass, targets);
-        pass.set_pipeline(self.pipelines.get(device, Job::Draw(entry_point), pipeline)?);
+        pass.set_pipeline(self.pipelines.get(device, PipelineKey::Draw(entry_point), pipeline)?);
         submit_shapes(device, pass, objects)
     }
 }
 
-fn picture(label: &'static str, [width, height]: [u32; 2]) -> TextureDesc {
+fn rgba8_target(label: &'static str, [width, height]: [u32; 2]) -> TextureDesc {
     TextureDesc::new(label, Format::Rgba8Unorm, width, height).target()
 }
 
@@ -121,15 +120,17 @@ fn shape_pipeline(entry_point: &'static str, depth: Format) -> PipelineDesc {
 }
 
 fn submit_shapes(device: &mut Device, mut pass: Pass, objects: &[Object]) -> Result<(), Error> {
-    objects.iter().for_each(|object| object.draw(&mut pass));
+    for object in objects {
+        object.draw(&mut pass);
+    }
     device.submit([pass])
 }
 
 /// A texture that is made again when its size changes.
 #[derive(Default)]
-struct Resizing(Option<Texture>);
+struct ResizableTexture(Option<Texture>);
 
-impl Resizing {
+impl ResizableTexture {
     fn get(&mut self, device: &mut Device, desc: TextureDesc) -> Result<Texture, Error> {
         if let Some(texture) = self.0 {
             if device.texture_desc(texture)?.size == desc.size {

@@ -1,20 +1,14 @@
 //! The sun's shadows.
 
-use super::{depth_buffer, picture, shape_pipeline, submit_shapes};
+use super::{depth_buffer, rgba8_target, shape_pipeline, submit_shapes};
 use crate::frame::up_for;
 use crate::lit::Object;
+use crate::surroundings::ShadowMap;
 use crate::wgsl::surroundings::ShadowView;
 use crate::wgsl::{frame, geometry};
 use tercet::glam::camera::rh::{proj::directx::orthographic, view::look_at_mat4};
 use tercet::glam::{Mat4, Vec3, vec3};
 use tercet::{Color, DepthAttachment, Device, Error, Format, PassDesc, Pipeline, Texture};
-
-/// Where the sun is hidden, from [`Shadows::draw`]. It stays right until the sun or an object moves.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct ShadowMap {
-    pub(crate) texture: Texture,
-    pub(crate) view: ShadowView,
-}
 
 /// Draws objects as the sun sees them.
 pub struct Shadows {
@@ -29,7 +23,7 @@ impl Shadows {
     pub fn new(device: &mut Device, size: u32) -> Result<Self, Error> {
         Ok(Self {
             size,
-            map: device.create_texture(picture("shadows", [size; 2]))?,
+            map: device.create_texture(rgba8_target("shadows", [size; 2]))?,
             depth: device.create_texture(depth_buffer(Format::Depth16, [size; 2]))?,
             pipeline: device.create_pipeline(shape_pipeline(geometry::entry::FS_SHADOW, Format::Depth16))?,
         })

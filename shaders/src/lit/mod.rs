@@ -1,6 +1,6 @@
 //! Opaque surfaces under the sun, the sky and the weather.
 
-use crate::group::Pipelines;
+use crate::cache::PipelineCache;
 use crate::mesh::GpuMesh;
 use crate::surroundings::SurroundingsGroup;
 use crate::wgsl::lit::{self, Group1, Variant};
@@ -66,11 +66,11 @@ pub struct Maps(Group);
 
 /// Draws [`Object`]s.
 pub struct Lit {
-    pipelines: Pipelines<Variant>,
+    pipelines: PipelineCache<Variant>,
     surroundings: SurroundingsGroup,
     sampler: Sampler,
     white: Texture,
-    level: Texture,
+    flat_normals: Texture,
     /// The first is for objects that have none.
     maps: Vec<Maps>,
 }
@@ -79,11 +79,11 @@ impl Lit {
     /// Creates what all objects share.
     pub fn new(device: &mut Device) -> Result<Self, Error> {
         let mut lit = Self {
-            pipelines: Pipelines::default(),
+            pipelines: PipelineCache::default(),
             surroundings: SurroundingsGroup::new(device, lit::shader(Variant::default()))?,
             sampler: textures::tiling_sampler(device)?,
             white: textures::square_texture(device, "white", &[255; 4])?,
-            level: textures::square_texture(device, "level", &[128, 128, 255, 255])?,
+            flat_normals: textures::square_texture(device, "level", &[128, 128, 255, 255])?,
             maps: Vec::new(),
         };
         lit.maps(device, None, None)?;
@@ -103,7 +103,7 @@ impl Lit {
         let group = Group1 {
             surface: None,
             color_map: color.unwrap_or(self.white).into(),
-            normal_map: normals.unwrap_or(self.level).into(),
+            normal_map: normals.unwrap_or(self.flat_normals).into(),
             map_sampler: self.sampler,
         };
         let maps = Maps(device.create_group(group.desc())?);
@@ -136,7 +136,7 @@ impl Lit {
     /// Frees what it made.
     pub fn destroy(self, device: &mut Device) -> Result<(), Error> {
         self.maps.into_iter().try_for_each(|maps| device.destroy(maps.0))?;
-        [self.white, self.level].into_iter().try_for_each(|texture| device.destroy(texture))?;
+        [self.white, self.flat_normals].into_iter().try_for_each(|texture| device.destroy(texture))?;
         device.destroy(self.sampler)?;
         self.surroundings.destroy(device)?;
         self.pipelines.destroy(device)

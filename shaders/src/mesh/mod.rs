@@ -63,9 +63,13 @@ impl Mesh {
         let mut sums = vec![Vec3::ZERO; self.vertices.len()];
         for (indices, [a, b, c]) in self.triangles() {
             let area = (b.position - a.position).cross(c.position - a.position);
-            indices.into_iter().for_each(|index| sums[index] += area);
+            for index in indices {
+                sums[index] += area;
+            }
         }
-        self.vertices.iter_mut().zip(sums).for_each(|(vertex, sum)| vertex.normal = sum.normalize_or(vertex.normal));
+        for (vertex, sum) in self.vertices.iter_mut().zip(sums) {
+            vertex.normal = sum.normalize_or(vertex.normal);
+        }
         self
     }
 
@@ -99,7 +103,7 @@ impl Mesh {
     }
 
     fn with_tangents(&self) -> Vec<MeshInput> {
-        let mut ways = vec![(Vec3::ZERO, Vec3::ZERO); self.vertices.len()];
+        let mut tangents = vec![(Vec3::ZERO, Vec3::ZERO); self.vertices.len()];
         for (indices, [a, b, c]) in self.triangles() {
             let (first, second) = (b.position - a.position, c.position - a.position);
             let (first_uv, second_uv) = (b.uv - a.uv, c.uv - a.uv);
@@ -107,8 +111,8 @@ impl Mesh {
             let along_u = (first * second_uv.y - second * first_uv.y) * side;
             let along_v = (second * first_uv.x - first * second_uv.x) * side;
             for index in indices {
-                ways[index].0 += along_u;
-                ways[index].1 += along_v;
+                tangents[index].0 += along_u;
+                tangents[index].1 += along_v;
             }
         }
         let input = |(&MeshVertex { position, normal, uv, color }, (along_u, along_v)): (_, (Vec3, Vec3))| {
@@ -116,7 +120,7 @@ impl Mesh {
             let tangent = tangent.extend(normal.cross(tangent).dot(along_v).signum());
             MeshInput { position, normal, uv, color, tangent }
         };
-        self.vertices.iter().zip(ways).map(input).collect()
+        self.vertices.iter().zip(tangents).map(input).collect()
     }
 }
 

@@ -60,7 +60,8 @@ impl Mesh {
         let point = |index: usize| Vec2::from(profile[index.min(last)]);
         Self::sheet(segments, last as u32, |uv| {
             let index = ((1.0 - uv.y) * last as f32).round() as usize;
-            let (before, after) = (point(index) - point(index.saturating_sub(1)), point(index + 1) - point(index));
+            let before = point(index) - point(index.saturating_sub(1));
+            let after = point(index + 1) - point(index);
             let outward = -(before.normalize_or_zero() + after.normalize_or_zero()).perp().normalize_or(Vec2::NEG_X);
             MeshVertex::new(around_y(point(index), uv.x), around_y(outward, uv.x), uv)
         })

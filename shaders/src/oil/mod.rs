@@ -1,6 +1,6 @@
 //! Pools of oil, and the wet ground around them.
 
-use crate::group::{GroupCache, Pipelines};
+use crate::cache::{GroupCache, PipelineCache};
 use crate::mesh::GpuMesh;
 use crate::surroundings::SurroundingsGroup;
 use crate::wgsl::oil_slick::{self, Absorption, Group1, Variant};
@@ -62,19 +62,26 @@ pub struct Pool {
 impl Pool {
     /// A pool with every default and no wet zone.
     pub fn new(mesh: GpuMesh, model: Mat4) -> Self {
-        let (look, volume, shading, wet_zone) = Default::default();
-        Self { mesh, model, look, volume, shading, ground: None, wet_zone }
+        Self {
+            mesh,
+            model,
+            look: OilSlick::default(),
+            volume: Volume::default(),
+            shading: OilModel::default(),
+            ground: None,
+            wet_zone: WetZone::default(),
+        }
     }
 }
 
 /// Draws [`Pool`]s.
 pub struct Oil {
-    pipelines: Pipelines<Variant>,
+    pipelines: PipelineCache<Variant>,
     surroundings: SurroundingsGroup,
-    wet_pipelines: Pipelines<wet_zone::Variant>,
+    wet_pipelines: PipelineCache<wet_zone::Variant>,
     wet_surroundings: SurroundingsGroup,
     sampler: Sampler,
-    /// One level texel, until it first rains.
+    /// One texel with a flat normal, until it first rains.
     ripples: Texture,
     group: GroupCache<Texture>,
 }
@@ -83,9 +90,9 @@ impl Oil {
     /// Creates what all pools share.
     pub fn new(device: &mut Device) -> Result<Self, Error> {
         Ok(Self {
-            pipelines: Pipelines::default(),
+            pipelines: PipelineCache::default(),
             surroundings: SurroundingsGroup::new(device, oil_slick::shader(Variant::default()))?,
-            wet_pipelines: Pipelines::default(),
+            wet_pipelines: PipelineCache::default(),
             wet_surroundings: SurroundingsGroup::new(device, wet_zone::shader(wet_zone::Variant::default()))?,
             sampler: textures::tiling_sampler(device)?,
             ripples: textures::square_texture(device, "no ripples", &[128, 128, 255, 255])?,

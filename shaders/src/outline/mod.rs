@@ -1,8 +1,7 @@
 //! Lines along the edges of a scene's geometry.
 
-use crate::geometry::OpaqueDepth;
-use crate::group::GroupCache;
-use crate::surroundings::SurroundingsGroup;
+use crate::cache::GroupCache;
+use crate::surroundings::{OpaqueDepth, SurroundingsGroup};
 use crate::wgsl::outline::{self, Group1};
 use crate::{Frame, Surroundings, Targets};
 use tercet::{Device, Error, PassDesc, Pipeline, PipelineDesc, Texture};

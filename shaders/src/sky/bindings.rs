@@ -1,7 +1,7 @@
 //! Group 3, of which each material gets the part that it declares.
 
-use super::invalid;
-use super::tables::Tables;
+use crate::validate::invalid;
+
 use crate::atmosphere::Air;
 use crate::kernel::{AnyPass, Table};
 use crate::wgsl::air::Medium;
@@ -26,11 +26,11 @@ pub(super) struct Bindings {
 }
 
 impl Bindings {
-    pub fn new(device: &mut Device, tables: &Tables) -> Result<Self, Error> {
+    pub fn new(device: &mut Device, tables: Vec<(&'static str, Texture)>) -> Result<Self, Error> {
         Ok(Self {
             sampler: device.create_sampler(SamplerDesc::new("sky tables", Filter::Linear))?,
             blank: device.create_texture(TextureDesc::new("no clouds", Format::Rgba8Unorm, 1, 1))?,
-            tables: tables.variables().collect(),
+            tables,
             clouds: None,
             groups: Vec::new(),
             uniforms: None,
@@ -82,7 +82,8 @@ impl Bindings {
         work: &mut Vec<Work>,
         bind_rest: impl Fn(&mut AnyPass<'_>),
     ) -> Result<(), Error> {
-        let (group, uniforms) = (self.group(device, table.kernel.shader())?, self.uniforms()?);
+        let group = self.group(device, table.kernel.shader())?;
+        let uniforms = self.uniforms()?;
         table.kernel.run(device, &table.output, work, |pass, _| {
             set(pass, group, &uniforms);
             bind_rest(pass);

@@ -25,14 +25,15 @@ mod bindings;
 mod tables;
 
 use crate::atmosphere::Air;
-use crate::clouds::{CloudLayer, Clouds};
+use crate::clouds::{CloudLayer, Clouds, LayerDesc};
+use crate::validate::{check_ranges, invalid};
 use crate::wgsl::sky::Observer;
 use crate::{Frame, Targets, Tier};
 use bindings::Bindings;
 use std::f32::consts::PI;
 use tables::Tables;
 use tercet::glam::{UVec2, Vec2, Vec3, Vec3Swizzles};
-use tercet::{Caps, Device, Error, ErrorKind, Feature, Format, Parameters, Pass, Shader, Texture};
+use tercet::{Caps, Device, Error, Feature, Format, Pass, Shader, Texture};
 
 /// Within the range of a half-float target.
 const BRIGHTEST_DISC: f32 = 60_000.0;
@@ -41,10 +42,10 @@ const BRIGHTEST_DISC: f32 = 60_000.0;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SkyDesc {
     clouds: bool,
-    pub(crate) noise_edge: u32,
-    pub(crate) cloud_tiles: Option<bool>,
+    noise_edge: u32,
+    cloud_tiles: Option<bool>,
     bounce_table: bool,
-    pub(crate) timed: bool,
+    timed: bool,
     ground: bool,
 }
 
@@ -110,7 +111,7 @@ pub struct Sky {
     checked: (Air, Clouds),
 }
 
-fn choose(caps: &Caps) -> (Tier, Format) {
+fn choose_tier(caps: &Caps) -> (Tier, Format) {
     let half = caps.format(Format::Rgba16Float);
     let stores = half.storage.is_available() && caps.format(Format::Rgba8Unorm).storage.is_available();
     if caps.has(Feature::Compute) && stores && half.filter.is_available() {
@@ -120,17 +121,6 @@ fn choose(caps: &Caps) -> (Tier, Format) {
     } else {
         (Tier::Fragment, Format::Rgba8Unorm)
     }
-}
-
-#[track_caller]
-pub(crate) fn invalid(label: &'static str, problem: impl ToString) -> Error {
-    ErrorKind::Invalid { label: label.into(), problem: problem.to_string() }.into()
-}
-
-/// Holds fields that were assigned directly to the ranges that `set` enforces.
-pub(crate) fn check(label: &'static str, mut values: impl Parameters) -> Result<(), Error> {
-    let checked = values.fields().iter().try_for_each(|field| values.set(&field.name, &values.get(&field.name)?));
-    checked.map_err(|error| invalid(label, error))
 }
 
 /// A sky of NaN would show as black on some drivers and as white on others.
@@ -151,10 +141,11 @@ impl Sky {
         if ![32, 64, 128, 256].contains(&desc.noise_edge) {
             return Err(invalid("sky", format!("`noise_edge` is {}; use 32, 64, 128 or 256", desc.noise_edge)));
         }
-        let (tier, format) = choose(device.caps());
+        let (tier, format) = choose_tier(device.caps());
         let tables = Tables::new(device, tier, format, &desc)?;
-        let clouds = desc.clouds.then(|| CloudLayer::new(device, tier, format, &desc)).transpose()?;
-        let mut bindings = Bindings::new(device, &tables)?;
+        let layer = LayerDesc { noise_edge: desc.noise_edge, tiles: desc.cloud_tiles, timed: desc.timed };
+        let clouds = desc.clouds.then(|| CloudLayer::new(device, tier, format, layer)).transpose()?;
+        let mut bindings = Bindings::new(device, tables.variables().collect())?;
         bindings.show_clouds(device, clouds.as_ref().map(|layer| layer.picture.texture()))?;
         Ok(Self {
             tier,
@@ -226,7 +217,9 @@ impl Sky {
     /// Frees its resources.
     pub fn destroy(self, device: &mut Device) -> Result<(), Error> {
         self.bindings.destroy(device)?;
-        self.clouds.map(|layer| layer.destroy(device)).transpose()?;
+        if let Some(layer) = self.clouds {
+            layer.destroy(device)?;
+        }
         self.tables.destroy(device)
     }
 
@@ -236,8 +229,8 @@ impl Sky {
         }
         let given = (*air, clouds.copied().unwrap_or_default());
         if given != self.checked {
-            check("air", given.0)?;
-            check("clouds", given.1)?;
+            check_ranges("air", given.0)?;
+            check_ranges("clouds", given.1)?;
             let Clouds { bottom, top, .. } = given.1;
             if top <= bottom {
                 return Err(invalid("clouds", format!("`top` is {top}, which is not above `bottom` at {bottom}")));
@@ -256,7 +249,7 @@ impl Sky {
             forward: -view.row(2).truncate(),
             height: air.kilometres_up(eye.y),
             right: view.row(0).truncate() * slope * size.x / size.y,
-            dip: air.dip(eye.y),
+            dip: air.horizon_dip(eye.y),
             up: view.row(1).truncate() * slope,
             encoding: if self.encoded { frame.exposure } else { 0.0 },
             sun,

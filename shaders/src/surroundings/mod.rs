@@ -1,10 +1,21 @@
 //! What a surface sees of the scene around it, and the bind group that brings it to the shaders.
 
-use crate::geometry::{OpaqueDepth, ShadowMap};
-use crate::group::GroupCache;
+use crate::cache::GroupCache;
 use crate::wgsl::surroundings::ShadowView;
 use crate::{EnvironmentMap, Targets, textures};
 use tercet::{Device, Error, Filter, GroupDesc, Pass, Sampler, SamplerDesc, Shader, Texture};
+
+/// The distance to the opaque scene at each pixel, from [`GBuffer::depth`](crate::geometry::GBuffer::depth).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct OpaqueDepth(pub(crate) Texture);
+
+/// Where the sun is hidden, from [`Shadows::draw`](crate::geometry::Shadows::draw). It
+/// stays right until the sun or an object moves.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ShadowMap {
+    pub(crate) texture: Texture,
+    pub(crate) view: ShadowView,
+}
 
 /// What surfaces can see of the scene around them. Each part may be left out.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -91,7 +102,10 @@ impl SurroundingsGroup {
                     "opaque_depth" => depth,
                     _ => None,
                 };
-                texture.into_iter().fold(desc, |desc, texture| desc.texture(binding.binding, texture))
+                match texture {
+                    Some(texture) => desc.texture(binding.binding, texture),
+                    None => desc,
+                }
             })
         })?;
         pass.set_group(GROUP, group);

@@ -1,6 +1,6 @@
 //! Open water around the camera.
 
-use crate::group::Pipelines;
+use crate::cache::PipelineCache;
 use crate::mesh::{Mesh, MeshVertex, upload_indices};
 use crate::surroundings::SurroundingsGroup;
 use crate::wgsl::water::{self, CELLS, Group1, Moment, Variant};
@@ -48,7 +48,7 @@ impl SeaPreset {
 
 /// Draws a [`Sea`].
 pub struct Water {
-    pipelines: Pipelines<Variant>,
+    pipelines: PipelineCache<Variant>,
     surroundings: SurroundingsGroup,
     grid: [Buffer; 2],
     textures: [Texture; 2],
@@ -73,7 +73,7 @@ impl Water {
             caustic_pattern: caustics.into(),
         };
         Ok(Self {
-            pipelines: Pipelines::default(),
+            pipelines: PipelineCache::default(),
             surroundings: SurroundingsGroup::new(device, water::shader(Variant::default()))?,
             grid: [device.create_buffer_with(points_desc, &points)?, upload_indices(device, "water".into(), &indices)?],
             textures: [ripples, caustics],

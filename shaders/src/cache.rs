@@ -28,15 +28,15 @@ impl<K: PartialEq> GroupCache<K> {
 }
 
 /// A pipeline for each variant that has been drawn.
-pub(crate) struct Pipelines<V>(Vec<(V, Pipeline)>);
+pub(crate) struct PipelineCache<V>(Vec<(V, Pipeline)>);
 
-impl<V> Default for Pipelines<V> {
+impl<V> Default for PipelineCache<V> {
     fn default() -> Self {
         Self(Vec::new())
     }
 }
 
-impl<V: PartialEq> Pipelines<V> {
+impl<V: PartialEq> PipelineCache<V> {
     pub fn get(&mut self, device: &mut Device, key: V, desc: impl FnOnce() -> PipelineDesc) -> Result<Pipeline, Error> {
         if let Some((_, pipeline)) = self.0.iter().find(|(known, _)| *known == key) {
             return Ok(*pipeline);
