@@ -1,7 +1,6 @@
 //! What the demo needs of a scene.
 
-use crate::SCENES;
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use tercet::{Device, Parameters, Setting, Texture};
 use tercet_shaders::{Camera, Frame, Targets};
 
@@ -15,17 +14,12 @@ pub struct Entry {
 }
 
 impl Entry {
-    pub fn named(name: &str) -> Result<&'static Self> {
-        let names = || SCENES.iter().map(|entry| entry.name).collect::<Vec<_>>().join(", ");
-        SCENES.iter().find(|entry| entry.name == name).ok_or_else(|| anyhow!("the scenes are {}", names()))
-    }
-
     /// Compares the backends within this scene's limits.
     #[cfg(not(target_family = "wasm"))]
     pub fn comparison(&self) -> tercet_parity::Scene {
-        let limits = self.es2_approximates.map(|reason| tercet_parity::Tolerance::new(2.0, 3.0, reason));
         let scene = tercet_parity::Scene::new(self.name);
-        limits.into_iter().fold(scene, |scene, limits| scene.tolerance_on(tercet::BackendKind::Gles2, limits))
+        let Some(reason) = self.es2_approximates else { return scene };
+        scene.tolerance_on(tercet::BackendKind::Gles2, tercet_parity::Tolerance::new(2.0, 3.0, reason))
     }
 }
 

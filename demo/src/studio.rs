@@ -19,7 +19,7 @@ impl Studio {
     }
 
     pub fn scene(&mut self, device: &mut Device, entry: &Entry) -> Result<&mut dyn Scene> {
-        built(&mut self.scenes, device, &self.targets, entry)
+        get_or_create(&mut self.scenes, device, &self.targets, entry)
     }
 
     /// Draws one picture, and gives the `Rgba8Unorm` texture that holds it until the next.
@@ -37,12 +37,12 @@ impl Studio {
             device.destroy(std::mem::replace(&mut self.output, resized))?;
         }
         let shot = Shot { camera, time, targets: &self.targets, output: self.output };
-        built(&mut self.scenes, device, &self.targets, entry)?.draw(device, &shot)?;
+        get_or_create(&mut self.scenes, device, &self.targets, entry)?.draw(device, &shot)?;
         Ok(self.output)
     }
 }
 
-fn built<'a>(
+fn get_or_create<'a>(
     scenes: &'a mut HashMap<&'static str, Box<dyn Scene>>,
     device: &mut Device,
     targets: &Targets,

@@ -15,7 +15,10 @@ pub(crate) const CASE_SUFFIX: &str = ".case.json";
 /// The name of the [`Run`] that holds a stored picture.
 pub(crate) const REFERENCE: &str = "reference";
 
-/// Lower is a better baseline. WebGPU's behaviour is the one promised, and wgpu runs the author's own text.
+/// Why a backend drew nothing.
+pub(crate) type Failure = (Verdict, String);
+
+/// Lower is a better baseline. WebGPU's behaviour is the one promised, and wgpu's code is nearest to the source.
 pub(crate) fn baseline_rank(backend: &str) -> usize {
     [REFERENCE, "wgpu", "vulkan", "gl3", "gles3"].iter().position(|&name| name == backend).unwrap_or(usize::MAX)
 }
@@ -88,7 +91,7 @@ pub struct Run {
 }
 
 impl Run {
-    pub(crate) fn new(backend: &str, adapter: String, drawn: Result<Vec<Output>, (Verdict, String)>) -> Self {
+    pub(crate) fn new(backend: &str, adapter: String, drawn: Result<Vec<Output>, Failure>) -> Self {
         let (verdict, reason, outputs) = match drawn {
             Ok(outputs) => (Verdict::Match, None, outputs),
             Err((verdict, reason)) => (verdict, Some(reason), Vec::new()),
@@ -99,7 +102,8 @@ impl Run {
 
     pub(crate) fn fail(&mut self, verdict: Verdict, reason: String) {
         if verdict > self.verdict {
-            (self.verdict, self.reason) = (verdict, Some(reason));
+            self.verdict = verdict;
+            self.reason = Some(reason);
         }
     }
 
@@ -158,10 +162,20 @@ struct Saved<T> {
 
 impl Case {
     pub(crate) fn new(file: String, variant: String) -> Self {
-        let (vertex, fragment, baseline, command) = Default::default();
-        let (notes, inputs, runs, parameters, code) = Default::default();
-        let verdict = Verdict::Blank;
-        Self { file, variant, vertex, fragment, verdict, baseline, notes, command, inputs, runs, parameters, code }
+        Self {
+            file,
+            variant,
+            vertex: None,
+            fragment: None,
+            verdict: Verdict::Blank,
+            baseline: None,
+            notes: Vec::new(),
+            command: None,
+            inputs: BTreeMap::new(),
+            runs: Vec::new(),
+            parameters: Vec::new(),
+            code: Vec::new(),
+        }
     }
 
     /// Compares each run with the baseline. `is_blank` says whether a picture shows nothing.
@@ -244,10 +258,10 @@ impl Case {
         }
         let path = std::env::temp_dir().join("tercet-parity").join(self.file_stem() + ".png");
         let row = Picture::side_by_side(self.runs.iter().flat_map(|run| &run.outputs).map(|output| &output.picture));
-        panic!(
-            "{self}\n{}",
-            row.save(&path).map_or_else(|error| error.to_string(), |()| format!("see {}", path.display()))
-        );
+        match row.save(&path) {
+            Ok(()) => panic!("{self}\nsee {}", path.display()),
+            Err(error) => panic!("{self}\n{error}"),
+        }
     }
 
     /// Writes it into `folder`, for `tercet parity --scenes` to add to its report. Gives the file's path.

@@ -11,7 +11,7 @@ use tercet::reflect::Scalar;
 use tercet::{Field, Material, Rect};
 
 /// How many times the control an effect must be.
-const LEAST_RATIO: f64 = 1.8;
+const MIN_RATIO: f64 = 1.8;
 
 /// What one change did to a picture, inside the object's crop.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -29,29 +29,30 @@ impl Effect {
         if base == again && base == changed {
             return Self::default();
         }
-        let crop = crop.unwrap_or_else(|| object(&[base, changed]));
+        let crop = crop.unwrap_or_else(|| object_bounds(&[base, changed]));
         let [base, again, changed] = [base, again, changed].map(|picture| picture.crop(crop));
         Self { signal: Difference::between(&base, &changed), control: Difference::between(&base, &again) }
     }
 
     /// Whether the picture changed, by at least 1.8 times the control.
     pub fn acts(&self) -> bool {
-        self.signal.mean > 0.0 && self.signal.mean >= LEAST_RATIO * self.control.mean
+        self.signal.mean > 0.0 && self.signal.mean >= MIN_RATIO * self.control.mean
     }
 
     /// Whether it is more than rounding, so that every backend must show it.
-    pub(crate) fn is_plain(&self) -> bool {
+    pub(crate) fn is_significant(&self) -> bool {
         self.acts() && self.signal.max > OUTLIER_STEP && !self.signal.is_match()
     }
 }
 
-fn object(pictures: &[&Picture]) -> Rect {
+fn object_bounds(pictures: &[&Picture]) -> Rect {
     let background = pictures[0].pixel(0, 0);
     let (mut low, mut high) = ([u32::MAX; 2], [0; 2]);
     for picture in pictures {
         for (_, at) in picture.pixels().iter().zip(0..).filter(|(pixel, _)| **pixel != background) {
             let (x, y) = (at % picture.width(), at / picture.width());
-            (low, high) = ([low[0].min(x), low[1].min(y)], [high[0].max(x), high[1].max(y)]);
+            low = [low[0].min(x), low[1].min(y)];
+            high = [high[0].max(x), high[1].max(y)];
         }
     }
     if low[0] > high[0] {
@@ -91,7 +92,7 @@ impl Sweep {
     pub(crate) fn new(name: String, effects: BTreeMap<String, Effect>) -> Self {
         let finding = match effects.values().filter(|effect| effect.acts()).count() {
             0 => Finding::Dead,
-            count if count < effects.len() && effects.values().any(Effect::is_plain) => Finding::Partial,
+            count if count < effects.len() && effects.values().any(Effect::is_significant) => Finding::Partial,
             _ => Finding::Acts,
         };
         Self { name, finding, effects }
@@ -111,12 +112,12 @@ pub(crate) fn parameters(material: &Material) -> impl Iterator<Item = &Field> {
 }
 
 /// Other values for a field that now holds `now`, the likeliest to show first. The field allows each.
-pub(crate) fn trials(field: &Field, now: &[f64]) -> Vec<Vec<f64>> {
+pub(crate) fn trial_values(field: &Field, now: &[f64]) -> Vec<Vec<f64>> {
     let unit = field.toggle || field.color;
     let (low, high) = field.range.unwrap_or(if unit { (0.0, 1.0) } else { (f64::NEG_INFINITY, f64::INFINITY) });
-    let other = |trial: usize, lane: usize, value: f64| {
-        // Lanes move unequally, since a direction is often normalised.
-        let skew = 1.0 - 0.23 * (lane % 4) as f64;
+    let other = |trial: usize, component: usize, value: f64| {
+        // Components move unequally, since a direction is often normalised.
+        let skew = 1.0 - 0.23 * (component % 4) as f64;
         let moved = if (high - low).is_finite() {
             let [far, near] = if value - low < high - value { [high, low] } else { [low, high] };
             [value + (far - value) * 0.61 * skew, far, near, value + (near - value) * 0.5 * skew][trial]
@@ -128,8 +129,9 @@ pub(crate) fn trials(field: &Field, now: &[f64]) -> Vec<Vec<f64>> {
         let moved = moved.max(low).min(high);
         if field.scalar == Scalar::F32 { moved } else { moved.round() }
     };
-    let mut trials: Vec<Vec<f64>> =
-        (0..4).map(|trial| now.iter().enumerate().map(|(lane, &value)| other(trial, lane, value)).collect()).collect();
+    let mut trials: Vec<Vec<f64>> = (0..4)
+        .map(|trial| now.iter().enumerate().map(|(component, &value)| other(trial, component, value)).collect())
+        .collect();
     trials.dedup();
     trials.retain(|values| values != now && values.iter().all(|&value| field.check(value).is_ok()));
     trials
@@ -159,9 +161,9 @@ mod tests {
     fn trials_stay_in_range_and_differ_from_the_present_value() {
         let mut field = Field::default();
         (field.range, field.scalar) = (Some((0.0, 1.0)), Scalar::U32);
-        assert_eq!(trials(&field, &[0.0]), [[1.0]]);
+        assert_eq!(trial_values(&field, &[0.0]), [[1.0]]);
         (field.range, field.scalar) = (Some((0.001, f64::INFINITY)), Scalar::F32);
-        let finite = trials(&field, &[f64::INFINITY]);
+        let finite = trial_values(&field, &[f64::INFINITY]);
         assert!(finite.len() == 4 && finite.iter().all(|values| (0.001..100.0).contains(&values[0])), "{finite:?}");
     }
 }

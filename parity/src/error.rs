@@ -1,3 +1,5 @@
+//! The one error type, and writing a file in one step.
+
 use std::fmt;
 use std::path::{Path, PathBuf};
 use tercet::Format;

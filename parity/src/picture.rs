@@ -73,7 +73,8 @@ impl Picture {
     /// The part inside `rect`, which is cut to fit and to hold at least one pixel.
     pub fn crop(&self, rect: Rect) -> Self {
         let (left, top) = (rect.x.min(self.width() - 1), rect.y.min(self.height() - 1));
-        let (width, height) = (rect.width.min(self.width() - left), rect.height.min(self.height() - top));
+        let width = rect.width.min(self.width() - left);
+        let height = rect.height.min(self.height() - top);
         Self::from_fn(width, height, |x, y| self.pixel(left + x, top + y))
     }
 

@@ -1,7 +1,7 @@
 //! Reference pictures: ordinary RGBA PNG files, with their version in a text chunk.
 
+use crate::case::Failure;
 use crate::error::{Error, write_file};
-use crate::scene::Failure;
 use crate::{Case, Difference, Picture, Run, Verdict};
 use std::path::Path;
 

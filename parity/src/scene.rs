@@ -1,7 +1,7 @@
 //! One closure, run on every backend, from a test.
 
-use crate::case::REFERENCE;
-use crate::effect::{self, trials};
+use crate::case::{Failure, REFERENCE};
+use crate::effect::{self, trial_values};
 use crate::{Case, Effect, Error, Output, Picture, Run, Sweep, Tolerance, Verdict, reference};
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -10,8 +10,6 @@ use tercet::{BackendKind, Device, DeviceDesc, Field, OpenError, Rect, Values};
 
 /// What a closure that draws gives back. `?` works in it on any error.
 pub type Drawn<T = Picture> = Result<T, Box<dyn std::error::Error>>;
-
-pub(crate) type Failure = (Verdict, String);
 
 /// Something to draw on every backend, and how to judge it.
 ///
@@ -151,7 +149,7 @@ impl Scene {
         let mut adapter = String::new();
         let drawn = open(&self.device, backend).and_then(|mut device| {
             adapter.clone_from(&device.caps().adapter.name);
-            guarded(&mut device, draw)
+            catch_failures(&mut device, draw)
         });
         let mut run = Run::new(backend.name(), adapter, drawn.map(|picture| vec![Output::new("colour", picture)]));
         run.tolerance = self.tolerances.get(&backend).unwrap_or(&self.tolerance).clone();
@@ -187,14 +185,14 @@ fn strongest_effect(
     mut measure: impl FnMut(&Values) -> Drawn<Effect>,
 ) -> Drawn<Effect> {
     let mut strongest = Effect::default();
-    for trial in trials(field, &values.get(&field.name)?) {
+    for trial in trial_values(field, &values.get(&field.name)?) {
         let mut changed = values.clone();
         changed.set(&field.name, &trial)?;
         let effect = measure(&changed)?;
         if effect.signal.mean >= strongest.signal.mean {
             strongest = effect;
         }
-        if strongest.is_plain() {
+        if strongest.is_significant() {
             break;
         }
     }
@@ -209,7 +207,8 @@ fn strongest_effect(
 pub fn on_every_backend<T>(mut check: impl FnMut(&mut Device) -> Drawn<T>) -> Vec<(BackendKind, T)> {
     let (mut results, mut failures) = (Vec::new(), Vec::new());
     for backend in built_backends() {
-        match open(&DeviceDesc::new().validation(true), backend).and_then(|mut device| guarded(&mut device, &mut check))
+        match open(&DeviceDesc::new().validation(true), backend)
+            .and_then(|mut device| catch_failures(&mut device, &mut check))
         {
             Ok(result) => results.push((backend, result)),
             Err((verdict, reason)) => failures.push(format!("{backend}: {verdict}: {reason}")),
@@ -232,7 +231,7 @@ pub(crate) fn open(desc: &DeviceDesc, backend: BackendKind) -> Result<Device, Fa
 }
 
 /// Turns an error, a panic or a validation message into a verdict.
-pub(crate) fn guarded<T>(device: &mut Device, work: impl FnOnce(&mut Device) -> Drawn<T>) -> Result<T, Failure> {
+pub(crate) fn catch_failures<T>(device: &mut Device, work: impl FnOnce(&mut Device) -> Drawn<T>) -> Result<T, Failure> {
     let outcome = catch_unwind(AssertUnwindSafe(|| work(device))).map_err(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
         (Verdict::Crashed, text.unwrap_or("it panicked").to_owned())

@@ -17,12 +17,12 @@ pub struct Painter {
     linear: bool,
     vertices: Buffer,
     indices: Buffer,
-    pictures: HashMap<TextureId, Picture>,
-    /// What egui let go of in the last frame, whose pass had still to be submitted.
+    textures: HashMap<TextureId, BoundTexture>,
+    /// What egui freed in the last frame. That frame's pass still used them, so they are destroyed in the next.
     freed: Vec<TextureId>,
 }
 
-struct Picture {
+struct BoundTexture {
     texture: Texture,
     sampler: Sampler,
     group: Group,
@@ -43,7 +43,7 @@ impl Painter {
             linear: format.kind() != FormatKind::Unorm,
             vertices: device.create_buffer(BufferDesc::new("egui", 1 << 16).vertices().dynamic())?,
             indices: device.create_buffer(BufferDesc::new("egui", 1 << 16).indices(IndexFormat::U32).dynamic())?,
-            pictures: HashMap::new(),
+            textures: HashMap::new(),
             freed: Vec::new(),
         })
     }
@@ -52,7 +52,7 @@ impl Painter {
     /// `TextureId::User(number)`. It takes the place of any that had this number.
     pub fn show_texture(&mut self, device: &mut Device, number: u64, texture: Texture) -> Result<TextureId, Error> {
         let id = TextureId::User(number);
-        if self.pictures.get(&id).is_none_or(|known| known.texture != texture) {
+        if self.textures.get(&id).is_none_or(|known| known.texture != texture) {
             self.insert(device, id, texture, TextureOptions::LINEAR)?;
         }
         Ok(id)
@@ -75,11 +75,13 @@ impl Painter {
         }
 
         let scale = output.pixels_per_point;
-        let (mut vertices, mut indices, mut draws) = (Vec::<Vertex>::new(), Vec::<u32>::new(), Vec::new());
+        let mut vertices = Vec::<Vertex>::new();
+        let mut indices = Vec::<u32>::new();
+        let mut draws = Vec::new();
         for ClippedPrimitive { clip_rect, primitive } in context.tessellate(std::mem::take(&mut output.shapes), scale) {
             // A callback is code for another renderer.
             let Primitive::Mesh(mesh) = primitive else { continue };
-            let Some(picture) = self.pictures.get(&mesh.texture_id) else { continue };
+            let Some(picture) = self.textures.get(&mesh.texture_id) else { continue };
             let (first_index, first_vertex) = (indices.len() as u32, vertices.len() as u32);
             indices.extend(mesh.indices.iter().map(|index| first_vertex + index));
             vertices.extend(mesh.vertices);
@@ -108,7 +110,7 @@ impl Painter {
 
     /// Frees what it made.
     pub fn destroy(mut self, device: &mut Device) -> Result<(), Error> {
-        let ids: Vec<_> = self.pictures.keys().copied().collect();
+        let ids: Vec<_> = self.textures.keys().copied().collect();
         ids.into_iter().try_for_each(|id| self.remove(device, id))?;
         device.destroy(self.vertices)?;
         device.destroy(self.indices)?;
@@ -120,7 +122,7 @@ impl Painter {
         let [width, height] = delta.image.resolution().map(|edge| edge as u32);
         let texels = bytemuck::cast_slice(image.pixels());
         let has_levels = delta.options.mipmap_mode.is_some();
-        if let (Some([x, y]), Some(&Picture { texture, .. })) = (delta.pos, self.pictures.get(&id)) {
+        if let (Some([x, y]), Some(&BoundTexture { texture, .. })) = (delta.pos, self.textures.get(&id)) {
             device.write_texture(texture.level(0).origin([x as u32, y as u32, 0]).size([width, height, 1]), texels)?;
             return if has_levels { device.submit([Work::generate_mipmaps(texture)]) } else { Ok(()) };
         }
@@ -134,17 +136,17 @@ impl Painter {
         device: &mut Device,
         id: TextureId,
         texture: Texture,
-        how: TextureOptions,
+        options: TextureOptions,
     ) -> Result<(), Error> {
         self.remove(device, id)?;
-        let sampler = device.create_sampler(sampler(how))?;
+        let sampler = device.create_sampler(sampler(options))?;
         let group = device.create_group(Group0 { picture: texture.into(), picture_sampler: sampler }.desc())?;
-        self.pictures.insert(id, Picture { texture, sampler, group });
+        self.textures.insert(id, BoundTexture { texture, sampler, group });
         Ok(())
     }
 
     fn remove(&mut self, device: &mut Device, id: TextureId) -> Result<(), Error> {
-        let Some(Picture { texture, sampler, group }) = self.pictures.remove(&id) else { return Ok(()) };
+        let Some(BoundTexture { texture, sampler, group }) = self.textures.remove(&id) else { return Ok(()) };
         device.destroy(group)?;
         device.destroy(sampler)?;
         match id {
@@ -166,7 +168,7 @@ fn fill(device: &mut Device, buffer: &mut Buffer, bytes: &[u8]) -> Result<(), Er
 }
 
 fn scissor(clip: egui::Rect, scale: f32, [width, height]: [u32; 2]) -> Rect {
-    let pixel = |points: f32, most: u32| ((points * scale).round() as u32).min(most);
+    let pixel = |points: f32, max: u32| ((points * scale).round() as u32).min(max);
     let (left, top) = (pixel(clip.min.x, width), pixel(clip.min.y, height));
     Rect::new(left, top, pixel(clip.max.x, width).saturating_sub(left), pixel(clip.max.y, height).saturating_sub(top))
 }

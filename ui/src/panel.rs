@@ -55,12 +55,7 @@ fn edit(ui: &mut Ui, set: &mut dyn Parameters, field: &Field) -> bool {
         [rgb @ .., alpha] if field.color && rgb.len() == 3 => {
             ui.vertical(|ui| ui.horizontal(|ui| color(ui, field, rgb)).inner | drag(ui, field, alpha)).inner
         }
-        all => {
-            let row =
-                |ui: &mut Ui, row: &mut [f64]| row.iter_mut().fold(false, |any, value| drag(ui, field, value) | any);
-            let rows = all.chunks_mut(field.rows.max(1) as usize);
-            ui.vertical(|ui| rows.fold(false, |any, values| ui.horizontal(|ui| row(ui, values)).inner | any)).inner
-        }
+        all => ui.vertical(|ui| drag_rows(ui, field, all)).inner,
     };
     // A typed value that the field refuses leaves it as it was.
     edited && set.set(&field.name, &values).is_ok()
@@ -87,15 +82,28 @@ fn drag(ui: &mut Ui, field: &Field, value: &mut f64) -> bool {
     ui.add(if field.scalar == Scalar::F32 { drag.speed(step).max_decimals(4) } else { drag.max_decimals(0) }).changed()
 }
 
+/// A row of numbers for each vector, or for each column of a matrix.
+fn drag_rows(ui: &mut Ui, field: &Field, values: &mut [f64]) -> bool {
+    let mut changed = false;
+    for row in values.chunks_mut(field.rows.max(1) as usize) {
+        ui.horizontal(|ui| {
+            for value in row {
+                changed |= drag(ui, field, value);
+            }
+        });
+    }
+    changed
+}
+
 /// The button holds the colour scaled into 0 to 1, so that picking a hue keeps a light's brightness.
 fn color(ui: &mut Ui, field: &Field, values: &mut [f64]) -> bool {
     // Closer than usual, so that the row fits a side panel.
     ui.spacing_mut().item_spacing.x = 2.0;
     let scale = values[..3].iter().copied().fold(1.0, f64::max);
-    let mut shown = [0, 1, 2].map(|lane| (values[lane] / scale) as f32);
+    let mut shown = [0, 1, 2].map(|channel| (values[channel] / scale) as f32);
     let mut changed = ui.color_edit_button_rgb(&mut shown).changed();
     if changed {
-        values[..3].copy_from_slice(&shown.map(|lane| f64::from(lane.clamp(0.0, 1.0)) * scale));
+        values[..3].copy_from_slice(&shown.map(|channel| f64::from(channel.clamp(0.0, 1.0)) * scale));
     }
     for value in values {
         changed |= drag(ui, field, value);

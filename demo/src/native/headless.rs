@@ -1,17 +1,30 @@
 //! What the demo does without a window.
 
-use crate::{Args, print};
+use crate::args::Args;
 use anyhow::{Context, Result};
+use std::io::{ErrorKind, Write, stdout};
 use std::path::Path;
-use tercet::{BACKENDS, BackendKind, Device, DeviceDesc};
+use tercet::{BACKENDS, BackendKind, Device};
 use tercet_demo::{Entry, Studio, settings};
 use tercet_parity::Picture;
 
 const SIZE: [u32; 2] = [960, 540];
 const COMPARED_SIZE: [u32; 2] = [640, 360];
 
+/// A reader that has seen enough, such as `head`, is no error.
+pub fn print(line: &str) -> Result<()> {
+    match writeln!(stdout(), "{line}") {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write to standard output"),
+    }
+}
+
 fn open(args: &Args) -> Result<Device> {
-    Ok(tercet::open(args.backend.into_iter().fold(args.device(), DeviceDesc::backend))?)
+    let desc = match args.backend {
+        Some(backend) => args.device().backend(backend),
+        None => args.device(),
+    };
+    Ok(tercet::open(desc)?)
 }
 
 fn prepare(args: &Args, device: &mut Device, entry: &Entry) -> Result<Studio> {
@@ -36,7 +49,8 @@ fn scaled_down(picture: Picture, factor: u32) -> Picture {
     let count = factor * factor;
     Picture::from_fn(picture.width() / factor, picture.height() / factor, |x, y| {
         let block = || (0..count).map(|at| picture.pixel(x * factor + at % factor, y * factor + at / factor));
-        [0, 1, 2, 3].map(|lane| ((block().map(|pixel| u32::from(pixel[lane])).sum::<u32>() + count / 2) / count) as u8)
+        [0, 1, 2, 3]
+            .map(|channel| ((block().map(|pixel| u32::from(pixel[channel])).sum::<u32>() + count / 2) / count) as u8)
     })
 }
 

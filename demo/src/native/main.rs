@@ -1,111 +1,18 @@
 //! The `tercet-demo` command.
 
+mod args;
 mod headless;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
+use args::{Args, Choice};
 use clap::Parser;
-use std::io::{ErrorKind, Write, stderr, stdout};
-use std::path::PathBuf;
+use headless::print;
+use std::io::{Write, stderr};
 use std::process::ExitCode;
-use tercet::glam::Vec3;
-use tercet::{BackendKind, Device, DeviceDesc, HotReload, Profile, Setting};
+use tercet::{Device, HotReload};
 use tercet_demo::window::{App, Host, Start};
-use tercet_demo::{Entry, SCENES, settings};
-use tercet_shaders::Camera;
+use tercet_demo::{Entry, SCENES};
 use winit::event_loop::EventLoop;
-
-/// Shows Tercet's scenes in a window, or draws them to files.
-///
-/// In the window: drag to orbit, drag with the right button to pan, scroll to zoom. N shows the next scene, B takes the
-/// next backend, D compares two backends, Space pauses and Escape quits.
-///
-/// Exit status: 0 on success, 1 if the input is at fault or a check fails, 2 for wrong usage.
-#[derive(Parser)]
-#[command(name = "tercet-demo", version)]
-struct Args {
-    /// gles2, gles3, gl3, wgpu or vulkan [default: TERCET_BACKEND, or the best that works]
-    #[arg(long, value_name = "B", conflicts_with = "compare")]
-    backend: Option<BackendKind>,
-    /// The scene, or `list` to print their names [default: oil-slick]
-    #[arg(long, value_name = "S", value_parser = scene)]
-    scene: Option<Choice>,
-    /// Draw one frame to this file, without a window
-    #[arg(long, value_name = "PNG", group = "mode")]
-    out: Option<PathBuf>,
-    /// Draw the scene, or else every scene, on every backend; print how they compare and write them side by side
-    #[arg(long, value_name = "DIR", group = "mode")]
-    compare: Option<PathBuf>,
-    /// Compare only these backends, separated by commas [default: all]
-    #[arg(long, value_name = "B", value_delimiter = ',', requires = "compare")]
-    backends: Vec<BackendKind>,
-    /// Compare without the APIs' validation, where Vulkan's layer is not installed
-    #[arg(long, requires = "compare")]
-    no_validation: bool,
-    /// Print the scene's parameters, with their values and ranges
-    #[arg(long, group = "mode")]
-    parameters: bool,
-    /// The size in pixels [default: 1280x720 for a window, 960x540 for --out, 640x360 for --compare]
-    #[arg(long, value_name = "WxH", value_parser = size)]
-    size: Option<[u32; 2]>,
-    /// The moment to draw. A window starts paused there
-    #[arg(long, value_name = "SECONDS", value_parser = settings::seconds, allow_negative_numbers = true)]
-    time: Option<f64>,
-    /// Set a parameter. Separate several numbers with commas
-    #[arg(long = "set", value_name = "NAME=VALUE", value_parser = settings::parse)]
-    settings: Vec<Setting>,
-    /// Start from one of the scene's presets
-    #[arg(long, value_name = "NAME")]
-    preset: Option<String>,
-    /// Where the camera stands, what it looks at, and the degrees from the bottom of the picture to the top
-    #[arg(long, value_name = "X,Y,Z,X,Y,Z,FOV", value_parser = view, requires = "mode", allow_hyphen_values = true)]
-    view: Option<Camera>,
-    /// Draw N times as wide and as high, and scale down
-    #[arg(long, value_name = "N", default_value_t = 1, requires = "out", value_parser = clap::value_parser!(u32).range(1..=8))]
-    supersample: u32,
-    /// Hold the device to the limits of es2-min, es2 or es3
-    #[arg(long, value_name = "P", value_parser = profile)]
-    profile: Option<Profile>,
-    /// Use no optional extension or feature
-    #[arg(long)]
-    no_extensions: bool,
-}
-
-#[derive(Clone, Copy)]
-enum Choice {
-    List,
-    Scene(&'static Entry),
-}
-
-fn scene(name: &str) -> Result<Choice> {
-    if name == "list" { Ok(Choice::List) } else { Entry::named(name).map(Choice::Scene) }
-}
-
-fn size(text: &str) -> Result<[u32; 2]> {
-    let edge = |text: &str| text.trim().parse().ok().filter(|&edge| edge > 0);
-    let size = text.split_once(['x', 'X']).and_then(|(width, height)| Some([edge(width)?, edge(height)?]));
-    size.context("give a width and a height of at least 1, as in 960x540")
-}
-
-fn view(text: &str) -> Result<Camera> {
-    let numbers: Vec<f32> = Setting::parse_values(text)?.into_iter().map(|number| number as f32).collect();
-    ensure!(numbers.len() == 7, "give seven numbers");
-    let (eye, target, degrees) = (Vec3::from_slice(&numbers), Vec3::from_slice(&numbers[3..]), numbers[6]);
-    ensure!((target - eye).try_normalize().is_some(), "the camera must stand apart from what it looks at");
-    ensure!((1.0..=170.0).contains(&degrees), "the angle must be from 1 to 170 degrees");
-    Ok(Camera::new(eye, target).fov_y(degrees.to_radians()))
-}
-
-fn profile(name: &str) -> Result<Profile> {
-    Profile::ALL.iter().copied().find(|profile| profile.name() == name).context("give es2-min, es2 or es3")
-}
-
-impl Args {
-    /// The device, but for its backend.
-    fn device(&self) -> DeviceDesc {
-        let desc = self.profile.into_iter().fold(DeviceDesc::new(), DeviceDesc::profile);
-        if self.no_extensions { desc.no_extensions() } else { desc }
-    }
-}
 
 /// Reloads shaders when they are saved.
 struct Desktop(Option<HotReload>);
@@ -123,21 +30,16 @@ impl Host for Desktop {
 
 fn show(args: Args, scene: &'static Entry) -> Result<()> {
     let events = EventLoop::new().context("cannot open a window; `--out PNG` draws without one")?;
-    let shaders =
-        HotReload::new().inspect_err(|error| _ = writeln!(stderr(), "warning: shaders will not be reloaded: {error}"));
-    let (device, size) = (args.device(), args.size.unwrap_or([1280, 720]));
+    let shaders = HotReload::new();
+    if let Err(error) = &shaders {
+        _ = writeln!(stderr(), "warning: shaders will not be reloaded: {error}");
+    }
+    let device = args.device();
+    let size = args.size.unwrap_or([1280, 720]);
     let Args { backend, time, preset, settings, .. } = args;
     let mut app = App::new(Start { device, backend, scene, size, time, preset, settings }, Desktop(shaders.ok()));
     events.run_app(&mut app)?;
     app.outcome()
-}
-
-/// A reader that has seen enough, such as `head`, is no error.
-fn print(line: &str) -> Result<()> {
-    match writeln!(stdout(), "{line}") {
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-        written => written.context("cannot write to standard output"),
-    }
 }
 
 /// Gives `false` once it has itself said what failed.
@@ -161,6 +63,12 @@ fn run(args: Args) -> Result<bool> {
 
 fn main() -> ExitCode {
     env_logger::init();
-    let passed = run(Args::parse()).inspect_err(|error| _ = writeln!(stderr(), "error: {error:#}"));
-    if passed.is_ok_and(|passed| passed) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    match run(Args::parse()) {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::FAILURE,
+        Err(error) => {
+            _ = writeln!(stderr(), "error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
 }

@@ -11,6 +11,7 @@ mod stage;
 mod water;
 
 use crate::Entry;
+use anyhow::{Result, anyhow};
 pub use outdoors::Outdoors;
 use tercet_shaders::sky::SkyDesc;
 
@@ -32,3 +33,10 @@ pub const SCENES: &[Entry] = &[
         es2_approximates: Some(FOREST),
     },
 ];
+
+impl Entry {
+    pub fn named(name: &str) -> Result<&'static Self> {
+        let names = || SCENES.iter().map(|entry| entry.name).collect::<Vec<_>>().join(", ");
+        SCENES.iter().find(|entry| entry.name == name).ok_or_else(|| anyhow!("the scenes are {}", names()))
+    }
+}

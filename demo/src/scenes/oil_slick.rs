@@ -185,7 +185,8 @@ fn bricks() -> Mesh {
     let templates: Vec<_> = (0..6).map(|_| props::stone(&mut rng, 4, 0.08)).collect();
     let mut wall = props::block([-4.7, -0.1, WALL_Z - 0.3], [3.7, 1.5, WALL_Z - 0.011]).painted(vec3(0.13, 0.11, 0.09));
     for (course, index) in (0..15).flat_map(|course| (0..27).map(move |index| (course, index))) {
-        let (x, y) = (-4.5 + (index as f32 + (course % 2) as f32 / 2.0) * SIZE.x, (course as f32 + 0.4) * SIZE.y);
+        let x = -4.5 + (index as f32 + (course % 2) as f32 / 2.0) * SIZE.x;
+        let y = (course as f32 + 0.4) * SIZE.y;
         let place = at(x, y, WALL_Z + 0.004 * rng.f32())
             * Mat4::from_rotation_x(FRAC_PI_2)
             * Mat4::from_scale(vec3(SIZE.x - 0.008, 0.014, SIZE.y - 0.008));

@@ -174,7 +174,9 @@ fn sofa() -> Parts {
 fn bookcase() -> Parts {
     let mut rng = Rng::with_seed(5);
     let mut frame = block([-0.65, 0.0, 0.0], [0.65, 1.75, 0.02]);
-    [-0.65, 0.61].into_iter().for_each(|x| frame.append(&block([x, 0.0, 0.02], [x + 0.04, 1.75, 0.34])));
+    for x in [-0.65, 0.61] {
+        frame.append(&block([x, 0.0, 0.02], [x + 0.04, 1.75, 0.34]));
+    }
     let mut parts = Vec::new();
     for shelf in 0..5 {
         let y = 0.11 + shelf as f32 * 0.41;

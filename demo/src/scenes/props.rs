@@ -87,7 +87,9 @@ pub fn texture(device: &mut Device, bytes: &[u8]) -> Result<Texture> {
 
 /// The mottle and bumps of stone.
 pub fn grain(device: &mut Device, lit: &mut Lit) -> Result<Maps> {
-    let (heights, mottle, specks) = (fractal(TEXELS, 8, 5, 1), fractal(TEXELS, 4, 5, 2), fractal(TEXELS, 64, 2, 3));
+    let heights = fractal(TEXELS, 8, 5, 1);
+    let mottle = fractal(TEXELS, 4, 5, 2);
+    let specks = fractal(TEXELS, 64, 2, 3);
     let color = picture(device, |_, index| {
         let shade = 0.25 + 0.6 * mottle[index] + 0.35 * specks[index];
         Vec4::new(shade, shade, shade, 0.7 + 0.4 * heights[index])

@@ -18,7 +18,8 @@ pub fn ridges(at: Vec2, seed: u32) -> f32 {
     for octave in 0..5 {
         let crest = 1.0 - swell(x, y, seed + octave).abs();
         sum += weight * crest * crest;
-        (x, y, weight) = (1.7 * x - 1.2 * y + 0.3, 1.2 * x + 1.7 * y + 0.6, weight * (0.25 + 0.3 * crest));
+        (x, y) = (1.7 * x - 1.2 * y + 0.3, 1.2 * x + 1.7 * y + 0.6);
+        weight *= 0.25 + 0.3 * crest;
     }
     sum
 }

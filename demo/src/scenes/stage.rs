@@ -89,7 +89,8 @@ impl Stage {
         let sun = self.daylight.sun_direction();
         let mut frame = shot.frame();
         frame.light = Light::new(sun, sun_color, ambient);
-        (frame.weather, frame.exposure) = (self.weather, self.daylight.exposure);
+        frame.weather = self.weather;
+        frame.exposure = self.daylight.exposure;
         if self.shadow_sun != Some(sun) {
             let (centre, radius) = self.shaded;
             self.surroundings.shadows = Some(self.shadows.draw(device, sun, centre, radius, &self.objects)?);

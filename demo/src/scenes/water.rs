@@ -92,7 +92,9 @@ impl Scene for Lagoon {
             Some(light) if light.sun_direction.abs_diff_eq(sun, 1e-6) => light,
             _ => {
                 let environment = sky_environment(&self.air, sun).upload(device)?;
-                self.stage.environment.replace(environment).map(|old| old.destroy(device)).transpose()?;
+                if let Some(old) = self.stage.environment.replace(environment) {
+                    old.destroy(device)?;
+                }
                 *self.light.insert(self.air.light(sun, EYE_HEIGHT))
             }
         };
@@ -115,7 +117,8 @@ fn sky_environment(air: &Air, sun: Vec3) -> Environment {
     const STEPS: usize = 20;
     let sunward = sun.xz().normalize_or(Vec2::X);
     let radiance = |index: usize| {
-        let (around, up) = ((index % STEPS) as f32 / (STEPS - 1) as f32, (index / STEPS) as f32 / (STEPS - 1) as f32);
+        let around = (index % STEPS) as f32 / (STEPS - 1) as f32;
+        let up = (index / STEPS) as f32 / (STEPS - 1) as f32;
         let height = (up * up).max(0.005);
         let level = sunward.rotate(Vec2::from_angle(PI * around * around)) * (1.0 - height * height).sqrt();
         air.radiance(vec3(level.x, height, level.y), sun, EYE_HEIGHT)

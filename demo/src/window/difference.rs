@@ -1,6 +1,6 @@
 //! The same picture from two backends, and where they differ.
 
-use super::viewer::{Gpu, Take};
+use super::viewer::{DrawParams, Gpu};
 use super::{Host, Opening};
 use anyhow::Result;
 use egui::{Align2, Color32, ColorImage, FontId, Rect, TextureHandle, TextureOptions, Ui, pos2, vec2};
@@ -42,7 +42,13 @@ impl Difference {
     }
 
     /// Collects the last pair of pictures if it has arrived, and then starts the next.
-    pub fn update(&mut self, context: &egui::Context, gpu: &mut Gpu, host: &mut dyn Host, take: &Take) -> Result<()> {
+    pub fn update(
+        &mut self,
+        context: &egui::Context,
+        gpu: &mut Gpu,
+        host: &mut dyn Host,
+        params: &DrawParams,
+    ) -> Result<()> {
         if let Some(Poll::Ready(opened)) = self.opening.as_mut().map(Opening::poll) {
             self.opening = None;
             let mut device = opened?;
@@ -69,10 +75,10 @@ impl Difference {
         }
         self.reading = None;
         let start = |gpu: &mut Gpu| -> Result<Read> {
-            let texture = gpu.draw(take)?;
+            let texture = gpu.draw(params)?;
             Ok(Read::Waiting(gpu.device.start_texture_read(texture)?))
         };
-        self.reading = Some(([start(gpu)?, start(other)?], take.size));
+        self.reading = Some(([start(gpu)?, start(other)?], params.size));
         Ok(())
     }
 
@@ -108,7 +114,8 @@ fn compare(first: &[u8], second: &[u8]) -> (Vec<u8>, String) {
             255,
         ]);
     }
-    let (mean, outliers) = (sum as f64 / first.len() as f64, 400.0 * f64::from(outliers) / first.len() as f64);
+    let mean = sum as f64 / first.len() as f64;
+    let outliers = 400.0 * f64::from(outliers) / first.len() as f64;
     (picture, format!("difference × {GAIN}\nmean {mean:.3} of 255\n{outliers:.2}% of pixels over 3"))
 }
 

@@ -72,7 +72,7 @@ impl Opening {
     }
 }
 
-enum Link {
+enum DeviceState {
     Closed,
     Opening(Opening),
     Open(Box<Screen>),
@@ -90,7 +90,7 @@ pub struct App<H> {
     host: H,
     size: [u32; 2],
     viewer: Viewer,
-    link: Link,
+    state: DeviceState,
     window: Option<Arc<Window>>,
     title: String,
     /// The backend that last drew, to go back to if another fails.
@@ -102,9 +102,17 @@ pub struct App<H> {
 
 impl<H: Host> App<H> {
     pub fn new(start: Start, host: H) -> Self {
-        let (size, viewer) = (start.size, Viewer::new(start));
-        let (window, working, layout, failure) = Default::default();
-        Self { host, size, viewer, link: Link::Closed, window, title: String::new(), working, layout, failure }
+        Self {
+            host,
+            size: start.size,
+            viewer: Viewer::new(start),
+            state: DeviceState::Closed,
+            window: None,
+            title: String::new(),
+            working: None,
+            layout: None,
+            failure: None,
+        }
     }
 
     /// Why it closed, if the user did not ask it to.
@@ -114,7 +122,7 @@ impl<H: Host> App<H> {
 
     fn open(&mut self, events: &ActiveEventLoop, backend: Option<BackendKind>) -> Result<()> {
         // A window has one surface at a time, so the old device goes first.
-        if let Link::Open(screen) = std::mem::replace(&mut self.link, Link::Closed) {
+        if let DeviceState::Open(screen) = std::mem::replace(&mut self.state, DeviceState::Closed) {
             self.layout = Some(screen.input.egui_ctx().memory(Clone::clone));
         }
         let window = match self.window.take().filter(|_| self.host.reuses_windows()) {
@@ -127,7 +135,7 @@ impl<H: Host> App<H> {
         };
         let PhysicalSize { width, height } = window.inner_size();
         let desc = self.viewer.device_desc(backend).window(WindowDesc::new(window.clone(), width, height));
-        self.link = Link::Opening(Opening::new(desc));
+        self.state = DeviceState::Opening(Opening::new(desc));
         window.request_redraw();
         self.window = Some(window);
         Ok(())
@@ -140,7 +148,8 @@ impl<H: Host> App<H> {
         if let Some(layout) = &self.layout {
             context.memory_mut(|memory| memory.data = layout.data.clone());
         }
-        let (scale, largest) = (window.scale_factor() as f32, device.caps().limits.texture_size as usize);
+        let scale = window.scale_factor() as f32;
+        let largest = device.caps().limits.texture_size as usize;
         let input = egui_winit::State::new(context, egui::ViewportId::ROOT, window, Some(scale), None, Some(largest));
         let format = device.window_format();
         Ok(Screen { painter: Painter::new(&mut device, format)?, gpu: Gpu::new(device)?, input })
@@ -148,14 +157,14 @@ impl<H: Host> App<H> {
 
     fn redraw(&mut self, events: &ActiveEventLoop, window: &Window) -> Result<()> {
         window.request_redraw();
-        if let Link::Opening(opening) = &mut self.link {
+        if let DeviceState::Opening(opening) = &mut self.state {
             let Poll::Ready(opened) = opening.poll() else { return Ok(()) };
             match opened.map_err(Error::from).and_then(|device| self.screen(device, window)) {
-                Ok(screen) => self.link = Link::Open(Box::new(screen)),
+                Ok(screen) => self.state = DeviceState::Open(Box::new(screen)),
                 Err(error) => return self.fall_back(events, error),
             }
         }
-        let Link::Open(screen) = &mut self.link else { return Ok(()) };
+        let DeviceState::Open(screen) = &mut self.state else { return Ok(()) };
         let backend = screen.gpu.device.caps().backend();
         let request = match screen.draw(window, &mut self.viewer, &mut self.host) {
             Ok(request) => request,
@@ -227,7 +236,7 @@ impl Screen {
 
 impl<H: Host> ApplicationHandler for App<H> {
     fn resumed(&mut self, events: &ActiveEventLoop) {
-        if matches!(self.link, Link::Closed) {
+        if matches!(self.state, DeviceState::Closed) {
             let opened = self.open(events, self.working.or(self.viewer.first_backend()));
             self.check(events, opened);
         }
@@ -237,7 +246,7 @@ impl<H: Host> ApplicationHandler for App<H> {
         let Some(window) = self.window.clone().filter(|window| window.id() == id) else { return };
         let is_repeat = matches!(&event, WindowEvent::KeyboardInput { event, .. } if event.repeat);
         // A key that is held repeats in the panel's fields, but is one shortcut.
-        if let Link::Open(screen) = &mut self.link
+        if let DeviceState::Open(screen) = &mut self.state
             && (!is_repeat || screen.input.egui_ctx().egui_wants_keyboard_input())
         {
             _ = screen.input.on_window_event(&window, &event);
@@ -256,7 +265,7 @@ impl<H: Host> ApplicationHandler for App<H> {
     /// Devices must go while the display is still open.
     fn exiting(&mut self, _: &ActiveEventLoop) {
         self.viewer.stop_comparing();
-        self.link = Link::Closed;
+        self.state = DeviceState::Closed;
         self.window = None;
     }
 }

@@ -19,7 +19,7 @@ pub struct Gpu {
 }
 
 /// All that decides a picture, whichever device draws it.
-pub struct Take<'a> {
+pub struct DrawParams<'a> {
     entry: &'a Entry,
     state: &'a SceneState,
     time: f64,
@@ -31,9 +31,9 @@ impl Gpu {
         Ok(Self { studio: Studio::new(&mut device)?, device })
     }
 
-    pub fn draw(&mut self, take: &Take) -> Result<Texture> {
-        settings::apply(self.studio.scene(&mut self.device, take.entry)?, &take.state.values)?;
-        self.studio.draw(&mut self.device, take.entry, take.state.camera, take.time, take.size)
+    pub fn draw(&mut self, params: &DrawParams) -> Result<Texture> {
+        settings::apply(self.studio.scene(&mut self.device, params.entry)?, &params.state.values)?;
+        self.studio.draw(&mut self.device, params.entry, params.state.camera, params.time, params.size)
     }
 }
 
@@ -85,7 +85,11 @@ impl Viewer {
     }
 
     pub fn device_desc(&self, backend: Option<BackendKind>) -> DeviceDesc {
-        backend.into_iter().fold(self.start.device.clone(), DeviceDesc::backend)
+        let desc = self.start.device.clone();
+        match backend {
+            Some(backend) => desc.backend(backend),
+            None => desc,
+        }
     }
 
     pub fn title(&self, backend: BackendKind) -> String {
@@ -119,7 +123,9 @@ impl Viewer {
             (Ok(request), _) => {
                 self.drawn = Some(entry);
                 if request.is_some() {
-                    self.difference.iter_mut().for_each(Difference::leave_device);
+                    if let Some(difference) = &mut self.difference {
+                        difference.leave_device();
+                    }
                     self.pass_times.clear();
                 }
                 Ok(request)
@@ -146,7 +152,7 @@ impl Viewer {
         if !timings.is_empty() {
             self.pass_times = timings.into_iter().map(|timing| (timing.label, timing.duration)).collect();
         }
-        // One saved file may be part of several materials, and an error in any is the news.
+        // One saved file may be part of several materials, so an error in any is shown before a success.
         if let Some(reload) = host.reload_shaders(&mut gpu.device).into_iter().max_by_key(Result::is_err) {
             self.message = Some(reload.map(|material| format!("Reloaded {material}.")));
             if let Some(other) = self.difference.as_mut().and_then(Difference::other) {
@@ -204,7 +210,10 @@ impl Viewer {
         if pressed(Key::D) {
             self.compare_with(self.difference.is_none().then_some(*next_backend));
         }
-        pressed(Key::B).then_some(Request::Backend(*next_backend)).or(pressed(Key::Escape).then_some(Request::Quit))
+        if pressed(Key::B) {
+            return Some(Request::Backend(*next_backend));
+        }
+        pressed(Key::Escape).then_some(Request::Quit)
     }
 
     fn choose_scene(&mut self, entry: &'static Entry) {
@@ -268,15 +277,15 @@ impl Viewer {
         let largest = gpu.device.caps().limits.texture_size as f32;
         let pixels = rect.size() * scale.min(largest / rect.size().max_elem());
         let size = [pixels.x, pixels.y].map(|edge| (edge.round() as u32).max(1));
-        let take = Take { entry, state, time: self.time, size };
+        let params = DrawParams { entry, state, time: self.time, size };
 
         let Some(difference) = &mut self.difference else {
-            let texture = gpu.draw(&take)?;
+            let texture = gpu.draw(&params)?;
             let id = painter.show_texture(&mut gpu.device, 0, texture)?;
             ui.painter().image(id, rect, Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0)), Color32::WHITE);
             return Ok(());
         };
-        let updated = difference.update(ui.ctx(), gpu, host, &take);
+        let updated = difference.update(ui.ctx(), gpu, host, &params);
         difference.paint(ui, rect, gpu.device.caps().backend());
         if let Err(error) = updated {
             self.stop_comparing();

@@ -9,18 +9,18 @@ use std::collections::HashMap;
 use std::hash::Hash;
 
 /// Holds each distinct thing once: most backends draw the same picture, and cases share code.
-struct Pool<'a, T: ?Sized> {
-    places: HashMap<&'a T, usize>,
+struct Interner<'a, T: ?Sized> {
+    indices: HashMap<&'a T, usize>,
     items: Vec<&'a T>,
 }
 
-impl<'a, T: ?Sized + Hash + Eq> Pool<'a, T> {
+impl<'a, T: ?Sized + Hash + Eq> Interner<'a, T> {
     fn new() -> Self {
-        Self { places: HashMap::new(), items: Vec::new() }
+        Self { indices: HashMap::new(), items: Vec::new() }
     }
 
-    fn place(&mut self, item: &'a T) -> usize {
-        *self.places.entry(item).or_insert_with(|| {
+    fn intern(&mut self, item: &'a T) -> usize {
+        *self.indices.entry(item).or_insert_with(|| {
             self.items.push(item);
             self.items.len() - 1
         })
@@ -46,11 +46,11 @@ pub(super) fn page(report: &Report) -> String {
 }
 
 fn data(cases: &[&Case]) -> Value {
-    let (mut pictures, mut texts) = (Pool::new(), Pool::new());
+    let (mut pictures, mut texts) = (Interner::new(), Interner::new());
     let cases = cases.iter().map(|case| {
-        let mut object = case_json(case, |output, object| object["picture"] = pictures.place(&output.picture).into());
+        let mut object = case_json(case, |output, object| object["picture"] = pictures.intern(&output.picture).into());
         let code =
-            case.code.iter().map(|listing| json!({ "title": listing.title, "text": texts.place(&*listing.text) }));
+            case.code.iter().map(|listing| json!({ "title": listing.title, "text": texts.intern(&*listing.text) }));
         object["code"] = code.collect();
         object
     });

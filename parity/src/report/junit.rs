@@ -24,7 +24,9 @@ pub(super) fn document(report: &Report) -> String {
         ["failure", "error", "skipped"].map(|kind| cases.iter().filter(|case| element(case) == Some(kind)).count());
     let counts = format!(r#"tests="{}" failures="{failures}" errors="{errors}" skipped="{skipped}""#, cases.len());
     let tests = cases.iter().map(|case| {
-        let (file, title, details) = (escape(&case.file), escape(&case.title()), escape(&case.to_string()));
+        let file = escape(&case.file);
+        let title = escape(&case.title());
+        let details = escape(&case.to_string());
         let body = match element(case) {
             Some(kind) => format!(r#"<{kind} message="{}">{details}</{kind}>"#, case.verdict),
             None => format!("<system-out>{details}</system-out>"),

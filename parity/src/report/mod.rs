@@ -55,9 +55,9 @@ impl Report {
         for case in &self.cases {
             *counts.entry((case.verdict, !case.is_excused())).or_insert(0) += 1;
         }
-        let parts = counts
-            .iter()
-            .map(|((verdict, counts), count)| format!("{count} {verdict}{}", if *counts { "" } else { " (excused)" }));
+        let parts = counts.iter().map(|(&(verdict, is_unexcused), count)| {
+            format!("{count} {verdict}{}", if is_unexcused { "" } else { " (excused)" })
+        });
         let dead: std::collections::BTreeSet<_> =
             self.cases.iter().flat_map(|case| case.dead_parameters().map(|name| (&case.file, name))).collect();
         let dead = (!dead.is_empty()).then(|| counted(dead.len(), "dead parameter"));

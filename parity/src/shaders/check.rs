@@ -1,15 +1,10 @@
 //! Draws each program of a file on every backend, and judges it.
 
-use super::painter::{Painted, Painter};
-use super::search::{Found, is_blank, search};
+use super::painter::{Backend, Painted, on_each};
+use super::search::{SearchResult, is_blank, search};
 use super::{Job, Program, Settings, explain, invent, sweep, targets};
 use crate::{Case, Finding, Run, Verdict};
-use tercet::{BackendKind, Field, Material};
-
-pub struct Backend {
-    pub kind: BackendKind,
-    pub painter: Box<dyn Painter>,
-}
+use tercet::{Field, Material};
 
 /// One file, ready to be drawn.
 pub struct Check<'a> {
@@ -37,22 +32,6 @@ pub fn refused(file: &str, backends: &[Backend], reason: &str) -> Case {
     let mut case = Case { runs: backends.iter().map(run).collect(), ..Case::new(file.into(), "default".into()) };
     case.conclude();
     case
-}
-
-/// Runs `work` for all backends at once.
-pub(super) fn on_each<T: Send>(backends: &mut [Backend], work: impl Fn(usize, &mut dyn Painter) -> T + Sync) -> Vec<T> {
-    std::thread::scope(|scope| {
-        let work = &work;
-        let threads: Vec<_> = backends
-            .iter_mut()
-            .enumerate()
-            .map(|(at, backend)| scope.spawn(move || work(at, &mut *backend.painter)))
-            .collect();
-        threads
-            .into_iter()
-            .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            .collect()
-    })
 }
 
 impl Check<'_> {
@@ -98,18 +77,19 @@ impl Check<'_> {
             case.runs.push(Run { tolerance: self.settings.tolerance(backend.kind, program), ..run });
         }
         case.inputs = describe(program, &job);
-        if let Some((leader, found)) =
+        if let Some((searcher, found)) =
             found.as_ref().filter(|(_, found)| found.outputs.iter().any(|output| !is_blank(&output.picture)))
         {
-            let sweeper = sweep::Sweeper { program, settings: self.settings, found, leader: *leader };
+            let sweeper = sweep::Sweeper { program, settings: self.settings, found, searcher: *searcher };
             case.parameters = sweeper.run(backends, &mut case.runs, parameters);
         }
         case.compare(is_blank);
-        if let Some((leader, found)) = &found {
+        if let Some((searcher, found)) = &found {
             case.notes = notes(program, found);
             let is_flat = found.outputs.iter().all(|output| output.picture.is_flat());
             if is_flat || case.runs.iter().any(|run| matches!(run.verdict, Verdict::Differ | Verdict::Blank)) {
-                let explained = explain::explain(&mut *backends[*leader].painter, program, &job, &found.outputs, &case);
+                let explained =
+                    explain::explain(&mut *backends[*searcher].painter, program, &job, &found.outputs, &case);
                 case.notes.extend(explained);
             }
         }
@@ -125,7 +105,7 @@ impl Check<'_> {
         &self,
         backends: &mut [Backend],
         program: &Program,
-    ) -> (Job, Vec<Option<Painted>>, Option<(usize, Found)>) {
+    ) -> (Job, Vec<Option<Painted>>, Option<(usize, SearchResult)>) {
         let mut known = vec![None; backends.len()];
         let mut order: Vec<_> = (0..backends.len()).collect();
         order.sort_by_key(|&at| crate::case::baseline_rank(backends[at].kind.name()));
@@ -152,7 +132,7 @@ impl Check<'_> {
     }
 }
 
-fn notes(program: &Program, found: &Found) -> Vec<String> {
+fn notes(program: &Program, found: &SearchResult) -> Vec<String> {
     let mut notes = Vec::new();
     let all = |holds: fn(&crate::Picture) -> bool| found.outputs.iter().all(|output| holds(&output.picture));
     if all(is_blank) {

@@ -39,7 +39,7 @@ pub(super) fn explain(
     notes
 }
 
-pub(super) fn non_finite(painter: &mut dyn Painter, program: &Program, job: &Job) -> Option<String> {
+fn non_finite(painter: &mut dyn Painter, program: &Program, job: &Job) -> Option<String> {
     let ports = &program.fragment()?.outputs;
     let masks = painter.paint(program, &Job { find_non_finite: true, ..job.clone() }).ok()?;
     let (port, mask) = ports
@@ -59,9 +59,12 @@ fn unstable(painter: &mut dyn Painter, program: &Program, job: &Job, baseline: &
     let mut nudged = job.clone();
     for field in program.fields().filter(|field| field.scalar == Scalar::F32) {
         let values = nudged.values.get_mut(&field.name).into_iter().flatten();
-        values
-            .filter(|value| value.fract() != 0.0 && field.check(**value * (1.0 + ROUNDING)).is_ok())
-            .for_each(|value| *value *= 1.0 + ROUNDING);
+        for value in values {
+            let moved = *value * (1.0 + ROUNDING);
+            if value.fract() != 0.0 && field.check(moved).is_ok() {
+                *value = moved;
+            }
+        }
     }
     for (_, values) in
         program.attributes().iter().zip(&mut nudged.mesh.attributes).filter(|(port, _)| port.scalar == Scalar::F32)

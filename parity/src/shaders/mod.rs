@@ -19,9 +19,9 @@ mod sweep;
 mod targets;
 mod worker;
 
-pub use check::{Backend, Check, parameters, refused};
+pub use check::{Check, parameters, refused};
 pub use job::Job;
-pub use painter::{Local, Painted, Painter};
+pub use painter::{Backend, Local, Painted, Painter};
 pub use program::{Compile, Pairing, Program};
 pub use search::render;
 pub use settings::{Settings, SettingsError};

@@ -1,10 +1,10 @@
 //! Draws a job on one device.
 
 use super::job::Mesh;
-use super::resources::{Maker, Owned};
+use super::resources::{OwnedResources, ResourceFactory};
 use super::targets::Targets;
 use super::{Job, Program};
-use crate::scene::{guarded, open};
+use crate::scene::{catch_failures, open};
 use crate::{Drawn, Output, Verdict};
 use std::sync::Arc;
 use tercet::reflect::{BindingKind, Port, Scalar};
@@ -24,22 +24,44 @@ pub trait Painter: Send {
     fn adapter(&self) -> String;
 }
 
+pub struct Backend {
+    pub kind: BackendKind,
+    pub painter: Box<dyn Painter>,
+}
+
+/// Runs `work` for all backends at once.
+pub(super) fn on_each<T: Send>(backends: &mut [Backend], work: impl Fn(usize, &mut dyn Painter) -> T + Sync) -> Vec<T> {
+    std::thread::scope(|scope| {
+        let work = &work;
+        let threads: Vec<_> = backends
+            .iter_mut()
+            .enumerate()
+            .map(|(at, backend)| scope.spawn(move || work(at, &mut *backend.painter)))
+            .collect();
+        threads
+            .into_iter()
+            .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
+    })
+}
+
 /// A device in this process. It keeps what it made for one job as long as the next can use it.
 pub struct Local {
     device: Device,
-    pipeline: Kept<(Targets, Pipeline)>,
-    groups: Kept<Vec<(u32, Group)>>,
+    pipeline: Cached<(Targets, Pipeline)>,
+    groups: Cached<Vec<(u32, Group)>>,
     last: Option<(Program, Job)>,
 }
 
-struct Kept<T> {
+/// What was made for one job, with the resources to destroy when it no longer suits.
+struct Cached<T> {
     made: Option<T>,
-    owned: Owned,
+    owned: OwnedResources,
 }
 
-impl<T> Kept<T> {
+impl<T> Cached<T> {
     fn new() -> Self {
-        Self { made: None, owned: Owned::default() }
+        Self { made: None, owned: OwnedResources::default() }
     }
 
     fn get(
@@ -47,13 +69,13 @@ impl<T> Kept<T> {
         device: &mut Device,
         program: &Program,
         suits: bool,
-        make: impl FnOnce(&mut Maker<'_>) -> Drawn<T>,
+        make: impl FnOnce(&mut ResourceFactory<'_>) -> Drawn<T>,
     ) -> Drawn<&T> {
         let made = match self.made.take().filter(|_| suits) {
             Some(made) => made,
             None => {
                 self.owned.destroy(device);
-                make(&mut Maker { device, owned: &mut self.owned, helpers: &program.helpers })?
+                make(&mut ResourceFactory { device, owned: &mut self.owned, helpers: &program.helpers })?
             }
         };
         Ok(self.made.insert(made))
@@ -62,7 +84,7 @@ impl<T> Kept<T> {
 
 impl Local {
     pub fn open(desc: &DeviceDesc, backend: BackendKind) -> Result<Self, (Verdict, String)> {
-        Ok(Self { device: open(desc, backend)?, pipeline: Kept::new(), groups: Kept::new(), last: None })
+        Ok(Self { device: open(desc, backend)?, pipeline: Cached::new(), groups: Cached::new(), last: None })
     }
 
     pub fn adapter(&self) -> String {
@@ -78,10 +100,10 @@ impl Local {
         let shape = |job: &Job| (job.size, job.find_non_finite, job.mesh.per_instance);
         let same_shape = before.as_ref().is_some_and(|before| shape(before) == shape(job));
         let same_resources = before.is_some_and(|before| (&before.textures, before.seed) == (&job.textures, job.seed));
-        let outputs = guarded(device, |device| {
+        let outputs = catch_failures(device, |device| {
             let (targets, pipeline) =
-                pipeline.get(device, program, same_shape, |maker| make_pipeline(maker, program, job))?;
-            let groups = groups.get(device, program, same_resources, |maker| make_groups(maker, program, job))?;
+                pipeline.get(device, program, same_shape, |factory| make_pipeline(factory, program, job))?;
+            let groups = groups.get(device, program, same_resources, |factory| make_groups(factory, program, job))?;
             draw(device, program, job, targets, *pipeline, groups)?;
             targets.read(device)
         })?;
@@ -90,11 +112,15 @@ impl Local {
     }
 }
 
-fn make_pipeline(maker: &mut Maker<'_>, program: &Program, job: &Job) -> Drawn<(Targets, Pipeline)> {
-    let targets = Targets::new(maker, program, job.size, job.find_non_finite)?;
+fn make_pipeline(factory: &mut ResourceFactory<'_>, program: &Program, job: &Job) -> Drawn<(Targets, Pipeline)> {
+    let targets = Targets::new(factory, program, job.size, job.find_non_finite)?;
     let mut desc = PipelineDesc::new(program.shader.clone());
-    desc = program.vertex().into_iter().fold(desc, |desc, entry| desc.vertex(entry.name.clone()));
-    desc = program.stand_in.iter().flat_map(Material::shaders).fold(desc, PipelineDesc::vertex_shader);
+    if let Some(entry) = program.vertex() {
+        desc = desc.vertex(entry.name.clone());
+    }
+    if let Some(shader) = program.stand_in.iter().flat_map(Material::shaders).next() {
+        desc = desc.vertex_shader(shader);
+    }
     desc = match program.fragment() {
         Some(entry) => desc.fragment(entry.name.clone()),
         None => desc.without_fragment(),
@@ -110,19 +136,19 @@ fn make_pipeline(maker: &mut Maker<'_>, program: &Program, job: &Job) -> Drawn<(
         }
         desc = desc.stream(if job.mesh.per_instance { layout.per_instance() } else { layout });
     }
-    let pipeline = maker.owned.keep(maker.device.create_pipeline(targets.pipeline(desc))?);
+    let pipeline = factory.owned.keep(factory.device.create_pipeline(targets.pipeline(desc))?);
     Ok((targets, pipeline))
 }
 
-fn make_groups(maker: &mut Maker<'_>, program: &Program, job: &Job) -> Drawn<Vec<(u32, Group)>> {
+fn make_groups(factory: &mut ResourceFactory<'_>, program: &Program, job: &Job) -> Drawn<Vec<(u32, Group)>> {
     let indices: std::collections::BTreeSet<_> = program.bindings().map(|(_, binding)| binding.group).collect();
     let make = |index| {
         let mut desc = GroupDesc::new(&program.shader, index);
         desc = program.entry_points().fold(desc, |desc, entry| desc.for_entry_point(entry.name.clone()));
         for (at, binding) in program.bindings().filter(|(_, binding)| binding.group == index) {
-            desc = maker.bind(desc, binding, job.textures.get(&at), job.seed ^ u64::from(at))?;
+            desc = factory.bind(desc, binding, job.textures.get(&at), job.seed ^ u64::from(at))?;
         }
-        Ok((index, maker.owned.keep(maker.device.create_group(desc)?)))
+        Ok((index, factory.owned.keep(factory.device.create_group(desc)?)))
     };
     indices.into_iter().map(make).collect()
 }
@@ -141,7 +167,9 @@ fn draw(
 
     let mut pass = device.pass(targets.pass())?;
     pass.set_pipeline(pipeline);
-    groups.iter().for_each(|&(index, group)| pass.set_group(index, group));
+    for &(index, group) in groups {
+        pass.set_group(index, group);
+    }
     for (at, uniform) in program.bindings().filter(|(_, binding)| matches!(binding.kind, BindingKind::Uniform { .. })) {
         let place = Place::Binding { group: uniform.group, binding: uniform.binding };
         pass.set_uniform_bytes(place, &values.binding_bytes(at, variant));
@@ -151,10 +179,14 @@ fn draw(
     }
     let words = vertex_words(program.attributes(), &job.mesh);
     let vertices = if words.is_empty() { None } else { Some(device.create_vertices("mesh", &words)?) };
-    vertices.iter().for_each(|&buffer| pass.set_vertices(0, buffer));
+    if let Some(buffer) = vertices {
+        pass.set_vertices(0, buffer);
+    }
     pass.draw_instanced(0..job.mesh.vertices, 0..job.mesh.instances);
     let submitted = device.submit([pass]);
-    vertices.map(|buffer| device.destroy(buffer)).transpose()?;
+    if let Some(buffer) = vertices {
+        device.destroy(buffer)?;
+    }
     Ok(submitted?)
 }
 

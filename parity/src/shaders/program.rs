@@ -47,7 +47,9 @@ impl<'a> Pairing<'a> {
             for fragment in of(Stage::Fragment) {
                 let before = pairs.len();
                 pairs.extend(of(Stage::Vertex).filter(|&at| links(at, fragment)).map(|at| (Some(at), Some(fragment))));
-                pairs.extend((pairs.len() == before).then_some((None, Some(fragment))));
+                if pairs.len() == before {
+                    pairs.push((None, Some(fragment)));
+                }
             }
             let alone = of(Stage::Vertex).filter(|&vertex| !of(Stage::Fragment).any(|at| links(vertex, at)));
             pairs.extend(alone.map(|vertex| (Some(vertex), None)));
@@ -97,7 +99,9 @@ fn links(material: &Material, vertex: &EntryPoint, fragment: &EntryPoint) -> boo
 
 /// One triangle over the whole target, which hands an attribute on to each of `varyings`.
 fn stand_in(varyings: &[Port]) -> String {
-    let (mut members, mut parameters, mut arguments) = (String::new(), String::new(), String::new());
+    let mut members = String::new();
+    let mut parameters = String::new();
+    let mut arguments = String::new();
     for (at, Port { location, scalar, components, interpolation, .. }) in varyings.iter().enumerate() {
         let scalar = match scalar {
             Scalar::I32 => "i32",

@@ -12,11 +12,11 @@ use tercet::{
 
 /// Resources to destroy together.
 #[derive(Default)]
-pub(super) struct Owned(Vec<Destroy>);
+pub(super) struct OwnedResources(Vec<Destroy>);
 
 type Destroy = Box<dyn FnOnce(&mut Device)>;
 
-impl Owned {
+impl OwnedResources {
     pub fn keep<R: Resource + 'static>(&mut self, resource: R) -> R {
         self.0.push(Box::new(move |device| drop(device.destroy(resource))));
         resource
@@ -28,21 +28,21 @@ impl Owned {
 }
 
 /// Creates things on a device, and remembers them.
-pub(super) struct Maker<'a> {
+pub(super) struct ResourceFactory<'a> {
     pub device: &'a mut Device,
-    pub owned: &'a mut Owned,
+    pub owned: &'a mut OwnedResources,
     pub helpers: &'a Arc<Material>,
 }
 
 /// The largest triangle covers the target. The others stand in front of it, so that there are edges to find.
 #[rustfmt::skip]
-pub(super) const SLOPES: [[f32; 3]; 9] = [
+pub(super) const DEPTH_TRIANGLES: [[f32; 3]; 9] = [
     [-1.0, 1.0, 0.985], [-1.0, -3.0, 0.6], [3.0, 1.0, 0.93],
     [-0.71, 0.63, 0.31], [-0.52, -0.77, 0.47], [0.23, 0.41, 0.56],
     [0.37, 0.11, 0.12], [0.19, -0.83, 0.18], [0.87, -0.59, 0.07],
 ];
 
-impl Maker<'_> {
+impl ResourceFactory<'_> {
     /// Adds what `binding` needs to `group`. A uniform needs nothing: its bytes are set while recording.
     pub fn bind(&mut self, group: GroupDesc, binding: &Binding, image: Option<&Image>, seed: u64) -> Drawn<GroupDesc> {
         let label = binding.name.clone();
@@ -119,14 +119,14 @@ impl Maker<'_> {
         };
         let pipeline = self.owned.keep(self.device.create_pipeline(pipeline)?);
         for layer in 0..desc.size[2] {
-            let nearer = SLOPES.map(|[x, y, z]| [x, y, z * (1.0 - 0.03 * layer as f32)]);
+            let nearer = DEPTH_TRIANGLES.map(|[x, y, z]| [x, y, z * (1.0 - 0.03 * layer as f32)]);
             let vertices = self.owned.keep(self.device.create_vertices("slopes", &nearer)?);
             let (pass, slice) = (PassDesc::new("fill"), texture.slice(0, layer));
             let mut pass =
                 self.device.pass(if desc.format.has_depth() { pass.depth(slice) } else { pass.color(slice) })?;
             pass.set_pipeline(pipeline);
             pass.set_vertices(0, vertices);
-            pass.draw(0..SLOPES.len() as u32);
+            pass.draw(0..DEPTH_TRIANGLES.len() as u32);
             self.device.submit([pass])?;
         }
         Ok(texture)

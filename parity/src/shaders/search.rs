@@ -3,16 +3,16 @@
 use super::invent::{self, Recipe};
 use super::painter::Painter;
 use super::{Job, Program, Settings};
-use crate::scene::Failure;
+use crate::case::Failure;
 use crate::{Output, Picture};
 
 /// Enough of the target, and enough colours, that a fault would show.
 const GOOD_COVERAGE: f64 = 0.15;
 const GOOD_COLOURS: usize = 48;
 /// With less drawn than the tolerance lets differ, no comparison could fail.
-const LEAST_COVERAGE: f64 = 0.005;
+const MIN_COVERAGE: f64 = 0.005;
 
-pub(super) struct Found {
+pub(super) struct SearchResult {
     pub recipe: Recipe,
     pub job: Job,
     pub outputs: Vec<Output>,
@@ -26,26 +26,28 @@ fn coverage(picture: &Picture) -> f64 {
 
 /// Next to nothing was drawn, or only black.
 pub(super) fn is_blank(picture: &Picture) -> bool {
-    picture.is_flat() && picture.pixel(0, 0)[..3] == [0; 3] || coverage(picture) <= LEAST_COVERAGE
+    picture.is_flat() && picture.pixel(0, 0)[..3] == [0; 3] || coverage(picture) <= MIN_COVERAGE
 }
 
-/// From 0 for a blank picture to 1 for one that needs no bettering.
-fn worth(picture: &Picture) -> f64 {
+/// From 0 for a blank picture to 1 for one that is good enough.
+fn score(picture: &Picture) -> f64 {
     if is_blank(picture) {
         return 0.0;
     }
     let mut colours = std::collections::BTreeSet::new();
-    let rich = picture
-        .pixels()
-        .iter()
-        .step_by(7)
-        .any(|&pixel| colours.insert(u32::from_le_bytes(pixel) & 0xFCFC_FCFC) && colours.len() >= GOOD_COLOURS);
-    let variety = if rich { 1.0 } else { colours.len() as f64 / GOOD_COLOURS as f64 };
+    for &pixel in picture.pixels().iter().step_by(7) {
+        // The lowest two bits of each channel may be rounding.
+        colours.insert(u32::from_le_bytes(pixel) & 0xFCFC_FCFC);
+        if colours.len() == GOOD_COLOURS {
+            break;
+        }
+    }
+    let variety = colours.len() as f64 / GOOD_COLOURS as f64;
     (coverage(picture) / GOOD_COVERAGE).min(1.0) * variety.sqrt()
 }
 
-fn mean_worth(outputs: &[Output]) -> f64 {
-    outputs.iter().map(|output| worth(&output.picture)).sum::<f64>() / outputs.len() as f64
+fn mean_score(outputs: &[Output]) -> f64 {
+    outputs.iter().map(|output| score(&output.picture)).sum::<f64>() / outputs.len() as f64
 }
 
 /// A failure comes with the job that caused it, so that the other backends can try the same.
@@ -54,11 +56,11 @@ pub(super) fn search(
     program: &Program,
     settings: &Settings,
     recipes: impl Iterator<Item = Recipe>,
-) -> Result<Found, Box<(Job, Failure)>> {
+) -> Result<SearchResult, Box<(Job, Failure)>> {
     let mut tried: Vec<Job> = Vec::new();
-    let mut best: Option<(f64, Found)> = None;
+    let mut best: Option<(f64, SearchResult)> = None;
     for recipe in recipes {
-        let mut found: Option<Found> = None;
+        let mut found: Option<SearchResult> = None;
         // A shader that builds shapes from `vertex_index` does not say how many vertices they have.
         for corners in [3, 6] {
             let recipe = recipe.with_corners(corners);
@@ -70,31 +72,32 @@ pub(super) fn search(
             let outputs = painter.paint(program, &job).map_err(|failure| Box::new((job.clone(), failure)))?;
             let covered = coverage(&outputs[0].picture);
             if found.as_ref().is_none_or(|fewer| covered > 1.1 * coverage(&fewer.outputs[0].picture)) {
-                found = Some(Found { recipe, job, outputs, tried: 0 });
+                found = Some(SearchResult { recipe, job, outputs, tried: 0 });
             }
+            // Three vertices already cover the target, so six are marked as tried.
             if covered > 0.9 {
                 tried.push(invent::job(program, settings, recipe.with_corners(6), settings.size));
             }
         }
         let Some(found) = found else { continue };
-        let worth = mean_worth(&found.outputs);
+        let score = mean_score(&found.outputs);
         // The margin keeps a likelier recipe from losing to rounding. The author's defaults yield only to a blank.
         let beats = |best: f64| {
             if recipe.ignores_defaults && has_defaults(program) {
-                best == 0.0 && worth > 0.0
+                best == 0.0 && score > 0.0
             } else {
-                worth > 1.25 * best
+                score > 1.25 * best
             }
         };
         if best.as_ref().is_none_or(|(best, _)| beats(*best)) {
-            best = Some((worth, found));
+            best = Some((score, found));
         }
         if best.as_ref().is_some_and(|(best, _)| *best >= 0.8) {
             break;
         }
     }
     let (_, found) = best.expect("the first recipe is always drawn");
-    Ok(Found { tried: tried.len(), ..found })
+    Ok(SearchResult { tried: tried.len(), ..found })
 }
 
 fn has_defaults(program: &Program) -> bool {

@@ -13,8 +13,8 @@ use tercet::{BackendKind, Field, Material, Setting, Values};
 use toml::{Spanned, Value};
 
 const VERSION: u32 = 1;
-const LARGEST_EDGE: u32 = 4096;
-const MOST_ELEMENTS: u32 = 1 << 20;
+const MAX_EDGE: u32 = 4096;
+const MAX_ELEMENTS: u32 = 1 << 20;
 
 /// A mistake in a settings file, with the file and line.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -86,20 +86,18 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        let (values, attributes, images, file, path, text) = Default::default();
-        let (size, time_limit) = ([144, 108], None);
         Self {
-            size,
+            size: [144, 108],
             seed: 0,
             vertices: None,
             instances: None,
-            time_limit,
-            values,
-            attributes,
-            images,
-            file,
-            path,
-            text,
+            time_limit: None,
+            values: Vec::new(),
+            attributes: BTreeMap::new(),
+            images: BTreeMap::new(),
+            file: File::default(),
+            path: PathBuf::new(),
+            text: String::new(),
         }
     }
 }
@@ -122,11 +120,11 @@ impl Settings {
             version: Option<Spanned<u32>>,
         }
         let mut settings = Self { path: path.into(), text: text.into(), ..Self::default() };
-        let malformed = |error: toml::de::Error| settings.mistake(error.span().unwrap_or_default(), error.message());
+        let malformed = |error: toml::de::Error| settings.error_at(error.span().unwrap_or_default(), error.message());
         // A newer file would otherwise be blamed for its new keys.
         let Versioned { version } = toml::from_str(text).map_err(malformed)?;
         if let Some(version) = version.filter(|version| *version.get_ref() != VERSION) {
-            return Err(settings.mistake(version.span(), format!("this Tercet reads settings of version {VERSION}")));
+            return Err(settings.error_at(version.span(), format!("this Tercet reads settings of version {VERSION}")));
         }
         let file: File = toml::from_str(text).map_err(malformed)?;
         settings.take_numbers(&file)?;
@@ -134,13 +132,14 @@ impl Settings {
             settings.take_value(name.get_ref(), value.get_ref(), name.span())?;
         }
         for (name, value) in &file.attributes {
-            let elements = elements(value.get_ref()).map_err(|problem| settings.mistake(value.span(), problem))?;
-            let padded = |numbers: Vec<f64>| std::array::from_fn(|lane| numbers.get(lane).copied().unwrap_or(0.0));
+            let elements = elements(value.get_ref()).map_err(|problem| settings.error_at(value.span(), problem))?;
+            let padded =
+                |numbers: Vec<f64>| std::array::from_fn(|component| numbers.get(component).copied().unwrap_or(0.0));
             settings.attributes.insert(name.get_ref().clone(), elements.into_iter().map(padded).collect());
         }
         for (name, image) in &file.images {
             let image_path = path.with_file_name("").join(image.get_ref());
-            Picture::load(&image_path).map_err(|error| settings.mistake(image.span(), error))?;
+            Picture::load(&image_path).map_err(|error| settings.error_at(image.span(), error))?;
             settings.images.insert(name.get_ref().clone(), image_path);
         }
         settings.check_exceptions(&file)?;
@@ -152,10 +151,10 @@ impl Settings {
         let limits = file.limits.iter().map(|limits| (&limits.backends, &limits.reason));
         for (backends, reason) in limits.chain(excuses.clone().map(|excuse| (&excuse.backends, &excuse.reason))) {
             for name in backends {
-                name.get_ref().parse::<BackendKind>().map_err(|error| self.mistake(name.span(), error))?;
+                name.get_ref().parse::<BackendKind>().map_err(|error| self.error_at(name.span(), error))?;
             }
             if reason.get_ref().trim().is_empty() {
-                return Err(self.mistake(reason.span(), "the report shows this reason, so it must say something"));
+                return Err(self.error_at(reason.span(), "the report shows this reason, so it must say something"));
             }
         }
         for verdict in excuses.flat_map(|excuse| &excuse.verdict) {
@@ -163,7 +162,7 @@ impl Settings {
         }
         let is_unclear = |excuse: &Excuse| excuse.verdict.is_some() == excuse.parameter.is_some();
         match file.excuse.iter().find(|excuse| is_unclear(excuse.get_ref())) {
-            Some(unclear) => Err(self.mistake(unclear.span(), "an excuse needs either a `verdict` or a `parameter`")),
+            Some(unclear) => Err(self.error_at(unclear.span(), "an excuse needs either a `verdict` or a `parameter`")),
             None => Ok(()),
         }
     }
@@ -173,23 +172,24 @@ impl Settings {
         if let Some(size) = &file.size {
             self.size = self.checked(
                 size,
-                |size| size.iter().all(|edge| (1..=LARGEST_EDGE).contains(edge)),
-                &format!("a width and a height from 1 to {LARGEST_EDGE}"),
+                |size| size.iter().all(|edge| (1..=MAX_EDGE).contains(edge)),
+                &format!("a width and a height from 1 to {MAX_EDGE}"),
             )?;
         }
         let count = |count| {
-            self.checked(count, |count| (1..=MOST_ELEMENTS).contains(count), &format!("from 1 to {MOST_ELEMENTS}"))
+            self.checked(count, |count| (1..=MAX_ELEMENTS).contains(count), &format!("from 1 to {MAX_ELEMENTS}"))
         };
-        (self.vertices, self.instances) =
-            (file.vertices.as_ref().map(count).transpose()?, file.instances.as_ref().map(count).transpose()?);
+        let vertices = file.vertices.as_ref().map(count).transpose()?;
+        self.instances = file.instances.as_ref().map(count).transpose()?;
+        self.vertices = vertices;
         if let Some(seconds) = &file.timeout {
             let is_sensible = |seconds: &f64| (0.001..=86_400.0).contains(seconds);
             let seconds = self.checked(seconds, is_sensible, "from 0.001 to 86400 seconds")?;
             self.time_limit = Some(Duration::from_secs_f64(seconds));
         }
-        for (limit, most) in file.limits.iter().flat_map(|limits| [(&limits.mean, 255.0), (&limits.outliers, 100.0)]) {
+        for (limit, max) in file.limits.iter().flat_map(|limits| [(&limits.mean, 255.0), (&limits.outliers, 100.0)]) {
             if let Some(limit) = limit {
-                self.checked(limit, |limit| (0.0..=most).contains(limit), &format!("from 0 to {most}"))?;
+                self.checked(limit, |limit| (0.0..=max).contains(limit), &format!("from 0 to {max}"))?;
             }
         }
         Ok(())
@@ -204,7 +204,7 @@ impl Settings {
                 self.take_value(&format!("{name}.{member}"), value, span.start + offset..span.end + offset)
             });
         }
-        let numbers = numbers(value).map_err(|problem| self.mistake(span.clone(), problem))?;
+        let numbers = numbers(value).map_err(|problem| self.error_at(span.clone(), problem))?;
         self.values.push((Setting::new(name, numbers), Some(span)));
         Ok(())
     }
@@ -217,10 +217,10 @@ impl Settings {
     ) -> Result<T, SettingsError> {
         Some(*value.get_ref())
             .filter(holds)
-            .ok_or_else(|| self.mistake(value.span(), format!("this must be {allowed}")))
+            .ok_or_else(|| self.error_at(value.span(), format!("this must be {allowed}")))
     }
 
-    fn mistake(&self, span: Range<usize>, problem: impl std::fmt::Display) -> SettingsError {
+    fn error_at(&self, span: Range<usize>, problem: impl std::fmt::Display) -> SettingsError {
         let index = self.text.bytes().take(span.start).filter(|&byte| byte == b'\n').count();
         let line = self.text.lines().nth(index).unwrap_or_default();
         SettingsError(format!("{}:{}: {problem}\n  | {line}", self.path.display(), index + 1))
@@ -243,20 +243,20 @@ impl Settings {
     pub fn blame(&self, complaint: &str) -> Option<SettingsError> {
         let (_, span) =
             self.values.iter().find(|(setting, _)| complaint.starts_with(&format!("`{}`", setting.name)))?;
-        Some(self.mistake(span.clone()?, complaint))
+        Some(self.error_at(span.clone()?, complaint))
     }
 
     /// Whether all that the file names is in `material`.
     pub fn check(&self, material: &Arc<Material>) -> Result<(), SettingsError> {
         for (setting, span) in self.values.iter().filter_map(|(setting, span)| Some((setting, span.clone()?))) {
-            Values::new(material).apply(setting).map_err(|error| self.mistake(span, error))?;
+            Values::new(material).apply(setting).map_err(|error| self.error_at(span, error))?;
         }
         let known = |name: &Spanned<String>, what: &str, names: Vec<&str>| {
             let wanted = name.get_ref().as_str();
             let hint = nearest(wanted, names.iter().copied())
                 .map(|name| format!("; did you mean `{name}`?"))
                 .unwrap_or_default();
-            let unknown = || self.mistake(name.span(), format!("the shader has no {what} named `{wanted}`{hint}"));
+            let unknown = || self.error_at(name.span(), format!("the shader has no {what} named `{wanted}`{hint}"));
             names.contains(&wanted).then_some(()).ok_or_else(unknown)
         };
         let entries = material.variants.iter().flat_map(|variant| &variant.entry_points);
@@ -269,26 +269,25 @@ impl Settings {
             let mut named = ports.clone().filter(|port| port.name == *name.get_ref());
             if let Some(port) = named.find(|port| counts.iter().any(|&count| count != port.components as usize)) {
                 let problem = format!("`{}` takes a list of {} numbers for each vertex", port.name, port.components);
-                return Err(self.mistake(value.span(), problem));
+                return Err(self.error_at(value.span(), problem));
             }
         }
-        let takes_picture = |kind| matches!(kind, BindingKind::Texture { dimension: Dimension::D2, multisampled: false, sample_type } if sample_type != SampleType::Depth);
+        let takes_picture = |kind| match kind {
+            BindingKind::Texture { dimension: Dimension::D2, multisampled: false, sample_type } => {
+                sample_type != SampleType::Depth
+            }
+            _ => false,
+        };
         let pictures =
             material.bindings.iter().filter(|binding| takes_picture(binding.kind)).map(|binding| binding.name.as_str());
         self.file.images.keys().try_for_each(|name| known(name, "2D colour texture", pictures.clone().collect()))?;
         let excuses = self.file.excuse.iter().map(Spanned::get_ref);
-        for name in self
-            .file
-            .limits
-            .iter()
-            .map(|limits| &limits.entry)
-            .chain(excuses.clone().map(|excuse| &excuse.entry))
-            .flatten()
-        {
+        let limited = self.file.limits.iter().flat_map(|limits| &limits.entry);
+        for name in limited.chain(excuses.clone().flat_map(|excuse| &excuse.entry)) {
             known(name, "entry point", entries.clone().map(|entry| entry.name.as_str()).collect())?;
         }
         for name in excuses.flat_map(|excuse| &excuse.parameter) {
-            material.field(name.get_ref()).map_err(|error| self.mistake(name.span(), error))?;
+            material.field(name.get_ref()).map_err(|error| self.error_at(name.span(), error))?;
         }
         Ok(())
     }

@@ -1,14 +1,13 @@
 //! Changes one parameter at a time, to find those that do nothing.
 //!
-//! A parameter may matter only while another is on. So one backend tries it in several settings, and the rest then
+//! A parameter may matter only while another is on. So one backend tries it in several scenarios, and the rest then
 //! repeat the one change that showed best.
 
-use super::check::{Backend, on_each};
-use super::painter::Painter;
-use super::search::Found;
+use super::painter::{Backend, Painter, on_each};
+use super::search::SearchResult;
 use super::{Job, Program, Settings, invent};
-use crate::effect::trials;
-use crate::scene::Failure;
+use crate::case::Failure;
+use crate::effect::trial_values;
 use crate::{Effect, Output, Run, Sweep};
 use std::collections::BTreeMap;
 use tercet::Field;
@@ -16,36 +15,37 @@ use tercet::Field;
 pub(super) struct Sweeper<'a> {
     pub program: &'a Program,
     pub settings: &'a Settings,
-    pub found: &'a Found,
+    pub found: &'a SearchResult,
     /// The backend that searches.
-    pub leader: usize,
+    pub searcher: usize,
 }
 
-/// One field given other values, in one of the settings.
+/// One field given other values, in one of the scenarios.
 struct Change<'a> {
     field: &'a Field,
-    setting: usize,
+    scenario: usize,
     values: Vec<f64>,
     effect: Effect,
 }
 
-/// One backend's pictures of each setting with nothing changed, drawn twice.
-struct Meter<'a> {
+/// One backend's pictures of each scenario with nothing changed, drawn twice.
+struct EffectMeter<'a> {
     painter: &'a mut dyn Painter,
     program: &'a Program,
-    settings: &'a [Job],
+    scenarios: &'a [Job],
     controls: BTreeMap<usize, [Vec<Output>; 2]>,
 }
 
-impl Meter<'_> {
-    fn measure(&mut self, setting: usize, field: &Field, values: &[f64]) -> Result<Effect, Failure> {
-        let mut job = self.settings[setting].clone();
-        if !self.controls.contains_key(&setting) {
+impl EffectMeter<'_> {
+    fn measure(&mut self, scenario: usize, field: &Field, values: &[f64]) -> Result<Effect, Failure> {
+        let mut job = self.scenarios[scenario].clone();
+        if !self.controls.contains_key(&scenario) {
             let pair = [self.painter.paint(self.program, &job)?, self.painter.paint(self.program, &job)?];
-            self.controls.insert(setting, pair);
+            self.controls.insert(scenario, pair);
         }
         job.values.insert(field.name.clone(), values.to_vec());
-        let (changed, [base, again]) = (self.painter.paint(self.program, &job)?, &self.controls[&setting]);
+        let changed = self.painter.paint(self.program, &job)?;
+        let [base, again] = &self.controls[&scenario];
         let effects = (0..changed.len())
             .map(|at| Effect::measure(&base[at].picture, &again[at].picture, &changed[at].picture, None));
         Ok(effects.max_by(|a, b| a.signal.mean.total_cmp(&b.signal.mean)).unwrap_or_default())
@@ -53,13 +53,13 @@ impl Meter<'_> {
 
     fn best_change<'f>(&mut self, field: &'f Field) -> Result<Option<Change<'f>>, Failure> {
         let mut best: Option<Change<'f>> = None;
-        for setting in 0..self.settings.len() {
-            for values in trials(field, &self.settings[setting].values[&field.name]) {
-                let effect = self.measure(setting, field, &values)?;
+        for scenario in 0..self.scenarios.len() {
+            for values in trial_values(field, &self.scenarios[scenario].values[&field.name]) {
+                let effect = self.measure(scenario, field, &values)?;
                 if best.as_ref().is_none_or(|best| effect.signal.mean > best.effect.signal.mean) {
-                    best = Some(Change { field, setting, values, effect });
+                    best = Some(Change { field, scenario, values, effect });
                 }
-                if effect.is_plain() {
+                if effect.is_significant() {
                     return Ok(best);
                 }
             }
@@ -79,22 +79,22 @@ impl Sweeper<'_> {
         if fields.is_empty() {
             return Vec::new();
         }
-        let (program, settings) = (self.program, &self.settings_to_try()[..]);
-        let painter = &mut *backends[self.leader].painter;
-        let mut meter = Meter { painter, program, settings, controls: BTreeMap::new() };
+        let (program, scenarios) = (self.program, &self.scenarios_to_try()[..]);
+        let painter = &mut *backends[self.searcher].painter;
+        let mut meter = EffectMeter { painter, program, scenarios, controls: BTreeMap::new() };
         let changes: Result<Vec<_>, _> =
             fields.iter().filter_map(|field| meter.best_change(field).transpose()).collect();
         let changes = changes.unwrap_or_else(|failure| {
-            fail(&mut runs[self.leader], failure);
+            fail(&mut runs[self.searcher], failure);
             Vec::new()
         });
 
         let drew: Vec<_> = runs.iter().map(|run| !run.outputs.is_empty()).collect();
         let measured = on_each(backends, |at, painter| {
-            let mut meter = Meter { painter, program, settings, controls: BTreeMap::new() };
-            let repeat = |change: &Change<'_>| match at == self.leader {
+            let mut meter = EffectMeter { painter, program, scenarios, controls: BTreeMap::new() };
+            let repeat = |change: &Change<'_>| match at == self.searcher {
                 true => Ok(change.effect),
-                false => meter.measure(change.setting, change.field, &change.values),
+                false => meter.measure(change.scenario, change.field, &change.values),
             };
             changes.iter().filter(|_| drew[at]).map(repeat).collect::<Result<Vec<_>, _>>()
         });
@@ -102,7 +102,9 @@ impl Sweeper<'_> {
         for (run, measured) in runs.iter_mut().zip(measured) {
             match measured {
                 Ok(measured) => {
-                    effects.iter_mut().zip(measured).for_each(|(all, one)| all.extend([(run.backend.clone(), one)]))
+                    for (by_backend, effect) in effects.iter_mut().zip(measured) {
+                        by_backend.insert(run.backend.clone(), effect);
+                    }
                 }
                 Err(failure) => fail(run, failure),
             }
@@ -111,28 +113,25 @@ impl Sweeper<'_> {
     }
 
     /// The case's own inputs; the same with all that is off turned on; then other values for everything.
-    fn settings_to_try(&self) -> Vec<Job> {
-        let Found { job, recipe, .. } = self.found;
+    fn scenarios_to_try(&self) -> Vec<Job> {
+        let SearchResult { job, recipe, .. } = self.found;
         let mut all_on = job.clone();
         for field in self.program.fields() {
             let now = &job.values[&field.name];
-            if let Some(on) = trials(field, now)
-                .into_iter()
-                .next()
-                .filter(|_| now.iter().all(|&value| value == 0.0 || value.is_infinite()))
-            {
+            let is_off = now.iter().all(|&value| value == 0.0 || value.is_infinite());
+            if is_off && let Some(on) = trial_values(field, now).into_iter().next() {
                 all_on.values.insert(field.name.clone(), on);
             }
         }
-        let mut settings = vec![job.clone(), all_on];
+        let mut scenarios = vec![job.clone(), all_on];
         for other in invent::recipes().step_by(3) {
             let job = invent::job(self.program, self.settings, recipe.filled_like(other), job.size);
-            if !settings.contains(&job) {
-                settings.push(job);
+            if !scenarios.contains(&job) {
+                scenarios.push(job);
             }
         }
-        settings.dedup();
-        settings
+        scenarios.dedup();
+        scenarios
     }
 }
 

@@ -1,7 +1,7 @@
 //! A target for each output of a fragment stage, and the pictures that they become.
 
 use super::Program;
-use super::resources::{Maker, SLOPES};
+use super::resources::{DEPTH_TRIANGLES, ResourceFactory};
 use crate::{Drawn, Output, Picture};
 use tercet::reflect::{Port, Scalar};
 use tercet::{
@@ -49,12 +49,11 @@ pub fn cut_outputs(program: &Program) -> impl Iterator<Item = String> {
 }
 
 impl Targets {
-    pub fn new(maker: &mut Maker<'_>, program: &Program, size: [u32; 2], as_floats: bool) -> Drawn<Self> {
+    pub fn new(factory: &mut ResourceFactory<'_>, program: &Program, size: [u32; 2], as_floats: bool) -> Drawn<Self> {
         let ports = program.fragment().map_or(&[][..], |entry| &entry.outputs);
         let mut target = |format| -> Drawn<Texture> {
-            Ok(maker
-                .owned
-                .keep(maker.device.create_texture(TextureDesc::new("output", format, size[0], size[1]).target())?))
+            let desc = TextureDesc::new("output", format, size[0], size[1]).target();
+            Ok(factory.owned.keep(factory.device.create_texture(desc)?))
         };
         let colours = (0..ports.last().map_or(0, |port| port.location + 1)).map(|location| {
             let port = ports.iter().find(|port| port.location == location);
@@ -66,12 +65,12 @@ impl Targets {
             return Ok(Self { size, colours, depth: None });
         }
         let (texture, shown) = (target(DEPTH)?, target(Format::Rgba8Unorm)?);
-        let shader = maker.helper()?;
-        let Maker { device, owned, .. } = maker;
+        let shader = factory.helper()?;
+        let ResourceFactory { device, owned, .. } = factory;
         let group = owned.keep(device.create_group(GroupDesc::new(&shader, 0).texture(0, texture))?);
         let pipeline = PipelineDesc::new(shader).fragment("show_depth").target(Format::Rgba8Unorm);
         let pipeline = owned.keep(device.create_pipeline(pipeline)?);
-        let cover = owned.keep(device.create_vertices("cover", &SLOPES[..3])?);
+        let cover = owned.keep(device.create_vertices("cover", &DEPTH_TRIANGLES[..3])?);
         Ok(Self { size, colours, depth: Some(DepthView { texture, shown, pipeline, group, cover }) })
     }
 
@@ -80,12 +79,15 @@ impl Targets {
             desc = desc.target(ColorTarget::new(format).write_mask([written; 4]));
         }
         // Invented shapes may overlap at one depth, where a test would turn rounding into a different picture.
-        self.depth.iter().fold(desc, |desc, _| desc.depth(DepthState::new(DEPTH).compare(Compare::Always)))
+        if self.depth.is_some() { desc.depth(DepthState::new(DEPTH).compare(Compare::Always)) } else { desc }
     }
 
     pub fn pass(&self) -> PassDesc {
         let desc = self.colours.iter().fold(PassDesc::new("parity"), |desc, &(texture, ..)| desc.color(texture));
-        self.depth.iter().fold(desc, |desc, depth| desc.depth(depth.texture))
+        match &self.depth {
+            Some(depth) => desc.depth(depth.texture),
+            None => desc,
+        }
     }
 
     pub fn read(&self, device: &mut Device) -> Drawn<Vec<Output>> {
@@ -95,8 +97,8 @@ impl Targets {
             let shown =
                 || bytes.chunks_exact(format.block_bytes() as usize).flat_map(|texel| show(format, texel)).collect();
             let rgba = if format == Format::Rgba8Unorm { bytes } else { shown() };
-            outputs
-                .push(Output::new(format!("@location({location})"), Picture::new(self.size[0], self.size[1], rgba)?));
+            let picture = Picture::new(self.size[0], self.size[1], rgba)?;
+            outputs.push(Output::new(format!("@location({location})"), picture));
         }
         if let Some(view) = &self.depth {
             let mut pass = device.pass(PassDesc::new("show depth").color(view.shown))?;

@@ -59,7 +59,8 @@ impl Process {
     fn start(command: &mut Command) -> std::io::Result<Self> {
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let (mut input, output) = child.stdin.take().zip(child.stdout.take()).ok_or(std::io::ErrorKind::BrokenPipe)?;
-        let ((requests, to_write), (read, replies)) = (channel::<Vec<u8>>(), channel());
+        let (requests, to_write) = channel::<Vec<u8>>();
+        let (read, replies) = channel();
         // Writing has a thread too, since it blocks if the worker has stopped reading.
         std::thread::spawn(move || to_write.iter().try_for_each(|bytes| input.write_all(&bytes)));
         std::thread::spawn(move || {
@@ -107,7 +108,10 @@ impl Painter for Worker {
         let mut process = match (self.process.take(), self.missing.clone()) {
             (Some(process), _) => process,
             (None, Some(why)) => return Err((Verdict::Missing, why)),
-            (None, None) => self.start().map_err(|why| (Verdict::Missing, self.missing.insert(why).clone()))?,
+            (None, None) => self.start().map_err(|why| {
+                self.missing = Some(why.clone());
+                (Verdict::Missing, why)
+            })?,
         };
         let materials =
             [Some(program.shader.material().clone()), program.stand_in.clone(), Some(program.helpers.clone())];
@@ -150,13 +154,19 @@ pub fn serve(desc: &DeviceDesc, backend: BackendKind) -> std::io::Result<()> {
     let (received, requests) = channel::<Request<'_>>();
     std::thread::spawn(move || {
         let mut input = std::io::stdin().lock();
-        while ciborium::from_reader(&mut input).is_ok_and(|request| received.send(request).is_ok()) {}
+        while let Ok(request) = ciborium::from_reader(&mut input) {
+            if received.send(request).is_err() {
+                break;
+            }
+        }
         std::process::exit(0)
     });
     let mut materials = Materials::default();
     for Request { materials: changed, variant, vertex, fragment, job } in requests {
         for (held, new) in materials.iter_mut().zip(changed) {
-            *held = new.map(|material| Arc::new(material.into_owned())).or(held.take());
+            if let Some(new) = new {
+                *held = Some(Arc::new(new.into_owned()));
+            }
         }
         let [material, stand_in, helpers] = materials.clone();
         let shader = material.and_then(|material| material.shaders().nth(variant as usize));

@@ -58,7 +58,8 @@ fn color(position: Vec3, normal: Vec3) -> Vec3 {
 pub fn add(geometry: &mut Geometry) -> Result<(), Error> {
     let mut ground = disc([360, 110], [2.0, 6500.0], height);
     for vertex in &mut ground.vertices {
-        (vertex.color, vertex.uv) = (color(vertex.position, vertex.normal), SOLID);
+        vertex.color = color(vertex.position, vertex.normal);
+        vertex.uv = SOLID;
     }
     geometry.add(&ground, &[Instance::IN_PLACE])?;
     let is_near = |corners: &&[u32]| ground.vertices[corners[0] as usize].position.xz().length() < 0.7 * WOODED_RADIUS;

@@ -72,7 +72,8 @@ pub fn birch(rng: &mut Rng, detailed: bool) -> Mesh {
 /// One triangle that stands on its tip, just below `root`.
 pub fn tuft(rng: &mut Rng, root: Vec3, size: f32, color: Vec3) -> Mesh {
     let (side, lean) = (level(TAU * rng.f32()) * size, level(TAU * rng.f32()) * 0.3);
-    let (up, color) = ((Vec3::Y + lean) * size.sqrt() * between(rng, 0.55, 1.05), color * between(rng, 0.9, 1.4));
+    let up = (Vec3::Y + lean) * size.sqrt() * between(rng, 0.55, 1.05);
+    let color = color * between(rng, 0.9, 1.4);
     let corner = |x: f32, y: f32| MeshVertex {
         color: color * (0.45 + 0.75 * y),
         ..MeshVertex::new(root + side * (x - 0.5) * 1.3 + up * (y - 0.15), Vec3::Y + lean, uv(GRASS, vec2(x, y)))

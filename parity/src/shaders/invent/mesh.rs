@@ -5,7 +5,7 @@
 
 use super::name::Name;
 use super::uniforms::{COLOUR, colour, unit};
-use super::{Inventor, Space, between};
+use super::{InputGenerator, Space, between};
 use crate::shaders::job::Mesh;
 use crate::shaders::{Program, Settings};
 use tercet::reflect::{Port, Scalar};
@@ -53,7 +53,7 @@ enum Role {
     Other,
 }
 
-impl Inventor {
+impl InputGenerator {
     pub(super) fn mesh(&self, program: &Program, settings: &Settings) -> Mesh {
         let ports = program.attributes();
         let fixed = |port: &Port| settings.attribute(&port.name).map(<[_]>::to_vec);
@@ -72,8 +72,9 @@ impl Inventor {
         let has_mesh = |port: &Port| {
             Name::new(&port.name).has("normal") || port.components == 3 && Name::new(&port.name).is(POSITION)
         };
-        let per_instance =
-            builds_shapes && listed.is_none() && ports.iter().any(has_mesh) == self.recipe.scatter && !ports.is_empty();
+        // A scattering recipe makes the opposite guess.
+        let describe_instances = ports.iter().any(has_mesh) == self.recipe.scatter;
+        let per_instance = builds_shapes && listed.is_none() && describe_instances && !ports.is_empty();
         let usual = if per_instance || ports.is_empty() { self.recipe.corners } else { 54 };
         let vertices = settings.vertices.or(listed).unwrap_or(usual);
         let instances = settings.instances.unwrap_or(match settings.vertices {
@@ -179,7 +180,7 @@ impl Inventor {
             }
             Role::Other => self.vector(&name, port.scalar, count, &mut rng),
         };
-        if port.scalar == Scalar::F32 { value } else { value.map(|lane| lane.round().max(0.0)) }
+        if port.scalar == Scalar::F32 { value } else { value.map(|component| component.round().max(0.0)) }
     }
 }
 
@@ -190,10 +191,9 @@ fn attribute_role(port: &Port) -> Role {
         (1, _) => Role::Other,
         (3.., Some(digit)) if name.has("model transform matrix mat row m col column world") => {
             // Some count their columns from 1, and call the last one the translation.
-            Role::MatrixColumn(
-                if name.has("col") && !name.has("model transform matrix") { digit.saturating_sub(1) } else { digit }
-                    .min(3),
-            )
+            let counts_from_one = name.has("col") && !name.has("model transform matrix");
+            let column = if counts_from_one { digit.saturating_sub(1) } else { digit };
+            Role::MatrixColumn(column.min(3))
         }
         _ if name.has(COLOUR) => Role::Colour,
         _ if of_texture && (port.components == 4 || name.has("scale offset min max size rect top bottom")) => {

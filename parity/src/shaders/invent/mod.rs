@@ -78,13 +78,13 @@ pub(super) fn recipes() -> impl Iterator<Item = Recipe> {
 }
 
 /// A recipe, applied to one picture.
-struct Inventor {
+struct InputGenerator {
     recipe: Recipe,
     size: [f64; 2],
     seed: u64,
 }
 
-impl Inventor {
+impl InputGenerator {
     fn seed_of(&self, name: &str) -> u64 {
         u64::from(crc32fast::hash(name.as_bytes())) ^ self.seed.rotate_left(32) ^ self.recipe.round << 56
     }
@@ -101,13 +101,13 @@ fn between(rng: &mut Rng, low: f64, high: f64) -> f64 {
 
 /// What `settings` fix is kept, and `recipe` supplies the rest.
 pub(super) fn job(program: &Program, settings: &Settings, recipe: Recipe, size: [u32; 2]) -> Job {
-    let inventor = Inventor { recipe, size: size.map(f64::from), seed: settings.seed };
+    let generator = InputGenerator { recipe, size: size.map(f64::from), seed: settings.seed };
     let material = program.shader.material();
     let mut values: std::collections::BTreeMap<_, _> = program
         .fields()
         .map(|field| {
             let keeps_default = !field.default.is_empty() && !recipe.ignores_defaults;
-            (field.name.clone(), if keeps_default { field.default.clone() } else { inventor.field(field) })
+            (field.name.clone(), if keeps_default { field.default.clone() } else { generator.field(field) })
         })
         .collect();
     for setting in settings.values() {
@@ -128,12 +128,12 @@ pub(super) fn job(program: &Program, settings: &Settings, recipe: Recipe, size: 
             _ => Tone::Contrast,
         };
         let size = if of_screen { size } else { [32, 16] };
-        let pattern = Image::Pattern { size, mipmaps: !of_screen, seed: inventor.seed_of(&binding.name), tone };
+        let pattern = Image::Pattern { size, mipmaps: !of_screen, seed: generator.seed_of(&binding.name), tone };
         Some((at, settings.image(&binding.name).map_or(pattern, |path| Image::File(path.to_owned()))))
     });
     let has_storage = program.bindings().any(|(_, binding)| matches!(binding.kind, BindingKind::Storage { .. }));
-    let seed = if has_storage { inventor.seed_of("storage") } else { 0 };
-    let mesh = inventor.mesh(program, settings);
+    let seed = if has_storage { generator.seed_of("storage") } else { 0 };
+    let mesh = generator.mesh(program, settings);
     Job {
         size,
         values,

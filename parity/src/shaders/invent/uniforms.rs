@@ -1,7 +1,7 @@
 //! Values for uniforms, and for attributes that are the same across a shape.
 
 use super::name::Name;
-use super::{Fill, Inventor, Space, between};
+use super::{Fill, InputGenerator, Space, between};
 use fastrand::Rng;
 use tercet::Field;
 use tercet::glam::{DMat4, DVec3, DVec4, EulerRot, dvec3, dvec4};
@@ -16,7 +16,7 @@ const SCREEN: &str = "screen resolution viewport window canvas framebuffer targe
 const SIZE: &str = "size dimensions dims dim extent resolution viewport screen res";
 const INVERSE: &str = "inv inverse inverted rcp reciprocal";
 
-impl Inventor {
+impl InputGenerator {
     /// Numbers that `field` allows.
     pub(super) fn field(&self, field: &Field) -> Vec<f64> {
         let (name, mut rng) = (Name::new(&field.name), self.rng(&field.name));
@@ -110,7 +110,7 @@ impl Inventor {
             4 if name.has("rotation quat quaternion orientation") => unit(with_w(each(0.05, 0.15), 1.0), 4),
             2..=4 if name.has("dir direction normal axis forward") => {
                 let sign = if self.recipe.round % 2 == 1 { -1.0 } else { 1.0 };
-                with_w(unit(each(0.3, 0.9), count.min(3)).map(|lane| sign * lane), 1.0)
+                with_w(unit(each(0.3, 0.9), count.min(3)).map(|component| sign * component), 1.0)
             }
             4 if name.has("clip scissor") && !name.has("radius radii") => {
                 [-2.0, -2.0, 2.0 * self.size[0], 2.0 * self.size[1]]
@@ -159,8 +159,8 @@ impl Inventor {
                 if projects { self.perspective() * view } else { view }
             }
             Space::Pixels if order == 4 && (projects || name.is("matrix mat transform")) => self.pixels_to_clip(),
-            _ if projects || views => nudge(&mut self.rng(if projects { "projection" } else { "view" }), order),
-            _ => nudge(rng, order),
+            _ if projects || views => near_identity(&mut self.rng(if projects { "projection" } else { "view" }), order),
+            _ => near_identity(rng, order),
         };
         let inverted =
             name.has(INVERSE) || name.has("from") && (name.ends_with("clip") || name.ends_with("view") && !projects);
@@ -186,7 +186,7 @@ fn view() -> DMat4 {
 }
 
 /// Near the identity, so that any product of them keeps things in sight, but unlike its own transpose.
-fn nudge(rng: &mut Rng, order: usize) -> DMat4 {
+fn near_identity(rng: &mut Rng, order: usize) -> DMat4 {
     let tilt = if order == 4 { 0.002 } else { 0.0 };
     let turn = DMat4::from_euler(EulerRot::ZYX, between(rng, 0.04, 0.12), tilt, -tilt);
     let shift = dvec3(between(rng, -0.06, 0.06), between(rng, -0.06, 0.06), 0.03);
@@ -201,10 +201,10 @@ pub(super) fn colour(rng: &mut Rng) -> [f64; 4] {
     [channels[0], channels[1], channels[2], between(rng, 0.8, 0.95)]
 }
 
-/// Scaled so that its first `count` lanes have length 1.
+/// Scaled so that its first `count` components have length 1.
 pub(super) fn unit(vector: [f64; 4], count: usize) -> [f64; 4] {
-    let length = vector[..count].iter().map(|lane| lane * lane).sum::<f64>().sqrt();
-    vector.map(|lane| lane / length)
+    let length = vector[..count].iter().map(|component| component * component).sum::<f64>().sqrt();
+    vector.map(|component| component / length)
 }
 
 #[cfg(test)]
@@ -218,14 +218,14 @@ mod tests {
         field
     }
 
-    fn inventors() -> impl Iterator<Item = Inventor> {
-        recipes().map(|recipe| Inventor { recipe, size: [160.0, 120.0], seed: 0 })
+    fn generators() -> impl Iterator<Item = InputGenerator> {
+        recipes().map(|recipe| InputGenerator { recipe, size: [160.0, 120.0], seed: 0 })
     }
 
     #[test]
     fn the_cameras_matrices_agree() {
-        let inventor = inventors().next().unwrap();
-        let matrix = |name| DMat4::from_cols_slice(&inventor.field(&field(name, 4, 4)));
+        let generator = generators().next().unwrap();
+        let matrix = |name| DMat4::from_cols_slice(&generator.field(&field(name, 4, 4)));
         assert!((matrix("u.proj") * matrix("u.view")).abs_diff_eq(matrix("viewProjection"), 1e-5));
         for (name, inverse) in [("u.view_proj", "u.inv_view_proj"), ("clip_from_world", "world_from_clip")] {
             assert!((matrix(name) * matrix(inverse)).abs_diff_eq(DMat4::IDENTITY, 1e-4), "{name}");
@@ -236,14 +236,14 @@ mod tests {
 
     #[test]
     fn every_recipe_keeps_to_ranges_and_types() {
-        for inventor in inventors() {
+        for generator in generators() {
             for name in ["light_dir", "screen_size", "color", "thing", "inv_resolution"] {
                 for scalar in [Scalar::F32, Scalar::I32, Scalar::U32] {
                     for range in [None, Some((100.0, 101.0)), Some((50.0, f64::INFINITY))] {
                         for rows in 1..=4 {
                             let mut field = field(name, rows, 1);
                             (field.scalar, field.range) = (scalar, range);
-                            assert_eq!(field.check_all(&inventor.field(&field)), Ok(()));
+                            assert_eq!(field.check_all(&generator.field(&field)), Ok(()));
                         }
                     }
                 }
