@@ -1,10 +1,8 @@
 //! Our additions to WGSL. They live in doc comments, so that a material stays valid for every other tool.
 
 use crate::diagnostic::{Diagnostic, Result};
-use crate::source::SourceFile;
-use crate::text::{Item, ItemKind, Tokens};
+use crate::syntax::{Document, Item, ItemKind, Tokens};
 use std::ops::Range;
-use std::sync::Arc;
 use tercet_shader_types::Setting;
 
 /// What the doc comments of one file, variable or member say. Ranges are bytes of the text that was read.
@@ -89,8 +87,8 @@ fn split<'a>(source: &'a str, comments: impl Iterator<Item = &'a Range<usize>>) 
         in_code ^= rest.starts_with("```");
         let before = annotations.len();
         while let Some(named) = rest.strip_prefix('@').filter(|_| !in_code) {
-            let (name, mut tail) =
-                named.split_at(named.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(named.len()));
+            let name_end = named.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(named.len());
+            let (name, mut tail) = named.split_at(name_end);
             if name.is_empty() || WGSL_ATTRIBUTES.contains(&name) {
                 break;
             }
@@ -119,7 +117,7 @@ fn split<'a>(source: &'a str, comments: impl Iterator<Item = &'a Range<usize>>) 
 }
 
 fn is_name(text: &str) -> bool {
-    let tokens = Tokens::new(text.into());
+    let tokens = Tokens::new(text);
     tokens.is_word(0) && tokens.text(0) == text
 }
 
@@ -149,21 +147,28 @@ impl Notes {
     /// Gives `None` if the annotation is unknown or malformed.
     fn add(&mut self, source: &str, annotation: &Annotation) -> Option<()> {
         let arguments = annotation.arguments.clone();
-        if arguments.as_ref().is_some_and(|inside| inside.end == annotation.span.end) {
+        let is_unclosed = arguments.as_ref().is_some_and(|inside| inside.end == annotation.span.end);
+        if is_unclosed {
             return None;
         }
         let numbers = |text| Setting::parse_values(text).ok();
         match (annotation.name, arguments.clone().map(|inside| source[inside].trim())) {
             ("switch", None) => {
                 let (name, text) = annotation.text.split_once(char::is_whitespace).unwrap_or((annotation.text, ""));
-                (is_name(name) && !matches!(name, "default" | "true" | "false")).then_some(())?;
+                if !is_name(name) || matches!(name, "default" | "true" | "false") {
+                    return None;
+                }
                 self.switches.push((name.into(), text.trim().into(), annotation.span.clone()));
             }
             ("exclude", Some(_)) => self.excludes.extend(arguments),
             ("material", None) => self.material = true,
             ("material", Some(text)) => {
                 let name = text.strip_prefix("into")?.trim_start().strip_prefix('=')?.trim();
-                (self.into, self.material) = (Some(is_name(name).then(|| name.into())?), true);
+                if !is_name(name) {
+                    return None;
+                }
+                self.material = true;
+                self.into = Some(name.into());
             }
             ("spare", None) => self.spare = true,
             ("default", Some(text)) => self.default = numbers(text)?,
@@ -175,10 +180,10 @@ impl Notes {
             ("color", None) => self.color = true,
             ("toggle", None) => self.toggle = true,
             ("pin", Some(text)) => {
-                let (row, lane) = text.split_once(',')?;
-                let letter = ["x", "y", "z", "w"].iter().position(|&letter| letter == lane.trim());
-                self.pin =
-                    Some((row.trim().parse().ok()?, letter.map(|lane| lane as u32).or(lane.trim().parse().ok())?));
+                let (row, component) = text.split_once(',')?;
+                let by_letter = (0..).zip(["x", "y", "z", "w"]).find(|&(_, letter)| letter == component.trim());
+                let component = by_letter.map(|(index, _)| index).or(component.trim().parse().ok())?;
+                self.pin = Some((row.trim().parse().ok()?, component));
             }
             ("bake", None) => self.bake = true,
             _ => return None,
@@ -191,7 +196,8 @@ impl Notes {
 ///
 /// Other projects have their own `@tags` in comments, so a file is held to our rules only if it has an annotation of
 /// our shape, or if it `is_wesl` and has a tag that is nearly ours.
-pub(crate) fn check(file: &Arc<SourceFile>, tokens: &Tokens, is_wesl: bool) -> Result<()> {
+pub(crate) fn check(document: &Document, is_wesl: bool) -> Result<()> {
+    let tokens = document.tokens();
     let source = tokens.source();
     let (all, _) = split(source, tokens.doc_comments().iter());
     let has_our_shape = |annotation: &Annotation| {
@@ -206,13 +212,13 @@ pub(crate) fn check(file: &Arc<SourceFile>, tokens: &Tokens, is_wesl: bool) -> R
     if !all.iter().any(|annotation| has_our_shape(annotation) || (is_wesl && is_nearly_ours(annotation))) {
         return Ok(());
     }
-    // What a comment that ends at a token is on, and the first token of that.
+    // For each token that a comment may stand before: what the comment is then on, and the first token of that.
     let mut owners = rustc_hash::FxHashMap::default();
-    for item in tokens.items() {
-        let members = if item.kind == ItemKind::Struct { tokens.members(&item) } else { Vec::new() };
+    for item in document.items() {
+        let members = if item.kind == ItemKind::Struct { &item.members[..] } else { &[] };
         let is_uniform =
             item.kind == ItemKind::Variable && matches!(tokens.text(item.keyword + 2), "uniform" | "immediate");
-        let variable = is_uniform.then_some((&item, On::Variable));
+        let variable = is_uniform.then_some((item, On::Variable));
         for (owner, on) in members.iter().map(|member| (member, On::Member)).chain(variable) {
             owners.extend((owner.tokens.start..=owner.keyword).map(|index| (index, (on, owner.tokens.start))));
         }
@@ -220,7 +226,8 @@ pub(crate) fn check(file: &Arc<SourceFile>, tokens: &Tokens, is_wesl: bool) -> R
     let mut seen = rustc_hash::FxHashSet::default();
     for annotation in &all {
         let Annotation { name, span, .. } = annotation;
-        let error = |message: String| Diagnostic::error("annotation", message).at(file.at(span.clone()), "");
+        let error =
+            |message: String| Diagnostic::error("annotation", message).at(document.text.locate(span.clone()), "");
         let Some(&(_, usage, places)) = KNOWN.iter().find(|known| known.0 == *name) else {
             return Err(error(format!("`@{name}` is not an annotation")).suggest(name, KNOWN.map(|known| known.0)));
         };
@@ -228,7 +235,8 @@ pub(crate) fn check(file: &Arc<SourceFile>, tokens: &Tokens, is_wesl: bool) -> R
             return Err(error(format!("this `@{name}` cannot be read")).help(format_args!("write `{usage}`")));
         }
         let comments = tokens.doc_comments();
-        let comment = comments[comments.partition_point(|comment| comment.start <= span.start) - 1].start;
+        let begun = comments.partition_point(|comment| comment.start <= span.start);
+        let comment = comments[begun - 1].start;
         let next = tokens.index_at(span.start);
         let (on, owner) = match source[comment..].starts_with("//!") {
             true => (On::File, 0),
@@ -237,6 +245,10 @@ pub(crate) fn check(file: &Arc<SourceFile>, tokens: &Tokens, is_wesl: bool) -> R
         let follows_code = next > 0 && !source[tokens.span(next - 1).end..comment].contains('\n');
         if follows_code && matches!(tokens.before(next), "," | ";") {
             return Err(error(format!("`@{name}` must come on a line before what it is about")));
+        }
+        // Without a tree, nothing is known of what it is on. naga goes on to report the syntax error.
+        if document.syntax_error().is_some() {
+            continue;
         }
         if !places.contains(&on) {
             let place = match places {

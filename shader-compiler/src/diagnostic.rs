@@ -4,6 +4,7 @@ use crate::source::Location;
 use codespan_reporting::files::SimpleFiles;
 use codespan_reporting::{diagnostic as report, term};
 use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use tercet_shader_types::Target;
 
@@ -236,3 +237,13 @@ impl fmt::Debug for Diagnostic {
 }
 
 impl std::error::Error for Diagnostic {}
+
+/// Keeps a bug in one translation from taking the other files, or a program that reloads shaders, with it.
+pub(crate) fn contain_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        let error =
+            Diagnostic::error("internal", format!("the compiler failed: {}", cause.unwrap_or("no cause given")));
+        Err(error.note("this is a bug in Tercet or naga; please report it with the shader"))
+    })
+}

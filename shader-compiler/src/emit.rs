@@ -1,10 +1,12 @@
 //! Writes every entry point of every variant for every target, and stores equal outputs once.
 
-use crate::diagnostic::{Diagnostic, Severity};
-use crate::draft::Draft;
+use crate::diagnostic::{Diagnostic, Result, Severity, contain_panic};
 use crate::glsl::{self, Remark};
-use crate::text::Tokens;
-use crate::{Compiler, module, reflect, spirv};
+use crate::options::Options;
+use crate::steps::{self, ForNaga};
+use crate::syntax::Tokens;
+use crate::variant::VariantModule;
+use crate::{reflect, spirv};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use tercet_shader_types::code::{Code, CodeId, Output, Source};
@@ -19,44 +21,39 @@ enum Written {
 }
 
 /// Adds the variants and their code to `material`, whose bindings are complete.
-pub(crate) fn run(compiler: &Compiler, drafts: &[Draft], material: &mut MaterialData) -> Vec<Diagnostic> {
-    // A profile's budgets are counted in its own language.
-    let counted = compiler.profile.map(|profile| profile.target());
-    let wanted =
-        |target: &Target| compiler.targets.as_ref().is_none_or(|all| all.contains(target)) || counted == Some(*target);
+pub(crate) fn run(options: &Options, variants: &[VariantModule], material: &mut MaterialData) -> Vec<Diagnostic> {
     let per_entry = || Target::ALL.iter().copied().filter(|target| target.language() != Language::Wgsl);
+    let targets: Vec<_> = per_entry().filter(|&target| options.builds(target)).collect();
+    let for_naga = |variant| contain_panic(|| steps::for_naga(variant));
+    let needs_naga = options.builds(Target::Wgsl) || targets.iter().any(|target| target.language() == Language::Spirv);
+    let for_naga: Vec<_> = variants.par_iter().map(|variant| needs_naga.then(|| for_naga(variant))).collect();
+
     let (mut jobs, mut diagnostics) = (Vec::new(), Vec::new());
     let mut sources = Sources::default();
-    for (index, draft) in drafts.iter().enumerate() {
-        let mut variant = Variant::default();
-        variant.name = draft.variant.clone().unwrap_or_else(|| "default".into());
-        for entry in 0..draft.declared.module.entry_points.len() {
-            let mut entry_point = reflect::entry_point(&draft.declared, entry, material);
+    for (index, (variant, for_naga)) in variants.iter().zip(&for_naga).enumerate() {
+        let mut described = Variant::default();
+        described.name = variant.name.clone().unwrap_or_else(|| "default".into());
+        for entry in 0..variant.declared.module.entry_points.len() {
+            let mut entry_point = reflect::entry_point(&variant.declared, entry, material);
             entry_point.code = per_entry().map(|target| (target, Output::NotBuilt)).collect();
-            variant.entry_points.push(entry_point);
-            jobs.push((index, entry));
+            described.entry_points.push(entry_point);
+            jobs.push(Job { options, variant, for_naga: for_naga.as_ref(), index, entry });
         }
-        match wanted(&Target::Wgsl).then(|| draft.for_naga()) {
-            Some(Ok(draft)) => {
-                let text = draft.text.as_str();
-                variant.wgsl = Some(sources.add(Target::Wgsl, text.into(), || Source::Wgsl(with_edits(text))));
+        match for_naga.as_ref().filter(|_| options.builds(Target::Wgsl)) {
+            Some(Ok(ForNaga { wgsl, .. })) => {
+                described.wgsl =
+                    Some(sources.add(Target::Wgsl, wgsl.clone().into(), || Source::Wgsl(with_edits(wgsl))));
             }
-            Some(Err(error)) => diagnostics.push(error.for_variant(draft.variant.as_deref()).for_target(Target::Wgsl)),
+            Some(Err(error)) => diagnostics.push(variant.blame(error.clone()).for_target(Target::Wgsl)),
             None => {}
         }
-        material.variants.push(variant);
+        material.variants.push(described);
     }
-    let targets = || per_entry().filter(wanted);
-    let results: Vec<_> = jobs
-        .par_iter()
-        .flat_map_iter(|&(variant, entry)| write_entry(compiler, material, &drafts[variant], entry, targets()))
-        .collect();
+    let results: Vec<_> = jobs.par_iter().flat_map_iter(|job| job.write_all(material, &targets)).collect();
 
-    let outputs = jobs.into_iter().flat_map(|(variant, entry)| targets().map(move |target| (variant, entry, target)));
-    for ((variant, entry, target), (written, said)) in outputs.zip(results) {
-        diagnostics.extend(
-            said.into_iter().map(|said| said.for_variant(drafts[variant].variant.as_deref()).for_target(target)),
-        );
+    let outputs = jobs.iter().flat_map(|job| targets.iter().map(move |&target| (job, target)));
+    for ((job, target), (written, reported)) in outputs.zip(results) {
+        diagnostics.extend(reported.into_iter().map(|diagnostic| job.variant.blame(diagnostic).for_target(target)));
         let output = match written {
             Written::Glsl(text, mut interface) => {
                 interface.source = sources.add(target, text.clone().into(), || Source::Glsl(text));
@@ -68,76 +65,73 @@ pub(crate) fn run(compiler: &Compiler, drafts: &[Draft], material: &mut Material
             }
             Written::Refused(reason) => Output::Refused(reason),
         };
-        material.variants[variant].entry_points[entry].code.insert(target, output);
+        material.variants[job.index].entry_points[job.entry].code.insert(target, output);
     }
     material.code = sources.code;
     material.code.share_glsl();
     diagnostics
 }
 
+/// Finds the places that the wgpu backend edits for some devices, so that it needs no lexer.
 fn with_edits(wgsl: &str) -> Wgsl {
-    let tokens = Tokens::new(wgsl.into());
+    let tokens = Tokens::new(wgsl);
     let spans: Vec<_> = (0..tokens.len()).map(|index| tokens.span(index)).collect();
     Wgsl::new(wgsl.to_owned(), &spans)
 }
 
-fn write_entry(
-    compiler: &Compiler,
-    material: &MaterialData,
-    draft: &Draft,
+/// One entry point of one variant.
+struct Job<'a> {
+    options: &'a Options,
+    variant: &'a VariantModule,
+    /// Present if SPIR-V or WGSL is built.
+    for_naga: Option<&'a Result<ForNaga>>,
+    /// The variant's.
+    index: usize,
     entry: usize,
-    targets: impl Iterator<Item = Target>,
-) -> Vec<(Written, Vec<Diagnostic>)> {
-    let module = &draft.live.module;
-    let binding_index = &|global| {
-        reflect::binding_index(&material.bindings, module, &module.global_variables[global]).unwrap_or(u32::MAX)
-    };
-    let &Compiler { loop_cap, ints_as_floats, .. } = compiler;
-    let mut glsl = glsl::Writer::new(glsl::Request {
-        module,
-        info: &draft.live.info,
-        entry,
-        binding_index,
-        loop_cap,
-        ints_as_floats,
-    });
-    targets.map(|target| write(compiler, &mut glsl, draft, entry, target)).collect()
 }
 
-fn write(
-    compiler: &Compiler,
-    glsl: &mut glsl::Writer,
-    draft: &Draft,
-    entry: usize,
-    target: Target,
-) -> (Written, Vec<Diagnostic>) {
-    let module = &draft.live.module;
-    let name = &module.entry_points[entry].name;
-    let declaration = || module::declaration(&draft.text, name);
-    let describe = |severity, Remark { code, message, span, label, help }| {
-        let diagnostic =
-            Diagnostic::new(severity, code, message).at(draft.text.locate_span(span).or_else(declaration), label);
-        help.into_iter().fold(diagnostic, Diagnostic::help)
-    };
-    let attempt = crate::compiler::contain_panic(|| {
-        if target.language() == Language::Spirv {
-            return Ok((Written::Spirv(spirv::write(draft, entry)?), Vec::new()));
-        }
-        let written = glsl.write(target).map_err(|refusal| {
-            let is_named = compiler.targets.as_ref().is_some_and(|named| named.contains(&target));
-            let skipped = refusal.out_of_scope && !is_named;
-            describe(if skipped { Severity::Note } else { Severity::Error }, refusal.remark)
-        })?;
-        let warnings = written.warnings.into_iter().map(|remark| describe(Severity::Warning, remark)).collect();
-        Ok((Written::Glsl(written.source, Box::new(written.interface)), warnings))
-    });
-    attempt.unwrap_or_else(|refusal| {
-        let refusal = if refusal.line().is_none() { refusal.at(declaration(), "") } else { refusal };
-        (
-            Written::Refused(refusal.summary()),
-            vec![refusal.note(format_args!("entry point `{name}` is left out there"))],
-        )
-    })
+impl Job<'_> {
+    fn write_all(&self, material: &MaterialData, targets: &[Target]) -> Vec<(Written, Vec<Diagnostic>)> {
+        let module = &*self.variant.live.module;
+        let binding_index = &|global| {
+            reflect::binding_index(&material.bindings, module, &module.global_variables[global]).unwrap_or(u32::MAX)
+        };
+        let mut glsl = glsl::Writer::new(glsl::Request {
+            module,
+            info: &self.variant.live.info,
+            entry: self.entry,
+            binding_index,
+            loop_cap: self.options.loop_cap,
+            ints_as_floats: self.options.ints_as_floats,
+        });
+        targets.iter().map(|&target| self.write(&mut glsl, target)).collect()
+    }
+
+    fn write(&self, glsl: &mut glsl::Writer, target: Target) -> (Written, Vec<Diagnostic>) {
+        let name = &self.variant.live.module.entry_points[self.entry].name;
+        let declaration = || self.variant.declaration(name);
+        let describe = |severity, Remark { code, message, span, label, help }| {
+            let location = self.variant.text().locate_span(span).or_else(declaration);
+            help.into_iter().fold(Diagnostic::new(severity, code, message).at(location, label), Diagnostic::help)
+        };
+        let attempt = contain_panic(|| {
+            if let (Language::Spirv, Some(for_naga)) = (target.language(), self.for_naga) {
+                let ForNaga { wgsl, live } = for_naga.as_ref().map_err(Diagnostic::clone)?;
+                return Ok((Written::Spirv(spirv::write(live, wgsl, self.entry)?), Vec::new()));
+            }
+            let written = glsl.write(target).map_err(|refusal| {
+                let is_skipped = refusal.out_of_scope && !self.options.names(target);
+                describe(if is_skipped { Severity::Note } else { Severity::Error }, refusal.remark)
+            })?;
+            let warnings = written.warnings.into_iter().map(|remark| describe(Severity::Warning, remark)).collect();
+            Ok((Written::Glsl(written.source, Box::new(written.interface)), warnings))
+        });
+        attempt.unwrap_or_else(|refusal| {
+            let refusal = if refusal.line().is_none() { refusal.at(declaration(), "") } else { refusal };
+            let written = Written::Refused(refusal.summary());
+            (written, vec![refusal.note(format_args!("entry point `{name}` is left out there"))])
+        })
+    }
 }
 
 /// Gathers a material's code, and numbers each target's distinct sources in the order in which they first come.

@@ -6,43 +6,29 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
-mod aliases;
 mod annotations;
-mod build;
-mod compiler;
 mod diagnostic;
-mod draft;
+mod driver;
 mod emit;
 mod glsl;
-mod inputs;
+mod input;
+mod ir;
 mod limits;
 mod link;
-mod loads;
-mod module;
-mod overrides;
-mod pipeline;
-mod pointers;
-mod prune;
-mod recipe;
+mod options;
 mod reflect;
 mod rust;
-mod seeming_constants;
-mod shadowing;
-mod shifts;
-mod signed_coordinates;
 mod slots;
 mod source;
-mod spelling;
 mod spirv;
-mod text;
-mod zero_arguments;
-mod zero_values;
+mod steps;
+mod syntax;
+mod variant;
 
-pub use build::{Build, Built};
-pub use compiler::{Compiled, Compiler};
 pub use diagnostic::{Diagnostic, Severity};
-pub use inputs::Input;
 #[doc(hidden)]
-pub use recipe::Recipe;
+pub use driver::Recipe;
+pub use driver::{Build, Built, Compiled, Compiler};
+pub use input::Input;
 pub use slots::SlotLock;
 pub use tercet_shader_types::{Material, Profile, Setting, Target};

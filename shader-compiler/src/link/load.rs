@@ -1,15 +1,15 @@
 //! Finds and reads the files that a source imports, directly or not.
 
+use super::conditions::{self, Condition};
 use super::scope::{Path, Scope};
-use super::switches::{self, Condition, Conditional};
-use super::wesl;
+use super::switches::{self, Conditional};
 use crate::annotations::{self, Notes};
 use crate::diagnostic::Result;
-use crate::inputs::is_source;
+use crate::input::{Input, is_source, read_source};
 use crate::limits::{self, IMPORTED_FILES};
 use crate::source::SourceFile;
-use crate::text::{ItemKind, Spliced};
-use crate::{Compiler, Input};
+use crate::syntax::{Document, MappedText, describe_error};
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -25,7 +25,7 @@ pub(super) struct Module {
 }
 
 struct Loader<'a> {
-    compiler: &'a Compiler,
+    dependencies: &'a BTreeMap<String, PathBuf>,
     input: &'a Input,
     modules: Vec<Module>,
     /// The chain of imports that is being followed.
@@ -35,7 +35,7 @@ struct Loader<'a> {
 
 /// The root comes first. Each file that is tried is added to `files`, so that a fix to it can be noticed.
 pub(super) fn load(
-    compiler: &Compiler,
+    dependencies: &BTreeMap<String, PathBuf>,
     input: &Input,
     root: Arc<SourceFile>,
     files: &mut Vec<PathBuf>,
@@ -46,43 +46,52 @@ pub(super) fn load(
     if path.len() > 1 || input.name() != "package" {
         path.push(input.name());
     }
-    let mut loader = Loader { compiler, input, modules: Vec::new(), open: Vec::new(), files };
+    let mut loader = Loader { dependencies, input, modules: Vec::new(), open: Vec::new(), files };
     loader.add(path, root)?;
     Ok(loader.modules)
 }
 
+/// Holds all of a file to the standard grammar, even code that no variant has.
+fn check_syntax(document: &Document) -> Result<()> {
+    limits::check_template_nesting(document)?;
+    if document.is_standard() {
+        return Ok(());
+    }
+    let error = wgsl_parse::parse_str(document.text.as_str()).err();
+    error.as_ref().or(document.syntax_error()).map_or(Ok(()), |error| Err(describe_error(error, &document.text)))
+}
+
 impl Loader<'_> {
     fn add(&mut self, path: Path, file: Arc<SourceFile>) -> Result<()> {
-        let text = Spliced::of(&file);
-        let tokens = text.tokens();
-        limits::check_nesting(&file, &tokens)?;
+        let document = Arc::new(Document::new(MappedText::of(&file)));
+        limits::check_nesting(&document)?;
+        let tokens = document.tokens();
         let is_wesl =
-            (0..tokens.len()).any(|index| tokens.text(index) == "::" || switches::is_conditional(&tokens, index));
+            (0..tokens.len()).any(|index| tokens.text(index) == "::" || switches::is_conditional(tokens, index));
         // Plain WGSL from elsewhere is for naga alone to judge.
         if is_wesl || !self.modules.is_empty() {
-            limits::check_template_nesting(&file, &tokens)?;
-            wesl::check_syntax(&file)?;
+            check_syntax(&document)?;
         }
-        annotations::check(&file, &tokens, is_wesl)?;
-        let notes = Notes::of_file(&tokens);
+        annotations::check(&document, is_wesl)?;
+        let notes = Notes::of_file(tokens);
         let excludes =
-            notes.excludes.iter().map(|bytes| wesl::condition(&file, bytes.clone())).collect::<Result<_>>()?;
-        let conditionals = switches::conditionals(&file, &tokens)?;
-        let scope = Arc::new(Scope::new(path, text)?);
+            notes.excludes.iter().map(|bytes| conditions::parse(&file, bytes.clone())).collect::<Result<_>>()?;
+        let conditionals = switches::conditionals(&file, &document)?;
+        let scope = Arc::new(Scope::new(path, document, Vec::new())?);
         self.open.push(self.modules.len());
         self.modules.push(Module { file, scope: scope.clone(), conditionals, notes, excludes });
         for import in scope.imports.iter() {
             let is_module =
                 self.file(&import.path).is_some() || self.folder(&import.path).is_some_and(|folder| folder.is_dir());
             if !is_module {
-                self.require(&import.path, &scope, scope.items[import.item].tokens.clone())?;
+                self.require(&import.path, &scope, scope.item(import.item).tokens.clone())?;
             }
         }
-        for item in
-            scope.items.iter().filter(|item| is_wesl && !matches!(item.kind, ItemKind::Import | ItemKind::Directive))
-        {
-            for name in scope.tokens.names(item).global {
-                scope.resolve(name.clone())?.iter().try_for_each(|path| self.require(path, &scope, name.clone()))?;
+        if is_wesl {
+            for name in scope.document.contents().globals {
+                for path in scope.resolve(name.clone())? {
+                    self.require(&path, &scope, name.clone())?;
+                }
             }
         }
         self.open.pop();
@@ -93,7 +102,7 @@ impl Loader<'_> {
     fn require(&mut self, item: &Path, user: &Scope, tokens: Range<usize>) -> Result<()> {
         let error = |message| user.error(message, tokens.clone());
         if self.folder(item).is_none() {
-            let known = self.compiler.dependencies.keys().map(String::as_str).chain(["package", "super"]);
+            let known = self.dependencies.keys().map(String::as_str).chain(["package", "super"]);
             return Err(error(format!("there is no package named `{}`", item[0]))
                 .suggest(&item[0], known)
                 .help("files of this package start with `package::`; name others with `dependency`"));
@@ -116,7 +125,7 @@ impl Loader<'_> {
                 return Err(error(format!("a material may import at most {IMPORTED_FILES} files")));
             }
             self.files.push(file.clone());
-            self.add(path.to_vec(), SourceFile::read(&file)?)?;
+            self.add(path.to_vec(), read_source(&file)?)?;
         } else if let Some(start) = self.open.iter().position(|&open| open == index).filter(|_| path != user.path) {
             let chain = self.open[start..]
                 .iter()
@@ -135,7 +144,7 @@ impl Loader<'_> {
 
     fn folder(&self, path: &[String]) -> Option<PathBuf> {
         let (package, inner) = path.split_first()?;
-        let root = if package == "package" { &self.input.package } else { self.compiler.dependencies.get(package)? };
+        let root = if package == "package" { &self.input.package } else { self.dependencies.get(package)? };
         Some(inner.iter().fold(root.clone(), |folder, part| folder.join(part)))
     }
 

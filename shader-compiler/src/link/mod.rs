@@ -1,15 +1,16 @@
 //! Turns a source with `import` and `@if` into plain WGSL for each variant, by splicing the author's text.
 
+mod conditions;
 mod load;
 mod scope;
 mod splice;
 mod switches;
-mod wesl;
+mod variants;
 
 use crate::diagnostic::{Diagnostic, Result};
+use crate::input::Input;
 use crate::source::{Location, SourceFile};
-use crate::text::Spliced;
-use crate::{Compiler, Input};
+use crate::syntax::{Document, ItemKind};
 use load::Module;
 use scope::Scope;
 use splice::{Graph, Naming};
@@ -32,13 +33,19 @@ pub(crate) struct Program {
 }
 
 impl Program {
-    pub fn load(compiler: &Compiler, input: &Input, root: Arc<SourceFile>, files: &mut Vec<PathBuf>) -> Result<Self> {
-        let modules = load::load(compiler, input, root, files)?;
+    pub fn load(
+        dependencies: &BTreeMap<String, PathBuf>,
+        input: &Input,
+        root: Arc<SourceFile>,
+        files: &mut Vec<PathBuf>,
+    ) -> Result<Self> {
+        let modules = load::load(dependencies, input, root, files)?;
         let scopes: Vec<_> = modules.iter().map(|module| &*module.scope).collect();
         let graph = Graph::new(&scopes)?;
-        let has_entry_points = graph.reached.iter().any(|&(module, item)| {
-            scopes[module].tokens.has_attribute(&scopes[module].items[item], &["vertex", "fragment", "compute"])
-        });
+        let reached = || graph.reached.iter().map(|&(module, item)| scopes[module].item(item));
+        // A file with a syntax error must not pass for an incomplete library, which is never parsed again.
+        let has_entry_points =
+            reached().any(|item| item.kind == ItemKind::EntryPoint) || scopes[0].document.syntax_error().is_some();
 
         let mut declared = BTreeMap::new();
         for Module { file, notes, .. } in &modules {
@@ -76,7 +83,10 @@ impl Program {
         }
         declared.retain(|name, _| axes.contains(name.as_str()));
         let naming = graph.naming();
-        let tokens = graph.reached.iter().map(|&(module, item)| scopes[module].items[item].tokens.len()).sum();
+        let tokens = match scopes[0].document.syntax_error() {
+            None => reached().map(|item| item.tokens.len()).sum(),
+            Some(_) => scopes[0].document.tokens().len(),
+        };
         Ok(Self { modules, naming, switches: declared, tokens, has_entry_points, is_incomplete })
     }
 
@@ -87,7 +97,8 @@ impl Program {
     pub fn switches(&self) -> Vec<Switch> {
         let describe = |(name, (docs, _)): (&String, &(String, _))| {
             let mut switch = Switch::default();
-            (switch.name, switch.docs) = (name.clone(), docs.clone());
+            switch.name.clone_from(name);
+            switch.docs.clone_from(docs);
             switch
         };
         self.switches.iter().map(describe).collect()
@@ -100,7 +111,7 @@ impl Program {
         let excludes = self.modules.iter().flat_map(|module| &module.excludes);
         let on_axes =
             excludes.filter(|exclude| exclude.switches().iter().all(|&name| self.switches.contains_key(name)));
-        switches::variants(&switches, &on_axes.collect::<Vec<_>>(), settings)
+        variants::list(&switches, &on_axes.collect::<Vec<_>>(), settings)
     }
 
     /// The variant's name, if there are switches.
@@ -108,16 +119,21 @@ impl Program {
         (!self.switches.is_empty()).then(|| if on.is_empty() { "default".into() } else { on.join("+") })
     }
 
-    pub fn link(&self, on: &[&str]) -> Result<Spliced> {
-        let resolve = |module: &Module| match &module.conditionals[..] {
-            [] => Ok(module.scope.clone()),
-            conditionals => {
-                let text = module.scope.text.edited(switches::edits(&module.file.text, conditionals, on));
-                Scope::new(module.scope.path.clone(), text).map(Arc::new)
+    /// The plain WGSL of the variant in which these switches are on.
+    pub fn link(&self, on: &[&str]) -> Result<Arc<Document>> {
+        let in_variant = |Module { file, scope, conditionals, .. }: &Module| {
+            if conditionals.is_empty() {
+                return Ok(scope.clone());
             }
+            let removed = switches::removed(&file.text, conditionals, on);
+            Scope::new(scope.path.clone(), scope.document.clone(), removed).map(Arc::new)
         };
-        let scopes = self.modules.iter().map(resolve).collect::<Result<Vec<_>>>()?;
+        let scopes = self.modules.iter().map(in_variant).collect::<Result<Vec<_>>>()?;
+        let scopes: Vec<&Scope> = scopes.iter().map(Arc::as_ref).collect();
         scopes.iter().try_for_each(|scope| scope.check_imports_are_distinct())?;
-        Graph::new(&scopes.iter().map(|scope| &**scope).collect::<Vec<_>>())?.splice(&self.naming)
+        let linked = Graph::new(&scopes)?.splice(&self.naming)?;
+        // Plain WGSL comes out as it went in, and need not be parsed again.
+        let root = &scopes[0].document;
+        Ok(if linked.as_str() == root.text.as_str() { root.clone() } else { Arc::new(Document::new(linked)) })
     }
 }

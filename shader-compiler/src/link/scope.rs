@@ -1,10 +1,11 @@
 //! What the names in one file refer to.
 
-use super::wesl;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::text::{Item, ItemKind, Spliced, Tokens};
+use crate::syntax::{Contents, Document, Edit, Item};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
+use std::sync::Arc;
+use wgsl_parse::syntax::{Attribute, ImportContent, ImportStatement, PathOrigin};
 
 /// A package's name, which is `package` for the one being built, then folders, a file's stem and perhaps an item.
 pub(super) type Path = Vec<String>;
@@ -21,32 +22,57 @@ pub(super) struct Import {
 /// One file, either as written or as one variant sees it.
 pub(super) struct Scope {
     pub path: Path,
-    pub text: Spliced,
-    pub tokens: Tokens,
-    pub items: Vec<Item>,
+    pub document: Arc<Document>,
+    /// The bytes that the variant leaves out, in order.
+    removed: Vec<Range<usize>>,
     pub imports: Vec<Import>,
     declared: FxHashMap<String, Vec<usize>>,
 }
 
 impl Scope {
-    pub fn new(path: Path, text: Spliced) -> Result<Self> {
-        let tokens = text.tokens();
-        let mut scope =
-            Self { path, text, items: tokens.items(), tokens, imports: Vec::new(), declared: FxHashMap::default() };
-        for (index, item) in scope.items.iter().enumerate() {
+    pub fn new(path: Path, document: Arc<Document>, removed: Vec<Range<usize>>) -> Result<Self> {
+        let mut scope = Self { path, document, removed, imports: Vec::new(), declared: FxHashMap::default() };
+        let (mut imports, mut declared) = (Vec::new(), FxHashMap::<_, Vec<_>>::default());
+        for (index, item) in scope.items() {
             if item.name.is_some() {
-                scope.declared.entry(scope.tokens.name_of(item).to_owned()).or_default().push(index);
+                declared.entry(scope.document.name_of(item).to_owned()).or_default().push(index);
             }
-            if item.kind == ItemKind::Import {
-                let statement = item.keyword..item.tokens.end;
-                for (written, name) in wesl::imports(&scope.tokens.source()[scope.tokens.bytes(statement.clone())]) {
-                    let path = scope.absolute(&written, statement.clone())?;
-                    let published = scope.tokens.has_attribute(item, &["publish"]);
-                    scope.imports.push(Import { path, name, item: index, published });
-                }
+            let Some(statement) = scope.document.imports().get(index) else { continue };
+            let published = statement.attributes.iter().any(|attribute| matches!(attribute.node(), Attribute::Publish));
+            for (written, name) in imported_paths(statement) {
+                let path = scope.absolute(&written, item.keyword..item.tokens.end)?;
+                imports.push(Import { path, name, item: index, published });
             }
         }
+        scope.imports = imports;
+        scope.declared = declared;
         Ok(scope)
+    }
+
+    /// Those that the variant has, with their indices in the document.
+    pub fn items(&self) -> impl Iterator<Item = (usize, &Item)> {
+        self.document.items().iter().enumerate().filter(|(_, item)| self.has_token(item.keyword))
+    }
+
+    pub fn item(&self, index: usize) -> &Item {
+        &self.document.items()[index]
+    }
+
+    /// What the variant has of an item.
+    pub fn contents(&self, item: &Item) -> Contents<'_> {
+        self.document.contents_of(std::slice::from_ref(item), &|token| self.has_token(token))
+    }
+
+    fn has_token(&self, token: usize) -> bool {
+        let byte = self.document.tokens().span(token).start;
+        let next = self.removed.partition_point(|removed| removed.end <= byte);
+        self.removed.get(next).is_none_or(|removed| byte < removed.start)
+    }
+
+    /// The edits that take out of `bytes` what the variant leaves out.
+    pub fn removals(&self, bytes: Range<usize>) -> impl Iterator<Item = Edit> {
+        let before = |byte: usize| self.removed.partition_point(|removed| removed.start < byte);
+        self.removed[before(bytes.start)..before(bytes.end)].iter().map(|removed| (removed.clone(), String::new()))
     }
 
     /// The indices of the items with this name: several if they are under different conditions.
@@ -56,7 +82,8 @@ impl Scope {
 
     /// The items that a name or path at `tokens` may mean; none for a built-in.
     pub fn resolve(&self, tokens: Range<usize>) -> Result<Vec<Path>> {
-        let written: Vec<_> = tokens.clone().step_by(2).map(|index| self.tokens.text(index).to_owned()).collect();
+        let written: Vec<_> =
+            tokens.clone().step_by(2).map(|index| self.document.tokens().text(index).to_owned()).collect();
         let imported = self.imports.iter().filter(|import| import.name == written[0]);
         let mut paths: Vec<Path> = imported.map(|import| [&import.path, &written[1..]].concat()).collect();
         match &written[..] {
@@ -80,23 +107,50 @@ impl Scope {
     }
 
     pub fn error(&self, message: String, tokens: Range<usize>) -> Diagnostic {
-        Diagnostic::error("import", message).at(self.text.locate(self.tokens.bytes(tokens)), "")
+        Diagnostic::error("import", message).at(self.document.locate(tokens), "")
     }
 
     pub fn exports(&self) -> impl Iterator<Item = &str> {
         let published = self.imports.iter().filter(|import| import.published).map(|import| import.name.as_str());
-        self.items.iter().map(|item| self.tokens.name_of(item)).chain(published)
+        self.items().map(|(_, item)| self.document.name_of(item)).chain(published)
     }
 
     /// Refuses a name that means two things in one variant.
     pub fn check_imports_are_distinct(&self) -> Result<()> {
         for (index, import) in self.imports.iter().enumerate() {
-            let is_rival = |other: &Import| other.name == import.name && other.path != import.path;
-            if self.imports[..index].iter().any(is_rival) || !self.declarations(&import.name).is_empty() {
+            let clashes = |other: &Import| other.name == import.name && other.path != import.path;
+            if self.imports[..index].iter().any(clashes) || !self.declarations(&import.name).is_empty() {
                 let message = format!("`{}` is imported, and also means something else in this file", import.name);
-                return Err(self.error(message, self.items[import.item].tokens.clone()).help("rename one with `as`"));
+                return Err(self.error(message, self.item(import.item).tokens.clone()).help("rename one with `as`"));
             }
         }
         Ok(())
     }
+}
+
+/// Each path that an `import` statement names, as written, with the name that it gets.
+fn imported_paths(statement: &ImportStatement) -> Vec<(Path, String)> {
+    fn flatten(mut path: Path, content: &ImportContent, all: &mut Vec<(Path, String)>) {
+        match content {
+            ImportContent::Item(item) => {
+                path.push(item.ident.name().clone());
+                all.push((path, item.rename.as_ref().unwrap_or(&item.ident).name().clone()));
+            }
+            ImportContent::Collection(imports) => {
+                imports.iter().for_each(|import| flatten([&path[..], &import.path].concat(), &import.content, all));
+            }
+        }
+    }
+    let start = statement.path.as_ref().map(|path| {
+        let origin = match &path.origin {
+            PathOrigin::Absolute => vec!["package".into()],
+            PathOrigin::Relative(0) => vec!["self".into()],
+            PathOrigin::Relative(steps) => vec!["super".into(); *steps],
+            PathOrigin::Package(name) => vec![name.clone()],
+        };
+        [&origin[..], &path.components].concat()
+    });
+    let mut all = Vec::new();
+    flatten(start.unwrap_or_default(), &statement.content, &mut all);
+    all
 }

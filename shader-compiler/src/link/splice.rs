@@ -4,7 +4,7 @@
 
 use super::scope::{Path, Scope};
 use crate::diagnostic::Result;
-use crate::text::{Edit, Item, ItemKind, Spliced};
+use crate::syntax::{Edit, Item, ItemKind, MappedText, Names};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
 
@@ -25,29 +25,25 @@ impl<'a> Graph<'a> {
     pub fn new(scopes: &'a [&'a Scope]) -> Result<Self> {
         let mut graph =
             Self { scopes, reached: BTreeSet::new(), imports: BTreeSet::new(), built_ins: FxHashSet::default() };
-        let mut pending: Vec<_> = (0..scopes[0].items.len()).map(|item| (0, item)).collect();
+        let mut pending: Vec<_> = scopes[0].items().map(|(item, _)| (0, item)).collect();
         // What the root imports by name is part of it even if unused: that is how it takes an entry point or a binding.
         for import in &scopes[0].imports {
             graph.follow(&import.path, &mut pending);
         }
         let mut files_seen = FxHashSet::default();
         while let Some((module, index)) = pending.pop() {
-            let (scope, item) = (scopes[module], &scopes[module].items[index]);
+            let scope = scopes[module];
             if files_seen.insert(module) {
-                let applies_to_file =
-                    |item: &Item| item.kind == ItemKind::Directive || scope.tokens.text(item.keyword) == "const_assert";
-                pending.extend(
-                    (0..scope.items.len())
-                        .filter(|&other| applies_to_file(&scope.items[other]))
-                        .map(|other| (module, other)),
-                );
+                let of_whole_file =
+                    scope.items().filter(|(_, item)| matches!(item.kind, ItemKind::Directive | ItemKind::Assertion));
+                pending.extend(of_whole_file.map(|(other, _)| (module, other)));
             }
-            if !graph.reached.insert((module, index)) || matches!(item.kind, ItemKind::Import | ItemKind::Directive) {
+            // A lone file is needed whole, so there is nothing to follow.
+            if !graph.reached.insert((module, index)) || scopes.len() == 1 {
                 continue;
             }
-            // A lone file needs no more, and plain WGSL with mistakes in it must get to naga.
-            for name in if scopes.len() > 1 { scope.tokens.names(item).global } else { Vec::new() } {
-                let word = scope.tokens.text(name.start);
+            for name in scope.contents(scope.item(index)).globals {
+                let word = scope.document.tokens().text(name.start);
                 let paths = scope.resolve(name)?;
                 if paths.is_empty() {
                     graph.built_ins.insert(word);
@@ -93,83 +89,82 @@ impl<'a> Graph<'a> {
     /// Whether this byte of a file is part of something needed.
     pub fn covers(&self, module: usize, byte: usize) -> bool {
         let scope = self.scopes[module];
-        let token = scope.tokens.index_at(byte);
-        let item = (module, scope.items.partition_point(|item| item.tokens.end <= token));
+        let token = scope.document.tokens().index_at(byte);
+        let item = (module, scope.document.items().partition_point(|item| item.tokens.end <= token));
         self.reached.contains(&item) || self.imports.contains(&item)
     }
 
     pub fn naming(&self) -> Naming {
-        let key = |(module, item): (usize, usize)| {
-            (module, self.scopes[module].tokens.name_of(&self.scopes[module].items[item]).to_owned())
+        // A wish is a name, and the declaration that wants it. The first to want a name gets it.
+        let own_name = |(module, item): (usize, usize)| {
+            let scope = self.scopes[module];
+            let name = scope.document.name_of(scope.item(item)).to_owned();
+            (name.clone(), (module, name))
         };
-        let own = |key: (usize, String)| (key.1.clone(), key);
-        let root = (0..self.scopes[0].items.len()).map(|item| own(key((0, item))));
+        let items_of = |module: usize| self.scopes[module].items().map(move |(item, _)| (module, item));
         let imported =
             self.scopes[0].imports.iter().filter_map(|import| Some((import.name.clone(), self.target(&import.path)?)));
-        let all = (0..self.scopes.len())
-            .flat_map(|module| (0..self.scopes[module].items.len()).map(move |item| (module, item)));
-        let others = self.reached.iter().copied().chain(all).map(|item| own(key(item)));
-        let wishes: Vec<_> = root.chain(imported).chain(others).collect();
+        let others = self.reached.iter().copied().chain((0..self.scopes.len()).flat_map(items_of));
+        let wishes: Vec<_> = items_of(0).map(own_name).chain(imported).chain(others.map(own_name)).collect();
 
-        let mut taken: FxHashSet<String> = self.built_ins.iter().map(|&word| word.to_owned()).collect();
+        let mut given = self.built_ins.clone();
         let mut naming = Naming::default();
-        for (wish, key) in &wishes {
-            if !naming.contains_key(key) && taken.insert(wish.clone()) {
-                naming.insert(key.clone(), wish.clone());
+        for (wish, declaration) in &wishes {
+            if !naming.contains_key(declaration) && given.insert(wish) {
+                naming.insert(declaration.clone(), wish.clone());
             }
         }
-        taken.extend(self.scopes.iter().flat_map(|scope| scope.tokens.words()).map(str::to_owned));
-        for (_, key) in wishes {
-            let file = self.scopes[key.0].path.last().map_or("", String::as_str);
-            let wish = if key.0 == 0 { key.1.clone() } else { format!("{file}_{}", key.1) };
-            naming.entry(key).or_insert_with(|| crate::text::fresh_name(&wish, &mut taken));
+        let mut names = Names::of_wgsl(self.scopes.iter().flat_map(|scope| scope.document.tokens().words()));
+        for (_, (module, name)) in wishes {
+            let file = self.scopes[module].path.last().map_or("", String::as_str);
+            let wish = if module == 0 { name.clone() } else { format!("{file}_{name}") };
+            naming.entry((module, name)).or_insert_with(|| names.fresh(&wish));
         }
         naming
     }
 
-    pub fn splice(&self, naming: &Naming) -> Result<Spliced> {
-        let item = |&(module, index): &(usize, usize)| (module, self.scopes[module], &self.scopes[module].items[index]);
-        let (from_root, imported): (Vec<_>, Vec<_>) =
-            self.reached.iter().map(item).partition(|&(module, ..)| module == 0);
-        let mut linked = Spliced::default();
-        let append = |linked: &mut Spliced, scope: &Scope, item: &Item, edits| {
-            let mut bytes = scope.tokens.bytes(item.tokens.clone());
-            let is_own = |comment: &&std::ops::Range<usize>| scope.tokens.source()[comment.start..].starts_with("///");
-            let first = scope.tokens.comments_on(item.tokens.start..item.tokens.start).iter().find(is_own);
-            bytes.start = first.map_or(bytes.start, |comment| comment.start);
-            linked.append(&scope.text, bytes, edits);
+    /// Imported directives, since WGSL wants those first; then the whole root file; then the rest of what it needs.
+    pub fn splice(&self, naming: &Naming) -> Result<MappedText> {
+        let imported = self.reached.range((1, 0)..).map(|&(module, item)| (self.scopes[module], item));
+        let (directives, declarations): (Vec<_>, Vec<_>) =
+            imported.partition(|&(scope, item)| scope.item(item).kind == ItemKind::Directive);
+        let append = |linked: &mut MappedText, scope: &Scope, item: &Item| -> Result<()> {
+            let bytes = scope.document.tokens().bytes_with_docs(item.tokens.clone());
+            let edits = scope.removals(bytes.clone()).chain(self.edits(scope, item, naming)?);
+            linked.append(&scope.document.text, bytes, edits.collect());
             linked.push("\n", None);
+            Ok(())
         };
-        for &(_, scope, directive) in imported.iter().filter(|(.., item)| item.kind == ItemKind::Directive) {
-            append(&mut linked, scope, directive, Vec::new());
+        let mut linked = MappedText::default();
+        for (scope, item) in directives {
+            append(&mut linked, scope, scope.item(item))?;
         }
-        let mut edits = Vec::new();
-        for (_, _, item) in from_root {
-            edits.extend(self.edits(0, item, naming)?);
+        let root = self.scopes[0];
+        let whole = 0..root.document.text.as_str().len();
+        let mut edits: Vec<_> = root.removals(whole.clone()).collect();
+        for (_, item) in root.items() {
+            edits.extend(self.edits(root, item, naming)?);
         }
-        linked.append(&self.scopes[0].text, 0..self.scopes[0].text.as_str().len(), edits);
-        for (module, scope, item) in imported.into_iter().filter(|(.., item)| item.kind != ItemKind::Directive) {
+        linked.append(&root.document.text, whole, edits);
+        for (scope, item) in declarations {
             linked.push("\n", None);
-            append(&mut linked, scope, item, self.edits(module, item, naming)?);
+            append(&mut linked, scope, scope.item(item))?;
         }
         Ok(linked)
     }
 
-    fn edits(&self, module: usize, item: &Item, naming: &Naming) -> Result<Vec<Edit>> {
-        let scope = self.scopes[module];
-        let tokens = &scope.tokens;
-        match item.kind {
-            ItemKind::Import => return Ok(vec![(tokens.bytes(item.tokens.clone()), String::new())]),
-            ItemKind::Directive => return Ok(Vec::new()),
-            _ => {}
+    /// Drops an import, and gives the names in any other item their linked forms.
+    fn edits(&self, scope: &Scope, item: &Item, naming: &Naming) -> Result<Vec<Edit>> {
+        let tokens = scope.document.tokens();
+        if item.kind == ItemKind::Import {
+            return Ok(vec![(tokens.bytes(item.tokens.clone()), String::new())]);
         }
-        let names = tokens.names(item);
+        let contents = scope.contents(item);
         let mut edits = Vec::new();
-        for name in item.name.map(|name| name..name + 1).into_iter().chain(names.global) {
-            let bytes = tokens.bytes(name.clone());
+        for name in item.name.map(|name| name..name + 1).into_iter().chain(contents.globals) {
             let paths = scope.resolve(name.clone())?;
             match paths.iter().find_map(|path| naming.get(&self.target(path)?)) {
-                Some(new) if *new != tokens.source()[bytes.clone()] => edits.push((bytes, new.clone())),
+                Some(new) if new != tokens.slice(name.clone()) => edits.push((tokens.bytes(name), new.clone())),
                 None if !paths.is_empty() => {
                     return Err(scope.error(format!("`{}` is switched off in this variant", paths[0].join("::")), name));
                 }
@@ -177,16 +172,15 @@ impl<'a> Graph<'a> {
             }
         }
         // `scene::frame` becomes `frame`, which a local of that name must not capture.
-        let captures = |local: &&usize| edits.iter().any(|(_, new)| new == tokens.text(**local));
-        let hiding: Vec<_> = names.local.iter().filter(captures).collect();
+        let written: FxHashSet<_> = edits.iter().map(|(_, new)| new.as_str()).collect();
+        let hiding: Vec<_> = contents.locals.iter().filter(|local| written.contains(tokens.text(local.name))).collect();
         if !hiding.is_empty() {
-            let mut taken: FxHashSet<_> = tokens.words().map(str::to_owned).chain(naming.values().cloned()).collect();
+            let mut names = Names::of_wgsl(tokens.words().chain(naming.values().map(String::as_str)));
             let mut renamed = FxHashMap::default();
-            for &local in hiding {
-                let new = renamed
-                    .entry(tokens.text(local))
-                    .or_insert_with(|| crate::text::fresh_name(tokens.text(local), &mut taken));
-                edits.push((tokens.span(local), new.clone()));
+            for local in hiding {
+                let old = tokens.text(local.name);
+                let new = renamed.entry(old).or_insert_with(|| names.fresh(old));
+                edits.extend(local.mentions().map(|token| (tokens.span(token), new.clone())));
             }
         }
         Ok(edits)

@@ -2,37 +2,39 @@
 
 use super::Uniform;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::draft::Draft;
+use crate::variant::VariantModule;
 use naga::{AddressSpace, GlobalVariable, ImageClass, ImageDimension, ScalarKind, StorageFormat, TypeInner};
 use tercet_shader_types::{Binding, BindingKind, Block, Dimension, Field, SampleType, StorageAccess, TexelFormat};
 
-/// `uniforms` has a list for each draft.
-pub(crate) fn bindings(drafts: &[Draft], uniforms: &[Vec<Uniform>]) -> Result<Vec<Binding>> {
+/// `uniforms` has a list for each variant.
+pub(crate) fn bindings(variants: &[VariantModule], uniforms: &[Vec<Uniform>]) -> Result<Vec<Binding>> {
     let mut all: Vec<Binding> = Vec::new();
     let mut used = rustc_hash::FxHashSet::default();
-    for (variant, draft) in drafts.iter().enumerate() {
-        let module = &draft.declared.module;
+    for (variant_index, variant) in variants.iter().enumerate() {
+        let module = &variant.declared.module;
         let pairs: Vec<_> = (0..module.entry_points.len())
-            .flat_map(|entry| &draft.declared.info.get_entry_point(entry).sampling_set)
+            .flat_map(|entry| &variant.declared.info.get_entry_point(entry).sampling_set)
             .collect();
         for (handle, global) in module.global_variables.iter() {
             let Some(place) = global.binding else { continue };
             let name = global.name.clone().unwrap_or_default();
             let Some(kind) = declared_kind(module, global) else {
-                let location = draft.text.locate_span(module.global_variables.get_span(handle));
+                let location = variant.text().locate_span(module.global_variables.get_span(handle));
                 return Err(
                     Diagnostic::error("binding", format!("Tercet cannot bind the type of `{name}`")).at(location, "")
                 );
             };
             let index = find(&all, module, global).unwrap_or_else(|| {
                 let mut binding = Binding::default();
-                (binding.name, binding.group, binding.binding, binding.kind) =
-                    (name.clone(), place.group, place.binding, kind);
+                binding.name = name.clone();
+                binding.group = place.group;
+                binding.binding = place.binding;
+                binding.kind = kind;
                 all.push(binding);
                 all.len() - 1
             });
             if (0..module.entry_points.len())
-                .any(|entry| !draft.declared.info.get_entry_point(entry)[handle].is_empty())
+                .any(|entry| !variant.declared.info.get_entry_point(entry)[handle].is_empty())
             {
                 used.insert(index);
             }
@@ -55,8 +57,8 @@ pub(crate) fn bindings(drafts: &[Draft], uniforms: &[Vec<Uniform>]) -> Result<Ve
                 }
                 _ => {}
             }
-            if let Some(uniform) = uniforms[variant].iter().find(|uniform| uniform.variable.name == name) {
-                add_fields(&mut binding.fields, uniform, variant);
+            if let Some(uniform) = uniforms[variant_index].iter().find(|uniform| uniform.variable.name == name) {
+                add_fields(&mut binding.fields, uniform, variant_index);
             }
         }
     }
@@ -82,7 +84,8 @@ pub(crate) fn immediates(uniforms: &[Vec<Uniform>]) -> Vec<Block> {
                 all.len() - 1
             });
             let block = &mut all[index];
-            (block.name, block.size) = (uniform.variable.name.clone(), block.size.max(uniform.variable.size));
+            block.name = uniform.variable.name.clone();
+            block.size = block.size.max(uniform.variable.size);
             add_fields(&mut block.fields, uniform, variant);
         }
     }
@@ -111,15 +114,15 @@ pub(crate) fn binding_index(bindings: &[Binding], module: &naga::Module, global:
 }
 
 fn find(bindings: &[Binding], module: &naga::Module, global: &GlobalVariable) -> Option<usize> {
-    let (place, kind) = (global.binding?, essence(declared_kind(module, global)?));
+    let (place, kind) = (global.binding?, without_details(declared_kind(module, global)?));
     bindings.iter().position(|binding| {
         (binding.group, binding.binding, Some(&binding.name)) == (place.group, place.binding, global.name.as_ref())
-            && essence(binding.kind) == kind
+            && without_details(binding.kind) == kind
     })
 }
 
 /// The kind without what may differ between variants of one binding.
-fn essence(mut kind: BindingKind) -> BindingKind {
+fn without_details(mut kind: BindingKind) -> BindingKind {
     match &mut kind {
         BindingKind::Uniform { size } | BindingKind::Storage { size, .. } => *size = 0,
         BindingKind::Texture { sample_type: sample_type @ SampleType::Float, .. } => {

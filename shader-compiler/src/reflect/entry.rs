@@ -2,17 +2,18 @@
 
 use super::binding_index;
 use super::uniform::scalar;
-use crate::module::Parsed;
+use crate::ir::Validated;
 use naga::common::wgsl::TryToWgsl;
 use naga::{AddressSpace, Handle, Interpolation, Sampling, ShaderStage, TypeInner};
 use tercet_shader_types::{EntryPoint, MaterialData, Port, Stage};
 
 /// Its bindings are all that its text mentions, in dead code too, since that is what WebGPU demands to be bound.
-pub(crate) fn entry_point(parsed: &Parsed, index: usize, material: &MaterialData) -> EntryPoint {
-    let module = &parsed.module;
+pub(crate) fn entry_point(valid: &Validated, index: usize, material: &MaterialData) -> EntryPoint {
+    let module = &valid.module;
     let source = &module.entry_points[index];
     let mut entry = EntryPoint::default();
-    (entry.name, entry.workgroup_size) = (source.name.clone(), source.workgroup_size);
+    entry.name = source.name.clone();
+    entry.workgroup_size = source.workgroup_size;
     // The validator has refused the stages of mesh shading and ray tracing.
     entry.stage = match source.stage {
         ShaderStage::Vertex => Stage::Vertex,
@@ -29,11 +30,13 @@ pub(crate) fn entry_point(parsed: &Parsed, index: usize, material: &MaterialData
     if let Some(result) = &source.function.result {
         outputs.add(&None, result.ty, &result.binding);
     }
-    (entry.inputs, entry.outputs, entry.builtins) = (inputs.found, outputs.found, outputs.builtins);
+    entry.inputs = inputs.found;
+    entry.outputs = outputs.found;
+    entry.builtins = outputs.builtins;
     entry.inputs.sort_by_key(|port| port.location);
     entry.outputs.sort_by_key(|port| port.location);
 
-    let uses = parsed.info.get_entry_point(index);
+    let uses = valid.info.get_entry_point(index);
     for (_, global) in module.global_variables.iter().filter(|&(handle, _)| !uses[handle].is_empty()) {
         match global.space {
             AddressSpace::Immediate => {
@@ -67,7 +70,8 @@ impl Ports<'_> {
             }
             (&Some(naga::Binding::Location { location, interpolation, sampling, .. }), _) => {
                 let mut port = Port::default();
-                (port.name, port.location) = (name.clone().unwrap_or_default(), location);
+                port.name = name.clone().unwrap_or_default();
+                port.location = location;
                 port.scalar = inner.scalar().map(scalar).unwrap_or_default();
                 port.components = if let TypeInner::Vector { size, .. } = *inner { size.into() } else { 1 };
                 if self.are_varyings {

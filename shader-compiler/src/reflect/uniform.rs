@@ -2,10 +2,10 @@
 
 use crate::annotations::Notes;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::draft::Draft;
 use crate::limits::{IMMEDIATE_BYTES, UNIFORM_BYTES};
 use crate::source::Location;
-use crate::text::{Item, Spliced, Tokens};
+use crate::syntax::{Document, Item};
+use crate::variant::VariantModule;
 use naga::common::wgsl::TypeContext;
 use naga::{AddressSpace, ArraySize, Handle, TypeInner};
 use rustc_hash::FxHashMap;
@@ -67,7 +67,7 @@ pub(crate) fn scalar(scalar: naga::Scalar) -> Scalar {
 }
 
 impl Shape {
-    /// The same for an array's innermost element.
+    /// An array's innermost element; otherwise itself.
     pub fn innermost(&self) -> &Self {
         match self {
             Self::Array { element, .. } => element.innermost(),
@@ -156,9 +156,12 @@ fn flatten(shape: &Shape, notes: &Notes, path: &str, offset: u32, fields: &mut V
             let mut field = Field::default();
             field.offsets = shape.offsets().into_iter().map(|inner| offset + inner).collect();
             let count = field.offsets.len();
-            (field.name, field.docs) = (path.to_owned(), notes.docs.clone());
-            (field.scalar, field.rows, field.columns, field.elements) =
-                (scalar, rows, columns, count as u32 / (rows * columns));
+            field.name = path.to_owned();
+            field.docs = notes.docs.clone();
+            field.scalar = scalar;
+            field.rows = rows;
+            field.columns = columns;
+            field.elements = count as u32 / (rows * columns);
             // One number stands for all, and one element for a whole array.
             let repeats = notes.default.len() == 1 || notes.default.len() as u32 == rows * columns;
             field.default = if repeats {
@@ -166,8 +169,10 @@ fn flatten(shape: &Shape, notes: &Notes, path: &str, offset: u32, fields: &mut V
             } else {
                 notes.default.clone()
             };
-            (field.range, field.section) = (notes.range, notes.section.clone());
-            (field.color, field.toggle) = (notes.color, notes.toggle);
+            field.range = notes.range;
+            field.section = notes.section.clone();
+            field.color = notes.color;
+            field.toggle = notes.toggle;
             fields.push(field);
         }
         (Shape::Array { element, length, stride }, _) => {
@@ -197,27 +202,26 @@ fn flatten(shape: &Shape, notes: &Notes, path: &str, offset: u32, fields: &mut V
 /// Reads types from one variant's module and comments from its text.
 pub(crate) struct Reader<'a> {
     module: &'a naga::Module,
-    text: &'a Spliced,
-    tokens: Tokens,
-    items: FxHashMap<String, Item>,
+    document: &'a Document,
+    items: FxHashMap<&'a str, &'a Item>,
     structs: FxHashMap<Handle<naga::Type>, Arc<Struct>>,
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(draft: &'a Draft) -> Self {
-        let tokens = draft.text.tokens();
-        let items = tokens.items().into_iter().map(|item| (tokens.name_of(&item).to_owned(), item)).collect();
-        Self { module: &draft.declared.module, text: &draft.text, tokens, items, structs: FxHashMap::default() }
+    pub fn new(variant: &'a VariantModule) -> Self {
+        let document = &*variant.linked;
+        let items = document.items().iter().map(|item| (document.name_of(item), item)).collect();
+        Self { module: &variant.declared.module, document, items, structs: FxHashMap::default() }
     }
 
     fn describe(&self, item: Option<&Item>) -> (Notes, Option<Location>) {
-        let location = item.and_then(|item| self.text.locate(self.tokens.span(item.name?)));
-        (item.map(|item| Notes::of(&self.tokens, item)).unwrap_or_default(), location)
+        let describe = |item| (Notes::of(self.document.tokens(), item), self.document.locate_name(item));
+        item.map(describe).unwrap_or_default()
     }
 
     /// The doc comment of a declaration.
     pub fn docs(&self, name: &str) -> String {
-        self.describe(self.items.get(name)).0.docs
+        self.describe(self.items.get(name).copied()).0.docs
     }
 
     pub fn member(&mut self, name: &str, ty: Handle<naga::Type>, offset: u32, item: Option<&Item>) -> Result<Member> {
@@ -242,9 +246,9 @@ impl<'a> Reader<'a> {
             TypeInner::Struct { .. } if self.structs.contains_key(&ty) => Shape::Struct(self.structs[&ty].clone()),
             TypeInner::Struct { ref members, span } => {
                 let name = name.clone().unwrap_or_default();
-                let item = self.items.get(&name);
+                let item = self.items.get(name.as_str()).copied();
                 let (notes, location) = self.describe(item);
-                let items = item.map(|item| self.tokens.members(item)).unwrap_or_default();
+                let items = item.map_or(&[][..], |item| &item.members);
                 let members = (members.iter().enumerate())
                     .map(|(index, of)| {
                         self.member(of.name.as_deref().unwrap_or_default(), of.ty, of.offset, items.get(index))
@@ -263,9 +267,9 @@ impl<'a> Reader<'a> {
 }
 
 /// The uniforms and immediates that one variant declares.
-pub(crate) fn uniforms(draft: &Draft) -> Result<Vec<Uniform>> {
-    let module = &draft.declared.module;
-    let mut reader = Reader::new(draft);
+pub(crate) fn uniforms(variant: &VariantModule) -> Result<Vec<Uniform>> {
+    let module = &variant.declared.module;
+    let mut reader = Reader::new(variant);
     let mut uniforms = Vec::new();
     for (handle, global) in module.global_variables.iter() {
         let (limit, help) = match global.space {
@@ -276,12 +280,12 @@ pub(crate) fn uniforms(draft: &Draft) -> Result<Vec<Uniform>> {
         let name = global.name.as_deref().unwrap_or_default();
         let size = module.types[global.ty].inner.size(module.to_ctx());
         if size > limit {
-            let location = draft.text.locate_span(module.global_variables.get_span(handle));
+            let location = variant.text().locate_span(module.global_variables.get_span(handle));
             let message = format!("`{name}` takes {size} bytes, and the limit is {limit}");
             return Err(Diagnostic::error("limit", message).at(location, "").help(help));
         }
-        let item = reader.items.get(name).cloned();
-        let variable = reader.member(name, global.ty, 0, item.as_ref())?;
+        let item = reader.items.get(name).copied();
+        let variable = reader.member(name, global.ty, 0, item)?;
         uniforms.push(Uniform { place: global.binding.map(|place| (place.group, place.binding)), variable });
     }
     Ok(uniforms)

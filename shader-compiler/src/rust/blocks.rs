@@ -99,9 +99,9 @@ impl Package {
                     writer.shared(variable.first(), None, variable.place);
                 }
                 (None, Shape::Struct(wgsl)) if uses.places[&Key::of(wgsl)].len() == 1 => {
-                    let (home, name) = writer.package.declare(wgsl, here);
+                    let (defined_in, name) = writer.package.declare(wgsl, here);
                     if uses.implemented.insert(Key::of(wgsl)) {
-                        writer.package.modules[home].items.push(placed(quote!(#name), variable.place));
+                        writer.package.modules[defined_in].items.push(placed(quote!(#name), variable.place));
                     }
                 }
                 (None, _) => writer.wrapper(variable.first(), variable.place),
@@ -224,6 +224,7 @@ impl Writer<'_> {
             let (kind, writes) = self.parameters(block, owner, quote!(self.#name));
             parts.push(Part { name, kind: quote!(#kind), writes });
         }
+        // A list of one or none, so that `quote!` can leave the field out.
         let variant = Vec::from_iter((block.is_some() && !self.switches.is_empty()).then(|| quote!(variant)));
         let (names, kinds): (Vec<_>, Vec<_>) = parts.iter().map(|part| (&part.name, &part.kind)).unzip();
         let function = Names::default().take(&format!("pack_{}", snake(&holder.name)));
@@ -252,9 +253,10 @@ impl Writer<'_> {
         let (name, text) = self.own_type(owner);
         let (definition, fields) = self.package.define(&name, &text, &members, self.here);
         let mut writes = quote!();
-        for (parameter, field) in parameters.iter().zip(&fields).filter(|(parameter, _)| !parameter.lanes.is_empty()) {
+        let placed = parameters.iter().zip(&fields).filter(|(parameter, _)| !parameter.components.is_empty());
+        for (parameter, field) in placed {
             let write = pack::moved(&parameter.member, quote!(#value.#field), &|at| parameter.offset(at).unwrap_or(0));
-            writes.extend(self.switches.guard(&parameter.variants, &block.variants_of_rivals(parameter), write));
+            writes.extend(self.switches.guard(&parameter.variants, &block.variants_of_overlapping(parameter), write));
         }
         let visits = members.iter().zip(&fields).map(|(member, field)| pack::visit(&member.shape, quote!(self.#field)));
         let (variable, constants) = (&owner.name, constants(&parameters));

@@ -17,8 +17,8 @@ fn group(material: &Material, bindings: &[(&Binding, u32)]) -> TokenStream {
             .variants
             .iter()
             .all(|variant| variant.entry_points.iter().any(|entry| entry.bindings.contains(&index)));
-        let has_rival = bindings.iter().any(|&(other, at)| at != index && other.binding == binding.binding);
-        matches!(binding.kind, BindingKind::Uniform { .. }) || !is_always_used || has_rival
+        let shares_its_number = bindings.iter().any(|&(other, at)| at != index && other.binding == binding.binding);
+        matches!(binding.kind, BindingKind::Uniform { .. }) || !is_always_used || shares_its_number
     };
     let fields = names::fields(bindings.iter().map(|(binding, _)| &binding.name));
     let (declarations, steps): (Vec<_>, Vec<_>) =

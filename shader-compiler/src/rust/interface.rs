@@ -1,10 +1,10 @@
 //! What generated Rust needs to know of a material, beyond its reflection.
 
 use crate::diagnostic::Result;
-use crate::draft::Draft;
 use crate::reflect::{Member, Reader, Shape, Struct, Uniform};
 use crate::slots::Table;
 use crate::source::Location;
+use crate::variant::VariantModule;
 use naga::{AddressSpace, Expression, Handle, Literal, ShaderStage, TypeInner};
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -44,13 +44,13 @@ impl Stream {
 }
 
 impl Interface {
-    pub fn new(drafts: &[Draft], uniforms: Vec<Vec<Uniform>>, table: Table) -> Result<Self> {
+    pub fn new(variants: &[VariantModule], uniforms: Vec<Vec<Uniform>>, table: Table) -> Result<Self> {
         let (streams, stored, constants) = Default::default();
         let mut interface = Self { uniforms, table, streams, stored, constants };
-        for draft in drafts {
-            let (module, mut reader) = (&draft.declared.module, Reader::new(draft));
+        for variant in variants {
+            let (module, mut reader) = (&variant.declared.module, Reader::new(variant));
             for entry in module.entry_points.iter().filter(|entry| entry.stage == ShaderStage::Vertex) {
-                interface.add_streams(draft, entry, &mut reader)?;
+                interface.add_streams(variant, entry, &mut reader)?;
             }
             for (_, global) in module.global_variables.iter() {
                 if matches!(global.space, AddressSpace::Storage { .. }) {
@@ -71,18 +71,21 @@ impl Interface {
         Ok(interface)
     }
 
-    fn add_streams(&mut self, draft: &Draft, entry: &naga::EntryPoint, reader: &mut Reader) -> Result<()> {
+    fn add_streams(&mut self, variant: &VariantModule, entry: &naga::EntryPoint, reader: &mut Reader) -> Result<()> {
         let location = |binding: &Option<naga::Binding>| match binding {
             &Some(naga::Binding::Location { location, .. }) => Some(location),
             _ => None,
         };
-        let stream = |declared, docs, attributes| {
-            let variant = draft.variant.clone().unwrap_or_default();
-            Stream { declared, docs, entry: entry.name.clone(), variant, attributes }
+        let stream = |declared, docs, attributes| Stream {
+            declared,
+            docs,
+            entry: entry.name.clone(),
+            variant: variant.name.clone().unwrap_or_default(),
+            attributes,
         };
         let (mut streams, mut loose) = (Vec::new(), Vec::new());
         for argument in &entry.function.arguments {
-            if let TypeInner::Struct { members, .. } = &draft.declared.module.types[argument.ty].inner
+            if let TypeInner::Struct { members, .. } = &variant.declared.module.types[argument.ty].inner
                 && let Shape::Struct(read) = reader.shape(argument.ty)?
             {
                 let pairs = members.iter().zip(&read.members);

@@ -101,13 +101,15 @@ impl Package {
 
     /// How the module `here` names a type.
     fn path(&self, (module, name): &TypePath, here: usize) -> TokenStream {
-        let home = &self.modules[*module].name;
-        if *module == here { quote!(#name) } else { quote!(super::#home::#name) }
+        let defined_in = &self.modules[*module].name;
+        if *module == here { quote!(#name) } else { quote!(super::#defined_in::#name) }
     }
 
     fn finish(&mut self, index: usize) -> TokenStream {
         let mut borrowed = std::mem::take(&mut self.modules[index].borrowed);
-        borrowed.retain(|(home, name)| *home != index && self.modules[index].type_names.try_take(&name.to_string()));
+        borrowed.retain(|(defined_in, name)| {
+            *defined_in != index && self.modules[index].type_names.try_take(&name.to_string())
+        });
         let borrowed = borrowed.iter().map(|path| self.path(path, index));
         let Module { name, docs: text, items, .. } = &self.modules[index];
         let docs = docs(text);

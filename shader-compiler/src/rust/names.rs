@@ -3,7 +3,6 @@
 use heck::{ToShoutySnakeCase, ToSnakeCase, ToUpperCamelCase};
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::quote;
-use rustc_hash::FxHashSet;
 
 /// Generated code declares or relies on these.
 const RESERVED_TYPES: [&str; 10] =
@@ -11,15 +10,17 @@ const RESERVED_TYPES: [&str; 10] =
 
 /// The names in use in one namespace.
 #[derive(Default)]
-pub(super) struct Names(FxHashSet<String>);
+pub(super) struct Names(crate::syntax::Names);
 
 impl Names {
     pub fn for_types() -> Self {
-        Self(RESERVED_TYPES.map(str::to_owned).into_iter().collect())
+        let mut names = Self::default();
+        names.0.extend(RESERVED_TYPES);
+        names
     }
 
     pub fn try_take(&mut self, name: &str) -> bool {
-        self.0.insert(name.to_owned())
+        self.0.insert(name)
     }
 
     pub fn take(&mut self, wish: &str) -> Ident {
@@ -30,7 +31,7 @@ impl Names {
     pub fn take_first<const N: usize>(&mut self, wishes: [String; N]) -> Ident {
         let wishes = wishes.map(|wish| legal(&wish));
         let wish = wishes.iter().find(|&wish| !self.0.contains(wish)).unwrap_or(&wishes[N - 1]);
-        let name = crate::text::fresh_name(wish, &mut self.0);
+        let name = self.0.fresh(wish);
         if is_plain(&name) { Ident::new(&name, Span::call_site()) } else { Ident::new_raw(&name, Span::call_site()) }
     }
 }

@@ -50,15 +50,16 @@ impl Package {
     pub fn declare(&mut self, wgsl: &Struct, user: usize) -> TypePath {
         let key = Key::of(wgsl);
         let path = self.types.get(&key).cloned().unwrap_or_else(|| {
-            let home = wgsl.location.as_ref().map_or(user, |at| self.module_of(&at.file.path));
-            let name =
-                self.modules[home].type_names.take(&wgsl.location.as_ref().map_or(camel(&wgsl.name), written_name));
+            let defined_in = wgsl.location.as_ref().map_or(user, |at| self.module_of(&at.file.path));
+            let name = self.modules[defined_in]
+                .type_names
+                .take(&wgsl.location.as_ref().map_or(camel(&wgsl.name), written_name));
             let members: Vec<_> = wgsl.members.iter().collect();
-            let (definition, fields) = self.define(&name, &wgsl.docs, &members, home);
+            let (definition, fields) = self.define(&name, &wgsl.docs, &members, defined_in);
             let writes = members.iter().zip(fields).map(|(member, field)| pack::in_place(member, quote!(self.#field)));
             let packed = pack::implementation(quote!(#name), wgsl.size, writes.collect());
-            self.modules[home].items.extend([definition, packed]);
-            (home, name)
+            self.modules[defined_in].items.extend([definition, packed]);
+            (defined_in, name)
         });
         self.types.insert(key, path.clone());
         if self.modules[user].borrowed.insert(path.clone()) {
@@ -159,7 +160,8 @@ pub(super) fn default(member: &Member) -> TokenStream {
 fn value(shape: &Shape, numbers: &[f64]) -> TokenStream {
     let array = |element: &Shape, length: u32| {
         let size = numbers.len() / length as usize;
-        if numbers[size..] == numbers[..numbers.len() - size] {
+        let are_all_equal = numbers[size..] == numbers[..numbers.len() - size];
+        if are_all_equal {
             let (first, length) = (value(element, &numbers[..size]), number(length));
             return quote!([#first; #length]);
         }

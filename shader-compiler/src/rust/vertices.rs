@@ -26,8 +26,8 @@ impl Package {
     }
 
     fn stream(&mut self, stream: &Stream, here: usize) -> TypePath {
-        let home = stream.declared.as_ref().map_or(here, |at| self.module_of(&at.file.path));
-        let key = Key::new(&stream.declared, format!("{home} {:?}", stream.signature()));
+        let defined_in = stream.declared.as_ref().map_or(here, |at| self.module_of(&at.file.path));
+        let key = Key::new(&stream.declared, format!("{defined_in} {:?}", stream.signature()));
         if let Some(known) = self.types.get(&key) {
             return known.clone();
         }
@@ -37,9 +37,9 @@ impl Package {
             "" | "default" => format!("{}Vertex", camel(&stream.entry)),
             variant => format!("{plain}{}", variant.to_upper_camel_case()),
         };
-        let name = self.modules[home].type_names.take_first([plain, qualified]);
+        let name = self.modules[defined_in].type_names.take_first([plain, qualified]);
         let members: Vec<_> = stream.attributes.iter().map(|(_, member)| member).collect();
-        let (definition, fields) = self.define(&name, &stream.docs, &members, home);
+        let (definition, fields) = self.define(&name, &stream.docs, &members, defined_in);
         let (mut size, mut writes, mut attributes) = (0, quote!(), Vec::new());
         for ((location, member), field) in stream.attributes.iter().zip(fields) {
             writes.extend(pack::moved(member, quote!(self.#field), &|offset| size + offset));
@@ -52,9 +52,9 @@ impl Package {
                 const ATTRIBUTES: &'static [tercet::VertexAttribute] = &[#(#attributes),*];
             }
         };
-        self.modules[home].items.extend([definition, pack::implementation(quote!(#name), size, writes), vertex]);
-        self.types.insert(key, (home, name.clone()));
-        (home, name)
+        self.modules[defined_in].items.extend([definition, pack::implementation(quote!(#name), size, writes), vertex]);
+        self.types.insert(key, (defined_in, name.clone()));
+        (defined_in, name)
     }
 }
 

@@ -1,6 +1,6 @@
-//! Chooses lanes for parameters. It knows nothing of WGSL: only sizes, and which variants read what.
+//! Chooses components for parameters. It knows nothing of WGSL: only sizes, and which variants read what.
 //!
-//! Lanes are numbered through the block, four to a row.
+//! Components are numbered through the block, four to a row.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -8,21 +8,21 @@ use std::collections::BTreeSet;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Footprint {
     /// A scalar or vector.
-    Lanes(u32),
+    Components(u32),
     Rows(u32),
 }
 
 impl Footprint {
-    pub fn lanes(self) -> u32 {
+    pub fn components(self) -> u32 {
         match self {
-            Self::Lanes(lanes) => lanes,
+            Self::Components(components) => components,
             Self::Rows(rows) => rows * 4,
         }
     }
 
-    /// Its first lane is a multiple of this.
+    /// Its first component is a multiple of this.
     pub fn alignment(self) -> u32 {
-        self.lanes().min(4).next_power_of_two()
+        self.components().min(4).next_power_of_two()
     }
 }
 
@@ -33,9 +33,9 @@ pub(super) struct Request<'a> {
     /// The variants that read it.
     pub variants: &'a BTreeSet<u32>,
     pub in_fragment: bool,
-    /// Its first lane.
+    /// Its first component.
     pub pin: Option<u32>,
-    /// Its first lane, or each of them if it is spread.
+    /// Its first component, or each of them if it is spread.
     pub locked: Option<Vec<u32>>,
 }
 
@@ -51,81 +51,89 @@ pub(super) enum Failure {
 struct Block<'a> {
     requests: &'a [Request<'a>],
     spare: Option<&'a BTreeSet<u32>>,
-    /// For each lane, the requests that have it.
+    /// For each component, the requests that have it.
     holders: Vec<Vec<usize>>,
     given: Vec<Vec<u32>>,
 }
 
 impl Block<'_> {
-    fn rival(&self, index: usize, lane: u32) -> Option<usize> {
-        let holders = self.holders.get(lane as usize)?;
+    /// Another request that has this component, and that some variant reads along with the one at `index`.
+    fn conflict(&self, index: usize, component: u32) -> Option<usize> {
+        let holders = self.holders.get(component as usize)?;
         holders.iter().copied().find(|&other| !self.requests[other].variants.is_disjoint(self.requests[index].variants))
     }
 
-    fn exists(&self, lane: u32) -> bool {
-        self.spare.is_none_or(|spare| spare.contains(&lane))
+    fn exists(&self, component: u32) -> bool {
+        self.spare.is_none_or(|spare| spare.contains(&component))
     }
 
-    fn is_free(&self, index: usize, lane: u32) -> bool {
-        self.exists(lane) && self.rival(index, lane).is_none()
+    fn is_free(&self, index: usize, component: u32) -> bool {
+        self.exists(component) && self.conflict(index, component).is_none()
     }
 
     fn whole(&self, index: usize, first: u32) -> Option<Vec<u32>> {
         let footprint = self.requests[index].footprint;
-        let lanes = first..first + footprint.lanes();
-        (first.is_multiple_of(footprint.alignment()) && lanes.clone().all(|lane| self.is_free(index, lane)))
-            .then(|| lanes.collect())
+        let components = first..first + footprint.components();
+        (first.is_multiple_of(footprint.alignment())
+            && components.clone().all(|component| self.is_free(index, component)))
+        .then(|| components.collect())
     }
 
     /// Only a vector in a shared block may be spread.
     fn spread(&self, index: usize, candidates: impl Iterator<Item = u32>) -> Option<Vec<u32>> {
-        let (Footprint::Lanes(count), Some(_)) = (self.requests[index].footprint, self.spare) else { return None };
-        let free: BTreeSet<_> = candidates.filter(|&lane| self.is_free(index, lane)).take(count as usize).collect();
+        let (Footprint::Components(count), Some(_)) = (self.requests[index].footprint, self.spare) else { return None };
+        let free: BTreeSet<_> =
+            candidates.filter(|&component| self.is_free(index, component)).take(count as usize).collect();
         (free.len() == count as usize).then(|| free.into_iter().collect())
     }
 
-    fn give(&mut self, index: usize, lanes: Vec<u32>) {
-        for &lane in &lanes {
-            self.holders.resize(self.holders.len().max(lane as usize + 1), Vec::new());
-            self.holders[lane as usize].push(index);
+    fn give(&mut self, index: usize, components: Vec<u32>) {
+        for &component in &components {
+            self.holders.resize(self.holders.len().max(component as usize + 1), Vec::new());
+            self.holders[component as usize].push(index);
         }
-        self.given[index] = lanes;
+        self.given[index] = components;
     }
 }
 
-/// The lanes of each request. With `spare`, only those lanes exist; without, the block grows as needed.
+/// The components of each request. With `spare`, only those components exist; without, the block grows as needed.
 pub(super) fn allocate(requests: &[Request], spare: Option<&BTreeSet<u32>>) -> Result<Vec<Vec<u32>>, Failure> {
     let mut order: Vec<_> = (0..requests.len()).collect();
     order.sort_by_key(|&index| {
-        (!requests[index].in_fragment, Reverse(requests[index].footprint.lanes()), requests[index].name)
+        (!requests[index].in_fragment, Reverse(requests[index].footprint.components()), requests[index].name)
     });
     let mut block = Block { requests, spare, holders: Vec::new(), given: vec![Vec::new(); requests.len()] };
+    // Pins first, since they never move.
     for &index in &order {
         let Some(first) = requests[index].pin else { continue };
         let footprint = requests[index].footprint;
-        let mut lanes = first..first + footprint.lanes();
+        let mut components = first..first + footprint.components();
         match block.whole(index, first) {
-            Some(lanes) => block.give(index, lanes),
+            Some(components) => block.give(index, components),
             None if !first.is_multiple_of(footprint.alignment()) => return Err(Failure::Misaligned(index)),
             None => {
-                let rival = lanes.find_map(|lane| block.rival(index, lane));
-                return Err(rival.map_or(Failure::NotSpare(index), |rival| Failure::Overlap(index, rival)));
+                let conflict = components.find_map(|component| block.conflict(index, component));
+                return Err(conflict.map_or(Failure::NotSpare(index), |conflict| Failure::Overlap(index, conflict)));
             }
         }
     }
     order.retain(|&index| requests[index].pin.is_none());
+    // Then the places in the lock, where they are still free.
     order.retain(|&index| {
         let kept = match requests[index].locked.as_deref() {
             None => None,
             Some(&[first]) => block.whole(index, first),
             Some(each) => block.spread(index, each.iter().copied()),
         };
-        kept.map(|lanes| block.give(index, lanes)).is_none()
+        let Some(components) = kept else { return true };
+        block.give(index, components);
+        false
     });
+    // The rest take the first place that fits.
     for index in order {
         let end = spare.map_or(u32::MAX, |spare| spare.last().map_or(0, |last| last + 1));
-        let lanes = (0..end).find_map(|first| block.whole(index, first)).or_else(|| block.spread(index, 0..end));
-        block.give(index, lanes.ok_or(Failure::Full(index))?);
+        let components = (0..end).find_map(|first| block.whole(index, first)).or_else(|| block.spread(index, 0..end));
+        block.give(index, components.ok_or(Failure::Full(index))?);
     }
     Ok(block.given)
 }
@@ -146,7 +154,7 @@ mod tests {
 
     fn parameters() -> impl Strategy<Value = Vec<Parameter>> {
         let footprint =
-            prop_oneof![4 => (1..=4u32).prop_map(Footprint::Lanes), 1 => (1..=4u32).prop_map(Footprint::Rows)];
+            prop_oneof![4 => (1..=4u32).prop_map(Footprint::Components), 1 => (1..=4u32).prop_map(Footprint::Rows)];
         let one = (
             footprint,
             prop::collection::btree_set(0..4u32, 1..4),
@@ -168,7 +176,7 @@ mod tests {
     fn place(all: &[Parameter], locked: &[Vec<u32>], spare: Option<&BTreeSet<u32>>) -> Result<Vec<Vec<u32>>, Failure> {
         let request = |index: usize| {
             let Parameter { name, footprint, variants, in_fragment, pin } = &all[index];
-            let locked = locked.get(index).map(|lanes| super::super::lock::starts(lanes, *footprint));
+            let locked = locked.get(index).map(|components| super::super::lock::starts(components, *footprint));
             Request { name, footprint: *footprint, variants, in_fragment: *in_fragment, pin: *pin, locked }
         };
         allocate(&(0..all.len()).map(request).collect::<Vec<_>>(), spare)
@@ -189,19 +197,19 @@ mod tests {
                     return Ok(());
                 }
             };
-            for (index, (parameter, lanes)) in all.iter().zip(&given).enumerate() {
-                prop_assert_eq!(lanes.len() as u32, parameter.footprint.lanes());
+            for (index, (parameter, components)) in all.iter().zip(&given).enumerate() {
+                prop_assert_eq!(components.len() as u32, parameter.footprint.components());
                 let allowed_starts: &[u32] = match parameter.footprint {
-                    Footprint::Lanes(1) => &[0, 1, 2, 3],
-                    Footprint::Lanes(2) => &[0, 2],
+                    Footprint::Components(1) => &[0, 1, 2, 3],
+                    Footprint::Components(2) => &[0, 2],
                     _ => &[0],
                 };
-                let is_whole = allowed_starts.contains(&(lanes[0] % 4)) && lanes.windows(2).all(|pair| pair[1] == pair[0] + 1);
-                prop_assert!(is_whole || (spare.is_some() && matches!(parameter.footprint, Footprint::Lanes(_))));
-                prop_assert!(spare.iter().all(|spare| lanes.iter().all(|lane| spare.contains(lane))));
-                prop_assert!(parameter.pin.is_none_or(|pin| pin == lanes[0]));
+                let is_whole = allowed_starts.contains(&(components[0] % 4)) && components.windows(2).all(|pair| pair[1] == pair[0] + 1);
+                prop_assert!(is_whole || (spare.is_some() && matches!(parameter.footprint, Footprint::Components(_))));
+                prop_assert!(spare.iter().all(|spare| components.iter().all(|component| spare.contains(component))));
+                prop_assert!(parameter.pin.is_none_or(|pin| pin == components[0]));
                 for (other, theirs) in all.iter().zip(&given).skip(index + 1) {
-                    prop_assert!(parameter.variants.is_disjoint(&other.variants) || lanes.iter().all(|lane| !theirs.contains(lane)));
+                    prop_assert!(parameter.variants.is_disjoint(&other.variants) || components.iter().all(|component| !theirs.contains(component)));
                 }
             }
             let reversed: Vec<_> = all.iter().rev().cloned().collect();

@@ -2,32 +2,31 @@
 
 use super::place::largest;
 use crate::diagnostic::Diagnostic;
-use crate::draft::Draft;
-use crate::module::declaration;
+use crate::variant::VariantModule;
 use tercet_shader_types::code::Output;
 use tercet_shader_types::{EntryPoint, Field, MaterialData, Profile, Resource};
 
 /// Reports each excess and withdraws that code. Says whether any excess was of uniform rows, which baking can cure.
 pub(crate) fn check_budgets(
     profile: Profile,
-    drafts: &[Draft],
+    variants: &[VariantModule],
     material: &mut MaterialData,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> bool {
     let mut has_too_many_rows = false;
-    for (variant, draft) in drafts.iter().enumerate() {
-        for index in 0..material.variants[variant].entry_points.len() {
-            let entry = &material.variants[variant].entry_points[index];
+    for (variant_index, variant) in variants.iter().enumerate() {
+        for index in 0..material.variants[variant_index].entry_points.len() {
+            let entry = &material.variants[variant_index].entry_points[index];
             let mut refusal = None;
             for usage in entry.usage(profile).into_iter().filter(|usage| usage.used > usage.available) {
                 let message = format!(
                     "`{}` in `{}` needs {} {}, and the profile {profile} has {}",
                     entry.name, material.name, usage.used, usage.resource, usage.available
                 );
-                let mut error = Diagnostic::error("overflow", message).at(declaration(&draft.text, &entry.name), "");
+                let mut error = Diagnostic::error("overflow", message).at(variant.declaration(&entry.name), "");
                 if usage.resource == Resource::UniformRows {
                     has_too_many_rows = true;
-                    let sizes = fields_in_reach(material, entry, variant as u32)
+                    let sizes = fields_in_reach(material, entry, variant_index as u32)
                         .map(|field| (field.offsets.len() as u32, field.name.as_str()));
                     error = error
                         .note(largest(sizes.collect()))
@@ -35,10 +34,12 @@ pub(crate) fn check_budgets(
                 }
                 refusal.get_or_insert_with(|| error.summary());
                 diagnostics
-                    .push(error.for_variant(Some(&material.variants[variant].name)).for_target(profile.target()));
+                    .push(error.for_variant(Some(&material.variants[variant_index].name)).for_target(profile.target()));
             }
             if let Some(reason) = refusal {
-                material.variants[variant].entry_points[index].code.insert(profile.target(), Output::Refused(reason));
+                material.variants[variant_index].entry_points[index]
+                    .code
+                    .insert(profile.target(), Output::Refused(reason));
             }
         }
     }

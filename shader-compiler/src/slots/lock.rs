@@ -3,7 +3,6 @@
 use super::allocate::Footprint;
 use super::place::ROWS;
 use super::{Block, Parameter, Table};
-use crate::Compiled;
 use crate::diagnostic::{Diagnostic, Result};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -31,16 +30,16 @@ pub(crate) struct Place {
     offsets: Vec<u32>,
 }
 
-/// The first of `lanes` if they are in one aligned run; otherwise all of them.
-pub(super) fn starts(lanes: &[u32], footprint: Footprint) -> Vec<u32> {
-    match lanes {
+/// The first of `components` if they are in one aligned run; otherwise all of them.
+pub(super) fn starts(components: &[u32], footprint: Footprint) -> Vec<u32> {
+    match components {
         [first, ..]
             if first.is_multiple_of(footprint.alignment())
-                && lanes.iter().copied().eq(*first..first + footprint.lanes()) =>
+                && components.iter().copied().eq(*first..first + footprint.components()) =>
         {
             vec![*first]
         }
-        _ => lanes.to_vec(),
+        _ => components.to_vec(),
     }
 }
 
@@ -75,12 +74,9 @@ impl SlotLock {
         Ok(Self { materials: toml::from_str::<Body>(&text).map_err(damaged)?.materials })
     }
 
-    /// Takes over the places of a material that has compiled. Those of other materials stay.
-    pub fn record(&mut self, compiled: &Compiled) {
-        if let Some(material) = &compiled.material {
-            self.materials.insert(material.name.clone(), compiled.places.clone());
-            self.materials.retain(|_, places| !places.is_empty());
-        }
+    pub(crate) fn set_places(&mut self, material: &str, places: Places) {
+        self.materials.insert(material.to_owned(), places);
+        self.materials.retain(|_, places| !places.is_empty());
     }
 
     pub(crate) fn into_places(mut self, material: &str) -> Places {
@@ -88,9 +84,9 @@ impl SlotLock {
     }
 }
 
-/// The lanes that `kept` records for a parameter of this block. One whose type has changed counts as new, so that it
+/// The components that `kept` records for a parameter of this block. One whose type has changed counts as new, so that it
 /// cannot grow over its neighbours.
-pub(super) fn lanes(kept: &Places, block: &Block, parameter: &Parameter) -> Option<Vec<u32>> {
+pub(super) fn components(kept: &Places, block: &Block, parameter: &Parameter) -> Option<Vec<u32>> {
     let is_same = |place: &&Place| place.block == block.variable.name && place.wgsl == parameter.member.wgsl;
     let place = kept.get(&parameter.path).filter(is_same)?;
     place.offsets.iter().map(|&offset| (offset < ROWS * 16).then_some(offset / 4)).collect()
@@ -120,8 +116,11 @@ impl Table {
     pub fn places(&self) -> Places {
         let mut places = Places::new();
         for block in &self.blocks {
-            for parameter in block.parameters.iter().filter(|parameter| !parameter.lanes.is_empty()) {
-                let offsets = starts(&parameter.lanes, parameter.footprint()).iter().map(|lane| lane * 4).collect();
+            for parameter in block.parameters.iter().filter(|parameter| !parameter.components.is_empty()) {
+                let offsets = starts(&parameter.components, parameter.footprint())
+                    .iter()
+                    .map(|component| component * 4)
+                    .collect();
                 places.insert(
                     parameter.path.clone(),
                     Place { block: block.variable.name.clone(), wgsl: parameter.member.wgsl.clone(), offsets },

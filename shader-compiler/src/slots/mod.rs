@@ -5,21 +5,18 @@ mod budget;
 mod lock;
 mod place;
 mod reads;
-mod rewrite;
 
 pub(crate) use budget::check_budgets;
 pub use lock::SlotLock;
 pub(crate) use lock::{Places, check_lock};
-pub(crate) use rewrite::rewrite;
 
-use crate::Compiler;
 use crate::diagnostic::{Diagnostic, Result, Severity};
-use crate::draft::Draft;
 use crate::limits::{PARAMETERS, exceeded};
 use crate::reflect::{Member, Shape, Uniform};
+use crate::variant::VariantModule;
 use allocate::Footprint;
 use std::collections::BTreeSet;
-use tercet_shader_types::{Field, MaterialData};
+use tercet_shader_types::{Field, MaterialData, Profile};
 
 #[derive(Debug, Default)]
 pub(crate) struct Table {
@@ -49,14 +46,15 @@ pub(crate) struct Parameter {
     pub variants: BTreeSet<u32>,
     in_fragment: bool,
     pub baked: bool,
+    /// Which 4-byte components of the block it has, counted through all its rows. Messages call them lanes.
     /// Empty if it is baked or never read.
-    pub lanes: Vec<u32>,
+    pub components: Vec<u32>,
 }
 
 impl Parameter {
     fn footprint(&self) -> Footprint {
         match self.member.shape {
-            Shape::Numbers { rows, columns: 1, .. } => Footprint::Lanes(rows),
+            Shape::Numbers { rows, columns: 1, .. } => Footprint::Components(rows),
             Shape::Numbers { columns, .. } => Footprint::Rows(columns),
             _ => Footprint::Rows(self.member.size.div_ceil(16)),
         }
@@ -64,17 +62,18 @@ impl Parameter {
 
     /// Where in the block the number lies that WGSL would put `offset` bytes into this parameter.
     pub fn offset(&self, offset: u32) -> Option<u32> {
-        let lane = match self.member.shape {
+        let component = match self.member.shape {
+            // A column of two numbers takes half a row in WGSL, and a whole one here.
             Shape::Numbers { rows: 2, .. } => offset / 8 * 4 + offset % 8 / 4,
             _ => offset / 4,
         };
-        Some(self.lanes.get(lane as usize)? * 4)
+        Some(self.components.get(component as usize)? * 4)
     }
 
-    /// Whether it lies just as WGSL would lay it out from its first lane.
+    /// Whether it lies just as WGSL would lay it out from its first component.
     pub fn is_intact(&self) -> bool {
         let is_stretched = matches!(self.member.shape, Shape::Numbers { rows: 2, columns: 2.., .. });
-        !is_stretched && lock::starts(&self.lanes, self.footprint()).len() == 1
+        !is_stretched && lock::starts(&self.components, self.footprint()).len() == 1
     }
 
     fn fields(&self) -> Vec<Field> {
@@ -82,7 +81,8 @@ impl Parameter {
         for field in &mut fields {
             field.offsets = field.offsets.iter().filter_map(|&offset| self.offset(offset)).collect();
             field.variants = self.variants.iter().copied().collect();
-            (field.parameter, field.baked) = (true, self.baked);
+            field.parameter = true;
+            field.baked = self.baked;
         }
         fields
     }
@@ -90,44 +90,58 @@ impl Parameter {
 
 impl Block {
     pub fn size(&self) -> u32 {
-        let last = self.parameters.iter().flat_map(|parameter| &parameter.lanes).max();
-        if self.is_shared { self.variable.size } else { last.map_or(1, |lane| lane / 4 + 1) * 16 }
+        let last = self.parameters.iter().flat_map(|parameter| &parameter.components).max();
+        if self.is_shared { self.variable.size } else { last.map_or(1, |component| component / 4 + 1) * 16 }
     }
 
-    /// The variants in which another parameter has one of this one's lanes.
-    pub fn variants_of_rivals(&self, parameter: &Parameter) -> BTreeSet<u32> {
-        let shares = |other: &&Parameter| other.lanes.iter().any(|lane| parameter.lanes.binary_search(lane).is_ok());
-        let rivals = self.parameters.iter().filter(|other| other.path != parameter.path).filter(shares);
-        rivals.flat_map(|rival| rival.variants.iter().copied()).collect()
+    /// The variants in which another parameter has one of this one's components.
+    pub fn variants_of_overlapping(&self, parameter: &Parameter) -> BTreeSet<u32> {
+        let shares = |other: &&Parameter| {
+            other.components.iter().any(|component| parameter.components.binary_search(component).is_ok())
+        };
+        let overlapping = self.parameters.iter().filter(|other| other.path != parameter.path).filter(shares);
+        overlapping.flat_map(|other| other.variants.iter().copied()).collect()
+    }
+
+    /// Notes the `@spare` members of a shared block that one variant reads, and checks that it has the same layout.
+    fn add_read_spares(&mut self, variant: &VariantModule, uniforms: &[Uniform]) -> Result<()> {
+        let (name, members) = (&self.variable.name, self.variable.shape.members());
+        let Some(here) = uniforms.iter().find(|uniform| uniform.variable.name == *name) else { return Ok(()) };
+        let layout = |member: &Member| (member.name.clone(), member.offset, member.wgsl.clone(), member.notes.spare);
+        if !here.variable.shape.members().iter().map(layout).eq(members.iter().map(layout)) {
+            let message = format!("`{name}` is a shared block, so its layout must be the same in every variant");
+            return Err(here.variable.error("slots", message));
+        }
+        for entry in 0..variant.live.module.entry_points.len() {
+            let read = reads::members_read(&variant.live, entry, name, members.len());
+            let spares = read.into_iter().map(|index| &members[index]).filter(|member| member.notes.spare);
+            self.read_spares.extend(spares.map(|member| member.name.clone()));
+        }
+        Ok(())
     }
 
     /// Whether a parameter has taken any of this member of a shared block.
     pub fn has_lent(&self, member: &Member) -> bool {
-        let lanes = member.offset / 4..(member.offset + member.size) / 4;
-        self.parameters.iter().flat_map(|parameter| &parameter.lanes).any(|lane| lanes.contains(lane))
+        let components = member.offset / 4..(member.offset + member.size) / 4;
+        let mut taken = self.parameters.iter().flat_map(|parameter| &parameter.components);
+        taken.any(|component| components.contains(component))
     }
 }
 
 impl Table {
-    /// Gathers the parameters and who reads them. `uniforms` has a list for each draft.
-    pub fn new(drafts: &[Draft], uniforms: &[Vec<Uniform>]) -> Result<Self> {
+    /// Gathers the parameters and who reads them. `uniforms` has a list for each variant.
+    pub fn new(variants: &[VariantModule], uniforms: &[Vec<Uniform>]) -> Result<Self> {
         let mut table = Self::default();
-        for (variant, (draft, uniforms)) in drafts.iter().zip(uniforms).enumerate() {
+        for (variant_index, (variant, uniforms)) in variants.iter().zip(uniforms).enumerate() {
             let variables = || uniforms.iter().map(|uniform| &uniform.variable);
             for owner in variables().filter(|variable| variable.notes.material) {
-                let added = table.add(owner, holder(owner, variables())?, variant as u32, draft);
-                added.map_err(|error| error.for_variant(draft.variant.as_deref()))?;
+                let added = table.add(owner, holder(owner, variables())?, variant_index as u32, variant);
+                added.map_err(|error| variant.blame(error))?;
             }
-            for member in
-                variables().filter(|variable| !variable.notes.material).flat_map(|variable| variable.shape.members())
-            {
-                let is_parameter = |other: &Parameter| other.member.location == member.location;
-                if (member.notes.pin.is_some() || member.notes.bake) && !table.parameters().any(is_parameter) {
-                    let message =
-                        format!("`{}` is not in a `@material` uniform, so it cannot be pinned or baked", member.name);
-                    return Err(member.error("annotation", message));
-                }
-            }
+            let others = variables().filter(|variable| !variable.notes.material);
+            others
+                .flat_map(|variable| variable.shape.members())
+                .try_for_each(|member| table.check_annotations(member))?;
         }
         for Block { owners, parameters, .. } in &mut table.blocks {
             // Generated structs and panels list them as the author did, whichever variant has them.
@@ -137,30 +151,24 @@ impl Table {
             });
         }
         for block in table.blocks.iter_mut().filter(|block| block.is_shared) {
-            let members = block.variable.shape.members();
-            for (draft, uniforms) in drafts.iter().zip(uniforms) {
-                let Some(here) = uniforms.iter().find(|uniform| uniform.variable.name == block.variable.name) else {
-                    continue;
-                };
-                let layout = |of: &Member| (of.name.clone(), of.offset, of.wgsl.clone(), of.notes.spare);
-                if !here.variable.shape.members().iter().map(layout).eq(members.iter().map(layout)) {
-                    let message = format!(
-                        "`{}` is a shared block, so its layout must be the same in every variant",
-                        here.variable.name
-                    );
-                    return Err(here.variable.error("slots", message).for_variant(draft.variant.as_deref()));
-                }
-                let read = (0..draft.live.module.entry_points.len())
-                    .flat_map(|entry| reads::members_read(&draft.live, entry, &block.variable.name, members.len()));
-                block
-                    .read_spares
-                    .extend(read.filter(|&index| members[index].notes.spare).map(|index| members[index].name.clone()));
+            for (variant, uniforms) in variants.iter().zip(uniforms) {
+                block.add_read_spares(variant, uniforms).map_err(|error| variant.blame(error))?;
             }
         }
         Ok(table)
     }
 
-    fn add(&mut self, owner: &Member, holder: &Member, variant: u32, draft: &Draft) -> Result<()> {
+    /// Refuses `@pin` and `@bake` on a member that is no parameter.
+    fn check_annotations(&self, member: &Member) -> Result<()> {
+        let is_parameter = || self.parameters().any(|parameter| parameter.member.location == member.location);
+        if (member.notes.pin.is_some() || member.notes.bake) && !is_parameter() {
+            let message = format!("`{}` is not in a `@material` uniform, so it cannot be pinned or baked", member.name);
+            return Err(member.error("annotation", message));
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, owner: &Member, holder: &Member, variant_index: u32, variant: &VariantModule) -> Result<()> {
         let index =
             self.blocks.iter().position(|block| block.variable.name == holder.name).unwrap_or(self.blocks.len());
         if index == self.blocks.len() {
@@ -173,17 +181,25 @@ impl Table {
             owners.push(owner.clone());
         }
         let members = owner.shape.members();
-        let entry_points = draft.live.module.entry_points.iter().enumerate();
+        let entry_points = variant.live.module.entry_points.iter().enumerate();
         let reads: Vec<_> = entry_points
-            .map(|(index, entry)| (entry.stage, reads::members_read(&draft.live, index, &owner.name, members.len())))
+            .map(|(index, entry)| (entry.stage, reads::members_read(&variant.live, index, &owner.name, members.len())))
             .collect();
         for (index, member) in members.iter().enumerate() {
             let path = format!("{}.{}", owner.name, member.name);
             let place = parameters.iter().position(|parameter| parameter.path == path).unwrap_or(parameters.len());
             if place == parameters.len() {
-                let (variants, lanes) = Default::default();
+                let (variants, components) = Default::default();
                 let (owner, member) = (owner.name.clone(), member.clone());
-                parameters.push(Parameter { owner, path, member, variants, in_fragment: false, baked: false, lanes });
+                parameters.push(Parameter {
+                    owner,
+                    path,
+                    member,
+                    variants,
+                    in_fragment: false,
+                    baked: false,
+                    components,
+                });
             }
             let parameter = &mut parameters[place];
             if parameter.member.fields("") != member.fields("") || parameter.member.notes.pin != member.notes.pin {
@@ -194,7 +210,7 @@ impl Table {
                 return Err(error.help("give each form its own name; they will still share lanes"));
             }
             for (stage, _) in reads.iter().filter(|(_, read)| read.contains(&index)) {
-                parameter.variants.insert(variant);
+                parameter.variants.insert(variant_index);
                 parameter.in_fragment |= *stage == naga::ShaderStage::Fragment;
             }
         }
@@ -227,9 +243,10 @@ impl Table {
         }
     }
 
-    pub fn remarks(&self, compiler: &Compiler) -> Vec<Diagnostic> {
-        let remark = |parameter: &Parameter| {
-            let (severity, code, text) = match compiler.profile {
+    /// Tells of the parameters that were baked, and of those that nothing reads.
+    pub fn diagnostics(&self, profile: Option<Profile>) -> Vec<Diagnostic> {
+        let describe = |parameter: &Parameter| {
+            let (severity, code, text) = match profile {
                 Some(profile) if parameter.baked => {
                     (Severity::Note, "baked", format!("is baked at its default to fit {profile}"))
                 }
@@ -238,12 +255,10 @@ impl Table {
                 }
                 _ => return None,
             };
-            Some(
-                Diagnostic::new(severity, code, format!("`{}` {text}", parameter.path))
-                    .at(parameter.member.location.clone(), ""),
-            )
+            let diagnostic = Diagnostic::new(severity, code, format!("`{}` {text}", parameter.path));
+            Some(diagnostic.at(parameter.member.location.clone(), ""))
         };
-        self.parameters().filter_map(remark).collect()
+        self.parameters().filter_map(describe).collect()
     }
 }
 

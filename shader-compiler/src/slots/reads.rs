@@ -1,14 +1,14 @@
 //! Which members of a uniform an entry point can read.
 
-use crate::module::{Parsed, walk};
+use crate::ir::{Validated, walk};
 use naga::{Expression, Statement};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The indices of the members of `variable`, which has `count` of them.
 ///
 /// The whole struct is followed through `let` and calls. Any other use of it counts as reading everything.
-pub(super) fn members_read(parsed: &Parsed, entry: usize, variable: &str, count: usize) -> FxHashSet<usize> {
-    let module = &parsed.module;
+pub(super) fn members_read(valid: &Validated, entry: usize, variable: &str, count: usize) -> FxHashSet<usize> {
+    let module = &valid.module;
     let mut read = FxHashSet::default();
     // A function, or the entry point; and the argument that the struct comes in by, or none for the variable itself.
     let mut pending = vec![(None, None)];
@@ -18,8 +18,8 @@ pub(super) fn members_read(parsed: &Parsed, entry: usize, variable: &str, count:
             continue;
         }
         let (function, info) = match handle {
-            Some(handle) => (&module.functions[handle], &parsed.info[handle]),
-            None => (&module.entry_points[entry].function, parsed.info.get_entry_point(entry)),
+            Some(handle) => (&module.functions[handle], &valid.info[handle]),
+            None => (&module.entry_points[entry].function, valid.info.get_entry_point(entry)),
         };
         // The expressions that are the struct or a pointer to it, with how many of their uses we understand.
         let mut wholes = FxHashMap::default();

@@ -7,8 +7,7 @@ mod storage_images;
 mod workgroup_layout;
 
 use crate::diagnostic::{Diagnostic, Result};
-use crate::draft::Draft;
-use crate::module::Parsed;
+use crate::ir::Validated;
 use binary::Binary;
 use naga::back::spv::{
     Capability, Error, Options, PipelineOptions, WriterFlags, ZeroInitializeWorkgroupMemoryMode, write_vec,
@@ -36,9 +35,8 @@ const REPAIRS: [fn(&mut Binary); 4] = [
     workgroup_layout::repair,
 ];
 
-pub(crate) fn write(draft: &Draft, entry: usize) -> Result<Vec<u32>> {
-    let draft = draft.for_naga()?;
-    let words = translate(&draft.live, entry).map_err(|error| Diagnostic::error("spirv", error.to_string()))?;
+pub(crate) fn write(module: &Validated, wgsl: &str, entry: usize) -> Result<Vec<u32>> {
+    let words = translate(module, entry).map_err(|error| Diagnostic::error("spirv", error.to_string()))?;
     let too_large = || {
         Diagnostic::error("too-large", "a value has more parts than one SPIR-V instruction can list")
             .help("copy a large array element by element")
@@ -46,12 +44,12 @@ pub(crate) fn write(draft: &Draft, entry: usize) -> Result<Vec<u32>> {
     let mut binary = Binary::decode(&words).ok_or_else(too_large)?;
     REPAIRS.iter().for_each(|repair| repair(&mut binary));
     let words = binary.encode().ok_or_else(too_large)?;
-    dump::save(&words, draft.text.as_str())?;
+    dump::save(&words, wgsl)?;
     Ok(words)
 }
 
 /// Every option is stated: naga's defaults flip y and depend on the build profile.
-fn translate(parsed: &Parsed, entry: usize) -> std::result::Result<Vec<u32>, Error> {
+fn translate(parsed: &Validated, entry: usize) -> std::result::Result<Vec<u32>, Error> {
     let options = Options {
         // The newest that Vulkan 1.1 takes.
         lang_version: (1, 3),

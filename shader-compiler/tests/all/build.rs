@@ -90,5 +90,5 @@ fn a_setting_that_nothing_has_and_a_folder_that_cannot_be_written_are_errors() {
     let said = build.clone().set("STEP", 2).write_to(folder.path("out")).diagnostics[0].to_string();
     assert!(said.contains("did you mean `STEPS`?"), "{said}");
     let said = build.write_to(folder.path("file")).diagnostics[0].to_string();
-    assert!(said.contains("cannot write") && said.contains("a.interface"), "{said}");
+    assert!(said.contains("cannot write") && said.contains("a.reflection"), "{said}");
 }

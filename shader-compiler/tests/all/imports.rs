@@ -92,3 +92,14 @@ fn imports_that_lead_nowhere_say_why() {
         fails_with(&folder.compile("main.wgsl"), parts);
     }
 }
+
+#[test]
+fn switches_decide_what_a_name_means_and_may_empty_what_is_not_needed() {
+    let library = "struct Extra { @if(FOG) depth: f32 }\nconst level = 0x1p-3f;
+        fn value() -> f32 { @if(FOG) let level = Extra().depth; return level; }";
+    let main = format!("//! @switch FOG\nimport package::part::value;\n{}", showing("value()"));
+    let made = material(Folder::new(&[("main.wgsl", &main), ("part.wgsl", library)]).compile("main.wgsl"));
+    let (clear, foggy) = (wgsl(&made, "default"), wgsl(&made, "FOG"));
+    assert!(clear.contains("const level = 0x1p-3f;") && !clear.contains("Extra"), "{clear}");
+    assert!(foggy.contains("struct Extra { depth: f32 }") && !foggy.contains("const level"), "{foggy}");
+}

@@ -25,6 +25,8 @@ fn nesting() {
     is_refused(&showing(&format!("{}1.0{}", "(".repeat(50_000), ")".repeat(50_000))), "brackets nest deeper");
     is_refused(&showing(&"1.0 + ".repeat(20_000)), "more operators");
     is_refused(&showing(&"-".repeat(20_000)), "more operators");
+    is_refused(&showing(&"a == ".repeat(20_000)), "more operators");
+    is_refused(&showing(&"array<f32, 1>() + ".repeat(20_000)), "more operators");
     is_refused(&format!("fn f(a: bool) {{ if a {{}} {} }}", "else if a {}".repeat(7000)), "more branches");
     is_refused(
         &format!("import a::b;\nalias T = {}f32{};", "array<".repeat(40), ", 1>".repeat(40)),

@@ -4,6 +4,7 @@ mod build;
 mod drivers;
 mod files;
 mod fuzz;
+mod hygiene;
 mod imports;
 mod limits;
 mod slots;

@@ -107,3 +107,21 @@ fn tags_of_other_tools_pass_in_a_file_without_ours() {
     let slip = "/// @materail\n@if(true) @group(0) @binding(0) var<uniform> a: f32;";
     fails_with(&compile(&format!("{slip}\n{}", showing("a"))), &["did you mean `material`?"]);
 }
+
+#[test]
+fn a_condition_takes_away_just_what_it_stands_on() {
+    let text = "//! @switch A
+        @if(A) diagnostic(off, derivative_uniformity);
+        @fragment fn show(@if(A) @location(0) a: vec2<f32>, @location(1) b: f32) {
+            for (@if(A) var i = 0; b > 0;) { break; }
+            switch 1 { @if(A) case 1, 2: { _ = a; } default {} }
+            loop { if b > 0 { break; } continuing { @if(A) break if a.x > 0; } }
+            loop { break; @if(A) continuing { _ = a; } }
+            @if(A) if a.x > 0 {} else if a.y > 0 {} else {} @else { _ = b; }
+        }";
+    let made = material(compile(text));
+    let words = wgsl(&made, "default").split_whitespace().collect::<Vec<_>>().join(" ");
+    let expected = "//! @switch A @fragment fn show(@location(1) b: f32) { for (; b > 0;) { break; } \
+        switch 1 { default {} } loop { if b > 0 { break; } continuing { } } loop { break; } { _ = b; } }";
+    assert_eq!(words, expected);
+}

@@ -1,0 +1,232 @@
+//! Compiles a folder of shaders from a build script.
+
+use super::Compiler;
+use super::recipe::{Recipe, absolute};
+use crate::diagnostic::{Diagnostic, Result, Severity};
+use crate::input::Input;
+use crate::rust;
+use crate::slots::SlotLock;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+use tercet_shader_types::{Profile, Target, embedded};
+
+/// The metadata key under which a crate tells its dependents where its WGSL is.
+const EXPORT_KEY: &str = "TERCET_WGSL";
+const LOCKED_VARIABLE: &str = "TERCET_LOCKED";
+
+/// Compiles every shader in a folder, and generates the Rust that `tercet::include_shaders!()` includes.
+///
+/// ```no_run
+/// // The `main` of build.rs:
+/// tercet_shader_compiler::Build::new("shaders").run();
+/// ```
+#[derive(Clone, Debug)]
+#[must_use = "nothing is built until `run`"]
+pub struct Build {
+    folder: PathBuf,
+    name: String,
+    compiler: Compiler,
+}
+
+/// What a build came to.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Built {
+    /// Errors, warnings and notes, each once. If there is an error, no Rust was written.
+    pub diagnostics: Vec<Diagnostic>,
+    /// Every source and import that it read.
+    pub files: BTreeSet<PathBuf>,
+}
+
+/// Cargo runs a script again for any change in a watched folder. This notices when none was to a shader.
+#[derive(Serialize, Deserialize)]
+struct Stamp {
+    fingerprint: u64,
+    files: BTreeSet<PathBuf>,
+    warnings: Vec<String>,
+}
+
+impl Build {
+    /// Builds the `.wgsl` and `.wesl` files at any depth in `folder`, which is also what `package::` means.
+    ///
+    /// A `slots.lock` in the folder keeps parameters in their places. If the crate has a `links` name, its dependents
+    /// can import from the folder under that name.
+    pub fn new(folder: impl Into<PathBuf>) -> Self {
+        Self { folder: folder.into(), name: "shaders".into(), compiler: Compiler::new() }
+    }
+
+    /// Tells one build of a crate from another. Give the same name to `include_shaders!`.
+    pub fn name(self, name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..self }
+    }
+
+    /// See [`Compiler::targets`]. Leaving out those that no backend of the program runs makes the build faster.
+    pub fn targets(self, targets: impl IntoIterator<Item = Target>) -> Self {
+        Self { compiler: self.compiler.targets(targets), ..self }
+    }
+
+    /// See [`Compiler::loop_cap`].
+    pub fn loop_cap(self, iterations: u32) -> Self {
+        Self { compiler: self.compiler.loop_cap(iterations), ..self }
+    }
+
+    /// See [`Compiler::profile`].
+    pub fn profile(self, profile: Profile) -> Self {
+        Self { compiler: self.compiler.profile(profile), ..self }
+    }
+
+    /// See [`Compiler::set`]. Here it is an error if no material has the name.
+    pub fn set(self, name: impl Into<String>, value: impl Into<f64>) -> Self {
+        Self { compiler: self.compiler.set(name, value), ..self }
+    }
+
+    /// See [`Compiler::dependency`].
+    pub fn dependency(self, name: impl Into<String>, folder: impl Into<PathBuf>) -> Self {
+        Self { compiler: self.compiler.dependency(name, folder), ..self }
+    }
+
+    /// See [`Compiler::locked`]. `TERCET_LOCKED=1` in the environment does the same for the crates that have a lock.
+    pub fn locked(self, locked: bool) -> Self {
+        Self { compiler: self.compiler.locked(locked), ..self }
+    }
+
+    /// Builds into Cargo's `OUT_DIR`. On an error it prints the diagnostics and ends the script, which fails the build.
+    pub fn run(mut self) {
+        let Some(out) = env::var_os("OUT_DIR").map(PathBuf::from) else {
+            fail("error: `Build::run` is for build scripts, and OUT_DIR is not set; use `Build::write_to`");
+        };
+        self.take_options_from_cargo();
+        let stamp_path = out.join(format!("{}.stamp", self.name));
+        let earlier = fs::read(&stamp_path).ok().and_then(|bytes| serde_json::from_slice::<Stamp>(&bytes).ok());
+        let unchanged = earlier.filter(|stamp| stamp.fingerprint == self.fingerprint(&stamp.files));
+        let stamp = unchanged.unwrap_or_else(|| self.build_and_stamp(&out, &stamp_path));
+        println!("cargo::rerun-if-env-changed={LOCKED_VARIABLE}");
+        for path in stamp.files.iter().filter(|file| !file.starts_with(&self.folder)).chain([&self.folder]) {
+            println!("cargo::rerun-if-changed={}", one_line(path));
+        }
+        for line in stamp.warnings.iter().flat_map(|warning| warning.trim_start_matches("warning").lines()) {
+            println!("cargo::warning={line}");
+        }
+        if env::var_os("CARGO_MANIFEST_LINKS").is_some() && self.name == "shaders" {
+            println!("cargo::metadata={EXPORT_KEY}={}", one_line(&absolute(&self.folder)));
+        }
+    }
+
+    /// Builds into `out`, and prints nothing. For other build systems, and for tests.
+    pub fn write_to(&self, out: impl AsRef<Path>) -> Built {
+        let mut built = Built::default();
+        let outcome = self.compile_and_write(out.as_ref(), &mut built);
+        built.diagnostics = Diagnostic::merge(built.diagnostics.into_iter().chain(outcome.err()));
+        built
+    }
+
+    /// Ends the script on an error.
+    fn build_and_stamp(&self, out: &Path, stamp_path: &Path) -> Stamp {
+        fs::remove_file(stamp_path).ok();
+        let Built { diagnostics, files } = self.write_to(out);
+        let texts = |severity| -> Vec<_> {
+            diagnostics
+                .iter()
+                .filter(|diagnostic| diagnostic.severity() == severity)
+                .map(Diagnostic::to_string)
+                .collect()
+        };
+        let errors = texts(Severity::Error);
+        if !errors.is_empty() {
+            fail(&errors.join("\n\n"));
+        }
+        let stamp = Stamp { fingerprint: self.fingerprint(&files), files, warnings: texts(Severity::Warning) };
+        // Without a stamp, the next run only does the work again.
+        fs::write(stamp_path, serde_json::to_vec(&stamp).unwrap_or_default()).ok();
+        stamp
+    }
+
+    fn take_options_from_cargo(&mut self) {
+        for (key, folder) in env::vars_os() {
+            let links =
+                key.to_str().and_then(|key| key.strip_prefix("DEP_")?.strip_suffix(EXPORT_KEY)?.strip_suffix('_'));
+            if let Some(links) = links {
+                self.compiler.options.dependencies.entry(links.to_lowercase()).or_insert(folder.into());
+            }
+        }
+        self.compiler.options.locked |=
+            env::var_os(LOCKED_VARIABLE).is_some_and(|value| value == "1") && self.lock_path().exists();
+    }
+
+    fn lock_path(&self) -> PathBuf {
+        self.folder.join(SlotLock::FILE_NAME)
+    }
+
+    fn fingerprint(&self, files: &BTreeSet<PathBuf>) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        let script = env::current_exe().and_then(fs::metadata).and_then(|script| script.modified()).ok();
+        (script, absolute(&self.folder), format!("{self:?} {:?}", Input::find(&self.folder))).hash(&mut hasher);
+        files.iter().chain([&self.lock_path()]).for_each(|file| fs::read(file).ok().hash(&mut hasher));
+        hasher.finish()
+    }
+
+    fn compile_and_write(&self, out: &Path, built: &mut Built) -> Result<()> {
+        let inputs = Input::find(&self.folder)?;
+        let mut compiler = self.compiler.clone();
+        compiler.options.for_rust = true;
+        let results = compiler.compile_all(&inputs);
+        built.diagnostics = results.iter().flat_map(|compiled| compiled.diagnostics.clone()).collect();
+        built.files = results.iter().flat_map(|compiled| compiled.files.clone()).collect();
+        if results.iter().any(|compiled| compiled.errors().next().is_some()) {
+            return Ok(());
+        }
+        let mut sources = Vec::new();
+        for (input, compiled) in inputs.iter().zip(&results) {
+            let (Some(material), Some(interface)) = (&compiled.material, &compiled.interface) else { continue };
+            let stem = format!("{}/{}", self.name, material.name);
+            let code = Target::ALL.iter().map(|&target| (target.name(), embedded::code_part(material, target)));
+            for (part, bytes) in [("reflection", embedded::reflection_part(material))].into_iter().chain(code) {
+                let bytes = bytes.map_err(|error| Diagnostic::io("encode", &input.path, &error))?;
+                write_if_changed(&out.join(format!("{stem}.{part}.bin")), &bytes)?;
+            }
+            write_if_changed(
+                &out.join(format!("{stem}.recipe.bin")),
+                &Recipe::new(&compiler, input, compiled).to_bytes(),
+            )?;
+            sources.push(rust::Source { path: &input.path, material, interface, embedded: stem });
+        }
+        self.check_settings(&sources)?;
+        write_if_changed(&out.join(format!("{}.rs", self.name)), rust::generate(&sources)?.as_bytes())
+    }
+
+    fn check_settings(&self, sources: &[rust::Source]) -> Result<()> {
+        let known = sources.iter().flat_map(|source| source.material.build_names());
+        match self.compiler.options.settings.iter().find(|setting| !known.clone().any(|name| name == setting.name)) {
+            Some(unknown) => {
+                let message = format!("no material has a switch or override named `{}` to set", unknown.name);
+                Err(Diagnostic::error("set", message).in_file(&self.folder).suggest(&unknown.name, known))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+fn fail(message: &str) -> ! {
+    eprintln!("{message}\n");
+    std::process::exit(1)
+}
+
+/// Cargo would read a second line as another instruction.
+fn one_line(path: &Path) -> String {
+    path.display().to_string().replace(['\n', '\r'], " ")
+}
+
+/// Each file is whole or absent.
+fn write_if_changed(path: &Path, bytes: &[u8]) -> Result<()> {
+    if fs::read(path).is_ok_and(|old| old == bytes) {
+        return Ok(());
+    }
+    let partial = path.with_added_extension("partial");
+    fs::create_dir_all(path.parent().unwrap_or(path))
+        .and_then(|()| fs::write(&partial, bytes))
+        .and_then(|()| fs::rename(&partial, path))
+        .map_err(|error| Diagnostic::io("write", path, &error))
+}

@@ -1,0 +1,50 @@
+//! What a user can ask of the compiler. [`Compiler`](crate::Compiler) has the documented setters.
+
+use crate::slots::Places;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use tercet_shader_types::{Profile, Setting, Target};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Options {
+    /// None for all of them.
+    pub targets: Option<Vec<Target>>,
+    pub profile: Option<Profile>,
+    pub settings: Vec<Setting>,
+    pub dependencies: BTreeMap<String, PathBuf>,
+    /// Places to keep, instead of those in the lock file.
+    pub places: Option<Places>,
+    pub locked: bool,
+    pub loop_cap: u32,
+    pub ints_as_floats: bool,
+    /// Whether to keep what generated Rust needs.
+    pub for_rust: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            targets: None,
+            profile: None,
+            settings: Vec::new(),
+            dependencies: BTreeMap::new(),
+            places: None,
+            locked: false,
+            loop_cap: 65_535,
+            ints_as_floats: false,
+            for_rust: false,
+        }
+    }
+}
+
+impl Options {
+    /// A profile's target is always built, since its budgets are counted in that code.
+    pub fn builds(&self, target: Target) -> bool {
+        self.targets.is_none() || self.names(target) || self.profile.is_some_and(|profile| profile.target() == target)
+    }
+
+    /// Whether the user asked for this target by name.
+    pub fn names(&self, target: Target) -> bool {
+        self.targets.as_ref().is_some_and(|named| named.contains(&target))
+    }
+}

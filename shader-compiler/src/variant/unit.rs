@@ -1,0 +1,70 @@
+//! A translation unit between two steps: its text, and what the two parsers make of it.
+//!
+//! Each reading is made when it is first asked for, and kept. So a step that changes nothing costs no parse.
+
+use crate::diagnostic::Result;
+use crate::ir::{self, Invalid, Validated, functions_mut};
+use crate::syntax::Document;
+use naga::Module;
+use rustc_hash::FxHashMap;
+use std::sync::{Arc, OnceLock};
+
+/// For each name that a step gave to one of the author's declarations, the author's name for it.
+pub(crate) type Renames = FxHashMap<String, String>;
+
+pub(crate) struct Unit {
+    pub document: Arc<Document>,
+    pub renames: Renames,
+    module: OnceLock<Result<Arc<Module>>>,
+    validated: OnceLock<std::result::Result<Validated, Invalid>>,
+}
+
+impl Unit {
+    pub fn new(document: Arc<Document>, renames: Renames) -> Self {
+        Self { document, renames, module: OnceLock::new(), validated: OnceLock::new() }
+    }
+
+    /// What naga's parser makes of it, which may be invalid.
+    pub fn module(&self) -> Result<&Arc<Module>> {
+        self.module.get_or_init(|| ir::parse(&self.document.text).map(Arc::new)).as_ref().map_err(Clone::clone)
+    }
+
+    /// The verdict of naga's validator, if its parser accepts the text.
+    pub fn validation(&self) -> Result<std::result::Result<&Validated, &Invalid>> {
+        let module = self.module()?;
+        Ok(self.validated.get_or_init(|| Validated::new(module.clone())).as_ref())
+    }
+
+    pub fn validated(&self) -> Result<&Validated> {
+        self.validation()?.map_err(|error| ir::describe(error, &self.document))
+    }
+
+    /// What the author calls the declaration that has this name in the text.
+    pub fn authors_name<'a>(&'a self, name: &'a str) -> &'a str {
+        self.renames.get(name).map_or(name, String::as_str)
+    }
+
+    /// The valid module with the author's names put back, which reflection and GLSL must show.
+    pub fn with_authors_names(&self) -> Result<Validated> {
+        let validated = self.validated()?;
+        if self.renames.is_empty() {
+            return Ok(validated.clone());
+        }
+        let restore = |name: &mut String| *name = self.authors_name(name).to_owned();
+        let mut module = Module::clone(&validated.module);
+        module.constants.iter_mut().flat_map(|(_, constant)| &mut constant.name).for_each(restore);
+        module.global_variables.iter_mut().flat_map(|(_, global)| &mut global.name).for_each(restore);
+        for function in functions_mut(&mut module) {
+            function.name.iter_mut().for_each(restore);
+            function.arguments.iter_mut().flat_map(|argument| &mut argument.name).for_each(restore);
+            function.local_variables.iter_mut().flat_map(|(_, local)| &mut local.name).for_each(restore);
+            function.named_expressions.values_mut().for_each(restore);
+        }
+        for (handle, ty) in validated.module.types.iter() {
+            if let Some(name) = ty.name.as_ref().and_then(|name| self.renames.get(name)) {
+                module.types.replace(handle, naga::Type { name: Some(name.clone()), inner: ty.inner.clone() });
+            }
+        }
+        Ok(Validated { module: Arc::new(module), info: validated.info.clone() })
+    }
+}
