@@ -1,10 +1,13 @@
 //! Runs passes on a little WGSL, for tests that compare what is printed afterwards.
 
-use super::passes::{Pass, RESTORE};
+use super::dialect::Dialect;
+use super::passes::{self, PASSES};
 use super::tree::Program;
-use super::{Refusal, Request, Writer, Written, import, print};
+use super::{Refusal, Request, Writer, Written, import, print, verify};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 use tercet_shader_types::Target;
+
+type Pass = fn(&mut Program);
 
 /// `source` without an entry point gets a fragment stage that calls its `fn f(x: f32) -> f32`.
 fn with_request<T>(source: &str, work: impl FnOnce(Request) -> T) -> T {
@@ -21,14 +24,24 @@ fn with_request<T>(source: &str, work: impl FnOnce(Request) -> T) -> T {
 
 /// The program as the author wrote it, then after `passes`.
 pub(super) fn lowered(target: Target, passes: &[Pass], source: &str) -> Program {
-    let mut program = Program { target, ..with_request(source, |request| import::run(&request)).unwrap() };
-    RESTORE.iter().chain(passes).for_each(|pass| pass(&mut program));
+    let mut program = with_request(source, |request| import::run(&request, Dialect::of(target))).unwrap();
+    verify::after_pass("import", &program);
+    passes::run(PASSES.restore, &mut program);
+    for (index, pass) in passes.iter().enumerate() {
+        pass(&mut program);
+        verify::after_pass(&format!("passes[{index}]"), &program);
+    }
     program
 }
 
 /// The outcome of the whole translation.
 pub(super) fn written(target: Target, source: &str) -> Result<Written, Refusal> {
     with_request(source, |request| Writer::new(request).write(target))
+}
+
+/// The code of each warning, and the text that it points at.
+pub(super) fn warnings(target: Target, source: &str) -> Vec<(&'static str, &str)> {
+    written(target, source).unwrap().warnings.iter().map(|warning| (warning.code, &source[warning.span])).collect()
 }
 
 /// Checks that `expected` is part of the GLSL 100 after `pass`, however the two are spaced.

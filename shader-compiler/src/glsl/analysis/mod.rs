@@ -1,11 +1,15 @@
 //! Facts about a program that several passes need. Each is a snapshot, taken before the pass that uses it.
 
-mod counts;
+mod induction;
+mod loop_bounds;
+mod nesting;
 mod ranges;
 mod usage;
 mod variance;
 
-pub(super) use counts::Counts;
+pub(super) use induction::Counts;
+pub(super) use loop_bounds::{Bound, Search, conjuncts, exit, is_plain_exit};
+pub(super) use nesting::{DEEPEST_STRUCT, StructDepths};
 pub(super) use ranges::{Range, Ranges};
 pub(super) use usage::{Usage, called, mentions, written_by};
 pub(super) use variance::Variance;

@@ -1,7 +1,7 @@
 //! Copies an entry point, and all that it calls, from naga's IR into the tree.
 //!
 //! Every value that naga evaluates gets a variable of its own, so the order of evaluation is right by construction;
-//! the `fold` pass puts expressions back together.
+//! the `inline_temporaries` pass puts expressions back together.
 
 mod entry;
 mod expr;
@@ -10,12 +10,13 @@ mod texture;
 mod types;
 mod uniform;
 
+use super::diagnostic::{Refusal, Remark};
+use super::dialect::Dialect;
 use super::tree::{Block, Expr, Function, FunctionId, Op, Program, Role, Span, Stmt, Type, VarId, always_leaves, walk};
-use super::{Refusal, Remark, Request};
 use naga::Handle;
 use rustc_hash::{FxHashMap, FxHashSet};
+use tercet_shader_types::Stage;
 use tercet_shader_types::glsl::SMALL_INTEGER_LIMIT;
-use tercet_shader_types::{Stage, Target};
 use uniform::UniformPlace;
 
 type Result<T> = std::result::Result<T, Refusal>;
@@ -23,7 +24,20 @@ type Global = Handle<naga::GlobalVariable>;
 /// A texture, a sampler, or a byte offset in a uniform.
 type Origin = (Global, u32);
 
-pub(super) fn run(request: &Request) -> Result<Program> {
+/// One entry point of a validated module without overrides, and how to write it.
+pub(crate) struct Request<'a> {
+    pub module: &'a naga::Module,
+    pub info: &'a naga::valid::ModuleInfo,
+    pub entry: usize,
+    /// Gives a resource's index into the material's bindings.
+    pub binding_index: &'a dyn Fn(naga::Handle<naga::GlobalVariable>) -> u32,
+    /// The passes after which GLSL 100 leaves a loop that has no known bound.
+    pub loop_cap: u32,
+    /// Writes GLSL 100 as a device without integer hardware would run it. For tests.
+    pub ints_as_floats: bool,
+}
+
+pub(super) fn run(request: &Request, dialect: &'static Dialect) -> Result<Program> {
     let entry = &request.module.entry_points[request.entry];
     let stage = match entry.stage {
         naga::ShaderStage::Vertex => Stage::Vertex,
@@ -33,7 +47,7 @@ pub(super) fn run(request: &Request) -> Result<Program> {
     let mut importer = Importer {
         request,
         module: request.module,
-        program: Program::new(Target::Glsl300, stage, request.loop_cap.min(SMALL_INTEGER_LIMIT)),
+        program: Program::new(dialect, stage, request.loop_cap.min(SMALL_INTEGER_LIMIT)),
         types: FxHashMap::default(),
         globals: FxHashMap::default(),
         constants: FxHashMap::default(),

@@ -2,10 +2,11 @@
 
 use super::{Global, Importer, Result, Scope, Value, out_of_scope, unsupported};
 use crate::glsl::print::stem;
-use crate::glsl::tree::{Expr, Level, Op, Resource, Sampling, Span, TextureAction, TextureOp, Type};
+use crate::glsl::tree::{
+    Dimension, Expr, Level, Op, Resource, SampleType, Sampling, Span, TextureAction, TextureOp, Type,
+};
 use naga::{Expression, Handle, ImageClass, ImageDimension, ImageQuery, SampleLevel, ScalarKind};
 use std::rc::Rc;
-use tercet_shader_types::{Dimension, SampleType};
 
 impl<'a> Importer<'a> {
     pub(super) fn texture(&mut self, scope: &Scope<'a>, source: &Expression, ty: Type, span: Span) -> Result<Expr> {

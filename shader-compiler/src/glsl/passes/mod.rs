@@ -1,117 +1,149 @@
-//! The passes that turn WGSL's meaning into GLSL, in order.
+//! The one ordered list of the passes that turn WGSL's meaning into GLSL, with the reason for each constraint.
+//!
+//! | Folder | Its passes |
+//! |---|---|
+//! | [`lowering`] | replace what a dialect lacks, or defines differently from WGSL |
+//! | [`cleanup`] | make the code smaller and easier to read |
+//! | [`lints`] | warn, and change nothing |
+//! | [`workarounds`] | replace valid GLSL that some driver gets wrong |
 
-mod array_values;
-mod continuing;
-mod dead_exits;
-mod decided;
-mod declarations;
-mod deep_structs;
-mod es3_integers;
-mod es3_textures;
-mod first_exits;
-mod floats;
-mod fold;
-mod indexing;
-mod lanes;
-mod lifted_reads;
-mod long_chains;
-mod loop_bounds;
-mod loops;
-mod matrices;
-mod matrix_columns;
-mod nested_arrays;
-mod ports;
-mod switches;
-mod tables;
-mod uniform_blocks;
-mod uniform_rows;
-mod unread_position;
-mod unused;
-mod warnings;
-mod webgl_limits;
+mod cleanup;
+mod lints;
+pub(super) mod lowering;
+mod workarounds;
 
-pub(super) use warnings::FLAT_VARYING;
+pub(super) use lints::flat_varyings::FLAT_VARYING;
 
+use super::dialect::Abilities;
 use super::tree::Program;
-use super::{es2_textures, integers};
+use super::verify;
 
-pub(super) type Pass = fn(&mut Program);
-
-#[derive(Clone, Copy, PartialEq)]
-enum For {
-    All,
-    /// GLSL 100.
-    Es2,
-    /// GLSL 300 and 330.
-    Es3,
+pub(super) struct Pass {
+    name: &'static str,
+    run: fn(&mut Program),
+    applies: fn(&Abilities) -> bool,
 }
 
-/// Brings the import back to the shape that the author wrote.
-pub(super) const RESTORE: &[Pass] = &[unused::run, fold::run, decided::run, declarations::run];
-
-const LOWER: &[(For, Pass)] = &[
-    (For::All, warnings::flat_varyings),
-    // Before any pass renumbers a struct's members.
-    (For::All, unread_position::run),
-    (For::All, dead_exits::run),
-    // While arithmetic is plain enough to read bounds from. All that follows relies on knowing the counters.
-    (For::All, loops::run),
-    // These two may leave integer arithmetic, so they come before the integers.
-    (For::Es2, es2_textures::lower),
-    (For::All, floats::run),
-    (For::Es2, matrices::run),
-    (For::Es2, integers::lower),
-    // The integers have settled the form of each uniform read, and a read that is not used must not cost a row.
-    (For::Es2, unused::run),
-    (For::Es2, lifted_reads::run),
-    (For::Es2, uniform_rows::run),
-    (For::Es3, uniform_blocks::run),
-    // Before indexing, which would search the arrays that this replaces.
-    (For::Es2, tables::run),
-    // Before indexing, which would otherwise make temporaries of the types that these two replace.
-    (For::All, nested_arrays::run),
-    (For::All, deep_structs::run),
-    // Before helpers hide the range of a quotient or a remainder.
-    (For::All, indexing::run),
-    (For::Es3, es3_integers::run),
-    // After the guards, which need to know that the result is not negative.
-    (For::Es3, es3_integers::without_abs),
-    // After the integers, which would guard conversions that these make on purpose.
-    (For::Es3, es3_textures::run),
-    // After every pass that compares or selects vectors.
-    (For::All, lanes::run),
-    // After every pass that builds matrices.
-    (For::All, matrix_columns::run),
-    // After every pass that copies values.
-    (For::All, array_values::run),
-    // After every pass that may put statements before a loop's test.
-    (For::All, first_exits::run),
-    // After every pass that adds statements: only bare assignments fit in the head of a `for`.
-    (For::Es3, continuing::run),
-    (For::All, unused::run),
-    (For::All, fold::run),
-    // Folding is what makes `else { if }` into a chain.
-    (For::All, long_chains::run),
-    (For::All, webgl_limits::run),
-    // Last, so that the interface lists what is left.
-    (For::All, ports::run),
-];
-
-/// Runs the passes that are the same for every dialect.
-pub(super) fn prepare(mut program: Program) -> Program {
-    RESTORE.iter().for_each(|pass| pass(&mut program));
-    // While the control flow is still the author's.
-    warnings::for_every_dialect(&mut program);
-    // Before loops: a `break` copied from `continuing` into a case would leave the switch, not the loop.
-    switches::run(&mut program);
-    program
+/// A pass for every dialect, or for those with (`if`) or without (`unless`) one of the [`Abilities`].
+macro_rules! pass {
+    ($run:path) => {
+        Pass { name: stringify!($run), run: $run, applies: |_| true }
+    };
+    ($run:path, if $ability:ident) => {
+        Pass { applies: |abilities| abilities.$ability, ..pass!($run) }
+    };
+    ($run:path, unless $ability:ident) => {
+        Pass { applies: |abilities| !abilities.$ability, ..pass!($run) }
+    };
 }
 
-pub(super) fn lower(program: &mut Program) {
-    let dialect = if program.is_es2() { For::Es2 } else { For::Es3 };
-    for (_, pass) in LOWER.iter().filter(|(when, _)| [For::All, dialect].contains(when)) {
-        if program.refusal.is_none() {
-            pass(program);
+/// The first two phases run once for all dialects, so they must not look at the program's.
+pub(super) struct Phases {
+    /// Brings the import back to the shape that the author wrote.
+    pub restore: &'static [Pass],
+    pub prepare: &'static [Pass],
+    pub lower: &'static [Pass],
+}
+
+pub(super) const PASSES: Phases = Phases {
+    restore: &[
+        pass!(cleanup::dead_code::run),
+        pass!(cleanup::inline_temporaries::run),
+        // After inlining, which puts each constant into the condition that it decides.
+        pass!(cleanup::branch_folding::run),
+        // After dead uses are gone, since they would hold a declaration back.
+        pass!(cleanup::sink_declarations::run),
+    ],
+    prepare: &[
+        // While the control flow is still the author's.
+        pass!(lints::uniformity::run),
+        pass!(lints::sample_interpolation::run),
+        // Before loops: a `break` copied from `continuing` into a case would leave the switch, not the loop.
+        pass!(lowering::switches::run),
+    ],
+    lower: &[
+        pass!(lints::flat_varyings::run),
+        // Before any pass renumbers a struct's members.
+        pass!(cleanup::unread_position::run),
+        // While each loop still has its steps as statements.
+        pass!(workarounds::dead_loop_exits::run),
+        // While arithmetic is plain enough to read bounds from. All that follows relies on knowing the counters.
+        pass!(lowering::loops::run),
+        // These two may leave integer arithmetic, so they come before the integers.
+        pass!(lowering::es2_textures::run, unless texture_functions),
+        pass!(lowering::floats::run),
+        pass!(workarounds::tanh::run, if extended_math),
+        pass!(lowering::matrices::run, unless non_square_matrices),
+        pass!(lowering::es2_integers::run, unless unsigned_integers),
+        // The integers have settled the form of each uniform read, and a read that is not used must not cost a row.
+        pass!(cleanup::dead_code::run, unless uniform_blocks),
+        pass!(lowering::hoist_uniform_reads::run, unless dynamic_indexing),
+        pass!(lowering::uniform_rows::run, unless uniform_blocks),
+        pass!(lowering::uniform_blocks::run, if uniform_blocks),
+        // Before indexing, which would search the arrays that this replaces.
+        pass!(lowering::constant_tables::run, unless dynamic_indexing),
+        // Before indexing, which would otherwise make temporaries of the types that these two replace.
+        pass!(lowering::nested_arrays::run),
+        pass!(lowering::deep_structs::run),
+        // Before helpers hide the range of a quotient or a remainder.
+        pass!(lowering::indexing::run),
+        pass!(lowering::es3_integers::run, if unsigned_integers),
+        pass!(workarounds::bool_conversions::mask_integers, if unsigned_integers),
+        // After the integers' guards, which need to know that the result is not negative.
+        pass!(workarounds::integer_abs::run, if unsigned_integers),
+        // After the integers, which would guard conversions that these make on purpose.
+        pass!(lowering::es3_textures::run, if texture_functions),
+        pass!(workarounds::bool_conversions::compare_with_zero),
+        // After every pass that compares or selects vectors.
+        pass!(lowering::componentwise::run),
+        // After every pass that builds matrices.
+        pass!(workarounds::matrix_constructors::run),
+        // After every pass that copies values.
+        pass!(lowering::array_values::run),
+        // After every pass that may put statements before a loop's test.
+        pass!(workarounds::leading_loop_exit::run),
+        // After every pass that adds statements: only bare assignments fit in the head of a `for`.
+        pass!(lowering::continuing::run, if dynamic_loops),
+        pass!(cleanup::dead_code::run),
+        pass!(cleanup::inline_temporaries::run),
+        // Inlining is what makes `else { if }` into a chain.
+        pass!(workarounds::long_if_chains::run),
+        // After every pass that changes how deeply the code nests.
+        pass!(lints::webgl_limits::run),
+        // Last, so that the interface lists what is left.
+        pass!(lowering::stage_io::run),
+    ],
+};
+
+/// Runs on request, on a program that is complete.
+pub(super) const INTS_AS_FLOATS: Pass = pass!(lowering::es2_integers::as_floats, unless unsigned_integers);
+
+/// Runs those of `passes` that the program's dialect needs, until one refuses the program.
+pub(super) fn run(passes: &[Pass], program: &mut Program) {
+    let abilities = program.abilities();
+    for pass in passes.iter().filter(|pass| (pass.applies)(abilities)) {
+        (pass.run)(program);
+        if program.refusal.is_some() {
+            return;
         }
+        verify::after_pass(pass.name, program);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Pass, Program, cleanup, run};
+    use crate::glsl::testing::lowered;
+    use tercet_shader_types::Target;
+
+    fn forget_parameters(program: &mut Program) {
+        program.functions[0].parameters.clear();
+    }
+
+    #[test]
+    #[should_panic(expected = "after the pass `forget_parameters`, in `f`: a variable is used outside its scope")]
+    fn the_pass_that_breaks_the_tree_is_named() {
+        let mut program = lowered(Target::Glsl100, &[], "fn f(x: f32) -> f32 { return x; }");
+        run(&[pass!(cleanup::dead_code::run), pass!(forget_parameters), pass!(cleanup::dead_code::run)], &mut program);
     }
 }

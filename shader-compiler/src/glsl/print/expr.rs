@@ -32,9 +32,9 @@ pub(super) fn operator(op: Binary) -> (&'static str, u8) {
     }
 }
 
-/// GLSL's name for a built-in, and whether GLSL 100 has it. Those without one have to be lowered.
-pub(crate) fn builtin(function: Math) -> Option<(&'static str, bool)> {
-    let everywhere = match function {
+/// GLSL's name for a built-in, in a dialect with or without `extended_math`. Those without one have to be lowered.
+pub(crate) fn builtin(function: Math, extended_math: bool) -> Option<&'static str> {
+    Some(match function {
         Math::Abs => "abs",
         Math::Min => "min",
         Math::Max => "max",
@@ -69,13 +69,7 @@ pub(crate) fn builtin(function: Math) -> Option<(&'static str, bool)> {
         Math::SmoothStep => "smoothstep",
         Math::Sqrt => "sqrt",
         Math::InverseSqrt => "inversesqrt",
-        _ => return newer_builtin(function).map(|name| (name, false)),
-    };
-    Some((everywhere, true))
-}
-
-fn newer_builtin(function: Math) -> Option<&'static str> {
-    Some(match function {
+        _ if !extended_math => return None,
         Math::Cosh => "cosh",
         Math::Sinh => "sinh",
         Math::Tanh => "tanh",
@@ -177,8 +171,8 @@ impl Printer<'_> {
                 (_, Some(Scalar::Float)) => self.call("uintBitsToFloat", args),
                 _ => self.call(&expr.ty.glsl(), args),
             },
-            Op::Math(function) => match builtin(function) {
-                Some((name, _)) => self.call(name, args),
+            Op::Math(function) => match builtin(function, true) {
+                Some(name) => self.call(name, args),
                 None => self.call(&format!("{function:?}"), args),
             },
             Op::All => self.call("all", args),
@@ -205,7 +199,7 @@ impl Printer<'_> {
             _ => (left, right),
         };
         // Few readers know how bit operators rank, so their operands get parentheses.
-        let on_bits = matches!(op, Binary::And | Binary::Or | Binary::Xor | Binary::ShiftLeft | Binary::ShiftRight);
+        let on_bits = op.is_bitwise();
         self.expr(left, if on_bits && left.op != Op::Binary(op) { PREFIX } else { binds });
         self.out.extend([" ", symbol, " "]);
         self.expr(right, if on_bits { PREFIX } else { binds + 1 });

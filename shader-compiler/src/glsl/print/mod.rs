@@ -11,18 +11,11 @@ use super::analysis::{Usage, called};
 use super::tree::{Expr, Function, Op, Program, Role, Stmt, StructId, Type, VarId, walk, walk_exprs};
 use names::Names;
 use rustc_hash::{FxHashMap, FxHashSet};
-use tercet_shader_types::Target;
 
 pub(super) fn run(program: &Program) -> String {
-    let version = match program.target {
-        Target::Glsl100 => "#version 100",
-        Target::Glsl300 => "#version 300 es",
-        _ => "#version 330 core",
-    };
-    let mut sections = vec![
-        std::iter::once(version).chain(program.directives.iter().map(String::as_str)).collect::<Vec<_>>().join("\n"),
-    ];
-    sections.push("precision highp float;\nprecision highp int;".to_owned());
+    let mut header = vec![program.dialect.version()];
+    header.extend(program.directives.iter().map(String::as_str));
+    let mut sections = vec![header.join("\n"), "precision highp float;\nprecision highp int;".to_owned()];
     let mut mentioned = Vec::new();
     for function in functions(program) {
         walk_exprs(&function.body, &mut |expr| {
@@ -41,7 +34,7 @@ pub(super) fn run(program: &Program) -> String {
 }
 
 /// The structs, globals and functions, without the preamble and the helpers.
-pub(super) fn authors_code(program: &Program) -> String {
+fn authors_code(program: &Program) -> String {
     let mut printer = Printer::new(program, Some(Usage::of(program)));
     printer.structs();
     let hoisted = printer.globals();
@@ -157,7 +150,7 @@ impl<'a> Printer<'a> {
     fn globals(&mut self) -> FxHashSet<VarId> {
         let (program, mut done, mut constants) = (self.program, FxHashSet::default(), FxHashSet::default());
         let start = self.out.len();
-        for stmt in program.functions.last().into_iter().flat_map(|main| &main.body) {
+        for stmt in &program.main().body {
             let Stmt::Declare { var, ref value } = *stmt else { continue };
             if program[var].role != Role::Global {
                 continue;

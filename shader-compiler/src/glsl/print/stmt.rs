@@ -70,18 +70,7 @@ impl Printer<'_> {
                     _ => self.block(otherwise),
                 }
             }
-            Stmt::Switch { selector, cases, default } => {
-                self.put("switch (");
-                self.expr(selector, ANY);
-                self.put(")");
-                for case in cases {
-                    self.put(" case ");
-                    self.list(&case.labels);
-                    self.block(&case.body);
-                }
-                self.put(" default ");
-                self.block(default);
-            }
+            Stmt::Switch { .. } => unreachable!("every dialect lowers it"),
             Stmt::Loop { body, continuing, .. } => self.open_loop(None, body, continuing),
             Stmt::For { counter, count, body } => self.counted_loop(*counter, *count, body),
             simple => {
@@ -144,9 +133,10 @@ impl Printer<'_> {
         }
     }
 
-    /// Intel's drivers for macOS can get a loop's bare condition wrong, and others fold the `&& true` away.
-    fn loop_test(&mut self, test: Expr) {
-        let test = if self.program.is_desktop() { test.binary(Binary::LogicalAnd, Expr::bool(true)) } else { test };
+    fn loop_test(&mut self, mut test: Expr) {
+        if self.program.dialect.and_true_in_loop_conditions {
+            test = test.binary(Binary::LogicalAnd, Expr::bool(true));
+        }
         self.expr(&test, ANY);
     }
 

@@ -96,6 +96,14 @@ pub(crate) enum Binary {
 }
 
 impl Binary {
+    pub fn is_shift(self) -> bool {
+        matches!(self, Self::ShiftLeft | Self::ShiftRight)
+    }
+
+    /// Shifts included.
+    pub fn is_bitwise(self) -> bool {
+        self.is_shift() || matches!(self, Self::And | Self::Or | Self::Xor)
+    }
     pub fn is_comparison(self) -> bool {
         matches!(self, Self::Equal | Self::NotEqual | Self::Less | Self::LessEqual | Self::Greater | Self::GreaterEqual)
     }
@@ -214,6 +222,11 @@ impl Expr {
         Self::new(Op::Math(function), args, ty)
     }
 
+    /// Keeps each float between two constants.
+    pub fn clamp(self, low: f32, high: f32) -> Self {
+        Self::math(Math::Clamp, vec![self, Self::float(low), Self::float(high)])
+    }
+
     pub fn select(condition: Self, if_true: Self, if_false: Self) -> Self {
         let ty = if_true.ty.clone();
         Self::new(Op::Select, vec![condition, if_true, if_false], ty)
@@ -319,6 +332,11 @@ impl Expr {
     /// Whether it picks a part of its first operand.
     pub fn is_access(&self) -> bool {
         matches!(self.op, Op::Member(_) | Op::Index | Op::Swizzle(_))
+    }
+
+    /// Whether it can be assigned to.
+    pub fn is_place(&self) -> bool {
+        if self.is_access() { self.args[0].is_place() } else { matches!(self.op, Op::Var(_) | Op::Symbol(_)) }
     }
 
     /// The variable that a place is part of.

@@ -2,6 +2,7 @@
 
 mod expr;
 mod helpers;
+mod jumps;
 mod rewrite;
 mod stmt;
 mod texture;
@@ -9,15 +10,17 @@ mod types;
 
 pub(crate) use expr::{Binary, Expr, Literal, Op, Part, Step, Unary, UniformRead};
 pub(crate) use helpers::Helpers;
+pub(crate) use jumps::{always_leaves, continues, merge, replace_jumps};
 pub(crate) use naga::{MathFunction as Math, Span};
 pub(crate) use rewrite::Rewriter;
-pub(crate) use stmt::{Block, Case, Count, Stmt, always_leaves, continues, walk, walk_exprs, walk_mut};
-pub(crate) use texture::{Level, Resource, Sampling, TextureAction, TextureOp, TextureOperands};
+pub(crate) use stmt::{Block, Case, Count, Stmt, walk, walk_exprs, walk_mut};
+pub(crate) use texture::{Dimension, Level, Resource, SampleType, Sampling, TextureAction, TextureOp, TextureOperands};
 pub(crate) use types::{Member, Scalar, Struct, StructId, Type};
 
-use super::{Refusal, Remark};
+use super::diagnostic::{Refusal, Remark};
+use super::dialect::{Abilities, Dialect};
+use tercet_shader_types::Stage;
 use tercet_shader_types::glsl::Glsl;
-use tercet_shader_types::{Stage, Target};
 
 /// An index into [`Program::variables`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -30,8 +33,7 @@ pub(crate) struct FunctionId(pub usize);
 /// One stage, with all that it calls.
 #[derive(Clone, Debug)]
 pub(crate) struct Program {
-    /// One of the three GLSL targets.
-    pub target: Target,
+    pub dialect: &'static Dialect,
     pub stage: Stage,
     pub loop_cap: u32,
     pub structs: Vec<Struct>,
@@ -109,9 +111,9 @@ pub(crate) struct Function {
 }
 
 impl Program {
-    pub fn new(target: Target, stage: Stage, loop_cap: u32) -> Self {
+    pub fn new(dialect: &'static Dialect, stage: Stage, loop_cap: u32) -> Self {
         Self {
-            target,
+            dialect,
             stage,
             loop_cap,
             structs: Vec::new(),
@@ -125,12 +127,16 @@ impl Program {
         }
     }
 
-    pub fn is_es2(&self) -> bool {
-        self.target == Target::Glsl100
+    pub fn abilities(&self) -> &'static Abilities {
+        &self.dialect.abilities
     }
 
-    pub fn is_desktop(&self) -> bool {
-        self.target == Target::Glsl330
+    pub fn main(&self) -> &Function {
+        self.functions.last().expect("every program has a `main`")
+    }
+
+    pub fn main_mut(&mut self) -> &mut Function {
+        self.functions.last_mut().expect("every program has a `main`")
     }
 
     /// Starts the name of every uniform, so that the two stages of a program never share one.
@@ -185,16 +191,6 @@ impl Program {
 
     pub fn holds_array(&self, ty: &Type) -> bool {
         matches!(ty, Type::Array(..)) || self.members(ty).iter().any(|member| self.holds_array(&member.ty))
-    }
-
-    /// Stands in for a uniform's value with a macro that has the author's name for it.
-    pub fn name_uniform(&mut self, read: &UniformRead, value: Expr) -> Expr {
-        let (ty, span, text) = (value.ty.clone(), value.span, super::print::alone(self, &value));
-        let path = super::print::stem(&read.path);
-        let stem = format!("u_{}{}", path.strip_prefix("u_").unwrap_or(&path), read.part.suffix());
-        let mut names = std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}_{number}")));
-        let name = names.find(|name| self.helpers.claim(name, format!("#define {name} {text}"))).unwrap_or(stem);
-        Expr::symbol(&name, ty).at(span)
     }
 
     /// Adds the directive and lists the extension in the reflection.

@@ -33,6 +33,13 @@ impl Program {
         });
     }
 
+    /// Replaces the expressions that pass `test`, and costs only a search if there are none.
+    pub fn replace_exprs(&mut self, test: fn(&Expr) -> bool, replace: fn(&mut Rewriter, Expr) -> Expr) {
+        if self.contains(test) {
+            self.rewrite_exprs(&mut |cx, expr| if test(&expr) { replace(cx, expr) } else { expr });
+        }
+    }
+
     /// Maps the type of every variable, member and result. Expressions are left to the caller.
     pub fn retype_declarations(&mut self, map: &mut impl FnMut(&mut Self, &Type) -> Type) {
         for index in 0..self.variables.len() {

@@ -168,18 +168,3 @@ pub(crate) fn walk_mut(block: &mut [Stmt], visit: &mut impl FnMut(&mut Stmt)) {
 pub(crate) fn walk_exprs<'a>(block: &'a [Stmt], visit: &mut impl FnMut(&'a Expr)) {
     walk(block, &mut |stmt| stmt.exprs().for_each(|expr| expr.walk(visit)));
 }
-
-/// Whether the end of the block is never reached.
-pub(crate) fn always_leaves(block: &[Stmt]) -> bool {
-    match block.last() {
-        Some(Stmt::Break | Stmt::Continue | Stmt::Return(_)) => true,
-        Some(Stmt::If { then, otherwise, .. }) => always_leaves(then) && always_leaves(otherwise),
-        _ => false,
-    }
-}
-
-/// Whether the block holds a `Continue` of the loop around it.
-pub(crate) fn continues(block: &[Stmt]) -> bool {
-    let inside = |stmt: &Stmt| !stmt.is_loop() && stmt.blocks().any(|inner| continues(inner));
-    block.iter().any(|stmt| matches!(stmt, Stmt::Continue) || inside(stmt))
-}

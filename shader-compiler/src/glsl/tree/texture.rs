@@ -2,17 +2,31 @@
 
 use super::{Expr, Program};
 use tercet_shader_types::glsl::Unit;
-use tercet_shader_types::{Dimension, SampleType};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct TextureOp {
     pub texture: Resource,
     pub sampler: Option<Resource>,
-    /// Never `CubeArray`.
     pub dimension: Dimension,
-    /// Never `UnfilteredFloat`.
     pub sample_type: SampleType,
     pub action: TextureAction,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Dimension {
+    D1,
+    D2,
+    D2Array,
+    D3,
+    Cube,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum SampleType {
+    Float,
+    Depth,
+    Sint,
+    Uint,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -68,16 +82,32 @@ pub(crate) struct TextureOperands {
 }
 
 impl TextureOp {
+    pub fn sampling(&self) -> Option<Sampling> {
+        if let TextureAction::Sample(sampling) = self.action { Some(sampling) } else { None }
+    }
+
+    /// The other operations only measure the texture.
+    pub fn reads_texels(&self) -> bool {
+        matches!(self.action, TextureAction::Sample(_) | TextureAction::Load)
+    }
+
+    pub fn compares(&self) -> bool {
+        self.sampling().is_some_and(|sampling| sampling.compare)
+    }
+
+    pub fn is_integer(&self) -> bool {
+        matches!(self.sample_type, SampleType::Sint | SampleType::Uint)
+    }
+
     pub fn operands(&self, args: Vec<Expr>) -> TextureOperands {
-        let sampling = if let TextureAction::Sample(sampling) = self.action { Some(sampling) } else { None };
-        let reads = sampling.is_some() || self.action == TextureAction::Load;
-        let level = sampling.map(|sampling| sampling.level);
+        let reads = self.reads_texels();
+        let level = self.sampling().map(|sampling| sampling.level);
         let mut args = args.into_iter();
         let mut next_if = |present: bool| if present { args.next() } else { None };
         TextureOperands {
             coordinate: next_if(reads),
             layer: next_if(reads && self.dimension == Dimension::D2Array),
-            reference: next_if(sampling.is_some_and(|sampling| sampling.compare)),
+            reference: next_if(self.compares()),
             level: next_if(level != Some(Level::Gradient)),
             gradients: next_if(true).zip(next_if(true)),
         }

@@ -85,6 +85,11 @@ impl Type {
         Self::Lanes(self.scalar().unwrap_or(Scalar::Float), lanes)
     }
 
+    /// What is left when all levels of array are taken off.
+    pub fn innermost(&self) -> &Self {
+        if let Self::Array(element, _) = self { element.innermost() } else { self }
+    }
+
     /// What indexing gives, and how many of them there are.
     pub fn elements(&self) -> Option<(Self, u32)> {
         match self {

@@ -1,0 +1,33 @@
+//! What the writer tells the author. The caller turns each span into a file and a line.
+
+/// Something to tell the author about a place in the source.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Remark {
+    pub code: &'static str,
+    pub message: String,
+    pub span: naga::Span,
+    pub label: String,
+    pub help: Option<String>,
+}
+
+impl Remark {
+    pub(super) fn new(code: &'static str, span: naga::Span, message: impl Into<String>) -> Self {
+        Self { code, message: message.into(), span, label: String::new(), help: None }
+    }
+
+    pub(super) fn label(self, label: impl Into<String>) -> Self {
+        Self { label: label.into(), ..self }
+    }
+
+    pub(super) fn help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+}
+
+/// Why an entry point cannot be written.
+#[derive(Clone, Debug)]
+pub(crate) struct Refusal {
+    pub remark: Remark,
+    /// It needs what GLSL targets will never have: compute, storage, multisampled textures or cube arrays.
+    pub out_of_scope: bool,
+}

@@ -1,0 +1,65 @@
+//! Drops what a constant condition decides, as in `FOG & visible`, so that dead code costs no uniform or unit.
+
+use super::dead_code;
+use crate::glsl::analysis::Usage;
+use crate::glsl::tree::{Binary, Expr, Literal, Op, Program, Stmt, Unary, walk_mut};
+use rustc_hash::FxHashMap;
+
+pub(crate) fn run(program: &mut Program) {
+    if !program.contains(|expr| truth(expr).is_some()) {
+        return;
+    }
+    let (usage, mut known) = (Usage::of(program), FxHashMap::default());
+    for function in &mut program.functions {
+        walk_mut(&mut function.body, &mut |stmt| {
+            for expr in stmt.exprs_mut() {
+                expr.walk_mut(&mut |expr| match expr.as_var().and_then(|var| known.get(&var)) {
+                    Some(&value) => *expr = Expr::bool(value),
+                    None => simplify(expr),
+                });
+            }
+            if let Stmt::Declare { var, value: Some(value) } = stmt {
+                known.extend(truth(value).filter(|_| usage.is_fixed(*var)).map(|value| (*var, value)));
+            }
+        });
+    }
+    program.rewrite_stmts(&mut |cx, stmt| match stmt {
+        Stmt::If { test, then, otherwise } if truth(&test).is_some() => {
+            if truth(&test) == Some(true) { then } else { otherwise }.into_iter().for_each(|stmt| cx.emit(stmt));
+        }
+        other => cx.emit(other),
+    });
+    dead_code::run(program);
+}
+
+fn truth(expr: &Expr) -> Option<bool> {
+    if let Op::Literal(Literal::Bool(value)) = expr.op { Some(value) } else { None }
+}
+
+fn simplify(expr: &mut Expr) {
+    let Some((side, value)) = expr.args.iter().take(2).enumerate().find_map(|(side, arg)| Some((side, truth(arg)?)))
+    else {
+        return;
+    };
+    *expr = match expr.op {
+        Op::Unary(Unary::Not) => Expr::bool(!value),
+        Op::Select if side == 0 => expr.args[if value { 1 } else { 2 }].take(),
+        Op::Binary(Binary::And | Binary::LogicalAnd) => expr.args[if value { 1 - side } else { side }].take(),
+        Op::Binary(Binary::Or | Binary::LogicalOr) => expr.args[if value { side } else { 1 - side }].take(),
+        _ => return,
+    };
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::glsl::testing::check;
+
+    #[test]
+    fn a_branch_that_cannot_run_is_dropped() {
+        check(
+            |_| {},
+            "const ON = true; fn f(x: f32) -> f32 { let fog = !ON & (x > 1.0); if fog { return 0.0; } return f32(ON & (x > 2.0)); }",
+            "float f(float x) { return float(x > 2.0); }",
+        );
+    }
+}

@@ -1,0 +1,177 @@
+//! Puts a temporary that is used once back into the expression that uses it, and restores `&&` and `||`.
+//!
+//! A value only ever moves past other declarations, which change nothing that it could read.
+
+use crate::glsl::analysis::Usage;
+use crate::glsl::tree::{Binary, Block, Expr, Literal, Op, Program, Role, Scalar, Stmt, Unary, VarId, Variable, walk};
+use rustc_hash::FxHashMap;
+use tercet_shader_types::Stage;
+
+/// WebGL refuses a tree more than 256 deep, statements included.
+const DEEPEST_EXPRESSION: usize = 40;
+
+pub(crate) fn run(program: &mut Program) {
+    let usage = Usage::of(program);
+    let once = |(index, variable): (usize, &Variable)| {
+        variable.role == Role::Temporary && usage.mentions[index] == 1 && usage.is_fixed(VarId(index))
+    };
+    let foldable: Vec<bool> = program.variables.iter().enumerate().map(once).collect();
+    let is_lent = |parameter: &VarId| program[*parameter].role != Role::Parameter;
+    let lent = program.functions.iter().map(|function| function.parameters.iter().map(is_lent).collect()).collect();
+    let mut facts = Facts { foldable, usage, lent, derives: Vec::new() };
+    let is_fragment = program.stage == Stage::Fragment;
+    for function in &mut program.functions {
+        Folder::block(&mut function.body, &facts);
+        let mut derives = false;
+        if is_fragment {
+            walk(&function.body, &mut |stmt| {
+                derives |= stmt.exprs().any(|expr| facts.may_take_derivatives(expr));
+                derives |= matches!(stmt, Stmt::Call { function, .. } if facts.derives[function.0]);
+            });
+        }
+        facts.derives.push(derives);
+    }
+}
+
+struct Facts {
+    /// By variable.
+    foldable: Vec<bool>,
+    usage: Usage,
+    /// By function and parameter: whether it is written back.
+    lent: Vec<Vec<bool>>,
+    /// By function, as far as they have been folded: whether it may take derivatives.
+    derives: Vec<bool>,
+}
+
+impl Facts {
+    fn may_take_derivatives(&self, expr: &Expr) -> bool {
+        expr.contains(&|part| match part.op {
+            Op::Call(function) => self.derives[function.0],
+            Op::Named(_) => true,
+            _ => part.takes_derivatives(),
+        })
+    }
+}
+
+struct Folder<'a> {
+    facts: &'a Facts,
+    output: Vec<Option<Stmt>>,
+    /// Where in `output` each temporary that may still move is declared.
+    movable: FxHashMap<VarId, usize>,
+}
+
+impl<'a> Folder<'a> {
+    fn block(block: &mut Block, facts: &'a Facts) {
+        let mut folder = Self { facts, output: Vec::with_capacity(block.len()), movable: FxHashMap::default() };
+        for mut stmt in std::mem::take(block) {
+            stmt.blocks_mut().for_each(|inner| Self::block(inner, facts));
+            // NVIDIA's driver works out an `inout` argument's indices again after the call, which may have changed them.
+            let lent = if let Stmt::Call { function, .. } = stmt { &facts.lent[function.0][..] } else { &[] };
+            for (_, expr) in stmt.exprs_mut().enumerate().filter(|&(index, _)| lent.get(index) != Some(&true)) {
+                folder.substitute(expr, false);
+            }
+            let restored = folder.restore_short_circuit(&mut stmt);
+            match stmt {
+                Stmt::Declare { var, value: Some(ref value) } => {
+                    // A restored operator is mentioned by its two assignments too.
+                    let once = facts.foldable[var.0] || restored && facts.usage.mentions[var.0] == 3;
+                    if once && value.depth() < DEEPEST_EXPRESSION {
+                        folder.movable.insert(var, folder.output.len());
+                    }
+                }
+                Stmt::Declare { .. } => {}
+                _ => folder.movable = FxHashMap::default(),
+            }
+            if let Stmt::If { test, then, otherwise } = &mut stmt
+                && then.is_empty()
+            {
+                *test = test.take().negated();
+                std::mem::swap(then, otherwise);
+            }
+            folder.output.push(Some(stmt));
+        }
+        *block = folder.output.into_iter().flatten().collect();
+    }
+
+    fn substitute(&mut self, expr: &mut Expr, may_be_skipped: bool) {
+        if let Some(index) = expr.as_var().and_then(|var| self.movable.remove(&var))
+            && let Some(Stmt::Declare { value: Some(value), .. }) = &mut self.output[index]
+            && !(may_be_skipped && self.facts.may_take_derivatives(value))
+        {
+            *expr = value.take();
+            self.output[index] = None;
+            return;
+        }
+        let skips = match expr.op {
+            Op::Binary(Binary::And | Binary::Or) => expr.ty.scalar() == Some(Scalar::Bool),
+            _ => expr.op == Op::Select || expr.short_circuits(),
+        };
+        for (index, arg) in expr.args.iter_mut().enumerate() {
+            self.substitute(arg, may_be_skipped || skips && index > 0);
+        }
+        if let Op::Swizzle(lanes) = expr.op
+            && matches!(expr.args[0].op, Op::Swizzle(_))
+        {
+            *expr = expr.args[0].take().swizzle(&lanes[..expr.ty.lanes().into()]).at(expr.span);
+        }
+    }
+
+    /// `bool t; if (a) { t = b; } else { t = false; }` is `bool t = a && b;`.
+    fn restore_short_circuit(&mut self, stmt: &mut Stmt) -> bool {
+        let Stmt::If { test, then, otherwise } = stmt else { return false };
+        let ([Stmt::Assign { place, value }], [Stmt::Assign { place: same, value: decided }]) =
+            (&mut then[..], &otherwise[..])
+        else {
+            return false;
+        };
+        let (Some(&Some(Stmt::Declare { var, value: None })), &Op::Literal(Literal::Bool(decided))) =
+            (self.output.last(), &decided.op)
+        else {
+            return false;
+        };
+        if place.as_var() != Some(var) || place != same {
+            return false;
+        }
+        let value = match (decided, &test.op) {
+            (false, _) => test.take().binary(Binary::LogicalAnd, value.take()),
+            (true, Op::Unary(Unary::Not)) => test.take().negated().binary(Binary::LogicalOr, value.take()),
+            (true, _) => test.take().unary(Unary::Not).binary(Binary::LogicalOr, value.take()),
+        };
+        self.output.pop();
+        *stmt = Stmt::Declare { var, value: Some(value) };
+        true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::glsl::testing::check;
+
+    #[test]
+    fn expressions_and_short_circuits_come_back() {
+        check(
+            |_| {},
+            "fn f(x: f32) -> f32 { let y = x * 2.0 + 1.0; return f32(y > 1.0 && x < 3.0 || x == 9.0); }",
+            "float y = x * 2.0 + 1.0; return float(y > 1.0 && x < 3.0 || x == 9.0);",
+        );
+    }
+
+    #[test]
+    fn a_read_stays_before_a_call_that_changes_it() {
+        check(
+            |_| {},
+            "var<private> n: f32; fn bump() -> f32 { n += 1.0; return n; }
+             fn f(x: f32) -> f32 { return n + bump(); }",
+            "float t = n; float result = bump(); return t + result;",
+        );
+    }
+
+    #[test]
+    fn a_derivative_stays_out_of_a_branch() {
+        check(
+            |_| {},
+            "fn f(x: f32) -> f32 { return select(0.0, dpdx(x), x > 0.0); }",
+            "float t = dFdx(x); return x > 0.0 ? t : 0.0;",
+        );
+    }
+}

@@ -1,0 +1,298 @@
+//! Finds a [`Fact`] for everything that stores a number, by going over the program until nothing changes.
+//!
+//! A *cell* is a variable, a function's result, or one member of all structs of a type. An array shares the cell of
+//! its elements, and a pointer that of what it points to.
+
+use super::fact::{Fact, LIMIT, MODEST};
+use super::sets::Sets;
+use crate::glsl::analysis::Range;
+use crate::glsl::tree::{Binary, Count, Expr, FunctionId, Op, Program, Role, Slot, Stmt, StructId, Type, VarId, walk};
+
+/// A cell that has grown in this many rounds starts to grow in leaps.
+const PATIENCE: u32 = 4;
+/// Leaps stop at these, so that a value which is wrapped or clamped by hand can still come to rest.
+const STOPS: [f64; 4] = [0.0, 256.0, 65536.0, LIMIT];
+/// After this many rounds nothing is taken as known of a cell that outlives a round.
+const MOST_ROUNDS: u32 = 100;
+
+const ZERO: Fact = Fact::within(Range::new(0.0, 0.0));
+
+pub(super) struct Flow {
+    cells: Vec<Cell>,
+    aliases: Sets,
+    first_result: usize,
+    /// By struct.
+    first_members: Vec<usize>,
+    /// The loops around the current statement.
+    loops: Vec<Count>,
+    round: u32,
+    changed: bool,
+}
+
+#[derive(Clone, Default)]
+struct Cell {
+    /// For a plain local, how many loops are around its declaration.
+    depth: Option<usize>,
+    /// What the statements so far in this round have stored. Only later statements can see it.
+    fresh: Option<Fact>,
+    /// What is stored in loops and through calls, which earlier statements can see too.
+    lasting: Growing,
+    /// The most that statements like `x += step` can add in all.
+    drift: Growing,
+    /// The same, as summed so far in this round.
+    drifting: Option<Fact>,
+}
+
+#[derive(Clone, Default)]
+struct Growing {
+    fact: Option<Fact>,
+    rounds: u32,
+    last_round: u32,
+}
+
+impl Growing {
+    /// Tells whether `fact` was news.
+    fn include(&mut self, fact: Fact, round: u32) -> bool {
+        let old = self.fact;
+        let mut new = old.map_or(fact, |old| old.union(fact));
+        if old == Some(new) {
+            return false;
+        }
+        self.rounds += u32::from(std::mem::replace(&mut self.last_round, round) != round);
+        if let Some(old) = old.filter(|_| self.rounds > PATIENCE) {
+            (new.proven, new.likely) = (leap(old.proven, new.proven), leap(old.likely, new.likely));
+        }
+        self.fact = Some(new);
+        true
+    }
+}
+
+fn leap(old: Range, new: Range) -> Range {
+    let stop = |old: f64, new: f64| {
+        if new > old { STOPS.into_iter().find(|&stop| stop >= new).unwrap_or(f64::INFINITY) } else { new }
+    };
+    Range::new(-stop(-old.low, -new.low), stop(old.high, new.high))
+}
+
+impl Flow {
+    pub fn of(program: &Program) -> Self {
+        let mut flow = Self::with_aliases(program);
+        for (index, variable) in program.variables.iter().enumerate() {
+            if let Role::Input(port) = variable.role {
+                let position = matches!(port.slot, Slot::Position { .. });
+                flow.store(flow.variable(VarId(index)), Some(Fact { position, ..Fact::input(&variable.ty) }));
+            }
+        }
+        loop {
+            flow.go_round(program);
+            if !flow.changed {
+                return flow;
+            }
+        }
+    }
+
+    fn with_aliases(program: &Program) -> Self {
+        let first_result = program.variables.len();
+        let mut count = first_result + program.functions.len();
+        let mut first_members = Vec::new();
+        for definition in &program.structs {
+            first_members.push(count);
+            count += definition.members.len();
+        }
+        let (cells, aliases) = (vec![Cell::default(); count], Sets::new(count));
+        let mut flow =
+            Self { cells, aliases, first_result, first_members, loops: Vec::new(), round: 0, changed: false };
+        for caller in &program.functions {
+            walk(&caller.body, &mut |stmt| {
+                let Stmt::Call { function, args, result } = stmt else { return };
+                for index in program.places(stmt) {
+                    let parameter = program.functions[function.0].parameters[index];
+                    flow.place(&args[index]).into_iter().for_each(|cell| flow.aliases.join(cell, parameter.0));
+                }
+                result.iter().for_each(|var| flow.aliases.join(var.0, first_result + function.0));
+            });
+        }
+        flow
+    }
+
+    fn go_round(&mut self, program: &Program) {
+        (self.round, self.changed) = (self.round + 1, false);
+        for cell in &mut self.cells {
+            cell.fresh = None;
+            if self.round == MOST_ROUNDS && (cell.depth.is_none() || cell.lasting.fact.is_some()) {
+                cell.lasting.fact = Some(Fact::ANYTHING);
+            }
+        }
+        for (index, function) in program.functions.iter().enumerate().rev() {
+            function.body.iter().for_each(|stmt| self.stmt(program, FunctionId(index), stmt));
+        }
+        for cell in &mut self.cells {
+            self.changed |= cell.drifting.take().is_some_and(|drift| cell.drift.include(drift, self.round));
+        }
+    }
+
+    pub fn cell_count(&self) -> usize {
+        self.cells.len()
+    }
+
+    pub fn variable(&self, var: VarId) -> usize {
+        self.aliases.find(var.0)
+    }
+
+    pub fn result(&self, function: FunctionId) -> usize {
+        self.aliases.find(self.first_result + function.0)
+    }
+
+    pub fn member(&self, id: StructId, index: usize) -> usize {
+        self.aliases.find(self.first_members[id.0] + index)
+    }
+
+    /// The cell that a place is part of.
+    fn place(&self, place: &Expr) -> Option<usize> {
+        if matches!(place.op, Op::Index | Op::Swizzle(_)) { self.place(&place.args[0]) } else { self.read_by(place) }
+    }
+
+    /// The cell whose whole contents the expression gives.
+    pub fn read_by(&self, expr: &Expr) -> Option<usize> {
+        match (&expr.op, expr.args.first().map(|base| &base.ty)) {
+            (&Op::Var(var), _) => Some(self.variable(var)),
+            (&Op::Call(function), _) => Some(self.result(function)),
+            (&Op::Member(index), Some(&Type::Struct(id))) => Some(self.member(id, index)),
+            _ => None,
+        }
+    }
+
+    /// The cell that takes this operand of a call or of a struct's constructor.
+    pub fn filled_by(&self, program: &Program, expr: &Expr, operand: usize) -> Option<usize> {
+        match (&expr.op, &expr.ty) {
+            (Op::Call(function), _) => Some(self.variable(program.functions[function.0].parameters[operand])),
+            (Op::Construct, &Type::Struct(id)) => Some(self.member(id, operand)),
+            _ => None,
+        }
+    }
+
+    /// Nothing if the cell has not been stored to.
+    pub fn contents(&self, cell: usize, ty: &Type) -> Option<Fact> {
+        if matches!(ty.innermost(), Type::Struct(_)) {
+            return Some(ZERO);
+        }
+        let Cell { fresh, lasting, drift, .. } = &self.cells[cell];
+        let stored = fresh.iter().chain(&lasting.fact).copied().reduce(Fact::union)?;
+        Some(drift.fact.map_or(stored, |drift| stored.plus(drift)).settled(ty))
+    }
+
+    fn is_fresh(&self, cell: usize) -> bool {
+        self.cells[cell].depth == Some(self.loops.len())
+    }
+
+    fn store(&mut self, cell: usize, fact: Option<Fact>) {
+        let (Some(fact), is_fresh) = (fact, self.is_fresh(cell)) else { return };
+        let cell = &mut self.cells[cell];
+        if is_fresh {
+            cell.fresh = Some(cell.fresh.map_or(fact, |old| old.union(fact)));
+        } else {
+            self.changed |= cell.lasting.include(fact, self.round);
+        }
+    }
+
+    fn stmt(&mut self, program: &Program, function: FunctionId, stmt: &Stmt) {
+        if let Some(var) =
+            stmt.declared().filter(|var| self.aliases.is_alone(var.0) && program[*var].role != Role::Global)
+        {
+            self.cells[var.0].depth = Some(self.loops.len());
+        }
+        match stmt {
+            Stmt::Declare { var, value: Some(value) } => self.assign(program, self.variable(*var), value),
+            Stmt::Return(Some(value)) => self.assign(program, self.result(function), value),
+            Stmt::Assign { place, value } => {
+                self.expr(program, place);
+                let Some(cell) = self.place(place) else { return };
+                match self.step(cell, value) {
+                    Some((step, down)) => self.drift(program, cell, step, down),
+                    None => self.assign(program, cell, value),
+                }
+            }
+            Stmt::Call { function, args, .. } => {
+                for (&parameter, arg) in program.functions[function.0].parameters.iter().zip(args) {
+                    let fact = self.expr(program, arg).filter(|_| program[parameter].role == Role::Parameter);
+                    self.store(self.variable(parameter), fact);
+                }
+            }
+            Stmt::For { counter, count, .. } => {
+                let whole = program[*counter].ty.is_integer();
+                let (low, high) =
+                    if whole { count.limits() } else { (count.start.min(count.end), count.start.max(count.end)) };
+                self.store(self.variable(*counter), Some(Fact::within(Range::new(low, high))));
+                self.loops.push(*count);
+            }
+            _ => stmt.exprs().for_each(|expr| _ = self.expr(program, expr)),
+        }
+        stmt.blocks().flatten().for_each(|inner| self.stmt(program, function, inner));
+        if matches!(stmt, Stmt::For { .. }) {
+            self.loops.pop();
+        }
+    }
+
+    fn assign(&mut self, program: &Program, cell: usize, value: &Expr) {
+        let fact = self.expr(program, value);
+        self.store(cell, fact);
+    }
+
+    /// What `value` adds to the cell, or with `true` takes from it, if that can happen again and again.
+    fn step<'e>(&self, cell: usize, value: &'e Expr) -> Option<(&'e Expr, bool)> {
+        let is_cell = |expr: &Expr| expr.root().is_some() && self.place(expr) == Some(cell);
+        match (&value.op, &value.args[..]) {
+            _ if self.is_fresh(cell) => None,
+            (&Op::Binary(op @ (Binary::Add | Binary::Subtract)), [left, step]) if is_cell(left) && !has_call(left) => {
+                Some((step, op == Binary::Subtract))
+            }
+            _ => None,
+        }
+    }
+
+    fn drift(&mut self, program: &Program, cell: usize, step: &Expr, down: bool) {
+        let Some(step) = self.expr(program, step) else { return };
+        let depth = self.cells[cell].depth;
+        // There is no telling how often a function is called.
+        let (mut proven, mut likely) = if depth.is_some() { (1.0, 1.0) } else { (f64::MAX.sqrt(), MODEST) };
+        for count in &self.loops[depth.unwrap_or(0)..] {
+            let passes = ((count.end - count.start) / count.step).ceil();
+            proven *= passes + 1.0;
+            likely *= if passes == f64::from(program.loop_cap) { MODEST } else { passes + 1.0 };
+        }
+        let total = |step: Range, times: f64| {
+            step.combine(Range::new(0.0, if down { -times } else { times }), |step, times| step * times)
+        };
+        let (proven, likely) = (total(step.proven, proven), total(step.likely, likely));
+        let added = Fact { proven, likely, natural: step.natural && !down, position: false };
+        let sum = &mut self.cells[cell].drifting;
+        *sum = Some(sum.map_or(added, |sum| sum.plus(added)));
+    }
+
+    /// Nothing if it reads a cell that has not been stored to yet.
+    fn expr(&mut self, program: &Program, expr: &Expr) -> Option<Fact> {
+        let args: Vec<Option<Fact>> = expr.args.iter().map(|arg| self.expr(program, arg)).collect();
+        for (operand, &fact) in args.iter().enumerate() {
+            self.filled_by(program, expr, operand).into_iter().for_each(|cell| self.store(cell, fact));
+        }
+        if expr.op == Op::Zero {
+            self.zero_members(program, &expr.ty);
+        }
+        match self.read_by(expr) {
+            Some(cell) => self.contents(cell, &expr.ty),
+            None => Some(Fact::of_operation(expr, &args.into_iter().collect::<Option<Vec<_>>>()?)),
+        }
+    }
+
+    fn zero_members(&mut self, program: &Program, ty: &Type) {
+        let &Type::Struct(id) = ty.innermost() else { return };
+        for (index, member) in program.structs[id.0].members.iter().enumerate() {
+            self.store(self.member(id, index), Some(ZERO));
+            self.zero_members(program, &member.ty);
+        }
+    }
+}
+
+fn has_call(expr: &Expr) -> bool {
+    expr.contains(&|part| matches!(part.op, Op::Call(_)))
+}

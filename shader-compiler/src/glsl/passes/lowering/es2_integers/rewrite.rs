@@ -1,0 +1,177 @@
+//! Rewrites statements, and the expressions that only move values about, for the forms that the analysis chose.
+
+use super::value::{Form, Value, column, stored_type};
+use super::widths::{Node, Widths};
+use super::{FROM_HALVES, builtins, operators, stage_io};
+use crate::glsl::tree::{
+    Expr, FunctionId, Literal, Op, Part, Program, Rewriter, Role, Scalar, Stmt, StructId, Type, UniformRead, VarId,
+};
+use std::rc::Rc;
+
+pub(super) fn run(program: &mut Program, widths: &Widths, statements: Vec<Vec<Node>>) {
+    retype(program, widths);
+    let mut statements = statements.into_iter();
+    program.rewrite_stmts(&mut |cx, stmt| {
+        let nodes = statements.next().unwrap_or_default();
+        Lowering { cx, widths }.stmt(stmt, &nodes);
+    });
+}
+
+fn retype(program: &mut Program, widths: &Widths) {
+    let (flow, change) = (&widths.flow, |ty: &mut Type, cell| *ty = stored_type(ty, widths.is_wide(cell)));
+    for (index, variable) in program.variables.iter_mut().enumerate() {
+        match variable.role {
+            Role::Input(_) | Role::Output(_) if variable.ty.is_integer() => {
+                variable.ty = variable.ty.with_scalar(Scalar::Float)
+            }
+            _ => change(&mut variable.ty, flow.variable(VarId(index))),
+        }
+    }
+    for (id, definition) in program.structs.iter_mut().enumerate() {
+        for (index, member) in definition.members.iter_mut().enumerate() {
+            change(&mut member.ty, flow.member(StructId(id), index));
+        }
+    }
+    for (index, function) in program.functions.iter_mut().enumerate() {
+        function.result.iter_mut().for_each(|ty| change(ty, flow.result(FunctionId(index))));
+    }
+}
+
+struct Lowering<'a, 'p> {
+    cx: &'a mut Rewriter<'p>,
+    widths: &'a Widths,
+}
+
+impl Lowering<'_, '_> {
+    fn stmt(&mut self, mut stmt: Stmt, nodes: &[Node]) {
+        let flow = &self.widths.flow;
+        if let Stmt::Assign { place, value } = &stmt
+            && let Some(var) = place.as_var().filter(|_| place.ty.is_integer())
+            && let Role::Output(port) = self.cx[var].role
+        {
+            let value = self.value(value, &nodes[1]);
+            return stage_io::write(self.cx, var, port, value);
+        }
+        let destinations = match stmt {
+            Stmt::Declare { var, .. } => vec![flow.variable(var)],
+            Stmt::Return(_) => vec![flow.result(self.cx.function)],
+            Stmt::Assign { .. } => vec![nodes[0].group; 2],
+            Stmt::Call { function, .. } => {
+                self.cx.functions[function.0].parameters.iter().map(|&var| flow.variable(var)).collect()
+            }
+            _ => nodes.iter().map(|node| node.group).collect(),
+        };
+        for ((expr, node), group) in stmt.exprs_mut().zip(nodes).zip(destinations) {
+            *expr = self.stored(expr, node, group);
+        }
+        self.cx.emit(stmt);
+    }
+
+    /// The expression in the form that the members of `group` are stored in.
+    fn stored(&mut self, expr: &Expr, node: &Node, group: usize) -> Expr {
+        self.value(expr, node).stored(self.cx, self.widths.is_wide(group))
+    }
+
+    fn index(&mut self, expr: &Expr, node: &Node) -> Expr {
+        self.value(expr, node).index(self.cx)
+    }
+
+    /// Wide only if the node is. A wide node may still give a small form, as a small constant does.
+    fn value(&mut self, expr: &Expr, node: &Node) -> Value {
+        let wide = self.widths.is_wide(node.group);
+        let form = self.form(expr, node, wide).map(|lowered| lowered.at(expr.span));
+        let value = Value { form, fact: node.fact, unsigned: expr.ty.scalar() == Some(Scalar::Uint) };
+        if wide { value } else { value.narrowed(self.cx) }
+    }
+
+    fn form(&mut self, expr: &Expr, node: &Node, wide: bool) -> Form {
+        let operands = || expr.args.iter().zip(&node.args);
+        let rebuilt = |args| Form::of_stored(Expr::new(expr.op.clone(), args, stored_type(&expr.ty, wide)), &expr.ty);
+        match expr.op {
+            Op::Literal(Literal::Int(value)) => Form::of_bits(value.cast_unsigned()),
+            Op::Literal(Literal::Uint(value)) => Form::of_bits(value),
+            Op::Var(var) => match self.cx[var].role {
+                Role::Input(port) if expr.ty.is_integer() => stage_io::read(self.cx, var, port, wide),
+                _ => rebuilt(Vec::new()),
+            },
+            Op::Uniform(ref read) => self.uniform(read, expr, node, wide),
+            // An integer that is stored as a float would often be a denormal, which a GPU may flush to zero.
+            Op::Bitcast
+                if let Op::Uniform(read) = &expr.args[0].op
+                    && read.stored == Scalar::Float =>
+            {
+                self.uniform_halves(read, &expr.args[0], &node.args[0])
+            }
+            Op::Index => {
+                let (base, index) =
+                    (self.value(&expr.args[0], &node.args[0]), self.index(&expr.args[1], &node.args[1]));
+                match base.form {
+                    Form::Wide(vector) => Form::Wide(column(vector, index)),
+                    Form::Whole(vector) => Form::Whole(vector.index(index)),
+                    Form::Plain(base) if expr.args[0].ty.is_integer() => Form::Plain(base.index(index)),
+                    Form::Plain(base) => rebuilt(vec![base, index]),
+                }
+            }
+            Op::Swizzle(lanes) => {
+                let base = self.value(&expr.args[0], &node.args[0]);
+                self.swizzle(base, &lanes[..expr.ty.lanes().into()])
+            }
+            Op::Call(_) | Op::Member(_) | Op::Zero | Op::Construct
+                if expr.op != Op::Construct || expr.ty.scalar().is_none() =>
+            {
+                let stored = |(operand, (arg, arg_node))| {
+                    let group = self.widths.flow.filled_by(self.cx, expr, operand).unwrap_or(node.group);
+                    self.stored(arg, arg_node, group)
+                };
+                rebuilt(operands().enumerate().map(stored).collect())
+            }
+            _ => {
+                let mut args: Vec<Value> = operands().map(|(arg, node)| self.value(arg, node)).collect();
+                match expr.op {
+                    _ if !expr.ty.is_integer() && !expr.args.iter().any(|arg| arg.ty.is_integer()) => {
+                        rebuilt(args.into_iter().map(Value::plain).collect())
+                    }
+                    Op::Named(ref name) if &**name == FROM_HALVES => {
+                        Form::zip(self.cx, args.remove(0).plain(), args.remove(0).plain())
+                    }
+                    Op::Math(function) if builtins::spans_lanes(function) => {
+                        builtins::across_lanes(self.cx, function, args, wide)
+                    }
+                    _ => operators::lower(self.cx, expr, args, node.fact, wide),
+                }
+            }
+        }
+    }
+
+    fn swizzle(&mut self, base: Value, picked: &[u8]) -> Form {
+        match (&base.form, picked) {
+            (Form::Wide(_), &[lane]) => base.form.map(|vector| column(vector, Expr::int(lane.into()))),
+            (Form::Wide(_), _) => {
+                let lanes: Vec<Expr> = base.lanes(self.cx).into_iter().map(|lane| self.cx.save(lane.plain())).collect();
+                Form::gather(self.cx, picked.iter().map(|&lane| lanes[usize::from(lane)].clone()).collect())
+            }
+            _ => base.form.map(|vector| vector.swizzle(picked)),
+        }
+    }
+
+    fn indices(&mut self, expr: &Expr, node: &Node) -> Vec<Expr> {
+        expr.args.iter().zip(&node.args).map(|(index, node)| self.index(index, node)).collect()
+    }
+
+    fn uniform(&mut self, read: &UniformRead, expr: &Expr, node: &Node, wide: bool) -> Form {
+        if wide {
+            return self.uniform_halves(read, expr, node);
+        }
+        let floats = Expr::new(expr.op.clone(), self.indices(expr, node), expr.ty.with_scalar(Scalar::Float));
+        if expr.ty.is_integer() { Form::Whole(floats) } else { Form::Plain(floats) }
+    }
+
+    fn uniform_halves(&mut self, read: &UniformRead, expr: &Expr, node: &Node) -> Form {
+        let indices: Vec<Expr> = self.indices(expr, node).into_iter().map(|index| self.cx.save(index)).collect();
+        let [low, high] = [Part::LowHalves, Part::HighHalves].map(|part| {
+            let op = Op::Uniform(Rc::new(UniformRead { part, ..read.clone() }));
+            Expr::new(op, indices.clone(), expr.ty.with_scalar(Scalar::Float)).at(expr.span)
+        });
+        Form::zip(self.cx, low, high)
+    }
+}

@@ -1,0 +1,111 @@
+//! Which form each value gets, and what that costs. That the results are right is checked by drawing, in `tests/`.
+
+use crate::glsl::passes::{self, PASSES};
+use crate::glsl::testing::written;
+use crate::glsl::{Written, print, testing};
+use tercet_shader_types::Target;
+use tercet_shader_types::glsl::{AttributeSource, RowComponent};
+
+fn es2(source: &str) -> Written {
+    written(Target::Glsl100, source).unwrap()
+}
+
+fn is_wide(body: &str) -> bool {
+    es2(&format!("fn f(x: f32) -> f32 {{ {body} }}")).source.contains("65536.0")
+}
+
+/// How a uniform `n: u32` is uploaded for a function that returns `value`.
+fn upload(value: &str) -> Vec<RowComponent> {
+    let source = format!("@group(0) @binding(0) var<uniform> n: u32; fn f(x: f32) -> f32 {{ return f32({value}); }}");
+    let rows = es2(&source).interface.rows.unwrap().rows;
+    rows.iter().flat_map(|row| row.components).filter(|&lane| lane != RowComponent::Unused).collect()
+}
+
+#[test]
+fn a_loop_counter_and_a_tally_cost_nothing() {
+    let source = es2("fn f(x: f32) -> f32 {
+        var hits = 0u;
+        for (var i = 0u; i < 100u; i++) { if x > f32(i * 3u) { hits += i; } }
+        return f32(hits);
+    }");
+    let code = source.source;
+    assert!(
+        !code.contains("tc_") && code.contains("for (int i = 0; i < 100; i++)") && code.contains("hits += i;"),
+        "{code}"
+    );
+}
+
+#[test]
+fn everyday_arithmetic_stays_small() {
+    for body in [
+        "return f32(i32(x) * 2 + 1);",
+        "return f32(u32(x * x * 255.0) / 3u);",
+        "var n = i32(x); n = n * 2; n = n * 2; return f32(n % 7);",
+        "var n = 0; while x > f32(n) { n += 2; } return f32(n);",
+        "var n = 0; for (var i = 0; i < 900; i++) { n = (n + 1) % 10; } return f32(n);",
+    ] {
+        assert!(!is_wide(body), "{body}");
+    }
+}
+
+#[test]
+fn what_can_outgrow_24_bits_is_wide() {
+    for body in [
+        "return f32(u32(x) * 1664525u);",
+        "return f32(u32(x * 4294967295.0) % 7u);",
+        "let n = i32(x); return f32(n * n * n);",
+        "return f32(u32(x) - 1u);",
+        "var h = 7u; for (var i = 0u; i < 9u; i++) { h = h * 31u + i; } return f32(h);",
+        "var a = 1; var b = 1; for (var i = 0; i < 60; i++) { let c = a + b; a = b; b = c; } return f32(a);",
+        "var sum = 0; for (var i = 0; i < 20000; i++) { sum += 1001; } return f32(sum);",
+    ] {
+        assert!(is_wide(body), "{body}");
+    }
+}
+
+#[test]
+fn a_uniform_is_uploaded_as_halves_only_if_it_is_hashed_or_taken_apart() {
+    assert_eq!(upload("n / 3u + 1u"), [RowComponent::Uint(0)]);
+    for value in ["(n + 1u) * 747796405u", "n >> 3u", "n / 65536u % 256u", "n == 0xffffffffu", "unpack4x8unorm(n).x"] {
+        assert_eq!(upload(value), [RowComponent::LowHalf(0), RowComponent::HighHalf(0)], "{value}");
+    }
+    assert_eq!(upload("n & 4u"), [RowComponent::LowHalf(0)]);
+}
+
+#[test]
+fn a_byte_of_a_hash_is_small_again() {
+    let source =
+        "fn f(x: f32) -> f32 { let hash = u32(x) * 2654435769u; let byte = hash & 255u; return f32(byte * 3u); }";
+    testing::check(super::run, source, "int byte = int(abs(mod(hash.x, 256.0))); return float(byte * 3);");
+}
+
+#[test]
+fn an_attribute_arrives_as_halves_only_if_it_needs_them() {
+    let stage = es2("@vertex fn v(@location(0) layer: i32, @location(1) color: u32) -> @builtin(position) vec4f {
+        return unpack4x8unorm(color) * f32(layer);
+    }");
+    let sources: Vec<_> = stage.interface.attributes.iter().map(|attribute| attribute.source).collect();
+    assert_eq!(sources, [AttributeSource::Location(0), AttributeSource::LowHalves(1), AttributeSource::HighHalves(1)]);
+}
+
+#[test]
+fn a_long_chain_of_calls_comes_to_rest() {
+    let functions: String = (0..150).map(|n| format!("fn g{n}(a: i32) -> i32 {{ return a + 1; }}\n")).collect();
+    let calls: String = (0..150).map(|n| format!("n = g{n}(n);\n")).collect();
+    assert!(
+        es2(&format!("{functions} fn f(x: f32) -> f32 {{ var n = i32(x); {calls} return f32(n); }}"))
+            .source
+            .contains("g149")
+    );
+}
+
+#[test]
+fn as_floats_leaves_an_int_only_to_drop_a_fraction() {
+    let source =
+        "fn f(x: f32) -> f32 { var v = vec2i(i32(x), 2); v = select(v, v * 3, v > vec2i(4)); return f32(v.x + v.y); }";
+    let mut program = testing::lowered(Target::Glsl100, &[], source);
+    passes::run(PASSES.lower, &mut program);
+    super::as_floats(&mut program);
+    let code = print::run(&program).replace("float(int(", "").replace("tc_select_ivec2", "").replace("p int;", "");
+    assert!(!code.contains("int ") && !code.contains("int(") && !code.contains("ivec"), "{code}");
+}

@@ -1,0 +1,175 @@
+//! Decides which integers are wide.
+//!
+//! Values that are not proven small fall into groups: an operation joins its operands with its result, and a store
+//! joins the value with its cell. So the seed of a hash is as wide as the hash, while the byte that is masked out of it,
+//! being proven small, starts afresh.
+
+use super::fact::Fact;
+use super::flow::Flow;
+use super::sets::Sets;
+use crate::glsl::tree::{Binary, Expr, FunctionId, Math, Op, Port, Program, Role, Slot, Stmt, Type, VarId};
+use rustc_hash::FxHashMap;
+use tercet_shader_types::Stage;
+use tercet_shader_types::glsl::UniformSource;
+
+/// What is known of an expression, and of each of its operands.
+pub(super) struct Node {
+    pub fact: Fact,
+    pub group: usize,
+    pub args: Vec<Node>,
+}
+
+/// A cell's group has the cell's number.
+pub(super) struct Widths {
+    pub flow: Flow,
+    wide: Vec<bool>,
+}
+
+impl Widths {
+    /// Also gives the nodes of each statement's own expressions, in the order of [`Program::rewrite_stmts`].
+    pub fn of(program: &mut Program, flow: Flow) -> (Self, Vec<Vec<Node>>) {
+        let sets = Sets::new(flow.cell_count());
+        let mut groups = Groups { flow: &flow, sets, signs: Vec::new(), uniforms: FxHashMap::default() };
+        for (index, variable) in program.variables.iter().enumerate().filter(|(_, variable)| variable.ty.is_integer()) {
+            let sign = match variable.role {
+                Role::Input(Port { slot: Slot::Location(_), .. }) if program.stage == Stage::Vertex => Sign::Supplied,
+                // What the other stage does with a varying is not known here.
+                Role::Input(Port { slot: Slot::Location(_), .. }) | Role::Output(_) => Sign::Large,
+                _ => continue,
+            };
+            groups.signs.push((flow.variable(VarId(index)), sign));
+        }
+        let mut statements = Vec::new();
+        program.rewrite_stmts(&mut |cx, stmt| {
+            statements.push(groups.stmt(cx, cx.function, &stmt));
+            cx.emit(stmt);
+        });
+        let wide = groups.decide();
+        (Self { flow, wide }, statements)
+    }
+
+    pub fn is_wide(&self, group: usize) -> bool {
+        self.wide[group]
+    }
+}
+
+/// A reason to think that a group needs all 32 bits.
+#[derive(Clone, Copy)]
+enum Sign {
+    /// Enough by itself.
+    Large,
+    /// It holds a uniform or an attribute. Together with `Masked` that means flags or packed fields.
+    Supplied,
+    Masked,
+}
+
+struct Groups<'a> {
+    flow: &'a Flow,
+    sets: Sets,
+    signs: Vec<(usize, Sign)>,
+    /// By the byte offset of a word.
+    uniforms: FxHashMap<(UniformSource, u32), usize>,
+}
+
+impl Groups<'_> {
+    fn decide(self) -> Vec<bool> {
+        let mut seen = vec![[false; 3]; self.sets.count()];
+        self.signs.iter().for_each(|&(group, sign)| seen[self.sets.find(group)][sign as usize] = true);
+        let is_wide = |[large, supplied, masked]: [bool; 3]| large || supplied && masked;
+        (0..seen.len()).map(|group| is_wide(seen[self.sets.find(group)])).collect()
+    }
+
+    fn stmt(&mut self, program: &Program, function: FunctionId, stmt: &Stmt) -> Vec<Node> {
+        let nodes: Vec<Node> = stmt.exprs().map(|expr| self.node(program, expr)).collect();
+        match stmt {
+            Stmt::Declare { var, value: Some(value) } => self.store(self.flow.variable(*var), &nodes[0], &value.ty),
+            Stmt::Return(Some(value)) => self.store(self.flow.result(function), &nodes[0], &value.ty),
+            Stmt::Assign { value, .. } => self.store(nodes[0].group, &nodes[1], &value.ty),
+            Stmt::Call { function, args, .. } => {
+                for ((&parameter, arg), node) in program.functions[function.0].parameters.iter().zip(args).zip(&nodes) {
+                    self.store(self.flow.variable(parameter), node, &arg.ty);
+                }
+            }
+            _ => {}
+        }
+        nodes
+    }
+
+    fn contents(&self, cell: usize, ty: &Type) -> Fact {
+        // A cell is empty only where the code that would fill it cannot be reached.
+        self.flow.contents(cell, ty).unwrap_or(Fact::ANYTHING.settled(ty))
+    }
+
+    fn store(&mut self, cell: usize, value: &Node, ty: &Type) {
+        if joins(value.fact, ty) && joins(self.contents(cell, ty), ty) {
+            self.sets.join(cell, value.group);
+        }
+    }
+
+    fn node(&mut self, program: &Program, expr: &Expr) -> Node {
+        let args: Vec<Node> = expr.args.iter().map(|arg| self.node(program, arg)).collect();
+        for (operand, (arg, node)) in expr.args.iter().zip(&args).enumerate() {
+            self.flow.filled_by(program, expr, operand).into_iter().for_each(|cell| self.store(cell, node, &arg.ty));
+        }
+        let (fact, group) = match self.flow.read_by(expr) {
+            Some(cell) => (self.contents(cell, &expr.ty), cell),
+            None => {
+                let fact = Fact::of_operation(expr, &args.iter().map(|arg| arg.fact).collect::<Vec<_>>());
+                (fact, self.operation(expr, fact, &args))
+            }
+        };
+        if expr.ty.innermost().is_integer() && fact.is_likely_large() {
+            self.signs.push((group, Sign::Large));
+        }
+        Node { fact, group, args }
+    }
+
+    /// Joins what the operation connects, and gives the group of its result.
+    fn operation(&mut self, expr: &Expr, fact: Fact, args: &[Node]) -> usize {
+        let connected = match &expr.op {
+            Op::Index | Op::Swizzle(_) => return args[0].group,
+            Op::Uniform(read) if expr.ty.is_integer() => {
+                let group = self.sets.add();
+                for offset in (read.offset..).step_by(4).take(expr.ty.lanes().into()) {
+                    let first_read = *self.uniforms.entry((read.source, offset)).or_insert(group);
+                    self.sets.join(group, first_read);
+                }
+                self.signs.push((group, Sign::Supplied));
+                return group;
+            }
+            Op::Uniform(_) => 0,
+            Op::Construct if matches!(expr.ty, Type::Struct(_)) => 0,
+            // Counts and offsets have nothing to do with the size of what they apply to.
+            Op::Binary(Binary::ShiftLeft | Binary::ShiftRight) | Op::Math(Math::ExtractBits) => 1,
+            Op::Math(Math::InsertBits) => 2,
+            _ => args.len(),
+        };
+        let result = self.sets.add();
+        let mut joined = joins(fact, &expr.ty).then_some(result);
+        for (_, node) in expr.args.iter().zip(args).take(connected).filter(|(arg, node)| joins(node.fact, &arg.ty)) {
+            self.sets.join(*joined.get_or_insert(node.group), node.group);
+            self.signs.extend(sign_of_operand(expr).map(|sign| (node.group, sign)));
+        }
+        result
+    }
+}
+
+/// Whether a value shares its form with its neighbours. An array always does, because it is copied as a whole.
+fn joins(fact: Fact, ty: &Type) -> bool {
+    ty.innermost().is_integer() && (!fact.is_small() || matches!(ty, Type::Array(..)))
+}
+
+fn sign_of_operand(expr: &Expr) -> Option<Sign> {
+    let is_slight = |count: &Expr| count.as_number().is_some_and(|count| count < 8.0);
+    let takes_upper_half = |divisor: &Expr| divisor.as_number().is_some_and(|divisor| divisor >= 65536.0);
+    match expr.op {
+        Op::Binary(Binary::Divide) if takes_upper_half(&expr.args[1]) => Some(Sign::Large),
+        Op::Binary(Binary::ShiftRight) if !is_slight(&expr.args[1]) => Some(Sign::Large),
+        Op::Binary(Binary::And | Binary::Or | Binary::ShiftLeft | Binary::ShiftRight) => Some(Sign::Masked),
+        Op::Binary(Binary::Xor) => Some(Sign::Large),
+        Op::Bitcast if !expr.ty.is_integer() => Some(Sign::Large),
+        Op::Math(Math::Abs | Math::Sign | Math::Min | Math::Max | Math::Clamp | Math::Dot) => None,
+        Op::Math(_) => Some(Sign::Large),
+        _ => None,
+    }
+}

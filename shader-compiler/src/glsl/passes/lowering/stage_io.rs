@@ -1,0 +1,226 @@
+//! Declares the stage's inputs and outputs, lists them in the interface, and brings GL's clip space in line with WebGPU's.
+//!
+//! Attributes and varyings are named by location, so any vertex stage links with any fragment stage that matches it.
+
+use crate::glsl::print::stem;
+use crate::glsl::tree::{Binary, Expr, Part, Port, Program, Rewriter, Role, Scalar, Slot, Stmt, Type, Unary, Variable};
+use naga::{Interpolation, Sampling};
+use tercet_shader_types::Stage;
+use tercet_shader_types::glsl::{Attribute, AttributeSource, Hidden, HiddenValue, extension};
+
+pub(crate) fn run(program: &mut Program) {
+    let is_second_colour = |role| matches!(role, Role::Output(Port { slot: Slot::Location(1..), .. }));
+    let several_colours = program.variables.iter().any(|variable| is_second_colour(variable.role));
+    let mut ports = Ports { several_colours, varyings: [0; 5], epilogue: Vec::new() };
+    program.rewrite_stmts(&mut |cx, mut stmt| {
+        for expr in stmt.exprs_mut() {
+            expr.walk_mut(&mut |expr| {
+                if let Some(var) = expr.as_var()
+                    && let Role::Input(port) = cx[var].role
+                {
+                    *expr = ports.input(cx, port, &cx[var].clone());
+                }
+            });
+        }
+        if let Stmt::Assign { place, value } = &mut stmt
+            && let Some(var) = place.as_var()
+            && let Role::Output(port) = cx[var].role
+        {
+            *place = ports.output(cx, port, &cx[var].clone());
+            if place.ty.lanes() > value.ty.lanes() {
+                let padding = [0.0, 0.0, 0.0, 1.0][value.ty.lanes().into()..].iter().map(|&lane| Expr::float(lane));
+                *value = Expr::construct(Type::vec(4), std::iter::once(value.take()).chain(padding).collect());
+            }
+        }
+        cx.emit(stmt);
+    });
+    if program.stage == Stage::Vertex {
+        ports.epilogue.push(to_gl_clip_space());
+        ports.epilogue.push(Stmt::Assign { place: Expr::symbol("gl_PointSize", Type::FLOAT), value: Expr::float(1.0) });
+    }
+    program.main_mut().body.append(&mut ports.epilogue);
+    program.interface.varying_rows = ports.varying_rows();
+    program.interface.uniform_rows += program.interface.hidden.len() as u32;
+}
+
+fn position() -> Expr {
+    Expr::symbol("gl_Position", Type::vec(4))
+}
+
+/// Row 0 becomes the top, so that fragment stages need no fix; depth goes from 0..w to -w..w.
+fn to_gl_clip_space() -> Stmt {
+    let z = position().lane(2).binary(Binary::Multiply, Expr::float(2.0)).binary(Binary::Subtract, position().lane(3));
+    let value = Expr::construct(Type::vec(2), vec![position().lane(1).unary(Unary::Negate), z]);
+    Stmt::Assign { place: position().swizzle(&[1, 2]), value }
+}
+
+struct Ports {
+    several_colours: bool,
+    /// How many varyings there are of each size.
+    varyings: [u32; 5],
+    epilogue: Vec<Stmt>,
+}
+
+impl Ports {
+    fn input(&mut self, cx: &mut Rewriter, port: Port, variable: &Variable) -> Expr {
+        let ty = variable.ty.clone();
+        match port.slot {
+            Slot::Location(location) if cx.stage == Stage::Vertex => {
+                let source = match port.part {
+                    Part::Value => AttributeSource::Location(location),
+                    Part::LowHalves => AttributeSource::LowHalves(location),
+                    Part::HighHalves => AttributeSource::HighHalves(location),
+                };
+                attribute(cx, located("a", location, port.part), source, variable)
+            }
+            Slot::Location(location) => {
+                let value = self.varying(cx, location, port, variable);
+                let undone = || Expr::symbol("gl_FragCoord", Type::vec(4)).lane(3);
+                if is_linear(port) { value.binary(Binary::Multiply, undone()) } else { value }
+            }
+            Slot::VertexIndex if !cx.abilities().vertex_ids => {
+                attribute(cx, "a_vertex_index".to_owned(), AttributeSource::VertexIndex, variable)
+            }
+            Slot::InstanceIndex if !cx.abilities().vertex_ids => {
+                attribute(cx, "a_instance_index".to_owned(), AttributeSource::InstanceIndex, variable)
+            }
+            Slot::VertexIndex => counted_from(cx, "gl_VertexID", "vs_base_vertex", HiddenValue::BaseVertex),
+            Slot::InstanceIndex => counted_from(cx, "gl_InstanceID", "vs_first_instance", HiddenValue::FirstInstance),
+            Slot::FrontFacing => Expr::symbol("gl_FrontFacing", ty),
+            Slot::Position { .. } => Expr::symbol("gl_FragCoord", ty),
+            Slot::FragDepth => unreachable!("naga has checked that it is an output"),
+        }
+    }
+
+    fn output(&mut self, cx: &mut Rewriter, port: Port, variable: &Variable) -> Expr {
+        match port.slot {
+            Slot::Location(location) if cx.stage == Stage::Vertex => {
+                let place = self.varying(cx, location, port, variable);
+                if is_linear(port) {
+                    let value = place.clone().binary(Binary::Multiply, position().lane(3));
+                    self.epilogue.push(Stmt::Assign { place: place.clone(), value });
+                }
+                place
+            }
+            Slot::Location(location) if cx.abilities().declared_outputs => {
+                let name = format!("o_location{location}");
+                declare(cx, &format!("layout(location = {location}) out"), &name, variable);
+                Expr::symbol(&name, variable.ty.clone())
+            }
+            Slot::Location(location) if self.several_colours => {
+                cx.require_extension(extension::DRAW_BUFFERS);
+                Expr::symbol(&format!("gl_FragData[{location}]"), Type::vec(4))
+            }
+            Slot::Location(_) => Expr::symbol("gl_FragColor", Type::vec(4)),
+            Slot::FragDepth => {
+                if let Some(extension) = cx.dialect.spellings.frag_depth_extension {
+                    cx.require_extension(extension);
+                }
+                Expr::symbol(cx.dialect.spellings.frag_depth, Type::FLOAT)
+            }
+            Slot::Position { invariant } => {
+                if invariant {
+                    cx.helpers.define("gl_Position", "invariant gl_Position;");
+                }
+                position()
+            }
+            Slot::VertexIndex | Slot::InstanceIndex | Slot::FrontFacing => {
+                unreachable!("naga has checked that these are inputs")
+            }
+        }
+    }
+
+    fn varying(&mut self, cx: &mut Rewriter, location: u32, port: Port, variable: &Variable) -> Expr {
+        let mut qualifiers = Vec::new();
+        if cx.abilities().interpolation_qualifiers {
+            if port.interpolation == Some(Interpolation::Flat) || variable.ty.is_integer() {
+                qualifiers.push("flat");
+            }
+            if matches!(port.sampling, Some(Sampling::Centroid | Sampling::Sample)) {
+                qualifiers.push("centroid");
+            }
+        }
+        let spellings = &cx.dialect.spellings;
+        qualifiers.push(if cx.stage == Stage::Vertex { spellings.vertex_output } else { spellings.fragment_input });
+        let name = located("v", location, port.part);
+        if declare(cx, &qualifiers.join(" "), &name, variable) {
+            self.varyings[usize::from(variable.ty.lanes())] += 1;
+        }
+        Expr::symbol(&name, variable.ty.clone())
+    }
+
+    /// By the packing that GLSL ES guarantees: pairs share a row, and scalars fill the gaps.
+    fn varying_rows(&self) -> u32 {
+        let [_, scalars, pairs, triples, quads] = self.varyings;
+        quads + triples + pairs.div_ceil(2) + scalars.saturating_sub(triples + pairs % 2 * 2).div_ceil(4)
+    }
+}
+
+/// GLSL ES always corrects for perspective. Multiplying by w before and by 1/w after cancels that.
+fn is_linear(port: Port) -> bool {
+    port.interpolation == Some(Interpolation::Linear)
+}
+
+fn located(prefix: &str, location: u32, part: Part) -> String {
+    format!("{prefix}_location{location}{}", part.suffix())
+}
+
+/// Tells whether the declaration is new.
+fn declare(program: &mut Program, qualifiers: &str, name: &str, variable: &Variable) -> bool {
+    let is_new = !program.helpers.contains(name);
+    let comment = if variable.name.is_empty() { String::new() } else { format!(" // {}", stem(&variable.name)) };
+    program.helpers.define(name, format!("{qualifiers} {} {name};{comment}", variable.ty.glsl()));
+    is_new
+}
+
+fn attribute(program: &mut Program, name: String, source: AttributeSource, variable: &Variable) -> Expr {
+    let value = Expr::symbol(&name, variable.ty.clone());
+    if declare(program, program.dialect.spellings.vertex_input, &name, variable) {
+        program.interface.attributes.push(Attribute { name, source });
+    }
+    value
+}
+
+fn counted_from(program: &mut Program, builtin: &str, first: &str, value: HiddenValue) -> Expr {
+    if !program.helpers.contains(first) {
+        program.helpers.define(first, format!("uniform int {first};"));
+        program.interface.hidden.push(Hidden { name: first.to_owned(), value });
+    }
+    Expr::symbol(builtin, Type::INT).binary(Binary::Add, Expr::symbol(first, Type::INT)).convert(Scalar::Uint)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::run;
+    use crate::glsl::testing::{check, check_for};
+    use tercet_shader_types::Target;
+
+    #[test]
+    fn clip_space_is_brought_in_line() {
+        check(
+            run,
+            "@vertex fn v(@location(3) p: vec4f) -> @builtin(position) vec4f { return p; }",
+            "gl_Position.yz = vec2(-gl_Position.y, gl_Position.z * 2.0 - gl_Position.w);",
+        );
+    }
+
+    #[test]
+    fn several_outputs_and_depth_need_extensions() {
+        check(
+            run,
+            "struct O { @location(1) c: vec4f, @builtin(frag_depth) d: f32 }
+             @fragment fn f() -> O { return O(vec4(1.0), 0.5); }",
+            "#extension GL_EXT_draw_buffers : require #extension GL_EXT_frag_depth : require",
+        );
+    }
+
+    #[test]
+    fn a_linear_varying_undoes_the_perspective() {
+        check_for(
+            Target::Glsl300,
+            &[run],
+            "@fragment fn f(@location(0) @interpolate(linear) c: vec4f) -> @location(0) vec4f { return c; }",
+            "f(v_location0 * gl_FragCoord.w)",
+        );
+    }
+}
