@@ -1,11 +1,11 @@
-//! Which values a driver may take for the count of a loop's passes, once it has inlined the calls and split the structs.
+//! Which values a driver may take for a loop's induction variable, once it has inlined the calls and split the structs.
 
 use super::Variance;
 use crate::glsl::tree::{Binary, Expr, FunctionId, Op, Program, Role, Stmt, Type, Unary, VarId, walk};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// It errs towards yes: one part of a variable stands for all of it, and a step in one place for every loop.
-pub(crate) struct Counts<'a> {
+/// It finds too many rather than too few: a whole variable counts if any part of it is stepped, in any loop.
+pub(crate) struct InductionVariables<'a> {
     program: &'a Program,
     variance: &'a Variance<'a>,
     variables: FxHashSet<VarId>,
@@ -14,18 +14,20 @@ pub(crate) struct Counts<'a> {
     origins: FxHashMap<VarId, VarId>,
 }
 
-impl<'a> Counts<'a> {
+impl<'a> InductionVariables<'a> {
     pub fn of(program: &'a Program, variance: &'a Variance<'a>) -> Self {
         let (variables, results, origins) = Default::default();
         let mut this = Self { program, variance, variables, results, origins };
-        // Twice, since a count may be read before its step.
-        for (index, function) in program.functions.iter().enumerate().cycle().take(2 * program.functions.len()) {
-            walk(&function.body, &mut |stmt| this.note(FunctionId(index), stmt));
+        // Twice, since a variable may be read before its step.
+        for _ in 0..2 {
+            for (index, function) in program.functions.iter().enumerate() {
+                walk(&function.body, &mut |stmt| this.note(FunctionId(index), stmt));
+            }
         }
         this
     }
 
-    /// Whether the value is a count, one with an offset, or the result of comparing one.
+    /// Whether the value is an induction variable, one with an offset, or the result of comparing one.
     pub fn is_in(&self, expr: &Expr) -> bool {
         match expr.op {
             Op::Var(var) => self.variables.contains(&var),
@@ -48,18 +50,27 @@ impl<'a> Counts<'a> {
         match *stmt {
             Stmt::For { counter, .. } => self.variables.extend([counter]),
             Stmt::Declare { var, value: Some(ref value) } => {
-                self.origins.extend(self.origin(value).map(|origin| (var, origin)));
-                self.variables.extend(self.is_in(value).then_some(var));
+                if let Some(origin) = self.origin(value) {
+                    self.origins.insert(var, origin);
+                }
+                if self.is_in(value) {
+                    self.variables.insert(var);
+                }
             }
             Stmt::Assign { ref place, ref value } => {
                 let steps = self.origin(value).is_some_and(|origin| self.origin(place) == Some(origin));
-                self.variables.extend(place.root().filter(|_| steps || self.is_in(value)));
+                if steps || self.is_in(value) {
+                    self.variables.extend(place.root());
+                }
             }
             Stmt::Call { function: callee, ref args, result } => {
-                self.variables.extend(result.filter(|_| self.is_in_result(callee, args)));
+                if self.is_in_result(callee, args) {
+                    self.variables.extend(result);
+                }
                 for (parameter, arg) in self.program.functions[callee.0].parameters.iter().zip(args) {
-                    let is_lent = self.program[*parameter].role != Role::Parameter;
-                    self.variables.extend(arg.root().filter(|_| is_lent && self.variables.contains(parameter)));
+                    if self.program[*parameter].role != Role::Parameter && self.variables.contains(parameter) {
+                        self.variables.extend(arg.root());
+                    }
                 }
             }
             Stmt::Return(Some(ref value)) if self.is_in(value) => self.results.extend([function]),

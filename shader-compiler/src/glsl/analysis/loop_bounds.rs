@@ -1,4 +1,4 @@
-//! Finds out how many passes a loop can make, from a variable that moves steadily towards an exit.
+//! Finds out how many iterations a loop can make, from an induction variable that moves towards an exit.
 
 use super::{Range, Ranges, written_by};
 use crate::glsl::tree::{Binary, Expr, Op, Program, Role, Scalar, Stmt, Type, Unary, VarId, continues, walk};
@@ -10,19 +10,19 @@ const STATEMENTS_SEARCHED: usize = 64;
 /// What one variable says about a loop.
 pub(crate) struct Bound {
     pub var: VarId,
-    /// The most passes that can begin. It may be infinite.
-    pub passes: f64,
+    /// The most iterations that can begin. It may be infinite.
+    pub iterations: f64,
     /// The index, among the statements before the loop, of the one that gives the variable its first value.
     pub start_at: usize,
     /// The first value, if it can be read again inside the loop, and the step, if it is constant.
-    pub steady: Option<(Expr, f64)>,
+    pub linear: Option<(Expr, f64)>,
     /// The constant that the variable runs to, and whether it is included, if the body opens by testing just that.
     pub end: Option<(f64, bool)>,
-    /// The comparison, which holds while the loop goes on unless the flag is false.
+    /// The comparison, and the result that it has while the loop goes on.
     pub test: (Expr, bool),
 }
 
-pub(crate) struct Search<'a> {
+pub(crate) struct LoopAnalysis<'a> {
     pub program: &'a Program,
     pub ranges: &'a Ranges,
     /// The values of variables that never change, where they are plain sums.
@@ -32,16 +32,16 @@ pub(crate) struct Search<'a> {
     pub continuing: &'a [Stmt],
 }
 
-/// How a local scalar starts, and its only change in a pass: `var = var op amount`.
-pub(crate) struct Course<'a> {
+/// How a local scalar starts, and its only change in an iteration: `var = var op amount`.
+pub(crate) struct Recurrence<'a> {
     start_at: usize,
     pub start: &'a Expr,
     op: Binary,
     amount: Range,
 }
 
-impl Course<'_> {
-    /// What each pass adds, if the change is a sum or a difference.
+impl Recurrence<'_> {
+    /// What each iteration adds, if the change is a sum or a difference.
     pub fn added(&self) -> Option<Range> {
         match self.op {
             Binary::Add => Some(self.amount),
@@ -52,36 +52,36 @@ impl Course<'_> {
 }
 
 /// A condition for going on: `var op limit`.
-struct Stay<'a> {
+struct Condition<'a> {
     var: VarId,
     op: Binary,
     limit: &'a Expr,
     /// Whether the variable is compared as another type.
     converted: bool,
     opens_body: bool,
-    /// Its place among the statements of a pass.
+    /// Its place among the statements of an iteration.
     index: usize,
 }
 
-impl Search<'_> {
+impl LoopAnalysis<'_> {
     /// The tightest bound.
     pub fn bound(&self) -> Option<Bound> {
         let mut best: Option<Bound> = None;
-        for (index, stmt) in self.every_pass().enumerate() {
-            let Some((test, stays_if)) = exit(stmt) else { continue };
+        for (index, stmt) in self.every_iteration().enumerate() {
+            let Some((test, goes_on_if)) = loop_exit(stmt) else { continue };
             let opens_body = index == 0 && self.body.first().is_some_and(|first| std::ptr::eq(first, stmt));
-            for (comparison, holds) in conjuncts(test, stays_if) {
-                for stay in stays(comparison, holds, opens_body, index) {
-                    let found = self.bound_by(&stay, (comparison.clone(), holds));
-                    best = best.into_iter().chain(found).min_by(|a, b| a.passes.total_cmp(&b.passes));
+            for (comparison, holds) in conjuncts(test, goes_on_if) {
+                for condition in conditions(comparison, holds, opens_body, index) {
+                    let found = self.bound_by(&condition, (comparison.clone(), holds));
+                    best = best.into_iter().chain(found).min_by(|a, b| a.iterations.total_cmp(&b.iterations));
                 }
             }
         }
         best
     }
 
-    /// The statements that run in every pass that is followed by another.
-    pub fn every_pass(&self) -> impl Iterator<Item = &Stmt> {
+    /// The statements that no `continue` can skip.
+    pub fn every_iteration(&self) -> impl Iterator<Item = &Stmt> {
         self.body.iter().take_while(|stmt| !continues(std::slice::from_ref(stmt))).chain(self.continuing)
     }
 
@@ -105,15 +105,20 @@ impl Search<'_> {
 
     /// A variable that the loop leaves alone has the value that it was last given, as after `n = min(n, 8)`.
     fn limit(&self, limit: &Expr) -> Range {
-        let is_local = |&var: &VarId| self.program[var].role == Role::Local && !self.ranges.usage.is_fixed(var);
-        let left_alone = |&var: &VarId| self.writes(self.body, var) + self.writes(self.continuing, var) == 0;
-        let last = limit.as_var().filter(is_local).filter(left_alone).and_then(|var| self.start(var));
-        self.ranges.of(last.map_or(limit, |(_, value)| value))
+        if let Some(var) = limit.as_var()
+            && self.program[var].role == Role::Local
+            && !self.ranges.usage.is_fixed(var)
+            && self.writes(self.body, var) + self.writes(self.continuing, var) == 0
+            && let Some((_, last_value)) = self.start(var)
+        {
+            return self.ranges.of(last_value);
+        }
+        self.ranges.of(limit)
     }
 
     /// The variable's only change, as `var = var op amount`.
     fn step(&self, var: VarId) -> Option<(Binary, Range)> {
-        let value = self.every_pass().find_map(|stmt| match stmt {
+        let value = self.every_iteration().find_map(|stmt| match stmt {
             Stmt::Assign { place, value } if place.as_var() == Some(var) => Some(value),
             _ => None,
         })?;
@@ -126,83 +131,94 @@ impl Search<'_> {
         (self.writes(self.body, var) + self.writes(self.continuing, var) == 1).then(|| (op, self.ranges.of(amount)))
     }
 
-    pub fn course(&self, var: VarId) -> Option<Course<'_>> {
+    pub fn recurrence(&self, var: VarId) -> Option<Recurrence<'_>> {
         let variable = &self.program[var];
-        if variable.ty.lanes() > 1 || !matches!(variable.role, Role::Local | Role::Temporary) {
+        if variable.ty.components() > 1 || !matches!(variable.role, Role::Local | Role::Temporary) {
             return None;
         }
         let ((start_at, start), (op, amount)) = (self.start(var)?, self.step(var)?);
-        Some(Course { start_at, start, op, amount })
+        Some(Recurrence { start_at, start, op, amount })
     }
 
-    fn bound_by(&self, stay: &Stay, test: (Expr, bool)) -> Option<Bound> {
-        if self.ranges.usage.is_fixed(stay.var) {
+    fn bound_by(&self, condition: &Condition, test: (Expr, bool)) -> Option<Bound> {
+        if self.ranges.usage.is_fixed(condition.var) {
             return None;
         }
-        let course @ Course { start_at, start, op, amount } = self.course(stay.var)?;
-        let mut bound = Bound { var: stay.var, passes: 0.0, start_at, steady: None, end: None, test };
-        let Some(step) = course.added() else {
-            return Some(Bound { passes: self.geometric_passes(stay, start, op, amount)?, ..bound });
+        let recurrence @ Recurrence { start_at, start, op, amount } = self.recurrence(condition.var)?;
+        let mut bound = Bound { var: condition.var, iterations: 0.0, start_at, linear: None, end: None, test };
+        let Some(step) = recurrence.added() else {
+            return Some(Bound { iterations: self.geometric_iterations(condition, start, op, amount)?, ..bound });
         };
-        bound.passes = self.linear_passes(stay, start, step)?;
-        let first = self.ranges.of(start).single().map(|only| Expr::number(only, &self.program[stay.var].ty));
-        bound.steady = first.or_else(|| self.is_steady(start).then(|| start.clone())).zip(step.single());
-        if stay.opens_body {
-            let inclusive = matches!(stay.op, Binary::LessEqual | Binary::GreaterEqual);
-            let end = self.limit(stay.limit).single().filter(|_| !stay.converted && bound.passes.is_finite());
+        bound.iterations = self.linear_iterations(condition, start, step)?;
+        let first = self.ranges.of(start).single().map(|only| Expr::number(only, &self.program[condition.var].ty));
+        bound.linear = first.or_else(|| self.is_invariant(start).then(|| start.clone())).zip(step.single());
+        if condition.opens_body {
+            let inclusive = matches!(condition.op, Binary::LessEqual | Binary::GreaterEqual);
+            let end =
+                self.limit(condition.limit).single().filter(|_| !condition.converted && bound.iterations.is_finite());
             bound.end = end.map(|end| (end, inclusive));
         } else {
-            // The pass that leaves has begun by then.
-            bound.passes += 1.0;
+            // The iteration that leaves has begun by then.
+            bound.iterations += 1.0;
         }
         Some(bound)
     }
 
-    fn linear_passes(&self, stay: &Stay, start: &Expr, step: Range) -> Option<f64> {
-        let ty = &self.program[stay.var].ty;
+    fn linear_iterations(&self, condition: &Condition, start: &Expr, step: Range) -> Option<f64> {
+        let ty = &self.program[condition.var].ty;
         // A loop that counts down is mirrored into one that counts up.
         let down = step.high < 0.0;
         let mirror = |range: Range| if down { range.negated() } else { range };
-        let (mut first, limit, step) = (mirror(self.ranges.of(start)), mirror(self.limit(stay.limit)), mirror(step));
-        let (all, is_stepped) = (mirror(Range::of_type(ty)), self.is_stepped_before(stay));
-        let first_tested = first.high + if is_stepped { step.high } else { 0.0 };
+        let mut first = mirror(self.ranges.of(start));
+        let limit = mirror(self.limit(condition.limit));
+        let step = mirror(step);
+        let all = mirror(Range::of_type(ty));
+        let first_tested = first.high + if self.is_stepped_before(condition) { step.high } else { 0.0 };
         if first_tested > all.high {
             // The first step may wrap around before any test.
             first.low = all.low - step.high;
         }
-        let inclusive = match if down { flipped(stay.op) } else { stay.op } {
+        let op = if down { flipped(condition.op) } else { condition.op };
+        let cannot_step_over = || {
+            let stands_still = limit.single().is_some() || self.is_invariant(condition.limit);
+            ty.is_integer() && step.single() == Some(1.0) && first_tested <= limit.low && stands_still
+        };
+        let inclusive = match op {
             Binary::Less => false,
             Binary::LessEqual => true,
-            Binary::NotEqual if ty.is_integer() && step.single() == Some(1.0) && first_tested <= limit.low => {
-                // Only a limit that stands still cannot be stepped over.
-                limit.single().or(self.is_steady(stay.limit).then_some(0.0)).map(|_| false)?
-            }
+            Binary::NotEqual if cannot_step_over() => false,
             _ => return None,
         };
-        let changes_sign =
-            stay.converted && stay.limit.ty.is_integer() && (down || first.low < 0.0 || first.high > i32::MAX.into());
+        let changes_sign = condition.converted
+            && condition.limit.ty.is_integer()
+            && (down || first.low < 0.0 || first.high > i32::MAX.into());
         if step.low <= 0.0 || changes_sign {
             return None;
         }
-        let relative = self.distance(start, stay.limit).filter(|_| ty.is_integer() && !stay.converted).map(mirror);
+        let relative =
+            self.distance(start, condition.limit).filter(|_| ty.is_integer() && !condition.converted).map(mirror);
         // An unsigned limit that is below the start may have wrapped around to far above it.
         let relative = relative.filter(|distance| distance.low >= 0.0 || *ty != Type::UINT);
         let distance = relative.map_or(f64::INFINITY, |distance| distance.high).min(limit.high - first.low);
-        let passes =
-            if inclusive { (distance / step.low).floor() + 1.0 } else { (distance / step.low).ceil() }.max(0.0);
+        let steps = distance / step.low;
+        let iterations = if inclusive { steps.floor() + 1.0 } else { steps.ceil() };
+        let iterations = iterations.max(0.0);
         Some(if ty.is_integer() {
-            let wraps = limit.high + step.high - f64::from(u8::from(!inclusive)) > all.high;
-            if wraps && relative.is_none() { f64::INFINITY } else { passes }
+            let last_inside = if inclusive { limit.high } else { limit.high - 1.0 };
+            let wraps = last_inside + step.high > all.high;
+            if wraps && relative.is_none() { f64::INFINITY } else { iterations }
         } else if first.low.abs().max(limit.high.abs()) / step.low < 65536.0 {
             // Rounding takes less than 1/256 from each step.
-            passes + (passes / 128.0).floor() + 1.0
+            iterations + (iterations / 128.0).floor() + 1.0
         } else {
             f64::INFINITY
         })
     }
 
-    fn is_stepped_before(&self, stay: &Stay) -> bool {
-        self.every_pass().take(stay.index).any(|stmt| written_by(self.program, stmt).any(|var| var == stay.var))
+    fn is_stepped_before(&self, condition: &Condition) -> bool {
+        self.every_iteration()
+            .take(condition.index)
+            .any(|stmt| written_by(self.program, stmt).any(|var| var == condition.var))
     }
 
     /// Whether one comparison is all that can end the loop.
@@ -213,12 +229,13 @@ impl Search<'_> {
                 jumps += usize::from(matches!(stmt, Stmt::Break | Stmt::Return(_) | Stmt::Discard))
             });
         }
-        jumps == 1 && self.every_pass().filter_map(exit).all(|(test, holds)| conjuncts(test, holds).len() == 1)
+        jumps == 1
+            && self.every_iteration().filter_map(loop_exit).all(|(test, holds)| conjuncts(test, holds).len() == 1)
     }
 
     /// For an integer that is halved towards zero, or doubled towards a limit.
-    fn geometric_passes(&self, stay: &Stay, start: &Expr, op: Binary, amount: Range) -> Option<f64> {
-        let (first, limit) = (self.ranges.of(start), self.limit(stay.limit));
+    fn geometric_iterations(&self, condition: &Condition, start: &Expr, op: Binary, amount: Range) -> Option<f64> {
+        let (first, limit) = (self.ranges.of(start), self.limit(condition.limit));
         let factor = match op {
             Binary::ShiftLeft | Binary::ShiftRight if amount.within(1.0, 31.0) => {
                 Range::new(amount.low.exp2(), amount.high.exp2())
@@ -227,23 +244,23 @@ impl Search<'_> {
             _ => return None,
         };
         let grows = matches!(op, Binary::Multiply | Binary::ShiftLeft);
-        let ends = match stay.op {
+        let ends = match condition.op {
             Binary::Less | Binary::LessEqual => {
-                // A power of two that wraps stays at zero, so this test ends the loop within 32 passes or never.
+                // A power of two that wraps stays at zero, so this test ends the loop within 32 iterations or never.
                 let doubles = factor.single().is_some_and(|factor| factor.log2().fract() == 0.0);
-                grows
-                    && (doubles && limit.single().is_some() && self.has_one_way_out()
-                        || first.low >= 1.0 && limit.high * factor.high <= Range::of_type(&start.ty).high)
+                let only_exit = doubles && limit.single().is_some() && self.has_one_way_out();
+                let cannot_wrap = first.low >= 1.0 && limit.high * factor.high <= Range::of_type(&start.ty).high;
+                grows && (only_exit || cannot_wrap)
             }
             Binary::Greater => !grows && limit.low >= 0.0,
             Binary::GreaterEqual => !grows && limit.low >= 1.0,
             _ => !grows && limit.single() == Some(0.0) && (first.low >= 0.0 || op == Binary::Divide),
         };
-        (ends && start.ty.is_integer() && !stay.converted).then_some(33.0)
+        (ends && start.ty.is_integer() && !condition.converted).then_some(33.0)
     }
 
     /// Whether the value is the same before the loop and all through it.
-    fn is_steady(&self, expr: &Expr) -> bool {
+    fn is_invariant(&self, expr: &Expr) -> bool {
         let mut inside = Vec::new();
         for block in [self.body, self.continuing] {
             walk(block, &mut |stmt| inside.extend(stmt.declared()));
@@ -259,15 +276,16 @@ impl Search<'_> {
 
     /// `limit - start`, when both are one value plus or minus something small, as in `x - 2` and `x + 2`, or opposites.
     fn distance(&self, start: &Expr, limit: &Expr) -> Option<Range> {
-        if start.op == Op::Unary(Unary::Negate) && start.args[0] == *limit && self.is_steady(limit) {
-            // The one number whose negation wraps is then at no distance at all.
+        if start.op == Op::Unary(Unary::Negate) && start.args[0] == *limit && self.is_invariant(limit) {
+            // `i32::MIN` is its own negation, at a distance of 0, which this range includes.
             let reach = self.ranges.of(limit);
             return Some(Range::new(2.0 * reach.low.min(0.0), 2.0 * reach.high.max(0.0)));
         }
         let ((from, below), (to, above)) = (self.split(start), self.split(limit));
-        (from == to && self.is_steady(from)).then(|| above.combine(below, |a, b| a - b))
+        (from == to && self.is_invariant(from)).then(|| above.combine(below, |a, b| a - b))
     }
 
+    /// A sum as its first term and the range of its second.
     fn split<'e>(&'e self, expr: &'e Expr) -> (&'e Expr, Range) {
         let expr = expr.as_var().and_then(|var| self.sums.get(&var)).unwrap_or(expr);
         match (&expr.op, &expr.args[..]) {
@@ -279,7 +297,7 @@ impl Search<'_> {
 }
 
 /// The test of an `if` that leaves the loop in one branch, and the result with which the loop goes on.
-pub(crate) fn exit(stmt: &Stmt) -> Option<(&Expr, bool)> {
+pub(crate) fn loop_exit(stmt: &Stmt) -> Option<(&Expr, bool)> {
     let Stmt::If { test, then, otherwise } = stmt else { return None };
     let leaves = |block: &[Stmt]| matches!(block.last(), Some(Stmt::Break | Stmt::Return(_)));
     (leaves(then) || leaves(otherwise)).then(|| (test, !leaves(then)))
@@ -301,7 +319,8 @@ pub(crate) fn conjuncts(test: &Expr, holds: bool) -> Vec<(&Expr, bool)> {
     }
 }
 
-fn stays(comparison: &Expr, holds: bool, opens_body: bool, index: usize) -> Vec<Stay<'_>> {
+/// The comparison as a condition on each side that is a variable.
+fn conditions(comparison: &Expr, holds: bool, opens_body: bool, index: usize) -> Vec<Condition<'_>> {
     let (&Op::Binary(op), [left, right]) = (&comparison.op, &comparison.args[..]) else { return Vec::new() };
     let op = match (op, holds) {
         (Binary::Equal, false) => Binary::NotEqual,
@@ -312,13 +331,13 @@ fn stays(comparison: &Expr, holds: bool, opens_body: bool, index: usize) -> Vec<
         (_, true) if op.is_comparison() && op != Binary::Equal => op,
         _ => return Vec::new(),
     };
-    let stay = |(side, op, limit): (&Expr, _, _)| {
+    let condition = |(side, op, limit): (&Expr, _, _)| {
         let converted =
             side.op == Op::Convert && side.args[0].ty.is_integer() && side.ty.scalar() != Some(Scalar::Bool);
         let var = if converted { &side.args[0] } else { side }.as_var()?;
-        Some(Stay { var, op, limit, converted, opens_body, index })
+        Some(Condition { var, op, limit, converted, opens_body, index })
     };
-    [(left, op, right), (right, flipped(op), left)].into_iter().filter_map(stay).collect()
+    [(left, op, right), (right, flipped(op), left)].into_iter().filter_map(condition).collect()
 }
 
 fn flipped(op: Binary) -> Binary {
@@ -338,21 +357,21 @@ mod tests {
     use crate::glsl::tree::{Stmt, walk};
     use tercet_shader_types::Target;
 
-    /// The passes that the innermost loop may make, or `None` if it got the cap.
-    fn passes(code: &str) -> Option<f64> {
+    /// The iterations that the innermost loop may make, or `None` if it got the cap.
+    fn iterations(code: &str) -> Option<f64> {
         let source = format!(
             "fn eight(n: i32) -> i32 {{ return min(n, 8); }}
              fn f(x: f32) -> f32 {{ let n = i32(x); var s = 0.0; {code} {{ s += x; }} return s; }}"
         );
-        let (program, mut passes) = (lowered(Target::Glsl100, &[loops::run], &source), 0.0);
+        let (program, mut iterations) = (lowered(Target::Glsl100, &[loops::run], &source), 0.0);
         for function in &program.functions {
             walk(&function.body, &mut |stmt| {
                 if let Stmt::For { count, .. } = stmt {
-                    passes = ((count.end - count.start) / count.step).ceil() + f64::from(u8::from(count.inclusive));
+                    iterations = ((count.end - count.start) / count.step).ceil() + f64::from(u8::from(count.inclusive));
                 }
             });
         }
-        program.warnings.is_empty().then_some(passes)
+        program.warnings.is_empty().then_some(iterations)
     }
 
     #[test]
@@ -371,7 +390,7 @@ mod tests {
             ("for (var i = n; i < 8; i *= 2)", 33.0),
             ("var i = 0xffffffffu; loop { i++; if i >= 10u { break; } s += 1.0; }", 12.0),
         ] {
-            assert_eq!(passes(code), Some(most), "{code}");
+            assert_eq!(iterations(code), Some(most), "{code}");
         }
     }
 
@@ -391,7 +410,7 @@ mod tests {
             "let m = u32(n); for (var i = m + 1u; i < m - 1u; i++)",
             "for (var i = 0x80000000u; i32(i) < 3; i++)",
         ] {
-            assert_eq!(passes(code), None, "{code}");
+            assert_eq!(iterations(code), None, "{code}");
         }
     }
 }

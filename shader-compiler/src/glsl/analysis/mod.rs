@@ -7,8 +7,8 @@ mod ranges;
 mod usage;
 mod variance;
 
-pub(super) use induction::Counts;
-pub(super) use loop_bounds::{Bound, Search, conjuncts, exit, is_plain_exit};
+pub(super) use induction::InductionVariables;
+pub(super) use loop_bounds::{Bound, LoopAnalysis, conjuncts, is_plain_exit, loop_exit};
 pub(super) use nesting::{DEEPEST_STRUCT, StructDepths};
 pub(super) use ranges::{Range, Ranges};
 pub(super) use usage::{Usage, called, mentions, written_by};

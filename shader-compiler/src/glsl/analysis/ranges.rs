@@ -5,6 +5,7 @@ use crate::glsl::tree::{
     Binary, Expr, FunctionId, Math, Op, Program, Role, Scalar, Stmt, TextureAction, Type, Unary, VarId, walk,
 };
 use rustc_hash::FxHashMap;
+use std::hash::Hash;
 
 /// Holds every number in a value, both ends included.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -95,33 +96,37 @@ impl Ranges {
 
     /// Like [`Self::empty`], but knows what functions return and what variables are assigned, whatever the arguments.
     pub fn of_results(program: &Program) -> Self {
-        let (mut this, mut assigned) = (Self::empty(program), FxHashMap::<VarId, Range>::default());
-        let globals = program.functions.last().into_iter().flat_map(|main| &main.body);
-        globals.for_each(|stmt| this.note_declaration(stmt));
+        let mut this = Self::empty(program);
+        // Kept apart until the end, so that no range rests on only some of the stores.
+        let (mut assigned, mut results) = (FxHashMap::default(), FxHashMap::default());
+        // The globals are declared in `main`, which comes last.
+        program.main().body.iter().for_each(|stmt| this.note_declaration(stmt));
         for (index, function) in program.functions.iter().enumerate() {
-            let mut result: Option<Range> = None;
             walk(&function.body, &mut |stmt| {
                 this.note_declaration(stmt);
-                let value = stmt.exprs().last().filter(|_| !matches!(stmt, Stmt::Call { .. }));
-                let range = || value.map_or(Range::ANY, |value| this.of(value));
                 match stmt {
-                    Stmt::Return(Some(_)) => result = Some(result.map_or_else(range, |known| known.union(range()))),
+                    Stmt::Return(Some(value)) => include(&mut results, FunctionId(index), this.of(value)),
                     Stmt::Declare { value: None, .. } => {}
-                    _ => {
-                        let declared = stmt.declared().filter(|&var| !this.usage.is_fixed(var));
-                        let is_own =
-                            |&var: &VarId| matches!(program[var].role, Role::Local | Role::Temporary | Role::Global);
-                        for var in written_by(program, stmt).chain(declared).filter(is_own) {
-                            let range = range();
-                            assigned.entry(var).and_modify(|known| *known = known.union(range)).or_insert(range);
-                        }
-                    }
+                    _ => this.note_stores(program, stmt, &mut assigned),
                 }
             });
-            this.results.extend(result.map(|range| (FunctionId(index), range)));
+            this.results.extend(results.drain());
         }
         this.known.clear();
         Self { assigned, ..this }
+    }
+
+    fn note_stores(&self, program: &Program, stmt: &Stmt, assigned: &mut FxHashMap<VarId, Range>) {
+        let declared = stmt.declared().filter(|&var| !self.usage.is_fixed(var));
+        for var in written_by(program, stmt).chain(declared) {
+            if matches!(program[var].role, Role::Local | Role::Temporary | Role::Global) {
+                let range = match stmt {
+                    Stmt::Declare { value: Some(value), .. } | Stmt::Assign { value, .. } => self.of(value),
+                    _ => Range::ANY,
+                };
+                include(assigned, var, range);
+            }
+        }
     }
 
     fn note_declaration(&mut self, stmt: &Stmt) {
@@ -137,9 +142,7 @@ impl Ranges {
         match *stmt {
             Stmt::Declare { .. } => self.note_declaration(stmt),
             Stmt::For { counter, count, .. } => {
-                let whole = program[counter].ty.is_integer();
-                let (low, high) =
-                    if whole { count.limits() } else { (count.start.min(count.end), count.start.max(count.end)) };
+                let (low, high) = count.limits(&program[counter].ty);
                 self.widen(counter, Range::new(low, high));
             }
             _ => {}
@@ -156,7 +159,7 @@ impl Ranges {
     }
 
     fn widen(&mut self, var: VarId, range: Range) {
-        self.known.entry(var).and_modify(|known| *known = known.union(range)).or_insert(range);
+        include(&mut self.known, var, range);
     }
 
     pub fn of(&self, expr: &Expr) -> Range {
@@ -167,6 +170,10 @@ impl Ranges {
         };
         range.wrapped(&expr.ty)
     }
+}
+
+fn include<K: Hash + Eq>(ranges: &mut FxHashMap<K, Range>, key: K, range: Range) {
+    ranges.entry(key).and_modify(|known| *known = known.union(range)).or_insert(range);
 }
 
 impl Range {

@@ -22,15 +22,15 @@ impl Usage {
                     usage.stores[var.0] += u32::from(matches!(stmt, Stmt::Assign { .. }));
                 }
                 for expr in stmt.exprs() {
-                    expr.walk(&mut |expr| expr.as_var().into_iter().for_each(|var| usage.mentions[var.0] += 1));
+                    expr.each_var(&mut |var| usage.mentions[var.0] += 1);
                 }
             });
         }
         usage
     }
 
-    /// Notes that a pass has added the variable, or has taken away its assignments.
-    pub fn fix(&mut self, var: VarId) {
+    /// For a variable that a pass has added, or whose assignments it has taken away.
+    pub fn mark_fixed(&mut self, var: VarId) {
         self.written.resize(self.written.len().max(var.0 + 1), true);
         self.written[var.0] = false;
     }

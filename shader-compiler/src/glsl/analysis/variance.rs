@@ -110,7 +110,9 @@ impl<'a> Variance<'a> {
             }
             Stmt::Call { function: callee, ref args, result } => {
                 self.call(callee, &masks, partial);
-                result.into_iter().for_each(|var| self.raise(var, self.results[callee.0]));
+                if let Some(var) = result {
+                    self.raise(var, self.results[callee.0]);
+                }
                 for index in self.program.places(stmt) {
                     let parameter = self.program.functions[callee.0].parameters[index];
                     self.assign(&args[index], self.variables[parameter.0] | all_if(divergent));
@@ -145,7 +147,8 @@ impl<'a> Variance<'a> {
     }
 
     fn discard(&mut self, function: FunctionId, partial: bool) -> Exits {
-        self.changed |= partial && !std::mem::replace(&mut self.discards[function.0], true);
+        self.changed |= partial && !self.discards[function.0];
+        self.discards[function.0] |= partial;
         Exits { returned: partial, ..Exits::default() }
     }
 
@@ -161,19 +164,22 @@ impl<'a> Variance<'a> {
     }
 
     fn call(&mut self, callee: FunctionId, args: &[Mask], partial: bool) {
-        self.changed |= partial && !std::mem::replace(&mut self.divergent_calls[callee.0], true);
+        self.changed |= partial && !self.divergent_calls[callee.0];
+        self.divergent_calls[callee.0] |= partial;
         let program = self.program;
         program.functions[callee.0].parameters.iter().zip(args).for_each(|(&var, &mask)| self.raise(var, mask));
     }
 
     fn expr(&mut self, expr: &Expr, mut partial: bool) -> Mask {
-        // Which operands vary, as for the members of a struct. Only a call needs to know more.
+        // `operands` has a bit for each one that varies. Only a call needs their whole masks, which `passed` holds.
         let (mut operands, mut last, mut passed) = (0, 0, Vec::new());
         for (index, arg) in expr.args.iter().enumerate() {
             last = self.expr(arg, partial);
             partial |= last != 0 && expr.short_circuits();
             operands |= all_if(last != 0) & bit(index);
-            passed.extend(matches!(expr.op, Op::Call(_)).then_some(last));
+            if matches!(expr.op, Op::Call(_)) {
+                passed.push(last);
+            }
         }
         if partial && expr.takes_derivatives() {
             self.divergent_derivatives.push(expr.span);

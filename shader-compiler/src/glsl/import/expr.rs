@@ -87,7 +87,7 @@ impl<'a> Importer<'a> {
             Expression::Compose { ref components, .. } => (Op::Construct, components.clone()),
             Expression::Splat { value, .. } => (Op::Construct, vec![value]),
             Expression::Swizzle { size, vector, pattern } => {
-                return Ok(self.expr(scope, vector)?.swizzle(&pattern.map(|lane| lane as u8)[..size as usize]));
+                return Ok(self.expr(scope, vector)?.swizzle(&pattern.map(|component| component as u8)[..size as usize]));
             }
             Expression::Unary { op, expr } => (Op::Unary(unary(op)), vec![expr]),
             Expression::Binary { op, left, right } => (Op::Binary(binary(op)), vec![left, right]),

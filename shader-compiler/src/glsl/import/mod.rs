@@ -31,7 +31,7 @@ pub(crate) struct Request<'a> {
     pub entry: usize,
     /// Gives a resource's index into the material's bindings.
     pub binding_index: &'a dyn Fn(naga::Handle<naga::GlobalVariable>) -> u32,
-    /// The passes after which GLSL 100 leaves a loop that has no known bound.
+    /// The iterations after which GLSL 100 leaves a loop that has no known bound.
     pub loop_cap: u32,
     /// Writes GLSL 100 as a device without integer hardware would run it. For tests.
     pub ints_as_floats: bool,
@@ -105,7 +105,7 @@ struct Scope<'a> {
 }
 
 impl<'a> Importer<'a> {
-    /// Comes first, so that a shader that no GLSL can run is never blamed for something lesser.
+    /// Comes first, so that a shader which is out of scope gets that note, and not an error for some detail.
     fn check_resources(&self, info: &naga::valid::FunctionInfo) -> Result<()> {
         use naga::{AddressSpace, ImageClass, ImageDimension, TypeInner};
         for (handle, global) in self.module.global_variables.iter().filter(|&(handle, _)| !info[handle].is_empty()) {
@@ -168,7 +168,7 @@ impl<'a> Importer<'a> {
         }
         body.append(&mut statements);
         match &scope.result {
-            // GLSL cannot tell that a loop never falls out of its end, and one with a cap can.
+            // A function may end in a loop that only `return` leaves. GLSL cannot tell, and a capped loop does end.
             Some(ty) if !always_leaves(&body) => body.push(Stmt::Return(Some(Expr::zero(ty)))),
             Some(_) => {}
             None => drop_final_returns(&mut body),
@@ -205,14 +205,9 @@ impl<'a> Importer<'a> {
         span: Span,
         out: &mut Block,
     ) -> Option<Expr> {
-        let result = self.program.functions[function.0].result.clone().map(|ty| {
-            self.variable(
-                name.unwrap_or("result"),
-                ty,
-                if name.is_some() { Role::Local } else { Role::Temporary },
-                span,
-            )
-        });
+        let role = if name.is_some() { Role::Local } else { Role::Temporary };
+        let ty = self.program.functions[function.0].result.clone();
+        let result = ty.map(|ty| self.variable(name.unwrap_or("result"), ty, role, span));
         if !self.pure.contains(&function) {
             out.push(Stmt::Call { function, args, result });
         } else if let Some(var) = result {

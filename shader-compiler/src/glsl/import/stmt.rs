@@ -4,7 +4,7 @@ use super::{Importer, Result, Scope, Value, too_large, unsupported};
 use crate::glsl::tree::{Block, Case, Expr, Role, Span, Stmt, VarId, always_leaves, continues};
 use naga::{Handle, Statement};
 
-/// Of functions, beyond the number that the author wrote.
+/// The most functions that specialising for textures and uniforms may add to those that the author wrote.
 const MOST_COPIES: usize = 1024;
 /// Keeps the import, which follows calls as it meets them, within its stack.
 const DEEPEST: usize = 2048;
@@ -35,7 +35,9 @@ impl<'a> Importer<'a> {
                 return Ok(());
             }
             Statement::If { condition, ref accept, ref reject } => {
-                if let Some(var) = self.short_circuit_result(scope, reject).filter(|&var| scope.declared.insert(var)) {
+                if let Some(var) = self.short_circuit_result(scope, reject)
+                    && scope.declared.insert(var)
+                {
                     out.push(Stmt::Declare { var, value: None });
                 }
                 let test = self.expr(scope, condition)?;
@@ -152,7 +154,8 @@ impl<'a> Importer<'a> {
         };
         self.functions.insert(key, function);
         let name = result.and_then(|result| scope.source.named_expressions.get(&result));
-        if let (Some(value), Some(result)) = (self.call(function, args, name.map(String::as_str), span, out), result) {
+        let value = self.call(function, args, name.map(String::as_str), span, out);
+        if let (Some(value), Some(result)) = (value, result) {
             scope.values[result.index()] = Some(Value::Plain(value));
         }
         Ok(())

@@ -97,12 +97,12 @@ impl<'a> Importer<'a> {
 }
 
 fn texels(offset: &Expr) -> [i32; 3] {
-    fn lanes(constant: &Expr) -> Vec<f64> {
+    fn components(constant: &Expr) -> Vec<f64> {
         match constant.as_number() {
-            Some(value) => vec![value; constant.ty.lanes().into()],
-            None => constant.args.iter().flat_map(lanes).collect(),
+            Some(value) => vec![value; constant.ty.components().into()],
+            None => constant.args.iter().flat_map(components).collect(),
         }
     }
-    let lanes = lanes(offset);
-    std::array::from_fn(|axis| lanes.get(axis).map_or(0, |&value| value as i32))
+    let components = components(offset);
+    std::array::from_fn(|axis| components.get(axis).map_or(0, |&value| value as i32))
 }

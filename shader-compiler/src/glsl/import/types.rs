@@ -29,10 +29,10 @@ impl Importer<'_> {
 
     fn inner_type(&mut self, inner: &TypeInner, name: Option<&str>, span: Span) -> Result<Type> {
         Ok(match *inner {
-            TypeInner::Scalar(kind) => Type::Lanes(scalar(kind, span)?, 1),
-            TypeInner::Vector { size, scalar: kind } => Type::Lanes(scalar(kind, span)?, size.into()),
+            TypeInner::Scalar(kind) => Type::Vector(scalar(kind, span)?, 1),
+            TypeInner::Vector { size, scalar: kind } => Type::Vector(scalar(kind, span)?, size.into()),
             TypeInner::ValuePointer { size, scalar: kind, .. } => {
-                Type::Lanes(scalar(kind, span)?, size.map_or(1, u8::from))
+                Type::Vector(scalar(kind, span)?, size.map_or(1, u8::from))
             }
             TypeInner::Matrix { columns, rows, scalar: kind } => {
                 scalar(kind, span)?;

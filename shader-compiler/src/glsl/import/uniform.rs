@@ -22,8 +22,8 @@ pub(super) struct UniformPlace {
 #[derive(Clone, Copy)]
 enum Shape {
     Declared(naga::Handle<naga::Type>),
-    /// A column of a matrix, or a lane of a vector.
-    Lanes(naga::Scalar, u8),
+    /// A column of a matrix, or a component of a vector.
+    Vector(naga::Scalar, u8),
 }
 
 impl Importer<'_> {
@@ -55,14 +55,14 @@ impl Importer<'_> {
 
     fn shape(&self, ty: naga::Handle<naga::Type>) -> Shape {
         match self.module.types[ty].inner {
-            TypeInner::Scalar(scalar) => Shape::Lanes(scalar, 1),
-            TypeInner::Vector { size, scalar } => Shape::Lanes(scalar, size.into()),
+            TypeInner::Scalar(scalar) => Shape::Vector(scalar, 1),
+            TypeInner::Vector { size, scalar } => Shape::Vector(scalar, size.into()),
             _ => Shape::Declared(ty),
         }
     }
 
     pub(super) fn access_uniform(&mut self, place: UniformPlace, index: Expr, span: Span) -> Result<Value> {
-        if matches!(place.shape, Shape::Lanes(..)) && index.as_number().is_none() {
+        if matches!(place.shape, Shape::Vector(..)) && index.as_number().is_none() {
             return Ok(Value::Plain(self.read_uniform(&place, span)?.index(index)));
         }
         Ok(Value::Uniform(self.part(place, index, span)?))
@@ -71,7 +71,7 @@ impl Importer<'_> {
     fn part(&self, mut place: UniformPlace, index: Expr, span: Span) -> Result<UniformPlace> {
         let constant = index.as_number();
         let (shape, stride, count) = match place.shape {
-            Shape::Lanes(scalar, lanes) => (Shape::Lanes(scalar, 1), 4, lanes.into()),
+            Shape::Vector(scalar, components) => (Shape::Vector(scalar, 1), 4, components.into()),
             Shape::Declared(ty) => match self.module.types[ty].inner {
                 TypeInner::Struct { ref members, .. } => {
                     let member = &members[constant.unwrap_or_default() as usize];
@@ -80,7 +80,8 @@ impl Importer<'_> {
                     return Ok(UniformPlace { shape: self.shape(member.ty), ..place });
                 }
                 TypeInner::Matrix { columns, rows, scalar } => {
-                    (Shape::Lanes(scalar, rows.into()), if rows as u8 == 2 { 8 } else { 16 }, columns.into())
+                    let stride = if rows == naga::VectorSize::Bi { 8 } else { 16 };
+                    (Shape::Vector(scalar, rows.into()), stride, columns.into())
                 }
                 TypeInner::Array { base, size: naga::ArraySize::Constant(length), stride } => {
                     (self.shape(base), stride, length.get())
@@ -88,12 +89,13 @@ impl Importer<'_> {
                 _ => return Err(unsupported(span, "such uniforms")),
             },
         };
-        let is_lane = matches!(place.shape, Shape::Lanes(..));
         if let Some(index) = constant {
             let index = if index < 0.0 { count - 1 } else { (index as u32).min(count - 1) };
             place.read.offset += index * stride;
-            place.read.path +=
-                &if is_lane { format!(".{}", &"xyzw"[index as usize..][..1]) } else { format!("[{index}]") };
+            place.read.path += &match place.shape {
+                Shape::Vector(..) => format!(".{}", ['x', 'y', 'z', 'w'][index as usize]),
+                Shape::Declared(_) => format!("[{index}]"),
+            };
         } else {
             place.read.steps.push(Step { stride, count });
             place.read.path += "[]";
@@ -114,10 +116,10 @@ impl Importer<'_> {
 
     pub(super) fn read_uniform(&mut self, place: &UniformPlace, span: Span) -> Result<Expr> {
         let ty = match place.shape {
-            Shape::Lanes(kind, lanes) => {
+            Shape::Vector(kind, components) => {
                 let stored = scalar(kind, span)?;
                 let op = Op::Uniform(Rc::new(UniformRead { stored, ..place.read.clone() }));
-                return Ok(Expr::new(op, place.indices.clone(), Type::Lanes(stored, lanes)).at(span));
+                return Ok(Expr::new(op, place.indices.clone(), Type::Vector(stored, components)).at(span));
             }
             Shape::Declared(ty) => self.ty(ty, span)?,
         };

@@ -98,9 +98,10 @@ fn literal(value: Literal) -> String {
     }
 }
 
+/// The `x` of `vec3(x)`.
 fn repeated(vector: &Expr) -> Option<&Expr> {
     let ([scalar], Op::Construct) = (&vector.args[..], &vector.op) else { return None };
-    (vector.ty.lanes() > 1 && scalar.ty == vector.ty.with_lanes(1)).then_some(scalar)
+    (vector.ty.components() > 1 && scalar.ty == vector.ty.with_components(1)).then_some(scalar)
 }
 
 fn binding(expr: &Expr) -> u8 {
@@ -142,12 +143,12 @@ impl Printer<'_> {
                 }
                 self.put("]");
             }
-            Op::Swizzle(lanes) => {
+            Op::Swizzle(components) => {
                 self.expr(&args[0], POSTFIX);
                 self.put(".");
-                self.out.extend(
-                    lanes[..expr.ty.lanes().into()].iter().map(|&lane| ['x', 'y', 'z', 'w'][usize::from(lane)]),
-                );
+                for &component in &components[..expr.ty.components().into()] {
+                    self.out.push(['x', 'y', 'z', 'w'][usize::from(component)]);
+                }
             }
             Op::Unary(op) => {
                 self.put(match op {
@@ -227,7 +228,7 @@ impl Printer<'_> {
         let parts = match ty {
             Type::Array(element, length) => vec![Expr::zero(element); *length as usize],
             Type::Struct(_) => self.program.members(ty).iter().map(|member| Expr::zero(&member.ty)).collect(),
-            _ => vec![Expr::zero(&ty.with_lanes(1))],
+            _ => vec![Expr::zero(&ty.with_components(1))],
         };
         self.call(&self.type_name(ty), &parts);
     }

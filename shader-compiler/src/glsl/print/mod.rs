@@ -35,20 +35,20 @@ pub(super) fn run(program: &Program) -> String {
 
 /// The structs, globals and functions, without the preamble and the helpers.
 fn authors_code(program: &Program) -> String {
-    let mut printer = Printer::new(program, Some(Usage::of(program)));
+    let mut printer = Printer::new(program, Usage::of(program));
     printer.structs();
     let hoisted = printer.globals();
-    for (index, (function, _)) in
-        program.functions.iter().zip(called(program)).enumerate().filter(|(_, (_, called))| *called)
-    {
-        printer.function(index, function, &hoisted);
+    for (index, is_called) in called(program).into_iter().enumerate() {
+        if is_called {
+            printer.function(index, &program.functions[index], &hoisted);
+        }
     }
     printer.out.trim_end().to_owned() + "\n"
 }
 
 /// An expression that mentions none of the author's names.
 pub(crate) fn alone(program: &Program, expr: &Expr) -> String {
-    let mut printer = Printer::new(program, None);
+    let mut printer = Printer::new(program, Usage::default());
     printer.expr(expr, expr::POSTFIX);
     printer.out
 }
@@ -59,7 +59,7 @@ fn functions(program: &Program) -> impl Iterator<Item = &Function> {
 
 struct Printer<'a> {
     program: &'a Program,
-    usage: Option<Usage>,
+    usage: Usage,
     names: Names<'a>,
     variables: FxHashMap<VarId, String>,
     functions: FxHashMap<usize, String>,
@@ -70,7 +70,7 @@ struct Printer<'a> {
 }
 
 impl<'a> Printer<'a> {
-    fn new(program: &'a Program, usage: Option<Usage>) -> Self {
+    fn new(program: &'a Program, usage: Usage) -> Self {
         let (variables, functions, structs) = Default::default();
         Self {
             program,
@@ -158,14 +158,16 @@ impl<'a> Printer<'a> {
             let varies =
                 |part: &Expr| !part.is_literal_part() && !part.as_var().is_some_and(|var| constants.contains(&var));
             let constant = value.as_ref().filter(|value| !value.contains(&varies));
-            if constant.is_some() && self.usage.as_ref().is_some_and(|usage| usage.is_fixed(var)) {
+            if constant.is_some() && self.usage.is_fixed(var) {
                 constants.insert(var);
                 self.put("const ");
             }
             self.declare(var);
             self.initialiser(constant);
             self.put(";\n");
-            done.extend((constant.is_some() || value.is_none()).then_some(var));
+            if constant.is_some() || value.is_none() {
+                done.insert(var);
+            }
         }
         if self.out.len() > start {
             self.put("\n");

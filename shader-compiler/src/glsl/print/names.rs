@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 /// WebGL 1 allows 256 characters, and a name may be part of a longer one.
 const LONGEST_STEM: usize = 64;
 
-/// The keywords, reserved words, functions and macros of every version of GLSL, but for the families in [`is_reserved`].
+/// The keywords, reserved words, functions and macros of every version of GLSL, but see [`is_reserved`].
 static RESERVED: LazyLock<FxHashSet<&str>> =
     LazyLock::new(|| include_str!("reserved.txt").split_whitespace().collect());
 
@@ -22,7 +22,7 @@ pub(crate) fn stem(name: &str) -> String {
     }
 }
 
-/// A bare prefix counts, because a number may be added to it.
+/// `gl` counts as well as `gl_x`, because it may become `gl_2`.
 fn has_reserved_prefix(name: &str) -> bool {
     let first_word = name.split('_').next().unwrap_or(name);
     ["gl", "GL", "webgl", "ANGLE", "tc", "TC"].contains(&first_word) || name.starts_with(|c: char| c.is_ascii_digit())
@@ -30,17 +30,14 @@ fn has_reserved_prefix(name: &str) -> bool {
 
 /// Types and functions come in families: a short prefix, a word, and a size or a shape.
 fn is_reserved(name: &str) -> bool {
-    let bare = ["", "b", "d", "f", "h", "i", "u", "f16", "i16", "u16", "i64", "u64"]
-        .iter()
-        .filter_map(|prefix| name.strip_prefix(prefix));
-    let family = |bare: &str| {
-        let after = |word: &str| bare.strip_prefix(word).and_then(|rest| rest.chars().next());
-        ["vec", "mat"].iter().any(|word| after(word).is_some_and(|next| ('2'..='4').contains(&next)))
-            || ["sampler", "image", "texture", "texel", "shadow", "atomic", "subpass", "pack", "unpack"]
-                .iter()
-                .any(|word| after(word).is_some_and(|next| next.is_ascii_digit() || next.is_ascii_uppercase()))
+    const PREFIXES: &[&str] = &["", "b", "d", "f", "h", "i", "u", "f16", "i16", "u16", "i64", "u64"];
+    const SHAPED: &[&str] = &["sampler", "image", "texture", "texel", "shadow", "atomic", "subpass", "pack", "unpack"];
+    let is_in_family = |bare: &str| {
+        let after = |word: &&str| bare.strip_prefix(word)?.chars().next();
+        let has_size = ["vec", "mat"].iter().filter_map(after).any(|next| ('2'..='4').contains(&next));
+        has_size || SHAPED.iter().filter_map(after).any(|next| next.is_ascii_digit() || next.is_ascii_uppercase())
     };
-    RESERVED.contains(name) || { bare }.any(family)
+    RESERVED.contains(name) || PREFIXES.iter().filter_map(|prefix| name.strip_prefix(prefix)).any(is_in_family)
 }
 
 /// The names in scope. None hides another, so a moved expression can never change its meaning.

@@ -2,7 +2,7 @@
 
 use super::Printer;
 use super::expr::{ANY, operator};
-use crate::glsl::analysis::mentions;
+use crate::glsl::analysis::{is_plain_exit, mentions};
 use crate::glsl::tree::{Binary, Count, Expr, Op, Role, Stmt, Type, VarId};
 
 impl Printer<'_> {
@@ -13,7 +13,7 @@ impl Printer<'_> {
         let mut block = block.into_iter().peekable();
         while let Some(stmt) = block.next() {
             self.out.extend(std::iter::repeat_n("    ", self.indent));
-            match block.next_if(|next| self.belongs_to(stmt, next) || self.hands_on(stmt, next)) {
+            match block.next_if(|next| self.belongs_to(stmt, next) || self.forwards_result(stmt, next)) {
                 Some(Stmt::Loop { body, continuing, .. }) => self.open_loop(Some(stmt), body, continuing),
                 Some(receiver) => self.call_into(stmt, receiver),
                 None => self.stmt(stmt),
@@ -31,19 +31,18 @@ impl Printer<'_> {
         let (&Stmt::Declare { var, value: Some(_) }, Stmt::Loop { continuing, .. }) = (stmt, next) else {
             return false;
         };
-        let total = self.usage.as_ref().map(|usage| usage.mentions[var.0]);
-        mentions(continuing, var) > 0 && total == Some(mentions(std::slice::from_ref(next), var))
+        mentions(continuing, var) > 0 && self.usage.mentions[var.0] == mentions(std::slice::from_ref(next), var)
     }
 
     /// Whether `stmt` is a call whose result is only returned or stored by the statement that follows it.
-    fn hands_on(&self, stmt: &Stmt, next: &Stmt) -> bool {
+    fn forwards_result(&self, stmt: &Stmt, next: &Stmt) -> bool {
         let &Stmt::Call { result: Some(result), .. } = stmt else { return false };
         let value = match next {
             Stmt::Declare { value: Some(value), .. } | Stmt::Return(Some(value)) => value,
             Stmt::Assign { place, value } if place.is_trivial() => value,
             _ => return false,
         };
-        let once = self.usage.as_ref().is_some_and(|usage| usage.mentions[result.0] == 1);
+        let once = self.usage.mentions[result.0] == 1;
         once && value.as_var() == Some(result) && self.program[result].role == Role::Temporary
     }
 
@@ -118,7 +117,7 @@ impl Printer<'_> {
             (&Op::Binary(op @ (Binary::Add | Binary::Subtract)), [left, right])
                 if left == place
                     && place.ty.is_integer()
-                    && right.ty.lanes() == 1
+                    && right.ty.components() == 1
                     && right.as_number() == Some(1.0) =>
             {
                 self.put(if op == Binary::Add { "++" } else { "--" });
@@ -142,11 +141,7 @@ impl Printer<'_> {
 
     fn open_loop(&mut self, start: Option<&Stmt>, body: &[Stmt], continuing: &[Stmt]) {
         let (test, body) = match body {
-            [Stmt::If { test, then, otherwise }, rest @ ..]
-                if matches!((&then[..], &otherwise[..]), ([Stmt::Break], [])) =>
-            {
-                (test.clone().negated(), rest)
-            }
+            [first @ Stmt::If { test, .. }, rest @ ..] if is_plain_exit(first) => (test.clone().negated(), rest),
             _ => (Expr::bool(true), body),
         };
         let scope = self.names.enter();
@@ -155,7 +150,9 @@ impl Printer<'_> {
             self.loop_test(test);
         } else {
             self.put("for (");
-            start.into_iter().for_each(|start| self.simple(start));
+            if let Some(start) = start {
+                self.simple(start);
+            }
             self.put("; ");
             self.loop_test(test);
             for (index, step) in continuing.iter().enumerate() {
@@ -176,7 +173,8 @@ impl Printer<'_> {
             (false, false) => Binary::Greater,
             (false, true) => Binary::GreaterEqual,
         };
-        let (number, place) = (|value| Expr::number(value, ty), self.program.read(counter));
+        let number = |value| Expr::number(value, ty);
+        let place = self.program.read(counter);
         let scope = self.names.enter();
         self.put("for (");
         self.declare(counter);

@@ -30,14 +30,14 @@ pub(crate) enum Op {
     Member(usize),
     /// `[base, index]`, of an array or matrix, or of a vector when the index is not a literal.
     Index,
-    /// As many lanes count as the result has. One lane of a vector is a swizzle too.
+    /// Only the first entries are used, one for each component of the result. `v.x` is a swizzle too.
     Swizzle([u8; 4]),
     Unary(Unary),
-    /// RowComponent by lane, but for matrix products. In arithmetic one operand may be a scalar beside a vector.
+    /// Component-wise, but for matrix products. In arithmetic one operand may be a scalar beside a vector.
     Binary(Binary),
-    /// `[condition, if_true, if_false]`; the condition is a scalar or has a lane for each lane.
+    /// `[condition, if_true, if_false]`; the condition is a scalar, or a vector of the result's size.
     Select,
-    /// To the expression's type, lane by lane.
+    /// To the expression's type, component-wise.
     Convert,
     Bitcast,
     Math(Math),
@@ -189,7 +189,7 @@ impl Expr {
         Self::literal(Literal::Uint(value))
     }
 
-    /// `value` in every lane of a scalar or vector type.
+    /// `value` in every component of a scalar or vector type.
     pub fn number(value: f64, ty: &Type) -> Self {
         let scalar = match ty.scalar() {
             Some(Scalar::Bool) => Self::bool(value != 0.0),
@@ -197,7 +197,7 @@ impl Expr {
             Some(Scalar::Uint) => Self::uint(value as u32),
             Some(Scalar::Float) | None => Self::float(value as f32),
         };
-        scalar.splat(ty.lanes())
+        scalar.splat(ty.components())
     }
 
     pub fn zero(ty: &Type) -> Self {
@@ -233,8 +233,8 @@ impl Expr {
     }
 
     /// Repeats a scalar; leaves a vector as it is.
-    pub fn splat(self, lanes: u8) -> Self {
-        if self.ty.lanes() == 1 { Self::construct(self.ty.with_lanes(lanes), vec![self]) } else { self }
+    pub fn splat(self, components: u8) -> Self {
+        if self.ty.components() == 1 { Self::construct(self.ty.with_components(components), vec![self]) } else { self }
     }
 
     pub fn convert(self, scalar: Scalar) -> Self {
@@ -244,8 +244,11 @@ impl Expr {
 
     /// Any operator but a product of a matrix with a vector or a matrix of another shape.
     pub fn binary(self, op: Binary, right: Self) -> Self {
-        let widest =
-            if self.ty.lanes() < right.ty.lanes() { self.ty.with_lanes(right.ty.lanes()) } else { self.ty.clone() };
+        let widest = if self.ty.components() < right.ty.components() {
+            self.ty.with_components(right.ty.components())
+        } else {
+            self.ty.clone()
+        };
         let ty = if op.is_comparison() { widest.with_scalar(Scalar::Bool) } else { widest };
         Self::new(Op::Binary(op), vec![self, right], ty)
     }
@@ -257,6 +260,7 @@ impl Expr {
 
     /// The opposite of a condition, without piling up `!`.
     pub fn negated(mut self) -> Self {
+        // With a NaN, `a < b` and `a >= b` are both false.
         let exact = self.args.first().is_some_and(|left| left.ty.is_integer());
         let opposite = match self.op {
             Op::Unary(Unary::Not) => return self.args.remove(0),
@@ -272,42 +276,46 @@ impl Expr {
         Self { op: Op::Binary(opposite), ..self }
     }
 
-    /// Picks lanes of a vector. A scalar counts as its own every lane.
-    pub fn swizzle(mut self, lanes: &[u8]) -> Self {
-        let count = lanes.len() as u8;
-        if self.ty.lanes() == 1 {
+    /// Picks components of a vector. A scalar is repeated.
+    pub fn swizzle(mut self, components: &[u8]) -> Self {
+        let count = components.len() as u8;
+        if self.ty.components() == 1 {
             return self.splat(count);
         }
-        if lanes.iter().copied().eq(0..self.ty.lanes()) {
+        if components.iter().copied().eq(0..self.ty.components()) {
             return self;
         }
         match self.op {
             Op::Swizzle(inner) => {
-                let picked: Vec<u8> = lanes.iter().map(|&lane| inner[usize::from(lane)]).collect();
+                let picked: Vec<u8> = components.iter().map(|&component| inner[usize::from(component)]).collect();
                 self.args.remove(0).swizzle(&picked)
             }
-            Op::Construct if self.args.len() == 1 && self.args[0].ty.lanes() == 1 => self.args.remove(0).splat(count),
-            Op::Construct if count == 1 && self.args.len() == usize::from(self.ty.lanes()) => {
-                self.args.swap_remove(lanes[0].into())
+            Op::Construct if self.args.len() == 1 && self.args[0].ty.components() == 1 => {
+                self.args.remove(0).splat(count)
+            }
+            Op::Construct if count == 1 && self.args.len() == usize::from(self.ty.components()) => {
+                self.args.swap_remove(components[0].into())
             }
             _ => {
                 let mut pattern = [0; 4];
-                pattern[..lanes.len()].copy_from_slice(lanes);
-                let ty = self.ty.with_lanes(count);
+                pattern[..components.len()].copy_from_slice(components);
+                let ty = self.ty.with_components(count);
                 Self::new(Op::Swizzle(pattern), vec![self], ty)
             }
         }
     }
 
-    pub fn lane(self, lane: u8) -> Self {
-        self.swizzle(&[lane])
+    pub fn component(self, component: u8) -> Self {
+        self.swizzle(&[component])
     }
 
-    /// An element of an array, a column of a matrix or a lane of a vector.
+    /// An element of an array, a column of a matrix or a component of a vector.
     pub fn index(self, index: Self) -> Self {
         match (self.ty.elements(), index.as_number()) {
             (None, _) => self,
-            (Some((_, count)), Some(lane)) if self.ty.lanes() > 1 => self.lane((lane as u32).min(count - 1) as u8),
+            (Some((_, count)), Some(component)) if self.ty.components() > 1 => {
+                self.component((component as u32).min(count - 1) as u8)
+            }
             (Some((element, _)), _) => Self::new(Op::Index, vec![self, index], element),
         }
     }
@@ -318,7 +326,7 @@ impl Expr {
             (&Op::Literal(Literal::Float(value)), _) => Some(value.into()),
             (&Op::Literal(Literal::Int(value)), _) => Some(value.into()),
             (&Op::Literal(Literal::Uint(value)), _) => Some(value.into()),
-            (Op::Construct, [first, rest @ ..]) if self.ty.lanes() > 1 => {
+            (Op::Construct, [first, rest @ ..]) if self.ty.components() > 1 => {
                 first.as_number().filter(|&value| rest.iter().all(|part| part.as_number() == Some(value)))
             }
             _ => None,
@@ -351,7 +359,7 @@ impl Expr {
             Op::Index => self.args[0].is_trivial() && self.args[1].as_number().is_some(),
             Op::Member(_) | Op::Swizzle(_) => self.args[0].is_trivial(),
             Op::Uniform(_) => self.args.is_empty(),
-            Op::Construct if self.ty.lanes() > 1 => self.args.iter().all(|part| matches!(part.op, Op::Literal(_))),
+            Op::Construct if self.ty.components() > 1 => self.args.iter().all(|part| matches!(part.op, Op::Literal(_))),
             _ => false,
         }
     }
@@ -392,6 +400,15 @@ impl Expr {
     pub fn walk_mut(&mut self, visit: &mut impl FnMut(&mut Self)) {
         self.args.iter_mut().for_each(|arg| arg.walk_mut(visit));
         visit(self);
+    }
+
+    /// Visits each mention of a variable.
+    pub fn each_var(&self, visit: &mut impl FnMut(VarId)) {
+        self.walk(&mut |part| {
+            if let Op::Var(var) = part.op {
+                visit(var);
+            }
+        });
     }
 
     pub fn contains(&self, test: &impl Fn(&Self) -> bool) -> bool {

@@ -35,14 +35,14 @@ impl Helpers {
 
     /// Defines `name`, and what it calls, from the paragraphs of `library`, for one size of vector. The text says
     /// `genType`, `genIType`, `genUType` and `genBType` for the types of that size, as GLSL's specification does.
-    pub fn define_generic(&mut self, library: &'static str, name: &str, lanes: u8) {
-        if !self.generic.insert((name.to_owned(), lanes)) {
+    pub fn define_generic(&mut self, library: &'static str, name: &str, components: u8) {
+        if !self.generic.insert((name.to_owned(), components)) {
             return;
         }
         for paragraph in library.replace('\r', "").split("\n\n").filter(|paragraph| paragraph.contains(name)) {
             let mut names = words(paragraph).filter(|word| word.starts_with("tc_"));
             if names.next() == Some(name) {
-                names.for_each(|callee| self.define_generic(library, callee, lanes));
+                names.for_each(|callee| self.define_generic(library, callee, components));
                 let kinds = [
                     ("genType", Scalar::Float),
                     ("genIType", Scalar::Int),
@@ -50,16 +50,17 @@ impl Helpers {
                     ("genBType", Scalar::Bool),
                 ];
                 let text = kinds.into_iter().fold(paragraph.trim().to_owned(), |text, (generic, scalar)| {
-                    text.replace(generic, &Type::Lanes(scalar, lanes).glsl())
+                    text.replace(generic, &Type::Vector(scalar, components).glsl())
                 });
                 self.define(name, text);
             }
         }
     }
 
-    /// Defines `name` unless it already stands for something else.
+    /// Defines `name` unless it already stands for something else, and tells whether it stands for `text`.
     pub fn claim(&mut self, name: &str, text: String) -> bool {
-        *self.texts.entry(name.to_owned()).or_insert_with(|| vec![text.clone()]) == [text]
+        let overloads = self.texts.entry(name.to_owned()).or_insert_with(|| vec![text.clone()]);
+        *overloads == [text]
     }
 
     pub fn contains(&self, name: &str) -> bool {
@@ -96,7 +97,7 @@ impl Program {
 
     /// Calls a function of a library for [`Helpers::define_generic`], at the size of its first argument.
     pub fn call_generic(&mut self, library: &'static str, name: &str, args: Vec<Expr>, ty: Type) -> Expr {
-        self.helpers.define_generic(library, name, args[0].ty.lanes());
+        self.helpers.define_generic(library, name, args[0].ty.components());
         Expr::named(name, args, ty)
     }
 }
@@ -109,7 +110,8 @@ fn words(mut text: &str) -> impl Iterator<Item = &str> {
             let (before, after) = text.split_at(text.find('_')?);
             let start = before.bytes().rposition(ends_word).map_or(0, |end| end + 1);
             let end = before.len() + after.bytes().position(ends_word).unwrap_or(after.len());
-            if before[before.rfind('\n').unwrap_or(0)..].contains("//") {
+            let line_so_far = &before[before.rfind('\n').unwrap_or(0)..];
+            if line_so_far.contains("//") {
                 text = &after[after.find('\n')?..];
             } else {
                 let word = &text[start..end];

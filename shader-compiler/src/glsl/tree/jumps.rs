@@ -3,7 +3,7 @@
 use super::{Block, Count, Expr, Program, Role, Stmt, Type, walk, walk_exprs};
 use rustc_hash::FxHashSet;
 
-/// How many statements may be added by copying the block in front of each `continue`.
+/// How many statements may be added by copying a `continuing` block in front of each `continue`.
 const MOST_COPIED: usize = 64;
 
 /// Whether the end of the block is never reached.
@@ -21,16 +21,19 @@ pub(crate) fn continues(block: &[Stmt]) -> bool {
     block.iter().any(|stmt| matches!(stmt, Stmt::Continue) || inside(stmt))
 }
 
-/// A body that does the work of both.
-pub(crate) fn merge(program: &mut Program, mut body: Block, mut continuing: Block) -> Block {
+/// A loop's body that also does the work of its `continuing` block.
+pub(crate) fn merge_continuing(program: &mut Program, mut body: Block, mut continuing: Block) -> Block {
     let (mut size, mut has_loop, mut copies) = (0, false, 0);
-    walk(&continuing, &mut |stmt| (size, has_loop) = (size + 1, has_loop || stmt.is_loop()));
+    walk(&continuing, &mut |stmt| {
+        size += 1;
+        has_loop |= stmt.is_loop();
+    });
     replace_jumps(&mut body, &mut |jump| {
         copies += usize::from(matches!(jump, Stmt::Continue));
         vec![jump]
     });
     if copies > 0 && (has_loop || size * copies > MOST_COPIED) {
-        body = in_single_pass(program, body, &continuing);
+        body = in_single_iteration(program, body, &continuing);
     } else {
         replace_jumps(&mut body, &mut |jump| match jump {
             Stmt::Continue => continuing.iter().cloned().chain([jump]).collect(),
@@ -43,8 +46,8 @@ pub(crate) fn merge(program: &mut Program, mut body: Block, mut continuing: Bloc
     body
 }
 
-/// Wraps the body in a loop of one pass, which a `continue` leaves with `break`.
-fn in_single_pass(program: &mut Program, body: Block, continuing: &Block) -> Block {
+/// Wraps the body in a loop of one iteration, which a `continue` leaves with `break`.
+fn in_single_iteration(program: &mut Program, body: Block, continuing: &Block) -> Block {
     let mut needed = FxHashSet::default();
     walk_exprs(continuing, &mut |expr| needed.extend(expr.as_var()));
     let leave = program.add_variable("leave", Type::BOOL, Role::Temporary);
@@ -55,17 +58,16 @@ fn in_single_pass(program: &mut Program, body: Block, continuing: &Block) -> Blo
             inner.push(stmt);
             continue;
         };
+        // `continuing` reads it, so it is declared outside the wrapper and only assigned inside.
         outer.push(Stmt::Declare { var, value: None });
-        let value = match stmt {
-            Stmt::Call { function, args, .. } => {
-                let result = program.add_variable("result", program[var].ty.clone(), Role::Temporary);
-                inner.push(Stmt::Call { function, args, result: Some(result) });
-                Some(program.read(result))
-            }
-            Stmt::Declare { value, .. } => value,
-            _ => None,
-        };
-        inner.extend(value.map(|value| Stmt::Assign { place: program.read(var), value }));
+        let place = program.read(var);
+        if let Stmt::Call { function, args, .. } = stmt {
+            let result = program.add_variable("result", place.ty.clone(), Role::Temporary);
+            inner.push(Stmt::Call { function, args, result: Some(result) });
+            inner.push(Stmt::Assign { place, value: program.read(result) });
+        } else if let Stmt::Declare { value: Some(value), .. } = stmt {
+            inner.push(Stmt::Assign { place, value });
+        }
     }
     replace_jumps(&mut inner, &mut |jump| match jump {
         Stmt::Break => vec![Stmt::Assign { place: program.read(leave), value: Expr::bool(true) }, jump],

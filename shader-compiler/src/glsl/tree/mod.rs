@@ -10,7 +10,7 @@ mod types;
 
 pub(crate) use expr::{Binary, Expr, Literal, Op, Part, Step, Unary, UniformRead};
 pub(crate) use helpers::Helpers;
-pub(crate) use jumps::{always_leaves, continues, merge, replace_jumps};
+pub(crate) use jumps::{always_leaves, continues, merge_continuing, replace_jumps};
 pub(crate) use naga::{MathFunction as Math, Span};
 pub(crate) use rewrite::Rewriter;
 pub(crate) use stmt::{Block, Case, Count, Stmt, walk, walk_exprs, walk_mut};
@@ -52,7 +52,7 @@ pub(crate) struct Program {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Variable {
-    /// A wish: the printer makes it legal and unique.
+    /// The printer changes it if it is not legal or not unique.
     pub name: String,
     pub ty: Type,
     pub role: Role,
@@ -63,7 +63,7 @@ pub(crate) struct Variable {
 pub(crate) enum Role {
     /// The author's `let` or `var`, or a loop counter.
     Local,
-    /// A local that the compiler added, and may fold away again.
+    /// A local that the compiler added, and may inline again.
     Temporary,
     /// Never assigned.
     Parameter,
@@ -74,14 +74,14 @@ pub(crate) enum Role {
     /// A `var<private>` or a `const`. Its `Declare` is at the top of `main`.
     Global,
     /// Read only in `main`.
-    Input(Port),
+    Input(IoBinding),
     /// Assigned only in `main`, once, as a whole.
-    Output(Port),
+    Output(IoBinding),
 }
 
 /// Where a stage's input comes from, or its output goes.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Port {
+pub(crate) struct IoBinding {
     pub slot: Slot,
     /// The halves of one location are separate attributes or varyings.
     pub part: Part,

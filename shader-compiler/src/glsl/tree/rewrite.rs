@@ -16,8 +16,8 @@ impl Program {
     pub fn rewrite_stmts(&mut self, rewrite: &mut impl FnMut(&mut Rewriter, Stmt)) {
         for index in 0..self.functions.len() {
             let mut body = std::mem::take(&mut self.functions[index].body);
-            Rewriter { program: self, function: FunctionId(index), in_place: false, output: Block::new() }
-                .block(&mut body, rewrite);
+            let mut cx = Rewriter { program: self, function: FunctionId(index), in_place: false, output: Block::new() };
+            cx.block(&mut body, rewrite);
             self.functions[index].body = body;
         }
     }
@@ -58,7 +58,7 @@ impl Program {
         }
     }
 
-    /// Puts functions that call nothing first. Until now their ids have followed that of `main`.
+    /// Inserts functions that call nothing at the front. Calls of them must use the ids that follow that of `main`.
     pub fn prepend_functions(&mut self, added: Vec<Function>) {
         let total = self.functions.len() + added.len();
         let renumber = |id: &mut FunctionId| id.0 = (id.0 + added.len()) % total;

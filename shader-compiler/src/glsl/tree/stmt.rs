@@ -1,6 +1,6 @@
 //! Statements, and ways to visit them.
 
-use super::{Expr, FunctionId, Op, Span, VarId};
+use super::{Expr, FunctionId, Op, Span, Type, VarId};
 
 pub(crate) type Block = Vec<Stmt>;
 
@@ -33,7 +33,7 @@ pub(crate) enum Stmt {
         cases: Vec<Case>,
         default: Block,
     },
-    /// `continuing` runs after each pass, sees the body's variables, and may end with a conditional `Break`.
+    /// `continuing` runs after each iteration, sees the body's variables, and may end with a conditional `Break`.
     Loop {
         body: Block,
         continuing: Block,
@@ -75,14 +75,14 @@ impl Count {
         Self { start: start.into(), end: 0.0, inclusive: true, step: -1.0 }
     }
 
-    /// The least and greatest value that an integer counter has inside the body.
-    pub fn limits(self) -> (f64, f64) {
-        let last = if self.inclusive { self.end } else { self.end - self.step.signum() };
+    /// The least and greatest value that a counter of this type has inside the body.
+    pub fn limits(self, ty: &Type) -> (f64, f64) {
+        let last = if self.inclusive || !ty.is_integer() { self.end } else { self.end - self.step.signum() };
         (self.start.min(last), self.start.max(last))
     }
 }
 
-/// The parts of a statement, borrowed in the same way as the statement is.
+/// Defines the iterators over a statement's parts, once for `&self` and once for `&mut self`.
 macro_rules! parts {
     ($exprs:ident, $blocks:ident, $iter:ident, $($mutable:tt)?) => {
         /// The statement's own expressions, places included, without those of the blocks inside.

@@ -126,10 +126,11 @@ impl Program {
         let prefix = self.uniform_prefix();
         let units = &mut self.interface.units;
         let sampler = sampler.map(|sampler| sampler.binding);
-        units.iter().position(|unit| (unit.texture, unit.sampler) == (texture.binding, sampler)).unwrap_or_else(|| {
-            let name = format!("{prefix}_unit{}_{}", units.len(), texture.name);
-            units.push(Unit { name, texture: texture.binding, sampler });
-            units.len() - 1
-        })
+        if let Some(known) = units.iter().position(|unit| (unit.texture, unit.sampler) == (texture.binding, sampler)) {
+            return known;
+        }
+        let name = format!("{prefix}_unit{}_{}", units.len(), texture.name);
+        units.push(Unit { name, texture: texture.binding, sampler });
+        units.len() - 1
     }
 }

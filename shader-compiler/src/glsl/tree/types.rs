@@ -16,8 +16,8 @@ pub(crate) struct StructId(pub usize);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Type {
-    /// A scalar if it has one lane, else a vector.
-    Lanes(Scalar, u8),
+    /// A scalar if it has one component, else a vector.
+    Vector(Scalar, u8),
     Matrix {
         columns: u8,
         rows: u8,
@@ -41,13 +41,13 @@ pub(crate) struct Member {
 }
 
 impl Type {
-    pub const BOOL: Self = Self::Lanes(Scalar::Bool, 1);
-    pub const FLOAT: Self = Self::Lanes(Scalar::Float, 1);
-    pub const INT: Self = Self::Lanes(Scalar::Int, 1);
-    pub const UINT: Self = Self::Lanes(Scalar::Uint, 1);
+    pub const BOOL: Self = Self::Vector(Scalar::Bool, 1);
+    pub const FLOAT: Self = Self::Vector(Scalar::Float, 1);
+    pub const INT: Self = Self::Vector(Scalar::Int, 1);
+    pub const UINT: Self = Self::Vector(Scalar::Uint, 1);
 
-    pub const fn vec(lanes: u8) -> Self {
-        Self::Lanes(Scalar::Float, lanes)
+    pub const fn vec(components: u8) -> Self {
+        Self::Vector(Scalar::Float, components)
     }
 
     pub fn array(element: Self, length: u32) -> Self {
@@ -57,32 +57,32 @@ impl Type {
     /// The kind of number in a scalar or vector.
     pub fn scalar(&self) -> Option<Scalar> {
         match *self {
-            Self::Lanes(scalar, _) => Some(scalar),
+            Self::Vector(scalar, _) => Some(scalar),
             _ => None,
         }
     }
 
     /// The size of a vector; 1 for all else.
-    pub fn lanes(&self) -> u8 {
+    pub fn components(&self) -> u8 {
         match *self {
-            Self::Lanes(_, lanes) => lanes,
+            Self::Vector(_, components) => components,
             _ => 1,
         }
     }
 
     /// Whether it is a scalar or vector of `Int` or `Uint`.
     pub fn is_integer(&self) -> bool {
-        matches!(self, Self::Lanes(Scalar::Int | Scalar::Uint, _))
+        matches!(self, Self::Vector(Scalar::Int | Scalar::Uint, _))
     }
 
-    /// As many lanes, of another kind.
+    /// As many components, of another kind.
     pub fn with_scalar(&self, scalar: Scalar) -> Self {
-        Self::Lanes(scalar, self.lanes())
+        Self::Vector(scalar, self.components())
     }
 
-    /// Another number of lanes, of the same kind.
-    pub fn with_lanes(&self, lanes: u8) -> Self {
-        Self::Lanes(self.scalar().unwrap_or(Scalar::Float), lanes)
+    /// Another number of components, of the same kind.
+    pub fn with_components(&self, components: u8) -> Self {
+        Self::Vector(self.scalar().unwrap_or(Scalar::Float), components)
     }
 
     /// What is left when all levels of array are taken off.
@@ -93,8 +93,8 @@ impl Type {
     /// What indexing gives, and how many of them there are.
     pub fn elements(&self) -> Option<(Self, u32)> {
         match self {
-            Self::Lanes(_, 1) | Self::Struct(_) | Self::Opaque => None,
-            &Self::Lanes(scalar, lanes) => Some((Self::Lanes(scalar, 1), lanes.into())),
+            Self::Vector(_, 1) | Self::Struct(_) | Self::Opaque => None,
+            &Self::Vector(scalar, components) => Some((Self::Vector(scalar, 1), components.into())),
             &Self::Matrix { columns, rows } => Some((Self::vec(rows), columns.into())),
             Self::Array(element, length) => Some((Self::clone(element), *length)),
         }
@@ -103,14 +103,14 @@ impl Type {
     /// GLSL's name for a scalar, vector or matrix type; empty for the others, which the printer names.
     pub fn glsl(&self) -> String {
         match *self {
-            Self::Lanes(scalar, lanes) => {
+            Self::Vector(scalar, components) => {
                 let (name, prefix) = match scalar {
                     Scalar::Bool => ("bool", "b"),
                     Scalar::Float => ("float", ""),
                     Scalar::Int => ("int", "i"),
                     Scalar::Uint => ("uint", "u"),
                 };
-                if lanes == 1 { name.to_owned() } else { format!("{prefix}vec{lanes}") }
+                if components == 1 { name.to_owned() } else { format!("{prefix}vec{components}") }
             }
             Self::Matrix { columns, rows } if columns == rows => format!("mat{columns}"),
             Self::Matrix { columns, rows } => format!("mat{columns}x{rows}"),

@@ -27,7 +27,7 @@ pub(super) fn copied(program: &Program, ty: &Type) -> Checked {
 fn exists(program: &Program, ty: &Type) -> Checked {
     let abilities = program.abilities();
     match ty {
-        Type::Lanes(Scalar::Uint, _) => require(abilities.unsigned_integers, "an unsigned integer is left"),
+        Type::Vector(Scalar::Uint, _) => require(abilities.unsigned_integers, "an unsigned integer is left"),
         Type::Matrix { columns, rows } => {
             require(abilities.non_square_matrices || columns == rows, "a matrix is not square")
         }

@@ -5,7 +5,7 @@ use crate::glsl::testing::{lowered, written};
 use crate::glsl::tree::{Binary, Expr, FunctionId, Math, Op, Program, Scalar, Stmt, StructId, Type, Unary, VarId};
 use tercet_shader_types::Target;
 
-/// The functions are `g`, `f`, the entry point and `main`. The body of `f` declares `v` and then returns.
+/// The functions are `g`, `f`, the entry point and `main`. The body of `f` starts by declaring `v`.
 fn sound() -> Program {
     let source = "var<private> total: f32; fn g(p: ptr<function, f32>) { *p += total; }
         fn f(x: f32) -> f32 { let v = vec2(x); var y = v.y; g(&y); return y; }";
@@ -81,7 +81,7 @@ fn an_expression_of_the_wrong_type_is_found() {
         (gives_float(Op::Member(0), vec![pair()]), "a member has another type"),
         (gives_float(Op::Index, vec![pair(), float()]), "an index is not one integer"),
         (gives_float(Op::Index, vec![float(), int()]), "an element has another type"),
-        (pair().convert(Scalar::Int).lane(2), "a swizzle does not fit its vector"),
+        (pair().convert(Scalar::Int).component(2), "a swizzle does not fit its vector"),
         (float().unary(Unary::Not), "a unary operator does not fit its operand"),
         (float().binary(Binary::Add, int()), "an operator does not fit its operands"),
         (Expr::select(Expr::bool(true), float(), int()), "a selection does not fit its operands"),

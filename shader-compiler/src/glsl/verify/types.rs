@@ -12,7 +12,7 @@ pub(super) fn expr(program: &Program, expr: &Expr) -> Checked {
     let operands: Vec<&Type> = expr.args.iter().map(|arg| &arg.ty).collect();
     let is_index = |index: &Type| {
         // `ints_as_floats` leaves it to the printer to convert an index.
-        index.is_integer() && index.lanes() == 1 || *index == Type::FLOAT && !program.abilities().unsigned_integers
+        index.is_integer() && index.components() == 1 || *index == Type::FLOAT && !program.abilities().unsigned_integers
     };
     match (&expr.op, &operands[..]) {
         (&Op::Literal(value), []) => require(Expr::literal(value).ty == *ty, "a literal has another type"),
@@ -26,8 +26,11 @@ pub(super) fn expr(program: &Program, expr: &Expr) -> Checked {
             require(base.elements().is_some_and(|(element, _)| element == *ty), "an element has another type")
         }
         (Op::Swizzle(picks), [base]) => {
-            let in_range = picks[..ty.lanes().into()].iter().all(|&pick| pick < base.lanes());
-            require(in_range && base.lanes() > 1 && base.scalar() == ty.scalar(), "a swizzle does not fit its vector")
+            let in_range = picks[..ty.components().into()].iter().all(|&pick| pick < base.components());
+            require(
+                in_range && base.components() > 1 && base.scalar() == ty.scalar(),
+                "a swizzle does not fit its vector",
+            )
         }
         (&Op::Unary(op), &[operand]) => {
             let is_boolean = ty.scalar() == Some(Scalar::Bool);
@@ -44,12 +47,12 @@ pub(super) fn expr(program: &Program, expr: &Expr) -> Checked {
             require(ty.scalar().is_some_and(|to| from.with_scalar(to) == *ty), "a conversion changes the size")
         }
         (Op::All | Op::Any, [vector]) => {
-            let reduces = vector.scalar() == Some(Scalar::Bool) && vector.lanes() > 1;
+            let reduces = vector.scalar() == Some(Scalar::Bool) && vector.components() > 1;
             require(reduces && *ty == Type::BOOL, "`all` or `any` does not take a vector of booleans")
         }
         (Op::Derivative(_), &[operand]) => require(operand == ty, "a derivative changes the type"),
         (&Op::Math(function), &[first, ref rest @ ..]) if is_shaped_like_first_operand(function) => {
-            let fits = |other: &&Type| *other == ty || **other == ty.with_lanes(1);
+            let fits = |other: &&Type| *other == ty || **other == ty.with_components(1);
             require(first == ty && rest.iter().all(fits), "a built-in function does not fit its operands")
         }
         (Op::Uniform(read), indices) => {
@@ -69,9 +72,9 @@ fn is_shaped_like_first_operand(function: Math) -> bool {
 
 fn constructs(program: &Program, ty: &Type, parts: &[&Type]) -> bool {
     let all_are = |scalar| parts.iter().all(|part| part.scalar() == Some(scalar));
-    let total: usize = parts.iter().map(|part| usize::from(part.lanes())).sum();
+    let total: usize = parts.iter().map(|part| usize::from(part.components())).sum();
     match *ty {
-        Type::Lanes(scalar, size) => all_are(scalar) && (total == 1 || total == usize::from(size)),
+        Type::Vector(scalar, size) => all_are(scalar) && (total == 1 || total == usize::from(size)),
         Type::Matrix { columns, rows } => all_are(Scalar::Float) && total == usize::from(columns * rows),
         Type::Array(ref element, length) => {
             parts.len() == length as usize && parts.iter().all(|&part| part == &**element)
@@ -83,12 +86,12 @@ fn constructs(program: &Program, ty: &Type, parts: &[&Type]) -> bool {
 
 /// The type of the result, if the operator takes these operands.
 fn binary(op: Binary, left: &Type, right: &Type) -> Option<Type> {
-    use Type::{Lanes, Matrix};
+    use Type::{Matrix, Vector};
     match (op, left, right) {
         (Binary::LogicalAnd | Binary::LogicalOr, ..) => (*left == Type::BOOL && left == right).then_some(Type::BOOL),
-        (_, &Lanes(scalar, a), &Lanes(other, b)) => {
+        (_, &Vector(scalar, a), &Vector(other, b)) => {
             let kinds_fit = if op.is_shift() { left.is_integer() && right.is_integer() } else { scalar == other };
-            let result = Lanes(if op.is_comparison() { Scalar::Bool } else { scalar }, a.max(b));
+            let result = Vector(if op.is_comparison() { Scalar::Bool } else { scalar }, a.max(b));
             (kinds_fit && (a == b || a == 1 || b == 1)).then_some(result)
         }
         (Binary::Add | Binary::Subtract, Matrix { .. }, _) if left == right => Some(left.clone()),

@@ -1,4 +1,4 @@
-//! Drops what a constant condition decides, as in `FOG & visible`, so that dead code costs no uniform or unit.
+//! Folds constant conditions, as in `FOG & visible`, and drops branches that cannot run, so that they cost no uniform.
 
 use super::dead_code;
 use crate::glsl::analysis::Usage;
@@ -18,14 +18,18 @@ pub(crate) fn run(program: &mut Program) {
                     None => simplify(expr),
                 });
             }
-            if let Stmt::Declare { var, value: Some(value) } = stmt {
-                known.extend(truth(value).filter(|_| usage.is_fixed(*var)).map(|value| (*var, value)));
+            if let Stmt::Declare { var, value: Some(value) } = stmt
+                && let Some(value) = truth(value)
+                && usage.is_fixed(*var)
+            {
+                known.insert(*var, value);
             }
         });
     }
     program.rewrite_stmts(&mut |cx, stmt| match stmt {
-        Stmt::If { test, then, otherwise } if truth(&test).is_some() => {
-            if truth(&test) == Some(true) { then } else { otherwise }.into_iter().for_each(|stmt| cx.emit(stmt));
+        Stmt::If { test, then, otherwise } if let Some(value) = truth(&test) => {
+            let taken = if value { then } else { otherwise };
+            taken.into_iter().for_each(|stmt| cx.emit(stmt));
         }
         other => cx.emit(other),
     });
@@ -37,10 +41,8 @@ fn truth(expr: &Expr) -> Option<bool> {
 }
 
 fn simplify(expr: &mut Expr) {
-    let Some((side, value)) = expr.args.iter().take(2).enumerate().find_map(|(side, arg)| Some((side, truth(arg)?)))
-    else {
-        return;
-    };
+    let constant = |side: usize| Some((side, truth(expr.args.get(side)?)?));
+    let Some((side, value)) = constant(0).or(constant(1)) else { return };
     *expr = match expr.op {
         Op::Unary(Unary::Not) => Expr::bool(!value),
         Op::Select if side == 0 => expr.args[if value { 1 } else { 2 }].take(),

@@ -37,8 +37,8 @@ impl Sweeper<'_> {
         block.retain_mut(|stmt| {
             stmt.blocks_mut().for_each(|inner| self.block(inner));
             let used = self.is_used(stmt);
-            for expr in stmt.exprs().filter(|_| !used) {
-                expr.walk(&mut |expr| expr.as_var().into_iter().for_each(|var| self.usage.mentions[var.0] -= 1));
+            if !used {
+                stmt.exprs().for_each(|expr| expr.each_var(&mut |var| self.usage.mentions[var.0] -= 1));
             }
             used
         });
@@ -48,9 +48,12 @@ impl Sweeper<'_> {
     fn is_used(&mut self, stmt: &mut Stmt) -> bool {
         match stmt {
             Stmt::Declare { var, .. } => self.usage.mentions[var.0] > 0,
-            Stmt::Assign { place, .. } => {
-                let unread = place.root().filter(|&var| self.is_only_assigned(var));
-                unread.inspect(|var| self.usage.stores[var.0] -= 1).is_none()
+            Stmt::Assign { place, .. }
+                if let Some(var) = place.root()
+                    && self.is_only_assigned(var) =>
+            {
+                self.usage.stores[var.0] -= 1;
+                false
             }
             Stmt::If { then, otherwise, .. } => !then.is_empty() || !otherwise.is_empty(),
             Stmt::Call { result, .. } => {

@@ -15,13 +15,14 @@ pub(crate) fn run(program: &mut Program) {
     let once = |(index, variable): (usize, &Variable)| {
         variable.role == Role::Temporary && usage.mentions[index] == 1 && usage.is_fixed(VarId(index))
     };
-    let foldable: Vec<bool> = program.variables.iter().enumerate().map(once).collect();
-    let is_lent = |parameter: &VarId| program[*parameter].role != Role::Parameter;
-    let lent = program.functions.iter().map(|function| function.parameters.iter().map(is_lent).collect()).collect();
-    let mut facts = Facts { foldable, usage, lent, derives: Vec::new() };
+    let inlinable: Vec<bool> = program.variables.iter().enumerate().map(once).collect();
+    let is_by_reference = |parameter: &VarId| program[*parameter].role != Role::Parameter;
+    let by_reference =
+        program.functions.iter().map(|function| function.parameters.iter().map(is_by_reference).collect()).collect();
+    let mut facts = Facts { inlinable, usage, by_reference, derives: Vec::new() };
     let is_fragment = program.stage == Stage::Fragment;
     for function in &mut program.functions {
-        Folder::block(&mut function.body, &facts);
+        Inliner::block(&mut function.body, &facts);
         let mut derives = false;
         if is_fragment {
             walk(&function.body, &mut |stmt| {
@@ -35,11 +36,11 @@ pub(crate) fn run(program: &mut Program) {
 
 struct Facts {
     /// By variable.
-    foldable: Vec<bool>,
+    inlinable: Vec<bool>,
     usage: Usage,
     /// By function and parameter: whether it is written back.
-    lent: Vec<Vec<bool>>,
-    /// By function, as far as they have been folded: whether it may take derivatives.
+    by_reference: Vec<Vec<bool>>,
+    /// By function, for those that are done: whether it may take derivatives.
     derives: Vec<bool>,
 }
 
@@ -53,34 +54,38 @@ impl Facts {
     }
 }
 
-struct Folder<'a> {
+struct Inliner<'a> {
     facts: &'a Facts,
     output: Vec<Option<Stmt>>,
     /// Where in `output` each temporary that may still move is declared.
     movable: FxHashMap<VarId, usize>,
 }
 
-impl<'a> Folder<'a> {
+impl<'a> Inliner<'a> {
     fn block(block: &mut Block, facts: &'a Facts) {
-        let mut folder = Self { facts, output: Vec::with_capacity(block.len()), movable: FxHashMap::default() };
+        let mut inliner = Self { facts, output: Vec::with_capacity(block.len()), movable: FxHashMap::default() };
         for mut stmt in std::mem::take(block) {
             stmt.blocks_mut().for_each(|inner| Self::block(inner, facts));
-            // NVIDIA's driver works out an `inout` argument's indices again after the call, which may have changed them.
-            let lent = if let Stmt::Call { function, .. } = stmt { &facts.lent[function.0][..] } else { &[] };
-            for (_, expr) in stmt.exprs_mut().enumerate().filter(|&(index, _)| lent.get(index) != Some(&true)) {
-                folder.substitute(expr, false);
+            // An `inout` argument keeps its indices in temporaries. NVIDIA's driver works them out again after the
+            // call, which may have changed what they read.
+            let by_reference =
+                if let Stmt::Call { function, .. } = stmt { &facts.by_reference[function.0][..] } else { &[] };
+            for (index, expr) in stmt.exprs_mut().enumerate() {
+                if by_reference.get(index) != Some(&true) {
+                    inliner.substitute(expr, false);
+                }
             }
-            let restored = folder.restore_short_circuit(&mut stmt);
+            let restored = inliner.restore_short_circuit(&mut stmt);
             match stmt {
                 Stmt::Declare { var, value: Some(ref value) } => {
                     // A restored operator is mentioned by its two assignments too.
-                    let once = facts.foldable[var.0] || restored && facts.usage.mentions[var.0] == 3;
+                    let once = facts.inlinable[var.0] || restored && facts.usage.mentions[var.0] == 3;
                     if once && value.depth() < DEEPEST_EXPRESSION {
-                        folder.movable.insert(var, folder.output.len());
+                        inliner.movable.insert(var, inliner.output.len());
                     }
                 }
                 Stmt::Declare { .. } => {}
-                _ => folder.movable = FxHashMap::default(),
+                _ => inliner.movable = FxHashMap::default(),
             }
             if let Stmt::If { test, then, otherwise } = &mut stmt
                 && then.is_empty()
@@ -88,9 +93,9 @@ impl<'a> Folder<'a> {
                 *test = test.take().negated();
                 std::mem::swap(then, otherwise);
             }
-            folder.output.push(Some(stmt));
+            inliner.output.push(Some(stmt));
         }
-        *block = folder.output.into_iter().flatten().collect();
+        *block = inliner.output.into_iter().flatten().collect();
     }
 
     fn substitute(&mut self, expr: &mut Expr, may_be_skipped: bool) {
@@ -109,30 +114,24 @@ impl<'a> Folder<'a> {
         for (index, arg) in expr.args.iter_mut().enumerate() {
             self.substitute(arg, may_be_skipped || skips && index > 0);
         }
-        if let Op::Swizzle(lanes) = expr.op
+        if let Op::Swizzle(components) = expr.op
             && matches!(expr.args[0].op, Op::Swizzle(_))
         {
-            *expr = expr.args[0].take().swizzle(&lanes[..expr.ty.lanes().into()]).at(expr.span);
+            *expr = expr.args[0].take().swizzle(&components[..expr.ty.components().into()]).at(expr.span);
         }
     }
 
     /// `bool t; if (a) { t = b; } else { t = false; }` is `bool t = a && b;`.
     fn restore_short_circuit(&mut self, stmt: &mut Stmt) -> bool {
         let Stmt::If { test, then, otherwise } = stmt else { return false };
-        let ([Stmt::Assign { place, value }], [Stmt::Assign { place: same, value: decided }]) =
-            (&mut then[..], &otherwise[..])
-        else {
-            return false;
-        };
-        let (Some(&Some(Stmt::Declare { var, value: None })), &Op::Literal(Literal::Bool(decided))) =
-            (self.output.last(), &decided.op)
-        else {
-            return false;
-        };
+        let [Stmt::Assign { place, value }] = &mut then[..] else { return false };
+        let [Stmt::Assign { place: same, value: constant }] = &otherwise[..] else { return false };
+        let Op::Literal(Literal::Bool(constant)) = constant.op else { return false };
+        let Some(&Some(Stmt::Declare { var, value: None })) = self.output.last() else { return false };
         if place.as_var() != Some(var) || place != same {
             return false;
         }
-        let value = match (decided, &test.op) {
+        let value = match (constant, &test.op) {
             (false, _) => test.take().binary(Binary::LogicalAnd, value.take()),
             (true, Op::Unary(Unary::Not)) => test.take().negated().binary(Binary::LogicalOr, value.take()),
             (true, _) => test.take().unary(Unary::Not).binary(Binary::LogicalOr, value.take()),

@@ -25,10 +25,11 @@ pub(crate) fn run(program: &mut Program) {
         for declaration in hoisted {
             let Stmt::Declare { var, value } = declaration else { continue };
             let Some(Uses { path, overwrites }) = finder.uses.remove(&var) else { continue };
-            // A value that lives from one pass to the next stays outside the loop.
+            // A value that lives from one iteration to the next stays outside the loop.
             let outside = path.iter().take_while(|level| overwrites || !level.repeats).last();
-            let value = value.filter(|_| !overwrites);
-            moves.entry(outside.map_or(0, |level| level.statement)).or_default().push(Move { var, value });
+            let destination = outside.map_or(0, |level| level.statement);
+            let value = if overwrites { None } else { value };
+            moves.entry(destination).or_default().push(Move { var, value });
         }
         place(&mut body, &mut moves, &mut 0);
         program.functions[index].body = body;
@@ -72,7 +73,7 @@ impl Finder {
             self.path.push(Level { block: id, statement: self.statements, repeats });
             self.statements += 1;
             for expr in stmt.exprs() {
-                expr.walk(&mut |expr| expr.as_var().into_iter().for_each(|var| self.mention(var, stmt)));
+                expr.each_var(&mut |var| self.mention(var, stmt));
             }
             stmt.blocks().for_each(|inner| self.block(inner, stmt.is_loop()));
             self.path.pop();
@@ -90,6 +91,7 @@ impl Finder {
     }
 }
 
+/// Inserts each declaration before the statement with its number. `statements` counts them as [`Finder`] does.
 fn place(block: &mut Block, moves: &mut FxHashMap<usize, Vec<Move>>, statements: &mut usize) {
     for mut stmt in std::mem::take(block) {
         for Move { var, value } in moves.remove(statements).unwrap_or_default() {
@@ -118,7 +120,7 @@ mod tests {
     }
 
     #[test]
-    fn a_variable_that_outlives_a_pass_stays_outside_the_loop() {
+    fn a_variable_that_outlives_an_iteration_stays_outside_the_loop() {
         check(
             |_| {},
             "fn f(x: f32) -> f32 { var sum = 0.0; loop { sum += x; if sum > 9.0 { return sum; } } return x; }",
@@ -127,7 +129,7 @@ mod tests {
     }
 
     #[test]
-    fn a_variable_in_a_loop_is_zeroed_on_each_pass() {
+    fn a_variable_in_a_loop_is_zeroed_on_each_iteration() {
         check(
             |_| {},
             "fn f(x: f32) -> f32 { loop { var y: f32; y += x; if y > 9.0 { return y; } } return x; }",

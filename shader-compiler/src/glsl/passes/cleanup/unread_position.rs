@@ -1,12 +1,12 @@
-//! Hands zeros to a fragment stage that takes `@builtin(position)` and never reads it, as most do with a vertex's struct.
+//! Hands zeros to a fragment stage that takes `@builtin(position)` and never reads it, as is common with a struct.
 //!
 //! GLSL ES counts any mention of `gl_FragCoord` as a varying, and where it is coarse the backend replaces it with one.
 
 use crate::glsl::analysis::Usage;
-use crate::glsl::tree::{Expr, Op, Port, Program, Role, Slot, VarId, walk};
+use crate::glsl::tree::{Expr, IoBinding, Op, Program, Role, Slot, VarId, walk};
 
 pub(crate) fn run(program: &mut Program) {
-    let is_position = |role| matches!(role, Role::Input(Port { slot: Slot::Position { .. }, .. }));
+    let is_position = |role| matches!(role, Role::Input(IoBinding { slot: Slot::Position { .. }, .. }));
     let Some(position) = program.variables.iter().position(|variable| is_position(variable.role)) else { return };
     if is_unread(program, VarId(position)) {
         program.rewrite_exprs(&mut |_, expr| match expr.as_var() {
@@ -23,17 +23,17 @@ fn is_unread(program: &Program, position: VarId) -> bool {
     let mut visit = |parameter: VarId, arg: &Expr| {
         if is_position(arg) {
             is_unread = usage.mentions[parameter.0] == 0;
-        } else if let Some(member) = arg.args.iter().position(is_position).filter(|_| arg.op == Op::Construct) {
+        } else if arg.op == Op::Construct
+            && let Some(member) = arg.args.iter().position(is_position)
+        {
             is_unread = !program.contains(|expr| expr.op == Op::Member(member) && expr.args[0].ty == arg.ty);
         }
     };
-    if let Some(main) = program.functions.last() {
-        walk(&main.body, &mut |stmt| {
-            stmt.each_call(&mut |callee, args| {
-                program.functions[callee.0].parameters.iter().zip(args).for_each(|(&to, arg)| visit(to, arg));
-            });
+    walk(&program.main().body, &mut |stmt| {
+        stmt.each_call(&mut |callee, args| {
+            program.functions[callee.0].parameters.iter().zip(args).for_each(|(&to, arg)| visit(to, arg));
         });
-    }
+    });
     is_unread
 }
 

@@ -15,7 +15,7 @@ pub(crate) fn run(program: &mut Program) {
     if outputs.is_empty() {
         return;
     }
-    let variance = Variance::of(program, |role| matches!(role, Role::Input(port) if port.slot != Slot::InstanceIndex));
+    let variance = Variance::of(program, |role| matches!(role, Role::Input(io) if io.slot != Slot::InstanceIndex));
     outputs.retain(|&var| variance.varies(var));
     for var in outputs {
         let message = format!("the flat varying `{}` may differ between the vertices of a triangle", program[var].name);
@@ -27,9 +27,9 @@ pub(crate) fn run(program: &mut Program) {
 }
 
 fn is_at_risk(program: &Program, var: VarId) -> bool {
-    let Role::Output(port) = program[var].role else { return false };
-    let any_vertex_will_do = port.sampling == Some(Sampling::Either) && program.abilities().interpolation_qualifiers;
-    port.interpolation == Some(Interpolation::Flat) && !any_vertex_will_do
+    let Role::Output(io) = program[var].role else { return false };
+    let any_vertex_will_do = io.sampling == Some(Sampling::Either) && program.abilities().interpolation_qualifiers;
+    io.interpolation == Some(Interpolation::Flat) && !any_vertex_will_do
 }
 
 /// Where the author last gives the output's member a value, or else the output's declaration.

@@ -11,7 +11,7 @@ pub(crate) fn run(program: &mut Program) {
     }
     // The pixels that a derivative compares all belong to one triangle.
     let differs = |role| match role {
-        Role::Input(port) => port.slot != Slot::FrontFacing && port.interpolation != Some(Interpolation::Flat),
+        Role::Input(io) => io.slot != Slot::FrontFacing && io.interpolation != Some(Interpolation::Flat),
         _ => false,
     };
     let mut spans = Variance::of(program, differs).divergent_derivatives;

@@ -49,7 +49,7 @@ fn rows(program: &Program, ty: &Type) -> u32 {
         Type::Array(ref element, length) => length.saturating_mul(rows(program, element)),
         Type::Matrix { columns, .. } => columns.into(),
         Type::Struct(_) => program.members(ty).iter().map(|member| rows(program, &member.ty)).sum(),
-        Type::Lanes(..) | Type::Opaque => 1,
+        Type::Vector(..) | Type::Opaque => 1,
     }
 }
 

@@ -56,11 +56,11 @@ fn part(program: &Program, whole: &Expr, index: usize) -> Expr {
 
 /// Works out the indices once, because storing one part could change them. Without dynamic indexing they are made of
 /// loop counters, which no store changes.
-fn settle_indices(cx: &mut Rewriter, access: &mut Expr) {
+fn save_indices(cx: &mut Rewriter, access: &mut Expr) {
     if !cx.abilities().dynamic_indexing || !access.is_access() {
         return;
     }
-    settle_indices(cx, &mut access.args[0]);
+    save_indices(cx, &mut access.args[0]);
     if let Some(index) = access.args.get_mut(1).filter(|index| !index.args.is_empty()) {
         *index = cx.temporary("index", index.take());
     }
@@ -85,10 +85,10 @@ impl Lowering {
             }
             Stmt::Assign { mut place, mut value } if self.splits(cx, place.root(), &value) => {
                 self.operand(cx, &mut place);
-                // The parts that are stored first must not show through in those that follow.
+                // In `a = array(a[1], a[0])`, storing one part would change what the next one reads.
                 let reads_place = |part: &Expr| part.as_var() == place.root() || matches!(part.op, Op::Call(_));
                 if !value.is_access() && value.as_var().is_none() && value.contains(&reads_place) {
-                    self.set_aside(cx, &mut value);
+                    self.spill(cx, &mut value);
                 }
                 self.store(cx, place, value);
             }
@@ -113,7 +113,7 @@ impl Lowering {
 
     /// Emits a statement. An argument that needs a whole variable is copied into one, and back after the call.
     fn emit(&self, cx: &mut Rewriter, mut stmt: Stmt) {
-        let (places, mut lent) = (cx.places(&stmt), Vec::new());
+        let (places, mut by_reference) = (cx.places(&stmt), Vec::new());
         if let Stmt::Call { function, args, .. } = &mut stmt {
             for index in places {
                 if needs_whole_variable(cx, &args[index]) {
@@ -122,24 +122,26 @@ impl Lowering {
                     if cx[cx.functions[function.0].parameters[index]].role != Role::Out {
                         self.store(cx, whole.clone(), part.clone());
                     }
-                    lent.push((part, whole));
+                    by_reference.push((part, whole));
                 }
             }
         }
         cx.emit(stmt);
-        lent.into_iter().for_each(|(part, whole)| self.store(cx, part, whole));
+        for (part, whole) in by_reference {
+            self.store(cx, part, whole);
+        }
     }
 
     /// Moves each computed value that has to be split into a temporary.
     fn operand(&self, cx: &mut Rewriter, expr: &mut Expr) {
         if matches!(expr.op, Op::Construct | Op::Zero | Op::Call(_) | Op::Select) && is_split(cx, expr) {
-            self.set_aside(cx, expr);
+            self.spill(cx, expr);
         } else {
             expr.args.iter_mut().for_each(|arg| self.operand(cx, arg));
         }
     }
 
-    fn set_aside(&self, cx: &mut Rewriter, expr: &mut Expr) {
+    fn spill(&self, cx: &mut Rewriter, expr: &mut Expr) {
         let place = cx.unassigned("t", expr.ty.clone());
         self.store(cx, place.clone(), expr.take());
         *expr = place;
@@ -148,8 +150,8 @@ impl Lowering {
     fn store(&self, cx: &mut Rewriter, mut place: Expr, mut value: Expr) {
         let split = self.splits(cx, place.root(), &value);
         if split {
-            settle_indices(cx, &mut place);
-            settle_indices(cx, &mut value);
+            save_indices(cx, &mut place);
+            save_indices(cx, &mut value);
         }
         let backwards = BackwardCopies::applies_to(&value);
         let in_order =
@@ -184,7 +186,8 @@ impl Lowering {
                 })
             }
             (_, elements) => {
-                for index in in_order(elements.map_or(cx.members(&value.ty).len(), |(_, length)| length as usize)) {
+                let count = elements.map_or(cx.members(&value.ty).len(), |(_, length)| length as usize);
+                for index in in_order(count) {
                     self.store(cx, part(cx, &place, index), part(cx, &value, index));
                 }
             }

@@ -1,10 +1,10 @@
-//! WGSL's comparisons, `select` and boolean operators work lane by lane; GLSL's operators take only scalars.
+//! WGSL's comparisons, `select` and boolean operators work component-wise; GLSL's operators take only scalars.
 
 use crate::glsl::tree::{Binary, Expr, Op, Program, Rewriter, Scalar, Type, Unary};
 
 pub(crate) fn run(program: &mut Program) {
     program.rewrite_exprs(&mut |cx, expr| {
-        let (is_vector, is_bool) = (expr.ty.lanes() > 1, expr.ty.scalar() == Some(Scalar::Bool));
+        let (is_vector, is_bool) = (expr.ty.components() > 1, expr.ty.scalar() == Some(Scalar::Bool));
         match expr.op {
             Op::Binary(op @ (Binary::And | Binary::Or)) if is_bool => {
                 let op = if op == Binary::And { Binary::LogicalAnd } else { Binary::LogicalOr };
@@ -13,15 +13,16 @@ pub(crate) fn run(program: &mut Program) {
                 }
                 let ty = expr.ty.clone();
                 let [a, b] = expr.operands().map(|side| cx.save(side));
-                let parts = (0..ty.lanes()).map(|index| a.clone().lane(index).binary(op, b.clone().lane(index)));
+                let parts =
+                    (0..ty.components()).map(|index| a.clone().component(index).binary(op, b.clone().component(index)));
                 Expr::construct(ty, parts.collect())
             }
             Op::Binary(op) if is_vector && op.is_comparison() => {
-                let args = expr.args.into_iter().map(|side| side.splat(expr.ty.lanes())).collect();
+                let args = expr.args.into_iter().map(|side| side.splat(expr.ty.components())).collect();
                 Expr::named(comparison(op), args, expr.ty)
             }
             Op::Unary(Unary::Not) if is_vector => Expr::named("not", expr.args, expr.ty),
-            Op::Select if expr.args[0].ty.lanes() > 1 => select(cx, expr),
+            Op::Select if expr.args[0].ty.components() > 1 => select(cx, expr),
             _ => expr,
         }
     });
@@ -44,11 +45,11 @@ fn select(cx: &mut Rewriter, mut expr: Expr) -> Expr {
     if cx.abilities().boolean_mix && expr.ty.scalar() == Some(Scalar::Float) {
         return Expr::named("mix", expr.args, expr.ty);
     }
-    let (ty, mask) = (expr.ty.glsl(), Type::Lanes(Scalar::Bool, expr.ty.lanes()).glsl());
-    let lanes: Vec<String> =
-        "xyzw"[..expr.ty.lanes().into()].chars().map(|x| format!("pick.{x} ? b.{x} : a.{x}")).collect();
+    let (ty, mask) = (expr.ty.glsl(), Type::Vector(Scalar::Bool, expr.ty.components()).glsl());
+    let components: Vec<String> =
+        "xyzw"[..expr.ty.components().into()].chars().map(|x| format!("pick.{x} ? b.{x} : a.{x}")).collect();
     let name = format!("tc_select_{ty}");
-    let text = format!("{ty} {name}({ty} a, {ty} b, {mask} pick) {{\n    return {ty}({});\n}}", lanes.join(", "));
+    let text = format!("{ty} {name}({ty} a, {ty} b, {mask} pick) {{\n    return {ty}({});\n}}", components.join(", "));
     cx.call_helper(&name, text, expr.args, expr.ty)
 }
 
@@ -59,7 +60,7 @@ mod tests {
     use tercet_shader_types::Target;
 
     #[test]
-    fn vectors_are_compared_and_selected_by_lane() {
+    fn vectors_are_compared_and_selected_by_component() {
         check(
             run,
             "fn f(x: f32) -> f32 { let v = vec2(x); return select(v, -v, v < v.yx).x; }",

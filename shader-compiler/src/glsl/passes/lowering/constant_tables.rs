@@ -11,14 +11,12 @@ pub(crate) fn run(program: &mut Program) {
     let mut tables = FxHashMap::default();
     for function in &program.functions {
         walk(&function.body, &mut |stmt| {
-            if let Stmt::Declare {
-                var,
-                value: Some(Expr { op: Op::Construct, args, ty: Type::Array(element, length), .. }),
-            } = stmt
+            if let Stmt::Declare { var, value: Some(value) } = stmt
+                && let (Op::Construct, Type::Array(element, length)) = (&value.op, &value.ty)
                 && *length > LONGEST_CHAIN
                 && !program.holds_array(element)
             {
-                tables.insert(*var, args.clone());
+                tables.insert(*var, value.args.clone());
             }
         });
     }
@@ -32,9 +30,10 @@ pub(crate) fn run(program: &mut Program) {
 
     let (mut lookups, mut known) = (Vec::new(), FxHashMap::default());
     program.rewrite_exprs(&mut |cx, mut expr| {
-        let searched = expr.op == Op::Index && indices.constant(&expr.args[1]).is_none();
-        let table = expr.args.first().and_then(Expr::as_var).filter(|var| searched && tables.contains_key(var));
-        let Some(table) = table else { return expr };
+        if expr.op != Op::Index || indices.constant(&expr.args[1]).is_some() {
+            return expr;
+        }
+        let Some(table) = expr.args[0].as_var().filter(|var| tables.contains_key(var)) else { return expr };
         let function = *known.entry(table).or_insert_with(|| {
             lookups.push(lookup(cx, table, &tables[&table]));
             FunctionId(cx.functions.len() + lookups.len() - 1)

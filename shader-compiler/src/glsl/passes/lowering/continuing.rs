@@ -1,6 +1,6 @@
 //! Moves a loop's `continuing` block into its body, unless it fits in the head of a GLSL `for`.
 
-use crate::glsl::tree::{Block, Expr, Program, Stmt, merge};
+use crate::glsl::tree::{Block, Expr, Program, Stmt, merge_continuing};
 use rustc_hash::FxHashSet;
 
 pub(crate) fn run(program: &mut Program) {
@@ -9,7 +9,7 @@ pub(crate) fn run(program: &mut Program) {
     }
     program.rewrite_stmts(&mut |cx, stmt| match stmt {
         Stmt::Loop { body, continuing, span } if !fits_in_head(&body, &continuing) => {
-            let body = merge(cx, body, continuing);
+            let body = merge_continuing(cx, body, continuing);
             cx.emit(Stmt::Loop { body, continuing: Block::new(), span });
         }
         other => cx.emit(other),

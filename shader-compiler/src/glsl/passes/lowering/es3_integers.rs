@@ -48,7 +48,7 @@ fn divide(cx: &mut Rewriter, ranges: &Ranges, op: Binary, expr: Expr) -> Expr {
         return a.binary(op, Expr::math(Math::Max, vec![b, Expr::uint(1)]));
     }
     let name = if op == Binary::Divide { "tc_divide" } else { "tc_modulo" };
-    cx.call_generic(LIBRARY, name, vec![a.splat(ty.lanes()), b.splat(ty.lanes())], ty)
+    cx.call_generic(LIBRARY, name, vec![a.splat(ty.components()), b.splat(ty.components())], ty)
 }
 
 /// A float beyond an integer type converts to the nearest value that both types have.
@@ -73,8 +73,8 @@ fn math(cx: &mut Rewriter, ranges: &Ranges, function: Math, mut expr: Expr) -> E
         Math::Dot if ty.is_integer() => {
             let [a, b] = expr.operands();
             let products = cx.temporary("products", a.binary(Binary::Multiply, b));
-            let rest = (1..products.ty.lanes()).map(|lane| products.clone().lane(lane));
-            return rest.fold(products.clone().lane(0), |sum, product| sum.binary(Binary::Add, product));
+            let rest = (1..products.ty.components()).map(|component| products.clone().component(component));
+            return rest.fold(products.clone().component(0), |sum, product| sum.binary(Binary::Add, product));
         }
         Math::FirstLeadingBit if signed => {
             // For a negative number it is the first zero that counts.

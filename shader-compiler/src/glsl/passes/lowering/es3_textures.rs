@@ -89,9 +89,9 @@ impl Access<'_, '_> {
             TextureAction::Load => self.load(operands),
             TextureAction::Size => {
                 let level = self.level(operands.level.take());
-                self.size(level).swizzle(&[0, 1, 2][..ty.lanes().into()]).convert(Scalar::Uint)
+                self.size(level).swizzle(&[0, 1, 2][..ty.components().into()]).convert(Scalar::Uint)
             }
-            TextureAction::Layers => self.size(Expr::int(0)).lane(2).convert(Scalar::Uint),
+            TextureAction::Layers => self.size(Expr::int(0)).component(2).convert(Scalar::Uint),
             TextureAction::Levels => self.levels(),
         }
     }
@@ -105,16 +105,16 @@ impl Access<'_, '_> {
     fn texel(&self, name: &str, args: Vec<Expr>) -> Expr {
         match self.op.sample_type {
             _ if self.op.compares() => self.call(name, args, Type::FLOAT),
-            SampleType::Depth => self.call(name, args, Type::vec(4)).lane(0),
-            SampleType::Sint => self.call(name, args, Type::Lanes(Scalar::Int, 4)),
-            SampleType::Uint => self.call(name, args, Type::Lanes(Scalar::Uint, 4)),
+            SampleType::Depth => self.call(name, args, Type::vec(4)).component(0),
+            SampleType::Sint => self.call(name, args, Type::Vector(Scalar::Int, 4)),
+            SampleType::Uint => self.call(name, args, Type::Vector(Scalar::Uint, 4)),
             SampleType::Float => self.call(name, args, Type::vec(4)),
         }
     }
 
     fn size(&self, level: Expr) -> Expr {
-        let lanes = if matches!(self.op.dimension, Dimension::D2Array | Dimension::D3) { 3 } else { 2 };
-        self.call("textureSize", [level], Type::Lanes(Scalar::Int, lanes))
+        let components = if matches!(self.op.dimension, Dimension::D2Array | Dimension::D3) { 3 } else { 2 };
+        self.call("textureSize", [level], Type::Vector(Scalar::Int, components))
     }
 
     fn plane_size(&mut self) -> Expr {
@@ -130,7 +130,7 @@ impl Access<'_, '_> {
             let value = HiddenValue::TextureSize(self.unit as u32);
             self.cx.interface.hidden.push(Hidden { name: name.clone(), value });
         }
-        Expr::symbol(&name, Type::vec(4)).lane(3).convert(Scalar::Uint)
+        Expr::symbol(&name, Type::vec(4)).component(3).convert(Scalar::Uint)
     }
 
     fn level(&mut self, level: Option<Expr>) -> Expr {
@@ -159,7 +159,7 @@ impl Access<'_, '_> {
         if self.op.dimension == Dimension::D1 {
             coordinate = join(vec![coordinate, Expr::float(0.5)]);
         }
-        let axes = coordinate.ty.lanes();
+        let axes = coordinate.ty.components();
         let offset = sampling.offset[..axes.into()].iter().map(|&texels| Expr::int(texels));
         let offset = (sampling.offset != [0; 3]).then(|| join(offset.collect()));
         // A comparison with four coordinates has only the plain form and those with gradients.
@@ -205,7 +205,7 @@ impl Access<'_, '_> {
         let [layer, reference] = [operands.layer, operands.reference].map(|part| part.map(|part| self.cx.save(part)));
         let texels = CORNERS.map(|corner| {
             let coordinate = if is_cube {
-                let args = vec![base.clone(), size.clone().lane(0), join(corner.map(Expr::float).into())];
+                let args = vec![base.clone(), size.clone().component(0), join(corner.map(Expr::float).into())];
                 self.cx.call_helper("tc_cube_corner", CUBE_CORNER, args, Type::vec(3))
             } else {
                 let shift = [0, 1].map(|axis| Expr::float(corner[axis] + 0.5 + sampling.offset[axis] as f32));
@@ -213,7 +213,7 @@ impl Access<'_, '_> {
             };
             let (layer, reference) = (layer.clone(), reference.clone());
             let operands = TextureOperands { coordinate: Some(coordinate), layer, reference, ..Default::default() };
-            self.sample(Sampling { level: Level::Zero, offset: [0; 3], ..sampling }, operands).lane(channel)
+            self.sample(Sampling { level: Level::Zero, offset: [0; 3], ..sampling }, operands).component(channel)
         });
         Expr::construct(ty, texels.into())
     }
@@ -221,7 +221,7 @@ impl Access<'_, '_> {
 
 /// One vector from scalars and vectors.
 fn join(parts: Vec<Expr>) -> Expr {
-    Expr::construct(parts[0].ty.with_lanes(parts.iter().map(|part| part.ty.lanes()).sum()), parts)
+    Expr::construct(parts[0].ty.with_components(parts.iter().map(|part| part.ty.components()).sum()), parts)
 }
 
 /// A position out of range reads the nearest texel, level or layer, as on the other backends.

@@ -9,7 +9,7 @@ pub(crate) fn run(program: &mut Program) {
     let ranges = program.contains(|expr| expr.op == Op::Math(Math::SmoothStep)).then(|| Ranges::of_program(program));
     program.rewrite_exprs(&mut |cx, expr| match expr.op {
         Op::Binary(Binary::Remainder) if !expr.ty.is_integer() => {
-            let args = expr.args.into_iter().map(|arg| arg.splat(expr.ty.lanes())).collect();
+            let args = expr.args.into_iter().map(|arg| arg.splat(expr.ty.components())).collect();
             helper(cx, "tc_remainder", args)
         }
         Op::Math(function) => math(cx, ranges.as_ref(), function, expr),

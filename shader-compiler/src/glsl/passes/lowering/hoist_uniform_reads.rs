@@ -4,7 +4,7 @@
 
 use super::indexing::Indices;
 use crate::glsl::print::stem;
-use crate::glsl::tree::{Expr, FunctionId, Op, Program, Role, Stmt, VarId, walk_mut};
+use crate::glsl::tree::{Expr, FunctionId, Op, Program, Role, Stmt, walk_mut};
 use tercet_shader_types::Stage;
 
 /// WebGL allows a function 255 parameters.
@@ -16,18 +16,18 @@ pub(crate) fn run(program: &mut Program) {
     }
     let indices = Indices::with_counted_parameters(program);
     // By function: what each added parameter receives, in terms of the other parameters.
-    let mut lifted: Vec<Vec<Expr>> = Vec::new();
+    let mut hoisted: Vec<Vec<Expr>> = Vec::new();
     for index in 0..program.functions.len() {
         let mut body = std::mem::take(&mut program.functions[index].body);
-        let mut lifter = Lifter { program, indices: &indices, callees: &lifted, function: index, reads: Vec::new() };
-        walk_mut(&mut body, &mut |stmt| lifter.stmt(stmt));
-        let reads = lifter.reads;
-        lifted.push(reads);
+        let mut hoister = Hoister { program, indices: &indices, callees: &hoisted, function: index, reads: Vec::new() };
+        walk_mut(&mut body, &mut |stmt| hoister.stmt(stmt));
+        let reads = hoister.reads;
+        hoisted.push(reads);
         program.functions[index].body = body;
     }
 }
 
-struct Lifter<'a> {
+struct Hoister<'a> {
     program: &'a mut Program,
     indices: &'a Indices,
     callees: &'a [Vec<Expr>],
@@ -35,12 +35,12 @@ struct Lifter<'a> {
     reads: Vec<Expr>,
 }
 
-impl Lifter<'_> {
+impl Hoister<'_> {
     fn stmt(&mut self, stmt: &mut Stmt) {
         for expr in stmt.exprs_mut() {
             expr.walk_mut(&mut |expr| match expr.op {
                 Op::Call(callee) => self.pass_reads(callee, &mut expr.args),
-                _ => self.lift(expr),
+                _ => self.hoist(expr),
             });
         }
         if let Stmt::Call { function, args, .. } = stmt {
@@ -52,29 +52,29 @@ impl Lifter<'_> {
         for mut read in self.callees[callee.0].iter().cloned() {
             let parameters = &self.program.functions[callee.0].parameters;
             read.walk_mut(&mut |part| {
-                if let Some(position) = part.as_var().and_then(|var| parameters.iter().position(|&other| other == var))
-                {
+                if let Some(position) = parameters.iter().position(|&var| part.as_var() == Some(var)) {
                     *part = args[position].clone();
                 }
             });
-            self.lift(&mut read);
+            self.hoist(&mut read);
             args.push(read);
         }
     }
 
     /// Replaces a read whose indices follow from the parameters alone with a parameter of its own.
-    fn lift(&mut self, expr: &mut Expr) {
+    fn hoist(&mut self, expr: &mut Expr) {
         let Op::Uniform(read) = &expr.op else { return };
         let Some(args) = expr.args.iter().map(|arg| self.indices.constant(arg)).collect::<Option<Vec<_>>>() else {
             return;
         };
-        let mentions =
-            |test: &dyn Fn(VarId) -> bool| args.iter().any(|arg| arg.contains(&|part| part.as_var().is_some_and(test)));
         let parameters = &self.program.functions[self.function].parameters;
-        if !mentions(&|_| true) || mentions(&|var| !parameters.contains(&var)) {
+        let mut mentioned = Vec::new();
+        args.iter().for_each(|arg| arg.each_var(&mut |var| mentioned.push(var)));
+        if mentioned.is_empty() || !mentioned.iter().all(|var| parameters.contains(var)) {
             return;
         }
-        let (value, first) = (Expr { args, ..expr.clone() }, parameters.len() - self.reads.len());
+        let value = Expr { args, ..expr.clone() };
+        let first = parameters.len() - self.reads.len();
         let parameter = match self.reads.iter().position(|known| *known == value) {
             Some(known) => parameters[first + known],
             None if parameters.len() >= MOST_PARAMETERS => return,

@@ -21,7 +21,7 @@ pub(crate) fn run(program: &mut Program) {
     program.rewrite_stmts(&mut |cx, mut stmt| {
         let places = cx.places(&stmt);
         for (index, expr) in stmt.exprs_mut().enumerate() {
-            if places.contains(&index) { indices.settle(cx, expr) } else { indices.read(cx, expr) }
+            if places.contains(&index) { indices.lower_indices(cx, expr) } else { indices.read(cx, expr) }
         }
         match stmt {
             Stmt::Assign { place, value } if indices.needs_search(cx, &place) => {
@@ -38,7 +38,9 @@ pub(crate) fn run(program: &mut Program) {
                     }
                 }
                 cx.emit(Stmt::Call { function, args, result });
-                copies.into_iter().for_each(|(place, value)| indices.write(cx, place, &value));
+                for (place, value) in copies {
+                    indices.write(cx, place, &value);
+                }
             }
             other => cx.emit(other),
         }
@@ -93,14 +95,16 @@ impl Indices {
 
     fn note(&mut self, program: &Program, stmt: &Stmt) {
         match *stmt {
-            Stmt::For { counter, .. } => drop(self.constants.insert(counter, program.read(counter))),
+            Stmt::For { counter, .. } => {
+                self.constants.insert(counter, program.read(counter));
+            }
             Stmt::Declare { var, value: Some(ref value) } if self.ranges.usage.is_fixed(var) => {
-                let small = self.constant(value).filter(|constant| {
-                    let mut size = 0;
-                    constant.walk(&mut |_| size += 1);
-                    size <= LARGEST_DEFINITION
-                });
-                self.constants.extend(small.map(|constant| (var, constant)));
+                let Some(constant) = self.constant(value) else { return };
+                let mut size = 0;
+                constant.walk(&mut |_| size += 1);
+                if size <= LARGEST_DEFINITION {
+                    self.constants.insert(var, constant);
+                }
             }
             _ => {}
         }
@@ -111,7 +115,7 @@ impl Indices {
         match expr.op {
             Op::Var(var) => self.constants.get(&var).cloned(),
             Op::Literal(_) | Op::Unary(_) | Op::Binary(_) | Op::Select | Op::Convert
-                if expr.ty.lanes() == 1 && expr.ty.scalar().is_some() =>
+                if expr.ty.components() == 1 && expr.ty.scalar().is_some() =>
             {
                 let args = expr.args.iter().map(|arg| self.constant(arg)).collect::<Option<_>>()?;
                 Some(Expr { op: expr.op.clone(), args, ty: expr.ty.clone(), span: expr.span })
@@ -123,7 +127,10 @@ impl Indices {
     /// An `int` below `count`, which is constant if the index is.
     pub fn clamped(&self, cx: &mut Rewriter, index: Expr, count: u32) -> Expr {
         let (range, last) = (self.ranges.of(&index), f64::from(count - 1));
-        if let Some(only) = range.single().or((count == 1).then_some(0.0)) {
+        if count == 1 {
+            return Expr::int(0);
+        }
+        if let Some(only) = range.single() {
             return Expr::int(if only < 0.0 { last } else { only.min(last) } as i32);
         }
         let constant = self.constant(&index);
@@ -136,10 +143,14 @@ impl Indices {
             return Expr::math(Math::Min, vec![unsigned, Expr::uint(count - 1)]).convert(Scalar::Int);
         }
         let index = constant.unwrap_or_else(|| cx.save(index));
-        let below = (range.low < 0.0).then(|| index.clone().binary(Binary::Less, Expr::int(0)));
-        let above = (range.high > last).then(|| index.clone().binary(Binary::Greater, Expr::int(last as i32)));
-        let outside = below.into_iter().chain(above).reduce(|a, b| a.binary(Binary::LogicalOr, b));
-        Expr::select(outside.unwrap_or(Expr::bool(false)), Expr::int(last as i32), index)
+        let below = index.clone().binary(Binary::Less, Expr::int(0));
+        let above = index.clone().binary(Binary::Greater, Expr::int(last as i32));
+        let outside = match (range.low < 0.0, range.high > last) {
+            (true, true) => below.binary(Binary::LogicalOr, above),
+            (true, false) => below,
+            (false, _) => above,
+        };
+        Expr::select(outside, Expr::int(last as i32), index)
     }
 
     /// Emits code that runs what `found` emits once, for a constant index that equals the clamped `index`.
@@ -198,19 +209,22 @@ impl Indices {
     }
 
     /// Lowers the indices along a chain of accesses, and clamps those that need no search.
-    fn settle(&self, cx: &mut Rewriter, access: &mut Expr) {
+    fn lower_indices(&self, cx: &mut Rewriter, access: &mut Expr) {
         if !access.is_access() {
             return self.read(cx, access);
         }
-        self.settle(cx, &mut access.args[0]);
+        self.lower_indices(cx, &mut access.args[0]);
         let ([base, index], Op::Index) = (&mut access.args[..], &access.op) else { return };
         self.read(cx, index);
-        let Some((_, count)) = base.ty.elements().filter(|_| !is_uniform_table(base)) else { return };
+        if is_uniform_table(base) {
+            return;
+        }
+        let Some((_, count)) = base.ty.elements() else { return };
         let is_allowed = cx.abilities().dynamic_indexing || self.constant(index).is_some();
         if is_allowed || self.ranges.of(index).single().is_some() {
             *index = self.clamped(cx, index.take(), count);
         } else if index.as_var().is_none_or(|var| !self.ranges.usage.is_fixed(var)) {
-            // A search assigns, and so may a call, before the index is needed for the last time.
+            // The index is read again after the search, or a call, has assigned something.
             *index = cx.temporary("index", index.take());
         }
     }
@@ -219,7 +233,7 @@ impl Indices {
         if !expr.is_access() {
             return expr.args.iter_mut().for_each(|arg| self.read(cx, arg));
         }
-        self.settle(cx, expr);
+        self.lower_indices(cx, expr);
         if self.needs_search(cx, expr) {
             let mut base = &mut *expr;
             while base.is_access() {
@@ -257,7 +271,7 @@ impl Indices {
     }
 }
 
-/// The uniform passes have lowered their own indices into it. A named uniform is a symbol too, but never an array.
+/// Whether it is the array of a uniform's rows, whose indices the uniform passes have lowered already.
 fn is_uniform_table(base: &Expr) -> bool {
     matches!((&base.op, &base.ty), (Op::Symbol(_), Type::Array(..)))
 }

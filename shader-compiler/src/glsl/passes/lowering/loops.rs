@@ -1,13 +1,13 @@
 //! Turns loops into `for` loops between constants, the only kind that WebGL 1 allows.
 //!
 //! The author's variable becomes the counter where it can, because only counters may index arrays there. Otherwise a
-//! new counter runs to the loop's bound, or to the cap if there is none. With dynamic loops, only the first kind is converted.
+//! new counter runs to the loop's bound, or to the cap if there is none. A dialect with dynamic loops needs no new one.
 
-use crate::glsl::analysis::{Bound, Ranges, Search, conjuncts, exit, is_plain_exit, mentions};
+use crate::glsl::analysis::{Bound, LoopAnalysis, Ranges, conjuncts, is_plain_exit, loop_exit, mentions};
 use crate::glsl::passes::lints::loop_cap;
 use crate::glsl::tree::{
     Binary, Block, Count, Expr, Op, Program, Role, Scalar, Span, Stmt, Type, VarId, Variable, always_leaves, continues,
-    merge, walk_mut,
+    merge_continuing, walk_mut,
 };
 use rustc_hash::FxHashMap;
 use tercet_shader_types::glsl::SMALL_INTEGER_LIMIT;
@@ -55,51 +55,65 @@ impl Loops<'_> {
 
     fn convert(&mut self, before: &mut Block, mut body: Block, mut continuing: Block, span: Span) -> Stmt {
         let (program, ranges, sums) = (&*self.program, &self.ranges, &self.sums);
-        let bound = Search { program, ranges, sums, before, body: &body, continuing: &continuing }.bound();
+        let bound = LoopAnalysis { program, ranges, sums, before, body: &body, continuing: &continuing }.bound();
         let dynamic_loops = program.abilities().dynamic_loops;
-        let passes = match &bound {
+        let iterations = match &bound {
             _ if always_leaves(&body) && !continues(&body) => 1.0,
-            Some(bound) if bound.passes <= LARGEST_COUNTER => bound.passes,
+            Some(bound) if bound.iterations <= LARGEST_COUNTER => bound.iterations,
             _ if dynamic_loops => return Stmt::Loop { body, continuing, span },
             _ => {
-                let test = body.iter().chain(&continuing).find_map(exit).map(|(test, _)| test.span);
+                let test = body.iter().chain(&continuing).find_map(loop_exit).map(|(test, _)| test.span);
                 loop_cap::warn(self.program, test.filter(Span::is_defined).unwrap_or(span));
                 self.program.loop_cap.into()
             }
         };
 
         if let Some(bound) = &bound
-            && let Some((count, exact)) = self.own_count(bound, passes, before, &body, &continuing)
+            && let Some((count, exact)) = self.own_count(bound, iterations, before, &body, &continuing)
         {
             before.remove(bound.start_at);
-            self.ranges.usage.fix(bound.var);
-            drop(continuing.pop().or_else(|| body.pop()));
+            self.ranges.usage.mark_fixed(bound.var);
+            // The last statement is the step, which the head of the loop takes over.
+            if continuing.pop().is_none() {
+                body.pop();
+            }
             if exact {
                 remove_test(&mut body, &bound.test);
             }
-            return Stmt::For { counter: bound.var, count, body: merge(self.program, body, continuing) };
+            return Stmt::For { counter: bound.var, count, body: merge_continuing(self.program, body, continuing) };
         }
         if dynamic_loops {
             return Stmt::Loop { body, continuing, span };
         }
         let counter = self.fixed("pass", Type::INT);
         if let Some(bound) = bound {
-            self.follow_counter(&bound, counter, passes, &mut body, &mut continuing);
+            self.follow_counter(&bound, counter, iterations, &mut body, &mut continuing);
         }
-        Stmt::For { counter, count: Count::up_to(passes as u32), body: merge(self.program, body, continuing) }
+        Stmt::For {
+            counter,
+            count: Count::up_to(iterations as u32),
+            body: merge_continuing(self.program, body, continuing),
+        }
     }
 
     fn fixed(&mut self, name: &str, ty: Type) -> VarId {
         let var = self.program.add_variable(name, ty, Role::Local);
-        self.ranges.usage.fix(var);
+        self.ranges.usage.mark_fixed(var);
         var
     }
 
     /// Works the author's variable out from the new counter, so that it can still index an array without a search.
-    fn follow_counter(&mut self, bound: &Bound, counter: VarId, passes: f64, body: &mut Block, continuing: &mut Block) {
+    fn follow_counter(
+        &mut self,
+        bound: &Bound,
+        counter: VarId,
+        iterations: f64,
+        body: &mut Block,
+        continuing: &mut Block,
+    ) {
         let Variable { name, ty, .. } = self.program[bound.var].clone();
-        let Some((first, step)) = bound.steady.as_ref().filter(|_| ty.is_integer()) else { return };
-        if self.ranges.of(first).magnitude() + passes * step.abs() > LARGEST_COUNTER {
+        let Some((first, step)) = &bound.linear else { return };
+        if !ty.is_integer() || self.ranges.of(first).magnitude() + iterations * step.abs() > LARGEST_COUNTER {
             return;
         }
         let mut moved = self.program.read(counter).convert(ty.scalar().unwrap_or(Scalar::Int));
@@ -135,30 +149,31 @@ impl Loops<'_> {
     fn own_count(
         &self,
         bound: &Bound,
-        passes: f64,
+        iterations: f64,
         before: &Block,
         body: &Block,
         continuing: &Block,
     ) -> Option<(Count, bool)> {
-        let (first, step) = bound.steady.as_ref()?;
+        let (first, step) = bound.linear.as_ref()?;
         let (start, step) = (self.ranges.of(first).single()?, *step);
-        let steps_last = matches!(continuing.last().or(body.last()), Some(Stmt::Assign { place, .. }) if place.as_var() == Some(bound.var));
-        let private =
-            mentions(body, bound.var) + mentions(continuing, bound.var) == self.ranges.usage.mentions[bound.var.0];
-        if !steps_last || !private || !matches!(before[bound.start_at], Stmt::Declare { .. }) {
+        let last = continuing.last().or(body.last());
+        let steps_last = matches!(last, Some(Stmt::Assign { place, .. }) if place.as_var() == Some(bound.var));
+        let in_loop = mentions(body, bound.var) + mentions(continuing, bound.var);
+        let is_used_outside = in_loop != self.ranges.usage.mentions[bound.var.0];
+        if !steps_last || is_used_outside || !matches!(before[bound.start_at], Stmt::Declare { .. }) {
             return None;
         }
         let ty = &self.program[bound.var].ty;
-        let end = bound.end.filter(|_| bound.passes == passes && is_plain_exit(&body[0]));
+        let end = bound.end.filter(|_| bound.iterations == iterations && is_plain_exit(&body[0]));
         let count = match end {
             Some((end, inclusive)) => Count { start, end, inclusive, step },
-            None if ty.is_integer() => Count { start, end: start + passes * step, inclusive: false, step },
+            None if ty.is_integer() => Count { start, end: start + iterations * step, inclusive: false, step },
             None => return None,
         };
         let least = if *ty == Type::UINT { 0.0 } else { -LARGEST_COUNTER };
-        let beyond = if ty.is_integer() { start + passes * step } else { count.end };
+        let beyond = if ty.is_integer() { start + iterations * step } else { count.end };
         let fits = [start, count.end, beyond].iter().all(|value| (least..=LARGEST_COUNTER).contains(value));
-        (fits && passes > 0.0 && step.abs() <= LARGEST_COUNTER).then_some((count, end.is_some()))
+        (fits && iterations > 0.0 && step.abs() <= LARGEST_COUNTER).then_some((count, end.is_some()))
     }
 }
 
@@ -172,8 +187,8 @@ fn rename(expr: &mut Expr, from: VarId, to: VarId) {
 
 /// Takes a comparison that the head of the loop now makes out of the test that opens the body.
 fn remove_test(body: &mut Block, (comparison, holds): &(Expr, bool)) {
-    let Some((test, stays_if)) = exit(&body[0]) else { return };
-    let others = conjuncts(test, stays_if).into_iter().filter(|&other| other != (comparison, *holds));
+    let Some((test, goes_on_if)) = loop_exit(&body[0]) else { return };
+    let others = conjuncts(test, goes_on_if).into_iter().filter(|&other| other != (comparison, *holds));
     let leaves = others.map(|(other, holds)| if holds { other.clone().negated() } else { other.clone() });
     match leaves.reduce(|any, test| any.binary(Binary::LogicalOr, test)) {
         Some(test) => body[0] = Stmt::when(test, vec![Stmt::Break]),

@@ -28,7 +28,7 @@ fn square(size: u8) -> Type {
 
 /// The size of the square that holds a matrix, or of a vector.
 fn size(ty: &Type) -> u8 {
-    if let Type::Matrix { columns, rows } = *ty { columns.max(rows) } else { ty.lanes() }
+    if let Type::Matrix { columns, rows } = *ty { columns.max(rows) } else { ty.components() }
 }
 
 fn is_oblong(ty: &Type) -> bool {
@@ -51,21 +51,20 @@ fn lower(cx: &mut Rewriter, mut expr: Expr) -> Expr {
                 // Out of range has to mean the last real column.
                 expr.args[1] = last_if_beyond(cx, expr.args[1].take(), columns);
             }
-            resize(cx, Expr { ty: Type::vec(size), ..expr }, ty.lanes())
+            resize(cx, Expr { ty: Type::vec(size), ..expr }, ty.components())
         }
         Op::Binary(Binary::Multiply) if has_oblong && expr.args.iter().all(|arg| size(&arg.ty) > 1) => {
             let common = expr.args.iter().map(|arg| size(&arg.ty)).max().unwrap_or_default();
             let args = expr.args.into_iter().map(|arg| resize(cx, arg, common)).collect();
-            let product = Expr::new(expr.op, args, if ty.lanes() > 1 { Type::vec(common) } else { square(common) });
+            let product =
+                Expr::new(expr.op, args, if ty.components() > 1 { Type::vec(common) } else { square(common) });
             Expr { ty: ty.clone(), ..resize(cx, product, size(&ty)) }
         }
         Op::Math(Math::Transpose) => {
             let (size, name) = (usize::from(size(&ty)), padded(&ty).glsl());
             let rows = "xyzw"[..size].chars().flat_map(|row| (0..size).map(move |column| format!("m[{column}].{row}")));
-            let text = format!(
-                "{name} tc_transpose({name} m) {{\n    return {name}({});\n}}",
-                rows.collect::<Vec<_>>().join(", ")
-            );
+            let rows = rows.collect::<Vec<_>>().join(", ");
+            let text = format!("{name} tc_transpose({name} m) {{\n    return {name}({rows});\n}}");
             cx.call_helper("tc_transpose", text, expr.args, ty)
         }
         _ => expr,
@@ -79,11 +78,9 @@ fn last_if_beyond(cx: &mut Rewriter, index: Expr, count: u8) -> Expr {
     }
     let index = cx.save(index);
     let (zero, last) = (Expr::zero(&index.ty), Expr::number(last, &index.ty));
-    let beyond = index
-        .clone()
-        .binary(Binary::Less, zero)
-        .binary(Binary::LogicalOr, index.clone().binary(Binary::Greater, last.clone()));
-    Expr::select(beyond, last, index)
+    let below = index.clone().binary(Binary::Less, zero);
+    let above = index.clone().binary(Binary::Greater, last.clone());
+    Expr::select(below.binary(Binary::LogicalOr, above), last, index)
 }
 
 /// Pads a vector or a square with zeros, or cuts it.
@@ -91,7 +88,7 @@ fn resize(cx: &mut Rewriter, value: Expr, to: u8) -> Expr {
     let from = size(&value.ty);
     if from == to {
         value
-    } else if value.ty.lanes() == 1 {
+    } else if value.ty.components() == 1 {
         let matrix = cx.save(Expr { ty: square(from), ..value });
         let column = |cx: &mut Rewriter, index: u8| resize(cx, matrix.clone().index(Expr::int(index.into())), to);
         let columns = (0..to).map(|index| if index < from { column(cx, index) } else { Expr::zero(&Type::vec(to)) });

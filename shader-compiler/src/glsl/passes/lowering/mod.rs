@@ -1,6 +1,6 @@
 //! Passes that replace what a dialect lacks, or defines differently from WGSL.
 //!
-//! Those named `es2_` emulate a whole family of operations. Those named `es3_` use the dialect's own, and fill the gaps.
+//! Those named `es2_` emulate a whole family of operations. Those named `es3_` fill the gaps in a dialect's own.
 
 pub(super) mod array_values;
 pub(super) mod componentwise;

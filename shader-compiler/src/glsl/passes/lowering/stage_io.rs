@@ -1,45 +1,51 @@
-//! Declares the stage's inputs and outputs, lists them in the interface, and brings GL's clip space in line with WebGPU's.
+//! Declares the stage's inputs and outputs, lists them in the interface, and converts to GL's clip space.
 //!
 //! Attributes and varyings are named by location, so any vertex stage links with any fragment stage that matches it.
 
 use crate::glsl::print::stem;
-use crate::glsl::tree::{Binary, Expr, Part, Port, Program, Rewriter, Role, Scalar, Slot, Stmt, Type, Unary, Variable};
+use crate::glsl::tree::{
+    Binary, Expr, IoBinding, Part, Program, Rewriter, Role, Scalar, Slot, Stmt, Type, Unary, Variable,
+};
 use naga::{Interpolation, Sampling};
 use tercet_shader_types::Stage;
 use tercet_shader_types::glsl::{Attribute, AttributeSource, Hidden, HiddenValue, extension};
 
 pub(crate) fn run(program: &mut Program) {
-    let is_second_colour = |role| matches!(role, Role::Output(Port { slot: Slot::Location(1..), .. }));
+    let is_second_colour = |role| matches!(role, Role::Output(IoBinding { slot: Slot::Location(1..), .. }));
     let several_colours = program.variables.iter().any(|variable| is_second_colour(variable.role));
-    let mut ports = Ports { several_colours, varyings: [0; 5], epilogue: Vec::new() };
+    let mut stage_io = StageIo { several_colours, varyings: [0; 5], epilogue: Vec::new() };
     program.rewrite_stmts(&mut |cx, mut stmt| {
         for expr in stmt.exprs_mut() {
             expr.walk_mut(&mut |expr| {
                 if let Some(var) = expr.as_var()
-                    && let Role::Input(port) = cx[var].role
+                    && let Role::Input(io) = cx[var].role
                 {
-                    *expr = ports.input(cx, port, &cx[var].clone());
+                    *expr = stage_io.input(cx, io, &cx[var].clone());
                 }
             });
         }
         if let Stmt::Assign { place, value } = &mut stmt
             && let Some(var) = place.as_var()
-            && let Role::Output(port) = cx[var].role
+            && let Role::Output(io) = cx[var].role
         {
-            *place = ports.output(cx, port, &cx[var].clone());
-            if place.ty.lanes() > value.ty.lanes() {
-                let padding = [0.0, 0.0, 0.0, 1.0][value.ty.lanes().into()..].iter().map(|&lane| Expr::float(lane));
+            *place = stage_io.output(cx, io, &cx[var].clone());
+            if place.ty.components() > value.ty.components() {
+                let padding = [0.0, 0.0, 0.0, 1.0][value.ty.components().into()..]
+                    .iter()
+                    .map(|&component| Expr::float(component));
                 *value = Expr::construct(Type::vec(4), std::iter::once(value.take()).chain(padding).collect());
             }
         }
         cx.emit(stmt);
     });
     if program.stage == Stage::Vertex {
-        ports.epilogue.push(to_gl_clip_space());
-        ports.epilogue.push(Stmt::Assign { place: Expr::symbol("gl_PointSize", Type::FLOAT), value: Expr::float(1.0) });
+        stage_io.epilogue.push(to_gl_clip_space());
+        stage_io
+            .epilogue
+            .push(Stmt::Assign { place: Expr::symbol("gl_PointSize", Type::FLOAT), value: Expr::float(1.0) });
     }
-    program.main_mut().body.append(&mut ports.epilogue);
-    program.interface.varying_rows = ports.varying_rows();
+    program.main_mut().body.append(&mut stage_io.epilogue);
+    program.interface.varying_rows = stage_io.varying_rows();
     program.interface.uniform_rows += program.interface.hidden.len() as u32;
 }
 
@@ -49,34 +55,37 @@ fn position() -> Expr {
 
 /// Row 0 becomes the top, so that fragment stages need no fix; depth goes from 0..w to -w..w.
 fn to_gl_clip_space() -> Stmt {
-    let z = position().lane(2).binary(Binary::Multiply, Expr::float(2.0)).binary(Binary::Subtract, position().lane(3));
-    let value = Expr::construct(Type::vec(2), vec![position().lane(1).unary(Unary::Negate), z]);
+    let z = position()
+        .component(2)
+        .binary(Binary::Multiply, Expr::float(2.0))
+        .binary(Binary::Subtract, position().component(3));
+    let value = Expr::construct(Type::vec(2), vec![position().component(1).unary(Unary::Negate), z]);
     Stmt::Assign { place: position().swizzle(&[1, 2]), value }
 }
 
-struct Ports {
+struct StageIo {
     several_colours: bool,
     /// How many varyings there are of each size.
     varyings: [u32; 5],
     epilogue: Vec<Stmt>,
 }
 
-impl Ports {
-    fn input(&mut self, cx: &mut Rewriter, port: Port, variable: &Variable) -> Expr {
+impl StageIo {
+    fn input(&mut self, cx: &mut Rewriter, io: IoBinding, variable: &Variable) -> Expr {
         let ty = variable.ty.clone();
-        match port.slot {
+        match io.slot {
             Slot::Location(location) if cx.stage == Stage::Vertex => {
-                let source = match port.part {
+                let source = match io.part {
                     Part::Value => AttributeSource::Location(location),
                     Part::LowHalves => AttributeSource::LowHalves(location),
                     Part::HighHalves => AttributeSource::HighHalves(location),
                 };
-                attribute(cx, located("a", location, port.part), source, variable)
+                attribute(cx, located("a", location, io.part), source, variable)
             }
             Slot::Location(location) => {
-                let value = self.varying(cx, location, port, variable);
-                let undone = || Expr::symbol("gl_FragCoord", Type::vec(4)).lane(3);
-                if is_linear(port) { value.binary(Binary::Multiply, undone()) } else { value }
+                let value = self.varying(cx, location, io, variable);
+                let one_over_w = Expr::symbol("gl_FragCoord", Type::vec(4)).component(3);
+                if is_linear(io) { value.binary(Binary::Multiply, one_over_w) } else { value }
             }
             Slot::VertexIndex if !cx.abilities().vertex_ids => {
                 attribute(cx, "a_vertex_index".to_owned(), AttributeSource::VertexIndex, variable)
@@ -92,12 +101,12 @@ impl Ports {
         }
     }
 
-    fn output(&mut self, cx: &mut Rewriter, port: Port, variable: &Variable) -> Expr {
-        match port.slot {
+    fn output(&mut self, cx: &mut Rewriter, io: IoBinding, variable: &Variable) -> Expr {
+        match io.slot {
             Slot::Location(location) if cx.stage == Stage::Vertex => {
-                let place = self.varying(cx, location, port, variable);
-                if is_linear(port) {
-                    let value = place.clone().binary(Binary::Multiply, position().lane(3));
+                let place = self.varying(cx, location, io, variable);
+                if is_linear(io) {
+                    let value = place.clone().binary(Binary::Multiply, position().component(3));
                     self.epilogue.push(Stmt::Assign { place: place.clone(), value });
                 }
                 place
@@ -130,21 +139,21 @@ impl Ports {
         }
     }
 
-    fn varying(&mut self, cx: &mut Rewriter, location: u32, port: Port, variable: &Variable) -> Expr {
+    fn varying(&mut self, cx: &mut Rewriter, location: u32, io: IoBinding, variable: &Variable) -> Expr {
         let mut qualifiers = Vec::new();
         if cx.abilities().interpolation_qualifiers {
-            if port.interpolation == Some(Interpolation::Flat) || variable.ty.is_integer() {
+            if io.interpolation == Some(Interpolation::Flat) || variable.ty.is_integer() {
                 qualifiers.push("flat");
             }
-            if matches!(port.sampling, Some(Sampling::Centroid | Sampling::Sample)) {
+            if matches!(io.sampling, Some(Sampling::Centroid | Sampling::Sample)) {
                 qualifiers.push("centroid");
             }
         }
         let spellings = &cx.dialect.spellings;
         qualifiers.push(if cx.stage == Stage::Vertex { spellings.vertex_output } else { spellings.fragment_input });
-        let name = located("v", location, port.part);
+        let name = located("v", location, io.part);
         if declare(cx, &qualifiers.join(" "), &name, variable) {
-            self.varyings[usize::from(variable.ty.lanes())] += 1;
+            self.varyings[usize::from(variable.ty.components())] += 1;
         }
         Expr::symbol(&name, variable.ty.clone())
     }
@@ -157,8 +166,8 @@ impl Ports {
 }
 
 /// GLSL ES always corrects for perspective. Multiplying by w before and by 1/w after cancels that.
-fn is_linear(port: Port) -> bool {
-    port.interpolation == Some(Interpolation::Linear)
+fn is_linear(io: IoBinding) -> bool {
+    io.interpolation == Some(Interpolation::Linear)
 }
 
 fn located(prefix: &str, location: u32, part: Part) -> String {

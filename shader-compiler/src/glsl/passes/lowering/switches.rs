@@ -35,7 +35,7 @@ fn breaks(stmt: &Stmt) -> bool {
     matches!(stmt, Stmt::Break) || !stmt.is_loop() && stmt.blocks().flatten().any(breaks)
 }
 
-/// A case that still breaks early becomes a loop of one pass, from which a `continue` has to be passed on.
+/// A case that still breaks early becomes a loop of one iteration, from which a `continue` has to be passed on.
 fn remove_breaks(cx: &mut Rewriter, body: &mut Block) {
     drop_final_breaks(body);
     if !body.iter().any(breaks) {
@@ -44,28 +44,26 @@ fn remove_breaks(cx: &mut Rewriter, body: &mut Block) {
     let mut inner = std::mem::take(body);
     *body = cx.nested(|cx| {
         let skip = continues(&inner).then(|| cx.temporary("skip", Expr::bool(false)));
-        replace_jumps(&mut inner, &mut |jump| {
-            let place = skip.clone().filter(|_| matches!(jump, Stmt::Continue));
-            place
-                .map(|place| Stmt::Assign { place, value: Expr::bool(true) })
-                .into_iter()
-                .chain([Stmt::Break])
-                .collect()
+        replace_jumps(&mut inner, &mut |jump| match (jump, skip.clone()) {
+            (Stmt::Continue, Some(place)) => vec![Stmt::Assign { place, value: Expr::bool(true) }, Stmt::Break],
+            _ => vec![Stmt::Break],
         });
         let counter = cx.add_variable("once", Type::INT, Role::Local);
         cx.emit(Stmt::For { counter, count: Count::up_to(1), body: inner });
-        skip.into_iter().for_each(|skip| cx.emit(Stmt::when(skip, vec![Stmt::Continue])));
+        if let Some(skip) = skip {
+            cx.emit(Stmt::when(skip, vec![Stmt::Continue]));
+        }
     });
 }
 
-/// Where one branch of the only `if` that breaks always does, the rest of the case goes into the other branch.
+/// Removes each `break` that ends the case, after turning `if c { break; } rest` into `if c { break; } else { rest }`.
 fn drop_final_breaks(block: &mut Block) {
     let Some(first) = block.iter().position(breaks) else { return };
     let mut rest = block.split_off(first + 1);
-    let alone = !rest.iter().any(|stmt| !matches!(stmt, Stmt::Break) && breaks(stmt));
+    let rest_never_breaks_early = !rest.iter().any(|stmt| !matches!(stmt, Stmt::Break) && breaks(stmt));
     match block.last_mut() {
         Some(Stmt::If { then, otherwise, .. })
-            if rest.is_empty() || alone && (always_leaves(then) || always_leaves(otherwise)) =>
+            if rest.is_empty() || rest_never_breaks_early && (always_leaves(then) || always_leaves(otherwise)) =>
         {
             if always_leaves(then) {
                 otherwise.append(&mut rest)
@@ -104,7 +102,7 @@ mod tests {
     }
 
     #[test]
-    fn a_deeper_break_leaves_a_loop_of_one_pass() {
+    fn a_deeper_break_leaves_a_loop_of_one_iteration() {
         check(
             run,
             "fn f(x: f32) -> f32 { var y = x; switch 1 { default: { if y > 1.0 { if y > 2.0 { break; } y = 3.0; } y += 1.0; } } return y; }",

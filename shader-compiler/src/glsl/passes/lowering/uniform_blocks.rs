@@ -5,23 +5,23 @@ use super::uniforms::{as_macro, linear_index};
 use crate::glsl::tree::{Binary, Expr, Op, Program, Rewriter, Scalar, Type, UniformRead};
 use tercet_shader_types::glsl::{UniformArray, UniformBlock, UniformSource};
 
-const ROW: Type = Type::Lanes(Scalar::Uint, 4);
+const ROW: Type = Type::Vector(Scalar::Uint, 4);
 
 pub(crate) fn run(program: &mut Program) {
     let indices = Indices::for_uniforms(program);
     program.rewrite_exprs(&mut |cx, expr| {
         let Op::Uniform(read) = &expr.op else { return expr };
         let rows = declare(cx, read);
-        let (lanes, first) = (expr.ty.lanes(), (read.offset % 16 / 4) as u8);
+        let (components, first) = (expr.ty.components(), (read.offset % 16 / 4) as u8);
         let whole_rows = read.steps.iter().all(|step| step.stride.is_multiple_of(16));
         let unit = if whole_rows { 16 } else { 4 };
         let steps = expr.args.into_iter().zip(&read.steps);
         let steps = steps.map(|(index, step)| (indices.clamped(cx, index, step.count), step.stride / unit)).collect();
         let position = linear_index(read.offset / unit, steps);
         let bits = if whole_rows {
-            rows.index(position).swizzle(&(first..first + lanes).collect::<Vec<_>>())
+            rows.index(position).swizzle(&(first..first + components).collect::<Vec<_>>())
         } else {
-            read_words(cx, rows, position, lanes)
+            read_words(cx, rows, position, components)
         };
         let value = if read.stored == Scalar::Uint { bits } else { Expr::new(Op::Bitcast, vec![bits], expr.ty) };
         let value = if read.steps.is_empty() { as_macro(cx, read, value) } else { value };
@@ -38,7 +38,7 @@ fn read_words(cx: &mut Rewriter, rows: Expr, position: Expr, count: u8) -> Expr 
         let word = linear_index(offset.into(), vec![(first.clone(), 1)]);
         row.clone().index(word.binary(Binary::And, Expr::int(3)))
     });
-    Expr::construct(ROW.with_lanes(count), words.collect())
+    Expr::construct(ROW.with_components(count), words.collect())
 }
 
 fn declare(cx: &mut Rewriter, read: &UniformRead) -> Expr {

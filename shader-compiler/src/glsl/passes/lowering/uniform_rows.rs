@@ -1,4 +1,4 @@
-//! GLSL 100 sees all uniforms as one array of `vec4`. This plans which bytes go to which lane, and reads them there.
+//! GLSL 100 sees all uniforms as one array of `vec4`. This gives each word a component, and reads it there.
 //!
 //! Only what the stage reads gets a row. What is read with run-time indices gets a table: one row for each element.
 
@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use tercet_shader_types::Stage;
 use tercet_shader_types::glsl::{Row, RowComponent, Rows, UniformSource};
 
-/// Numbers that stay together: those from one 16 bytes of a uniform, in one form, under the same indices.
+/// Identifies a [`Group`]: the words of one 16-byte row of a uniform, in one form and under the same run-time indices.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 struct Key {
     source: UniformSource,
@@ -23,8 +23,8 @@ struct Group {
     /// What each of the four words is read as, if it is read.
     stored: [Option<Scalar>; 4],
     first_row: u32,
-    /// The lane that each word went to.
-    lanes: [u8; 4],
+    /// The component that each word went to.
+    components: [u8; 4],
 }
 
 fn key(read: &UniformRead) -> Key {
@@ -34,15 +34,18 @@ fn key(read: &UniformRead) -> Key {
 impl Key {
     /// Where the 16 bytes start under each combination of indices.
     fn offsets(&self) -> Vec<u32> {
-        self.steps.iter().fold(vec![self.row * 16], |offsets, step| {
-            offsets.iter().flat_map(|offset| (0..step.count).map(move |index| offset + index * step.stride)).collect()
-        })
+        let mut offsets = vec![self.row * 16];
+        for step in &self.steps {
+            let elements = |offset: u32| (0..step.count).map(move |index| offset + index * step.stride);
+            offsets = offsets.into_iter().flat_map(elements).collect();
+        }
+        offsets
     }
 }
 
 fn words(read: &UniformRead, ty: &Type) -> std::ops::Range<usize> {
     let first = (read.offset % 16 / 4) as usize;
-    first..first + usize::from(ty.lanes())
+    first..first + usize::from(ty.components())
 }
 
 pub(crate) fn run(program: &mut Program) {
@@ -50,7 +53,8 @@ pub(crate) fn run(program: &mut Program) {
     for function in &program.functions {
         walk_exprs(&function.body, &mut |expr| {
             if let Op::Uniform(read) = &expr.op {
-                groups.entry(key(read)).or_default().stored[words(read, &expr.ty)].fill(Some(read.stored));
+                let group = groups.entry(key(read)).or_default();
+                group.stored[words(read, &expr.ty)].fill(Some(read.stored));
             }
         });
     }
@@ -75,7 +79,8 @@ pub(crate) fn run(program: &mut Program) {
     program.rewrite_exprs(&mut |cx, expr| {
         let Op::Uniform(read) = &expr.op else { return expr };
         let group = &groups[&key(read)];
-        let at = |position| array.clone().index(position).swizzle(&group.lanes[words(read, &expr.ty)]).at(expr.span);
+        let at =
+            |position| array.clone().index(position).swizzle(&group.components[words(read, &expr.ty)]).at(expr.span);
         if read.steps.is_empty() {
             return as_macro(cx, read, at(linear_index(group.first_row, Vec::new())));
         }
@@ -115,11 +120,13 @@ fn search(
     // Chains around other searches would multiply the code.
     let way = if rest.is_empty() { Indices::search } else { Indices::search_by_loop };
     way(indices, cx, index.clone(), step.count, &mut |cx, element| {
-        search(cx, indices, rest, known.iter().cloned().chain([(element, step.stride)]).collect(), found);
+        let mut known = known.clone();
+        known.push((element, step.stride));
+        search(cx, indices, rest, known, found);
     });
 }
 
-/// The groups without indices that need no row of their own, each with the table and element that has all it reads.
+/// Finds reads such as `u[2].x` whose words the table for `u[i].x` holds anyway, and gives that table and element.
 fn held_by_tables(groups: &BTreeMap<Key, Group>) -> BTreeMap<Key, (Key, u32)> {
     let mut held = BTreeMap::new();
     for (table, columns) in groups.iter().filter(|(key, _)| !key.steps.is_empty()) {
@@ -134,17 +141,17 @@ fn held_by_tables(groups: &BTreeMap<Key, Group>) -> BTreeMap<Key, (Key, u32)> {
     held
 }
 
-/// Gives each group its rows and lanes. A group that leaves lanes free shares its rows with a later one that fits.
+/// Gives each group its rows and components. Components that one leaves free go to a later one that fits.
 fn plan(groups: &mut BTreeMap<Key, Group>) -> Vec<Row> {
     let mut rows: Vec<Row> = Vec::new();
-    // The first row and the lanes taken, of each table with lanes to spare.
+    // The first row and the components taken, of each table with components to spare.
     let mut open: BTreeMap<(UniformSource, usize), Vec<(usize, usize)>> = BTreeMap::new();
     for (key, group) in groups {
         let offsets = key.offsets();
         let needed = group.stored.iter().flatten().count();
         let tables = open.entry((key.source, offsets.len())).or_default();
         let shared = tables.iter().rev().take(16).position(|&(_, taken)| taken + needed <= 4);
-        let (first_row, mut lane) = match shared {
+        let (first_row, mut component) = match shared {
             Some(from_end) => tables.remove(tables.len() - 1 - from_end),
             None => {
                 rows.extend(offsets.iter().map(|_| Row { source: key.source, components: [RowComponent::Unused; 4] }));
@@ -152,14 +159,17 @@ fn plan(groups: &mut BTreeMap<Key, Group>) -> Vec<Row> {
             }
         };
         group.first_row = first_row as u32;
-        for (word, stored) in group.stored.iter().enumerate().filter_map(|(word, stored)| Some((word, (*stored)?))) {
+        for (word, stored) in group.stored.into_iter().enumerate() {
+            let Some(stored) = stored else { continue };
             for (row, offset) in rows[first_row..].iter_mut().zip(&offsets) {
-                row.components[lane] = form(key.part, stored)(offset + 4 * word as u32);
+                row.components[component] = form(key.part, stored)(offset + 4 * word as u32);
             }
-            group.lanes[word] = lane as u8;
-            lane += 1;
+            group.components[word] = component as u8;
+            component += 1;
         }
-        tables.extend((lane < 4).then_some((first_row, lane)));
+        if component < 4 {
+            tables.push((first_row, component));
+        }
     }
     rows
 }
@@ -182,7 +192,7 @@ mod tests {
     use tercet_shader_types::glsl::RowComponent;
 
     #[test]
-    fn only_what_is_read_takes_a_lane() {
+    fn only_what_is_read_takes_a_component() {
         let source = "struct U { a: f32, unread: vec4f, b: vec2f, m: mat2x2f } @group(0) @binding(0) var<uniform> u: U;
              fn f(x: f32) -> f32 { return u.a + length(u.b); }";
         check(run, source, "#define u_b fs_rows[0].yz");

@@ -7,7 +7,7 @@ pub(crate) fn mask_integers(program: &mut Program) {
     program.replace_exprs(
         |expr| expr.op == Op::Convert && expr.ty.is_integer() && expr.args[0].ty.scalar() == Some(Scalar::Bool),
         |_, expr| {
-            let one = Expr::number(1.0, &expr.ty.with_lanes(1));
+            let one = Expr::number(1.0, &expr.ty.with_components(1));
             expr.binary(Binary::And, one)
         },
     );

@@ -1,8 +1,8 @@
 //! Drops a loop's exit that tests a count for a value which it never has, as in `i += 1; if i == 0 { break; }`.
 //!
-//! Mesa 22 tries such a test on the count from before its step, and may then end the loop in its first pass.
+//! Mesa 22 tries such a test on the count from before its step, and may then end the loop in its first iteration.
 
-use crate::glsl::analysis::{Bound, Range, Ranges, Search, conjuncts, exit};
+use crate::glsl::analysis::{Bound, LoopAnalysis, Range, Ranges, conjuncts, loop_exit};
 use crate::glsl::tree::{Binary, Block, Expr, Op, Program, Stmt, VarId};
 use rustc_hash::FxHashMap;
 
@@ -16,10 +16,10 @@ pub(crate) fn run(program: &mut Program) {
             && let Stmt::Loop { body, continuing, .. } = &mut stmt
         {
             let (sums, before) = (&FxHashMap::default(), cx.emitted());
-            let mut dead =
-                dead_exits(&Search { program: cx, ranges: &ranges, sums, before, body, continuing }).into_iter();
-            for part in [body, continuing] {
-                *part = part.drain(..).flat_map(|inner| what_runs(inner, dead.next().flatten())).collect();
+            let analysis = LoopAnalysis { program: cx, ranges: &ranges, sums, before, body, continuing };
+            let mut results = dead_exits(&analysis).into_iter();
+            for block in [body, continuing] {
+                *block = block.drain(..).flat_map(|inner| what_runs(inner, results.next().flatten())).collect();
             }
         }
         cx.emit(stmt);
@@ -30,9 +30,9 @@ fn has_later_exit(stmt: &Stmt) -> bool {
     stmt.is_loop() && stmt.blocks().flatten().enumerate().any(|(index, inner)| later_exit(index, inner).is_some())
 }
 
-/// The first stays: it also sees the count that ends the loop.
+/// An exit that is not the loop's first statement. That one also sees the count that ends the loop, so it is not dead.
 fn later_exit(index: usize, stmt: &Stmt) -> Option<(&Expr, bool)> {
-    exit(stmt).filter(|_| index > 0)
+    loop_exit(stmt).filter(|_| index > 0)
 }
 
 fn what_runs(stmt: Stmt, sure_result: Option<bool>) -> Block {
@@ -43,38 +43,38 @@ fn what_runs(stmt: Stmt, sure_result: Option<bool>) -> Block {
     }
 }
 
-/// For each statement of a pass that is a dead exit, the result that its test always has.
-fn dead_exits(search: &Search) -> Vec<Option<bool>> {
+/// For each statement of an iteration that is a dead exit, the result that its test always has.
+fn dead_exits(analysis: &LoopAnalysis) -> Vec<Option<bool>> {
     // Other bounds count on values that do not wrap around.
-    let is_exact = |bound: &Bound| bound.steady.as_ref().is_some_and(|(first, _)| first.as_number().is_some());
-    let passes = search.bound().filter(is_exact).map_or(f64::INFINITY, |bound| bound.passes);
-    let assigned = search.every_pass().filter_map(|stmt| match stmt {
+    let is_exact = |bound: &Bound| bound.linear.as_ref().is_some_and(|(first, _)| first.as_number().is_some());
+    let iterations = analysis.bound().filter(is_exact).map_or(f64::INFINITY, |bound| bound.iterations);
+    let assigned = analysis.every_iteration().filter_map(|stmt| match stmt {
         Stmt::Assign { place, .. } => place.as_var(),
         _ => None,
     });
-    let counts = assigned.filter_map(|var| Some((var, reach(search, var, passes)?))).collect();
-    let mut pass = Pass { ranges: search.ranges, counts };
-    let statements = search.body.iter().chain(search.continuing).enumerate();
-    statements.map(|(index, stmt)| pass.note(index, stmt)).collect()
+    let counts = assigned.filter_map(|var| Some((var, reach(analysis, var, iterations)?))).collect();
+    let mut iteration = Iteration { ranges: analysis.ranges, counts };
+    let statements = analysis.body.iter().chain(analysis.continuing).enumerate();
+    statements.map(|(index, stmt)| iteration.note(index, stmt)).collect()
 }
 
-/// All that a count can be in a pass that gets past its first exit.
-fn reach(search: &Search, var: VarId, passes: f64) -> Option<Range> {
-    let (course, ty) = (search.course(var)?, &search.program[var].ty);
-    let (first, step) = (search.ranges.of(course.start).single()?, course.added()?.single()?);
+/// The values that a count has in the iterations that get past the first exit.
+fn reach(analysis: &LoopAnalysis, var: VarId, iterations: f64) -> Option<Range> {
+    let (recurrence, ty) = (analysis.recurrence(var)?, &analysis.program[var].ty);
+    let (first, step) = (analysis.ranges.of(recurrence.start).single()?, recurrence.added()?.single()?);
     // A float's steps round, so only their direction is sure.
-    let last = first + step * if ty.is_integer() { passes - 1.0 } else { f64::INFINITY };
+    let last = first + step * if ty.is_integer() { iterations - 1.0 } else { f64::INFINITY };
     let (reach, all) = (Range::new(first.min(last), first.max(last)), Range::of_type(ty));
     (step != 0.0 && reach.within(all.low, all.high)).then_some(reach)
 }
 
-/// The counts, and what is worked out from them, at one point of a pass.
-struct Pass<'a> {
+/// The counts, and what is worked out from them, at one point of an iteration.
+struct Iteration<'a> {
     ranges: &'a Ranges,
     counts: FxHashMap<VarId, Range>,
 }
 
-impl Pass<'_> {
+impl Iteration<'_> {
     fn note(&mut self, index: usize, stmt: &Stmt) -> Option<bool> {
         match stmt {
             Stmt::Declare { var, value: Some(value) } if self.ranges.usage.is_fixed(*var) && self.counts_in(value) => {
@@ -86,9 +86,9 @@ impl Pass<'_> {
             }
             _ => {}
         }
-        let (test, stays_if) = later_exit(index, stmt).filter(|(test, _)| self.counts_in(test))?;
+        let (test, goes_on_if) = later_exit(index, stmt).filter(|(test, _)| self.counts_in(test))?;
         let is_sure = |(part, holds)| self.result(part) == Some(holds);
-        conjuncts(test, stays_if).into_iter().all(is_sure).then_some(stays_if)
+        conjuncts(test, goes_on_if).into_iter().all(is_sure).then_some(goes_on_if)
     }
 
     fn counts_in(&self, expr: &Expr) -> bool {
@@ -111,7 +111,10 @@ impl Pass<'_> {
             (Op::Convert, [number]) => (Binary::NotEqual, self.range(number), Range::new(0.0, 0.0)),
             _ => return None,
         };
-        let less = |a: Range, b: Range| (a.high < b.low || a.low >= b.high).then_some(a.high < b.low);
+        let less = |a: Range, b: Range| {
+            let (always, never) = (a.high < b.low, a.low >= b.high);
+            (always || never).then_some(always)
+        };
         let apart = (left.high < right.low || right.high < left.low).then_some(true);
         match op {
             Binary::Less => less(left, right),

@@ -2,8 +2,8 @@
 //!
 //! In such a loop its software driver goes on computing for pixels that have left, and they get those values.
 
-use crate::glsl::analysis::{Counts, Variance, exit, is_plain_exit};
-use crate::glsl::tree::{Binary, Count, Expr, Program, Role, Scalar, Stmt, Type, always_leaves, merge};
+use crate::glsl::analysis::{InductionVariables, Variance, is_plain_exit, loop_exit};
+use crate::glsl::tree::{Binary, Count, Expr, Program, Role, Scalar, Stmt, Type, always_leaves, merge_continuing};
 
 pub(crate) fn run(program: &mut Program) {
     if !program.contains_stmt(Stmt::is_loop) {
@@ -13,12 +13,13 @@ pub(crate) fn run(program: &mut Program) {
     program.rewrite_stmts(&mut |cx, stmt| {
         let may_lose_first = stmt.is_loop() && at_risk.next() == Some(true);
         match stmt {
-            Stmt::Loop { body, continuing, span } if may_lose_first || body.first().and_then(exit).is_none() => {
-                // It counts until it wraps around. Given a limit that it can work out, Mesa 25 loses another exit.
+            Stmt::Loop { body, continuing, span } if may_lose_first || body.first().and_then(loop_exit).is_none() => {
+                // The new counter runs until it wraps around. Given a known limit, Mesa 25 loses another exit.
                 let var = cx.add_variable("pass", Type::UINT, Role::Local);
-                let (pass, mut body) = (cx.read(var), merge(cx, body, continuing));
-                body.insert(0, Stmt::when(pass.clone().binary(Binary::Equal, Expr::uint(0)), vec![Stmt::Break]));
-                let step = Stmt::Assign { place: pass.clone(), value: pass.binary(Binary::Add, Expr::uint(1)) };
+                let (iteration, mut body) = (cx.read(var), merge_continuing(cx, body, continuing));
+                body.insert(0, Stmt::when(iteration.clone().binary(Binary::Equal, Expr::uint(0)), vec![Stmt::Break]));
+                let step =
+                    Stmt::Assign { place: iteration.clone(), value: iteration.binary(Binary::Add, Expr::uint(1)) };
                 cx.emit(Stmt::Declare { var, value: Some(Expr::uint(1)) });
                 cx.emit(Stmt::Loop { body, continuing: vec![step], span });
             }
@@ -48,9 +49,9 @@ fn at_risk(program: &Program) -> Vec<bool> {
         return Vec::new();
     }
     let variance = Variance::of(program, |role| matches!(role, Role::Input(_)));
-    let counts = Counts::of(program, &variance);
+    let induction = InductionVariables::of(program, &variance);
     let is_at_risk = |tests: &Vec<&Expr>| {
-        tests.iter().any(|test| counts.is_in(test)) && tests.iter().any(|test| variance.may_vary(test))
+        tests.iter().any(|test| induction.is_in(test)) && tests.iter().any(|test| variance.may_vary(test))
     };
     loops.iter().map(is_at_risk).collect()
 }
@@ -58,16 +59,19 @@ fn at_risk(program: &Program) -> Vec<bool> {
 fn collect_late_tests<'a>(block: &'a [Stmt], loops: &mut Vec<Vec<&'a Expr>>) {
     for stmt in block {
         stmt.blocks().for_each(|inner| collect_late_tests(inner, loops));
-        loops.extend(stmt.is_loop().then(|| if carries_nothing(stmt) { Vec::new() } else { late_tests(stmt) }));
+        if stmt.is_loop() {
+            loops.push(if carries_nothing(stmt) { Vec::new() } else { late_tests(stmt) });
+        }
     }
 }
 
-/// Whether a pass hands nothing to the next, as in a search for an index, or has no next.
+/// Whether no value goes from one iteration to the next: the loop only searches for an index, or runs once.
 fn carries_nothing(stmt: &Stmt) -> bool {
     let Stmt::For { count, body, .. } = stmt else { return false };
     let searches =
-        matches!(&body[..], [only @ Stmt::If { otherwise, .. }] if otherwise.is_empty() && exit(only).is_some());
-    searches || !count.inclusive && count.start + count.step == count.end
+        matches!(&body[..], [only @ Stmt::If { otherwise, .. }] if otherwise.is_empty() && loop_exit(only).is_some());
+    let runs_once = !count.inclusive && count.start + count.step == count.end;
+    searches || runs_once
 }
 
 /// The tests of the exits that come after some of a loop's work, or do some themselves.
@@ -80,7 +84,9 @@ fn late_tests(of: &Stmt) -> Vec<&Expr> {
     while let Some(stmt) = waiting.pop() {
         if let Stmt::If { test, then, otherwise } = stmt {
             let continues = ends_otherwise && (always_leaves(then) || always_leaves(otherwise));
-            tests.extend((continues || exit(stmt).is_some()).then_some(test));
+            if continues || loop_exit(stmt).is_some() {
+                tests.push(test);
+            }
             waiting.extend(then.iter().chain(otherwise));
         }
     }

@@ -22,6 +22,7 @@ pub(crate) fn run(program: &mut Program) {
     }
 }
 
+/// Turns a long run of `if`s that each leave into one `else if` chain, for [`cut`] to work on.
 fn link_guards(block: &mut Block) {
     block.iter_mut().flat_map(Stmt::blocks_mut).for_each(link_guards);
     if block.len() <= LONGEST_CHAIN {
@@ -33,9 +34,11 @@ fn link_guards(block: &mut Block) {
     while stmts.peek().is_some() {
         let mut guards: Block = std::iter::from_fn(|| stmts.next_if(is_guard)).collect();
         if guards.len() > LONGEST_CHAIN {
-            while let [.., Stmt::If { otherwise, .. }, next] = &mut guards[..] {
-                otherwise.push(std::mem::replace(next, Stmt::Break));
-                guards.pop();
+            while guards.len() > 1
+                && let Some(next) = guards.pop()
+                && let Some(Stmt::If { otherwise, .. }) = guards.last_mut()
+            {
+                otherwise.push(next);
             }
         }
         block.extend(guards.into_iter().chain(stmts.next()));

@@ -13,17 +13,17 @@ pub(crate) fn run(program: &mut Program) {
 }
 
 fn scalars(cx: &mut Rewriter, value: Expr) -> Vec<Expr> {
-    let lanes = value.ty.lanes();
+    let components = value.ty.components();
     match (&value.op, value.args.len()) {
-        _ if lanes == 1 => vec![value],
+        _ if components == 1 => vec![value],
         (Op::Construct, 1) => {
             let [repeated] = value.operands();
-            vec![cx.save(repeated); lanes.into()]
+            vec![cx.save(repeated); components.into()]
         }
         (Op::Construct, _) => value.args.into_iter().flat_map(|part| scalars(cx, part)).collect(),
         _ => {
             let vector = if value.is_trivial() { value } else { cx.temporary("column", value) };
-            (0..lanes).map(|lane| vector.clone().lane(lane)).collect()
+            (0..components).map(|component| vector.clone().component(component)).collect()
         }
     }
 }

@@ -12,14 +12,15 @@ pub(crate) fn as_floats(program: &mut Program) {
         _ => Expr { ty: floated(&expr.ty), ..expr },
     });
     for text in program.helpers.texts_mut() {
-        // The names of helpers have `_` before a type, and stay as they are.
-        *text = format!(" {text}").replace(" ivec", " vec").replace("(ivec", "(vec")[1..].to_owned();
+        // Only types change: in a name such as `tc_select_ivec2`, `ivec` follows an underscore.
+        let padded = format!(" {text}").replace(" ivec", " vec").replace("(ivec", "(vec");
+        *text = padded[1..].to_owned();
     }
 }
 
 fn floated(ty: &Type) -> Type {
     match *ty {
-        Type::Lanes(Scalar::Int, lanes) => Type::vec(lanes),
+        Type::Vector(Scalar::Int, components) => Type::vec(components),
         Type::Array(ref element, length) => Type::array(floated(element), length),
         _ => ty.clone(),
     }

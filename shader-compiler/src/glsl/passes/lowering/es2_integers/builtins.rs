@@ -4,19 +4,17 @@ use super::operators::carry;
 use super::value::{Form, HALVES, Value, call};
 use crate::glsl::tree::{Binary, Expr, Math, Rewriter, Type};
 
-/// One lane of a function that works lane by lane.
+/// One component of a function that works component-wise.
 pub(super) fn on_halves(cx: &mut Rewriter, function: Math, first: Value, mut rest: Vec<Value>) -> Form {
     let unsigned = first.unsigned;
     let by_kind = |for_unsigned, for_signed| if unsigned { for_unsigned } else { for_signed };
     let (least, greatest) = (by_kind("tc_least", "tc_signed_least"), by_kind("tc_greatest", "tc_signed_greatest"));
-    let place = if matches!(function, Math::ExtractBits | Math::InsertBits) {
-        rest.split_off(rest.len() - 2)
-    } else {
-        Vec::new()
-    };
+    // A bit field's offset and count are passed as floats, and all else as halves.
+    let field_operands = if matches!(function, Math::ExtractBits | Math::InsertBits) { 2 } else { 0 };
+    let field = rest.split_off(rest.len() - field_operands);
     let mut args: Vec<Expr> = std::iter::once(first).chain(rest).map(|arg| arg.wide(cx)).collect();
-    args.extend(place.into_iter().map(|number| number.nearest_float(cx)));
-    let (name, counts) = match function {
+    args.extend(field.into_iter().map(|number| number.nearest_float(cx)));
+    let (name, is_small) = match function {
         Math::Abs if unsigned => return Form::Wide(args.remove(0)),
         Math::Abs => ("tc_magnitude", false),
         Math::Min => (least, false),
@@ -38,7 +36,7 @@ pub(super) fn on_halves(cx: &mut Rewriter, function: Math, first: Value, mut res
         // No other takes an integer. The verifier names one that a new naga adds.
         _ => return Form::Wide(Expr::math(function, args)),
     };
-    if counts { Form::Whole(call(cx, name, args, Type::FLOAT)) } else { Form::Wide(call(cx, name, args, HALVES)) }
+    if is_small { Form::Whole(call(cx, name, args, Type::FLOAT)) } else { Form::Wide(call(cx, name, args, HALVES)) }
 }
 
 /// The helper for a function that packs or unpacks, and how many floats it gives.
@@ -65,24 +63,26 @@ fn packing(function: Math) -> Option<(&'static str, u8)> {
     })
 }
 
-pub(super) fn spans_lanes(function: Math) -> bool {
+pub(super) fn spans_components(function: Math) -> bool {
     function == Math::Dot || packing(function).is_some()
 }
 
-/// A function for which [`spans_lanes`] holds.
-pub(super) fn across_lanes(cx: &mut Rewriter, function: Math, mut args: Vec<Value>, wide: bool) -> Form {
+/// A function for which [`spans_components`] holds.
+pub(super) fn across_components(cx: &mut Rewriter, function: Math, mut args: Vec<Value>, wide: bool) -> Form {
     let Some((name, floats)) = packing(function) else { return dot(cx, args.remove(0), args.remove(0), wide) };
     let operand = |arg: Value| match function {
-        _ if arg.lane_count() == 1 => arg.wide(cx),
-        Math::Pack4xI8 | Math::Pack4xU8 => {
-            Expr::construct(Type::vec(4), arg.lanes(cx).into_iter().map(|lane| lane.wide(cx).lane(0)).collect())
-        }
-        Math::Pack4xI8Clamp | Math::Pack4xU8Clamp => {
-            Expr::construct(Type::vec(4), arg.lanes(cx).into_iter().map(|lane| lane.nearest_float(cx)).collect())
-        }
+        _ if arg.component_count() == 1 => arg.wide(cx),
+        Math::Pack4xI8 | Math::Pack4xU8 => Expr::construct(
+            Type::vec(4),
+            arg.components(cx).into_iter().map(|component| component.wide(cx).component(0)).collect(),
+        ),
+        Math::Pack4xI8Clamp | Math::Pack4xU8Clamp => Expr::construct(
+            Type::vec(4),
+            arg.components(cx).into_iter().map(|component| component.nearest_float(cx)).collect(),
+        ),
         _ => arg.plain(),
     };
-    let packs = args[0].lane_count() > 1;
+    let packs = args[0].component_count() > 1;
     let args = args.into_iter().map(operand).collect();
     let result = call(cx, name, args, Type::vec(floats));
     match function {
@@ -96,7 +96,7 @@ fn dot(cx: &mut Rewriter, a: Value, b: Value, wide: bool) -> Form {
     if !wide && !a.is_wide() && !b.is_wide() {
         return Form::Whole(Expr::named("dot", vec![a.whole(), b.whole()], Type::FLOAT));
     }
-    let pairs = a.lanes(cx).into_iter().zip(b.lanes(cx));
+    let pairs = a.components(cx).into_iter().zip(b.components(cx));
     let products = pairs.map(|(a, b)| {
         let factors = vec![a.wide(cx), b.wide(cx)];
         call(cx, "tc_multiply", factors, HALVES)

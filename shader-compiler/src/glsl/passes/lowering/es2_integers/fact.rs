@@ -12,15 +12,15 @@ const LARGEST_TARGET: f64 = 32768.0;
 const WORDS: f64 = 4_294_967_296.0;
 const WORD: Range = Range::new(-WORDS / 2.0, WORDS / 2.0 - 1.0);
 
-/// Covers every lane and element of a value. Integers of both kinds are counted as the `i32` that has their bits.
+/// Covers every component and element of a value. Integers of both kinds are counted as the `i32` that has their bits.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Fact {
     pub proven: Range,
     /// What follows if every input is modest. It chooses between forms, and never removes a guard.
     pub likely: Range,
     /// Never negative, provided that nothing that it comes from has wrapped around.
-    pub natural: bool,
-    /// It is the fragment's position, of which only the first two lanes have bounds.
+    pub non_negative: bool,
+    /// It is the fragment's position, of which only the first two components have bounds.
     pub position: bool,
 }
 
@@ -28,13 +28,13 @@ impl Fact {
     pub const ANYTHING: Self = Self::within(Range::ANY);
 
     pub const fn within(range: Range) -> Self {
-        Self { proven: range, likely: range, natural: range.low >= 0.0, position: false }
+        Self { proven: range, likely: range, non_negative: range.low >= 0.0, position: false }
     }
 
     pub fn input(ty: &Type) -> Self {
-        let natural = ty.scalar() == Some(Scalar::Uint);
-        let likely = Range::new(if natural { 0.0 } else { -MODEST }, MODEST);
-        Self { proven: Range::ANY, likely, natural, position: false }.settled(ty)
+        let non_negative = ty.scalar() == Some(Scalar::Uint);
+        let likely = Range::new(if non_negative { 0.0 } else { -MODEST }, MODEST);
+        Self { proven: Range::ANY, likely, non_negative, position: false }.normalized(ty)
     }
 
     pub fn is_small(self) -> bool {
@@ -49,24 +49,24 @@ impl Fact {
         Self {
             proven: self.proven.union(other.proven),
             likely: self.likely.union(other.likely),
-            natural: self.natural && other.natural,
+            non_negative: self.non_negative && other.non_negative,
             position: self.position && other.position,
         }
     }
 
     pub fn plus(self, other: Self) -> Self {
         let sum = |a: Range, b| a.combine(b, |a, b| a + b);
-        let natural = self.natural && other.natural;
+        let non_negative = self.non_negative && other.non_negative;
         Self {
             proven: sum(self.proven, other.proven),
             likely: sum(self.likely, other.likely),
-            natural,
+            non_negative,
             position: false,
         }
     }
 
     /// Brings the ranges into the type, and in line with each other.
-    pub fn settled(self, ty: &Type) -> Self {
+    pub fn normalized(self, ty: &Type) -> Self {
         let proven = match ty.innermost().scalar() {
             Some(Scalar::Bool) => Range::new(0.0, 1.0),
             Some(Scalar::Int | Scalar::Uint) if !self.proven.within(WORD.low, WORD.high) => WORD,
@@ -77,20 +77,23 @@ impl Fact {
             return certain;
         }
         let likely = if self.likely.within(proven.low, proven.high) { self.likely } else { proven };
-        Self { likely, natural: self.natural || certain.natural, ..certain }
+        Self { likely, non_negative: self.non_negative || certain.non_negative, ..certain }
     }
 
     /// The same bits, counted as a `u32`.
     fn unsigned(self) -> Self {
         let proven = if self.proven.low >= 0.0 { self.proven } else { Range::new(0.0, WORDS - 1.0) };
-        Self { proven, likely: if self.natural && self.likely.low >= 0.0 { self.likely } else { proven }, ..self }
+        Self { proven, likely: if self.non_negative && self.likely.low >= 0.0 { self.likely } else { proven }, ..self }
     }
 
     /// For anything but a read of a variable, a member or a function's result.
     pub fn of_operation(expr: &Expr, args: &[Self]) -> Self {
         match expr.op {
             Op::Uniform(_) => return Self::input(&expr.ty),
-            Op::Swizzle(lanes) if args[0].position && lanes[..expr.ty.lanes().into()].iter().all(|&lane| lane < 2) => {
+            Op::Swizzle(components)
+                if args[0].position
+                    && components[..expr.ty.components().into()].iter().all(|&component| component < 2) =>
+            {
                 return Self::within(Range::new(0.0, LARGEST_TARGET));
             }
             Op::Swizzle(_) | Op::Index => return Self { position: false, ..args[0] },
@@ -99,10 +102,10 @@ impl Fact {
         let arg = |index: usize| if reads_unsigned(expr, index) { args[index].unsigned() } else { args[index] };
         let proven = range(expr, &|index| arg(index).proven);
         let mut likely = range(expr, &|index| arg(index).likely);
-        if matches!(expr.ty, Type::Lanes(Scalar::Float, _) | Type::Matrix { .. }) {
+        if matches!(expr.ty, Type::Vector(Scalar::Float, _) | Type::Matrix { .. }) {
             likely = likely_float(expr, likely, (0..args.len()).map(arg));
         }
-        Self { proven, likely, natural: stays_natural(expr, args), position: false }.settled(&expr.ty)
+        Self { proven, likely, non_negative: stays_non_negative(expr, args), position: false }.normalized(&expr.ty)
     }
 }
 
@@ -132,6 +135,7 @@ fn range(expr: &Expr, arg: &dyn Fn(usize) -> Range) -> Range {
         Op::Binary(op @ (Binary::And | Binary::Or | Binary::Xor))
             if integer && (op != Binary::And || arg(0).low < 0.0 && arg(1).low < 0.0) =>
         {
+            // The result has no more bits than the larger operand.
             let both = arg(0).union(arg(1));
             let power = (both.magnitude().min(WORDS) as u64 + 1).next_power_of_two() as f64;
             Range::new(if both.low < 0.0 { -power } else { 0.0 }, power - 1.0)
@@ -140,7 +144,7 @@ fn range(expr: &Expr, arg: &dyn Fn(usize) -> Range) -> Range {
             Range::of_operation(expr, &|index| if index == 0 { arg(0) } else { Range::new(0.0, 31.0) })
         }
         Op::Math(Math::Dot) => {
-            let terms = f64::from(expr.args[0].ty.lanes()) * if integer { 1.0 } else { 1.001 };
+            let terms = f64::from(expr.args[0].ty.components()) * if integer { 1.0 } else { 1.001 };
             arg(0).combine(arg(1), |a, b| a * b * terms).union(Range::new(0.0, 0.0))
         }
         Op::Math(Math::ExtractBits) if arg(2).within(0.0, 30.0) => {
@@ -157,7 +161,7 @@ fn range(expr: &Expr, arg: &dyn Fn(usize) -> Range) -> Range {
     }
 }
 
-/// Only what has known bounds scales the estimate of a float: a coordinate times a size is still modest.
+/// A product of two unbounded floats, such as a coordinate times a size, is taken to be no larger than either.
 fn likely_float(expr: &Expr, computed: Range, args: impl Iterator<Item = Fact> + Clone) -> Range {
     let scales = match expr.op {
         Op::Bitcast | Op::Math(Math::Exp | Math::Exp2 | Math::Pow) => true,
@@ -168,7 +172,7 @@ fn likely_float(expr: &Expr, computed: Range, args: impl Iterator<Item = Fact> +
     if scales { computed } else { Range::new(-most, most) }
 }
 
-fn stays_natural(expr: &Expr, args: &[Fact]) -> bool {
+fn stays_non_negative(expr: &Expr, args: &[Fact]) -> bool {
     let from_float = expr.args.first().is_some_and(|arg| arg.ty.scalar() == Some(Scalar::Float));
     match expr.op {
         Op::Convert if from_float => expr.ty.scalar() == Some(Scalar::Uint),
@@ -180,7 +184,7 @@ fn stays_natural(expr: &Expr, args: &[Fact]) -> bool {
         | Op::Convert
         | Op::Bitcast
         | Op::Math(Math::Min | Math::Max | Math::Clamp | Math::Abs | Math::Dot) => {
-            !from_float && args.iter().all(|arg| arg.natural)
+            !from_float && args.iter().all(|arg| arg.non_negative)
         }
         _ => false,
     }

@@ -4,14 +4,14 @@
 //! its elements, and a pointer that of what it points to.
 
 use super::fact::{Fact, LIMIT, MODEST};
-use super::sets::Sets;
+use super::union_find::UnionFind;
 use crate::glsl::analysis::Range;
 use crate::glsl::tree::{Binary, Count, Expr, FunctionId, Op, Program, Role, Slot, Stmt, StructId, Type, VarId, walk};
 
-/// A cell that has grown in this many rounds starts to grow in leaps.
-const PATIENCE: u32 = 4;
-/// Leaps stop at these, so that a value which is wrapped or clamped by hand can still come to rest.
-const STOPS: [f64; 4] = [0.0, 256.0, 65536.0, LIMIT];
+/// A cell that has grown in this many rounds is widened to the next threshold, so that the search ends.
+const ROUNDS_BEFORE_WIDENING: u32 = 4;
+/// They let a value that the author wraps or clamps keep a finite range.
+const THRESHOLDS: [f64; 4] = [0.0, 256.0, 65536.0, LIMIT];
 /// After this many rounds nothing is taken as known of a cell that outlives a round.
 const MOST_ROUNDS: u32 = 100;
 
@@ -19,7 +19,7 @@ const ZERO: Fact = Fact::within(Range::new(0.0, 0.0));
 
 pub(super) struct Flow {
     cells: Vec<Cell>,
-    aliases: Sets,
+    aliases: UnionFind,
     first_result: usize,
     /// By struct.
     first_members: Vec<usize>,
@@ -36,40 +36,46 @@ struct Cell {
     /// What the statements so far in this round have stored. Only later statements can see it.
     fresh: Option<Fact>,
     /// What is stored in loops and through calls, which earlier statements can see too.
-    lasting: Growing,
+    lasting: Widening,
     /// The most that statements like `x += step` can add in all.
-    drift: Growing,
+    drift: Widening,
     /// The same, as summed so far in this round.
     drifting: Option<Fact>,
 }
 
 #[derive(Clone, Default)]
-struct Growing {
+struct Widening {
     fact: Option<Fact>,
     rounds: u32,
     last_round: u32,
 }
 
-impl Growing {
-    /// Tells whether `fact` was news.
+impl Widening {
+    /// Tells whether that has changed anything.
     fn include(&mut self, fact: Fact, round: u32) -> bool {
         let old = self.fact;
         let mut new = old.map_or(fact, |old| old.union(fact));
         if old == Some(new) {
             return false;
         }
-        self.rounds += u32::from(std::mem::replace(&mut self.last_round, round) != round);
-        if let Some(old) = old.filter(|_| self.rounds > PATIENCE) {
-            (new.proven, new.likely) = (leap(old.proven, new.proven), leap(old.likely, new.likely));
+        if self.last_round != round {
+            self.last_round = round;
+            self.rounds += 1;
+        }
+        if let Some(old) = old
+            && self.rounds > ROUNDS_BEFORE_WIDENING
+        {
+            new.proven = widen(old.proven, new.proven);
+            new.likely = widen(old.likely, new.likely);
         }
         self.fact = Some(new);
         true
     }
 }
 
-fn leap(old: Range, new: Range) -> Range {
+fn widen(old: Range, new: Range) -> Range {
     let stop = |old: f64, new: f64| {
-        if new > old { STOPS.into_iter().find(|&stop| stop >= new).unwrap_or(f64::INFINITY) } else { new }
+        if new > old { THRESHOLDS.into_iter().find(|&stop| stop >= new).unwrap_or(f64::INFINITY) } else { new }
     };
     Range::new(-stop(-old.low, -new.low), stop(old.high, new.high))
 }
@@ -78,13 +84,13 @@ impl Flow {
     pub fn of(program: &Program) -> Self {
         let mut flow = Self::with_aliases(program);
         for (index, variable) in program.variables.iter().enumerate() {
-            if let Role::Input(port) = variable.role {
-                let position = matches!(port.slot, Slot::Position { .. });
+            if let Role::Input(io) = variable.role {
+                let position = matches!(io.slot, Slot::Position { .. });
                 flow.store(flow.variable(VarId(index)), Some(Fact { position, ..Fact::input(&variable.ty) }));
             }
         }
         loop {
-            flow.go_round(program);
+            flow.run_round(program);
             if !flow.changed {
                 return flow;
             }
@@ -99,7 +105,7 @@ impl Flow {
             first_members.push(count);
             count += definition.members.len();
         }
-        let (cells, aliases) = (vec![Cell::default(); count], Sets::new(count));
+        let (cells, aliases) = (vec![Cell::default(); count], UnionFind::new(count));
         let mut flow =
             Self { cells, aliases, first_result, first_members, loops: Vec::new(), round: 0, changed: false };
         for caller in &program.functions {
@@ -107,16 +113,21 @@ impl Flow {
                 let Stmt::Call { function, args, result } = stmt else { return };
                 for index in program.places(stmt) {
                     let parameter = program.functions[function.0].parameters[index];
-                    flow.place(&args[index]).into_iter().for_each(|cell| flow.aliases.join(cell, parameter.0));
+                    if let Some(cell) = flow.place(&args[index]) {
+                        flow.aliases.join(cell, parameter.0);
+                    }
                 }
-                result.iter().for_each(|var| flow.aliases.join(var.0, first_result + function.0));
+                if let Some(var) = result {
+                    flow.aliases.join(var.0, first_result + function.0);
+                }
             });
         }
         flow
     }
 
-    fn go_round(&mut self, program: &Program) {
-        (self.round, self.changed) = (self.round + 1, false);
+    fn run_round(&mut self, program: &Program) {
+        self.round += 1;
+        self.changed = false;
         for cell in &mut self.cells {
             cell.fresh = None;
             if self.round == MOST_ROUNDS && (cell.depth.is_none() || cell.lasting.fact.is_some()) {
@@ -127,7 +138,9 @@ impl Flow {
             function.body.iter().for_each(|stmt| self.stmt(program, FunctionId(index), stmt));
         }
         for cell in &mut self.cells {
-            self.changed |= cell.drifting.take().is_some_and(|drift| cell.drift.include(drift, self.round));
+            if let Some(drift) = cell.drifting.take() {
+                self.changed |= cell.drift.include(drift, self.round);
+            }
         }
     }
 
@@ -178,15 +191,17 @@ impl Flow {
         }
         let Cell { fresh, lasting, drift, .. } = &self.cells[cell];
         let stored = fresh.iter().chain(&lasting.fact).copied().reduce(Fact::union)?;
-        Some(drift.fact.map_or(stored, |drift| stored.plus(drift)).settled(ty))
+        Some(drift.fact.map_or(stored, |drift| stored.plus(drift)).normalized(ty))
     }
 
+    /// Whether a store at this point runs at most once after each declaration of the cell.
     fn is_fresh(&self, cell: usize) -> bool {
         self.cells[cell].depth == Some(self.loops.len())
     }
 
     fn store(&mut self, cell: usize, fact: Option<Fact>) {
-        let (Some(fact), is_fresh) = (fact, self.is_fresh(cell)) else { return };
+        let Some(fact) = fact else { return };
+        let is_fresh = self.is_fresh(cell);
         let cell = &mut self.cells[cell];
         if is_fresh {
             cell.fresh = Some(cell.fresh.map_or(fact, |old| old.union(fact)));
@@ -196,8 +211,9 @@ impl Flow {
     }
 
     fn stmt(&mut self, program: &Program, function: FunctionId, stmt: &Stmt) {
-        if let Some(var) =
-            stmt.declared().filter(|var| self.aliases.is_alone(var.0) && program[*var].role != Role::Global)
+        if let Some(var) = stmt.declared()
+            && self.aliases.is_alone(var.0)
+            && program[var].role != Role::Global
         {
             self.cells[var.0].depth = Some(self.loops.len());
         }
@@ -219,9 +235,7 @@ impl Flow {
                 }
             }
             Stmt::For { counter, count, .. } => {
-                let whole = program[*counter].ty.is_integer();
-                let (low, high) =
-                    if whole { count.limits() } else { (count.start.min(count.end), count.start.max(count.end)) };
+                let (low, high) = count.limits(&program[*counter].ty);
                 self.store(self.variable(*counter), Some(Fact::within(Range::new(low, high))));
                 self.loops.push(*count);
             }
@@ -238,7 +252,7 @@ impl Flow {
         self.store(cell, fact);
     }
 
-    /// What `value` adds to the cell, or with `true` takes from it, if that can happen again and again.
+    /// For a `cell += step` or `cell -= step` that can run many times: the step, and whether it is subtracted.
     fn step<'e>(&self, cell: usize, value: &'e Expr) -> Option<(&'e Expr, bool)> {
         let is_cell = |expr: &Expr| expr.root().is_some() && self.place(expr) == Some(cell);
         match (&value.op, &value.args[..]) {
@@ -256,15 +270,15 @@ impl Flow {
         // There is no telling how often a function is called.
         let (mut proven, mut likely) = if depth.is_some() { (1.0, 1.0) } else { (f64::MAX.sqrt(), MODEST) };
         for count in &self.loops[depth.unwrap_or(0)..] {
-            let passes = ((count.end - count.start) / count.step).ceil();
-            proven *= passes + 1.0;
-            likely *= if passes == f64::from(program.loop_cap) { MODEST } else { passes + 1.0 };
+            let iterations = ((count.end - count.start) / count.step).ceil();
+            proven *= iterations + 1.0;
+            likely *= if iterations == f64::from(program.loop_cap) { MODEST } else { iterations + 1.0 };
         }
         let total = |step: Range, times: f64| {
             step.combine(Range::new(0.0, if down { -times } else { times }), |step, times| step * times)
         };
         let (proven, likely) = (total(step.proven, proven), total(step.likely, likely));
-        let added = Fact { proven, likely, natural: step.natural && !down, position: false };
+        let added = Fact { proven, likely, non_negative: step.non_negative && !down, position: false };
         let sum = &mut self.cells[cell].drifting;
         *sum = Some(sum.map_or(added, |sum| sum.plus(added)));
     }
@@ -273,7 +287,9 @@ impl Flow {
     fn expr(&mut self, program: &Program, expr: &Expr) -> Option<Fact> {
         let args: Vec<Option<Fact>> = expr.args.iter().map(|arg| self.expr(program, arg)).collect();
         for (operand, &fact) in args.iter().enumerate() {
-            self.filled_by(program, expr, operand).into_iter().for_each(|cell| self.store(cell, fact));
+            if let Some(cell) = self.filled_by(program, expr, operand) {
+                self.store(cell, fact);
+            }
         }
         if expr.op == Op::Zero {
             self.zero_members(program, &expr.ty);

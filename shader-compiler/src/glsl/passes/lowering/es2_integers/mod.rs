@@ -9,9 +9,9 @@
 //!    member is likely to be large, or is taken apart into bits. Every other group is assumed small.
 //! 3. [`rewrite`] writes each operation in the form that its operands and result call for.
 //!
-//! Afterwards no `Uint`, `Bitcast`, bit operator, shift, integer `%` or `Math` of integers is left, and `Convert` and the
-//! integer operators mean what they do in GLSL. Inputs, outputs and uniform reads are floats. An index is an `Int` that
-//! is not yet clamped.
+//! Afterwards no `Uint`, `Bitcast`, bit operator, shift, integer `%` or `Math` of integers is left, and `Convert` and
+//! the integer operators mean what they do in GLSL. Inputs, outputs and uniform reads are floats. An index is an `Int`
+//! that is not yet clamped.
 
 mod as_floats;
 mod builtins;
@@ -19,10 +19,10 @@ mod fact;
 mod flow;
 mod operators;
 mod rewrite;
-mod sets;
 mod stage_io;
 #[cfg(test)]
 mod tests;
+mod union_find;
 mod value;
 mod widths;
 

@@ -1,6 +1,6 @@
-//! Integer operations that work lane by lane.
+//! Integer operations that work component-wise.
 //!
-//! Each has a way that works on the halves of one lane and is always right. Most also have a cheaper one for small values.
+//! Each has a general form, on the halves of one component. Most also have a cheaper one for small values.
 
 use super::builtins;
 use super::fact::{Fact, LIMIT, reads_unsigned};
@@ -22,23 +22,28 @@ pub(super) fn lower(cx: &mut Rewriter, expr: &Expr, args: Vec<Value>, fact: Fact
     if !wide && args.iter().enumerate().all(is_small) && has_small_way(expr, &args) {
         return small(cx, expr, args);
     }
-    let count = usize::from(expr.ty.lanes());
-    let lanes: Vec<Form> = if expr.op == Op::Construct {
+    let count = usize::from(expr.ty.components());
+    let components: Vec<Form> = if expr.op == Op::Construct {
         let repeats = args.len() == 1;
-        let parts = args.into_iter().flat_map(|arg| if repeats { arg.spread(cx, count) } else { arg.lanes(cx) });
-        parts.map(|lane| lane.form).collect()
+        let parts = args.into_iter().flat_map(|arg| if repeats { arg.spread(cx, count) } else { arg.components(cx) });
+        parts.map(|component| component.form).collect()
     } else {
         let args: Vec<Vec<Value>> = args.into_iter().map(|arg| arg.spread(cx, count)).collect();
-        (0..count).map(|lane| on_halves(cx, expr, args.iter().map(|arg| arg[lane].clone()).collect())).collect()
+        (0..count)
+            .map(|component| on_halves(cx, expr, args.iter().map(|arg| arg[component].clone()).collect()))
+            .collect()
     };
-    let lanes = lanes.into_iter().map(|form| Value { form, fact, unsigned: false });
+    let components = components.into_iter().map(|form| Value { form, fact, unsigned: false });
     if !expr.ty.is_integer() {
-        Form::Plain(Expr::construct(expr.ty.clone(), lanes.map(Value::plain).collect()))
+        Form::Plain(Expr::construct(expr.ty.clone(), components.map(Value::plain).collect()))
     } else if wide {
-        let lanes = lanes.map(|lane| lane.wide(cx)).collect();
-        Form::gather(cx, lanes)
+        let components = components.map(|component| component.wide(cx)).collect();
+        Form::gather(cx, components)
     } else {
-        Form::Whole(Expr::construct(Type::vec(expr.ty.lanes()), lanes.map(|lane| lane.narrowed(cx).whole()).collect()))
+        Form::Whole(Expr::construct(
+            Type::vec(expr.ty.components()),
+            components.map(|component| component.narrowed(cx).whole()).collect(),
+        ))
     }
 }
 
@@ -62,7 +67,7 @@ fn small(cx: &mut Rewriter, expr: &Expr, mut args: Vec<Value>) -> Form {
         }
         Op::Unary(Unary::Complement) => Form::Plain(Expr::int(-1).binary(Binary::Subtract, args.remove(0).plain())),
         Op::Binary(op @ (Binary::Divide | Binary::Remainder)) => {
-            Form::Whole(divide(cx, op, args.remove(0), args.remove(0), ty.lanes()))
+            Form::Whole(divide(cx, op, args.remove(0), args.remove(0), ty.components()))
         }
         Op::Binary(op @ (Binary::ShiftLeft | Binary::ShiftRight)) => {
             shift(cx, op, args.remove(0), args.remove(0).whole())
@@ -80,15 +85,15 @@ fn clamped(float: Value, least: f64, most: f64) -> Expr {
     if float.fact.proven.within(least, most) {
         return float.plain();
     }
-    Expr::math(Math::Clamp, vec![float.plain(), Expr::float(least as f32), Expr::float(most as f32)])
+    float.plain().clamp(least as f32, most as f32)
 }
 
 fn floor(value: Expr) -> Expr {
     Expr::math(Math::Floor, vec![value])
 }
 
-/// The size of a difference. A driver may regroup a bare one with the sum around it, and so round that at the size of
-/// the difference's terms.
+/// Wraps a difference that is never negative in `abs`. Otherwise a driver may regroup its terms with the sum around it,
+/// where they can pass 24 bits and be rounded.
 fn sealed(difference: Expr) -> Expr {
     Expr::math(Math::Abs, vec![difference])
 }
@@ -105,10 +110,13 @@ fn generic(cx: &mut Rewriter, name: &str, args: Vec<Expr>) -> Expr {
 }
 
 /// GLSL's own `/` will not do: where an `int` is a float, it multiplies by a rounded reciprocal.
-fn divide(cx: &mut Rewriter, op: Binary, a: Value, b: Value, lanes: u8) -> Expr {
-    let (natural, dividend, divisor) = (a.fact.natural && b.fact.natural, a.fact.proven, b.fact.proven);
-    let (mut a, mut b) = (a.whole().splat(lanes), b.whole().splat(lanes));
-    if let Some(power) = b.as_number().filter(|&number| natural && (number as u32).is_power_of_two()) {
+fn divide(cx: &mut Rewriter, op: Binary, a: Value, b: Value, components: u8) -> Expr {
+    let (non_negative, dividend, divisor) = (a.fact.non_negative && b.fact.non_negative, a.fact.proven, b.fact.proven);
+    let (mut a, mut b) = (a.whole().splat(components), b.whole().splat(components));
+    if non_negative
+        && let Some(power) = b.as_number()
+        && (power as u32).is_power_of_two()
+    {
         return if op == Binary::Divide {
             floor(a.binary(op, Expr::float(power as f32)))
         } else {
@@ -121,7 +129,7 @@ fn divide(cx: &mut Rewriter, op: Binary, a: Value, b: Value, lanes: u8) -> Expr 
     if op == Binary::Remainder {
         (a, b) = (cx.save(a), cx.save(b));
     }
-    let name = match natural {
+    let name = match non_negative {
         true if dividend.high <= SHORT_DIVIDEND && dividend.low >= 0.0 => "tc_short_quotient",
         true => "tc_quotient",
         false => "tc_signed_quotient",
@@ -131,7 +139,7 @@ fn divide(cx: &mut Rewriter, op: Binary, a: Value, b: Value, lanes: u8) -> Expr 
         return quotient;
     }
     let size = sealed(a.clone().binary(Binary::Subtract, quotient.binary(Binary::Multiply, b)));
-    if natural { size } else { Expr::math(Math::Sign, vec![a]).binary(Binary::Multiply, size) }
+    if non_negative { size } else { Expr::math(Math::Sign, vec![a]).binary(Binary::Multiply, size) }
 }
 
 /// By at most 16 places.
@@ -150,7 +158,7 @@ fn shift(cx: &mut Rewriter, op: Binary, value: Value, count: Expr) -> Form {
     }
 }
 
-/// One lane of any operation but a constructor.
+/// One component of any operation but a constructor.
 fn on_halves(cx: &mut Rewriter, expr: &Expr, mut args: Vec<Value>) -> Form {
     let first = args.remove(0);
     match (&expr.op, expr.args[0].ty.scalar(), expr.ty.scalar()) {
@@ -177,7 +185,7 @@ fn on_halves(cx: &mut Rewriter, expr: &Expr, mut args: Vec<Value>) -> Form {
         (Op::Unary(_), ..) => Form::Wide(Expr::float(65535.0).binary(Binary::Subtract, first.wide(cx))),
         (&Op::Binary(op), ..) => binary(cx, op, first, args.remove(0)),
         (&Op::Math(function), ..) => builtins::on_halves(cx, function, first, args),
-        _ => first.form,
+        (op, ..) => unreachable!("{op:?} only moves values, which `rewrite` lowers"),
     }
 }
 
@@ -189,13 +197,13 @@ fn binary(cx: &mut Rewriter, op: Binary, a: Value, b: Value) -> Form {
     let unsigned = a.unsigned;
     let by_kind = |for_unsigned, for_signed| if unsigned { for_unsigned } else { for_signed };
     let a = a.wide(cx);
-    if matches!(op, Binary::ShiftLeft | Binary::ShiftRight) {
+    if op.is_shift() {
         let name =
             if op == Binary::ShiftLeft { "tc_shift_left" } else { by_kind("tc_shift_right", "tc_signed_shift_right") };
         let count = match (b.is_wide(), b.fact.proven.within(0.0, 31.0)) {
             (false, true) => b.whole(),
             (false, false) => modulo(b.whole(), 32.0),
-            (true, _) => modulo(b.wide(cx).lane(0), 32.0),
+            (true, _) => modulo(b.wide(cx).component(0), 32.0),
         };
         return Form::Wide(call(cx, name, vec![a, count], HALVES));
     }

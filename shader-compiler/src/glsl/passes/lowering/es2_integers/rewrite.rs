@@ -18,7 +18,8 @@ pub(super) fn run(program: &mut Program, widths: &Widths, statements: Vec<Vec<No
 }
 
 fn retype(program: &mut Program, widths: &Widths) {
-    let (flow, change) = (&widths.flow, |ty: &mut Type, cell| *ty = stored_type(ty, widths.is_wide(cell)));
+    let flow = &widths.flow;
+    let change = |ty: &mut Type, cell| *ty = stored_type(ty, widths.is_wide(cell));
     for (index, variable) in program.variables.iter_mut().enumerate() {
         match variable.role {
             Role::Input(_) | Role::Output(_) if variable.ty.is_integer() => {
@@ -33,7 +34,9 @@ fn retype(program: &mut Program, widths: &Widths) {
         }
     }
     for (index, function) in program.functions.iter_mut().enumerate() {
-        function.result.iter_mut().for_each(|ty| change(ty, flow.result(FunctionId(index))));
+        if let Some(ty) = &mut function.result {
+            change(ty, flow.result(FunctionId(index)));
+        }
     }
 }
 
@@ -46,11 +49,12 @@ impl Lowering<'_, '_> {
     fn stmt(&mut self, mut stmt: Stmt, nodes: &[Node]) {
         let flow = &self.widths.flow;
         if let Stmt::Assign { place, value } = &stmt
-            && let Some(var) = place.as_var().filter(|_| place.ty.is_integer())
-            && let Role::Output(port) = self.cx[var].role
+            && place.ty.is_integer()
+            && let Some(var) = place.as_var()
+            && let Role::Output(io) = self.cx[var].role
         {
             let value = self.value(value, &nodes[1]);
-            return stage_io::write(self.cx, var, port, value);
+            return stage_io::write(self.cx, var, io, value);
         }
         let destinations = match stmt {
             Stmt::Declare { var, .. } => vec![flow.variable(var)],
@@ -76,7 +80,7 @@ impl Lowering<'_, '_> {
         self.value(expr, node).index(self.cx)
     }
 
-    /// Wide only if the node is. A wide node may still give a small form, as a small constant does.
+    /// A small node always gives a small form. A wide one may give either: a small constant stays small.
     fn value(&mut self, expr: &Expr, node: &Node) -> Value {
         let wide = self.widths.is_wide(node.group);
         let form = self.form(expr, node, wide).map(|lowered| lowered.at(expr.span));
@@ -91,7 +95,7 @@ impl Lowering<'_, '_> {
             Op::Literal(Literal::Int(value)) => Form::of_bits(value.cast_unsigned()),
             Op::Literal(Literal::Uint(value)) => Form::of_bits(value),
             Op::Var(var) => match self.cx[var].role {
-                Role::Input(port) if expr.ty.is_integer() => stage_io::read(self.cx, var, port, wide),
+                Role::Input(io) if expr.ty.is_integer() => stage_io::read(self.cx, var, io, wide),
                 _ => rebuilt(Vec::new()),
             },
             Op::Uniform(ref read) => self.uniform(read, expr, node, wide),
@@ -103,8 +107,8 @@ impl Lowering<'_, '_> {
                 self.uniform_halves(read, &expr.args[0], &node.args[0])
             }
             Op::Index => {
-                let (base, index) =
-                    (self.value(&expr.args[0], &node.args[0]), self.index(&expr.args[1], &node.args[1]));
+                let base = self.value(&expr.args[0], &node.args[0]);
+                let index = self.index(&expr.args[1], &node.args[1]);
                 match base.form {
                     Form::Wide(vector) => Form::Wide(column(vector, index)),
                     Form::Whole(vector) => Form::Whole(vector.index(index)),
@@ -112,9 +116,9 @@ impl Lowering<'_, '_> {
                     Form::Plain(base) => rebuilt(vec![base, index]),
                 }
             }
-            Op::Swizzle(lanes) => {
+            Op::Swizzle(components) => {
                 let base = self.value(&expr.args[0], &node.args[0]);
-                self.swizzle(base, &lanes[..expr.ty.lanes().into()])
+                self.swizzle(base, &components[..expr.ty.components().into()])
             }
             Op::Call(_) | Op::Member(_) | Op::Zero | Op::Construct
                 if expr.op != Op::Construct || expr.ty.scalar().is_none() =>
@@ -134,8 +138,8 @@ impl Lowering<'_, '_> {
                     Op::Named(ref name) if &**name == FROM_HALVES => {
                         Form::zip(self.cx, args.remove(0).plain(), args.remove(0).plain())
                     }
-                    Op::Math(function) if builtins::spans_lanes(function) => {
-                        builtins::across_lanes(self.cx, function, args, wide)
+                    Op::Math(function) if builtins::spans_components(function) => {
+                        builtins::across_components(self.cx, function, args, wide)
                     }
                     _ => operators::lower(self.cx, expr, args, node.fact, wide),
                 }
@@ -145,10 +149,14 @@ impl Lowering<'_, '_> {
 
     fn swizzle(&mut self, base: Value, picked: &[u8]) -> Form {
         match (&base.form, picked) {
-            (Form::Wide(_), &[lane]) => base.form.map(|vector| column(vector, Expr::int(lane.into()))),
+            (Form::Wide(_), &[component]) => base.form.map(|vector| column(vector, Expr::int(component.into()))),
             (Form::Wide(_), _) => {
-                let lanes: Vec<Expr> = base.lanes(self.cx).into_iter().map(|lane| self.cx.save(lane.plain())).collect();
-                Form::gather(self.cx, picked.iter().map(|&lane| lanes[usize::from(lane)].clone()).collect())
+                let components: Vec<Expr> =
+                    base.components(self.cx).into_iter().map(|component| self.cx.save(component.plain())).collect();
+                Form::gather(
+                    self.cx,
+                    picked.iter().map(|&component| components[usize::from(component)].clone()).collect(),
+                )
             }
             _ => base.form.map(|vector| vector.swizzle(picked)),
         }

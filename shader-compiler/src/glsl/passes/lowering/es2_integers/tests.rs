@@ -18,7 +18,7 @@ fn is_wide(body: &str) -> bool {
 fn upload(value: &str) -> Vec<RowComponent> {
     let source = format!("@group(0) @binding(0) var<uniform> n: u32; fn f(x: f32) -> f32 {{ return f32({value}); }}");
     let rows = es2(&source).interface.rows.unwrap().rows;
-    rows.iter().flat_map(|row| row.components).filter(|&lane| lane != RowComponent::Unused).collect()
+    rows.iter().flat_map(|row| row.components).filter(|&component| component != RowComponent::Unused).collect()
 }
 
 #[test]

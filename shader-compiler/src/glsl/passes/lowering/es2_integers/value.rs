@@ -6,7 +6,7 @@ use crate::glsl::tree::{Expr, Math, Op, Rewriter, Scalar, Type};
 pub(super) const LIBRARY: &str = include_str!("integers.glsl");
 /// A wide scalar: bits 0 to 15 in `x` and bits 16 to 31 in `y`.
 pub(super) const HALVES: Type = Type::vec(2);
-/// Makes a wide vector, which is a square matrix with the halves of one lane at the top of each column.
+/// Makes a wide vector, which is a square matrix with the halves of one component at the top of each column.
 const GATHER: &str = "tc_lanes";
 
 #[derive(Clone)]
@@ -23,8 +23,8 @@ pub(super) fn stored_type(ty: &Type, wide: bool) -> Type {
     match *ty {
         Type::Array(ref element, length) => Type::array(stored_type(element, wide), length),
         _ if !ty.is_integer() => ty.clone(),
-        Type::Lanes(_, 1) if wide => HALVES,
-        Type::Lanes(_, lanes) if wide => Type::Matrix { columns: lanes, rows: lanes },
+        Type::Vector(_, 1) if wide => HALVES,
+        Type::Vector(_, components) if wide => Type::Matrix { columns: components, rows: components },
         _ => ty.with_scalar(Scalar::Int),
     }
 }
@@ -39,9 +39,9 @@ pub(super) fn halves(low: Expr, high: Expr) -> Expr {
     Expr::construct(HALVES, vec![low, high])
 }
 
-/// The lanes of a vector, each of which may be used once.
+/// The components of a vector, each of which may be used once.
 pub(super) fn scatter(cx: &mut Rewriter, vector: Expr) -> Vec<Expr> {
-    let count = vector.ty.lanes();
+    let count = vector.ty.components();
     if count == 1 {
         return vec![vector];
     }
@@ -49,14 +49,16 @@ pub(super) fn scatter(cx: &mut Rewriter, vector: Expr) -> Vec<Expr> {
         return vector.args;
     }
     let vector = cx.save(vector);
-    (0..count).map(|lane| vector.clone().lane(lane)).collect()
+    (0..count).map(|component| vector.clone().component(component)).collect()
 }
 
-/// One lane of a wide vector. It is a place if the vector is.
+/// One component of a wide vector. It is a place if the vector is.
 pub(super) fn column(mut vector: Expr, index: Expr) -> Expr {
     match (&vector.op, index.as_number()) {
-        (Op::Named(name), Some(lane)) if &**name == GATHER && (0.0..vector.args.len() as f64).contains(&lane) => {
-            vector.args.swap_remove(lane as usize)
+        (Op::Named(name), Some(component))
+            if &**name == GATHER && (0.0..vector.args.len() as f64).contains(&component) =>
+        {
+            vector.args.swap_remove(component as usize)
         }
         _ => vector.index(index).swizzle(&[0, 1]),
     }
@@ -88,24 +90,25 @@ impl Form {
         if ty.is_integer() && !expr.ty.is_integer() { Self::Wide(expr) } else { Self::Plain(expr) }
     }
 
-    /// A wide scalar or vector, from the halves of each lane.
-    pub fn gather(cx: &mut Rewriter, mut lanes: Vec<Expr>) -> Self {
-        let count = lanes.len();
+    /// A wide scalar or vector, from the halves of each component.
+    pub fn gather(cx: &mut Rewriter, mut components: Vec<Expr>) -> Self {
+        let count = components.len();
         if count == 1 {
-            return Self::Wide(lanes.remove(0));
+            return Self::Wide(components.remove(0));
         }
         let names = &["x", "y", "z", "w"][..count];
         let parameters: Vec<String> = names.iter().map(|name| format!("vec2 {name}")).collect();
         let columns: Vec<String> = names.iter().map(|name| format!("{name}{}", ", 0.0".repeat(count - 2))).collect();
         let (parameters, columns) = (parameters.join(", "), columns.join(", "));
         let text = format!("mat{count} {GATHER}({parameters}) {{\n    return mat{count}({columns});\n}}");
-        Self::Wide(cx.call_helper(GATHER, text, lanes, Type::Matrix { columns: count as u8, rows: count as u8 }))
+        Self::Wide(cx.call_helper(GATHER, text, components, Type::Matrix { columns: count as u8, rows: count as u8 }))
     }
 
-    /// A wide scalar or vector, from the low halves of all lanes and the high ones.
+    /// A wide scalar or vector, from the low halves of all components and the high ones.
     pub fn zip(cx: &mut Rewriter, low: Expr, high: Expr) -> Self {
-        let lanes = scatter(cx, low).into_iter().zip(scatter(cx, high)).map(|(low, high)| halves(low, high)).collect();
-        Self::gather(cx, lanes)
+        let components =
+            scatter(cx, low).into_iter().zip(scatter(cx, high)).map(|(low, high)| halves(low, high)).collect();
+        Self::gather(cx, components)
     }
 
     pub fn map(self, change: impl FnOnce(Expr) -> Expr) -> Self {
@@ -137,7 +140,7 @@ impl Value {
 
     /// Whether it is small and means the number that it holds, which a `u32` that has gone below zero does not.
     pub fn is_plain_number(&self) -> bool {
-        !self.is_wide() && (!self.unsigned || self.fact.natural)
+        !self.is_wide() && (!self.unsigned || self.fact.non_negative)
     }
 
     /// A small integer as an `int`; anything else as it is.
@@ -189,15 +192,18 @@ impl Value {
 
     /// In the form of a variable that is wide, or not. Arrays and what is not an integer stay as they are.
     pub fn stored(self, cx: &mut Rewriter, wide: bool) -> Expr {
-        let is_integer = !matches!(&self.form, Form::Plain(expr) if !expr.ty.is_integer());
+        let is_integer = match &self.form {
+            Form::Plain(expr) => expr.ty.is_integer(),
+            Form::Whole(_) | Form::Wide(_) => true,
+        };
         if !is_integer || !wide {
             return self.narrowed(cx).plain();
         }
         if self.is_wide() {
             return self.plain();
         }
-        let lanes = self.lanes(cx).into_iter().map(|lane| lane.wide(cx)).collect();
-        let (Form::Plain(expr) | Form::Whole(expr) | Form::Wide(expr)) = Form::gather(cx, lanes);
+        let components = self.components(cx).into_iter().map(|component| component.wide(cx)).collect();
+        let (Form::Plain(expr) | Form::Whole(expr) | Form::Wide(expr)) = Form::gather(cx, components);
         expr
     }
 
@@ -208,28 +214,28 @@ impl Value {
         }
         let (fact, unsigned) = (self.fact, self.unsigned);
         let name = if fact.proven.low >= 0.0 { "tc_unsigned" } else { "tc_signed" };
-        let lanes = self.lanes(cx);
-        let narrow = |lane: Self| match lane.whole() {
+        let components = self.components(cx);
+        let narrow = |component: Self| match component.whole() {
             Expr { op: Op::Construct, mut args, .. } if args.len() == 2 && args[1].as_number() == Some(0.0) => {
                 args.remove(0)
             }
             wide => call(cx, name, vec![wide], Type::FLOAT),
         };
-        let lanes: Vec<Expr> = lanes.into_iter().map(narrow).collect();
-        Self { form: Form::Whole(Expr::construct(Type::vec(lanes.len() as u8), lanes)), fact, unsigned }
+        let components: Vec<Expr> = components.into_iter().map(narrow).collect();
+        Self { form: Form::Whole(Expr::construct(Type::vec(components.len() as u8), components)), fact, unsigned }
     }
 
-    pub fn lane_count(&self) -> usize {
+    pub fn component_count(&self) -> usize {
         match &self.form {
             Form::Wide(Expr { ty: Type::Matrix { columns, .. }, .. }) => (*columns).into(),
             Form::Wide(_) => 1,
-            Form::Plain(expr) | Form::Whole(expr) => expr.ty.lanes().into(),
+            Form::Plain(expr) | Form::Whole(expr) => expr.ty.components().into(),
         }
     }
 
-    /// Each lane, to be used once.
-    pub fn lanes(self, cx: &mut Rewriter) -> Vec<Self> {
-        let count = self.lane_count();
+    /// Each component, to be used once.
+    pub fn components(self, cx: &mut Rewriter) -> Vec<Self> {
+        let count = self.component_count();
         let forms: Vec<Form> = match self.form {
             Form::Plain(expr) => scatter(cx, expr).into_iter().map(Form::Plain).collect(),
             Form::Whole(expr) => scatter(cx, expr).into_iter().map(Form::Whole).collect(),
@@ -239,15 +245,15 @@ impl Value {
             }
             Form::Wide(expr) => {
                 let vector = cx.save(expr);
-                (0..count).map(|lane| Form::Wide(column(vector.clone(), Expr::int(lane as i32)))).collect()
+                (0..count).map(|component| Form::Wide(column(vector.clone(), Expr::int(component as i32)))).collect()
             }
         };
         forms.into_iter().map(|form| Self { form, fact: self.fact, unsigned: self.unsigned }).collect()
     }
 
-    /// `count` lanes, for which a scalar is repeated.
+    /// `count` components, for which a scalar is repeated.
     pub fn spread(self, cx: &mut Rewriter, count: usize) -> Vec<Self> {
-        if self.lane_count() == count { self.lanes(cx) } else { vec![self.saved(cx); count] }
+        if self.component_count() == count { self.components(cx) } else { vec![self.saved(cx); count] }
     }
 
     /// Evaluated once, so that it can be used again.

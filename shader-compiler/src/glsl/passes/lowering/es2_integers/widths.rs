@@ -1,13 +1,13 @@
 //! Decides which integers are wide.
 //!
 //! Values that are not proven small fall into groups: an operation joins its operands with its result, and a store
-//! joins the value with its cell. So the seed of a hash is as wide as the hash, while the byte that is masked out of it,
-//! being proven small, starts afresh.
+//! joins the value with its cell. So the seed of a hash is as wide as the hash, while the byte that is masked out of
+//! it, being proven small, starts a new group.
 
 use super::fact::Fact;
 use super::flow::Flow;
-use super::sets::Sets;
-use crate::glsl::tree::{Binary, Expr, FunctionId, Math, Op, Port, Program, Role, Slot, Stmt, Type, VarId};
+use super::union_find::UnionFind;
+use crate::glsl::tree::{Binary, Expr, FunctionId, IoBinding, Math, Op, Program, Role, Slot, Stmt, Type, VarId};
 use rustc_hash::FxHashMap;
 use tercet_shader_types::Stage;
 use tercet_shader_types::glsl::UniformSource;
@@ -28,16 +28,18 @@ pub(super) struct Widths {
 impl Widths {
     /// Also gives the nodes of each statement's own expressions, in the order of [`Program::rewrite_stmts`].
     pub fn of(program: &mut Program, flow: Flow) -> (Self, Vec<Vec<Node>>) {
-        let sets = Sets::new(flow.cell_count());
-        let mut groups = Groups { flow: &flow, sets, signs: Vec::new(), uniforms: FxHashMap::default() };
+        let sets = UnionFind::new(flow.cell_count());
+        let mut groups = Groups { flow: &flow, sets, evidence: Vec::new(), uniforms: FxHashMap::default() };
         for (index, variable) in program.variables.iter().enumerate().filter(|(_, variable)| variable.ty.is_integer()) {
-            let sign = match variable.role {
-                Role::Input(Port { slot: Slot::Location(_), .. }) if program.stage == Stage::Vertex => Sign::Supplied,
+            let evidence = match variable.role {
+                Role::Input(IoBinding { slot: Slot::Location(_), .. }) if program.stage == Stage::Vertex => {
+                    Evidence::Supplied
+                }
                 // What the other stage does with a varying is not known here.
-                Role::Input(Port { slot: Slot::Location(_), .. }) | Role::Output(_) => Sign::Large,
+                Role::Input(IoBinding { slot: Slot::Location(_), .. }) | Role::Output(_) => Evidence::Large,
                 _ => continue,
             };
-            groups.signs.push((flow.variable(VarId(index)), sign));
+            groups.evidence.push((flow.variable(VarId(index)), evidence));
         }
         let mut statements = Vec::new();
         program.rewrite_stmts(&mut |cx, stmt| {
@@ -55,7 +57,7 @@ impl Widths {
 
 /// A reason to think that a group needs all 32 bits.
 #[derive(Clone, Copy)]
-enum Sign {
+enum Evidence {
     /// Enough by itself.
     Large,
     /// It holds a uniform or an attribute. Together with `Masked` that means flags or packed fields.
@@ -65,8 +67,8 @@ enum Sign {
 
 struct Groups<'a> {
     flow: &'a Flow,
-    sets: Sets,
-    signs: Vec<(usize, Sign)>,
+    sets: UnionFind,
+    evidence: Vec<(usize, Evidence)>,
     /// By the byte offset of a word.
     uniforms: FxHashMap<(UniformSource, u32), usize>,
 }
@@ -74,7 +76,9 @@ struct Groups<'a> {
 impl Groups<'_> {
     fn decide(self) -> Vec<bool> {
         let mut seen = vec![[false; 3]; self.sets.count()];
-        self.signs.iter().for_each(|&(group, sign)| seen[self.sets.find(group)][sign as usize] = true);
+        for &(group, evidence) in &self.evidence {
+            seen[self.sets.find(group)][evidence as usize] = true;
+        }
         let is_wide = |[large, supplied, masked]: [bool; 3]| large || supplied && masked;
         (0..seen.len()).map(|group| is_wide(seen[self.sets.find(group)])).collect()
     }
@@ -97,7 +101,7 @@ impl Groups<'_> {
 
     fn contents(&self, cell: usize, ty: &Type) -> Fact {
         // A cell is empty only where the code that would fill it cannot be reached.
-        self.flow.contents(cell, ty).unwrap_or(Fact::ANYTHING.settled(ty))
+        self.flow.contents(cell, ty).unwrap_or(Fact::ANYTHING.normalized(ty))
     }
 
     fn store(&mut self, cell: usize, value: &Node, ty: &Type) {
@@ -109,7 +113,9 @@ impl Groups<'_> {
     fn node(&mut self, program: &Program, expr: &Expr) -> Node {
         let args: Vec<Node> = expr.args.iter().map(|arg| self.node(program, arg)).collect();
         for (operand, (arg, node)) in expr.args.iter().zip(&args).enumerate() {
-            self.flow.filled_by(program, expr, operand).into_iter().for_each(|cell| self.store(cell, node, &arg.ty));
+            if let Some(cell) = self.flow.filled_by(program, expr, operand) {
+                self.store(cell, node, &arg.ty);
+            }
         }
         let (fact, group) = match self.flow.read_by(expr) {
             Some(cell) => (self.contents(cell, &expr.ty), cell),
@@ -119,22 +125,23 @@ impl Groups<'_> {
             }
         };
         if expr.ty.innermost().is_integer() && fact.is_likely_large() {
-            self.signs.push((group, Sign::Large));
+            self.evidence.push((group, Evidence::Large));
         }
         Node { fact, group, args }
     }
 
     /// Joins what the operation connects, and gives the group of its result.
     fn operation(&mut self, expr: &Expr, fact: Fact, args: &[Node]) -> usize {
+        // How many of the operands, from the first, share the result's form.
         let connected = match &expr.op {
             Op::Index | Op::Swizzle(_) => return args[0].group,
             Op::Uniform(read) if expr.ty.is_integer() => {
                 let group = self.sets.add();
-                for offset in (read.offset..).step_by(4).take(expr.ty.lanes().into()) {
+                for offset in (read.offset..).step_by(4).take(expr.ty.components().into()) {
                     let first_read = *self.uniforms.entry((read.source, offset)).or_insert(group);
                     self.sets.join(group, first_read);
                 }
-                self.signs.push((group, Sign::Supplied));
+                self.evidence.push((group, Evidence::Supplied));
                 return group;
             }
             Op::Uniform(_) => 0,
@@ -146,9 +153,12 @@ impl Groups<'_> {
         };
         let result = self.sets.add();
         let mut joined = joins(fact, &expr.ty).then_some(result);
-        for (_, node) in expr.args.iter().zip(args).take(connected).filter(|(arg, node)| joins(node.fact, &arg.ty)) {
-            self.sets.join(*joined.get_or_insert(node.group), node.group);
-            self.signs.extend(sign_of_operand(expr).map(|sign| (node.group, sign)));
+        for (arg, node) in expr.args.iter().zip(args).take(connected) {
+            if joins(node.fact, &arg.ty) {
+                let group = *joined.get_or_insert(node.group);
+                self.sets.join(group, node.group);
+                self.evidence.extend(evidence_of_operand(expr).map(|evidence| (node.group, evidence)));
+            }
         }
         result
     }
@@ -159,17 +169,17 @@ fn joins(fact: Fact, ty: &Type) -> bool {
     ty.innermost().is_integer() && (!fact.is_small() || matches!(ty, Type::Array(..)))
 }
 
-fn sign_of_operand(expr: &Expr) -> Option<Sign> {
+fn evidence_of_operand(expr: &Expr) -> Option<Evidence> {
     let is_slight = |count: &Expr| count.as_number().is_some_and(|count| count < 8.0);
     let takes_upper_half = |divisor: &Expr| divisor.as_number().is_some_and(|divisor| divisor >= 65536.0);
     match expr.op {
-        Op::Binary(Binary::Divide) if takes_upper_half(&expr.args[1]) => Some(Sign::Large),
-        Op::Binary(Binary::ShiftRight) if !is_slight(&expr.args[1]) => Some(Sign::Large),
-        Op::Binary(Binary::And | Binary::Or | Binary::ShiftLeft | Binary::ShiftRight) => Some(Sign::Masked),
-        Op::Binary(Binary::Xor) => Some(Sign::Large),
-        Op::Bitcast if !expr.ty.is_integer() => Some(Sign::Large),
+        Op::Binary(Binary::Divide) if takes_upper_half(&expr.args[1]) => Some(Evidence::Large),
+        Op::Binary(Binary::ShiftRight) if !is_slight(&expr.args[1]) => Some(Evidence::Large),
+        Op::Binary(Binary::And | Binary::Or | Binary::ShiftLeft | Binary::ShiftRight) => Some(Evidence::Masked),
+        Op::Binary(Binary::Xor) => Some(Evidence::Large),
+        Op::Bitcast if !expr.ty.is_integer() => Some(Evidence::Large),
         Op::Math(Math::Abs | Math::Sign | Math::Min | Math::Max | Math::Clamp | Math::Dot) => None,
-        Op::Math(_) => Some(Sign::Large),
+        Op::Math(_) => Some(Evidence::Large),
         _ => None,
     }
 }

@@ -108,14 +108,14 @@ fn measure(cx: &mut Rewriter, op: &TextureOp, expr: Expr) -> Expr {
     let unit = known.unwrap_or_else(|| unit(cx, op, LookupKind::Size));
     let mut size = size(cx, unit);
     let value = match op.action {
-        TextureAction::Layers => size.lane(2),
-        TextureAction::Levels => size.lane(3),
+        TextureAction::Layers => size.component(2),
+        TextureAction::Levels => size.component(3),
         _ => {
             if let Some(level) = op.operands(expr.args).level.filter(|level| level.as_number() != Some(0.0)) {
                 let args = vec![size, level.convert(Scalar::Float)];
                 size = cx.call_helper("tc_level_size", library::LEVEL_SIZE, args, Type::vec(3));
             }
-            size.swizzle(&[0, 1, 2][..expr.ty.lanes().into()])
+            size.swizzle(&[0, 1, 2][..expr.ty.components().into()])
         }
     };
     value.convert(Scalar::Uint).at(expr.span)

@@ -51,9 +51,9 @@ impl Reader {
     pub fn text(&self, name: &str, prefix: &str) -> String {
         let names = Names::new(prefix, self.unit, &self.op.texture.name);
         let gathers = self.op.sampling().is_some_and(|sampling| sampling.gather.is_some());
-        let (result, lane) =
+        let (result, component) =
             if self.op.sample_type == SampleType::Depth && !gathers { ("float", ".r") } else { ("vec4", "") };
-        let give = |value: String| format!("    return {value}{lane};\n");
+        let give = |value: String| format!("    return {value}{component};\n");
 
         let mut body = String::new();
         if self.op.sampling().is_some_and(|sampling| sampling.clamp_to_edge) {
@@ -159,7 +159,7 @@ impl Reader {
             self.point()
         );
         if let Some(channel) = sampling.gather {
-            let pick = [0, 1, 2, 3].map(|lane| if lane == channel { "1.0" } else { "0.0" }).join(", ");
+            let pick = [0, 1, 2, 3].map(|component| if component == channel { "1.0" } else { "0.0" }).join(", ");
             return if self.op.is_integer() {
                 format!("vec4({pick}) * tc_quad_halves({args}, high)")
             } else {

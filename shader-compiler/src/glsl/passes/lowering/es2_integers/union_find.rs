@@ -1,12 +1,12 @@
 //! Disjoint sets of the numbers from zero up.
 
 #[derive(Default)]
-pub(super) struct Sets {
+pub(super) struct UnionFind {
     parents: Vec<usize>,
     sizes: Vec<usize>,
 }
 
-impl Sets {
+impl UnionFind {
     pub fn new(count: usize) -> Self {
         Self { parents: (0..count).collect(), sizes: vec![1; count] }
     }
