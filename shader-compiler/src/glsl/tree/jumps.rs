@@ -79,12 +79,11 @@ fn in_single_iteration(program: &mut Program, body: Block, continuing: &Block) -
     outer
 }
 
-/// Replaces each `break` and `continue` of the loop around the block.
+/// Replaces each `break` and `continue` of the loop around the block, and drops the statements that follow one.
 pub(crate) fn replace_jumps(block: &mut Block, replace: &mut impl FnMut(Stmt) -> Block) {
     for mut stmt in std::mem::take(block) {
         if matches!(stmt, Stmt::Break | Stmt::Continue) {
-            block.append(&mut replace(stmt));
-            continue;
+            return block.append(&mut replace(stmt));
         }
         if !stmt.is_loop() {
             stmt.blocks_mut().for_each(|inner| replace_jumps(inner, replace));

@@ -41,6 +41,16 @@ mod tests {
     }
 
     #[test]
+    fn the_block_is_not_repeated_behind_a_continue_that_is_always_taken() {
+        check_for(
+            Target::Glsl300,
+            &[crate::glsl::passes::lowering::switches::run, run],
+            "fn f(x: f32) -> f32 { var s = 0.0; loop { switch 1 { default: { continue; } } s += x; continuing { let next = s + 1.0; s = next; break if s > x; } } return s; }",
+            "while (true) { float next = s + 1.0; s = next; if (s > x) { break; } continue; } return s;",
+        );
+    }
+
+    #[test]
     fn a_block_with_a_loop_is_not_copied() {
         check_for(
             Target::Glsl300,
