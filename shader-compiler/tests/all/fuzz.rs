@@ -136,7 +136,8 @@ fn generated_shaders_get_through_every_pass() {
     let valid = Cell::new(0);
     let unseen = RefCell::new(SIGNS_OF_PASSES.to_vec());
     let outcome = TestRunner::new(config).run(&prop::collection::vec(any::<u16>(), 0..400), |numbers| {
-        let compiled = Compiler::new().targets(GLSL).compile_str("generated.wgsl", &grammar.shader(&numbers));
+        let compiler = Compiler::new().targets(GLSL).ints_as_floats(numbers.len() % 4 == 3);
+        let compiled = compiler.compile_str("generated.wgsl", &grammar.shader(&numbers));
         // A shader that the front end refuses gives no material. One that fails in a pass or its verification does.
         for error in compiled.errors() {
             prop_assert!(compiled.material.is_none() && error.code() != "internal", "{error}");

@@ -1,6 +1,6 @@
 //! Checks the tree, so that a fault in a pass shows here and not as a driver's error or a wrong picture.
 //!
-//! | When | Scopes, calls and statements (here) | Each expression's [`types`] | The [`dialect`]'s rules |
+//! | When | Scopes, calls and statements | Ids, and each expression's [`types`] | The [`dialect`]'s rules |
 //! |---|---|---|---|
 //! | after each pass, in tests | yes | yes | no |
 //! | before printing, always | yes | no | yes |
@@ -26,7 +26,7 @@ fn is_requested(variable: impl Fn(&str) -> Option<String>) -> bool {
 
 /// Panics if the pass has broken what every pass counts on. Does nothing outside tests.
 pub(super) fn after_pass(name: &str, program: &Program) {
-    if *VERIFIES_EACH_PASS && let Err(Fault { rule, function, .. }) = check(program, Rules::Types) {
+    if *VERIFIES_EACH_PASS && let Err(Fault { rule, function, .. }) = check(program, Rules::Invariants) {
         panic!("after the pass `{name}`, in `{}`: {rule}", program.functions[function.0].name);
     }
 }
@@ -42,7 +42,7 @@ pub(super) fn lowered(program: &Program) -> Result<(), Remark> {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Rules {
-    Types,
+    Invariants,
     Dialect,
 }
 
@@ -118,10 +118,13 @@ impl Verifier<'_> {
 
     fn declare(&mut self, var: VarId) -> Checked {
         let declaration = self.variables.get_mut(var.0).ok_or("a variable does not exist")?;
-        require(!declaration.in_scope, "a variable is declared twice")?;
-        declaration.in_scope = true;
-        let owner = *declaration.function.get_or_insert(self.function);
-        require(owner == self.function, "two functions share a variable")?;
+        let earlier = std::mem::replace(declaration, Declaration { function: Some(self.function), in_scope: true });
+        // The printer gives each declaration its own name, so these matter only to passes.
+        if self.rules == Rules::Dialect {
+            return Ok(());
+        }
+        require(!earlier.in_scope, "a variable is declared twice")?;
+        require(earlier.function.is_none_or(|owner| owner == self.function), "two functions share a variable")?;
         require(self.program[var].role != Role::Global || self.is_in_main(), "a global is declared outside `main`")
     }
 
@@ -210,7 +213,7 @@ impl Verifier<'_> {
                 let variable = self.program.variables.get(var.0).ok_or("a variable does not exist")?;
                 let Declaration { function, in_scope } = self.variables[var.0];
                 let is_visible = match variable.role {
-                    Role::Input(_) | Role::Output(_) => self.is_in_main(),
+                    Role::Input(_) | Role::Output(_) => self.rules == Rules::Invariants && self.is_in_main(),
                     Role::Global => in_scope,
                     _ => in_scope && function == Some(self.function),
                 };
@@ -221,7 +224,7 @@ impl Verifier<'_> {
             _ => {}
         }
         match self.rules {
-            Rules::Types => types::expr(self.program, expr),
+            Rules::Invariants => types::expr(self.program, expr),
             Rules::Dialect => dialect::expr(self.program, expr, &self.counters),
         }
     }

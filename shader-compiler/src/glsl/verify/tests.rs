@@ -1,6 +1,7 @@
 //! That each kind of damage to a sound program is found.
 
 use super::{Rules, check, is_requested};
+use crate::glsl::passes::lowering::stage_io;
 use crate::glsl::testing::{lowered, written};
 use crate::glsl::tree::{Binary, Expr, FunctionId, Math, Op, Program, Scalar, Stmt, StructId, Type, Unary, VarId};
 use tercet_shader_types::Target;
@@ -17,7 +18,7 @@ fn named(program: &Program, name: &str) -> VarId {
 }
 
 fn broken_rule(program: &Program) -> Option<&'static str> {
-    check(program, Rules::Types).err().map(|fault| fault.rule)
+    check(program, Rules::Invariants).err().map(|fault| fault.rule)
 }
 
 /// The rule that `stmt` breaks as the second statement of `f`.
@@ -114,7 +115,7 @@ fn what_webgl_1_refuses_is_caught_until_it_is_lowered() {
         ("switch i32(x) { default: { return x; } }", "a `switch` is left"),
     ] {
         let source = format!("fn f(x: f32) -> f32 {{ {body} }}");
-        let message = super::lowered(&lowered(Target::Glsl100, &[], &source)).unwrap_err().message;
+        let message = super::lowered(&lowered(Target::Glsl100, &[stage_io::run], &source)).unwrap_err().message;
         assert!(message.ends_with(rule), "{body}: {message}");
         written(Target::Glsl100, &source).unwrap();
     }

@@ -17,7 +17,7 @@ pub(super) mod indexing;
 pub(crate) mod loops;
 pub(super) mod matrices;
 pub(super) mod nested_arrays;
-pub(super) mod stage_io;
+pub(crate) mod stage_io;
 pub(super) mod switches;
 pub(super) mod uniform_blocks;
 pub(super) mod uniform_rows;
