@@ -1,7 +1,7 @@
 //! Writes every entry point of every variant for every target, and stores equal outputs once.
 
 use crate::diagnostic::{Diagnostic, Result, Severity, contain_panic};
-use crate::glsl::{self, Remark};
+use crate::glsl::{self, GlslDiagnostic};
 use crate::options::Options;
 use crate::steps::{self, ForNaga};
 use crate::syntax::Tokens;
@@ -110,7 +110,7 @@ impl Job<'_> {
     fn write(&self, glsl: &mut glsl::Writer, target: Target) -> (Written, Vec<Diagnostic>) {
         let name = &self.variant.live.module.entry_points[self.entry].name;
         let declaration = || self.variant.declaration(name);
-        let describe = |severity, Remark { code, message, span, label, help }| {
+        let describe = |severity, GlslDiagnostic { code, message, span, label, help }| {
             let location = self.variant.text().locate_span(span).or_else(declaration);
             help.into_iter().fold(Diagnostic::new(severity, code, message).at(location, label), Diagnostic::help)
         };
@@ -121,9 +121,9 @@ impl Job<'_> {
             }
             let written = glsl.write(target).map_err(|refusal| {
                 let is_skipped = refusal.out_of_scope && !self.options.names(target);
-                describe(if is_skipped { Severity::Note } else { Severity::Error }, refusal.remark)
+                describe(if is_skipped { Severity::Note } else { Severity::Error }, refusal.diagnostic)
             })?;
-            let warnings = written.warnings.into_iter().map(|remark| describe(Severity::Warning, remark)).collect();
+            let warnings = written.warnings.into_iter().map(|warning| describe(Severity::Warning, warning)).collect();
             Ok((Written::Glsl(written.source, Box::new(written.interface)), warnings))
         });
         attempt.unwrap_or_else(|refusal| {

@@ -2,7 +2,7 @@
 
 /// Something to tell the author about a place in the source.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Remark {
+pub(crate) struct GlslDiagnostic {
     pub code: &'static str,
     pub message: String,
     pub span: naga::Span,
@@ -10,7 +10,7 @@ pub(crate) struct Remark {
     pub help: Option<String>,
 }
 
-impl Remark {
+impl GlslDiagnostic {
     pub(super) fn new(code: &'static str, span: naga::Span, message: impl Into<String>) -> Self {
         Self { code, message: message.into(), span, label: String::new(), help: None }
     }
@@ -27,7 +27,7 @@ impl Remark {
 /// Why an entry point cannot be written.
 #[derive(Clone, Debug)]
 pub(crate) struct Refusal {
-    pub remark: Remark,
+    pub diagnostic: GlslDiagnostic,
     /// It needs what GLSL targets will never have: compute, storage, multisampled textures or cube arrays.
     pub out_of_scope: bool,
 }

@@ -21,7 +21,7 @@ mod testing;
 mod tree;
 mod verify;
 
-pub(crate) use diagnostic::{Refusal, Remark};
+pub(crate) use diagnostic::{GlslDiagnostic, Refusal};
 pub(crate) use import::Request;
 
 use dialect::Dialect;
@@ -35,7 +35,7 @@ pub(crate) struct Written {
     pub source: String,
     /// Complete but for `source`, which the caller sets.
     pub interface: Glsl,
-    pub warnings: Vec<Remark>,
+    pub warnings: Vec<GlslDiagnostic>,
 }
 
 /// Writes an entry point for one target after another, and does once what they have in common.
@@ -79,7 +79,7 @@ impl<'a> Writer<'a> {
         if let Some(refusal) = program.refusal {
             return Err(refusal);
         }
-        verify::lowered(&program).map_err(|remark| Refusal { remark, out_of_scope: false })?;
+        verify::lowered(&program).map_err(|diagnostic| Refusal { diagnostic, out_of_scope: false })?;
         if self.request.ints_as_floats {
             passes::run(&[passes::INTS_AS_FLOATS], &mut program);
         }

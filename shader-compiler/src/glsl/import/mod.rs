@@ -10,7 +10,7 @@ mod texture;
 mod types;
 mod uniform;
 
-use super::diagnostic::{Refusal, Remark};
+use super::diagnostic::{GlslDiagnostic, Refusal};
 use super::dialect::Dialect;
 use super::tree::{Block, Expr, Function, FunctionId, Op, Program, Role, Span, Stmt, Type, VarId, always_leaves, walk};
 use naga::Handle;
@@ -246,7 +246,7 @@ fn first_span(function: &naga::Function) -> Span {
 }
 
 fn too_large(span: Span, message: String, help: &str) -> Refusal {
-    Refusal { remark: Remark::new("too-large", span, message).help(help), out_of_scope: false }
+    Refusal { diagnostic: GlslDiagnostic::new("too-large", span, message).help(help), out_of_scope: false }
 }
 
 fn out_of_scope(span: Span, what: &str) -> Refusal {
@@ -254,8 +254,8 @@ fn out_of_scope(span: Span, what: &str) -> Refusal {
 }
 
 fn unsupported(span: Span, what: &str) -> Refusal {
-    let remark = Remark::new("unsupported", span, format!("OpenGL ES 2, ES 3.0 and 3.3 have no {what}"))
+    let diagnostic = GlslDiagnostic::new("unsupported", span, format!("OpenGL ES 2, ES 3.0 and 3.3 have no {what}"))
         .label("needed here")
         .help("draw this with the `wgpu` or `vulkan` backend, or put it behind a `@switch`");
-    Refusal { remark, out_of_scope: false }
+    Refusal { diagnostic, out_of_scope: false }
 }

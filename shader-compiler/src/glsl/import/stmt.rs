@@ -174,6 +174,6 @@ mod tests {
         let source = format!("fn g0() {{}} {links} @fragment fn f() {{ g{DEEPEST}(); }}");
         let worker = std::thread::Builder::new().stack_size(crate::limits::STACK_BYTES);
         let refusal = worker.spawn(move || written(Target::Glsl300, &source)).unwrap().join().unwrap().unwrap_err();
-        assert_eq!(refusal.remark.code, "too-large");
+        assert_eq!(refusal.diagnostic.code, "too-large");
     }
 }

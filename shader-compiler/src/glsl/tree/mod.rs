@@ -17,7 +17,7 @@ pub(crate) use stmt::{Block, Case, Count, Stmt, walk, walk_exprs, walk_mut};
 pub(crate) use texture::{Dimension, Level, Resource, SampleType, Sampling, TextureAction, TextureOp, TextureOperands};
 pub(crate) use types::{Member, Scalar, Struct, StructId, Type};
 
-use super::diagnostic::{Refusal, Remark};
+use super::diagnostic::{GlslDiagnostic, Refusal};
 use super::dialect::{Abilities, Dialect};
 use tercet_shader_types::Stage;
 use tercet_shader_types::glsl::Glsl;
@@ -45,7 +45,7 @@ pub(crate) struct Program {
     /// Preprocessor lines for just after `#version`.
     pub directives: Vec<String>,
     pub interface: Glsl,
-    pub warnings: Vec<Remark>,
+    pub warnings: Vec<GlslDiagnostic>,
     /// The first reason to give up. No further pass runs once it is set.
     pub refusal: Option<Refusal>,
 }
@@ -201,14 +201,14 @@ impl Program {
         }
     }
 
-    pub fn warn(&mut self, remark: Remark) {
-        if !self.warnings.contains(&remark) {
-            self.warnings.push(remark);
+    pub fn warn(&mut self, diagnostic: GlslDiagnostic) {
+        if !self.warnings.contains(&diagnostic) {
+            self.warnings.push(diagnostic);
         }
     }
 
-    pub fn refuse(&mut self, remark: Remark) {
-        self.refusal.get_or_insert(Refusal { remark, out_of_scope: false });
+    pub fn refuse(&mut self, diagnostic: GlslDiagnostic) {
+        self.refusal.get_or_insert(Refusal { diagnostic, out_of_scope: false });
     }
 }
 

@@ -11,7 +11,7 @@ mod tests;
 mod types;
 
 use super::analysis::written_by;
-use super::diagnostic::Remark;
+use super::diagnostic::GlslDiagnostic;
 use super::tree::{Expr, FunctionId, Op, Program, Role, Span, Stmt, Type, VarId};
 use std::env;
 use std::sync::LazyLock;
@@ -32,9 +32,9 @@ pub(super) fn after_pass(name: &str, program: &Program) {
 }
 
 /// Checks a program that is about to be printed.
-pub(super) fn lowered(program: &Program) -> Result<(), Remark> {
+pub(super) fn lowered(program: &Program) -> Result<(), GlslDiagnostic> {
     check(program, Rules::Dialect).map_err(|Fault { rule, span, .. }| {
-        Remark::new("not-lowered", span, format!("this could not be written as GLSL: {rule}"))
+        GlslDiagnostic::new("not-lowered", span, format!("this could not be written as GLSL: {rule}"))
             .label("near here")
             .help("this is a fault in Tercet: please report it")
     })

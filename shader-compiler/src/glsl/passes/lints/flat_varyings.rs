@@ -3,7 +3,7 @@
 //! ES 2 can only interpolate, and ES 3 takes a flat value from the last vertex where WebGPU takes the first.
 
 use crate::glsl::analysis::Variance;
-use crate::glsl::diagnostic::Remark;
+use crate::glsl::diagnostic::GlslDiagnostic;
 use crate::glsl::tree::{Expr, Op, Program, Role, Slot, Span, Stmt, VarId, walk};
 use naga::{Interpolation, Sampling};
 
@@ -19,7 +19,7 @@ pub(crate) fn run(program: &mut Program) {
     outputs.retain(|&var| variance.varies(var));
     for var in outputs {
         let message = format!("the flat varying `{}` may differ between the vertices of a triangle", program[var].name);
-        let warning = Remark::new(FLAT_VARYING, assignment(program, var), message)
+        let warning = GlslDiagnostic::new(FLAT_VARYING, assignment(program, var), message)
             .label("OpenGL ES 2 blends the three values, and ES 3 takes the last")
             .help("this is harmless if all three get the same value, as from a per-instance attribute");
         program.warnings.push(warning);

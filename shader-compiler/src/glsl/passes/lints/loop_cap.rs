@@ -1,6 +1,6 @@
 //! Warns that a loop stops at the cap. It is no pass: only `lowering::loops` knows which loops have no bound.
 
-use crate::glsl::diagnostic::Remark;
+use crate::glsl::diagnostic::GlslDiagnostic;
 use crate::glsl::tree::{Program, Span};
 
 pub(crate) fn warn(program: &mut Program, test: Span) {
@@ -8,5 +8,5 @@ pub(crate) fn warn(program: &mut Program, test: Span) {
     let message = format!("GLSL ES 100 needs a constant limit, so this loop stops after {cap} passes there");
     let help =
         "give it a limit that is known at build time, as in `i < min(count, 8)`, which old drivers can also unroll";
-    program.warn(Remark::new("loop-bound", test, message).label("known only at run time").help(help));
+    program.warn(GlslDiagnostic::new("loop-bound", test, message).label("known only at run time").help(help));
 }

@@ -1,6 +1,6 @@
 //! Warns of `@interpolate(_, sample)`, since no dialect can shade each sample of a pixel.
 
-use crate::glsl::diagnostic::Remark;
+use crate::glsl::diagnostic::GlslDiagnostic;
 use crate::glsl::tree::{IoBinding, Program, Role};
 use naga::Sampling;
 
@@ -8,7 +8,7 @@ pub(crate) fn run(program: &mut Program) {
     let is_per_sample = |role| matches!(role, Role::Input(IoBinding { sampling: Some(Sampling::Sample), .. }));
     let Some(input) = program.variables.iter().find(|variable| is_per_sample(variable.role)) else { return };
     let message = format!("GLSL targets shade each pixel once, so `{}` is not taken at each sample", input.name);
-    let warning = Remark::new("sample-interpolation", input.span, message)
+    let warning = GlslDiagnostic::new("sample-interpolation", input.span, message)
         .label("differs on a multisampled target")
         .help("use `centroid`, which is what GLSL 300 and 330 do instead");
     program.warn(warning);

@@ -1,7 +1,7 @@
 //! Warns of a derivative that only some of the neighbouring pixels reach, since drivers differ in what it gives.
 
 use crate::glsl::analysis::Variance;
-use crate::glsl::diagnostic::Remark;
+use crate::glsl::diagnostic::GlslDiagnostic;
 use crate::glsl::tree::{Expr, Program, Role, Slot};
 use naga::Interpolation;
 
@@ -19,7 +19,7 @@ pub(crate) fn run(program: &mut Program) {
     spans.dedup();
     let message = "this needs its neighbouring pixels, which may not get here, so drivers differ";
     program.warnings.extend(spans.into_iter().map(|span| {
-        Remark::new("uniformity", span, message)
+        GlslDiagnostic::new("uniformity", span, message)
             .label("under a branch, or after a `discard`, that changes from pixel to pixel")
             .help("move it before that, or sample with `textureSampleLevel` or `textureSampleGrad`")
     }));

@@ -1,7 +1,7 @@
 //! Warns of code that native drivers take but browsers refuse for its depth or size.
 
 use crate::glsl::analysis::{DEEPEST_STRUCT, StructDepths};
-use crate::glsl::diagnostic::Remark;
+use crate::glsl::diagnostic::GlslDiagnostic;
 use crate::glsl::tree::{Expr, Program, Span, Stmt, Type, Variable, walk};
 
 /// WebGL's limit on the depth of the syntax tree, less the levels that a function and a declaration add.
@@ -39,7 +39,7 @@ pub(crate) fn run(program: &mut Program) {
         }
     }
     for (span, what) in found {
-        let warning = Remark::new("webgl-limit", span, format!("WebGL refuses {what}"));
+        let warning = GlslDiagnostic::new("webgl-limit", span, format!("WebGL refuses {what}"));
         program.warn(warning.label("runs only outside a browser"));
     }
 }

@@ -12,7 +12,7 @@ mod reader;
 mod tests;
 
 use super::es2_integers;
-use crate::glsl::diagnostic::Remark;
+use crate::glsl::diagnostic::GlslDiagnostic;
 use crate::glsl::tree::{Dimension, Expr, Level, Op, Program, Rewriter, Scalar, TextureAction, TextureOp, Type};
 use reader::{Names, Reader};
 use tercet_shader_types::Stage;
@@ -37,8 +37,8 @@ pub(crate) fn run(program: &mut Program) {
 fn read(cx: &mut Rewriter, readers: &mut Vec<Reader>, mut op: TextureOp, expr: Expr) -> Expr {
     let (ty, span, is_integer) = (expr.ty.clone(), expr.span, op.is_integer());
     if is_integer && op.dimension == Dimension::Cube {
-        let remark = Remark::new("unsupported", span, "GLSL ES 100 cannot gather from an integer cube map");
-        cx.refuse(remark.help("keep the faces in a 2D array"));
+        let diagnostic = GlslDiagnostic::new("unsupported", span, "GLSL ES 100 cannot gather from an integer cube map");
+        cx.refuse(diagnostic.help("keep the faces in a 2D array"));
         return Expr::zero(&ty);
     }
 

@@ -362,7 +362,7 @@ fn a_driver_sees_the_library_only_if_some_unit_reads_an_atlas() {
 fn a_gather_from_an_integer_cube_is_refused() {
     let source = fragment_source("texture_cube<u32>", "vec4f(textureGather(0, t, s, p.xyz))");
     let refusal = written(Target::Glsl100, &source).unwrap_err();
-    assert_eq!((refusal.remark.code, refusal.out_of_scope), ("unsupported", false));
-    assert_eq!(&source.as_str()[refusal.remark.span], "textureGather");
+    assert_eq!((refusal.diagnostic.code, refusal.out_of_scope), ("unsupported", false));
+    assert_eq!(&source.as_str()[refusal.diagnostic.span], "textureGather");
     written(Target::Glsl300, &source).unwrap();
 }
