@@ -49,15 +49,15 @@ const TIMED_FRAMES: usize = 3;
 /// The outcome of each entrant, in order.
 pub fn run(entrants: Vec<Entrant<'_>>, rounds: u32) -> Result<Vec<Outcome>> {
     std::thread::scope(|scope| {
-        let mut lanes = Vec::new();
+        let mut runners = Vec::new();
         for Entrant { name, work, open } in entrants {
             let ((go, turns), (report, done)) = (channel(), channel());
             let thread = scope.spawn(move || compete(open, work, rounds, &turns, &report).context(name));
-            lanes.push((go, done, thread));
+            runners.push((go, done, thread));
         }
         // Opening, the rounds and taking the picture are a turn each. One that has failed no longer answers.
         for _ in 0..rounds + 2 {
-            for (go, done, _) in &lanes {
+            for (go, done, _) in &runners {
                 let _ = go.send(()).map(|()| done.recv());
             }
         }
@@ -65,7 +65,7 @@ pub fn run(entrants: Vec<Entrant<'_>>, rounds: u32) -> Result<Vec<Outcome>> {
             drop(go);
             thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         };
-        lanes.into_iter().map(finish).collect()
+        runners.into_iter().map(finish).collect()
     })
 }
 

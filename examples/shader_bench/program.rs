@@ -55,8 +55,10 @@ impl Program {
                 gl.uniform_1_i32(location(&unit.name).as_ref(), scene.unit(texture)?);
             }
             if let Some(rows) = &glsl.rows {
-                let floats =
-                    rows.rows.iter().flat_map(|row| row.components.map(|lane| float(lane, &words(row.source))));
+                let floats = rows
+                    .rows
+                    .iter()
+                    .flat_map(|row| row.components.map(|component| float(component, &words(row.source))));
                 gl.uniform_4_f32_slice(location(&rows.name).as_ref(), &floats.collect::<Vec<_>>());
             }
             if let Some(array) = &glsl.immediates {
@@ -137,9 +139,9 @@ impl Program {
     }
 }
 
-fn float(lane: RowComponent, words: &[u32]) -> f32 {
+fn float(component: RowComponent, words: &[u32]) -> f32 {
     let word = |offset: u32| words[offset as usize / 4];
-    match lane {
+    match component {
         RowComponent::Unused => 0.0,
         RowComponent::Float(offset) => f32::from_bits(word(offset)),
         RowComponent::Int(offset) => word(offset).cast_signed() as f32,

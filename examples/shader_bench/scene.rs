@@ -77,7 +77,7 @@ impl<'a> Scene<'a> {
     fn texture(&self, unit: usize, texel: fn(Vec2) -> Vec4) -> Result<glow::Texture> {
         let (gl, edge) = (self.gl, self.size as i32);
         let picture = Picture::from_fn(self.size, self.size, |x, y| {
-            (texel(vec2(x as f32, y as f32) / edge as f32) * 255.0).to_array().map(|lane| lane.round() as u8)
+            (texel(vec2(x as f32, y as f32) / edge as f32) * 255.0).to_array().map(|channel| channel.round() as u8)
         });
         // Only the ripples are filtered and tiled.
         let (filter, wrap) =

@@ -12,7 +12,7 @@
 //! # use tercet_tests::materials::*;
 //! gloss::Gloss { tint: tercet::glam::Vec4::ONE, ..Default::default() };
 //! ```
-//! Parameters without the variant that decides which of them has a lane:
+//! Parameters without the variant that decides which of them has a place:
 //! ```compile_fail,E0277
 //! # use tercet_tests::materials::*;
 //! |pass: &mut tercet::Pass| pass.set_uniforms(&gloss::Gloss::default());

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use tercet_shader_types::{Field, Material, Profile, Resource};
 
-const LANES: [&str; 4] = ["x", "y", "z", "w"];
+const COMPONENTS: [&str; 4] = ["x", "y", "z", "w"];
 const RESOURCES: [Resource; 4] =
     [Resource::UniformRows, Resource::VaryingRows, Resource::TextureUnits, Resource::Attributes];
 
@@ -56,15 +56,15 @@ fn grid(block: &Block, variant: u32) -> String {
             cells[*offset as usize / 4] = if field.parameter { name } else { format!("({name})") };
         }
     }
-    let header = ["row"].into_iter().chain(LANES).map(str::to_owned).collect();
-    let rows = cells.chunks(4).enumerate().map(|(row, lanes)| [&[row.to_string()], lanes].concat());
+    let header = ["row"].into_iter().chain(COMPONENTS).map(str::to_owned).collect();
+    let rows = cells.chunks(4).enumerate().map(|(row, components)| [&[row.to_string()], components].concat());
     table(4, [header].into_iter().chain(rows).collect())
 }
 
 fn number_name(field: &Field, index: u32) -> String {
     let subscript = |count: u32, position: u32| if count > 1 { format!("[{position}]") } else { String::new() };
     let (column, row) = (index / field.rows, index % field.rows);
-    let component = if field.rows > 1 { format!(".{}", LANES[row as usize]) } else { String::new() };
+    let component = if field.rows > 1 { format!(".{}", COMPONENTS[row as usize]) } else { String::new() };
     let (element, column) =
         (subscript(field.elements, column / field.columns), subscript(field.columns, column % field.columns));
     format!("{}{element}{column}{component}", split_name(field).1)

@@ -36,10 +36,10 @@ pub async fn every_format_reaches_the_shader(rig: &mut Rig<'_>) -> Result<()> {
             for (at, &&format) in some.iter().cycle().take(4).enumerate() {
                 layout = layout.attribute(at as u32, format, 16 * at as u32);
                 let (component, count) = format.components();
-                for lane in 0..count as usize {
-                    let (stored, value) = number(component, (4 * at + lane) as u32);
-                    bytes[at][16 * at + lane * stored.len()..][..stored.len()].copy_from_slice(&stored);
-                    expected[at][lane] = value;
+                for index in 0..count as usize {
+                    let (stored, value) = number(component, (4 * at + index) as u32);
+                    bytes[at][16 * at + index * stored.len()..][..stored.len()].copy_from_slice(&stored);
+                    expected[at][index] = value;
                 }
             }
             let desc = PipelineDesc::new(wgsl::attributes::shader()).vertex(entry).topology(Topology::Points);
