@@ -87,7 +87,7 @@ fn to_json(backends: &[Opened], default: Option<BackendKind>) -> Value {
         json!({
             "name": backend.name(),
             "available": true,
-            "target": backend.target().name(),
+            "target": caps.targets.first().map(|target| target.name()),
             "adapter": adapter_json(&caps.adapter),
             "adapters": tercet::adapters(*backend).iter().map(adapter_json).collect::<Value>(),
             "features": features.map(|(name, support)| (name, support.to_string().into())).collect::<Map<_, _>>(),
