@@ -1,9 +1,9 @@
 //! The backends that this program was built with.
 
-use tercet_renderer_core::backend::{BackendError, BackendResult, OpenBackend, OpenOptions, Turn};
+use tercet_renderer_core::backend::{BackendError, BackendResult, DriverLock, OpenBackend, OpenOptions, null};
 use tercet_renderer_core::{Adapter, BackendKind};
 
-/// The backends whose cargo features are on, in the order in which they are tried.
+/// The backends whose cargo features are on, in the order in which they are tried. [`BackendKind::Null`] is never one.
 pub const BACKENDS: &[BackendKind] = &[
     #[cfg(all(feature = "vulkan", not(target_family = "wasm")))]
     BackendKind::Vulkan,
@@ -19,8 +19,9 @@ pub const BACKENDS: &[BackendKind] = &[
 
 /// The adapters that `backend` finds. None if its library or driver is missing, or its feature is off.
 pub fn adapters(backend: BackendKind) -> Vec<Adapter> {
-    let _turn = Turn::take();
+    let _lock = DriverLock::acquire();
     match backend {
+        BackendKind::Null => vec![null::adapter()],
         _ if !BACKENDS.contains(&backend) => Vec::new(),
         #[cfg(all(feature = "vulkan", not(target_family = "wasm")))]
         BackendKind::Vulkan => tercet_backend_vk::adapters(),
@@ -33,10 +34,11 @@ pub fn adapters(backend: BackendKind) -> Vec<Adapter> {
 }
 
 pub(crate) async fn open(backend: BackendKind, options: &OpenOptions) -> BackendResult<OpenBackend> {
-    // Held across the `await`, which yields only in a browser, where there are no turns.
-    let _turn = Turn::take();
+    // Held across the `await`, which yields only in a browser, where it locks nothing.
+    let _lock = DriverLock::acquire();
     let left_out = || BackendError::Unsupported(format!("this program was built without tercet's `{backend}` feature"));
     match (backend, options) {
+        (BackendKind::Null, options) => null::open(options),
         (BackendKind::Vulkan | BackendKind::Gl3, _) if cfg!(target_family = "wasm") => {
             Err(BackendError::Unsupported(format!("browsers have no `{backend}`; use `wgpu`, `gles3` or `gles2`")))
         }

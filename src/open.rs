@@ -1,11 +1,10 @@
 //! Choosing a backend at start-up, and again after a loss.
 
 use crate::backends::{self, BACKENDS};
-use std::fmt::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::task::Poll;
-use tercet_renderer_core::backend::{BackendError, BackendResult, OpenBackend, OpenOptions, Overrides, OverridesError};
+use tercet_renderer_core::backend::{BackendError, BackendResult, OpenBackend, OpenOptions, Overrides};
 use tercet_renderer_core::{AdapterKind, BackendKind, Device, Recovery, UnknownBackend, WindowDesc};
 use tercet_shader_types::Profile;
 
@@ -31,6 +30,17 @@ impl DeviceDesc {
     }
 
     /// Adds a backend to try.
+    ///
+    /// [`BackendKind::Null`] needs no driver and draws nothing, which suits tests of a program's own logic:
+    ///
+    /// ```
+    /// use tercet::{BackendKind, DeviceDesc};
+    ///
+    /// let mut device = tercet::open(DeviceDesc::new().backend(BackendKind::Null))?;
+    /// device.create_indices("quad", &[0u16, 1, 2, 2, 1, 3])?;
+    /// assert_eq!(device.take_stats().uploaded_bytes, 12);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     #[must_use]
     pub fn backend(mut self, backend: BackendKind) -> Self {
         self.backends.push(backend);
@@ -80,31 +90,26 @@ impl DeviceDesc {
     }
 
     fn options(&self) -> Result<OpenOptions, OpenError> {
+        let overrides = environment("TERCET_DRIVER").parse::<Overrides>();
         Ok(OpenOptions {
             window: self.window.as_ref().map(|window| window.handle().clone()),
             adapter: self.adapter.clone(),
             validation: self.validation,
             no_extensions: self.no_extensions,
             cache: self.cache.clone(),
-            overrides: overrides().map_err(|error| OpenError::BadOverride(error.to_string()))?,
+            overrides: overrides.map_err(|error| OpenError::BadOverride(error.to_string()))?,
         })
     }
 
     /// The backends that were asked for; none if any will do.
     fn named_backends(&self) -> Result<Vec<BackendKind>, UnknownBackend> {
-        // A browser has no environment.
-        if !self.backends.is_empty() || cfg!(target_family = "wasm") {
-            return Ok(self.backends.clone());
-        }
-        parse_order(&std::env::var_os("TERCET_BACKEND").unwrap_or_default().to_string_lossy())
+        if self.backends.is_empty() { parse_order(&environment("TERCET_BACKEND")) } else { Ok(self.backends.clone()) }
     }
 }
 
-fn overrides() -> Result<Overrides, OverridesError> {
-    if cfg!(target_family = "wasm") {
-        return Ok(Overrides::default());
-    }
-    std::env::var_os("TERCET_DRIVER").unwrap_or_default().to_string_lossy().parse()
+/// The variable's value. It is empty if there is none, as in a browser.
+fn environment(name: &str) -> String {
+    std::env::var_os(name).unwrap_or_default().to_string_lossy().into_owned()
 }
 
 fn parse_order(names: &str) -> Result<Vec<BackendKind>, UnknownBackend> {
@@ -136,10 +141,7 @@ fn list(failures: &[(BackendKind, String)]) -> String {
     if failures.is_empty() {
         return " this program was built with none of tercet's backend features".to_owned();
     }
-    failures.iter().fold(String::new(), |mut text, (backend, reason)| {
-        let _ = write!(text, "\n  {backend}: {reason}");
-        text
-    })
+    failures.iter().map(|(backend, reason)| format!("\n  {backend}: {reason}")).collect()
 }
 
 /// Opens a device. A backend whose library or driver is missing gives way to the next.
@@ -154,7 +156,9 @@ pub fn open(desc: DeviceDesc) -> Result<Device, OpenError> {
 pub async fn open_async(desc: DeviceDesc) -> Result<Device, OpenError> {
     choose(&desc, desc.options()?, |backend| {
         let mut device = Device::new(backend, desc.profile);
-        desc.window.clone().map(|window| device.create_window(window)).transpose()?;
+        if let Some(window) = &desc.window {
+            device.create_window(window.clone())?;
+        }
         Ok(device)
     })
     .await
@@ -202,37 +206,38 @@ async fn choose<T>(
 ) -> Result<T, OpenError> {
     let named = desc.named_backends().map_err(OpenError::UnknownBackend)?;
     let mut failures = Vec::new();
-    let mut offer = |kind, backend: Result<OpenBackend, String>| {
-        let adopted = backend.and_then(|backend| adopt(backend).map_err(|error| error.kind().to_string()));
-        adopted.map_err(|reason| {
-            log::info!("passing over {kind}: {reason}");
-            failures.push((kind, reason));
-        })
+    let mut offer = |kind, opened: BackendResult<OpenBackend>| {
+        let reason = match opened.map(&mut adopt) {
+            Ok(Ok(adopted)) => return Some(adopted),
+            Ok(Err(error)) => error.kind().to_string(),
+            Err(error) => error.to_string(),
+        };
+        log::info!("passing over {kind}: {reason}");
+        failures.push((kind, reason));
+        None
     };
     // An old GPU with only GL still beats a software Vulkan driver, so those wait until the end.
     // Not in a browser, where a canvas keeps the first API that is opened on it.
-    let (mut software, may_wait) = (Vec::new(), named.is_empty() && !cfg!(target_family = "wasm"));
+    let software_waits = named.is_empty() && !cfg!(target_family = "wasm");
+    let mut software = Vec::new();
     for &kind in if named.is_empty() { BACKENDS } else { &named } {
         match catching_panics(backends::open(kind, &options)).await {
-            Ok(backend) if may_wait && backend.caps().adapter.kind == AdapterKind::Software => {
+            Ok(backend) if software_waits && backend.caps().adapter.kind == AdapterKind::Software => {
                 software.push((kind, backend));
             }
             opened => {
-                if let Ok(adopted) = offer(kind, opened.map_err(|error| error.to_string())) {
+                if let Some(adopted) = offer(kind, opened) {
                     return Ok(adopted);
                 }
             }
         }
     }
-    let adopted = software.into_iter().find_map(|(kind, backend)| offer(kind, Ok(backend)).ok());
+    let adopted = software.into_iter().find_map(|(kind, backend)| offer(kind, Ok(backend)));
     adopted.ok_or(OpenError::NoneWorks(failures))
 }
 
 /// Turns a panic into an error, so that a library that trips over a driver's answers leaves the next backend its turn.
 async fn catching_panics<T>(opening: impl Future<Output = BackendResult<T>>) -> BackendResult<T> {
-    if cfg!(panic = "abort") {
-        return opening.await;
-    }
     let mut opening = std::pin::pin!(opening);
     std::future::poll_fn(|context| {
         catch_unwind(AssertUnwindSafe(|| opening.as_mut().poll(context))).unwrap_or_else(|panic| {
@@ -264,6 +269,15 @@ mod tests {
         let opening = async { Ok(u32::MAX.checked_add(std::hint::black_box(1)).expect("a limit overflowed")) };
         let error = pollster::block_on(catching_panics(opening)).unwrap_err();
         assert_eq!(error.to_string(), "it panicked: a limit overflowed");
+    }
+
+    #[test]
+    fn the_null_backend_opens_only_when_the_program_names_it() {
+        assert!(!BACKENDS.contains(&BackendKind::Null) && !BackendKind::ALL.contains(&BackendKind::Null));
+        assert!(parse_order("null").is_err());
+        let desc = DeviceDesc::new().backend(BackendKind::Null);
+        assert_eq!(crate::adapters(BackendKind::Null), [open(desc.clone()).unwrap().caps().adapter.clone()]);
+        assert!(open(desc.adapter("no such adapter")).is_err());
     }
 
     #[test]

@@ -1,11 +1,12 @@
 //! Errors say where, what, with which values, and what to do.
 
-use crate::backend::BackendError;
 use crate::{BackendKind, Feature, Format, Label};
 use std::fmt;
 use std::panic::Location;
 
-pub(crate) type Site = &'static Location<'static>;
+/// The caller's file and line.
+pub(crate) type CallSite = &'static Location<'static>;
+/// A result whose error has yet to be given a line.
 pub(crate) type Checked<T = ()> = Result<T, ErrorKind>;
 
 /// A refused or failed call. Unless the device was lost, it is still usable.
@@ -13,11 +14,11 @@ pub(crate) type Checked<T = ()> = Result<T, ErrorKind>;
 /// A mistake changes nothing. When the driver itself fails a submission, the work before that point may have run; with
 /// [`ErrorKind::SurfaceLost`] all of it has.
 #[derive(Clone, PartialEq, Eq)]
-pub struct Error(Box<(ErrorKind, Site)>);
+pub struct Error(Box<(ErrorKind, CallSite)>);
 
 impl Error {
     #[cold]
-    pub(crate) fn at(kind: ErrorKind, site: Site) -> Self {
+    pub(crate) fn at(kind: ErrorKind, site: CallSite) -> Self {
         Self(Box::new((kind, site)))
     }
 
@@ -142,19 +143,6 @@ impl ErrorKind {
     #[cold]
     pub(crate) fn invalid(label: &str, problem: impl Into<String>) -> Self {
         Self::Invalid { label: owned(label), problem: problem.into() }
-    }
-
-    #[cold]
-    pub(crate) fn from_backend(error: BackendError, label: &str, backend: BackendKind) -> Self {
-        let label = owned(label);
-        match error {
-            BackendError::Unsupported(reason) => Self::Unsupported { label, backend, reason },
-            BackendError::OutOfMemory => Self::OutOfMemory { label, backend },
-            BackendError::DeviceLost => Self::DeviceLost,
-            BackendError::SurfaceLost => Self::SurfaceLost,
-            BackendError::Driver(message) => Self::Driver { label, backend, message },
-            BackendError::Refused(refusal) => Self::from_backend(refusal.cause, &label, backend),
-        }
     }
 }
 

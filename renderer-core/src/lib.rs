@@ -2,38 +2,41 @@
 //!
 //! Use it through the `tercet` crate, which also chooses a backend.
 
+// A pass goes through `record`, then `validate`, then a `backend`; `device` drives all three and owns the `resources`.
+
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
+mod adapter;
 #[doc(hidden)]
 pub mod backend;
 mod caps;
-mod check;
 mod desc;
 mod device;
 mod error;
 mod format;
 mod handle;
-mod index_contents;
 mod packed;
 mod profile;
 mod record;
-mod resolve;
 mod resources;
-mod retained;
+mod stats;
+mod validate;
 mod vertex_format;
 mod workarounds;
 
-pub use caps::{Adapter, AdapterKind, BackendKind, Caps, Feature, FormatCaps, Limits, Support, UnknownBackend};
+pub use adapter::{Adapter, AdapterKind, BackendKind, UnknownBackend};
+pub use caps::{Caps, Feature, FormatCaps, Limits, Support};
 pub use desc::*;
-pub use device::{Device, Recovery, Resource, Stats, Timing};
+pub use device::{Device, Recovery, Resource};
 pub use error::{Error, ErrorKind};
 pub use format::{Format, FormatKind};
 pub use handle::{Buffer, ComputePipeline, Group, Pipeline, Readback, Sampler, Texture, Window};
 pub use packed::{Index, Packed, Place, Uniforms, Vertex};
 pub use raw_window_handle;
 pub use record::{ComputePass, Pass, Work};
-pub use vertex_format::{Component, VertexFormat};
+pub use stats::{Stats, Timing};
+pub use vertex_format::{Component, IndexFormat, VertexAttribute, VertexFormat};
 pub use workarounds::Workaround;
 
 /// The name of a resource or pass in errors and in tools such as RenderDoc.

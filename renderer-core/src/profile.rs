@@ -27,18 +27,18 @@ const BEYOND_ES2: &[Feature] = &[
 const BEYOND_ES2_MIN: &[Feature] =
     &[Feature::Derivatives, Feature::Anisotropy, Feature::MinMaxBlend, Feature::ComparisonSamplers];
 
-pub(crate) fn hold(caps: &mut Caps, profile: Profile) {
+pub(crate) fn restrict(caps: &mut Caps, profile: Profile) {
     caps.profile = Some(profile);
-    let (absent, texture_size, volume_size, color_targets, stride): (&[&[Feature]], _, _, _, _) = match profile {
-        Profile::Es3 => (&[BEYOND_ES3, &[Feature::Anisotropy]], 2048, 256, 4, 255),
-        Profile::Es2 => (&[BEYOND_ES3, BEYOND_ES2], 2048, 128, 1, 255),
-        _ => (&[BEYOND_ES3, BEYOND_ES2, BEYOND_ES2_MIN], 1024, 64, 1, 255),
+    let (absent, texture_size, volume_size, color_targets): (&[&[Feature]], _, _, _) = match profile {
+        Profile::Es3 => (&[BEYOND_ES3, &[Feature::Anisotropy]], 2048, 256, 4),
+        Profile::Es2 => (&[BEYOND_ES3, BEYOND_ES2], 2048, 128, 1),
+        _ => (&[BEYOND_ES3, BEYOND_ES2, BEYOND_ES2_MIN], 1024, 64, 1),
     };
     for &feature in absent.iter().copied().flatten() {
         caps.set_feature(feature, Support::Absent);
     }
     for &format in Format::ALL {
-        hold_format(caps.format_mut(format), format, profile);
+        restrict_format(caps.format_mut(format), format, profile);
     }
 
     let (limits, budget) = (&mut caps.limits, profile.budget());
@@ -48,7 +48,7 @@ pub(crate) fn hold(caps: &mut Caps, profile: Profile) {
         (&mut limits.volume_size, volume_size),
         (&mut limits.texture_layers, 256),
         (&mut limits.color_targets, color_targets),
-        (&mut limits.vertex_stride, stride),
+        (&mut limits.vertex_stride, 255),
         (&mut limits.index_value, LEAST_INDEX_VALUE),
         (&mut limits.uniform_size, 16 << 10),
         (&mut limits.shader.varying_rows, budget.varying_rows),
@@ -58,7 +58,7 @@ pub(crate) fn hold(caps: &mut Caps, profile: Profile) {
     ] {
         *limit = most.min(*limit);
     }
-    // Other backends have no rows of their own to count.
+    // Only `gles2` keeps uniforms in rows, so only its own limits count beside the profile's.
     let has_rows = caps.adapter.backend == crate::BackendKind::Gles2;
     for (limit, most) in
         [(&mut limits.shader.fragment_rows, budget.fragment_rows), (&mut limits.shader.vertex_rows, budget.vertex_rows)]
@@ -67,22 +67,22 @@ pub(crate) fn hold(caps: &mut Caps, profile: Profile) {
     }
 }
 
-fn hold_format(caps: &mut FormatCaps, format: Format, profile: Profile) {
+fn restrict_format(caps: &mut FormatCaps, format: Format, profile: Profile) {
     let is_float = format.kind() == FormatKind::Float;
     let is_integer = matches!(format.kind(), FormatKind::Uint | FormatKind::Sint);
     let is_etc2 =
         matches!(format, Format::Etc2Rgb8Unorm | Format::Etc2Rgb8Srgb | Format::Etc2Rgba8Unorm | Format::Etc2Rgba8Srgb);
-    let (is_es2, is_least) = (profile != Profile::Es3, profile == Profile::Es2Min);
+    let (is_es2, is_es2_min) = (profile != Profile::Es3, profile == Profile::Es2Min);
     let needs_extension = is_float || format.has_depth() && format != Format::Depth16;
-    if format.is_compressed() && (is_es2 || !is_etc2) || is_least && needs_extension {
+    if format.is_compressed() && (is_es2 || !is_etc2) || is_es2_min && needs_extension {
         *caps = FormatCaps::default();
     }
     let cannot_draw = is_float || is_integer && is_es2;
     for (support, is_absent) in [
-        (&mut caps.sample, is_least && format.has_depth()),
+        (&mut caps.sample, is_es2_min && format.has_depth()),
         (&mut caps.filter, is_float && format.block_bytes() == 4 * format.channels()),
         (&mut caps.target, cannot_draw),
-        (&mut caps.blend, cannot_draw || is_least && format.kind() == FormatKind::Srgb),
+        (&mut caps.blend, cannot_draw || is_es2_min && format.kind() == FormatKind::Srgb),
         (&mut caps.multisample, cannot_draw || is_integer || is_es2),
         (&mut caps.storage, true),
         (&mut caps.copy, format.is_compressed() || is_es2 && format.has_depth()),

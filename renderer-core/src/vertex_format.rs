@@ -1,4 +1,4 @@
-//! Formats of vertex attributes.
+//! How vertex attributes and indices are stored.
 
 use tercet_shader_types::Scalar;
 
@@ -92,5 +92,43 @@ impl VertexFormat {
             let (component, components) = format.components();
             component.size() == 4 && component.scalar() == scalar && components == count
         })
+    }
+}
+
+/// Where one `@location` lies in a vertex.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct VertexAttribute {
+    /// The shader's `@location`.
+    pub location: u32,
+    /// How it is stored.
+    pub format: VertexFormat,
+    /// Bytes from the start of the vertex.
+    pub offset: u32,
+}
+
+impl VertexAttribute {
+    /// An attribute `offset` bytes into its vertex.
+    pub const fn new(location: u32, format: VertexFormat, offset: u32) -> Self {
+        Self { location, format, offset }
+    }
+}
+
+/// The width of an index. In a strip the largest value restarts the strip; in a list it is an error.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum IndexFormat {
+    /// 16 bits.
+    U16,
+    /// 32 bits.
+    U32,
+}
+
+impl IndexFormat {
+    /// Its size in bytes.
+    pub const fn size(self) -> u32 {
+        match self {
+            Self::U16 => 2,
+            Self::U32 => 4,
+        }
     }
 }

@@ -29,8 +29,13 @@ impl<T> Default for Background<T> {
 impl<T: Send + 'static> Worker<T> {
     fn start() -> Option<Self> {
         let (tasks, queue) = channel::<Weak<Task<T>>>();
-        let work = move || queue.into_iter().filter_map(|task| task.upgrade()).for_each(|task| _ = **task);
-        Some(Self { tasks, thread: thread::Builder::new().name("tercet compile".into()).spawn(work).ok()? })
+        let work = move || {
+            for task in queue.iter().filter_map(|task| task.upgrade()) {
+                LazyLock::force(&task);
+            }
+        };
+        let thread = thread::Builder::new().name("tercet compile".into()).spawn(work).ok()?;
+        Some(Self { tasks, thread })
     }
 }
 
@@ -38,7 +43,8 @@ impl<T: Send + 'static> Background<T> {
     pub fn start(&mut self, pipeline: Pipeline, compile: impl FnOnce() -> BackendResult<T> + Send + 'static) {
         let task: Arc<Task<_>> = Arc::new(LazyLock::new(Box::new(|| Mutex::new(Some(compile())))));
         self.worker = self.worker.take().or_else(Worker::start);
-        if self.worker.as_ref().is_none_or(|worker| worker.tasks.send(Arc::downgrade(&task)).is_err()) {
+        let is_queued = self.worker.as_ref().is_some_and(|worker| worker.tasks.send(Arc::downgrade(&task)).is_ok());
+        if !is_queued {
             LazyLock::force(&task);
         }
         self.pending.insert(pipeline, task);
@@ -47,9 +53,10 @@ impl<T: Send + 'static> Background<T> {
     /// The result for a pipeline that was started, once it is there, which with `wait` it will be.
     pub fn finish(&mut self, pipeline: Pipeline, wait: bool) -> BackendResult<Option<T>> {
         let task = &self.pending[pipeline];
-        let Some(result) = (if wait { Some(LazyLock::force(task)) } else { LazyLock::get(task) }) else {
-            return Ok(None);
-        };
+        if wait {
+            LazyLock::force(task);
+        }
+        let Some(result) = LazyLock::get(task) else { return Ok(None) };
         let result = result.lock().unwrap_or_else(PoisonError::into_inner).take();
         self.pending.remove(pipeline);
         result.transpose()

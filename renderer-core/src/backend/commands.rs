@@ -1,7 +1,7 @@
-//! One submission, checked and with repeated state dropped, for a backend to replay.
+//! One submission, validated and with repeated state dropped, for a backend to replay.
 
 use super::TexelBox;
-use crate::error::Site;
+use crate::error::CallSite;
 use crate::{
     Buffer, Color, ColorAttachment, ComputePipeline, DepthAttachment, Group, IndexFormat, Label, MAX_COLOR_TARGETS,
     Pipeline, Rect, Texture, Viewport, Window,
@@ -32,7 +32,7 @@ pub struct Present {
 }
 
 /// Each step sees all that earlier steps wrote.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 #[expect(clippy::large_enum_variant, reason = "boxing would allocate in every frame")]
 pub enum Step {
     Render(Targets, Commands),
@@ -43,7 +43,7 @@ pub enum Step {
         from: TexelBox,
         to: TexelBox,
     },
-    /// Between two buffers, the first with storage use, the second with storage use too. All are multiples of 4.
+    /// Between two buffers with storage use. All numbers are multiples of 4.
     CopyBuffer {
         from: Buffer,
         from_offset: u64,
@@ -56,6 +56,16 @@ pub enum Step {
     GenerateMipmaps(Texture),
 }
 
+impl Step {
+    /// Those of a render or compute pass.
+    pub fn commands(&self) -> Option<&Commands> {
+        match self {
+            Self::Render(_, commands) | Self::Compute(commands) => Some(commands),
+            Self::CopyTexture { .. } | Self::CopyBuffer { .. } | Self::GenerateMipmaps(_) => None,
+        }
+    }
+}
+
 /// All of one size and sample count, and all different. No bound group reads a level that the pass draws to.
 #[derive(Clone, Copy, Debug)]
 pub struct Targets {
@@ -66,9 +76,11 @@ pub struct Targets {
     pub samples: u32,
 }
 
+/// One validated pass, which only `validate::commands` fills.
+///
 /// A pass starts with nothing bound, the whole target as viewport and scissor, and zero as stencil reference and
 /// blend constant. State lasts until it is set again, also across pipelines.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Commands {
     pub label: Label,
     pub timer: Option<TimerId>,
@@ -107,11 +119,11 @@ pub struct Draw {
     /// Where the pipeline's `immediate_size` bytes start in `Commands::immediates`, if it has any. Send them when this
     /// differs from the draw before, and after `SetPipeline`.
     pub immediates: u32,
-    pub(crate) site: Site,
+    pub(crate) site: CallSite,
 }
 
-/// A group or a stream is set only after a pipeline that uses it. After a pipeline whose layout differs from the last
-/// one's, all its groups are set again, by rising index.
+/// A pipeline, groups, streams and indices are set in that order, just before the draw or dispatch that uses them.
+/// After a pipeline whose layout differs from the last one's, all its groups are set again, by rising index.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Command {
     SetPipeline(Pipeline),

@@ -6,21 +6,23 @@
 
 mod background;
 mod commands;
+mod driver_lock;
 mod info;
+pub mod null;
 mod table;
-mod turns;
 
 pub use crate::handle::{Handle, Layout};
 pub use crate::workarounds::{Overrides, OverridesError, Probe, Workarounds};
 pub use background::Background;
 pub use commands::*;
+pub use driver_lock::DriverLock;
 pub use info::*;
 pub use table::Table;
-pub use turns::{OpenBackend, Turn};
 
+use crate::error::owned;
 use crate::{
-    Buffer, BufferDesc, Caps, ComputePipeline, Group, Pipeline, PresentMode, Readback, Sampler, SamplerDesc, Texture,
-    TextureDesc, Window, WindowHandle,
+    BackendKind, Buffer, BufferDesc, Caps, ComputePipeline, ErrorKind, Group, Pipeline, PresentMode, Readback, Sampler,
+    SamplerDesc, Texture, TextureDesc, Window, WindowHandle,
 };
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -33,7 +35,7 @@ pub struct OpenOptions {
     pub window: Option<Arc<dyn WindowHandle>>,
     /// Part of an adapter's name, in any case. Without it, take the first by `AdapterKind`.
     pub adapter: Option<String>,
-    /// Turn on the API's own validation, with Vulkan's synchronisation checks, for `take_messages`. Opening fails if
+    /// DriverLock on the API's own validation, with Vulkan's synchronisation checks, for `take_messages`. Opening fails if
     /// that cannot be had.
     pub validation: bool,
     /// Use no GL extension, and only WebGPU's default features.
@@ -63,6 +65,20 @@ pub enum BackendError {
     /// From `submit` only: a step cannot be done, and no step has run.
     #[error("{}", .0.cause)]
     Refused(Box<Refusal>),
+}
+
+impl BackendError {
+    #[cold]
+    pub(crate) fn into_kind(self, label: &str, backend: BackendKind) -> ErrorKind {
+        match self {
+            Self::Unsupported(reason) => ErrorKind::Unsupported { label: owned(label), backend, reason },
+            Self::OutOfMemory => ErrorKind::OutOfMemory { label: owned(label), backend },
+            Self::DeviceLost => ErrorKind::DeviceLost,
+            Self::SurfaceLost => ErrorKind::SurfaceLost,
+            Self::Driver(message) => ErrorKind::Driver { label: owned(label), backend, message },
+            Self::Refused(refusal) => refusal.cause.into_kind(label, backend),
+        }
+    }
 }
 
 /// Which part of a submission a backend refused, so that the core can give its line and label.
@@ -189,5 +205,32 @@ pub trait Backend {
     /// Returns whether this backend can meet such a fault.
     fn inject(&mut self, _fault: Fault) -> bool {
         false
+    }
+}
+
+/// A backend that only the core can call, and that closes under the [`DriverLock`].
+pub struct OpenBackend {
+    backend: Box<dyn Backend>,
+    /// Declared last, so that it outlasts the backend.
+    closing: Option<DriverLock>,
+}
+
+impl OpenBackend {
+    pub fn new(backend: impl Backend + 'static) -> Self {
+        Self { backend: Box::new(backend), closing: None }
+    }
+
+    pub fn caps(&self) -> &Caps {
+        self.backend.caps()
+    }
+
+    pub(crate) fn get(&mut self) -> &mut dyn Backend {
+        &mut *self.backend
+    }
+}
+
+impl Drop for OpenBackend {
+    fn drop(&mut self) {
+        self.closing = Some(DriverLock::acquire());
     }
 }

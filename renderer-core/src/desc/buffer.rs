@@ -1,26 +1,7 @@
 //! Buffers.
 
-use crate::{Buffer, Label};
+use crate::{Buffer, IndexFormat, Label};
 use std::ops::Range;
-
-/// The width of an index. In a strip the largest value restarts the strip; in a list it is an error.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum IndexFormat {
-    /// 16 bits.
-    U16,
-    /// 32 bits.
-    U32,
-}
-
-impl IndexFormat {
-    /// Its size in bytes.
-    pub const fn size(self) -> u32 {
-        match self {
-            Self::U16 => 2,
-            Self::U32 => 4,
-        }
-    }
-}
 
 /// A buffer's size and uses. It starts as zeros.
 #[derive(Clone, Debug, PartialEq)]

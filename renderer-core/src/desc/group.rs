@@ -3,8 +3,9 @@
 use crate::{BufferRange, Label, Sampler, View};
 use tercet_shader_types::Shader;
 
+/// What a caller has given for one binding, not yet validated.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Given {
+pub(crate) enum BindingResource {
     Buffer(BufferRange),
     Texture(View),
     Sampler(Sampler),
@@ -21,7 +22,7 @@ pub struct GroupDesc {
     pub(crate) shader: Shader,
     pub(crate) index: u32,
     pub(crate) entry_points: Vec<Label>,
-    pub(crate) given: Vec<(u32, Given)>,
+    pub(crate) given: Vec<(u32, BindingResource)>,
 }
 
 impl GroupDesc {
@@ -51,22 +52,22 @@ impl GroupDesc {
     /// Binds a uniform or storage buffer, at an offset that is a multiple of 256.
     #[must_use]
     pub fn buffer(self, binding: u32, buffer: impl Into<BufferRange>) -> Self {
-        self.with(binding, Given::Buffer(buffer.into()))
+        self.with(binding, BindingResource::Buffer(buffer.into()))
     }
 
     /// Binds a texture, or one level of a storage texture.
     #[must_use]
     pub fn texture(self, binding: u32, texture: impl Into<View>) -> Self {
-        self.with(binding, Given::Texture(texture.into()))
+        self.with(binding, BindingResource::Texture(texture.into()))
     }
 
     /// Binds a sampler.
     #[must_use]
     pub fn sampler(self, binding: u32, sampler: Sampler) -> Self {
-        self.with(binding, Given::Sampler(sampler))
+        self.with(binding, BindingResource::Sampler(sampler))
     }
 
-    fn with(mut self, binding: u32, given: Given) -> Self {
+    fn with(mut self, binding: u32, given: BindingResource) -> Self {
         self.given.retain(|(earlier, _)| *earlier != binding);
         self.given.push((binding, given));
         self

@@ -33,11 +33,11 @@ mod state;
 mod texture;
 mod window;
 
-pub use buffer::{BufferDesc, BufferRange, IndexFormat};
-pub(crate) use group::Given;
+pub use buffer::{BufferDesc, BufferRange};
+pub(crate) use group::BindingResource;
 pub use group::GroupDesc;
 pub use pass::{Color, ColorAttachment, DepthAttachment, Load, PassDesc, Rect, Viewport};
-pub use pipeline::{ComputePipelineDesc, PipelineDesc, VertexAttribute, VertexLayout};
+pub use pipeline::{ComputePipelineDesc, PipelineDesc, VertexLayout};
 pub use sampler::{Filter, SamplerDesc, Wrap};
 pub use state::{
     Blend, BlendEquation, BlendFactor, BlendOp, ColorTarget, Compare, Cull, DepthState, StencilFace, StencilOp,

@@ -1,26 +1,7 @@
 //! Pipelines.
 
-use crate::{ColorTarget, Cull, DepthState, Label, Topology, Vertex, VertexFormat, Winding};
+use crate::{ColorTarget, Cull, DepthState, Label, Topology, Vertex, VertexAttribute, VertexFormat, Winding};
 use tercet_shader_types::Shader;
-
-/// Where one `@location` lies in a vertex.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub struct VertexAttribute {
-    /// The shader's `@location`.
-    pub location: u32,
-    /// How it is stored.
-    pub format: VertexFormat,
-    /// Bytes from the start of the vertex.
-    pub offset: u32,
-}
-
-impl VertexAttribute {
-    /// An attribute `offset` bytes into its vertex.
-    pub const fn new(location: u32, format: VertexFormat, offset: u32) -> Self {
-        Self { location, format, offset }
-    }
-}
 
 /// The layout of one vertex stream.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -1,50 +1,57 @@
 //! Pipelines that the driver compiles while frames go on.
 
 use super::{Device, Driver};
-use crate::backend::{Backend, BackendError, Command, Step};
+use crate::backend::{BackendError, Command, Step};
 use crate::error::Checked;
 use crate::resources::PipelineRecord;
 use crate::{Error, Label, Pipeline, PipelineDesc};
 
-/// The started pipelines that the backend cannot draw with: not yet, or never.
+/// The started pipelines that are still being compiled, or that failed to compile.
 #[derive(Default)]
-pub(super) struct Unready(Vec<(Pipeline, Label, Option<BackendError>)>);
+pub(super) struct PendingPipelines(Vec<Pending>);
 
-impl Unready {
-    /// Whether `pipeline` can be drawn with, which with `wait` it can. A failure is kept and given again.
+struct Pending {
+    pipeline: Pipeline,
+    label: Label,
+    /// A backend reports a failure once, and each later use of the pipeline reports it again.
+    failure: Option<BackendError>,
+}
+
+impl PendingPipelines {
+    /// Whether `pipeline` can be drawn with, which with `wait` it can.
     fn finish(&mut self, driver: &mut Driver, pipeline: Pipeline, wait: bool) -> Checked<bool> {
-        let Some(at) = self.0.iter().position(|(unready, ..)| *unready == pipeline) else { return Ok(true) };
-        let (_, label, failure) = &mut self.0[at];
-        let finish = |backend: &mut dyn Backend| match failure {
+        let Some(at) = self.0.iter().position(|pending| pending.pipeline == pipeline) else { return Ok(true) };
+        let Pending { label, failure, .. } = &mut self.0[at];
+        let is_ready = driver.call(label, |backend| match failure {
             Some(error) => Err(error.clone()),
             None => backend.finish_pipeline(pipeline, wait).inspect_err(|error| *failure = Some(error.clone())),
-        };
-        if driver.call(label, finish)? {
+        })?;
+        if is_ready {
             self.0.swap_remove(at);
-            return Ok(true);
         }
-        Ok(false)
+        Ok(is_ready)
     }
 
-    pub fn finish_those_in(&mut self, driver: &mut Driver, steps: &[Step]) -> Checked {
-        for step in if self.0.is_empty() { &[] } else { steps } {
-            let Step::Render(_, commands) = step else { continue };
-            for command in &commands.commands {
-                if let Command::SetPipeline(pipeline) = *command {
-                    self.finish(driver, pipeline, true)?;
-                }
+    /// Waits for those that `steps` draw with.
+    pub fn finish_used(&mut self, driver: &mut Driver, steps: &[Step]) -> Checked {
+        if self.0.is_empty() {
+            return Ok(());
+        }
+        for command in steps.iter().filter_map(Step::commands).flat_map(|pass| &pass.commands) {
+            if let Command::SetPipeline(pipeline) = *command {
+                self.finish(driver, pipeline, true)?;
             }
         }
         Ok(())
     }
 
-    /// Leaves the backend with nothing under way for `pipeline`, whatever came of it.
-    pub fn settle(&mut self, driver: &mut Driver, pipeline: Pipeline) {
+    /// Waits until the backend has nothing under way for `pipeline`, whether or not it compiles.
+    pub fn wait_for(&mut self, driver: &mut Driver, pipeline: Pipeline) {
         let _ = self.finish(driver, pipeline, true);
     }
 
     pub fn forget(&mut self, pipeline: Pipeline) {
-        self.0.retain(|(unready, ..)| *unready != pipeline);
+        self.0.retain(|pending| pending.pipeline != pipeline);
     }
 }
 
@@ -55,12 +62,12 @@ impl Device {
     /// something else until [`poll_pipeline`](Self::poll_pipeline) says that it is ready.
     #[track_caller]
     pub fn start_pipeline(&mut self, desc: PipelineDesc) -> Result<Pipeline, Error> {
-        let record = self.plan_pipeline(desc)?;
+        let record = self.pipeline_record(desc)?;
         let label = record.info.label.clone();
         let pipeline = self.resources.pipelines.insert(record, |pipeline, PipelineRecord { info, .. }| {
             self.driver.call(&info.label, |backend| backend.start_pipeline(pipeline, info))
         })?;
-        self.unready.0.push((pipeline, label, None));
+        self.pending.0.push(Pending { pipeline, label, failure: None });
         Ok(pipeline)
     }
 
@@ -68,6 +75,6 @@ impl Device {
     #[track_caller]
     pub fn poll_pipeline(&mut self, pipeline: Pipeline) -> Result<bool, Error> {
         self.resources.pipelines.get(pipeline)?;
-        Ok(self.unready.finish(&mut self.driver, pipeline, false)?)
+        Ok(self.pending.finish(&mut self.driver, pipeline, false)?)
     }
 }

@@ -2,11 +2,11 @@
 
 use super::{Device, Driver};
 use crate::backend::AnyHandle;
-use crate::check::{self, aligned, within};
 use crate::error::Checked;
-use crate::index_contents::IndexSummary;
 use crate::packed::pack_all;
-use crate::resources::BufferRecord;
+use crate::resources::{BufferRecord, IndexSummary};
+use crate::validate::desc::buffer;
+use crate::validate::{aligned, within};
 use crate::{Buffer, BufferDesc, BufferRange, Error, Index, Label, Packed};
 
 fn padded_size(desc: &BufferDesc) -> u64 {
@@ -24,10 +24,11 @@ impl Device {
     /// Creates a buffer of zeros.
     #[track_caller]
     pub fn create_buffer(&mut self, desc: BufferDesc) -> Result<Buffer, Error> {
-        check::buffer::desc(&desc, self.caps())?;
-        let is_checked = !desc.storage && (desc.uniform || desc.indices.is_some());
-        let contents = if is_checked || desc.retained { vec![0; padded_size(&desc) as usize] } else { Vec::new() };
-        let format = desc.indices.filter(|_| is_checked);
+        buffer::validate(&desc, self.caps())?;
+        // Validation reads indices and uniform integers, unless shaders can change them.
+        let is_validated = !desc.storage && (desc.uniform || desc.indices.is_some());
+        let contents = if is_validated || desc.retained { vec![0; padded_size(&desc) as usize] } else { Vec::new() };
+        let format = desc.indices.filter(|_| is_validated);
         let indices =
             format.map(|format| IndexSummary::of_zeros(format, (desc.size / u64::from(format.size())) as usize));
         let record = BufferRecord { desc, contents, indices };
@@ -86,7 +87,7 @@ impl Device {
     pub fn write_buffer(&mut self, to: impl Into<BufferRange>, bytes: &[u8]) -> Result<(), Error> {
         let to = to.into();
         let BufferRecord { desc, contents, indices } = self.resources.buffers.get_mut(to.buffer)?;
-        let room = check::buffer::range_size(to, desc)?;
+        let room = buffer::range_size(to, desc)?;
         within(&desc.label, "the write", to.offset + bytes.len() as u64, to.offset + room)?;
         let unit = desc.indices.filter(|_| indices.is_some()).map_or(4, |format| format.size());
         aligned(&desc.label, "the offset", to.offset, unit)?;
@@ -97,27 +98,23 @@ impl Device {
 
         let range = to.offset as usize..to.offset as usize + bytes.len();
         // Backends write whole words, so a lone 16-bit index at either end takes its neighbour along.
-        let inner = range.start.next_multiple_of(4)..range.end & !3;
-        let mut send = |offset: usize, bytes: &[u8]| {
-            self.driver.call(&desc.label, |backend| backend.write_buffer(to.buffer, offset as u64, bytes))
-        };
-        if inner == range {
-            send(range.start, bytes)?;
-        } else {
-            let (start, staging) = (range.start & !3, &mut self.queue.odd_indices);
-            staging.clear();
-            staging.extend_from_slice(&contents[start..range.start]);
-            staging.extend_from_slice(bytes);
-            staging.extend_from_slice(&contents[range.end..range.end.next_multiple_of(4)]);
-            send(start, staging)?;
+        let words = range.start & !3..range.end.next_multiple_of(4);
+        let mut padded = bytes;
+        if words != range {
+            self.index_staging.clear();
+            self.index_staging.extend_from_slice(&contents[words.start..range.start]);
+            self.index_staging.extend_from_slice(bytes);
+            self.index_staging.extend_from_slice(&contents[range.end..words.end]);
+            padded = &self.index_staging;
         }
+        self.driver.call(&desc.label, |backend| backend.write_buffer(to.buffer, words.start as u64, padded))?;
         if let Some(kept) = contents.get_mut(range.clone()) {
             kept.copy_from_slice(bytes);
         }
         if let Some(indices) = indices {
             indices.update(contents, range);
         }
-        self.queue.stats.uploaded_bytes += bytes.len() as u64;
+        self.stats.uploaded_bytes += bytes.len() as u64;
         Ok(())
     }
 }

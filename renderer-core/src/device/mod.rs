@@ -2,7 +2,6 @@
 
 mod background;
 mod buffers;
-mod lost;
 mod pipelines;
 mod readback;
 mod recover;
@@ -11,16 +10,12 @@ mod textures;
 mod windows;
 
 pub use recover::Recovery;
-pub use submit::{Stats, Timing};
 
 use crate::backend::{AnyHandle, Backend, BackendResult, Fault, OpenBackend};
 use crate::error::Checked;
-use crate::handle::Pool;
-use crate::resolve::Discards;
-use crate::resources::Resources;
-use crate::{
-    Buffer, Caps, ComputePipeline, Error, ErrorKind, Group, Label, Pipeline, Readback, Sampler, Texture, Window,
-};
+use crate::resources::{Pool, Resources};
+use crate::validate::commands::Discards;
+use crate::{Buffer, Caps, ComputePipeline, Error, Group, Label, Pipeline, Readback, Sampler, Stats, Texture, Window};
 use std::sync::Arc;
 use tercet_shader_types::{Material, Profile};
 
@@ -35,10 +30,13 @@ pub struct Device {
     discards: Discards,
     /// Each material that hot reload has replaced, and what stands for it now.
     replacements: Vec<(Arc<Material>, Arc<Material>)>,
-    unready: background::Unready,
+    pending: background::PendingPipelines,
     queue: submit::Queue,
     /// Holds packed values on their way to a buffer.
     staging: Vec<u8>,
+    /// Holds 16-bit indices while they are padded to whole words.
+    index_staging: Vec<u8>,
+    stats: Stats,
 }
 
 /// A backend, and its capabilities as the device's profile leaves them.
@@ -51,13 +49,14 @@ impl Driver {
     fn new(backend: OpenBackend, profile: Option<Profile>) -> Self {
         let mut caps = backend.caps().clone();
         if let Some(profile) = profile {
-            crate::profile::hold(&mut caps, profile);
+            crate::profile::restrict(&mut caps, profile);
         }
         Self { backend, caps }
     }
 
+    /// Calls the backend, and gives its error this label.
     fn call<T>(&mut self, label: &str, call: impl FnOnce(&mut dyn Backend) -> BackendResult<T>) -> Checked<T> {
-        call(self.backend.get()).map_err(|error| ErrorKind::from_backend(error, label, self.caps.backend()))
+        call(self.backend.get()).map_err(|error| error.into_kind(label, self.caps.backend()))
     }
 }
 
@@ -88,9 +87,11 @@ impl Device {
             readbacks: Pool::default(),
             discards: Discards::default(),
             replacements: Vec::new(),
-            unready: background::Unready::default(),
+            pending: background::PendingPipelines::default(),
             queue: submit::Queue::default(),
             staging: Vec::new(),
+            index_staging: Vec::new(),
+            stats: Stats::default(),
         }
     }
 
@@ -115,15 +116,15 @@ impl Device {
             AnyHandle::Group(group) => drop(resources.groups.remove(group)?),
             AnyHandle::Pipeline(pipeline) => {
                 resources.pipelines.remove(pipeline)?;
-                self.unready.settle(&mut self.driver, pipeline);
-                self.unready.forget(pipeline);
+                self.pending.wait_for(&mut self.driver, pipeline);
+                self.pending.forget(pipeline);
             }
             AnyHandle::ComputePipeline(pipeline) => drop(resources.compute_pipelines.remove(pipeline)?),
             AnyHandle::Readback(readback) => drop(self.readbacks.remove(readback)?),
             AnyHandle::Window(window) => return self.destroy_window(window),
             AnyHandle::Texture(texture) => {
                 resources.textures.remove(texture)?;
-                self.discards.forget(texture, 0..u32::MAX, 0..u32::MAX);
+                self.discards.forget_levels(texture, 0..u32::MAX);
             }
         }
         self.driver.backend.get().destroy(handle);

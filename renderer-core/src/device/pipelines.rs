@@ -2,10 +2,10 @@
 
 use super::Device;
 use crate::backend::{GroupInfo, Layout, LayoutEntry, Resource};
-use crate::check::stage::{GroupShapes, mismatch};
-use crate::check::{group, pipeline};
 use crate::error::Checked;
-use crate::resources::{ComputeRecord, LayoutRecord, Needs, PipelineRecord};
+use crate::resources::{ComputeRecord, LayoutRecord, PipelineRecord, PipelineRequirements};
+use crate::validate::desc::stage::{LayoutEntries, mismatch};
+use crate::validate::desc::{group, pipeline};
 use crate::{ComputePipeline, ComputePipelineDesc, Error, ErrorKind, Group, GroupDesc, Label, Pipeline, PipelineDesc};
 use std::sync::Arc;
 use tercet_shader_types::{BindingKind, Material, Shader};
@@ -14,7 +14,7 @@ impl Device {
     /// Creates a bind group.
     #[track_caller]
     pub fn create_group(&mut self, desc: GroupDesc) -> Result<Group, Error> {
-        let (entries, resources) = group::desc(&desc, &self.resources, self.caps())?;
+        let (entries, resources) = group::validate(&desc, &self.resources, self.caps())?;
         let layout = self.layout(entries, &desc.label)?;
         Ok(self.add_group(desc.label, layout, resources)?)
     }
@@ -23,7 +23,7 @@ impl Device {
     /// [`start_pipeline`](Self::start_pipeline).
     #[track_caller]
     pub fn create_pipeline(&mut self, desc: PipelineDesc) -> Result<Pipeline, Error> {
-        let record = self.plan_pipeline(desc)?;
+        let record = self.pipeline_record(desc)?;
         Ok(self.resources.pipelines.insert(record, |pipeline, PipelineRecord { info, .. }| {
             self.driver.call(&info.label, |backend| backend.create_pipeline(pipeline, info))
         })?)
@@ -32,7 +32,7 @@ impl Device {
     /// Creates a compute pipeline.
     #[track_caller]
     pub fn create_compute_pipeline(&mut self, desc: ComputePipelineDesc) -> Result<ComputePipeline, Error> {
-        let record = self.plan_compute(desc)?;
+        let record = self.compute_record(desc)?;
         Ok(self.resources.compute_pipelines.insert(record, |pipeline, ComputeRecord { info, .. }| {
             self.driver.call(&info.label, |backend| backend.create_compute_pipeline(pipeline, info))
         })?)
@@ -51,10 +51,10 @@ impl Device {
         self.replacements.retain(|(replaced, _)| !Arc::ptr_eq(replaced, original));
         self.replacements.push((original.clone(), new));
         let uses_it = |shader: &Shader| Arc::ptr_eq(shader.material(), original);
-        let rebuilt = self.rebuild_pipelines(&uses_it);
+        let rebuilt = self.rebuild_pipelines(uses_it);
         if rebuilt.is_err() {
             self.replacements = before;
-            self.rebuild_pipelines(&uses_it)?;
+            self.rebuild_pipelines(uses_it)?;
         }
         Ok(rebuilt?)
     }
@@ -72,60 +72,67 @@ impl Device {
         materials
     }
 
-    /// Creates again, in the same slots, the pipelines with a shader that `chosen` accepts.
-    fn rebuild_pipelines(&mut self, chosen: &dyn Fn(&Shader) -> bool) -> Checked {
-        let render = self.resources.pipelines.iter().filter(|(_, record)| shaders(&record.desc).any(chosen));
-        for (handle, desc) in render.map(|(handle, record)| (handle, record.desc.clone())).collect::<Vec<_>>() {
-            let new = self.plan_pipeline(desc)?;
+    /// Creates again, in the same slots, the pipelines with a shader that `is_chosen` accepts.
+    fn rebuild_pipelines(&mut self, is_chosen: impl Fn(&Shader) -> bool) -> Checked {
+        for handle in self.resources.pipelines.handles() {
+            let desc = &self.resources.pipelines.get(handle)?.desc;
+            if !shaders(desc).any(&is_chosen) {
+                continue;
+            }
+            let new = self.pipeline_record(desc.clone())?;
             let old = self.resources.pipelines.get_mut(handle)?;
-            same_groups(&old.needs, &new.needs)?;
+            same_groups(&old.requirements, &new.requirements)?;
             if new.desc.streams.is_empty() && old.info.streams != new.info.streams {
                 return Err(mismatch(&new.info.label, "its vertex inputs changed; build the program again".into()));
             }
-            self.unready.settle(&mut self.driver, handle);
+            self.pending.wait_for(&mut self.driver, handle);
             self.driver.call(&new.info.label, |backend| backend.create_pipeline(handle, &new.info))?;
-            self.unready.forget(handle);
+            self.pending.forget(handle);
             *old = new;
         }
-        let compute = self.resources.compute_pipelines.iter().filter(|(_, record)| chosen(&record.desc.shader));
-        for (handle, desc) in compute.map(|(handle, record)| (handle, record.desc.clone())).collect::<Vec<_>>() {
-            let new = self.plan_compute(desc)?;
+        for handle in self.resources.compute_pipelines.handles() {
+            let desc = &self.resources.compute_pipelines.get(handle)?.desc;
+            if !is_chosen(&desc.shader) {
+                continue;
+            }
+            let new = self.compute_record(desc.clone())?;
             let old = self.resources.compute_pipelines.get_mut(handle)?;
-            same_groups(&old.needs, &new.needs)?;
+            same_groups(&old.requirements, &new.requirements)?;
             self.driver.call(&new.info.label, |backend| backend.create_compute_pipeline(handle, &new.info))?;
             *old = new;
         }
         Ok(())
     }
 
+    /// `shader`, or what hot reload has replaced it with.
     fn current(&self, shader: &Shader) -> Shader {
         let replacement = self.replacements.iter().find(|(original, _)| Arc::ptr_eq(original, shader.material()));
         replacement.and_then(|(_, new)| new.shader(&shader.variant().name)).unwrap_or_else(|| shader.clone())
     }
 
-    pub(super) fn plan_pipeline(&mut self, desc: PipelineDesc) -> Checked<PipelineRecord> {
-        let (mut record, shapes) = pipeline::render(desc, |shader| self.current(shader), self.caps())?;
-        self.add_layouts(&mut record.needs, shapes)?;
-        record.info.layout = record.needs.layout;
+    /// Validates `desc` and makes its layouts, but not yet the pipeline.
+    pub(super) fn pipeline_record(&mut self, desc: PipelineDesc) -> Checked<PipelineRecord> {
+        let (mut record, entries) = pipeline::render(desc, |shader| self.current(shader), self.caps())?;
+        self.add_layouts(&mut record.requirements, entries)?;
+        record.info.layout = record.requirements.layout;
         Ok(record)
     }
 
-    pub(super) fn plan_compute(&mut self, desc: ComputePipelineDesc) -> Checked<ComputeRecord> {
-        let (mut record, shapes) = pipeline::compute(desc, |shader| self.current(shader), self.caps())?;
-        self.add_layouts(&mut record.needs, shapes)?;
-        record.info.layout = record.needs.layout;
+    pub(super) fn compute_record(&mut self, desc: ComputePipelineDesc) -> Checked<ComputeRecord> {
+        let (mut record, entries) = pipeline::compute(desc, |shader| self.current(shader), self.caps())?;
+        self.add_layouts(&mut record.requirements, entries)?;
+        record.info.layout = record.requirements.layout;
         Ok(record)
     }
 
-    fn add_layouts(&mut self, needs: &mut Needs, shapes: GroupShapes) -> Checked {
-        for (index, entries) in shapes.into_iter().enumerate() {
+    fn add_layouts(&mut self, required: &mut PipelineRequirements, entries: LayoutEntries) -> Checked {
+        for (index, entries) in entries.into_iter().enumerate() {
             let Some(entries) = entries else { continue };
-            let group = &mut needs.groups[index];
-            let is_uniform = |entry: &LayoutEntry| matches!(entry.kind, BindingKind::Uniform { .. });
-            let only_uniforms =
-                entries.iter().enumerate().all(|(at, entry)| is_uniform(entry) || group.used >> at & 1 == 0);
-            let layout = self.layout(entries, &needs.label)?;
-            needs.layout.groups[index] = Some(layout);
+            let group = &mut required.groups[index];
+            let mut used = entries.iter().enumerate().filter(|(at, _)| group.used & (1 << at) != 0);
+            let only_uniforms = used.all(|(_, entry)| matches!(entry.kind, BindingKind::Uniform { .. }));
+            let layout = self.layout(entries, &required.label)?;
+            required.layout.groups[index] = Some(layout);
             if only_uniforms {
                 group.implicit = Some(self.implicit_group(layout)?);
             }
@@ -134,12 +141,16 @@ impl Device {
     }
 
     fn layout(&mut self, entries: Vec<LayoutEntry>, label: &str) -> Checked<Layout> {
-        if let Some((layout, _)) = self.resources.layouts.iter().find(|(_, known)| known.entries == entries) {
+        if let Some(&layout) = self.resources.layouts_by_entries.get(&entries) {
             return Ok(layout);
         }
-        self.resources.layouts.insert(LayoutRecord { entries, implicit: None }, |layout, record| {
-            self.driver.call(label, |backend| backend.create_layout(layout, &record.entries))
-        })
+        let record = LayoutRecord { entries: entries.clone(), implicit: None };
+        let layout = self
+            .resources
+            .layouts
+            .insert(record, |layout, _| self.driver.call(label, |backend| backend.create_layout(layout, &entries)))?;
+        self.resources.layouts_by_entries.insert(entries, layout);
+        Ok(layout)
     }
 
     fn implicit_group(&mut self, layout: Layout) -> Checked<Group> {
@@ -166,7 +177,7 @@ fn shaders(desc: &PipelineDesc) -> impl Iterator<Item = &Shader> {
     [Some(&desc.vertex_shader), desc.fragment_shader.as_ref()].into_iter().flatten()
 }
 
-fn same_groups(old: &Needs, new: &Needs) -> Checked {
+fn same_groups(old: &PipelineRequirements, new: &PipelineRequirements) -> Checked {
     let mut pairs = old.layout.groups.iter().zip(&new.layout.groups);
     match pairs.position(|pair| matches!(pair, (Some(old), Some(new)) if old != new)) {
         Some(index) => {

@@ -2,8 +2,9 @@
 
 use super::Device;
 use crate::backend::{AnyHandle, ReadSource};
-use crate::check::{Subject, buffer, texture};
 use crate::error::Checked;
+use crate::validate::Checker;
+use crate::validate::desc::{buffer, texture};
 use crate::{BufferRange, Error, ErrorKind, Label, Readback, Region};
 
 impl Device {
@@ -14,12 +15,11 @@ impl Device {
     pub fn start_texture_read(&mut self, from: impl Into<Region>) -> Result<Readback, Error> {
         let region = from.into();
         let desc = &self.resources.textures.get(region.texture)?.desc;
-        let (subject, format) = (Subject::new(&desc.label, self.caps()), desc.format);
+        let (check, format) = (Checker::new(&desc.label, self.caps()), desc.format);
         let is_plain = !format.has_depth() && !format.is_compressed();
-        subject
-            .require(is_plain, "depth and compressed texels cannot be read back; draw them into a colour texture")?;
+        check.require(is_plain, "depth and compressed texels cannot be read back; draw them into a colour texture")?;
         let texels = texture::texel_box(region, desc)?;
-        subject.format(self.caps().format(format).copy, format, "read back")?;
+        check.format(self.caps().format(format).copy, format, "read back")?;
         self.discards.read_box(&texels, &desc.label)?;
         Ok(self.start_read(desc.label.clone(), ReadSource::Texture(texels))?)
     }
@@ -30,8 +30,8 @@ impl Device {
         let range = from.into();
         let desc = &self.resources.buffers.get(range.buffer)?.desc;
         let size = buffer::transfer_size(range, desc)?;
-        Ok(self
-            .start_read(desc.label.clone(), ReadSource::Buffer { buffer: range.buffer, offset: range.offset, size })?)
+        let source = ReadSource::Buffer { buffer: range.buffer, offset: range.offset, size };
+        Ok(self.start_read(desc.label.clone(), source)?)
     }
 
     /// The bytes, if they have arrived. The handle is then stale.

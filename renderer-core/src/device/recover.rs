@@ -1,14 +1,12 @@
 //! Rebuilds every resource on a new backend, after a loss or to change API.
 
-use super::lost::Lost;
 use super::{Device, Driver};
-use crate::backend::{BackendError, OpenBackend, Resource, Submission};
-use crate::check::{self, Subject};
+use crate::backend::{BackendError, OpenBackend, Resource, Submission, null};
 use crate::error::Checked;
-use crate::handle::Pool;
-use crate::resolve::{Discards, transfer};
-use crate::resources::{ComputeRecord, GroupRecord, PipelineRecord, Resources};
-use crate::retained::{Refill, Retained};
+use crate::resources::{ComputeRecord, GroupRecord, PipelineRecord, Pool, Refill, Resources, Retained};
+use crate::validate::Checker;
+use crate::validate::commands::{Discards, transfer};
+use crate::validate::desc::{buffer, group, texture};
 use crate::{Buffer, ComputePipeline, Error, Pipeline, Texture, WindowHandle};
 use std::sync::Arc;
 use tercet_shader_types::Profile;
@@ -24,7 +22,13 @@ pub struct Recovery {
     pub textures: Vec<Texture>,
 }
 
-type Pipelines = (Vec<(Pipeline, PipelineRecord)>, Vec<(ComputePipeline, ComputeRecord)>);
+/// What is stored once the new backend holds everything.
+#[derive(Default)]
+struct Rebuilt {
+    recovery: Recovery,
+    pipelines: Vec<(Pipeline, PipelineRecord)>,
+    compute_pipelines: Vec<(ComputePipeline, ComputeRecord)>,
+}
 
 impl Device {
     #[doc(hidden)]
@@ -35,7 +39,8 @@ impl Device {
     /// Gives the first window another handle, and returns the one that it had.
     fn replace_first_window(&mut self, handle: Option<Arc<dyn WindowHandle>>) -> Option<Arc<dyn WindowHandle>> {
         let (first, _) = self.resources.windows.iter().next()?;
-        Some(std::mem::replace(&mut self.resources.windows.get_mut(first).ok()?.desc.handle, handle?))
+        let record = self.resources.windows.get_mut(first).ok()?;
+        Some(std::mem::replace(&mut record.desc.handle, handle?))
     }
 
     /// Lets go of what would stand in a new backend's way.
@@ -47,7 +52,7 @@ impl Device {
         let is_lost = self.driver.backend.get().finish() == Err(BackendError::DeviceLost);
         self.detach_windows();
         if is_lost {
-            self.driver.backend = OpenBackend::new(Lost(self.driver.caps.clone()));
+            self.driver.backend = null::lost(self.driver.caps.clone());
         }
     }
 
@@ -55,15 +60,16 @@ impl Device {
     #[doc(hidden)]
     #[track_caller]
     pub fn attach_windows(&mut self) -> Result<(), Error> {
-        let detached = self.resources.windows.iter().filter(|(_, record)| !record.attached);
-        for window in detached.map(|(window, _)| window).collect::<Vec<_>>() {
-            self.sync_window(window)?;
+        for window in self.resources.windows.handles() {
+            if !self.resources.windows.get(window)?.attached {
+                self.sync_window(window)?;
+            }
         }
         Ok(())
     }
 
     fn detach_windows(&mut self) {
-        for window in self.resources.windows.iter().map(|(window, _)| window).collect::<Vec<_>>() {
+        for window in self.resources.windows.handles() {
             if let Ok(record) = self.resources.windows.get_mut(window) {
                 self.driver.detach_window(window, record);
             }
@@ -87,12 +93,12 @@ impl Device {
             self.replace_first_window(old_window);
             self.driver = old_driver;
         }
-        let (recovery, (render, compute)) = moved?;
+        let Rebuilt { recovery, pipelines, compute_pipelines } = moved?;
 
-        for (handle, record) in render {
+        for (handle, record) in pipelines {
             *self.resources.pipelines.get_mut(handle)? = record;
         }
-        for (handle, record) in compute {
+        for (handle, record) in compute_pipelines {
             *self.resources.compute_pipelines.get_mut(handle)? = record;
         }
         for &buffer in &recovery.buffers {
@@ -104,38 +110,35 @@ impl Device {
         }
         (self.readbacks, self.discards) = (Pool::default(), Discards::default());
         self.queue.timers.clear();
-        self.unready = Default::default();
+        self.pending = Default::default();
         Ok(recovery)
     }
 
-    fn rebuild(&mut self) -> Checked<(Recovery, Pipelines)> {
-        let (driver, resources) = (&mut self.driver, &self.resources);
-        let recovery = Recovery { buffers: buffers(driver, resources)?, textures: textures(driver, resources)? };
-        bindings(driver, resources)?;
-
-        let mut pipelines = Pipelines::default();
-        let descs: Vec<_> = resources.pipelines.iter().map(|(handle, record)| (handle, record.desc.clone())).collect();
-        for (handle, desc) in descs {
-            let record = self.plan_pipeline(desc)?;
+    fn rebuild(&mut self) -> Checked<Rebuilt> {
+        let mut rebuilt = Rebuilt::default();
+        rebuilt.recovery.buffers = rebuild_buffers(&mut self.driver, &self.resources)?;
+        rebuilt.recovery.textures = rebuild_textures(&mut self.driver, &self.resources)?;
+        rebuild_bindings(&mut self.driver, &self.resources)?;
+        for handle in self.resources.pipelines.handles() {
+            let record = self.pipeline_record(self.resources.pipelines.get(handle)?.desc.clone())?;
             self.driver.call(&record.info.label, |backend| backend.create_pipeline(handle, &record.info))?;
-            pipelines.0.push((handle, record));
+            rebuilt.pipelines.push((handle, record));
         }
-        let compute = self.resources.compute_pipelines.iter();
-        for (handle, desc) in compute.map(|(handle, record)| (handle, record.desc.clone())).collect::<Vec<_>>() {
-            let record = self.plan_compute(desc)?;
+        for handle in self.resources.compute_pipelines.handles() {
+            let record = self.compute_record(self.resources.compute_pipelines.get(handle)?.desc.clone())?;
             self.driver.call(&record.info.label, |backend| backend.create_compute_pipeline(handle, &record.info))?;
-            pipelines.1.push((handle, record));
+            rebuilt.compute_pipelines.push((handle, record));
         }
-        Ok((recovery, pipelines))
+        Ok(rebuilt)
     }
 }
 
 /// Returns those that the user must fill again.
-fn buffers(driver: &mut Driver, resources: &Resources) -> Checked<Vec<Buffer>> {
+fn rebuild_buffers(driver: &mut Driver, resources: &Resources) -> Checked<Vec<Buffer>> {
     let mut emptied = Vec::new();
     for (buffer, record) in resources.buffers.iter() {
         let desc = &record.desc;
-        check::buffer::desc(desc, &driver.caps)?;
+        buffer::validate(desc, &driver.caps)?;
         driver.create_buffer(buffer, desc)?;
         if record.contents.is_empty() || desc.storage {
             emptied.push(buffer);
@@ -147,15 +150,15 @@ fn buffers(driver: &mut Driver, resources: &Resources) -> Checked<Vec<Buffer>> {
 }
 
 /// Returns those that the user must fill again.
-fn textures(driver: &mut Driver, resources: &Resources) -> Checked<Vec<Texture>> {
+fn rebuild_textures(driver: &mut Driver, resources: &Resources) -> Checked<Vec<Texture>> {
     let mut emptied = Vec::new();
     for (texture, record) in resources.textures.iter() {
         let desc = &record.desc;
-        check::texture::desc(desc, &driver.caps)?;
+        texture::validate(desc, &driver.caps)?;
         driver.call(&desc.label, |backend| backend.create_texture(texture, desc))?;
         let Some(retained) = &record.retained else {
-            let mut windows = resources.windows.iter().map(|(_, window)| window.textures);
-            if !windows.any(|own| [Some(own.color), own.multisampled, own.depth].contains(&Some(texture))) {
+            let mut of_windows = resources.windows.iter().flat_map(|(_, window)| window.textures.all());
+            if !of_windows.any(|of_window| of_window == texture) {
                 emptied.push(texture);
             }
             continue;
@@ -176,9 +179,9 @@ fn textures(driver: &mut Driver, resources: &Resources) -> Checked<Vec<Texture>>
     Ok(emptied)
 }
 
-fn bindings(driver: &mut Driver, resources: &Resources) -> Checked {
+fn rebuild_bindings(driver: &mut Driver, resources: &Resources) -> Checked {
     for (sampler, desc) in resources.samplers.iter() {
-        check::texture::sampler(desc, &driver.caps)?;
+        texture::validate_sampler(desc, &driver.caps)?;
         driver.call(&desc.label, |backend| backend.create_sampler(sampler, desc))?;
     }
     for (layout, record) in resources.layouts.iter() {
@@ -190,7 +193,7 @@ fn bindings(driver: &mut Driver, resources: &Resources) -> Checked {
             continue;
         }
         for (resource, entry) in info.resources.iter().zip(&resources.layouts.get(info.layout)?.entries) {
-            check::group::supported(*resource, entry.kind, resources, Subject::new(&info.label, &driver.caps))?;
+            group::supported(*resource, entry.kind, resources, Checker::new(&info.label, &driver.caps))?;
         }
         driver.call(&info.label, |backend| backend.create_group(group, info))?;
     }

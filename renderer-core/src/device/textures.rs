@@ -2,10 +2,9 @@
 
 use super::Device;
 use crate::backend::AnyHandle;
-use crate::check::texture::{self, is_whole_pictures, texel_box};
 use crate::error::Checked;
-use crate::resources::TextureRecord;
-use crate::retained::Retained;
+use crate::resources::{Retained, TextureRecord};
+use crate::validate::desc::texture::{self, is_whole_pictures, texel_box};
 use crate::{Error, ErrorKind, Region, Sampler, SamplerDesc, Texture, TextureDesc};
 
 impl Device {
@@ -16,7 +15,7 @@ impl Device {
     }
 
     pub(super) fn add_texture(&mut self, desc: TextureDesc) -> Checked<Texture> {
-        texture::desc(&desc, self.caps())?;
+        texture::validate(&desc, self.caps())?;
         let record = TextureRecord { retained: Retained::new(&desc), desc };
         self.resources.textures.insert(record, |texture, TextureRecord { desc, .. }| {
             self.driver.call(&desc.label, |backend| backend.create_texture(texture, desc))
@@ -61,17 +60,17 @@ impl Device {
         }
         self.driver.call(&desc.label, |backend| backend.write_texture(texels, bytes))?;
         if is_whole_pictures(&texels, desc) {
-            self.discards.fill_box(&texels);
+            self.discards.forget_box(&texels);
         }
         *retained = retained.take().and_then(|retained| retained.after_write(desc, texels, bytes));
-        self.queue.stats.uploaded_bytes += given;
+        self.stats.uploaded_bytes += given;
         Ok(())
     }
 
     /// Creates a sampler.
     #[track_caller]
     pub fn create_sampler(&mut self, desc: SamplerDesc) -> Result<Sampler, Error> {
-        texture::sampler(&desc, self.caps())?;
+        texture::validate_sampler(&desc, self.caps())?;
         Ok(self.resources.samplers.insert(desc, |sampler, desc| {
             self.driver.call(&desc.label, |backend| backend.create_sampler(sampler, desc))
         })?)

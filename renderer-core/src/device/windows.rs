@@ -121,7 +121,7 @@ impl Device {
             return Err(ErrorKind::invalid("window", "a colour format is given for its depth"));
         }
         let [width, height] = window.size.map(|edge| edge.max(1));
-        let hidden =
+        let target_only =
             |label, format| TextureDesc::new(label, format, width, height).target_only().samples(window.samples);
         let mut textures = WindowTextures {
             color: self.add_texture(TextureDesc::new("window", window.format(), width, height).target())?,
@@ -130,9 +130,10 @@ impl Device {
         };
         let mut add_others = || {
             if window.samples != 1 {
-                textures.multisampled = Some(self.add_texture(hidden("window samples", window.format()))?);
+                textures.multisampled = Some(self.add_texture(target_only("window samples", window.format()))?);
             }
-            textures.depth = window.depth.map(|format| self.add_texture(hidden("window depth", format))).transpose()?;
+            textures.depth =
+                window.depth.map(|format| self.add_texture(target_only("window depth", format))).transpose()?;
             Ok(())
         };
         if let Err(kind) = add_others() {
@@ -143,7 +144,6 @@ impl Device {
     }
 
     fn destroy_window_textures(&mut self, textures: WindowTextures) -> Checked {
-        let all = [Some(textures.color), textures.multisampled, textures.depth];
-        all.into_iter().flatten().try_for_each(|texture| self.destroy_any(AnyHandle::Texture(texture)))
+        textures.all().try_for_each(|texture| self.destroy_any(AnyHandle::Texture(texture)))
     }
 }

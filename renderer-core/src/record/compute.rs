@@ -1,27 +1,25 @@
 //! Recording dispatches.
 
-use super::tape::narrow;
-use super::{Op, Tape, binding_methods};
-use crate::backend::ColdCommand;
+use super::{Call, ColdCall, CommandList, binding_methods};
 use crate::{BufferRange, ComputePipeline};
 
 /// Runs compute shaders. Each dispatch sees what earlier ones wrote. Like a [`Pass`](crate::Pass), it borrows nothing.
 #[must_use = "nothing runs until it is submitted"]
 pub struct ComputePass {
-    pub(crate) tape: Box<Tape>,
+    pub(crate) list: Box<CommandList>,
 }
 
 impl ComputePass {
     /// Measures its time on the GPU, for [`Device::take_timings`](crate::Device::take_timings).
     pub fn timed(mut self) -> Self {
-        self.tape.timed = true;
+        self.list.timed = true;
         self
     }
 
     /// Sets the shader. Groups and uniforms stay as they are.
     #[track_caller]
     pub fn set_pipeline(&mut self, pipeline: ComputePipeline) {
-        self.tape.push(Op::SetComputePipeline(pipeline));
+        self.list.push(Call::SetComputePipeline(pipeline));
     }
 
     binding_methods!();
@@ -29,18 +27,13 @@ impl ComputePass {
     /// Runs this many workgroups along each axis, at most 65,535.
     #[track_caller]
     pub fn dispatch(&mut self, x: u32, y: u32, z: u32) {
-        self.tape.push_cold(ColdCommand::Dispatch { workgroups: [x, y, z], immediates: self.tape.immediates });
+        self.list.push_cold(ColdCall::Dispatch { workgroups: [x, y, z], immediates: self.list.immediates_offset });
     }
 
     /// Runs as many workgroups as three `u32`s in a buffer say, or none if any is over 65,535.
     #[track_caller]
     pub fn dispatch_indirect(&mut self, arguments: impl Into<BufferRange>) {
-        let BufferRange { buffer, offset, end } = arguments.into();
-        self.tape.end_range(end);
-        self.tape.push_cold(ColdCommand::DispatchIndirect {
-            buffer,
-            offset: narrow(offset).into(),
-            immediates: self.tape.immediates,
-        });
+        let (arguments, immediates) = (arguments.into(), self.list.immediates_offset);
+        self.list.push_cold(ColdCall::DispatchIndirect { arguments, immediates });
     }
 }

@@ -1,24 +1,24 @@
 //! Recording. A pass owns what it records and knows nothing of the device, so it can move to any thread.
 
 mod compute;
+mod list;
 mod render;
-mod tape;
 
 pub use compute::ComputePass;
+pub(crate) use list::{Call, ColdCall, CommandList, Payload, emptied, narrow_bytes};
 pub use render::Pass;
-pub(crate) use tape::{Op, Tape};
 
-use crate::error::Site;
+use crate::error::CallSite;
 use crate::{BufferRange, Region, Texture};
 use std::panic::Location;
 
 /// One step of a submission: a [`Pass`], a [`ComputePass`], a copy, or the making of mip levels.
 #[must_use = "nothing happens until it is submitted"]
-pub struct Work(pub(crate) Job);
+pub struct Work(pub(crate) WorkKind);
 
-pub(crate) enum Job {
-    Pass(Box<Tape>),
-    Transfer(Transfer, Site),
+pub(crate) enum WorkKind {
+    Pass(Box<CommandList>),
+    Transfer(Transfer, CallSite),
 }
 
 pub(crate) enum Transfer {
@@ -31,31 +31,31 @@ impl Work {
     /// Copies texels to a texture of the same format, at `to`'s origin. Depth is copied by whole pictures.
     #[track_caller]
     pub fn copy_texture(from: impl Into<Region>, to: impl Into<Region>) -> Self {
-        Self(Job::Transfer(Transfer::Texture { from: from.into(), to: to.into() }, Location::caller()))
+        Self(WorkKind::Transfer(Transfer::Texture { from: from.into(), to: to.into() }, Location::caller()))
     }
 
     /// Copies bytes from one storage buffer to the start of a range of another.
     #[track_caller]
     pub fn copy_buffer(from: impl Into<BufferRange>, to: impl Into<BufferRange>) -> Self {
-        Self(Job::Transfer(Transfer::Buffer { from: from.into(), to: to.into() }, Location::caller()))
+        Self(WorkKind::Transfer(Transfer::Buffer { from: from.into(), to: to.into() }, Location::caller()))
     }
 
     /// Fills each mip level after the first by filtering the one before, in linear light.
     #[track_caller]
     pub fn generate_mipmaps(texture: Texture) -> Self {
-        Self(Job::Transfer(Transfer::Mipmaps(texture), Location::caller()))
+        Self(WorkKind::Transfer(Transfer::Mipmaps(texture), Location::caller()))
     }
 }
 
 impl From<Pass> for Work {
     fn from(pass: Pass) -> Self {
-        Self(Job::Pass(pass.tape))
+        Self(WorkKind::Pass(pass.list))
     }
 }
 
 impl From<ComputePass> for Work {
     fn from(pass: ComputePass) -> Self {
-        Self(Job::Pass(pass.tape))
+        Self(WorkKind::Pass(pass.list))
     }
 }
 
@@ -66,34 +66,34 @@ macro_rules! binding_methods {
         #[inline]
         #[track_caller]
         pub fn set_group(&mut self, index: u32, group: crate::Group) {
-            self.tape.push(Op::SetGroup { index, group });
+            self.list.push(Call::SetGroup { index, group });
         }
 
         /// Sets a `var<immediate>`, or a uniform that its group gives no buffer, until it is set again.
         #[inline(always)]
         #[track_caller]
         pub fn set_uniforms<U: crate::Uniforms>(&mut self, uniforms: &U) {
-            uniforms.pack(self.tape.uniform_space(U::PLACE, U::SIZE));
+            uniforms.pack(self.list.uniform_space(U::PLACE, U::SIZE));
         }
 
         /// Like [`set_uniforms`](Self::set_uniforms), from bytes in WGSL's layout.
         #[inline(always)]
         #[track_caller]
         pub fn set_uniform_bytes(&mut self, place: crate::Place, bytes: &[u8]) {
-            self.tape.uniform_space(place, bytes.len()).copy_from_slice(bytes);
+            self.list.uniform_space(place, bytes.len()).copy_from_slice(bytes);
         }
 
         /// Opens a named group of commands, for tools such as RenderDoc. The end of the pass closes it.
         #[track_caller]
         pub fn push_debug_group(&mut self, label: impl Into<crate::Label>) {
-            self.tape.push(Op::PushDebugGroup(self.tape.commands.debug_groups.len() as u32));
-            self.tape.commands.debug_groups.push(label.into());
+            self.list.push(Call::PushDebugGroup(self.list.payload.debug_groups.len() as u32));
+            self.list.payload.debug_groups.push(label.into());
         }
 
         /// Closes the innermost debug group.
         #[track_caller]
         pub fn pop_debug_group(&mut self) {
-            self.tape.push(Op::PopDebugGroup);
+            self.list.push(Call::PopDebugGroup);
         }
     };
 }

@@ -1,8 +1,7 @@
 //! Recording draws.
 
-use super::tape::{narrow, short};
-use super::{Op, Tape, binding_methods};
-use crate::backend::ColdCommand;
+use super::list::{narrow_bytes, narrow_index};
+use super::{Call, ColdCall, CommandList, binding_methods};
 use crate::{Buffer, BufferRange, Color, Pipeline, Rect, Viewport};
 use std::ops::Range;
 
@@ -12,7 +11,7 @@ use std::ops::Range;
 /// mistake, with the line that made it. Setting what is already set costs the driver nothing.
 #[must_use = "nothing is drawn until it is submitted"]
 pub struct Pass {
-    pub(crate) tape: Box<Tape>,
+    pub(crate) list: Box<CommandList>,
     pub(crate) size: [u32; 2],
 }
 
@@ -26,7 +25,7 @@ impl Pass {
     #[inline]
     #[track_caller]
     pub fn set_pipeline(&mut self, pipeline: Pipeline) {
-        self.tape.push(Op::SetPipeline(pipeline));
+        self.list.push(Call::SetPipeline(pipeline));
     }
 
     binding_methods!();
@@ -36,40 +35,42 @@ impl Pass {
     #[track_caller]
     pub fn set_vertices(&mut self, stream: u32, vertices: impl Into<BufferRange>) {
         let BufferRange { buffer, offset, end } = vertices.into();
-        self.tape.end_range(end);
-        self.tape.push(Op::SetVertices { stream: short(stream), buffer, offset: narrow(offset) });
+        if let Some(end) = end {
+            self.list.push(Call::VerticesEnd(narrow_bytes(end)));
+        }
+        self.list.push(Call::SetVertices { stream: narrow_index(stream), buffer, offset: narrow_bytes(offset) });
     }
 
     /// Sets the buffer that indexed draws read.
     #[inline]
     #[track_caller]
     pub fn set_indices(&mut self, indices: Buffer) {
-        self.tape.push(Op::SetIndices(indices));
+        self.list.push(Call::SetIndices(indices));
     }
 
     /// Sets where clip space lands: a [`Rect`] or a [`Viewport`] inside the target.
     #[track_caller]
     pub fn set_viewport(&mut self, viewport: impl Into<Viewport>) {
-        self.tape.push_cold(ColdCommand::SetViewport(viewport.into()));
+        self.list.push_cold(ColdCall::SetViewport(viewport.into()));
     }
 
     /// Draws only inside `rect`. Any part of it outside the target is ignored.
     #[inline]
     #[track_caller]
     pub fn set_scissor(&mut self, rect: Rect) {
-        self.tape.push(Op::SetScissor(rect.into()));
+        self.list.push(Call::SetScissor(rect.into()));
     }
 
     /// Sets the value that stencil tests compare with and `Replace` writes.
     #[track_caller]
     pub fn set_stencil_reference(&mut self, reference: u8) {
-        self.tape.push_cold(ColdCommand::SetStencilReference(reference));
+        self.list.push_cold(ColdCall::SetStencilReference(reference));
     }
 
     /// Sets the colour of [`BlendFactor::Constant`](crate::BlendFactor::Constant), each number from 0 to 1.
     #[track_caller]
     pub fn set_blend_constant(&mut self, color: Color) {
-        self.tape.push_cold(ColdCommand::SetBlendConstant(color));
+        self.list.push_cold(ColdCall::SetBlendConstant(color));
     }
 
     /// Draws these vertices.
@@ -83,7 +84,7 @@ impl Pass {
     #[inline]
     #[track_caller]
     pub fn draw_instanced(&mut self, vertices: Range<u32>, instances: Range<u32>) {
-        self.tape.draw(false, vertices, 0, instances);
+        self.list.draw(false, vertices, 0, instances);
     }
 
     /// Draws the vertices that these indices name.
@@ -97,7 +98,7 @@ impl Pass {
     #[inline]
     #[track_caller]
     pub fn draw_indexed_instanced(&mut self, indices: Range<u32>, base_vertex: i32, instances: Range<u32>) {
-        self.tape.draw(true, indices, base_vertex, instances);
+        self.list.draw(true, indices, base_vertex, instances);
     }
 
     /// Makes `count` draws, each from four `u32`s: vertex count, instance count, first vertex, first instance.
@@ -113,19 +114,10 @@ impl Pass {
     }
 
     #[track_caller]
-    fn indirect(&mut self, BufferRange { buffer, offset, end }: BufferRange, count: u32, indexed: bool) {
+    fn indirect(&mut self, arguments: BufferRange, count: u32, indexed: bool) {
         if count > 0 {
-            self.tape.end_range(end);
-            let immediates = self.tape.immediates;
-            self.tape.push_cold(ColdCommand::DrawIndirect {
-                buffer,
-                offset: narrow(offset).into(),
-                count,
-                indexed,
-                immediates,
-                // Filled in at submission.
-                bounds: [0; 2],
-            });
+            let immediates = self.list.immediates_offset;
+            self.list.push_cold(ColdCall::DrawIndirect { arguments, count, indexed, immediates });
         }
     }
 }

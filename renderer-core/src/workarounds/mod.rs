@@ -28,13 +28,15 @@ struct Driver<'a> {
 }
 
 impl Driver<'_> {
-    fn names(&self, words: &str) -> bool {
+    fn name_contains(&self, words: &str) -> bool {
         self.adapter.name.contains(words)
     }
 
     /// Whether it is the GPU maker's own driver for such a GPU. Mesa and ANGLE also name the GPU, but lack its faults.
-    fn is_vendors(&self, gpus: &[&str]) -> bool {
-        !self.adapter.driver.contains("Mesa") && !self.names("ANGLE") && gpus.iter().any(|gpu| self.names(gpu))
+    fn is_proprietary(&self, gpus: &[&str]) -> bool {
+        !self.adapter.driver.contains("Mesa")
+            && !self.name_contains("ANGLE")
+            && gpus.iter().any(|gpu| self.name_contains(gpu))
     }
 
     fn is_mesa_before(&self, major: u32, minor: u32) -> bool {
@@ -93,7 +95,7 @@ impl Workarounds {
         Self(self.0 | 1 << workaround as u32)
     }
 
-    /// Whether `workaround` is in force. Constant in a browser, which leaves its code out of the download.
+    /// Whether `workaround` is in force. None is in a browser, which applies its own.
     #[inline(always)]
     pub fn has(self, workaround: Workaround) -> bool {
         !cfg!(target_family = "wasm") && self.0 & 1 << workaround as u32 != 0

@@ -49,7 +49,7 @@ impl Overrides {
 
     /// Whether any probe is answered. None is then drawn, since the driver may be one that draws nothing.
     pub fn answers_probes(&self) -> bool {
-        !cfg!(target_family = "wasm") && !self.answers.is_empty()
+        !self.answers.is_empty()
     }
 
     /// The answer that was given for `probe`, or else the best one.

@@ -41,7 +41,7 @@ workarounds! {
         drivers: "Adreno 3xx forgets the scissor when the window's framebuffer is bound",
         change: "the scissor is set again for each present",
         source: "Chromium 214",
-        applies: |driver| driver.is_vendors(&["Adreno (TM) 3"]),
+        applies: |driver| driver.is_proprietary(&["Adreno (TM) 3"]),
     }
     NoMultisampling {
         name: "no_multisampling",
@@ -49,7 +49,7 @@ workarounds! {
         drivers: "Adreno 3xx draws wrongly to multisampled targets",
         change: "`Feature::Multisampling` is absent",
         source: "Chromium 214",
-        applies: |driver| driver.is_vendors(&["Adreno (TM) 3"]),
+        applies: |driver| driver.is_proprietary(&["Adreno (TM) 3"]),
     }
     UnbindBeforeSwitching {
         name: "unbind_before_switching",
@@ -58,8 +58,8 @@ workarounds! {
         change: "none is left bound between calls, or before a present",
         source: "Chromium 21 and 22; ANGLE `unbindFBOBeforeSwitchingContext`",
         applies: |driver| {
-            driver.is_vendors(&["PowerVR", "Vivante"])
-                || driver.os == "windows" && driver.is_vendors(&["NVIDIA", "GeForce", "Quadro"])
+            driver.is_proprietary(&["PowerVR", "Vivante"])
+                || driver.os == "windows" && driver.is_proprietary(&["NVIDIA", "GeForce", "Quadro"])
         },
     }
     NoProgramCache {
@@ -68,7 +68,7 @@ workarounds! {
         drivers: "Adreno 3xx to 5xx and Vivante crash or draw wrongly with program binaries",
         change: "`DeviceDesc::cache` keeps no programs",
         source: "Chromium 126, 218 and 251",
-        applies: |driver| driver.is_vendors(&["Adreno (TM) 3", "Adreno (TM) 4", "Adreno (TM) 5", "Vivante"]),
+        applies: |driver| driver.is_proprietary(&["Adreno (TM) 3", "Adreno (TM) 4", "Adreno (TM) 5", "Vivante"]),
     }
     NoDepthTextures {
         name: "no_depth_textures",
@@ -76,7 +76,7 @@ workarounds! {
         drivers: "Adreno 2xx has faulty depth textures",
         change: "depth is drawn to renderbuffers, and cannot be sampled",
         source: "Chromium 19",
-        applies: |driver| driver.is_vendors(&["Adreno (TM) 2", "Adreno 2"]),
+        applies: |driver| driver.is_proprietary(&["Adreno (TM) 2", "Adreno 2"]),
     }
     NoDerivatives {
         name: "no_derivatives",
@@ -84,7 +84,7 @@ workarounds! {
         drivers: "Vivante on Android has faulty derivatives",
         change: "`Feature::Derivatives` is absent, and emulated filtering finds its level without them",
         source: "Chromium 71",
-        applies: |driver| driver.os == "android" && driver.is_vendors(&["Vivante"]),
+        applies: |driver| driver.os == "android" && driver.is_proprietary(&["Vivante"]),
     }
     ClearByDrawing {
         name: "clear_by_drawing",
@@ -92,7 +92,7 @@ workarounds! {
         drivers: "on Android, `glClear` fails on PowerVR SGX, and hangs or crashes on Mali-T7xx",
         change: "a draw takes its place",
         source: "Chromium 95, 182 and 271",
-        applies: |driver| driver.os == "android" && driver.is_vendors(&["PowerVR SGX", "Mali-T7"]),
+        applies: |driver| driver.os == "android" && driver.is_proprietary(&["PowerVR SGX", "Mali-T7"]),
     }
     NoInvalidation {
         name: "no_invalidation",
@@ -100,7 +100,7 @@ workarounds! {
         drivers: "Adreno 4xx drops draws after a framebuffer is invalidated",
         change: "discarded targets are stored",
         source: "Chromium 103",
-        applies: |driver| driver.is_vendors(&["Adreno (TM) 4"]),
+        applies: |driver| driver.is_proprietary(&["Adreno (TM) 4"]),
     }
     UnbindBeforeDeleting {
         name: "unbind_before_deleting",
@@ -108,7 +108,7 @@ workarounds! {
         drivers: "Adreno 4xx loses the attachments' contents when a bound framebuffer is deleted",
         change: "it is unbound first",
         source: "Chromium 102",
-        applies: |driver| driver.is_vendors(&["Adreno (TM) 4"]),
+        applies: |driver| driver.is_proprietary(&["Adreno (TM) 4"]),
     }
     NoUnsizedSrgb {
         name: "no_unsized_srgb",
@@ -116,7 +116,7 @@ workarounds! {
         drivers: "Adreno reads `EXT_sRGB` textures back wrongly",
         change: "shaders decode and encode sRGB",
         source: "Chromium 140; ANGLE `unsizedSRGBReadPixelsDoesntTransform`",
-        applies: |driver| driver.is_vendors(&["Adreno"]),
+        applies: |driver| driver.is_proprietary(&["Adreno"]),
     }
     NoTimers {
         name: "no_timers",
@@ -125,9 +125,9 @@ workarounds! {
         change: "`Feature::Timers` is absent",
         source: "Chromium 112, 113, 115, 240 and 265",
         applies: |driver| {
-            driver.is_vendors(&["Adreno (TM) 3", "Adreno (TM) 4", "Adreno (TM) 5"])
-                || driver.os == "android" && driver.is_vendors(&["NVIDIA"])
-                || driver.names("SVGA3D")
+            driver.is_proprietary(&["Adreno (TM) 3", "Adreno (TM) 4", "Adreno (TM) 5"])
+                || driver.os == "android" && driver.is_proprietary(&["NVIDIA"])
+                || driver.name_contains("SVGA3D")
         },
     }
     AlwaysWriteColor {
@@ -136,7 +136,7 @@ workarounds! {
         drivers: "Adreno 3xx and 42x lose the context when a fragment shader writes no colour",
         change: "a pipeline that writes no colour writes black, which no target takes",
         source: "ANGLE `initFragmentOutputVariables`",
-        applies: |driver| driver.is_vendors(&["Adreno (TM) 3", "Adreno (TM) 42"]),
+        applies: |driver| driver.is_proprietary(&["Adreno (TM) 3", "Adreno (TM) 42"]),
     }
     NoTextureStorage {
         name: "no_texture_storage",
@@ -144,7 +144,7 @@ workarounds! {
         drivers: "PowerVR reads out of bounds when an immutable texture's base level rises",
         change: "textures are mutable",
         source: "ANGLE `recreateImmutableTextureOnBaseLevelIncrease`",
-        applies: |driver| driver.is_vendors(&["PowerVR"]),
+        applies: |driver| driver.is_proprietary(&["PowerVR"]),
     }
     NoBaseVertex {
         name: "no_base_vertex",
@@ -152,7 +152,7 @@ workarounds! {
         drivers: "AMD on macOS leaves the base vertex out of `gl_VertexID`",
         change: "attribute pointers are moved instead",
         source: "ANGLE `vertexIDDoesNotIncludeBaseVertex`",
-        applies: |driver| driver.os == "macos" && driver.is_vendors(&["AMD", "ATI "]),
+        applies: |driver| driver.os == "macos" && driver.is_proprietary(&["AMD", "ATI "]),
     }
     FlushOnFramebufferChange {
         name: "flush_on_framebuffer_change",
@@ -160,7 +160,7 @@ workarounds! {
         drivers: "Intel on macOS crashes when the framebuffer changes without a flush",
         change: "each change flushes",
         source: "Chromium 245",
-        applies: |driver| driver.os == "macos" && driver.is_vendors(&["Intel"]),
+        applies: |driver| driver.os == "macos" && driver.is_proprietary(&["Intel"]),
     }
     UploadInChunks {
         name: "upload_in_chunks",
@@ -200,7 +200,7 @@ workarounds! {
         drivers: "lavapipe shows nothing in an X11 window of 16 bits, and reports success",
         change: "such a window is refused",
         source: "Mesa, `x11_present_to_x11_sw`",
-        applies: |driver| driver.names("llvmpipe"),
+        applies: |driver| driver.name_contains("llvmpipe"),
     }
     NoDeepWindows {
         name: "no_deep_windows",
@@ -208,7 +208,7 @@ workarounds! {
         drivers: "lavapipe before Mesa 24.1 shows nothing in an X11 window of 30 or 32 bits, and reports success",
         change: "such a window is refused",
         source: "Mesa, `x11_present_to_x11_sw`",
-        applies: |driver| driver.names("llvmpipe") && driver.is_mesa_before(24, 1),
+        applies: |driver| driver.name_contains("llvmpipe") && driver.is_mesa_before(24, 1),
     }
     NoResolveToSlice {
         name: "no_resolve_to_slice",
@@ -216,6 +216,6 @@ workarounds! {
         drivers: "lavapipe resolves to the first level and layer, whichever is asked for",
         change: "`Feature::ResolveToSlice` is absent",
         source: "Mesa, `lvp_execute.c`",
-        applies: |driver| driver.names("llvmpipe"),
+        applies: |driver| driver.name_contains("llvmpipe"),
     }
 }

@@ -1,0 +1,199 @@
+//! What a pass has been told, not yet validated. Lists are reused, so a steady frame allocates nothing.
+
+use crate::backend::{Draw, SmallRect};
+use crate::error::CallSite;
+use crate::{Buffer, BufferRange, Color, ComputePipeline, Group, Label, PassDesc, Pipeline, Place, Viewport};
+use std::ops::Range;
+use std::panic::Location;
+
+/// One recorded call, with the caller's own arguments.
+#[derive(Clone, Copy)]
+pub(crate) enum Call {
+    SetPipeline(Pipeline),
+    SetComputePipeline(ComputePipeline),
+    SetGroup {
+        index: u32,
+        group: Group,
+    },
+    /// The bytes are in `Payload::uniforms`.
+    SetUniforms {
+        group: u16,
+        binding: u32,
+        offset: u32,
+        size: u32,
+    },
+    /// Draws carry their own immediates, so only a change of size is recorded.
+    ImmediateSize(u32),
+    /// Where the range of the `SetVertices` that follows ends, if not at its buffer's end.
+    VerticesEnd(u32),
+    SetVertices {
+        stream: u16,
+        buffer: Buffer,
+        offset: u32,
+    },
+    SetIndices(Buffer),
+    SetScissor(SmallRect),
+    /// These of `Payload::draws`, which have nothing but immediates between them.
+    Draws {
+        indexed: bool,
+        start: u32,
+        end: u32,
+    },
+    /// This one of `CommandList::cold`.
+    Cold(u32),
+    /// This one of `Payload::debug_groups`.
+    PushDebugGroup(u32),
+    PopDebugGroup,
+}
+
+// A long pass is bound by memory.
+const _: () = assert!(size_of::<Call>() <= 16);
+
+/// The calls that seldom come with every draw, and would make a [`Call`] larger.
+#[derive(Clone, Copy)]
+pub(crate) enum ColdCall {
+    SetViewport(Viewport),
+    SetStencilReference(u8),
+    SetBlendConstant(Color),
+    DrawIndirect { arguments: BufferRange, count: u32, indexed: bool, immediates: u32 },
+    Dispatch { workgroups: [u32; 3], immediates: u32 },
+    DispatchIndirect { arguments: BufferRange, immediates: u32 },
+}
+
+/// The parts of a list that need no translation. Validation lends them to its `Commands`, so that none is copied.
+#[derive(Default)]
+pub(crate) struct Payload {
+    pub label: Label,
+    pub draws: Vec<Draw>,
+    pub uniforms: Vec<u8>,
+    pub immediates: Vec<u8>,
+    pub debug_groups: Vec<Label>,
+}
+
+/// The calls of one pass. No backend sees it: `validate::commands` makes `Commands` of it.
+pub(crate) struct CommandList {
+    /// `None` for a compute pass.
+    pub desc: Option<PassDesc>,
+    pub opened_at: CallSite,
+    pub timed: bool,
+    pub uniform_alignment: usize,
+    pub calls: Vec<(Call, CallSite)>,
+    pub cold: Vec<ColdCall>,
+    pub payload: Payload,
+    /// Where the latest immediates start.
+    pub immediates_offset: u32,
+    immediate_size: usize,
+}
+
+impl CommandList {
+    /// An empty list, in the memory of `spare` if there is one.
+    #[track_caller]
+    pub fn open(spare: Option<Box<Self>>, label: Label, uniform_alignment: u32) -> Box<Self> {
+        let mut empty = Self {
+            desc: None,
+            opened_at: Location::caller(),
+            timed: false,
+            uniform_alignment: uniform_alignment as usize,
+            calls: Vec::new(),
+            cold: Vec::new(),
+            payload: Payload { label, ..Payload::default() },
+            immediates_offset: 0,
+            immediate_size: 0,
+        };
+        let Some(mut list) = spare else { return Box::new(empty) };
+        empty.calls = emptied(&mut list.calls);
+        empty.cold = emptied(&mut list.cold);
+        empty.payload.draws = emptied(&mut list.payload.draws);
+        empty.payload.uniforms = emptied(&mut list.payload.uniforms);
+        empty.payload.immediates = emptied(&mut list.payload.immediates);
+        empty.payload.debug_groups = emptied(&mut list.payload.debug_groups);
+        *list = empty;
+        list
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub fn push(&mut self, call: Call) {
+        self.calls.push((call, Location::caller()));
+    }
+
+    #[track_caller]
+    pub fn push_cold(&mut self, call: ColdCall) {
+        self.push(Call::Cold(self.cold.len() as u32));
+        self.cold.push(call);
+    }
+
+    /// `size` zeros, which later draws read at `place`.
+    #[inline(always)]
+    #[track_caller]
+    pub fn uniform_space(&mut self, place: Place, size: usize) -> &mut [u8] {
+        let (bytes, alignment) = match place {
+            Place::Immediates => {
+                if size != self.immediate_size {
+                    self.immediate_size = size;
+                    self.push(Call::ImmediateSize(narrow_bytes(size as u64)));
+                }
+                self.immediates_offset = self.payload.immediates.len() as u32;
+                (&mut self.payload.immediates, 16)
+            }
+            Place::Binding { group, binding } => {
+                let offset = self.payload.uniforms.len() as u32;
+                self.push(Call::SetUniforms {
+                    group: narrow_index(group),
+                    binding,
+                    offset,
+                    size: narrow_bytes(size as u64),
+                });
+                (&mut self.payload.uniforms, self.uniform_alignment)
+            }
+        };
+        let start = bytes.len();
+        // The alignment is a power of two, so this rounds up without dividing.
+        let padded_size = (size + alignment - 1) & !(alignment - 1);
+        // Unlike `resize`, this is inlined, and so the zeros that get overwritten are never stored.
+        bytes.extend(std::iter::repeat_n(0, padded_size));
+        &mut bytes[start..start + size]
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub fn draw(&mut self, indexed: bool, elements: Range<u32>, base_vertex: i32, instances: Range<u32>) {
+        if elements.is_empty() || instances.is_empty() {
+            return;
+        }
+        match self.calls.last_mut() {
+            Some((Call::Draws { indexed: run_is_indexed, end, .. }, _)) if *run_is_indexed == indexed => *end += 1,
+            _ => {
+                let start = self.payload.draws.len() as u32;
+                self.push(Call::Draws { indexed, start, end: start + 1 });
+            }
+        }
+        self.payload.draws.push(Draw {
+            first: elements.start,
+            count: elements.end - elements.start,
+            base_vertex,
+            first_instance: instances.start,
+            instances: instances.end - instances.start,
+            immediates: self.immediates_offset,
+            site: Location::caller(),
+        });
+    }
+}
+
+/// Takes a vector's memory without its contents.
+pub(crate) fn emptied<T>(vector: &mut Vec<T>) -> Vec<T> {
+    vector.clear();
+    std::mem::take(vector)
+}
+
+/// Narrows the index of a group or stream. It saturates, so that one out of range still fails validation.
+#[inline]
+pub(crate) fn narrow_index(index: u32) -> u16 {
+    index.min(u16::MAX.into()) as u16
+}
+
+/// Narrows an offset or size. It saturates at a multiple of 4, so that one out of range fails validation as such.
+#[inline]
+pub(crate) fn narrow_bytes(bytes: u64) -> u32 {
+    bytes.min(u64::from(u32::MAX - 3)) as u32
+}

@@ -1,0 +1,234 @@
+//! Groups and recorded uniforms: a draw must have all that its pipeline reads.
+
+use super::state::{PassState, dirty};
+use crate::backend::{Command, Resource};
+use crate::error::Checked;
+use crate::resources::{GroupRecord, PipelineRequirements, SmallInteger};
+use crate::validate::within;
+use crate::{ErrorKind, Group, MAX_GROUPS, Place};
+use tercet_shader_types::requirements::SMALL_INTEGER_LIMIT;
+
+/// Where the latest bytes of a recorded uniform lie among those of the pass.
+#[derive(Clone, Copy)]
+pub(super) struct UniformRange {
+    pub binding: u32,
+    pub offset: u32,
+    pub size: u32,
+}
+
+/// The state of one `@group`.
+#[derive(Default)]
+pub(super) struct GroupSlot<'a> {
+    /// The group that was last set.
+    set: Option<(Group, &'a GroupRecord)>,
+    /// The group that the backend has.
+    bound: Option<Group>,
+    /// Where the offsets of `bound` start in `Commands::offsets`, if it has any.
+    bound_offsets: usize,
+}
+
+impl GroupSlot<'_> {
+    pub fn unbind(&mut self) {
+        self.bound = None;
+    }
+}
+
+impl<'a> PassState<'a> {
+    #[inline(always)]
+    pub(super) fn set_group(&mut self, index: u32, handle: Group) -> Checked {
+        within(self.label(), "the groups", u64::from(index) + 1, MAX_GROUPS as u64)?;
+        let slot = &mut self.groups[index as usize];
+        if slot.set.is_none_or(|(set, _)| set != handle) {
+            slot.set = Some((handle, self.cx.resources.groups.get(handle)?));
+            self.dirty |= 1 << index;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn set_uniforms(&mut self, group: u32, range: UniformRange) -> Checked {
+        within(self.label(), "the groups", u64::from(group) + 1, MAX_GROUPS as u64)?;
+        let ranges = &mut self.uniform_ranges[group as usize];
+        match ranges.iter_mut().find(|earlier| earlier.binding == range.binding) {
+            Some(earlier) => *earlier = range,
+            None => ranges.push(range),
+        }
+        self.dirty |= 1 << group;
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn flush_groups(&mut self, required: &PipelineRequirements) -> Checked {
+        let mut pending = self.dirty & dirty::GROUPS & required.group_mask;
+        // The groups that this pipeline does not use can wait, since binding another marks all.
+        self.dirty &= !dirty::GROUPS;
+        while pending != 0 {
+            self.flush_group(pending.trailing_zeros() as usize, required)?;
+            pending &= pending - 1;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn flush_group(&mut self, index: usize, required: &PipelineRequirements) -> Checked {
+        let (handle, group) = self.group_to_bind(index, required)?;
+        if required.groups[index].used & !group.present != 0 {
+            return Err(self.missing_binding(group, index, required));
+        }
+        if self.usage.is_first_use(handle) {
+            self.usage.use_group(group, &self.cx, &mut self.out.storage)?;
+        }
+
+        let first_offset = self.out.offsets.len();
+        if !group.recorded.is_empty() {
+            self.push_offsets(group, index, required)?;
+        }
+        if !required.small_integers.is_empty() {
+            self.check_small_uniforms(group, index, first_offset, required)?;
+        }
+
+        let (slot, offsets) = (&self.groups[index], &mut self.out.offsets);
+        if slot.bound == Some(handle) {
+            let (earlier, new) = offsets.split_at(first_offset);
+            if new.iter().zip(&earlier[slot.bound_offsets..]).all(|(new, bound)| new == bound) {
+                offsets.truncate(first_offset);
+                return Ok(());
+            }
+        }
+        self.bind_group(index, handle, first_offset);
+        Ok(())
+    }
+
+    /// For the fast path: sets and flushes a group that the pass has used before, and that has no recorded uniforms.
+    #[inline(always)]
+    pub(super) fn try_swap_group(
+        &mut self,
+        index: usize,
+        handle: Group,
+        required: &PipelineRequirements,
+    ) -> Option<()> {
+        let group = self.cx.resources.groups.find(handle)?;
+        let fits = required.layout.groups[index] == Some(group.info.layout)
+            && required.groups[index].used & !group.present == 0;
+        if !fits || !group.recorded.is_empty() || !self.usage.has_used(handle) {
+            return None;
+        }
+        self.groups[index].set = Some((handle, group));
+        if self.groups[index].bound != Some(handle) {
+            self.bind_group(index, handle, self.out.offsets.len());
+        }
+        Some(())
+    }
+
+    #[inline(always)]
+    fn bind_group(&mut self, index: usize, group: Group, first_offset: usize) {
+        self.groups[index].bound = Some(group);
+        self.groups[index].bound_offsets = first_offset;
+        self.out.commands.push(Command::SetGroup { index: index as u8, group, offsets: first_offset as u32 });
+        self.stats.group_changes += 1;
+    }
+
+    /// The group that was set, or else the implicit one, if the pipeline reads only recorded uniforms there.
+    #[inline(always)]
+    fn group_to_bind(&self, index: usize, required: &PipelineRequirements) -> Checked<(Group, &'a GroupRecord)> {
+        let set = self.groups[index].set;
+        if let Some((handle, group)) = set
+            && Some(group.info.layout) == required.layout.groups[index]
+        {
+            return Ok((handle, group));
+        }
+        // A group of another layout is taken for a mistake, unless uniforms have been recorded in its place.
+        if let Some(implicit) = required.groups[index].implicit
+            && (set.is_none() || !self.uniform_ranges[index].is_empty())
+        {
+            return Ok((implicit, self.cx.resources.groups.get(implicit)?));
+        }
+        let (pipeline, index) = (required.label.clone(), index as u32);
+        Err(match set {
+            Some((_, group)) => ErrorKind::WrongGroup { pipeline, group: group.info.label.clone(), index },
+            None => ErrorKind::MissingGroup { pipeline, index },
+        })
+    }
+
+    /// Appends the offset of each of the group's recorded uniforms to `Commands::offsets`.
+    #[inline(always)]
+    fn push_offsets(&mut self, group: &GroupRecord, index: usize, required: &PipelineRequirements) -> Checked {
+        for uniform in &group.recorded {
+            let range = self.uniform_ranges[index].iter().find(|range| range.binding == uniform.binding);
+            let declared = &required.groups[index].declared[uniform.entry];
+            let is_read = required.groups[index].used & (1 << uniform.entry) != 0;
+            let offset = match range {
+                Some(range) if range.size >= declared.size => range.offset,
+                _ if is_read => {
+                    return Err(ErrorKind::MissingUniforms {
+                        pipeline: required.label.clone(),
+                        name: declared.name.clone(),
+                        needed: declared.size,
+                        given: range.map_or(0, |range| range.size),
+                    });
+                }
+                // Any bytes will do, but they must exist.
+                _ => {
+                    let size = (uniform.size as usize).next_multiple_of(self.list.uniform_alignment);
+                    self.least_uniform_bytes = self.least_uniform_bytes.max(size);
+                    0
+                }
+            };
+            self.out.offsets.push(offset);
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn missing_binding(&self, group: &GroupRecord, index: usize, required: &PipelineRequirements) -> ErrorKind {
+        let entry = (required.groups[index].used & !group.present).trailing_zeros() as usize;
+        let declared = &required.groups[index].declared[entry];
+        ErrorKind::MissingBinding {
+            pipeline: required.label.clone(),
+            group: group.info.label.clone(),
+            name: declared.name.clone(),
+            binding: declared.binding,
+        }
+    }
+
+    fn check_small_uniforms(
+        &self,
+        group: &GroupRecord,
+        index: usize,
+        first_offset: usize,
+        required: &PipelineRequirements,
+    ) -> Checked {
+        let recorded = &self.list.payload.uniforms;
+        let mut offsets = self.out.offsets[first_offset..].iter();
+        for (declared, resource) in required.groups[index].declared.iter().zip(&group.info.resources) {
+            let bytes = match *resource {
+                Resource::Recorded => offsets.next().and_then(|&offset| recorded.get(offset as usize..)),
+                Resource::Buffer { buffer, offset, .. } => {
+                    self.cx.resources.buffers.get(buffer)?.contents.get(offset as usize..)
+                }
+                _ => None,
+            };
+            let place = Place::Binding { group: index as u32, binding: declared.binding };
+            check_small_integers(&required.small_integers, place, bytes.unwrap_or_default())?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_small_immediates(&self, offset: u32) -> Checked {
+        let Some(pipeline) = self.render_pipeline else { return Ok(()) };
+        let bytes = self.list.payload.immediates.get(offset as usize..).unwrap_or_default();
+        check_small_integers(&pipeline.requirements.small_integers, Place::Immediates, bytes)
+    }
+}
+
+/// Checks those of `integers` that lie in `block`, which holds the bytes of `place`.
+fn check_small_integers(integers: &[SmallInteger], place: Place, block: &[u8]) -> Checked {
+    for integer in integers.iter().filter(|integer| integer.place == place) {
+        let Some(&word) = block.get(integer.offset as usize..).and_then(<[u8]>::first_chunk) else { continue };
+        let value: i64 = if integer.signed { i32::from_le_bytes(word).into() } else { u32::from_le_bytes(word).into() };
+        if value.abs() > i64::from(SMALL_INTEGER_LIMIT) {
+            return Err(ErrorKind::IntegerTooLarge { name: integer.name.clone(), value, limit: SMALL_INTEGER_LIMIT });
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,38 @@
+//! Works out a group's layout from what a material declares.
+
+use crate::backend::LayoutEntry;
+use crate::error::Checked;
+use crate::{ErrorKind, MAX_GROUPS};
+use tercet_shader_types::{Binding, BindingKind, Material};
+
+/// The core tracks a group's entries in the bits of a `u64`.
+const MAX_ENTRIES: usize = 64;
+
+/// The variables of group `index`, by rising binding number. Of two that share a number, the one in `preferred` wins.
+pub(crate) fn declared<'a>(material: &'a Material, index: u32, preferred: &[u32]) -> Checked<Vec<&'a Binding>> {
+    if index as usize >= MAX_GROUPS {
+        return Err(ErrorKind::invalid(&material.name, format!("it uses group {index}, but groups run from 0 to 3")));
+    }
+    let mut found: Vec<_> = material.bindings.iter().zip(0..).filter(|(binding, _)| binding.group == index).collect();
+    let rank = |(binding, at): &(&Binding, u32)| (binding.binding, !preferred.contains(at));
+    found.sort_by_key(rank);
+    found.dedup_by_key(|(binding, _)| binding.binding);
+    if found.len() > MAX_ENTRIES {
+        let problem = format!("group {index} has {} bindings, and the most is {MAX_ENTRIES}", found.len());
+        return Err(ErrorKind::invalid(&material.name, problem));
+    }
+    Ok(found.into_iter().map(|(binding, _)| binding).collect())
+}
+
+pub(crate) fn entry(binding: &Binding) -> LayoutEntry {
+    let kind = match binding.kind {
+        // WebGL 2 rounds a block up to 16 bytes, and refuses a shorter range.
+        BindingKind::Uniform { size } => BindingKind::Uniform { size: size.max(1).next_multiple_of(16) },
+        other => other,
+    };
+    LayoutEntry { binding: binding.binding, kind }
+}
+
+pub(crate) fn entries(declared: &[&Binding]) -> Vec<LayoutEntry> {
+    declared.iter().map(|binding| entry(binding)).collect()
+}

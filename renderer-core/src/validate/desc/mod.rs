@@ -1,0 +1,9 @@
+//! Validates descriptions, when a resource is created or a pass is opened, and fills in their defaults.
+
+pub(crate) mod attachments;
+pub(crate) mod buffer;
+pub(crate) mod group;
+pub(crate) mod layout;
+pub(crate) mod pipeline;
+pub(crate) mod stage;
+pub(crate) mod texture;

@@ -1,0 +1,8 @@
+//! Tests of the core that need no driver. They assert what a backend is given, and what a caller is told.
+
+mod null;
+mod random;
+mod rig;
+mod spy;
+mod stream;
+mod submission;

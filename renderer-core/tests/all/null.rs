@@ -1,0 +1,71 @@
+//! What the null backend promises to the programs that test on it.
+
+use crate::rig::{RGBA, SHADER, compile, pipeline_desc, window_desc};
+use tercet_renderer_core::backend::{OpenOptions, null};
+use tercet_renderer_core::*;
+use tercet_shader_compiler::Compiler;
+use tercet_shader_types::{Material, MaterialData, Profile, Target, TexelFormat};
+
+fn open(profile: Option<Profile>) -> Device {
+    Device::new(null::open(&OpenOptions::default()).unwrap(), profile)
+}
+
+#[test]
+fn it_counts_a_frame_and_times_nothing() {
+    let mut device = open(None);
+    device.create_window(window_desc()).unwrap();
+    let pipeline = device.start_pipeline(pipeline_desc(&SHADER, "plain", "white")).unwrap();
+    assert_eq!(device.poll_pipeline(pipeline), Ok(true));
+    let vertices = device.create_vertices("corners", &[[0f32; 2]; 3]).unwrap();
+    let mut pass = device.pass(PassDesc::window().timed()).unwrap();
+    pass.set_pipeline(pipeline);
+    pass.set_vertices(0, vertices);
+    pass.draw_instanced(0..3, 0..2);
+    device.submit([pass]).unwrap();
+    device.finish().unwrap();
+    let stats = device.take_stats();
+    assert_eq!([stats.passes, stats.draws, stats.vertices, stats.uploaded_bytes], [1, 1, 6, 24]);
+    assert_eq!(device.take_timings(), []);
+}
+
+#[test]
+fn it_refuses_a_valid_read_and_reports_a_mistaken_one() {
+    let mut device = open(None);
+    let texture = device.create_texture_with(TextureDesc::new("dot", RGBA, 1, 1), &[1, 2, 3, 4]).unwrap();
+    let buffer = device.create_buffer(BufferDesc::new("counts", 16).storage()).unwrap();
+    for error in [device.read_texture(texture).unwrap_err(), device.read_buffer(buffer).unwrap_err()] {
+        assert!(error.kind().is_refusal() && error.to_string().contains("cannot run on null"), "{error}");
+    }
+    assert!(matches!(device.read_buffer(buffer.range(0..20)).unwrap_err().kind(), ErrorKind::OutOfRange { .. }));
+}
+
+#[test]
+fn it_takes_a_material_with_code_for_any_target_or_with_none_embedded() {
+    let source = "
+        @vertex fn plain() -> @builtin(position) vec4f { return vec4f(1.0); }
+        @fragment fn white() -> @location(0) vec4f { return vec4f(1.0); }";
+    let for_target = |&target: &Target| compile(&Compiler::new().targets([target]), source);
+    let mut shaders: Vec<_> = Target::ALL.iter().map(for_target).collect();
+    let mut data = MaterialData::clone(SHADER.material());
+    data.code = Default::default();
+    shaders.extend(std::sync::Arc::new(Material::try_from(data).unwrap()).shaders());
+    for shader in shaders {
+        open(None).create_pipeline(pipeline_desc(&shader, "plain", "white")).unwrap();
+    }
+}
+
+#[test]
+fn a_profile_takes_features_from_it() {
+    assert!(open(None).compute_pass("pass").is_ok());
+    let error = open(Some(Profile::Es3)).compute_pass("pass").err().unwrap();
+    let (label, backend) = ("pass".into(), BackendKind::Null);
+    assert_eq!(error.kind(), &ErrorKind::MissingFeature { label, backend, feature: Feature::Compute });
+}
+
+#[test]
+fn it_stores_to_the_formats_that_a_shader_can_name() {
+    let named = [TexelFormat::Rgba8Unorm, TexelFormat::Rgba16Float, TexelFormat::R32Uint, TexelFormat::Rg32Float];
+    let can_store = |format| null::caps().format(format).storage.is_available();
+    assert!(named.into_iter().all(|texel| can_store(Format::of_texel(texel).unwrap())));
+    assert!(![Format::Rgba8Srgb, Format::R8Unorm, Format::Depth32Float, Format::Bc7Unorm].into_iter().any(can_store));
+}
