@@ -2,6 +2,7 @@
 //!
 //! A process loads one libEGL, so each test runs itself again in another, under the stand-in.
 
+use crate::gl_refusals::{Refused, at, nothing_runs, pass_with};
 use crate::harness::{
     CHOICE, Setup, choice_of, compile, for_every_setup, is_apart, on_every_backend, run_apart, setups, silent,
     this_test,
@@ -268,6 +269,53 @@ fn the_units_of_both_stages_are_counted_together() -> Result<()> {
         let mut device = open_plainly(setup)?;
         device.create_pipeline(pipeline(7))?;
         fails_with(device.create_pipeline(pipeline(8)), "9 texture units where the device has 8")
+    })
+}
+
+#[test]
+fn a_program_for_atlases_that_has_too_many_units_is_refused_before_anything_runs() -> Result<()> {
+    under("few_units", "", ES2, |setup| {
+        let declare = |index| format!("@group(0) @binding({index}) var t{index}: texture_2d<f32>;\n");
+        let declarations: String = (0..8).map(declare).collect();
+        let sum: String = (0..8).map(|index| format!(" + textureSample(t{index}, tiling, at.xy)")).collect();
+        let wgsl = format!(
+            "{COVER}\n{declarations}@group(0) @binding(8) var tiling: sampler;
+            @fragment fn fill(@builtin(position) at: vec4f) -> @location(0) vec4f {{ return vec4f(){sum}; }}"
+        );
+        // Only then does repeating an odd size take an atlas, and that one more unit to find its level.
+        let device = &mut tercet::open(setup.desc().no_extensions())?;
+        let shader = compile("eight", &wgsl);
+        let pipeline = device.create_pipeline(PipelineDesc::new(shader.clone()).label("eight").target(RGBA))?;
+        let odd = device.create_texture(TextureDesc::new("odd", RGBA, 3, 3))?;
+        let tiling = device.create_sampler(SamplerDesc::new("tiling", Filter::Linear).wrap(Wrap::Repeat))?;
+        let group = (0..8).fold(GroupDesc::new(&shader, 0), |group, binding| group.texture(binding, odd));
+        let group = device.create_group(group.sampler(8, tiling))?;
+        nothing_runs(device, "eight", "and one more to find their levels", |device| {
+            let mut pass = pass_with(device, pipeline)?;
+            pass.set_group(0, group);
+            let ((), line) = at!(pass.draw(0..3));
+            Ok(Refused::new(line, pass))
+        })
+    })
+}
+
+/// Each goes by way of a scratch texture 48 wide, which the stand-in does not make.
+#[test]
+fn a_transfer_that_the_driver_refuses_is_refused_before_anything_runs() -> Result<()> {
+    under("refuses", "", GL, |setup| {
+        let device = &mut open_plainly(setup)?;
+        let volume = device.create_texture(TextureDesc::new("volume", RGBA, 96, 4).volume(4).levels(2))?;
+        nothing_runs(device, "volume", "GL_INVALID_OPERATION", |_| {
+            let (work, line) = at!(Work::generate_mipmaps(volume));
+            Ok(Refused::new(line, work))
+        })?;
+
+        let layers = device.create_texture(TextureDesc::new("layers", RGBA, 96, 4).layers(2))?;
+        let part = |layer| layers.level(0).origin([0, 0, layer]).size([48, 4, 1]);
+        nothing_runs(device, "layers", "GL_INVALID_OPERATION", |_| {
+            let (work, line) = at!(Work::copy_texture(part(0), part(1)));
+            Ok(Refused::new(line, work))
+        })
     })
 }
 

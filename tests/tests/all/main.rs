@@ -12,6 +12,7 @@ mod features;
 mod gl;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod gl_hosts;
+mod gl_refusals;
 mod harness;
 mod language;
 mod large_writes;

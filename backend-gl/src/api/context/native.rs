@@ -1,0 +1,101 @@
+//! A context from the system's driver, through whichever of EGL, WGL and CGL gives one.
+
+use super::{CurrentGuard, Driver, ExtraCalls, loader};
+use raw_window_handle::RawWindowHandle;
+use std::ffi::{CStr, c_void};
+use std::sync::Arc;
+use tercet_renderer_core::backend::{BackendError, BackendResult, OpenOptions, WindowConfig};
+use tercet_renderer_core::{BackendKind, WindowHandle};
+
+/// A context of one of the three.
+pub(super) trait NativeContext {
+    /// Null for a function that the driver lacks.
+    fn address(&self, name: &CStr) -> *const c_void;
+    /// Another device, or another library, may have made its own context current since the last call.
+    fn enter(&self) -> BackendResult<CurrentGuard>;
+    /// The context is current.
+    ///
+    /// # Safety
+    /// The window outlives the surface.
+    unsafe fn create_surface(&self, window: RawWindowHandle, size: [u32; 2]) -> BackendResult<Box<dyn NativeSurface>>;
+}
+
+/// A window's default framebuffer. It keeps its context alive, and that is current in every call but `drop`.
+pub(super) trait NativeSurface {
+    /// Sets the size and the present mode, in time for the next frame.
+    fn configure(&self, config: WindowConfig) -> BackendResult;
+    /// Makes it the default framebuffer, and gives its size if it knows it.
+    fn make_current(&self) -> BackendResult<Option<[u32; 2]>>;
+    fn swap(&self) -> BackendResult;
+}
+
+pub(crate) struct Context {
+    native: Box<dyn NativeContext>,
+    has_window: bool,
+}
+
+pub(crate) struct Surface {
+    native: Box<dyn NativeSurface>,
+    _window: Arc<dyn WindowHandle>,
+}
+
+/// A context on each GPU and driver that the options allow, made as the iterator advances.
+pub(crate) fn candidates(kind: BackendKind, options: &OpenOptions) -> impl Iterator<Item = BackendResult<Context>> {
+    let contexts = std::iter::empty();
+    #[cfg(any(windows, target_os = "macos"))]
+    let contexts = contexts.chain(super::wgl_cgl::contexts(kind, options));
+    // On Windows this is ANGLE, which has ES where the GPU's driver lacks it, or is Microsoft's OpenGL 1.1.
+    #[cfg(not(target_os = "macos"))]
+    let contexts = contexts.chain(super::egl::contexts(kind, options));
+    contexts.map(|native| Ok(Context { native: native?, has_window: options.window.is_some() }))
+}
+
+impl Context {
+    /// Loads the functions of the context, which is current.
+    pub fn load(&self, kind: BackendKind, options: &OpenOptions) -> BackendResult<(glow::Context, ExtraCalls, Driver)> {
+        let is_allowed = |extension: &str| !options.no_extensions && !options.overrides.hides(extension);
+        // SAFETY: the addresses are this context's.
+        unsafe { loader::load(kind, is_allowed, |name| self.native.address(name)) }
+    }
+
+    /// Makes the context current.
+    pub fn enter(&self) -> BackendResult<CurrentGuard> {
+        self.native.enter()
+    }
+
+    pub fn create_surface(&self, window: Arc<dyn WindowHandle>, config: WindowConfig) -> BackendResult<Surface> {
+        if !self.has_window {
+            let why = "a GL device opened without a window cannot present; open the device with its first window";
+            return Err(BackendError::Unsupported(why.into()));
+        }
+        // SAFETY: `Surface` keeps the window alive.
+        let native = unsafe { self.native.create_surface(raw_window(&*window)?, config.size) }?;
+        let surface = Surface { native, _window: window };
+        self.configure(&surface, config)?;
+        Ok(surface)
+    }
+
+    pub fn configure(&self, surface: &Surface, config: WindowConfig) -> BackendResult {
+        surface.native.configure(config)
+    }
+
+    /// Makes the surface the default framebuffer, and gives its size if it knows it.
+    pub fn draw_to(&self, surface: &Surface) -> BackendResult<Option<[u32; 2]>> {
+        surface.native.make_current()
+    }
+
+    pub fn swap(&self, surface: &Surface) -> BackendResult {
+        surface.native.swap()
+    }
+}
+
+pub(super) fn raw_window(window: &dyn WindowHandle) -> BackendResult<RawWindowHandle> {
+    let handle = window.window_handle().map_err(|error| BackendError::Driver(error.to_string()))?;
+    Ok(handle.as_raw())
+}
+
+#[cfg(not(target_os = "macos"))]
+pub(super) fn raw_display(window: &dyn WindowHandle) -> BackendResult<raw_window_handle::RawDisplayHandle> {
+    let handle = window.display_handle().map_err(|error| BackendError::Driver(error.to_string()))?;
+    Ok(handle.as_raw())
+}

@@ -1,0 +1,276 @@
+//! Rewrites indices that GL would read differently from WebGPU, or not at all.
+//!
+//! The result is always a list, counted from its own lowest vertex. That undoes restarts and negative base vertices,
+//! lets 16 bits stand in for 32, and leaves the order within a primitive free, for flat varyings.
+
+use crate::api::{Abilities, Elements, Gl, MAX_BUFFER_SIZE};
+use crate::objects::{Buffer, RESTART};
+use rustc_hash::FxHashMap;
+use std::rc::Rc;
+use tercet_renderer_core::backend::{BackendError, BackendResult, Draw};
+use tercet_renderer_core::{IndexFormat, Topology};
+
+/// The widest span of vertices that 16 bits reach, their last value being taken.
+const SHORT_SPAN: u32 = u16::MAX as u32 - 1;
+/// Each index of a strip becomes three, of up to four bytes.
+const MAX_COUNT: usize = MAX_BUFFER_SIZE / (3 * 4);
+
+/// A bound index buffer.
+pub(crate) type Indices<'a> = (&'a Buffer, IndexFormat);
+
+/// Whether GL reads an index buffer as WebGPU would. `restarts` tells whether it holds the index that restarts strips.
+#[inline]
+pub(crate) fn are_native(
+    abilities: &Abilities,
+    format: IndexFormat,
+    topology: Topology,
+    restarts: impl Fn() -> bool,
+) -> bool {
+    let has_format = abilities.u32_indices() || format == IndexFormat::U16;
+    has_format && (abilities.primitive_restart() || !topology.is_strip() || !restarts())
+}
+
+/// The list that stands for a topology, and the vertices in each of its primitives.
+pub(crate) fn list_of(topology: Topology) -> (u32, usize) {
+    match topology {
+        Topology::Points => (glow::POINTS, 1),
+        Topology::Lines | Topology::LineStrip => (glow::LINES, 2),
+        Topology::Triangles | Topology::TriangleStrip => (glow::TRIANGLES, 3),
+    }
+}
+
+/// The vertices of one draw, in order.
+#[derive(Clone, Copy)]
+pub(crate) struct Primitives<'a> {
+    pub draw: &'a Draw,
+    /// None if the draw counts through its vertices.
+    pub indices: Option<Indices<'a>>,
+    pub topology: Topology,
+    /// Whether each primitive must end with the vertex that WebGPU starts it with, for a flat varying.
+    pub rotate: bool,
+}
+
+impl Primitives<'_> {
+    pub fn need_rewriting(&self, abilities: &Abilities) -> bool {
+        let Some((buffer, format)) = self.indices else { return self.rotate };
+        // Without a base vertex the pointers are moved, and they cannot be moved to before their buffers.
+        let goes_back = self.draw.base_vertex < 0 && !abilities.base_vertex();
+        let restarts = || buffer.index_summary(format).restarts;
+        self.rotate || goes_back || !are_native(abilities, format, self.topology, restarts)
+    }
+
+    /// Refuses more than can be rewritten.
+    pub fn check_count(&self) -> BackendResult {
+        let count = self.draw.count;
+        if count as usize <= MAX_COUNT {
+            return Ok(());
+        }
+        let why = format!("the draw's {count} indices must be rewritten, and the most is {MAX_COUNT}; split the draw");
+        Err(BackendError::Unsupported(why))
+    }
+
+    /// The length of the rewritten list, if no strip restarts.
+    pub fn longest_list(&self) -> usize {
+        let (count, corners) = (self.draw.count as usize, list_of(self.topology).1);
+        let primitives = if self.topology.is_strip() { (count + 1).saturating_sub(corners) } else { count / corners };
+        primitives * corners
+    }
+
+    /// The length of the list, if rewriting gives [`Rewritten::Scattered`]. Finding out costs as much as rewriting.
+    pub fn scattered_length(&self, abilities: &Abilities) -> Option<usize> {
+        if abilities.u32_indices() {
+            return None;
+        }
+        let list = self.list();
+        split(&list, list_of(self.topology).1, SHORT_SPAN).is_none().then_some(list.len())
+    }
+
+    /// What must be added to each rewritten index.
+    pub fn base_vertex(&self) -> i32 {
+        if self.indices.is_some() { self.draw.base_vertex } else { self.draw.first as i32 }
+    }
+
+    fn list(&self) -> Vec<u32> {
+        let Draw { first, count, .. } = *self.draw;
+        let indices: Vec<_> = match self.indices {
+            Some((buffer, format)) => buffer.indices(format, first..first + count).collect(),
+            None => (0..count).collect(),
+        };
+        to_list(&indices, self.topology, self.rotate)
+    }
+
+    fn key(&self) -> Key {
+        let source = self.indices.map(|(buffer, _)| (buffer.content_id, self.draw.first));
+        Key { source, count: self.draw.count, topology: self.topology, rotate: self.rotate }
+    }
+}
+
+/// Windings are kept.
+fn to_list(indices: &[u32], topology: Topology, rotate: bool) -> Vec<u32> {
+    let corners = list_of(topology).1;
+    let mut list = Vec::new();
+    if topology.is_strip() {
+        for strip in indices.split(|&index| index == RESTART) {
+            for (position, primitive) in strip.windows(corners).enumerate() {
+                match *primitive {
+                    [first, second, third] if position % 2 == 1 => list.extend([first, third, second]),
+                    _ => list.extend(primitive),
+                }
+            }
+        }
+    } else {
+        list.extend(&indices[..indices.len() / corners * corners]);
+    }
+    if rotate {
+        list.chunks_exact_mut(corners).for_each(|primitive| primitive.rotate_left(1));
+    }
+    list
+}
+
+/// So many indices of a list, and their range.
+#[derive(Debug, PartialEq)]
+struct Part {
+    count: usize,
+    lowest: u32,
+    highest: u32,
+}
+
+/// Cuts a list into the longest parts that span at most `span`. None if a single primitive spans more.
+fn split(list: &[u32], corners: usize, span: u32) -> Option<Vec<Part>> {
+    let mut parts: Vec<Part> = Vec::new();
+    for primitive in list.chunks_exact(corners) {
+        let (lowest, highest) = (*primitive.iter().min()?, *primitive.iter().max()?);
+        match parts.last_mut() {
+            Some(last) if last.highest.max(highest) - last.lowest.min(lowest) <= span => {
+                last.count += corners;
+                last.lowest = last.lowest.min(lowest);
+                last.highest = last.highest.max(highest);
+            }
+            _ if highest - lowest <= span => parts.push(Part { count: corners, lowest, highest }),
+            _ => return None,
+        }
+    }
+    Some(parts)
+}
+
+/// One call's worth of indices.
+#[derive(Clone, Copy)]
+pub(crate) struct Run {
+    pub buffer: glow::Buffer,
+    pub elements: Elements,
+    /// At least the highest index, before the base vertex is added.
+    pub highest: u32,
+}
+
+pub(crate) enum Rewritten {
+    Runs(Vec<Run>),
+    /// A primitive spans more than 16 bits reach, so these vertices must be copied out in order.
+    Scattered(Vec<u32>),
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct Key {
+    /// The index buffer's content id, and the first index.
+    source: Option<(u64, u32)>,
+    count: u32,
+    topology: Topology,
+    rotate: bool,
+}
+
+/// One buffer of rewritten indices, which is emptied when it is full.
+#[derive(Default)]
+pub(crate) struct IndexRewriter {
+    known: FxHashMap<Key, Rc<Rewritten>>,
+    buffer: Option<glow::Buffer>,
+    used: usize,
+    capacity: usize,
+    submissions_since_emptied: u32,
+}
+
+impl IndexRewriter {
+    pub fn begin_submission(&mut self) {
+        self.submissions_since_emptied = self.submissions_since_emptied.saturating_add(1);
+    }
+
+    pub fn forget(&mut self) {
+        self.known.clear();
+    }
+
+    /// The primitives have passed [`Primitives::check_count`].
+    pub fn rewrite(&mut self, gl: &mut Gl, primitives: Primitives) -> BackendResult<Rc<Rewritten>> {
+        if let Some(known) = self.known.get(&primitives.key()) {
+            return Ok(known.clone());
+        }
+        let list = primitives.list();
+        // A scattered list takes room too, so that it is dropped in time like any other.
+        let (buffer, start) = self.reserve(gl, 4 * list.len().max(16))?;
+        let span = if gl.abilities.u32_indices() { u32::MAX } else { SHORT_SPAN };
+        let rewritten = Rc::new(match split(&list, list_of(primitives.topology).1, span) {
+            Some(parts) => Rewritten::Runs(upload(gl, buffer, start, &list, parts)),
+            None => Rewritten::Scattered(list),
+        });
+        self.known.insert(primitives.key(), rewritten.clone());
+        Ok(rewritten)
+    }
+
+    /// Binds the buffer, and gives the start of `size` free bytes in it.
+    fn reserve(&mut self, gl: &mut Gl, size: usize) -> BackendResult<(glow::Buffer, usize)> {
+        let buffer = gl.calls.get_or_create_buffer(&mut self.buffer)?;
+        gl.bindings.bind_buffer(glow::ELEMENT_ARRAY_BUFFER, buffer);
+        if self.used + size > self.capacity {
+            // Filling up again so soon means that one frame's indices do not fit.
+            let growth = if self.submissions_since_emptied <= 1 { 2 } else { 1 };
+            self.capacity = (self.capacity * growth).min(MAX_BUFFER_SIZE).max(size).max(1 << 16);
+            self.used = 0;
+            self.submissions_since_emptied = 0;
+            self.known.clear();
+            gl.calls.buffer_data_size(glow::ELEMENT_ARRAY_BUFFER, self.capacity as i32, glow::DYNAMIC_DRAW);
+            gl.errors.check().inspect_err(|_| self.capacity = 0)?;
+        }
+        self.used += size;
+        Ok((buffer, self.used - size))
+    }
+}
+
+/// Writes the parts from `start` of `buffer`, which is bound, each in the narrowest format that holds it.
+fn upload(gl: &Gl, buffer: glow::Buffer, start: usize, mut list: &[u32], parts: Vec<Part>) -> Vec<Run> {
+    let (mut bytes, mut runs) = (Vec::new(), Vec::new());
+    for Part { count, lowest, highest } in parts {
+        let format = if highest - lowest > SHORT_SPAN { IndexFormat::U32 } else { IndexFormat::U16 };
+        let offset = (start + bytes.len()) as u32;
+        let elements = Elements { format, offset, count: count as u32, base_vertex: lowest };
+        runs.push(Run { buffer, elements, highest: highest - lowest });
+        for index in &list[..count] {
+            bytes.extend(&(index - lowest).to_le_bytes()[..format.size() as usize]);
+        }
+        list = &list[count..];
+    }
+    gl.calls.buffer_sub_data_u8_slice(glow::ELEMENT_ARRAY_BUFFER, start as i32, &bytes);
+    runs
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_strip_starts_its_winding_again_after_a_restart() {
+        let strips = [0, 1, 2, 3, RESTART, 4, RESTART, 5, 6, 7];
+        assert_eq!(to_list(&strips, Topology::TriangleStrip, false), [0, 1, 2, 1, 3, 2, 5, 6, 7]);
+        assert_eq!(to_list(&strips, Topology::TriangleStrip, true), [1, 2, 0, 3, 2, 1, 6, 7, 5]);
+        assert_eq!(to_list(&strips[2..], Topology::LineStrip, true), [3, 2, 6, 5, 7, 6]);
+    }
+
+    #[test]
+    fn a_list_drops_its_unfinished_primitive() {
+        assert_eq!(to_list(&[9, 8, 7, 6], Topology::Triangles, false), [9, 8, 7]);
+    }
+
+    #[test]
+    fn runs_end_where_the_span_would_be_passed() {
+        let part = |count, lowest, highest| Part { count, lowest, highest };
+        let lines = [3, 4, 13, 5, 14, 6, 7, 16];
+        assert_eq!(split(&lines, 2, 10), Some(vec![part(4, 3, 13), part(4, 6, 16)]));
+        assert_eq!(split(&lines, 2, 8), None);
+    }
+}

@@ -1,0 +1,52 @@
+//! The sizes of a texture's levels and layers.
+
+use crate::api::ES2;
+use tercet_renderer_core::TextureDesc;
+use tercet_shader_types::Dimension;
+
+/// Some levels of a texture, of which the first counts as level 0.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Shape {
+    pub dimension: Dimension,
+    pub size: [u32; 3],
+    pub levels: u32,
+    pub samples: u32,
+    /// Whether all levels and layers lie side by side in one 2D level.
+    pub atlas: bool,
+}
+
+impl Shape {
+    pub fn of(desc: &TextureDesc) -> Self {
+        Self { dimension: desc.dimension, size: desc.size, levels: desc.levels, samples: desc.samples, atlas: false }
+    }
+
+    pub fn plain_2d([width, height]: [u32; 2]) -> Self {
+        Self { dimension: Dimension::D2, size: [width, height, 1], levels: 1, samples: 1, atlas: false }
+    }
+
+    #[inline]
+    pub fn is_atlas(&self) -> bool {
+        ES2 && self.atlas
+    }
+
+    /// How many levels the GL texture has.
+    pub fn gl_levels(&self) -> u32 {
+        if self.is_atlas() { 1 } else { self.levels }
+    }
+
+    #[inline]
+    pub fn level_size(&self, level: u32) -> [u32; 3] {
+        let [width, height, depth] = self.size.map(|edge| (edge >> level).max(1));
+        [width, height, if self.dimension == Dimension::D3 { depth } else { self.size[2] }]
+    }
+
+    #[inline]
+    pub fn is_one_slice(&self) -> bool {
+        self.levels == 1 && matches!(self.dimension, Dimension::D1 | Dimension::D2)
+    }
+
+    /// Each level and layer.
+    pub fn slices(self) -> impl Iterator<Item = (u32, u32)> {
+        (0..self.levels).flat_map(move |level| (0..self.level_size(level)[2]).map(move |layer| (level, layer)))
+    }
+}

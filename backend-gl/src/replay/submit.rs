@@ -1,0 +1,116 @@
+//! One submission's steps, and holding the CPU back from running far ahead.
+
+use super::Layers;
+use super::commands::{self, Pass};
+use super::prepare::Preparer;
+use super::targets;
+use crate::api::{Gl, WEB};
+use crate::objects::{Fence, Timers};
+use crate::transfer::{copy, mipmaps};
+use std::collections::VecDeque;
+use tercet_renderer_core::backend::{BackendError, BackendResult, Commands, Step, Submission, Targets};
+
+const MAX_IN_FLIGHT: usize = 3;
+
+/// What submissions keep from one to the next.
+#[derive(Default)]
+pub(crate) struct Queue {
+    pub preparer: Preparer,
+    pub timers: Timers,
+    /// Holds the recorded uniforms of the pass being drawn.
+    uniform_buffer: Option<glow::Buffer>,
+    in_flight: VecDeque<Fence>,
+}
+
+impl Queue {
+    /// Prepares the submission and runs its steps. The caller then presents, and calls [`end`](Self::end).
+    pub fn run(&mut self, layers: &mut Layers, submission: Submission) -> BackendResult {
+        self.preparer.prepare(layers, submission)?;
+        layers.emulations.indices.begin_submission();
+        let replayed = submission.steps.iter().try_for_each(|step| self.step(layers, step));
+        // Checked before presenting, so that a picture with a draw missing is not shown.
+        match replayed.and(layers.gl.errors.check_unless_web()) {
+            // The driver has gone back on what it allowed when preparing, and steps have run, so it is no refusal.
+            Err(BackendError::Unsupported(why)) => Err(BackendError::Driver(why)),
+            result => result,
+        }
+    }
+
+    /// Sends the commands on their way.
+    pub fn end(&mut self, Layers { gl, transfers, .. }: &mut Layers) -> BackendResult {
+        transfers.scratch.end_submission(gl, &mut transfers.framebuffers);
+        // A browser paces frames by itself.
+        if WEB || !gl.abilities.fences() {
+            gl.calls.flush();
+            return Ok(());
+        }
+        self.in_flight.push_back(Fence::new(gl)?);
+        if self.in_flight.len() > MAX_IN_FLIGHT
+            && let Some(oldest) = self.in_flight.pop_front()
+        {
+            oldest.is_signaled(gl, true)?;
+            oldest.delete(gl);
+        }
+        Ok(())
+    }
+
+    fn step(&mut self, layers: &mut Layers, step: &Step) -> BackendResult {
+        let Layers { gl, transfers, resources, .. } = layers;
+        let textures = &mut resources.textures;
+        match *step {
+            Step::Render(ref targets, ref commands) => {
+                gl.labels.push_group(&commands.label);
+                let result = self.render(layers, targets, commands);
+                targets::mark_changed(&mut layers.resources.textures, targets);
+                self.timers.end(&layers.gl);
+                layers.gl.labels.pop_all_groups();
+                result
+            }
+            Step::CopyTexture { from, to } => {
+                if let Some(texels) = textures[from.texture].read_cpu_copy(from) {
+                    textures[to.texture].write(gl, to, &texels);
+                    return Ok(());
+                }
+                textures[to.texture].mark_changed(to.level);
+                copy::copy_box(&mut transfers.with(gl), textures, from, to)
+            }
+            Step::GenerateMipmaps(texture) => {
+                let texture = &mut textures[texture];
+                (1..texture.primary.shape.levels).for_each(|level| texture.mark_changed(level));
+                mipmaps::generate(&mut transfers.with(gl), &texture.primary)
+            }
+            Step::Compute(_) | Step::CopyBuffer { .. } => unreachable!("`Caps` has no compute or storage"),
+        }
+    }
+
+    fn render(&mut self, layers: &mut Layers, targets: &Targets, commands: &Commands) -> BackendResult {
+        let Layers { gl, vertex_arrays, transfers, emulations, resources } = layers;
+        let uniforms_id = resources.buffers.next_content_id();
+        targets::with_framebuffer(&mut transfers.with(gl), &resources.textures, targets, |transfer, framebuffer| {
+            // Mali needs a complete framebuffer when a query begins (ANGLE's `bindCompleteFramebufferForTimerQueries`).
+            transfer.gl.bindings.bind_framebuffer(Some(framebuffer.name));
+            if let Some(timer) = commands.timer {
+                self.timers.begin(transfer.gl, timer);
+            }
+            framebuffer.clear(transfer)?;
+            let uniform_buffer = self.upload_uniforms(transfer.gl, &commands.uniforms)?;
+            let pass =
+                Pass { commands, targets, framebuffer: framebuffer.name, uniform_buffer, uniforms_id, resources };
+            commands::replay(transfer, emulations, vertex_arrays, pass)?;
+            framebuffer.finish(transfer)?;
+            framebuffer.invalidate_discarded(transfer.gl);
+            Ok(())
+        })
+    }
+
+    fn upload_uniforms(&mut self, gl: &mut Gl, bytes: &[u8]) -> BackendResult<Option<glow::Buffer>> {
+        if !gl.abilities.uniform_buffers() || bytes.is_empty() {
+            return Ok(None);
+        }
+        let buffer = gl.calls.get_or_create_buffer(&mut self.uniform_buffer)?;
+        gl.calls.bind_buffer(glow::UNIFORM_BUFFER, Some(buffer));
+        gl.calls.buffer_data_u8_slice(glow::UNIFORM_BUFFER, bytes, glow::STREAM_DRAW);
+        gl.errors.check_unless_web()?;
+        Ok(Some(buffer))
+    }
+}

@@ -1,0 +1,145 @@
+//! Clears, with GL's calls or, where the driver gets those wrong, by drawing.
+
+use super::blit::Shader;
+use super::primitives::Transfer;
+use crate::api::RasterState;
+use crate::objects::{Attachments, DEPTH, Image, Subimage, packing};
+use glow::HasContext;
+use tercet_renderer_core::backend::BackendResult;
+use tercet_renderer_core::{Compare, FormatKind, MAX_COLOR_TARGETS, StencilFace, StencilOp, StencilState, Workaround};
+
+/// A new texture is zeroed in bands of this height, so that the CPU never needs as much memory as the GPU.
+const ZEROED_BLOCK_ROWS: u32 = 64;
+
+/// What to clear a framebuffer to. `None` keeps the contents.
+#[derive(Clone, Copy)]
+pub(crate) struct ClearValues {
+    pub colors: [Option<[f32; 4]>; MAX_COLOR_TARGETS],
+    pub depth: Option<f32>,
+    pub stencil: Option<u8>,
+}
+
+/// Clears `framebuffer`, which holds `attachments`.
+pub(crate) fn framebuffer(
+    transfer: &mut Transfer,
+    framebuffer: glow::Framebuffer,
+    attachments: &Attachments,
+    values: &ClearValues,
+) -> BackendResult {
+    let has_several_colors = attachments[1].is_some();
+    for (index, (&color, &attachment)) in values.colors.iter().zip(attachments).enumerate() {
+        let (Some(color), Some(attachment)) = (color, attachment) else { continue };
+        if has_several_colors && !transfer.gl.abilities.clear_buffer() {
+            // `glClear` would give them all this colour.
+            channels(transfer, attachment, [true; 4], color)?;
+        } else if begin(transfer, framebuffer, attachment)? {
+            clear_color(transfer, index as u32, attachment, color)?;
+        }
+    }
+    match attachments[DEPTH] {
+        Some(attachment) => clear_depth(transfer, framebuffer, attachment, values.depth, values.stencil),
+        None => Ok(()),
+    }
+}
+
+/// Clears the channels in `mask` of one colour image.
+pub(crate) fn channels(transfer: &mut Transfer, target: Subimage, mask: [bool; 4], color: [f32; 4]) -> BackendResult {
+    let framebuffer = transfer.cache.framebuffers.single(transfer.gl, target)?;
+    if !begin(transfer, framebuffer, target)? {
+        return Ok(());
+    }
+    transfer.gl.raster.set_state(&RasterState::with_write_mask(mask));
+    clear_color(transfer, 0, target, color)
+}
+
+/// Fills a new image, which GL leaves undefined.
+pub(crate) fn zero(transfer: &mut Transfer, image: &Image, is_target: bool) -> BackendResult {
+    let format = image.storage.format;
+    let prefers_clear = is_target || format.has_depth() || image.shape.samples > 1;
+    let mut zeros = Vec::new();
+    for (level, layer) in image.shape.slices() {
+        let slice = image.slice(level, layer);
+        if !prefers_clear || !slice.can_attach(&transfer.gl.abilities) {
+            for band in slice.bands(ZEROED_BLOCK_ROWS) {
+                zeros.resize(band.byte_size(), 0);
+                band.upload(transfer.gl, &zeros);
+            }
+        } else if format.has_depth() {
+            let framebuffer = transfer.cache.framebuffers.single(transfer.gl, slice)?;
+            clear_depth(transfer, framebuffer, slice, Some(0.0), Some(0))?;
+        } else {
+            channels(transfer, slice, [true; 4], [0.0; 4])?;
+        }
+    }
+    Ok(())
+}
+
+/// Lets the next clear reach `target` and nothing else. Gives false in a dry run, where there is to be none.
+fn begin(transfer: &mut Transfer, framebuffer: glow::Framebuffer, target: Subimage) -> BackendResult<bool> {
+    if transfer.gl.abilities.needs(Workaround::ClearByDrawing) {
+        transfer.cache.blitter.prepare(transfer.gl, Shader::Fill([0.0; 4]))?;
+    }
+    if !transfer.is_dry_run {
+        transfer.gl.bindings.bind_framebuffer(Some(framebuffer));
+        transfer.gl.raster.reset_to(target.rect);
+    }
+    Ok(!transfer.is_dry_run)
+}
+
+/// `target` is the bound framebuffer's colour attachment of this index.
+fn clear_color(transfer: &mut Transfer, index: u32, target: Subimage, color: [f32; 4]) -> BackendResult {
+    let color = packing::clear_value(&target.image.storage, color);
+    if transfer.gl.abilities.clear_buffer() {
+        let raw = &transfer.gl.calls.raw;
+        // SAFETY: GL reads four numbers.
+        unsafe {
+            match target.format().kind() {
+                FormatKind::Uint => raw.clear_buffer_u32_slice(glow::COLOR, index, &color.map(|value| value as u32)),
+                FormatKind::Sint => raw.clear_buffer_i32_slice(glow::COLOR, index, &color.map(|value| value as i32)),
+                _ => raw.clear_buffer_f32_slice(glow::COLOR, index, &color),
+            }
+        }
+    } else if transfer.gl.abilities.needs(Workaround::ClearByDrawing) {
+        transfer.cache.blitter.fill(transfer.gl, color)?;
+    } else {
+        transfer.gl.calls.clear_color(color[0], color[1], color[2], color[3]);
+        transfer.gl.calls.clear(glow::COLOR_BUFFER_BIT);
+    }
+    Ok(())
+}
+
+fn clear_depth(
+    transfer: &mut Transfer,
+    framebuffer: glow::Framebuffer,
+    target: Subimage,
+    depth: Option<f32>,
+    stencil: Option<u8>,
+) -> BackendResult {
+    let stencil = stencil.filter(|_| target.format().has_stencil());
+    if depth.is_none() && stencil.is_none() || !begin(transfer, framebuffer, target)? {
+        return Ok(());
+    }
+    if transfer.gl.abilities.needs(Workaround::ClearByDrawing) {
+        let replace = StencilFace::new(Compare::Always).pass(StencilOp::Replace);
+        transfer.gl.raster.set_state(&RasterState {
+            depth_test: depth.map(|_| Compare::Always),
+            stencil: stencil.map(|_| StencilState::new(replace)),
+            ..RasterState::with_write_mask([false; 4])
+        });
+        transfer.gl.raster.set_stencil_reference(stencil.unwrap_or(0));
+        // Every depth then lands on the one value.
+        transfer.gl.raster.set_depth_range([depth.unwrap_or(0.0); 2]);
+        return transfer.cache.blitter.fill(transfer.gl, [0.0; 4]);
+    }
+    let mut mask = 0;
+    if let Some(depth) = depth {
+        transfer.gl.calls.clear_depth(depth.into());
+        mask |= glow::DEPTH_BUFFER_BIT;
+    }
+    if let Some(stencil) = stencil {
+        transfer.gl.calls.clear_stencil(stencil.into());
+        mask |= glow::STENCIL_BUFFER_BIT;
+    }
+    transfer.gl.calls.clear(mask);
+    Ok(())
+}

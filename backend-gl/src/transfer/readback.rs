@@ -1,0 +1,139 @@
+//! Getting texels back without waiting for the GPU.
+//!
+//! They are read into a buffer behind a fence. ES 2 has neither, so it sets a copy aside and reads that later, when
+//! the GPU has most likely finished with it.
+
+use super::copy::copy;
+use super::primitives::Transfer;
+use super::read_pixels;
+use crate::api::{Gl, created};
+use crate::objects::packing::{self, ReadFormat};
+use crate::objects::{Fence, Image, Texture};
+use glow::HasContext;
+use tercet_renderer_core::Format;
+use tercet_renderer_core::backend::{BackendError, BackendResult, TexelBox};
+
+/// How often a copy answers "not yet". Programs poll once a frame, and the GPU is about two frames behind.
+const POLLS_WITHOUT_FENCE: u32 = 2;
+
+pub(crate) struct Readback {
+    format: Format,
+    source: Source,
+}
+
+enum Source {
+    Texels(Vec<u8>),
+    Buffer { buffer: glow::Buffer, size: usize, fence: Option<Fence> },
+    Copies { layers: Vec<Image>, polls: u32 },
+}
+
+impl Readback {
+    pub fn start(transfer: &mut Transfer, texture: &Texture, area: TexelBox) -> BackendResult<Self> {
+        let format = texture.primary.storage.format;
+        let source = if let Some(texels) = texture.read_cpu_copy(area) {
+            Source::Texels(texels)
+        } else if transfer.gl.abilities.pixel_buffers() && transfer.gl.abilities.fences() {
+            let texels: usize = area.size.iter().map(|&edge| edge as usize).product();
+            let size = texels * ReadFormat::of(format).texel_size;
+            Source::Buffer { buffer: created(transfer.gl.calls.create_buffer())?, size, fence: None }
+        } else {
+            Source::Copies { layers: Vec::new(), polls: 0 }
+        };
+        let mut readback = Self { format, source };
+        if let Err(error) = readback.fill(transfer, texture, area) {
+            readback.delete(transfer);
+            return Err(error);
+        }
+        Ok(readback)
+    }
+
+    fn fill(&mut self, transfer: &mut Transfer, texture: &Texture, area: TexelBox) -> BackendResult {
+        match &mut self.source {
+            Source::Texels(_) => {}
+            Source::Buffer { buffer, size, fence } => {
+                let layer_size = *size / area.size[2] as usize;
+                let size = i32::try_from(*size).map_err(|_| BackendError::OutOfMemory)?;
+                transfer.gl.calls.bind_buffer(glow::PIXEL_PACK_BUFFER, Some(*buffer));
+                transfer.gl.calls.buffer_data_size(glow::PIXEL_PACK_BUFFER, size, glow::STREAM_READ);
+                transfer.gl.errors.check_unless_web()?;
+                for (layer, offset) in texture.subimages(area).zip((0..).step_by(layer_size)) {
+                    // SAFETY: the buffer was bound above.
+                    unsafe { read_pixels::to_buffer(transfer.gl, &mut transfer.cache.framebuffers, layer, offset) }?;
+                }
+                *fence = Some(Fence::new(transfer.gl)?);
+            }
+            Source::Copies { layers, .. } => {
+                for layer in texture.subimages(area) {
+                    let scratch = layers.push_mut(transfer.cache.scratch.borrow(transfer.gl, &layer)?);
+                    copy(transfer, layer, scratch.whole())?;
+                }
+                transfer.gl.calls.flush();
+            }
+        }
+        Ok(())
+    }
+
+    pub fn finish(&mut self, transfer: &mut Transfer, wait: bool) -> BackendResult<Option<Vec<u8>>> {
+        let bytes = match &mut self.source {
+            Source::Texels(texels) => return Ok(Some(std::mem::take(texels))),
+            Source::Buffer { fence: Some(fence), .. } if !fence.is_signaled(transfer.gl, wait)? => return Ok(None),
+            Source::Buffer { buffer, size, .. } => {
+                transfer.gl.calls.bind_buffer(glow::PIXEL_PACK_BUFFER, Some(*buffer));
+                download(transfer.gl, *size)?
+            }
+            Source::Copies { polls, .. } if !wait && *polls < POLLS_WITHOUT_FENCE => {
+                *polls += 1;
+                return Ok(None);
+            }
+            Source::Copies { layers, .. } => {
+                let mut bytes = Vec::new();
+                for layer in layers {
+                    bytes.extend(read_pixels::to_vec(transfer.gl, &mut transfer.cache.framebuffers, layer.whole())?);
+                }
+                bytes
+            }
+        };
+        transfer.gl.errors.check()?;
+        Ok(Some(packing::unpack(self.format, bytes)))
+    }
+
+    pub fn delete(self, transfer: &mut Transfer) {
+        match self.source {
+            Source::Texels(_) => {}
+            Source::Buffer { buffer, fence, .. } => {
+                transfer.gl.bindings.delete_buffer(buffer);
+                if let Some(fence) = fence {
+                    fence.delete(transfer.gl);
+                }
+            }
+            Source::Copies { layers, .. } => {
+                layers.into_iter().for_each(|layer| transfer.cache.scratch.give_back(layer))
+            }
+        }
+    }
+}
+
+/// The first `size` bytes of the bound pack buffer.
+#[cfg(not(target_family = "wasm"))]
+fn download(gl: &mut Gl, size: usize) -> BackendResult<Vec<u8>> {
+    let raw = &gl.calls.raw;
+    // SAFETY: a mapping is null or has the size that was asked for, and is read before it is unmapped.
+    unsafe {
+        let start = raw.map_buffer_range(glow::PIXEL_PACK_BUFFER, 0, size as i32, glow::MAP_READ_BIT);
+        if start.is_null() {
+            return gl.errors.check().and(Err(BackendError::OutOfMemory));
+        }
+        let bytes = std::slice::from_raw_parts(start, size).to_vec();
+        raw.unmap_buffer(glow::PIXEL_PACK_BUFFER);
+        Ok(bytes)
+    }
+}
+
+/// The first `size` bytes of the bound pack buffer.
+#[cfg(target_family = "wasm")]
+fn download(gl: &mut Gl, size: usize) -> BackendResult<Vec<u8>> {
+    let mut bytes = vec![0; size];
+    // SAFETY: it writes the slice and no more.
+    unsafe { gl.calls.raw.get_buffer_sub_data(glow::PIXEL_PACK_BUFFER, 0, &mut bytes) };
+    Ok(bytes)
+}
