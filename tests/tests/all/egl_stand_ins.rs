@@ -299,6 +299,35 @@ fn a_program_for_atlases_that_has_too_many_units_is_refused_before_anything_runs
     })
 }
 
+#[test]
+fn a_program_for_atlases_that_does_not_link_is_refused_before_anything_runs() -> Result<()> {
+    under("no_atlases", "", ES2, |setup| {
+        let device = &mut tercet::open(setup.desc().no_extensions())?;
+        let pipeline = device.create_pipeline(reads("sample_2d").target(RGBA))?;
+        let odd = device.create_texture(TextureDesc::new("odd", RGBA, 3, 3))?;
+        let tiling = device.create_sampler(SamplerDesc::new("tiling", Filter::Linear).wrap(Wrap::Repeat))?;
+        let group = device.create_group(read_group("sample_2d", odd, &[tiling]))?;
+        nothing_runs(device, "sample_2d", "too long for this GPU", |device| {
+            let mut pass = pass_with(device, pipeline)?;
+            let ((), line) = at!(Sweep::unit([2, 2]).draw(&mut pass, pipeline, group));
+            Ok(Refused::new(line, pass))
+        })
+    })
+}
+
+#[test]
+fn targets_that_the_driver_does_not_take_together_are_refused_before_anything_runs() -> Result<()> {
+    under("no_depth_with_color", "", GL, |setup| {
+        let device = &mut tercet::open(setup.desc())?;
+        let color = device.create_texture(TextureDesc::new("color", RGBA, 2, 2).target())?;
+        let depth = device.create_texture(TextureDesc::new("depth", Format::Depth16, 2, 2).target_only())?;
+        nothing_runs(device, "both", "cannot draw to these together: Rgba8Unorm Depth16", |device| {
+            let (pass, line) = at!(device.pass(PassDesc::new("both").color(color).depth(depth))?);
+            Ok(Refused::new(line, pass))
+        })
+    })
+}
+
 /// Each goes by way of a scratch texture 48 wide, which the stand-in does not make.
 #[test]
 fn a_transfer_that_the_driver_refuses_is_refused_before_anything_runs() -> Result<()> {

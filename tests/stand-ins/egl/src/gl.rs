@@ -26,9 +26,13 @@ fn texture_at(target: u32) -> i32 {
 }
 
 fn color_attachment(name: u32) -> u32 {
+    attachment(gl::COLOR_ATTACHMENT0, name)
+}
+
+fn attachment(point: u32, name: u32) -> u32 {
     let mut value = 0;
     real!(glGetFramebufferAttachmentParameteriv(
-        gl::FRAMEBUFFER => u32, gl::COLOR_ATTACHMENT0 => u32, name => u32, &raw mut value => *mut u32
+        gl::FRAMEBUFFER => u32, point => u32, name => u32, &raw mut value => *mut u32
     ));
     value
 }
@@ -66,7 +70,9 @@ overrides! {
 
     fn glCheckFramebufferStatus(target: u32) -> u32 {
         let has_color = color_attachment(gl::FRAMEBUFFER_ATTACHMENT_OBJECT_TYPE) != gl::NONE;
-        if acts("needs_color") && !has_color { gl::FRAMEBUFFER_UNSUPPORTED } else { forward!() }
+        let has_depth = attachment(gl::DEPTH_ATTACHMENT, gl::FRAMEBUFFER_ATTACHMENT_OBJECT_TYPE) != gl::NONE;
+        let is_refused = if has_color { has_depth && acts("no_depth_with_color") } else { acts("needs_color") };
+        if is_refused { gl::FRAMEBUFFER_UNSUPPORTED } else { forward!() }
     }
 
     fn glTexImage2D(

@@ -11,6 +11,8 @@
 //! | `old_version` | gives OpenGL 2.1 or ES 2.0, whatever is asked for |
 //! | `resets` | loses a robust context at a viewport 77 wide, and makes no other until that is destroyed |
 //! | `needs_color` | takes no framebuffer without a colour attachment |
+//! | `no_depth_with_color` | takes no framebuffer that has both colour and depth |
+//! | `no_atlases` | compiles no fragment shader that is switched to read a mip atlas |
 //! | `depth16` | gives 16 bits to every texture of plain depth |
 //! | `few_units` | has 8 texture units in all |
 //! | `ext_srgb` | has `EXT_sRGB`, and as that says copies into none of its textures |

@@ -27,6 +27,9 @@ pub(crate) fn is_fragment(shader: u32) -> bool {
 }
 
 fn rewrite(mut source: String) -> String {
+    if acts("no_atlases") && source.contains("#define TC_SHEETS") {
+        source += "\n#error too long for this GPU\n";
+    }
     if acts("fp16") {
         source = source.replace("highp ", "mediump ");
     }
