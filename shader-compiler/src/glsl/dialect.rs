@@ -1,13 +1,11 @@
-//! The table of GLSL dialects. Code asks a row for an ability or a spelling, never for its version.
+//! The table of GLSL dialects. Code asks a row for an ability, never for its version.
 
-use tercet_shader_types::glsl::extension;
 use tercet_shader_types::{Language, Target};
 
 const DIALECTS: &[Dialect] = &[
     Dialect {
         target: Target::Glsl100,
         abilities: Abilities::all(false),
-        spellings: ATTRIBUTE_AND_VARYING,
         first_provoking_vertex: false,
         and_true_in_loop_conditions: false,
     },
@@ -16,43 +14,22 @@ const DIALECTS: &[Dialect] = &[
         // The language has array values, but Mali's drivers find no precision for an array type without a name after
         // it, as in `vec4[3](...)` or a function's result.
         abilities: Abilities { array_values: false, ..Abilities::all(true) },
-        spellings: IN_AND_OUT,
         first_provoking_vertex: false,
         and_true_in_loop_conditions: false,
     },
     Dialect {
         target: Target::Glsl330,
         abilities: Abilities::all(true),
-        spellings: IN_AND_OUT,
         first_provoking_vertex: true,
         and_true_in_loop_conditions: true,
     },
 ];
 
-const ATTRIBUTE_AND_VARYING: Spellings = Spellings {
-    vertex_input: "attribute",
-    vertex_output: "varying",
-    fragment_input: "varying",
-    frag_depth: "gl_FragDepthEXT",
-    frag_depth_extension: Some(extension::FRAG_DEPTH),
-    derivatives_extension: Some(extension::DERIVATIVES),
-};
-
-const IN_AND_OUT: Spellings = Spellings {
-    vertex_input: "in",
-    vertex_output: "out",
-    fragment_input: "in",
-    frag_depth: "gl_FragDepth",
-    frag_depth_extension: None,
-    derivatives_extension: None,
-};
-
-/// Passes may read only `abilities` and `spellings`, so that dialects which agree in those can share a lowered program.
+/// Passes may read only `abilities`, so that dialects which agree in those can share a lowered program.
 #[derive(Debug)]
 pub(crate) struct Dialect {
     target: Target,
     pub abilities: Abilities,
-    pub spellings: Spellings,
     /// The API can take a flat varying from a triangle's first vertex, as WebGPU does.
     pub first_provoking_vertex: bool,
     /// Intel's drivers for macOS can get a loop's bare condition wrong, and others fold the `&& true` away.
@@ -65,14 +42,18 @@ pub(crate) struct Abilities {
     pub array_values: bool,
     /// `mix` takes a vector of booleans.
     pub boolean_mix: bool,
-    /// A fragment stage declares its outputs, instead of writing `gl_FragColor` or `gl_FragData`.
-    pub declared_outputs: bool,
+    /// `dFdx` and its relatives, without an extension.
+    pub derivatives: bool,
     /// An index can be any integer, and not only one made of constants and loop counters.
     pub dynamic_indexing: bool,
     /// A loop can have any condition, and need not count between constants.
     pub dynamic_loops: bool,
     /// `trunc`, `roundEven`, `determinant` and the hyperbolic functions.
     pub extended_math: bool,
+    /// `gl_FragDepth`, without an extension.
+    pub frag_depth: bool,
+    /// `in` and `out` take the place of `attribute`, `varying`, `gl_FragColor` and `gl_FragData`.
+    pub in_and_out: bool,
     /// `flat` and `centroid`.
     pub interpolation_qualifiers: bool,
     /// Along with `transpose`.
@@ -86,25 +67,17 @@ pub(crate) struct Abilities {
     pub vertex_ids: bool,
 }
 
-#[derive(Debug, PartialEq)]
-pub(crate) struct Spellings {
-    pub vertex_input: &'static str,
-    pub vertex_output: &'static str,
-    pub fragment_input: &'static str,
-    pub frag_depth: &'static str,
-    pub frag_depth_extension: Option<&'static str>,
-    pub derivatives_extension: Option<&'static str>,
-}
-
 impl Abilities {
     const fn all(present: bool) -> Self {
         Self {
             array_values: present,
             boolean_mix: present,
-            declared_outputs: present,
+            derivatives: present,
             dynamic_indexing: present,
             dynamic_loops: present,
             extended_math: present,
+            frag_depth: present,
+            in_and_out: present,
             interpolation_qualifiers: present,
             non_square_matrices: present,
             texture_functions: present,
@@ -131,8 +104,7 @@ impl Dialect {
     /// only to one that constructs arrays, whose tables can then be true constants.
     pub fn can_reuse(&self, other: &Self, constructs_arrays: bool) -> bool {
         let without_array_values = Abilities { array_values: false, ..self.abilities };
-        let suits = other.abilities == self.abilities || other.abilities == without_array_values && !constructs_arrays;
-        suits && other.spellings == self.spellings
+        other.abilities == self.abilities || other.abilities == without_array_values && !constructs_arrays
     }
 }
 

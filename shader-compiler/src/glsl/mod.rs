@@ -18,6 +18,8 @@ mod passes;
 mod print;
 #[cfg(test)]
 mod testing;
+#[cfg(test)]
+mod tests;
 mod tree;
 mod verify;
 
@@ -25,7 +27,6 @@ pub(crate) use diagnostic::{GlslDiagnostic, Refusal};
 pub(crate) use import::Request;
 
 use dialect::Dialect;
-use passes::PASSES;
 use tercet_shader_types::Target;
 use tercet_shader_types::glsl::Glsl;
 use tree::{Expr, Op, Program, Type};
@@ -75,7 +76,7 @@ impl<'a> Writer<'a> {
             return Ok(Program { dialect, ..previous });
         }
         let mut program = Program { dialect, ..prepared.clone() };
-        passes::run(PASSES.lower, &mut program);
+        passes::run(passes::LOWER, &mut program);
         if let Some(refusal) = program.refusal {
             return Err(refusal);
         }
@@ -90,8 +91,8 @@ impl<'a> Writer<'a> {
 fn prepare(request: &Request, dialect: &'static Dialect) -> Result<Program, Refusal> {
     let mut program = import::run(request, dialect)?;
     verify::after_pass("import", &program);
-    passes::run(PASSES.restore, &mut program);
-    passes::run(PASSES.prepare, &mut program);
+    passes::run(passes::RESTORE, &mut program);
+    passes::run(passes::PREPARE, &mut program);
     Ok(program)
 }
 

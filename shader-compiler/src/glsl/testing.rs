@@ -1,7 +1,7 @@
 //! Runs passes on a little WGSL, for tests that compare what is printed afterwards.
 
 use super::dialect::Dialect;
-use super::passes::{self, PASSES};
+use super::passes;
 use super::tree::Program;
 use super::{Refusal, Request, Writer, Written, import, print, verify};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
@@ -26,7 +26,7 @@ fn with_request<T>(source: &str, work: impl FnOnce(Request) -> T) -> T {
 pub(super) fn lowered(target: Target, passes: &[Pass], source: &str) -> Program {
     let mut program = with_request(source, |request| import::run(&request, Dialect::of(target))).unwrap();
     verify::after_pass("import", &program);
-    passes::run(PASSES.restore, &mut program);
+    passes::run(passes::RESTORE, &mut program);
     for (index, pass) in passes.iter().enumerate() {
         pass(&mut program);
         verify::after_pass(&format!("passes[{index}]"), &program);

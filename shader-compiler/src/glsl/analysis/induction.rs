@@ -34,7 +34,7 @@ impl<'a> InductionVariables<'a> {
             Op::Call(function) => self.is_in_result(function, &expr.args),
             Op::Binary(Binary::Add | Binary::Subtract) => self.without_offset(expr).is_some_and(|of| self.is_in(of)),
             Op::Member(_) | Op::Index | Op::Swizzle(_) => self.is_in(&expr.args[0]),
-            Op::Binary(_) | Op::Unary(Unary::Not) | Op::Select if expr.ty == Type::BOOL => {
+            Op::Binary(_) | Op::Unary(Unary::LogicalNot) | Op::Select if expr.ty == Type::BOOL => {
                 expr.args.iter().any(|arg| self.is_in(arg))
             }
             _ => false,

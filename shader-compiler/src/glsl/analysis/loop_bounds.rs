@@ -1,7 +1,7 @@
 //! Finds out how many iterations a loop can make, from an induction variable that moves towards an exit.
 
 use super::{Range, Ranges, written_by};
-use crate::glsl::tree::{Binary, Expr, Op, Program, Role, Scalar, Stmt, Type, Unary, VarId, continues, walk};
+use crate::glsl::tree::{Binary, Expr, Op, Program, Role, Scalar, Stmt, Type, Unary, VarId, continues, opposite, walk};
 use rustc_hash::FxHashMap;
 
 /// How far before a loop its variable's first value is looked for.
@@ -83,6 +83,11 @@ impl LoopAnalysis<'_> {
     /// The statements that no `continue` can skip.
     pub fn every_iteration(&self) -> impl Iterator<Item = &Stmt> {
         self.body.iter().take_while(|stmt| !continues(std::slice::from_ref(stmt))).chain(self.continuing)
+    }
+
+    fn walk(&self, visit: &mut impl FnMut(&Stmt)) {
+        walk(self.body, visit);
+        walk(self.continuing, visit);
     }
 
     fn writes(&self, block: &[Stmt], var: VarId) -> usize {
@@ -224,11 +229,7 @@ impl LoopAnalysis<'_> {
     /// Whether one comparison is all that can end the loop.
     fn has_one_way_out(&self) -> bool {
         let mut jumps = 0;
-        for block in [self.body, self.continuing] {
-            walk(block, &mut |stmt| {
-                jumps += usize::from(matches!(stmt, Stmt::Break | Stmt::Return(_) | Stmt::Discard))
-            });
-        }
+        self.walk(&mut |stmt| jumps += usize::from(matches!(stmt, Stmt::Break | Stmt::Return(_) | Stmt::Discard)));
         jumps == 1
             && self.every_iteration().filter_map(loop_exit).all(|(test, holds)| conjuncts(test, holds).len() == 1)
     }
@@ -262,9 +263,7 @@ impl LoopAnalysis<'_> {
     /// Whether the value is the same before the loop and all through it.
     fn is_invariant(&self, expr: &Expr) -> bool {
         let mut inside = Vec::new();
-        for block in [self.body, self.continuing] {
-            walk(block, &mut |stmt| inside.extend(stmt.declared()));
-        }
+        self.walk(&mut |stmt| inside.extend(stmt.declared()));
         !expr.contains(&|part| match part.op {
             Op::Var(var) => {
                 !self.ranges.usage.is_fixed(var) || inside.contains(&var) || self.program[var].role == Role::InOut
@@ -311,7 +310,7 @@ pub(crate) fn is_plain_exit(stmt: &Stmt) -> bool {
 /// Conditions, each with its result, that all follow from `test` having the result `holds`.
 pub(crate) fn conjuncts(test: &Expr, holds: bool) -> Vec<(&Expr, bool)> {
     match (&test.op, holds) {
-        (Op::Unary(Unary::Not), _) => conjuncts(&test.args[0], !holds),
+        (Op::Unary(Unary::LogicalNot), _) => conjuncts(&test.args[0], !holds),
         (Op::Binary(Binary::LogicalAnd), true) | (Op::Binary(Binary::LogicalOr), false) => {
             test.args.iter().flat_map(|side| conjuncts(side, holds)).collect()
         }
@@ -322,15 +321,11 @@ pub(crate) fn conjuncts(test: &Expr, holds: bool) -> Vec<(&Expr, bool)> {
 /// The comparison as a condition on each side that is a variable.
 fn conditions(comparison: &Expr, holds: bool, opens_body: bool, index: usize) -> Vec<Condition<'_>> {
     let (&Op::Binary(op), [left, right]) = (&comparison.op, &comparison.args[..]) else { return Vec::new() };
-    let op = match (op, holds) {
-        (Binary::Equal, false) => Binary::NotEqual,
-        (Binary::Less, false) => Binary::GreaterEqual,
-        (Binary::LessEqual, false) => Binary::Greater,
-        (Binary::Greater, false) => Binary::LessEqual,
-        (Binary::GreaterEqual, false) => Binary::Less,
-        (_, true) if op.is_comparison() && op != Binary::Equal => op,
-        _ => return Vec::new(),
-    };
+    let Some(failing) = opposite(op) else { return Vec::new() };
+    let op = if holds { op } else { failing };
+    if op == Binary::Equal {
+        return Vec::new();
+    }
     let condition = |(side, op, limit): (&Expr, _, _)| {
         let converted =
             side.op == Op::Convert && side.args[0].ty.is_integer() && side.ty.scalar() != Some(Scalar::Bool);

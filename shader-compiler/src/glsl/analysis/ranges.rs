@@ -69,6 +69,49 @@ impl Range {
         }
         Self::new(corners.clone().fold(f64::INFINITY, f64::min), corners.fold(f64::NEG_INFINITY, f64::max))
     }
+
+    /// Given the range of each operand, and as if integers never wrapped around.
+    pub fn of_operation(expr: &Expr, arg: &dyn Fn(usize) -> Range) -> Range {
+        match expr.op {
+            Op::Literal(_) => expr.as_number().map_or(Range::ANY, |value| Range::new(value, value)),
+            Op::Zero => Range::new(0.0, 0.0),
+            Op::Texture(ref op) => match op.action {
+                TextureAction::Size | TextureAction::Layers => Range::new(1.0, 65536.0),
+                TextureAction::Levels => Range::new(1.0, 17.0),
+                TextureAction::Sample(_) | TextureAction::Load => Range::ANY,
+            },
+            Op::Construct => (0..expr.args.len()).map(arg).reduce(Range::union).unwrap_or(Range::ANY),
+            Op::Member(_) | Op::Index | Op::Swizzle(_) => arg(0),
+            Op::Select => arg(1).union(arg(2)),
+            Op::Unary(Unary::Negate) => arg(0).negated(),
+            Op::Convert => match expr.ty.scalar() {
+                Some(Scalar::Float) => arg(0).map(|value| f64::from(value as f32)),
+                Some(Scalar::Int | Scalar::Uint) if !expr.args[0].ty.is_integer() => {
+                    let all = Range::of_type(&expr.ty);
+                    arg(0).map(|value| value.trunc().clamp(all.low, (all.high as f32).next_down().into()))
+                }
+                Some(Scalar::Int | Scalar::Uint) => arg(0),
+                Some(Scalar::Bool) | None => Range::ANY,
+            },
+            Op::Binary(op) if expr.ty.is_integer() => integer_operator(op, arg(0), arg(1)),
+            Op::Binary(op) if expr.args.iter().all(|arg| arg.ty.scalar().is_some()) => {
+                float_operator(op, arg(0), arg(1))
+            }
+            Op::Math(Math::Min) => arg(0).combine(arg(1), f64::min),
+            Op::Math(Math::Max) => arg(0).combine(arg(1), f64::max),
+            Op::Math(Math::Clamp) => arg(0).combine(arg(1), f64::max).combine(arg(2), f64::min),
+            Op::Math(Math::Abs) => Range::new(0.0, arg(0).magnitude()),
+            Op::Math(Math::Floor) => arg(0).map(f64::floor),
+            Op::Math(Math::Ceil) => arg(0).map(f64::ceil),
+            Op::Math(Math::Trunc) => arg(0).map(f64::trunc),
+            Op::Math(Math::Round) => arg(0).map(f64::round_ties_even),
+            Op::Math(Math::Saturate | Math::Fract | Math::Step | Math::SmoothStep) => Range::new(0.0, 1.0),
+            Op::Math(Math::Sign) => Range::new(-1.0, 1.0),
+            Op::Math(Math::Mix) if arg(2).within(0.0, 1.0) => outward(arg(0).union(arg(1))),
+            Op::Math(Math::CountOneBits | Math::CountLeadingZeros | Math::CountTrailingZeros) => Range::new(0.0, 32.0),
+            _ => Range::ANY,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -147,15 +190,13 @@ impl Ranges {
             }
             _ => {}
         }
-        stmt.each_call(&mut |function, args| self.note_call(program, function, args));
-    }
-
-    fn note_call(&mut self, program: &Program, function: FunctionId, args: &[Expr]) {
-        for (&parameter, arg) in program.functions[function.0].parameters.iter().zip(args) {
-            if program[parameter].role == Role::Parameter && self.usage.is_fixed(parameter) {
-                self.widen(parameter, self.of(arg));
+        stmt.each_call(&mut |function, args| {
+            for (&parameter, arg) in program.functions[function.0].parameters.iter().zip(args) {
+                if program[parameter].role == Role::Parameter && self.usage.is_fixed(parameter) {
+                    self.widen(parameter, self.of(arg));
+                }
             }
-        }
+        });
     }
 
     fn widen(&mut self, var: VarId, range: Range) {
@@ -176,51 +217,6 @@ fn include<K: Hash + Eq>(ranges: &mut FxHashMap<K, Range>, key: K, range: Range)
     ranges.entry(key).and_modify(|known| *known = known.union(range)).or_insert(range);
 }
 
-impl Range {
-    /// Given the range of each operand, and as if integers never wrapped around.
-    pub fn of_operation(expr: &Expr, arg: &dyn Fn(usize) -> Range) -> Range {
-        match expr.op {
-            Op::Literal(_) => expr.as_number().map_or(Range::ANY, |value| Range::new(value, value)),
-            Op::Zero => Range::new(0.0, 0.0),
-            Op::Texture(ref op) => match op.action {
-                TextureAction::Size | TextureAction::Layers => Range::new(1.0, 65536.0),
-                TextureAction::Levels => Range::new(1.0, 17.0),
-                TextureAction::Sample(_) | TextureAction::Load => Range::ANY,
-            },
-            Op::Construct => (0..expr.args.len()).map(arg).reduce(Range::union).unwrap_or(Range::ANY),
-            Op::Member(_) | Op::Index | Op::Swizzle(_) => arg(0),
-            Op::Select => arg(1).union(arg(2)),
-            Op::Unary(Unary::Negate) => arg(0).negated(),
-            Op::Convert => match expr.ty.scalar() {
-                Some(Scalar::Float) => arg(0).map(|value| f64::from(value as f32)),
-                Some(Scalar::Int | Scalar::Uint) if !expr.args[0].ty.is_integer() => {
-                    let all = Range::of_type(&expr.ty);
-                    arg(0).map(|value| value.trunc().clamp(all.low, (all.high as f32).next_down().into()))
-                }
-                Some(Scalar::Int | Scalar::Uint) => arg(0),
-                Some(Scalar::Bool) | None => Range::ANY,
-            },
-            Op::Binary(op) if expr.ty.is_integer() => integer_operator(op, arg(0), arg(1)),
-            Op::Binary(op) if expr.args.iter().all(|arg| arg.ty.scalar().is_some()) => {
-                float_operator(op, arg(0), arg(1))
-            }
-            Op::Math(Math::Min) => arg(0).combine(arg(1), f64::min),
-            Op::Math(Math::Max) => arg(0).combine(arg(1), f64::max),
-            Op::Math(Math::Clamp) => arg(0).combine(arg(1), f64::max).combine(arg(2), f64::min),
-            Op::Math(Math::Abs) => Range::new(0.0, arg(0).magnitude()),
-            Op::Math(Math::Floor) => arg(0).map(f64::floor),
-            Op::Math(Math::Ceil) => arg(0).map(f64::ceil),
-            Op::Math(Math::Trunc) => arg(0).map(f64::trunc),
-            Op::Math(Math::Round) => arg(0).map(f64::round_ties_even),
-            Op::Math(Math::Saturate | Math::Fract | Math::Step | Math::SmoothStep) => Range::new(0.0, 1.0),
-            Op::Math(Math::Sign) => Range::new(-1.0, 1.0),
-            Op::Math(Math::Mix) if arg(2).within(0.0, 1.0) => outward(arg(0).union(arg(1))),
-            Op::Math(Math::CountOneBits | Math::CountLeadingZeros | Math::CountTrailingZeros) => Range::new(0.0, 32.0),
-            _ => Range::ANY,
-        }
-    }
-}
-
 fn integer_operator(op: Binary, left: Range, right: Range) -> Range {
     let shifts = right.within(0.0, 31.0);
     match op {
@@ -228,7 +224,7 @@ fn integer_operator(op: Binary, left: Range, right: Range) -> Range {
         Binary::Subtract => left.combine(right, |a, b| a - b),
         Binary::Multiply => left.combine(right, |a, b| a * b),
         Binary::Divide if right.low > 0.0 => left.combine(right, |a, b| (a / b).trunc()),
-        Binary::Remainder => {
+        Binary::Modulo => {
             let most = (right.magnitude() - 1.0).max(0.0);
             Range::new(left.low.clamp(-most, 0.0), left.high.clamp(0.0, most))
         }
@@ -236,7 +232,9 @@ fn integer_operator(op: Binary, left: Range, right: Range) -> Range {
             let masks = [left, right].into_iter().filter(|mask| mask.low >= 0.0);
             masks.map(|mask| mask.high).reduce(f64::min).map_or(Range::ANY, |high| Range::new(0.0, high))
         }
-        Binary::Or | Binary::Xor if left.low >= 0.0 && right.low >= 0.0 => Range::new(0.0, left.high + right.high),
+        Binary::InclusiveOr | Binary::ExclusiveOr if left.low >= 0.0 && right.low >= 0.0 => {
+            Range::new(0.0, left.high + right.high)
+        }
         Binary::ShiftLeft if shifts => left.combine(right, |a, b| a * b.exp2()),
         Binary::ShiftRight if shifts => left.combine(right, |a, b| (a / b.exp2()).floor()),
         _ => Range::ANY,

@@ -1,6 +1,6 @@
 //! Which variables and functions are used, and how often.
 
-use crate::glsl::tree::{Expr, Program, Role, Stmt, VarId, walk, walk_exprs};
+use crate::glsl::tree::{Program, Stmt, VarId, walk, walk_exprs};
 
 #[derive(Default)]
 pub(crate) struct Usage {
@@ -15,17 +15,15 @@ impl Usage {
     pub fn of(program: &Program) -> Self {
         let count = program.variables.len();
         let mut usage = Self { mentions: vec![0; count], stores: vec![0; count], written: vec![false; count] };
-        for function in &program.functions {
-            walk(&function.body, &mut |stmt| {
-                for var in written_by(program, stmt) {
-                    usage.written[var.0] = true;
-                    usage.stores[var.0] += u32::from(matches!(stmt, Stmt::Assign { .. }));
-                }
-                for expr in stmt.exprs() {
-                    expr.each_var(&mut |var| usage.mentions[var.0] += 1);
-                }
-            });
-        }
+        program.walk(&mut |stmt| {
+            for var in written_by(program, stmt) {
+                usage.written[var.0] = true;
+                usage.stores[var.0] += u32::from(matches!(stmt, Stmt::Assign { .. }));
+            }
+            for expr in stmt.exprs() {
+                expr.each_var(&mut |var| usage.mentions[var.0] += 1);
+            }
+        });
         usage
     }
 
@@ -43,13 +41,8 @@ impl Usage {
 
 /// The variables that the statement itself assigns or passes by pointer.
 pub(crate) fn written_by(program: &Program, stmt: &Stmt) -> impl Iterator<Item = VarId> {
-    let (place, parameters, args) = match stmt {
-        Stmt::Assign { place, .. } => (Some(place), &[][..], &[][..]),
-        Stmt::Call { function, args, .. } => (None, &program.functions[function.0].parameters[..], &args[..]),
-        _ => (None, &[][..], &[][..]),
-    };
-    let pointers = parameters.iter().zip(args).filter(|&(&parameter, _)| program[parameter].role != Role::Parameter);
-    place.into_iter().chain(pointers.map(|(_, arg)| arg)).filter_map(Expr::root)
+    let places = program.places(stmt);
+    stmt.exprs().enumerate().filter(move |(index, _)| places.contains(index)).filter_map(|(_, place)| place.root())
 }
 
 pub(crate) fn mentions(block: &[Stmt], var: VarId) -> u32 {

@@ -34,13 +34,11 @@ pub(crate) struct Variance<'a> {
     pub divergent_derivatives: Vec<Span>,
 }
 
-/// The ways in which only some invocations have left the code so far.
-#[derive(Clone, Copy, Default)]
-struct Exits {
-    returned: bool,
-    broke: bool,
-    continued: bool,
-}
+/// One bit for each way in which only some invocations have left the code so far.
+type Exits = u8;
+const RETURNED: Exits = 1;
+const BROKE: Exits = 2;
+const CONTINUED: Exits = 4;
 
 impl<'a> Variance<'a> {
     /// `differs` tells which inputs vary.
@@ -90,13 +88,15 @@ impl<'a> Variance<'a> {
     }
 
     fn block(&mut self, function: FunctionId, block: &[Stmt], divergent: bool) -> Exits {
-        let mut exits = Exits::default();
+        let mut exits = 0;
         for stmt in block {
-            let divergent = divergent || exits.returned || exits.broke || exits.continued;
-            let inner = self.stmt(function, stmt, divergent);
-            exits = exits.or(inner);
+            exits |= self.stmt(function, stmt, divergent || exits != 0);
         }
         exits
+    }
+
+    fn blocks(&mut self, function: FunctionId, stmt: &Stmt, divergent: bool) -> Exits {
+        stmt.blocks().fold(0, |exits, block| exits | self.block(function, block, divergent))
     }
 
     fn stmt(&mut self, function: FunctionId, stmt: &Stmt, divergent: bool) -> Exits {
@@ -120,36 +120,35 @@ impl<'a> Variance<'a> {
                 return self.discard(function, self.discards[callee.0]);
             }
             Stmt::If { .. } | Stmt::Switch { .. } => {
-                let branches = stmt.blocks().map(|block| self.block(function, block, divergent || masks[0] != 0));
-                let exits = branches.fold(Exits::default(), Exits::or);
-                return Exits { broke: exits.broke && matches!(stmt, Stmt::If { .. }), ..exits };
+                let exits = self.blocks(function, stmt, divergent || masks[0] != 0);
+                return if matches!(stmt, Stmt::If { .. }) { exits } else { exits & !BROKE };
             }
             Stmt::Loop { .. } | Stmt::For { .. } => {
                 let inside = divergent || self.divergent_loops.contains(&std::ptr::from_ref(stmt));
-                let exits =
-                    stmt.blocks().map(|block| self.block(function, block, inside)).fold(Exits::default(), Exits::or);
-                if exits.returned || exits.broke {
+                let exits = self.blocks(function, stmt, inside);
+                if exits & (RETURNED | BROKE) != 0 {
                     self.changed |= self.divergent_loops.insert(stmt);
                 }
-                return Exits { returned: exits.returned, ..Exits::default() };
+                return exits & RETURNED;
             }
             Stmt::Return(_) => {
                 let mask = masks.first().copied().unwrap_or(0) | all_if(divergent);
                 self.changed |= mask & !self.results[function.0] != 0;
                 self.results[function.0] |= mask;
-                return Exits { returned: divergent, ..Exits::default() };
+                return if divergent { RETURNED } else { 0 };
             }
-            Stmt::Break => return Exits { broke: divergent, ..Exits::default() },
-            Stmt::Continue => return Exits { continued: divergent, ..Exits::default() },
+            Stmt::Break if divergent => return BROKE,
+            Stmt::Continue if divergent => return CONTINUED,
+            Stmt::Break | Stmt::Continue => {}
             Stmt::Discard => return self.discard(function, partial),
         }
-        Exits::default()
+        0
     }
 
     fn discard(&mut self, function: FunctionId, partial: bool) -> Exits {
         self.changed |= partial && !self.discards[function.0];
         self.discards[function.0] |= partial;
-        Exits { returned: partial, ..Exits::default() }
+        if partial { RETURNED } else { 0 }
     }
 
     fn assign(&mut self, place: &Expr, mask: Mask) {
@@ -193,16 +192,6 @@ impl<'a> Variance<'a> {
                 self.results[callee.0] & all_if(operands != 0 || self.any_global_varies)
             }
             _ => all_if(operands != 0),
-        }
-    }
-}
-
-impl Exits {
-    fn or(self, other: Self) -> Self {
-        Self {
-            returned: self.returned || other.returned,
-            broke: self.broke || other.broke,
-            continued: self.continued || other.continued,
         }
     }
 }

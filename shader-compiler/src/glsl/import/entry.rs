@@ -55,9 +55,6 @@ impl Importer<'_> {
 
 fn io(binding: &Binding, span: Span) -> Result<IoBinding> {
     let slot = match *binding {
-        Binding::Location { blend_src: Some(_), .. } => return Err(unsupported(span, "dual-source blending")),
-        Binding::Location { interpolation: Some(naga::Interpolation::PerVertex), .. }
-        | Binding::Location { per_primitive: true, .. } => return Err(unsupported(span, "such interpolation")),
         Binding::Location { location, interpolation, sampling, .. } => {
             return Ok(IoBinding { slot: Slot::Location(location), part: Part::Value, interpolation, sampling });
         }

@@ -1,7 +1,7 @@
 //! naga's expressions as the tree's.
 
 use super::{Global, Importer, Result, Scope, Value, unsupported};
-use crate::glsl::tree::{Binary, Block, Expr, Op, Role, Scalar, Span, Stmt, Type, Unary};
+use crate::glsl::tree::{Block, Expr, Op, Role, Scalar, Span, Stmt, Type};
 use naga::{Arena, Expression, Handle};
 
 impl<'a> Importer<'a> {
@@ -87,19 +87,16 @@ impl<'a> Importer<'a> {
             Expression::Compose { ref components, .. } => (Op::Construct, components.clone()),
             Expression::Splat { value, .. } => (Op::Construct, vec![value]),
             Expression::Swizzle { size, vector, pattern } => {
-                return Ok(self.expr(scope, vector)?.swizzle(&pattern.map(|component| component as u8)[..size as usize]));
+                return Ok(self
+                    .expr(scope, vector)?
+                    .swizzle(&pattern.map(|component| component as u8)[..size as usize]));
             }
-            Expression::Unary { op, expr } => (Op::Unary(unary(op)), vec![expr]),
-            Expression::Binary { op, left, right } => (Op::Binary(binary(op)), vec![left, right]),
+            Expression::Unary { op, expr } => (Op::Unary(op), vec![expr]),
+            Expression::Binary { op, left, right } => (Op::Binary(op), vec![left, right]),
             Expression::Select { condition, accept, reject } => (Op::Select, vec![condition, accept, reject]),
             Expression::Derivative { axis, expr, .. } => (Op::Derivative(axis), vec![expr]),
-            Expression::Relational { fun, argument } => match fun {
-                naga::RelationalFunction::All => (Op::All, vec![argument]),
-                naga::RelationalFunction::Any => (Op::Any, vec![argument]),
-                naga::RelationalFunction::IsNan | naga::RelationalFunction::IsInf => {
-                    return Err(unsupported(span, "portable test for NaN or infinity"));
-                }
-            },
+            Expression::Relational { fun: naga::RelationalFunction::All, argument } => (Op::All, vec![argument]),
+            Expression::Relational { fun: naga::RelationalFunction::Any, argument } => (Op::Any, vec![argument]),
             Expression::Math { fun, arg, arg1, arg2, arg3 } => {
                 (Op::Math(fun), [Some(arg), arg1, arg2, arg3].into_iter().flatten().collect())
             }
@@ -108,26 +105,7 @@ impl<'a> Importer<'a> {
             Expression::ImageSample { .. } | Expression::ImageLoad { .. } | Expression::ImageQuery { .. } => {
                 return self.texture(scope, source, ty, span);
             }
-            // `value` has dealt with these.
-            Expression::FunctionArgument(_)
-            | Expression::LocalVariable(_)
-            | Expression::GlobalVariable(_)
-            | Expression::Load { .. }
-            | Expression::Access { .. }
-            | Expression::AccessIndex { .. }
-            | Expression::CallResult(_)
-            // The statements or variables that go with these are refused by name.
-            | Expression::AtomicResult { .. }
-            | Expression::WorkGroupUniformLoadResult { .. }
-            | Expression::ArrayLength(_)
-            | Expression::RayQueryVertexPositions { .. }
-            | Expression::RayQueryProceedResult
-            | Expression::RayQueryGetIntersection { .. }
-            | Expression::HitObjectQuery { .. }
-            | Expression::SubgroupBallotResult
-            | Expression::SubgroupOperationResult { .. }
-            | Expression::CooperativeLoad { .. }
-            | Expression::CooperativeMultiplyAdd { .. } => return Err(unsupported(span, "such operation")),
+            _ => return Err(unsupported(span, "such operation")),
         };
         let mut args = operands.into_iter().map(|operand| self.expr(scope, operand)).collect::<Result<Vec<_>>>()?;
         Ok(match op {
@@ -145,9 +123,6 @@ impl<'a> Importer<'a> {
             Expression::Literal(naga::Literal::F32(value)) => Expr::float(value),
             Expression::Literal(naga::Literal::I32(value)) => Expr::int(value),
             Expression::Literal(naga::Literal::U32(value)) => Expr::uint(value),
-            Expression::Literal(other) => {
-                return Err(unsupported(span, &format!("{}-bit numbers", u32::from(other.width()) * 8)));
-            }
             Expression::Constant(constant) => self.constant(constant)?,
             Expression::ZeroValue(ty) => Expr::zero(&self.ty(ty, span)?),
             Expression::Splat { size, value } => self.constant_expr(arena, value)?.splat(size.into()),
@@ -193,12 +168,7 @@ impl<'a> Importer<'a> {
             AddressSpace::Handle => return Ok(Value::Resource(handle)),
             AddressSpace::Uniform | AddressSpace::Immediate => return Ok(Value::Uniform(self.uniform(handle))),
             AddressSpace::Private => {}
-            AddressSpace::Function
-            | AddressSpace::WorkGroup
-            | AddressSpace::Storage { .. }
-            | AddressSpace::TaskPayload
-            | AddressSpace::RayPayload
-            | AddressSpace::IncomingRayPayload => return Err(unsupported(span, "such address space")),
+            _ => return Err(unsupported(span, "such address space")),
         }
         if !self.globals.contains_key(&handle) {
             let value = match global.init {
@@ -209,37 +179,5 @@ impl<'a> Importer<'a> {
             self.globals.insert(handle, var);
         }
         Ok(Value::Plain(self.program.read(self.globals[&handle])))
-    }
-}
-
-fn unary(op: naga::UnaryOperator) -> Unary {
-    match op {
-        naga::UnaryOperator::Negate => Unary::Negate,
-        naga::UnaryOperator::LogicalNot => Unary::Not,
-        naga::UnaryOperator::BitwiseNot => Unary::Complement,
-    }
-}
-
-fn binary(op: naga::BinaryOperator) -> Binary {
-    use naga::BinaryOperator as Naga;
-    match op {
-        Naga::Add => Binary::Add,
-        Naga::Subtract => Binary::Subtract,
-        Naga::Multiply => Binary::Multiply,
-        Naga::Divide => Binary::Divide,
-        Naga::Modulo => Binary::Remainder,
-        Naga::Equal => Binary::Equal,
-        Naga::NotEqual => Binary::NotEqual,
-        Naga::Less => Binary::Less,
-        Naga::LessEqual => Binary::LessEqual,
-        Naga::Greater => Binary::Greater,
-        Naga::GreaterEqual => Binary::GreaterEqual,
-        Naga::And => Binary::And,
-        Naga::ExclusiveOr => Binary::Xor,
-        Naga::InclusiveOr => Binary::Or,
-        Naga::LogicalAnd => Binary::LogicalAnd,
-        Naga::LogicalOr => Binary::LogicalOr,
-        Naga::ShiftLeft => Binary::ShiftLeft,
-        Naga::ShiftRight => Binary::ShiftRight,
     }
 }

@@ -2,6 +2,9 @@
 //!
 //! Every value that naga evaluates gets a variable of its own, so the order of evaluation is right by construction;
 //! the `inline_temporaries` pass puts expressions back together.
+//!
+//! Validation has refused what needs a capability that the compiler does not grant, such as ray tracing, subgroups and
+//! 16-bit numbers. So those have no arm of their own here.
 
 mod entry;
 mod expr;

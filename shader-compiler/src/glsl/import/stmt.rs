@@ -43,7 +43,10 @@ impl<'a> Importer<'a> {
                 let test = self.expr(scope, condition)?;
                 Stmt::If { test, then: self.block(scope, accept)?, otherwise: self.block(scope, reject)? }
             }
-            Statement::Switch { selector, ref cases } => self.switch(scope, selector, cases, span)?,
+            Statement::Switch { selector, ref cases } => {
+                let selector = self.expr(scope, selector)?;
+                self.switch(scope, selector, cases)?
+            }
             Statement::Loop { ref body, ref continuing, break_if } => {
                 let body = self.block(scope, body)?;
                 let mut last = Block::new();
@@ -66,20 +69,8 @@ impl<'a> Importer<'a> {
             Statement::Call { function, ref arguments, result } => {
                 return self.call_statement(scope, function, arguments, result, span, out);
             }
-            Statement::ControlBarrier(_) | Statement::MemoryBarrier(_) | Statement::WorkGroupUniformLoad { .. } => {
-                return Err(unsupported(span, "barriers"));
-            }
-            Statement::ImageStore { .. } => return Err(unsupported(span, "storage textures")),
-            Statement::Atomic { .. } | Statement::ImageAtomic { .. } => return Err(unsupported(span, "atomics")),
-            Statement::RayQuery { .. } | Statement::RayPipelineFunction(_) | Statement::HitObject { .. } => {
-                return Err(unsupported(span, "ray tracing"));
-            }
-            Statement::SubgroupBallot { .. }
-            | Statement::SubgroupGather { .. }
-            | Statement::SubgroupCollectiveOperation { .. }
-            | Statement::SubgroupBallotFindBit { .. } => return Err(unsupported(span, "subgroup operations")),
-            Statement::CooperativeStore { .. } => return Err(unsupported(span, "cooperative matrices")),
-            Statement::DebugPrintf { .. } => return Err(unsupported(span, "`debugPrintf`")),
+            // Barriers are for compute stages, and `check_resources` has refused what atomics and image stores work on.
+            _ => return Err(unsupported(span, "such statement")),
         };
         out.push(stmt);
         Ok(())
@@ -92,14 +83,7 @@ impl<'a> Importer<'a> {
         Some(scope.locals[local.index()]).filter(|&var| self.program[var].role == Role::Temporary)
     }
 
-    fn switch(
-        &mut self,
-        scope: &mut Scope<'a>,
-        selector: Handle<naga::Expression>,
-        source: &[naga::SwitchCase],
-        span: Span,
-    ) -> Result<Stmt> {
-        let selector = self.expr(scope, selector)?;
+    fn switch(&mut self, scope: &mut Scope<'a>, selector: Expr, source: &[naga::SwitchCase]) -> Result<Stmt> {
         let (mut cases, mut default, mut labels, mut is_default) = (Vec::new(), Block::new(), Vec::new(), false);
         for case in source {
             match case.value {
@@ -107,11 +91,9 @@ impl<'a> Importer<'a> {
                 naga::SwitchValue::U32(label) => labels.push(Expr::uint(label)),
                 naga::SwitchValue::Default => is_default = true,
             }
-            // `case 1, 2` arrives as an empty case that falls through.
-            if case.fall_through && case.body.is_empty() {
+            // `case 1, 2` arrives as an empty case that falls through. WGSL has no other way to fall through.
+            if case.fall_through {
                 continue;
-            } else if case.fall_through {
-                return Err(unsupported(span, "cases that fall through"));
             }
             let (labels, body) = (std::mem::take(&mut labels), self.block(scope, &case.body)?);
             if std::mem::take(&mut is_default) { default = body } else { cases.push(Case { labels, body }) }

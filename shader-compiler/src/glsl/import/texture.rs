@@ -1,11 +1,12 @@
 //! naga's image expressions as texture operations on named bindings.
 
-use super::{Global, Importer, Result, Scope, Value, out_of_scope, unsupported};
+use super::{Global, Importer, Result, Scope, Value, unsupported};
 use crate::glsl::print::stem;
 use crate::glsl::tree::{
     Dimension, Expr, Level, Op, Resource, SampleType, Sampling, Span, TextureAction, TextureOp, Type,
 };
-use naga::{Expression, Handle, ImageClass, ImageDimension, ImageQuery, SampleLevel, ScalarKind};
+use naga::ImageQuery::{NumLayers, NumLevels, Size};
+use naga::{Expression, Handle, ImageClass, ImageDimension, SampleLevel, ScalarKind};
 use std::rc::Rc;
 
 impl<'a> Importer<'a> {
@@ -43,12 +44,9 @@ impl<'a> Importer<'a> {
             Expression::ImageLoad { image, coordinate, array_index, level, .. } => {
                 (image, None, TextureAction::Load, vec![Some(coordinate), array_index, level])
             }
-            Expression::ImageQuery { image, query } => match query {
-                ImageQuery::Size { level } => (image, None, TextureAction::Size, vec![level]),
-                ImageQuery::NumLevels => (image, None, TextureAction::Levels, Vec::new()),
-                ImageQuery::NumLayers => (image, None, TextureAction::Layers, Vec::new()),
-                ImageQuery::NumSamples => return Err(out_of_scope(span, "multisampled textures")),
-            },
+            Expression::ImageQuery { image, query: Size { level } } => (image, None, TextureAction::Size, vec![level]),
+            Expression::ImageQuery { image, query: NumLevels } => (image, None, TextureAction::Levels, Vec::new()),
+            Expression::ImageQuery { image, query: NumLayers } => (image, None, TextureAction::Layers, Vec::new()),
             _ => return Err(unsupported(span, "such texture operation")),
         };
         let lacks_level = matches!(action, TextureAction::Load | TextureAction::Size) && operands.last() == Some(&None);
@@ -71,26 +69,24 @@ impl<'a> Importer<'a> {
         Ok((global, Resource { binding: (self.request.binding_index)(global), name }))
     }
 
+    /// For a texture that `check_resources` has let through.
     fn texture_kind(&self, global: Global, span: Span) -> Result<(Dimension, SampleType)> {
         let ty = self.module.global_variables[global].ty;
         let naga::TypeInner::Image { dim, arrayed, class } = self.module.types[ty].inner else {
             return Err(unsupported(span, "binding arrays"));
         };
         let dimension = match (dim, arrayed) {
-            (ImageDimension::D1, false) => Dimension::D1,
+            (ImageDimension::D1, _) => Dimension::D1,
             (ImageDimension::D2, false) => Dimension::D2,
             (ImageDimension::D2, true) => Dimension::D2Array,
-            (ImageDimension::D3, false) => Dimension::D3,
-            (ImageDimension::Cube, false) => Dimension::Cube,
-            (_, true) => return Err(unsupported(span, "arrays of such textures")),
+            (ImageDimension::D3, _) => Dimension::D3,
+            (ImageDimension::Cube, _) => Dimension::Cube,
         };
         let sample_type = match class {
             ImageClass::Sampled { kind: ScalarKind::Sint, .. } => SampleType::Sint,
             ImageClass::Sampled { kind: ScalarKind::Uint, .. } => SampleType::Uint,
-            ImageClass::Sampled { .. } => SampleType::Float,
             ImageClass::Depth { .. } => SampleType::Depth,
-            ImageClass::External => return Err(unsupported(span, "external textures")),
-            ImageClass::Storage { .. } => return Err(out_of_scope(span, "storage textures")),
+            _ => SampleType::Float,
         };
         Ok((dimension, sample_type))
     }

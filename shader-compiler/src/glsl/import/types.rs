@@ -3,7 +3,7 @@
 use super::{Importer, Result, too_large, unsupported};
 use crate::glsl::tree::{Member, Scalar, Span, Type};
 use naga::proc::TypeResolution;
-use naga::{Handle, TypeInner};
+use naga::{Handle, ScalarKind, TypeInner};
 
 /// Far beyond what drivers give a variable, and small enough that writing each element out stays cheap.
 const LARGEST_VALUE_BYTES: u32 = 256 * 1024;
@@ -29,15 +29,10 @@ impl Importer<'_> {
 
     fn inner_type(&mut self, inner: &TypeInner, name: Option<&str>, span: Span) -> Result<Type> {
         Ok(match *inner {
-            TypeInner::Scalar(kind) => Type::Vector(scalar(kind, span)?, 1),
-            TypeInner::Vector { size, scalar: kind } => Type::Vector(scalar(kind, span)?, size.into()),
-            TypeInner::ValuePointer { size, scalar: kind, .. } => {
-                Type::Vector(scalar(kind, span)?, size.map_or(1, u8::from))
-            }
-            TypeInner::Matrix { columns, rows, scalar: kind } => {
-                scalar(kind, span)?;
-                Type::Matrix { columns: columns.into(), rows: rows.into() }
-            }
+            TypeInner::Scalar(kind) => Type::Vector(scalar(kind), 1),
+            TypeInner::Vector { size, scalar: kind } => Type::Vector(scalar(kind), size.into()),
+            TypeInner::ValuePointer { size, scalar: kind, .. } => Type::Vector(scalar(kind), size.map_or(1, u8::from)),
+            TypeInner::Matrix { columns, rows, .. } => Type::Matrix { columns: columns.into(), rows: rows.into() },
             TypeInner::Pointer { base, .. } => self.ty(base, span)?,
             TypeInner::Array { base, size: naga::ArraySize::Constant(length), stride } => {
                 check_size(stride.saturating_mul(length.get()), span)?;
@@ -51,27 +46,18 @@ impl Importer<'_> {
                 let members = members.collect::<Result<_>>()?;
                 self.program.add_struct(name.unwrap_or("Struct"), members)
             }
-            TypeInner::Array { .. } => return Err(unsupported(span, "arrays without a fixed size")),
             TypeInner::Atomic(_) => return Err(unsupported(span, "atomics")),
-            TypeInner::BindingArray { .. } => return Err(unsupported(span, "binding arrays")),
-            TypeInner::CooperativeMatrix { .. } => return Err(unsupported(span, "cooperative matrices")),
-            TypeInner::Image { .. } | TypeInner::Sampler { .. } => {
-                return Err(unsupported(span, "variables that hold a texture or a sampler"));
-            }
-            TypeInner::AccelerationStructure { .. } | TypeInner::RayQuery { .. } | TypeInner::HitObject => {
-                return Err(unsupported(span, "ray tracing"));
-            }
+            _ => return Err(unsupported(span, "such type")),
         })
     }
 }
 
-pub(super) fn scalar(scalar: naga::Scalar, span: Span) -> Result<Scalar> {
-    match scalar {
-        naga::Scalar::BOOL => Ok(Scalar::Bool),
-        naga::Scalar::F32 => Ok(Scalar::Float),
-        naga::Scalar::I32 => Ok(Scalar::Int),
-        naga::Scalar::U32 => Ok(Scalar::Uint),
-        _ => Err(unsupported(span, &format!("{}-bit numbers", u32::from(scalar.width) * 8))),
+fn scalar(scalar: naga::Scalar) -> Scalar {
+    match scalar.kind {
+        ScalarKind::Bool => Scalar::Bool,
+        ScalarKind::Float | ScalarKind::AbstractFloat => Scalar::Float,
+        ScalarKind::Sint | ScalarKind::AbstractInt => Scalar::Int,
+        ScalarKind::Uint => Scalar::Uint,
     }
 }
 

@@ -1,10 +1,10 @@
 //! Follows accesses into a uniform down to byte offsets, so that GL never sees a struct.
 
-use super::types::scalar;
 use super::{Global, Importer, Origin, Result, Value, unsupported};
 use crate::glsl::print::stem;
-use crate::glsl::tree::{Expr, Op, Part, Scalar, Span, Step, Type, UniformRead};
+use crate::glsl::tree::{Expr, Op, Part, Scalar, Span, Step, UniformRead};
 use naga::TypeInner;
+use naga::proc::TypeResolution;
 use std::rc::Rc;
 use tercet_shader_types::glsl::UniformSource;
 
@@ -16,14 +16,7 @@ pub(super) struct UniformPlace {
     global: Global,
     read: UniformRead,
     indices: Vec<Expr>,
-    shape: Shape,
-}
-
-#[derive(Clone, Copy)]
-enum Shape {
-    Declared(naga::Handle<naga::Type>),
-    /// A column of a matrix, or a component of a vector.
-    Vector(naga::Scalar, u8),
+    ty: TypeResolution,
 }
 
 impl Importer<'_> {
@@ -44,25 +37,20 @@ impl Importer<'_> {
             stored: Scalar::Float,
             part: Part::Value,
         };
-        UniformPlace { global: handle, read, indices: Vec::new(), shape: self.shape(global.ty) }
+        UniformPlace { global: handle, read, indices: Vec::new(), ty: TypeResolution::Handle(global.ty) }
     }
 
     pub(super) fn origin_if_large(&self, place: &UniformPlace) -> Option<Origin> {
-        let Shape::Declared(ty) = place.shape else { return None };
-        let is_large = self.module.types[ty].inner.size(self.module.to_ctx()) > LARGEST_COPIED_BYTES;
+        let is_large = self.inner(place).size(self.module.to_ctx()) > LARGEST_COPIED_BYTES;
         (is_large && place.indices.is_empty()).then_some((place.global, place.read.offset))
     }
 
-    fn shape(&self, ty: naga::Handle<naga::Type>) -> Shape {
-        match self.module.types[ty].inner {
-            TypeInner::Scalar(scalar) => Shape::Vector(scalar, 1),
-            TypeInner::Vector { size, scalar } => Shape::Vector(scalar, size.into()),
-            _ => Shape::Declared(ty),
-        }
+    fn inner<'p>(&'p self, place: &'p UniformPlace) -> &'p TypeInner {
+        place.ty.inner_with(&self.module.types)
     }
 
     pub(super) fn access_uniform(&mut self, place: UniformPlace, index: Expr, span: Span) -> Result<Value> {
-        if matches!(place.shape, Shape::Vector(..)) && index.as_number().is_none() {
+        if matches!(self.inner(&place), TypeInner::Vector { .. }) && index.as_number().is_none() {
             return Ok(Value::Plain(self.read_uniform(&place, span)?.index(index)));
         }
         Ok(Value::Uniform(self.part(place, index, span)?))
@@ -70,59 +58,53 @@ impl Importer<'_> {
 
     fn part(&self, mut place: UniformPlace, index: Expr, span: Span) -> Result<UniformPlace> {
         let constant = index.as_number();
-        let (shape, stride, count) = match place.shape {
-            Shape::Vector(scalar, components) => (Shape::Vector(scalar, 1), 4, components.into()),
-            Shape::Declared(ty) => match self.module.types[ty].inner {
-                TypeInner::Struct { ref members, .. } => {
-                    let member = &members[constant.unwrap_or_default() as usize];
-                    place.read.offset += member.offset;
-                    place.read.path += &format!(".{}", stem(member.name.as_deref().unwrap_or_default()));
-                    return Ok(UniformPlace { shape: self.shape(member.ty), ..place });
-                }
-                TypeInner::Matrix { columns, rows, scalar } => {
-                    let stride = if rows == naga::VectorSize::Bi { 8 } else { 16 };
-                    (Shape::Vector(scalar, rows.into()), stride, columns.into())
-                }
-                TypeInner::Array { base, size: naga::ArraySize::Constant(length), stride } => {
-                    (self.shape(base), stride, length.get())
-                }
-                _ => return Err(unsupported(span, "such uniforms")),
-            },
+        let whole = place.ty.inner_with(&self.module.types);
+        let (ty, stride, count) = match *whole {
+            TypeInner::Struct { ref members, .. } => {
+                let member = &members[constant.unwrap_or_default() as usize];
+                place.read.offset += member.offset;
+                place.read.path += &format!(".{}", stem(member.name.as_deref().unwrap_or_default()));
+                return Ok(UniformPlace { ty: TypeResolution::Handle(member.ty), ..place });
+            }
+            TypeInner::Vector { size, scalar } => (TypeResolution::Value(TypeInner::Scalar(scalar)), 4, size.into()),
+            TypeInner::Matrix { columns, rows, scalar } => {
+                let stride = if rows == naga::VectorSize::Bi { 8 } else { 16 };
+                (TypeResolution::Value(TypeInner::Vector { size: rows, scalar }), stride, columns.into())
+            }
+            TypeInner::Array { base, size: naga::ArraySize::Constant(length), stride } => {
+                (TypeResolution::Handle(base), stride, length.get())
+            }
+            _ => return Err(unsupported(span, "such uniforms")),
         };
         if let Some(index) = constant {
             let index = if index < 0.0 { count - 1 } else { (index as u32).min(count - 1) };
             place.read.offset += index * stride;
-            place.read.path += &match place.shape {
-                Shape::Vector(..) => format!(".{}", ['x', 'y', 'z', 'w'][index as usize]),
-                Shape::Declared(_) => format!("[{index}]"),
+            place.read.path += &match whole {
+                TypeInner::Vector { .. } => format!(".{}", ['x', 'y', 'z', 'w'][index as usize]),
+                _ => format!("[{index}]"),
             };
         } else {
             place.read.steps.push(Step { stride, count });
             place.read.path += "[]";
             place.indices.push(index);
         }
-        Ok(UniformPlace { shape, ..place })
+        Ok(UniformPlace { ty, ..place })
     }
 
     /// Reads numbers and matrices now, so that a `let` keeps its name. Arrays and structs wait to be taken apart.
     pub(super) fn load_uniform(&mut self, place: UniformPlace, span: Span) -> Result<Value> {
-        match place.shape {
-            Shape::Declared(ty) if !matches!(self.module.types[ty].inner, TypeInner::Matrix { .. }) => {
-                Ok(Value::Uniform(place))
-            }
+        match self.inner(&place) {
+            TypeInner::Array { .. } | TypeInner::Struct { .. } => Ok(Value::Uniform(place)),
             _ => self.read_uniform(&place, span).map(Value::Plain),
         }
     }
 
     pub(super) fn read_uniform(&mut self, place: &UniformPlace, span: Span) -> Result<Expr> {
-        let ty = match place.shape {
-            Shape::Vector(kind, components) => {
-                let stored = scalar(kind, span)?;
-                let op = Op::Uniform(Rc::new(UniformRead { stored, ..place.read.clone() }));
-                return Ok(Expr::new(op, place.indices.clone(), Type::Vector(stored, components)).at(span));
-            }
-            Shape::Declared(ty) => self.ty(ty, span)?,
-        };
+        let ty = self.resolved_type(&place.ty, span)?;
+        if let Some(stored) = ty.scalar() {
+            let op = Op::Uniform(Rc::new(UniformRead { stored, ..place.read.clone() }));
+            return Ok(Expr::new(op, place.indices.clone(), ty).at(span));
+        }
         let count = ty.elements().map_or(self.program.members(&ty).len() as u32, |(_, count)| count);
         let parts = (0..count as i32).map(|index| {
             let part = self.part(place.clone(), Expr::int(index), span)?;

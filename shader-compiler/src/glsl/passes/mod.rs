@@ -37,83 +37,78 @@ macro_rules! pass {
     };
 }
 
-/// The first two phases run once for all dialects, so they must not look at the program's.
-pub(super) struct Phases {
-    /// Brings the import back to the shape that the author wrote.
-    pub restore: &'static [Pass],
-    pub prepare: &'static [Pass],
-    pub lower: &'static [Pass],
-}
+/// Brings the import back to the shape that the author wrote. It runs once for all dialects.
+pub(super) const RESTORE: &[Pass] = &[
+    pass!(cleanup::dead_code::run),
+    pass!(cleanup::inline_temporaries::run),
+    // After inlining, which puts each constant into the condition that it decides.
+    pass!(cleanup::branch_folding::run),
+    // After dead uses are gone, since they would hold a declaration back.
+    pass!(cleanup::sink_declarations::run),
+];
 
-pub(super) const PASSES: Phases = Phases {
-    restore: &[
-        pass!(cleanup::dead_code::run),
-        pass!(cleanup::inline_temporaries::run),
-        // After inlining, which puts each constant into the condition that it decides.
-        pass!(cleanup::branch_folding::run),
-        // After dead uses are gone, since they would hold a declaration back.
-        pass!(cleanup::sink_declarations::run),
-    ],
-    prepare: &[
-        // While the control flow is still the author's.
-        pass!(lints::uniformity::run),
-        pass!(lints::sample_interpolation::run),
-        // Before loops: a `break` copied from `continuing` into a case would leave the switch, not the loop.
-        pass!(lowering::switches::run),
-    ],
-    lower: &[
-        pass!(lints::flat_varyings::run),
-        // Before any pass renumbers a struct's members.
-        pass!(cleanup::unread_position::run),
-        // While each loop still has its steps as statements.
-        pass!(workarounds::dead_loop_exits::run),
-        // While arithmetic is plain enough to read bounds from. All that follows relies on knowing the counters.
-        pass!(lowering::loops::run),
-        // These two may leave integer arithmetic, so they come before the integers.
-        pass!(lowering::es2_textures::run, unless texture_functions),
-        pass!(lowering::floats::run),
-        pass!(workarounds::tanh::run, if extended_math),
-        pass!(lowering::matrices::run, unless non_square_matrices),
-        pass!(lowering::es2_integers::run, unless unsigned_integers),
-        // The integers have settled the form of each uniform read, and a read that is not used must not cost a row.
-        pass!(cleanup::dead_code::run, unless uniform_blocks),
-        pass!(lowering::hoist_uniform_reads::run, unless dynamic_indexing),
-        pass!(lowering::uniform_rows::run, unless uniform_blocks),
-        pass!(lowering::uniform_blocks::run, if uniform_blocks),
-        // Before indexing, which would search the arrays that this replaces.
-        pass!(lowering::constant_tables::run, unless dynamic_indexing),
-        // Before indexing, which would otherwise make temporaries of the types that these two replace.
-        pass!(lowering::nested_arrays::run),
-        pass!(lowering::deep_structs::run),
-        // Before helpers hide the range of a quotient or a remainder.
-        pass!(lowering::indexing::run),
-        pass!(lowering::es3_integers::run, if unsigned_integers),
-        pass!(workarounds::bool_conversions::mask_integers, if unsigned_integers),
-        // After the integers' guards, which need to know that the result is not negative.
-        pass!(workarounds::integer_abs::run, if unsigned_integers),
-        // After the integers, which would guard conversions that these make on purpose.
-        pass!(lowering::es3_textures::run, if texture_functions),
-        pass!(workarounds::bool_conversions::compare_with_zero),
-        // After every pass that compares or selects vectors.
-        pass!(lowering::componentwise::run),
-        // After every pass that builds matrices.
-        pass!(workarounds::matrix_constructors::run),
-        // After every pass that copies values.
-        pass!(lowering::array_values::run),
-        // After every pass that may put statements before a loop's test.
-        pass!(workarounds::leading_loop_exit::run),
-        // After every pass that adds statements: only bare assignments fit in the head of a `for`.
-        pass!(lowering::continuing::run, if dynamic_loops),
-        pass!(cleanup::dead_code::run),
-        pass!(cleanup::inline_temporaries::run),
-        // Inlining is what makes `else { if }` into a chain.
-        pass!(workarounds::long_if_chains::run),
-        // After every pass that changes how deeply the code nests.
-        pass!(lints::webgl_limits::run),
-        // Last, so that the interface lists what is left.
-        pass!(lowering::stage_io::run),
-    ],
-};
+/// Runs next, also once for all dialects. So neither list may look at the program's.
+pub(super) const PREPARE: &[Pass] = &[
+    // While the control flow is still the author's.
+    pass!(lints::uniformity::run),
+    pass!(lints::sample_interpolation::run),
+    // Before loops: a `break` copied from `continuing` into a case would leave the switch, not the loop.
+    pass!(lowering::switches::run),
+];
+
+/// Runs last, once for each dialect.
+pub(super) const LOWER: &[Pass] = &[
+    pass!(lints::flat_varyings::run),
+    // Before any pass renumbers a struct's members.
+    pass!(cleanup::unread_position::run),
+    // While each loop still has its steps as statements.
+    pass!(workarounds::dead_loop_exits::run),
+    // While arithmetic is plain enough to read bounds from. All that follows relies on knowing the counters.
+    pass!(lowering::loops::run),
+    // These two may leave integer arithmetic, so they come before the integers.
+    pass!(lowering::es2_textures::run, unless texture_functions),
+    pass!(lowering::floats::run),
+    pass!(workarounds::tanh::run, if extended_math),
+    pass!(lowering::matrices::run, unless non_square_matrices),
+    pass!(lowering::es2_integers::run, unless unsigned_integers),
+    // The integers have settled the form of each uniform read, and a read that is not used must not cost a row.
+    pass!(cleanup::dead_code::run, unless uniform_blocks),
+    pass!(lowering::hoist_uniform_reads::run, unless dynamic_indexing),
+    pass!(lowering::uniform_rows::run, unless uniform_blocks),
+    pass!(lowering::uniform_blocks::run, if uniform_blocks),
+    // Before indexing, which would search the arrays that this replaces.
+    pass!(lowering::constant_tables::run, unless dynamic_indexing),
+    // Before indexing, which would otherwise make temporaries of the types that these two replace.
+    pass!(lowering::nested_arrays::run),
+    pass!(lowering::deep_structs::run),
+    // Before helpers hide the range of a quotient or a remainder.
+    pass!(lowering::indexing::run),
+    pass!(lowering::es3_integers::run, if unsigned_integers),
+    pass!(workarounds::bool_conversions::mask_integers, if unsigned_integers),
+    // After the integers' guards, which need to know that the result is not negative.
+    pass!(workarounds::integer_abs::run, if unsigned_integers),
+    // After the integers, which would guard conversions that these make on purpose.
+    pass!(lowering::es3_textures::run, if texture_functions),
+    pass!(workarounds::bool_conversions::compare_with_zero),
+    // After every pass that compares or selects vectors.
+    pass!(lowering::componentwise::run),
+    // After every pass that builds matrices.
+    pass!(workarounds::matrix_constructors::run),
+    // After every pass that copies values.
+    pass!(lowering::array_values::run),
+    // After every pass that may put statements before a loop's test.
+    pass!(workarounds::leading_loop_exit::run),
+    // After every pass that adds statements: only bare assignments fit in the head of a `for`.
+    pass!(lowering::continuing::run, if dynamic_loops),
+    pass!(cleanup::dead_code::run),
+    pass!(cleanup::inline_temporaries::run),
+    // Inlining is what makes `else { if }` into a chain.
+    pass!(workarounds::long_if_chains::run),
+    // After every pass that changes how deeply the code nests.
+    pass!(lints::webgl_limits::run),
+    // Last, so that the interface lists what is left.
+    pass!(lowering::stage_io::run),
+];
 
 /// Runs on request, on a program that is complete.
 pub(super) const INTS_AS_FLOATS: Pass = pass!(lowering::es2_integers::as_floats, unless unsigned_integers);

@@ -1,87 +1,48 @@
 //! Prints expressions, with only the parentheses that their order of evaluation needs.
 
 use super::Printer;
-use crate::glsl::tree::{Binary, Expr, Literal, Math, Op, Scalar, Type, Unary, VarId};
+use crate::glsl::tree::{Binary, Expr, Literal, Math, Op, Scalar, Type, Unary, VarId, is_bitwise};
 use naga::DerivativeAxis;
+use naga::back::binary_operation_str;
+use naga::common::wgsl::TryToWgsl;
 
 /// How tightly an expression binds. Binary operators lie between these.
 pub(super) const ANY: u8 = 0;
 const PREFIX: u8 = 11;
 pub(super) const POSTFIX: u8 = 12;
 
-pub(super) fn operator(op: Binary) -> (&'static str, u8) {
+/// The built-ins that every dialect has under their WGSL names.
+const BUILTINS: &str = "abs acos asin atan ceil clamp cos cross degrees distance dot exp exp2 floor fract length log \
+    log2 max min mix normalize pow radians reflect refract sign sin smoothstep sqrt step tan";
+/// The same for dialects with `extended_math`.
+const EXTENDED_BUILTINS: &str = "acosh asinh atanh cosh determinant sinh tanh transpose trunc";
+
+fn precedence(op: Binary) -> u8 {
     match op {
-        Binary::LogicalOr => ("||", 1),
-        Binary::LogicalAnd => ("&&", 2),
-        Binary::Or => ("|", 3),
-        Binary::Xor => ("^", 4),
-        Binary::And => ("&", 5),
-        Binary::Equal => ("==", 6),
-        Binary::NotEqual => ("!=", 6),
-        Binary::Less => ("<", 7),
-        Binary::LessEqual => ("<=", 7),
-        Binary::Greater => (">", 7),
-        Binary::GreaterEqual => (">=", 7),
-        Binary::ShiftLeft => ("<<", 8),
-        Binary::ShiftRight => (">>", 8),
-        Binary::Add => ("+", 9),
-        Binary::Subtract => ("-", 9),
-        Binary::Multiply => ("*", 10),
-        Binary::Divide => ("/", 10),
-        Binary::Remainder => ("%", 10),
+        Binary::LogicalOr => 1,
+        Binary::LogicalAnd => 2,
+        Binary::InclusiveOr => 3,
+        Binary::ExclusiveOr => 4,
+        Binary::And => 5,
+        Binary::Equal | Binary::NotEqual => 6,
+        Binary::Less | Binary::LessEqual | Binary::Greater | Binary::GreaterEqual => 7,
+        Binary::ShiftLeft | Binary::ShiftRight => 8,
+        Binary::Add | Binary::Subtract => 9,
+        Binary::Multiply | Binary::Divide | Binary::Modulo => 10,
     }
 }
 
 /// GLSL's name for a built-in, in a dialect with or without `extended_math`. Those without one have to be lowered.
 pub(crate) fn builtin(function: Math, extended_math: bool) -> Option<&'static str> {
-    Some(match function {
-        Math::Abs => "abs",
-        Math::Min => "min",
-        Math::Max => "max",
-        Math::Clamp => "clamp",
-        Math::Cos => "cos",
-        Math::Sin => "sin",
-        Math::Tan => "tan",
-        Math::Acos => "acos",
-        Math::Asin => "asin",
-        Math::Atan | Math::Atan2 => "atan",
-        Math::Radians => "radians",
-        Math::Degrees => "degrees",
-        Math::Ceil => "ceil",
-        Math::Floor => "floor",
-        Math::Fract => "fract",
-        Math::Exp => "exp",
-        Math::Exp2 => "exp2",
-        Math::Log => "log",
-        Math::Log2 => "log2",
-        Math::Pow => "pow",
-        Math::Dot => "dot",
-        Math::Cross => "cross",
-        Math::Distance => "distance",
-        Math::Length => "length",
-        Math::Normalize => "normalize",
-        Math::FaceForward => "faceforward",
-        Math::Reflect => "reflect",
-        Math::Refract => "refract",
-        Math::Sign => "sign",
-        Math::Mix => "mix",
-        Math::Step => "step",
-        Math::SmoothStep => "smoothstep",
-        Math::Sqrt => "sqrt",
-        Math::InverseSqrt => "inversesqrt",
-        _ if !extended_math => return None,
-        Math::Cosh => "cosh",
-        Math::Sinh => "sinh",
-        Math::Tanh => "tanh",
-        Math::Asinh => "asinh",
-        Math::Acosh => "acosh",
-        Math::Atanh => "atanh",
-        Math::Round => "roundEven",
-        Math::Trunc => "trunc",
-        Math::Transpose => "transpose",
-        Math::Determinant => "determinant",
-        _ => return None,
-    })
+    let from = |names: &'static str| names.split(' ').find(|&name| function.try_to_wgsl() == Some(name));
+    match function {
+        Math::Atan2 => Some("atan"),
+        Math::FaceForward => Some("faceforward"),
+        Math::InverseSqrt => Some("inversesqrt"),
+        Math::Round if extended_math => Some("roundEven"),
+        _ if extended_math => from(BUILTINS).or_else(|| from(EXTENDED_BUILTINS)),
+        _ => from(BUILTINS),
+    }
 }
 
 fn literal(value: Literal) -> String {
@@ -107,7 +68,7 @@ fn repeated(vector: &Expr) -> Option<&Expr> {
 fn binding(expr: &Expr) -> u8 {
     match expr.op {
         Op::Select => ANY,
-        Op::Binary(op) => operator(op).1,
+        Op::Binary(op) => precedence(op),
         Op::Unary(_) => PREFIX,
         Op::Literal(_) if expr.as_number().is_some_and(f64::is_sign_negative) => PREFIX,
         _ => POSTFIX,
@@ -153,8 +114,8 @@ impl Printer<'_> {
             Op::Unary(op) => {
                 self.put(match op {
                     Unary::Negate => "-",
-                    Unary::Not => "!",
-                    Unary::Complement => "~",
+                    Unary::LogicalNot => "!",
+                    Unary::BitwiseNot => "~",
                 });
                 self.expr(&args[0], POSTFIX);
             }
@@ -172,10 +133,8 @@ impl Printer<'_> {
                 (_, Some(Scalar::Float)) => self.call("uintBitsToFloat", args),
                 _ => self.call(&expr.ty.glsl(), args),
             },
-            Op::Math(function) => match builtin(function, true) {
-                Some(name) => self.call(name, args),
-                None => self.call(&format!("{function:?}"), args),
-            },
+
+            Op::Math(function) if let Some(name) = builtin(function, true) => self.call(name, args),
             Op::All => self.call("all", args),
             Op::Any => self.call("any", args),
             Op::Derivative(DerivativeAxis::X) => self.call("dFdx", args),
@@ -184,23 +143,23 @@ impl Printer<'_> {
             Op::Call(function) => self.call(&self.functions[&function.0].clone(), args),
             Op::Named(ref name) => self.call(name, args),
             // Seen only in a tree that is printed between passes.
+            Op::Math(function) => self.call(&format!("{function:?}"), args),
             Op::Uniform(ref read) => self.call(&read.path, args),
             Op::Texture(ref op) => self.call(&op.texture.name, args),
         }
     }
 
     fn binary(&mut self, op: Binary, left: &Expr, right: &Expr) {
-        let (symbol, binds) = operator(op);
+        let (symbol, binds) = (binary_operation_str(op), precedence(op));
         // naga repeats the scalar in `v + 1.0`, which GLSL does by itself.
-        let (left, right) = match (op, repeated(left), repeated(right)) {
-            (Binary::Add | Binary::Subtract | Binary::Divide, _, Some(scalar)) if left.ty == right.ty => (left, scalar),
-            (Binary::Add | Binary::Subtract | Binary::Divide, Some(scalar), _) if left.ty == right.ty => {
-                (scalar, right)
-            }
+        let repeats = matches!(op, Binary::Add | Binary::Subtract | Binary::Divide) && left.ty == right.ty;
+        let (left, right) = match (repeated(left), repeated(right)) {
+            (_, Some(scalar)) if repeats => (left, scalar),
+            (Some(scalar), _) if repeats => (scalar, right),
             _ => (left, right),
         };
         // Few readers know how bit operators rank, so their operands get parentheses.
-        let on_bits = op.is_bitwise();
+        let on_bits = is_bitwise(op);
         self.expr(left, if on_bits && left.op != Op::Binary(op) { PREFIX } else { binds });
         self.out.extend([" ", symbol, " "]);
         self.expr(right, if on_bits { PREFIX } else { binds + 1 });

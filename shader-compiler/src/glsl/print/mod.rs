@@ -72,16 +72,8 @@ struct Printer<'a> {
 impl<'a> Printer<'a> {
     fn new(program: &'a Program, usage: Usage) -> Self {
         let (variables, functions, structs) = Default::default();
-        Self {
-            program,
-            usage,
-            names: Names::new(&program.helpers),
-            variables,
-            functions,
-            structs,
-            indent: 0,
-            out: String::new(),
-        }
+        let names = Names::new(&program.helpers);
+        Self { program, usage, names, variables, functions, structs, indent: 0, out: String::new() }
     }
 
     fn put(&mut self, text: &str) {
@@ -155,9 +147,7 @@ impl<'a> Printer<'a> {
             if program[var].role != Role::Global {
                 continue;
             }
-            let varies =
-                |part: &Expr| !part.is_literal_part() && !part.as_var().is_some_and(|var| constants.contains(&var));
-            let constant = value.as_ref().filter(|value| !value.contains(&varies));
+            let constant = value.as_ref().filter(|value| value.is_constant_given(&|var| constants.contains(&var)));
             if constant.is_some() && self.usage.is_fixed(var) {
                 constants.insert(var);
                 self.put("const ");

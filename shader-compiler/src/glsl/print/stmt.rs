@@ -1,9 +1,10 @@
 //! Prints statements.
 
 use super::Printer;
-use super::expr::{ANY, operator};
+use super::expr::ANY;
 use crate::glsl::analysis::{is_plain_exit, mentions};
 use crate::glsl::tree::{Binary, Count, Expr, Op, Role, Stmt, Type, VarId};
+use naga::back::binary_operation_str;
 
 impl Printer<'_> {
     pub(super) fn block<'s>(&mut self, block: impl IntoIterator<Item = &'s Stmt>) {
@@ -13,12 +14,13 @@ impl Printer<'_> {
         let mut block = block.into_iter().peekable();
         while let Some(stmt) = block.next() {
             self.out.extend(std::iter::repeat_n("    ", self.indent));
-            match block.next_if(|next| self.belongs_to(stmt, next) || self.forwards_result(stmt, next)) {
+            let next = block.next_if(|next| self.belongs_to(stmt, next) || self.forwards_result(stmt, next));
+            match next {
                 Some(Stmt::Loop { body, continuing, .. }) => self.open_loop(Some(stmt), body, continuing),
                 Some(receiver) => self.call_into(stmt, receiver),
                 None => self.stmt(stmt),
             }
-            self.put("\n");
+            self.put(if next.unwrap_or(stmt).blocks().next().is_some() { "\n" } else { ";\n" });
         }
         self.indent -= 1;
         self.out.extend(std::iter::repeat_n("    ", self.indent));
@@ -55,6 +57,7 @@ impl Printer<'_> {
         self.stmt(&receiver);
     }
 
+    /// Prints a statement without its semicolon.
     fn stmt(&mut self, stmt: &Stmt) {
         match stmt {
             Stmt::If { test, then, otherwise } => {
@@ -72,18 +75,10 @@ impl Printer<'_> {
             Stmt::Switch { .. } => unreachable!("every dialect lowers it"),
             Stmt::Loop { body, continuing, .. } => self.open_loop(None, body, continuing),
             Stmt::For { counter, count, body } => self.counted_loop(*counter, *count, body),
-            simple => {
-                self.simple(simple);
-                self.put(";");
-            }
-        }
-    }
 
-    /// A statement without blocks, and without its semicolon.
-    fn simple(&mut self, stmt: &Stmt) {
-        match stmt {
             Stmt::Declare { var, value } => {
-                if self.program[*var].role == Role::Global {
+                let is_declared = self.program[*var].role == Role::Global;
+                if is_declared {
                     self.variable(*var)
                 } else {
                     self.declare(*var)
@@ -107,7 +102,6 @@ impl Printer<'_> {
             Stmt::Break => self.put("break"),
             Stmt::Continue => self.put("continue"),
             Stmt::Discard => self.put("discard"),
-            Stmt::If { .. } | Stmt::Switch { .. } | Stmt::Loop { .. } | Stmt::For { .. } => self.stmt(stmt),
         }
     }
 
@@ -125,18 +119,11 @@ impl Printer<'_> {
             (&Op::Binary(op @ (Binary::Add | Binary::Subtract | Binary::Multiply | Binary::Divide)), [left, right])
                 if left == place && !matches!(right.ty, Type::Matrix { .. }) =>
             {
-                self.out += &format!(" {}= ", operator(op).0);
+                self.out += &format!(" {}= ", binary_operation_str(op));
                 self.expr(right, ANY);
             }
             _ => self.initialiser(Some(value)),
         }
-    }
-
-    fn loop_test(&mut self, mut test: Expr) {
-        if self.program.dialect.and_true_in_loop_conditions {
-            test = test.binary(Binary::LogicalAnd, Expr::bool(true));
-        }
-        self.expr(&test, ANY);
     }
 
     fn open_loop(&mut self, start: Option<&Stmt>, body: &[Stmt], continuing: &[Stmt]) {
@@ -144,21 +131,27 @@ impl Printer<'_> {
             [first @ Stmt::If { test, .. }, rest @ ..] if is_plain_exit(first) => (test.clone().negated(), rest),
             _ => (Expr::bool(true), body),
         };
+        self.any_loop(start, test, continuing, body);
+    }
+
+    fn any_loop(&mut self, start: Option<&Stmt>, mut test: Expr, steps: &[Stmt], body: &[Stmt]) {
+        if self.program.dialect.and_true_in_loop_conditions {
+            test = test.binary(Binary::LogicalAnd, Expr::bool(true));
+        }
         let scope = self.names.enter();
-        if continuing.is_empty() {
+        if steps.is_empty() {
             self.put("while (");
-            self.loop_test(test);
         } else {
             self.put("for (");
             if let Some(start) = start {
-                self.simple(start);
+                self.stmt(start);
             }
             self.put("; ");
-            self.loop_test(test);
-            for (index, step) in continuing.iter().enumerate() {
-                self.put(if index == 0 { "; " } else { ", " });
-                self.simple(step);
-            }
+        }
+        self.expr(&test, ANY);
+        for (index, step) in steps.iter().enumerate() {
+            self.put(if index == 0 { "; " } else { ", " });
+            self.stmt(step);
         }
         self.put(") ");
         self.block(body);
@@ -175,17 +168,9 @@ impl Printer<'_> {
         };
         let number = |value| Expr::number(value, ty);
         let place = self.program.read(counter);
-        let scope = self.names.enter();
-        self.put("for (");
-        self.declare(counter);
-        self.initialiser(Some(&number(count.start)));
-        self.put("; ");
-        self.loop_test(place.clone().binary(test, number(count.end)));
-        self.put("; ");
-        let step = place.clone().binary(if up { Binary::Add } else { Binary::Subtract }, number(count.step.abs()));
-        self.assignment(&place, &step);
-        self.put(") ");
-        self.block(body);
-        self.names.leave(scope);
+        let start = Stmt::Declare { var: counter, value: Some(number(count.start)) };
+        let test = place.clone().binary(test, number(count.end));
+        let value = place.clone().binary(if up { Binary::Add } else { Binary::Subtract }, number(count.step.abs()));
+        self.any_loop(Some(&start), test, &[Stmt::Assign { place, value }], body);
     }
 }

@@ -1,6 +1,6 @@
 //! Expressions. All have one shape, an operation with operands, so that a pass names only the cases it cares about.
 
-use super::{FunctionId, Math, Scalar, Span, TextureOp, Type, VarId};
+use super::{Binary, FunctionId, Math, Scalar, Span, TextureOp, Type, Unary, VarId};
 use std::rc::Rc;
 use tercet_shader_types::glsl::UniformSource;
 
@@ -33,7 +33,8 @@ pub(crate) enum Op {
     /// Only the first entries are used, one for each component of the result. `v.x` is a swizzle too.
     Swizzle([u8; 4]),
     Unary(Unary),
-    /// Component-wise, but for matrix products. In arithmetic one operand may be a scalar beside a vector.
+    /// Component-wise, but for matrix products. In arithmetic one operand may be a scalar beside a vector. `&` and `|`
+    /// take integers or booleans.
     Binary(Binary),
     /// `[condition, if_true, if_false]`; the condition is a scalar, or a vector of the result's size.
     Select,
@@ -64,48 +65,29 @@ pub(crate) enum Literal {
     Uint(u32),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Unary {
-    Negate,
-    Not,
-    Complement,
+pub(crate) fn is_shift(op: Binary) -> bool {
+    matches!(op, Binary::ShiftLeft | Binary::ShiftRight)
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Binary {
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    Remainder,
-    Equal,
-    NotEqual,
-    Less,
-    LessEqual,
-    Greater,
-    GreaterEqual,
-    /// On integers or booleans.
-    And,
-    /// On integers or booleans.
-    Or,
-    Xor,
-    LogicalAnd,
-    LogicalOr,
-    ShiftLeft,
-    ShiftRight,
+/// Shifts included.
+pub(crate) fn is_bitwise(op: Binary) -> bool {
+    is_shift(op) || matches!(op, Binary::And | Binary::InclusiveOr | Binary::ExclusiveOr)
 }
 
-impl Binary {
-    pub fn is_shift(self) -> bool {
-        matches!(self, Self::ShiftLeft | Self::ShiftRight)
-    }
+pub(crate) fn is_comparison(op: Binary) -> bool {
+    opposite(op).is_some()
+}
 
-    /// Shifts included.
-    pub fn is_bitwise(self) -> bool {
-        self.is_shift() || matches!(self, Self::And | Self::Or | Self::Xor)
-    }
-    pub fn is_comparison(self) -> bool {
-        matches!(self, Self::Equal | Self::NotEqual | Self::Less | Self::LessEqual | Self::Greater | Self::GreaterEqual)
+/// The comparison that holds where this one does not, unless an operand is NaN.
+pub(crate) fn opposite(op: Binary) -> Option<Binary> {
+    match op {
+        Binary::Equal => Some(Binary::NotEqual),
+        Binary::NotEqual => Some(Binary::Equal),
+        Binary::Less => Some(Binary::GreaterEqual),
+        Binary::LessEqual => Some(Binary::Greater),
+        Binary::Greater => Some(Binary::LessEqual),
+        Binary::GreaterEqual => Some(Binary::Less),
+        _ => None,
     }
 }
 
@@ -249,7 +231,7 @@ impl Expr {
         } else {
             self.ty.clone()
         };
-        let ty = if op.is_comparison() { widest.with_scalar(Scalar::Bool) } else { widest };
+        let ty = if is_comparison(op) { widest.with_scalar(Scalar::Bool) } else { widest };
         Self::new(Op::Binary(op), vec![self, right], ty)
     }
 
@@ -261,19 +243,13 @@ impl Expr {
     /// The opposite of a condition, without piling up `!`.
     pub fn negated(mut self) -> Self {
         // With a NaN, `a < b` and `a >= b` are both false.
-        let exact = self.args.first().is_some_and(|left| left.ty.is_integer());
-        let opposite = match self.op {
-            Op::Unary(Unary::Not) => return self.args.remove(0),
-            Op::Literal(Literal::Bool(value)) => return Self::bool(!value),
-            Op::Binary(Binary::Equal) => Binary::NotEqual,
-            Op::Binary(Binary::NotEqual) => Binary::Equal,
-            Op::Binary(Binary::Less) if exact => Binary::GreaterEqual,
-            Op::Binary(Binary::LessEqual) if exact => Binary::Greater,
-            Op::Binary(Binary::Greater) if exact => Binary::LessEqual,
-            Op::Binary(Binary::GreaterEqual) if exact => Binary::Less,
-            _ => return self.unary(Unary::Not),
-        };
-        Self { op: Op::Binary(opposite), ..self }
+        let is_exact = |op: &Binary| matches!(op, Binary::Equal | Binary::NotEqual) || self.args[0].ty.is_integer();
+        match self.op {
+            Op::Unary(Unary::LogicalNot) => self.args.remove(0),
+            Op::Literal(Literal::Bool(value)) => Self::bool(!value),
+            Op::Binary(op) if let Some(op) = opposite(op).filter(is_exact) => Self { op: Op::Binary(op), ..self },
+            _ => self.unary(Unary::LogicalNot),
+        }
     }
 
     /// Picks components of a vector. A scalar is repeated.
@@ -366,12 +342,15 @@ impl Expr {
 
     /// Whether it is made of literals alone.
     pub fn is_constant(&self) -> bool {
-        self.is_literal_part() && self.args.iter().all(Self::is_constant)
+        self.is_constant_given(&|_| false)
     }
 
-    /// Whether it is a literal, or only puts its operands together.
-    pub fn is_literal_part(&self) -> bool {
-        matches!(self.op, Op::Literal(_) | Op::Zero | Op::Construct)
+    /// Whether it is made of literals, and of variables that pass the test.
+    pub fn is_constant_given(&self, is_constant: &impl Fn(VarId) -> bool) -> bool {
+        match self.op {
+            Op::Literal(_) | Op::Zero | Op::Construct => self.args.iter().all(|arg| arg.is_constant_given(is_constant)),
+            _ => self.as_var().is_some_and(is_constant),
+        }
     }
 
     pub fn is_indexed_uniform(&self) -> bool {

@@ -5,6 +5,9 @@
 use super::{Expr, Program, Scalar, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+const GENERIC_TYPES: [(&str, Scalar); 4] =
+    [("genType", Scalar::Float), ("genIType", Scalar::Int), ("genUType", Scalar::Uint), ("genBType", Scalar::Bool)];
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Helpers {
     /// Several texts under one name are overloads.
@@ -43,15 +46,10 @@ impl Helpers {
             let mut names = words(paragraph).filter(|word| word.starts_with("tc_"));
             if names.next() == Some(name) {
                 names.for_each(|callee| self.define_generic(library, callee, components));
-                let kinds = [
-                    ("genType", Scalar::Float),
-                    ("genIType", Scalar::Int),
-                    ("genUType", Scalar::Uint),
-                    ("genBType", Scalar::Bool),
-                ];
-                let text = kinds.into_iter().fold(paragraph.trim().to_owned(), |text, (generic, scalar)| {
-                    text.replace(generic, &Type::Vector(scalar, components).glsl())
-                });
+                let mut text = paragraph.trim().to_owned();
+                for (generic, scalar) in GENERIC_TYPES {
+                    text = text.replace(generic, &Type::Vector(scalar, components).glsl());
+                }
                 self.define(name, text);
             }
         }
@@ -103,23 +101,9 @@ impl Program {
 }
 
 /// The names outside comments that could be a helper's, which all have an underscore.
-fn words(mut text: &str) -> impl Iterator<Item = &str> {
-    let ends_word = |byte: u8| !byte.is_ascii_alphanumeric() && byte != b'_';
-    std::iter::from_fn(move || {
-        loop {
-            let (before, after) = text.split_at(text.find('_')?);
-            let start = before.bytes().rposition(ends_word).map_or(0, |end| end + 1);
-            let end = before.len() + after.bytes().position(ends_word).unwrap_or(after.len());
-            let line_so_far = &before[before.rfind('\n').unwrap_or(0)..];
-            if line_so_far.contains("//") {
-                text = &after[after.find('\n')?..];
-            } else {
-                let word = &text[start..end];
-                text = &text[end..];
-                return Some(word);
-            }
-        }
-    })
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    let code = text.lines().map(|line| line.split_once("//").map_or(line, |(code, _)| code));
+    code.flat_map(|line| line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_')).filter(|word| word.contains('_'))
 }
 
 #[cfg(test)]

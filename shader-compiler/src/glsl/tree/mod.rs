@@ -8,10 +8,10 @@ mod stmt;
 mod texture;
 mod types;
 
-pub(crate) use expr::{Binary, Expr, Literal, Op, Part, Step, Unary, UniformRead};
+pub(crate) use expr::{Expr, Literal, Op, Part, Step, UniformRead, is_bitwise, is_comparison, is_shift, opposite};
 pub(crate) use helpers::Helpers;
 pub(crate) use jumps::{always_leaves, continues, merge_continuing, replace_jumps};
-pub(crate) use naga::{MathFunction as Math, Span};
+pub(crate) use naga::{BinaryOperator as Binary, MathFunction as Math, Span, UnaryOperator as Unary};
 pub(crate) use rewrite::Rewriter;
 pub(crate) use stmt::{Block, Case, Count, Stmt, walk, walk_exprs, walk_mut};
 pub(crate) use texture::{Dimension, Level, Resource, SampleType, Sampling, TextureAction, TextureOp, TextureOperands};
@@ -20,7 +20,7 @@ pub(crate) use types::{Member, Scalar, Struct, StructId, Type};
 use super::diagnostic::{GlslDiagnostic, Refusal};
 use super::dialect::{Abilities, Dialect};
 use tercet_shader_types::Stage;
-use tercet_shader_types::glsl::Glsl;
+use tercet_shader_types::glsl::{Glsl, Hidden, HiddenValue};
 
 /// An index into [`Program::variables`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -173,19 +173,24 @@ impl Program {
         }
     }
 
+    /// Visits every statement of every function, each before those inside it.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Stmt)) {
+        self.functions.iter().for_each(|function| walk(&function.body, visit));
+    }
+
+    /// Visits every expression and operand of every function.
+    pub fn walk_exprs<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
+        self.functions.iter().for_each(|function| walk_exprs(&function.body, visit));
+    }
+
     /// Whether any expression or operand passes the test. It lets a pass that has nothing to do skip its analyses.
     pub fn contains(&self, test: impl Fn(&Expr) -> bool) -> bool {
-        fn within(block: &[Stmt], test: &impl Fn(&Expr) -> bool) -> bool {
-            block.iter().any(|stmt| {
-                stmt.exprs().any(|expr| expr.contains(test)) || stmt.blocks().any(|inner| within(inner, test))
-            })
-        }
-        self.functions.iter().any(|function| within(&function.body, &test))
+        self.contains_stmt(|stmt| stmt.exprs().any(|expr| expr.contains(&test)))
     }
 
     pub fn contains_stmt(&self, test: impl Fn(&Stmt) -> bool) -> bool {
         let mut found = false;
-        self.functions.iter().for_each(|function| walk(&function.body, &mut |stmt| found |= test(stmt)));
+        self.walk(&mut |stmt| found = found || test(stmt));
         found
     }
 
@@ -199,6 +204,15 @@ impl Program {
             self.interface.extensions.push(name.to_owned());
             self.directives.push(format!("#extension {name} : require"));
         }
+    }
+
+    /// A uniform that the backend fills, declared if it is new.
+    pub fn hidden_uniform(&mut self, name: &str, ty: Type, value: HiddenValue) -> Expr {
+        if !self.helpers.contains(name) {
+            self.helpers.define(name, format!("uniform {} {name};", ty.glsl()));
+            self.interface.hidden.push(Hidden { name: name.to_owned(), value });
+        }
+        Expr::symbol(name, ty)
     }
 
     pub fn warn(&mut self, diagnostic: GlslDiagnostic) {

@@ -12,14 +12,20 @@ pub(crate) struct Rewriter<'a> {
 }
 
 impl Program {
-    /// Replaces each statement, innermost first, with whatever `rewrite` emits.
-    pub fn rewrite_stmts(&mut self, rewrite: &mut impl FnMut(&mut Rewriter, Stmt)) {
+    /// Gives `edit` each function's body, callees first. The program is without that body meanwhile.
+    pub fn edit_bodies(&mut self, mut edit: impl FnMut(&mut Self, FunctionId, &mut Block)) {
         for index in 0..self.functions.len() {
             let mut body = std::mem::take(&mut self.functions[index].body);
-            let mut cx = Rewriter { program: self, function: FunctionId(index), in_place: false, output: Block::new() };
-            cx.block(&mut body, rewrite);
+            edit(self, FunctionId(index), &mut body);
             self.functions[index].body = body;
         }
+    }
+
+    /// Replaces each statement, innermost first, with whatever `rewrite` emits.
+    pub fn rewrite_stmts(&mut self, rewrite: &mut impl FnMut(&mut Rewriter, Stmt)) {
+        self.edit_bodies(|program, function, body| {
+            Rewriter { program, function, in_place: false, output: Block::new() }.block(body, rewrite);
+        });
     }
 
     /// Replaces each expression, operands first. What `rewrite` returns is not visited again.
@@ -67,13 +73,11 @@ impl Program {
                 if let Stmt::Call { function, .. } = stmt {
                     renumber(function);
                 }
-                for expr in stmt.exprs_mut() {
-                    expr.walk_mut(&mut |expr| {
-                        if let Op::Call(function) = &mut expr.op {
-                            renumber(function);
-                        }
-                    });
-                }
+                stmt.walk_exprs_mut(&mut |expr| {
+                    if let Op::Call(function) = &mut expr.op {
+                        renumber(function);
+                    }
+                });
             });
         }
         self.functions.splice(..0, added);

@@ -143,6 +143,11 @@ impl Stmt {
         }
     }
 
+    /// Visits the statement's own expressions, each after its operands.
+    pub fn walk_exprs_mut(&mut self, visit: &mut impl FnMut(&mut Expr)) {
+        self.exprs_mut().for_each(|expr| expr.walk_mut(visit));
+    }
+
     pub fn is_loop(&self) -> bool {
         matches!(self, Self::Loop { .. } | Self::For { .. })
     }

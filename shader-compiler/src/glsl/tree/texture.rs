@@ -1,7 +1,6 @@
 //! Texture operations. Each names its bindings outright: functions are specialised for the textures they are given.
 
-use super::{Expr, Program};
-use tercet_shader_types::glsl::Unit;
+use super::Expr;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct TextureOp {
@@ -116,21 +115,5 @@ impl TextureOp {
     /// Whether the level comes from derivatives of the coordinate.
     pub fn uses_derivatives(&self) -> bool {
         matches!(self.action, TextureAction::Sample(Sampling { level: Level::Auto | Level::Bias, .. }))
-    }
-}
-
-impl Program {
-    /// The index in the interface of the unit for this texture and sampler, added if it is new.
-    /// The caller declares its uniform, as a helper under the unit's name.
-    pub fn unit(&mut self, texture: &Resource, sampler: Option<&Resource>) -> usize {
-        let prefix = self.uniform_prefix();
-        let units = &mut self.interface.units;
-        let sampler = sampler.map(|sampler| sampler.binding);
-        if let Some(known) = units.iter().position(|unit| (unit.texture, unit.sampler) == (texture.binding, sampler)) {
-            return known;
-        }
-        let name = format!("{prefix}_unit{}_{}", units.len(), texture.name);
-        units.push(Unit { name, texture: texture.binding, sampler });
-        units.len() - 1
     }
 }

@@ -75,6 +75,10 @@ impl Type {
         matches!(self, Self::Vector(Scalar::Int | Scalar::Uint, _))
     }
 
+    pub fn is_bool(&self) -> bool {
+        self.scalar() == Some(Scalar::Bool)
+    }
+
     /// As many components, of another kind.
     pub fn with_scalar(&self, scalar: Scalar) -> Self {
         Self::Vector(scalar, self.components())

@@ -4,7 +4,9 @@
 
 use super::{Checked, require};
 use crate::glsl::print::builtin;
-use crate::glsl::tree::{Binary, Expr, Op, Program, Scalar, Stmt, Type, Unary, VarId};
+use crate::glsl::tree::{
+    Binary, Expr, Op, Program, Scalar, Stmt, Type, Unary, VarId, is_bitwise, is_comparison, is_shift,
+};
 use tercet_shader_types::Stage;
 
 pub(super) fn stmt(program: &Program, stmt: &Stmt) -> Checked {
@@ -59,14 +61,14 @@ pub(super) fn expr(program: &Program, expr: &Expr, counters: &[VarId]) -> Checke
             require(expr.args[0].ty == Type::BOOL, "`?:` has a vector for a condition")?;
             require(!matches!(expr.ty, Type::Array(..) | Type::Struct(_)), "`?:` picks an array or a struct")
         }
-        Op::Bitcast | Op::Unary(Unary::Complement) => {
+        Op::Bitcast | Op::Unary(Unary::BitwiseNot) => {
             require(abilities.unsigned_integers, "an operation on bits is left")
         }
         Op::Binary(op) => {
             let [left, right] = [0, 1].map(|side| expr.args[side].ty.scalar().unwrap_or(Scalar::Float));
-            require(left == right || op.is_shift(), "an operator mixes kinds of number")?;
-            require(!op.is_comparison() || expr.ty == Type::BOOL, "an operator compares vectors")?;
-            let needs_integers = op.is_bitwise() || op == Binary::Remainder;
+            require(left == right || is_shift(op), "an operator mixes kinds of number")?;
+            require(!is_comparison(op) || expr.ty == Type::BOOL, "an operator compares vectors")?;
+            let needs_integers = is_bitwise(op) || op == Binary::Modulo;
             require(!needs_integers || abilities.unsigned_integers && expr.ty.is_integer(), "an operator is missing")
         }
         Op::Math(function) => {

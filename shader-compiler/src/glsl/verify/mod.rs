@@ -2,7 +2,7 @@
 //!
 //! | When | Scopes, calls and statements | Ids, and each expression's [`types`] | The [`dialect`]'s rules |
 //! |---|---|---|---|
-//! | after each pass, in tests | yes | yes | no |
+//! | after each pass, in unit tests or with `TERCET_VERIFY_PASSES` set | yes | yes | no |
 //! | before printing, always | yes | no | yes |
 
 mod dialect;
@@ -13,18 +13,13 @@ mod types;
 use super::analysis::written_by;
 use super::diagnostic::GlslDiagnostic;
 use super::tree::{Expr, FunctionId, Op, Program, Role, Span, Stmt, Type, VarId};
-use std::env;
 use std::sync::LazyLock;
 
 /// Debug assertions cannot decide this, because users' build scripts run the compiler with them on.
-static VERIFIES_EACH_PASS: LazyLock<bool> = LazyLock::new(|| cfg!(test) || is_requested(|name| env::var(name).ok()));
+static VERIFIES_EACH_PASS: LazyLock<bool> =
+    LazyLock::new(|| cfg!(test) || std::env::var_os("TERCET_VERIFY_PASSES").is_some());
 
-/// Cargo tells a test or a build script whose package it is running, and only this crate's tests have this crate's.
-fn is_requested(variable: impl Fn(&str) -> Option<String>) -> bool {
-    variable("TERCET_VERIFY_PASSES").is_some() || variable("CARGO_PKG_NAME").as_deref() == Some(env!("CARGO_PKG_NAME"))
-}
-
-/// Panics if the pass has broken what every pass counts on. Does nothing outside tests.
+/// Panics if the pass has broken what every pass counts on. Does nothing in a user's build.
 pub(super) fn after_pass(name: &str, program: &Program) {
     if *VERIFIES_EACH_PASS && let Err(Fault { rule, function, .. }) = check(program, Rules::Invariants) {
         panic!("after the pass `{name}`, in `{}`: {rule}", program.functions[function.0].name);

@@ -1,6 +1,6 @@
 //! That each kind of damage to a sound program is found.
 
-use super::{Rules, check, is_requested};
+use super::{Rules, check};
 use crate::glsl::passes::lowering::stage_io;
 use crate::glsl::testing::{lowered, written};
 use crate::glsl::tree::{Binary, Expr, FunctionId, Math, Op, Program, Scalar, Stmt, StructId, Type, Unary, VarId};
@@ -83,7 +83,7 @@ fn an_expression_of_the_wrong_type_is_found() {
         (gives_float(Op::Index, vec![pair(), float()]), "an index is not one integer"),
         (gives_float(Op::Index, vec![float(), int()]), "an element has another type"),
         (pair().convert(Scalar::Int).component(2), "a swizzle does not fit its vector"),
-        (float().unary(Unary::Not), "a unary operator does not fit its operand"),
+        (float().unary(Unary::LogicalNot), "a unary operator does not fit its operand"),
         (float().binary(Binary::Add, int()), "an operator does not fit its operands"),
         (Expr::select(Expr::bool(true), float(), int()), "a selection does not fit its operands"),
         (gives_float(Op::Convert, vec![pair()]), "a conversion changes the size"),
@@ -92,13 +92,6 @@ fn an_expression_of_the_wrong_type_is_found() {
     ] {
         assert_eq!(rule_broken_by(Stmt::Return(Some(value))), Some(rule));
     }
-}
-
-#[test]
-fn each_pass_is_verified_in_this_package_but_not_in_a_users_build() {
-    let with = |set: &str, value: &str| is_requested(|name| (name == set).then(|| value.to_owned()));
-    assert!(with("CARGO_PKG_NAME", "tercet-shader-compiler") && with("TERCET_VERIFY_PASSES", "1"));
-    assert!(!with("CARGO_PKG_NAME", "a-game") && !with("HOME", "/"));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use super::{Checked, require};
 use crate::glsl::print::builtin;
-use crate::glsl::tree::{Binary, Expr, Math, Op, Program, Scalar, Type, Unary};
+use crate::glsl::tree::{Binary, Expr, Math, Op, Program, Scalar, Type, Unary, is_comparison, is_shift};
 
 pub(super) fn expr(program: &Program, expr: &Expr) -> Checked {
     let ty = &expr.ty;
@@ -27,14 +27,15 @@ pub(super) fn expr(program: &Program, expr: &Expr) -> Checked {
         }
         (Op::Swizzle(picks), [base]) => {
             let in_range = picks[..ty.components().into()].iter().all(|&pick| pick < base.components());
-            require(
-                in_range && base.components() > 1 && base.scalar() == ty.scalar(),
-                "a swizzle does not fit its vector",
-            )
+            let is_alike = base.components() > 1 && base.scalar() == ty.scalar();
+            require(in_range && is_alike, "a swizzle does not fit its vector")
         }
         (&Op::Unary(op), &[operand]) => {
             let is_boolean = ty.scalar() == Some(Scalar::Bool);
-            require(operand == ty && is_boolean == (op == Unary::Not), "a unary operator does not fit its operand")
+            require(
+                operand == ty && is_boolean == (op == Unary::LogicalNot),
+                "a unary operator does not fit its operand",
+            )
         }
         (&Op::Binary(op), [left, right]) => {
             require(binary(op, left, right).as_ref() == Some(ty), "an operator does not fit its operands")
@@ -90,8 +91,8 @@ fn binary(op: Binary, left: &Type, right: &Type) -> Option<Type> {
     match (op, left, right) {
         (Binary::LogicalAnd | Binary::LogicalOr, ..) => (*left == Type::BOOL && left == right).then_some(Type::BOOL),
         (_, &Vector(scalar, a), &Vector(other, b)) => {
-            let kinds_fit = if op.is_shift() { left.is_integer() && right.is_integer() } else { scalar == other };
-            let result = Vector(if op.is_comparison() { Scalar::Bool } else { scalar }, a.max(b));
+            let kinds_fit = if is_shift(op) { left.is_integer() && right.is_integer() } else { scalar == other };
+            let result = Vector(if is_comparison(op) { Scalar::Bool } else { scalar }, a.max(b));
             (kinds_fit && (a == b || a == 1 || b == 1)).then_some(result)
         }
         (Binary::Add | Binary::Subtract, Matrix { .. }, _) if left == right => Some(left.clone()),

@@ -12,12 +12,10 @@ pub(crate) fn run(program: &mut Program) {
     let (usage, mut known) = (Usage::of(program), FxHashMap::default());
     for function in &mut program.functions {
         walk_mut(&mut function.body, &mut |stmt| {
-            for expr in stmt.exprs_mut() {
-                expr.walk_mut(&mut |expr| match expr.as_var().and_then(|var| known.get(&var)) {
-                    Some(&value) => *expr = Expr::bool(value),
-                    None => simplify(expr),
-                });
-            }
+            stmt.walk_exprs_mut(&mut |expr| match expr.as_var().and_then(|var| known.get(&var)) {
+                Some(&value) => *expr = Expr::bool(value),
+                None => simplify(expr),
+            });
             if let Stmt::Declare { var, value: Some(value) } = stmt
                 && let Some(value) = truth(value)
                 && usage.is_fixed(*var)
@@ -44,10 +42,10 @@ fn simplify(expr: &mut Expr) {
     let constant = |side: usize| Some((side, truth(expr.args.get(side)?)?));
     let Some((side, value)) = constant(0).or(constant(1)) else { return };
     *expr = match expr.op {
-        Op::Unary(Unary::Not) => Expr::bool(!value),
+        Op::Unary(Unary::LogicalNot) => Expr::bool(!value),
         Op::Select if side == 0 => expr.args[if value { 1 } else { 2 }].take(),
         Op::Binary(Binary::And | Binary::LogicalAnd) => expr.args[if value { 1 - side } else { side }].take(),
-        Op::Binary(Binary::Or | Binary::LogicalOr) => expr.args[if value { side } else { 1 - side }].take(),
+        Op::Binary(Binary::InclusiveOr | Binary::LogicalOr) => expr.args[if value { side } else { 1 - side }].take(),
         _ => return,
     };
 }

@@ -4,8 +4,7 @@ use crate::glsl::analysis::{Usage, called};
 use crate::glsl::tree::{Block, Program, Role, Stmt, VarId, Variable};
 
 pub(crate) fn run(program: &mut Program) {
-    let usage = Usage::of(program);
-    let mut sweeper = Sweeper { variables: &program.variables, usage };
+    let mut sweeper = Sweeper { usage: Usage::of(program), variables: &program.variables };
     for function in &mut program.functions {
         sweeper.block(&mut function.body);
     }

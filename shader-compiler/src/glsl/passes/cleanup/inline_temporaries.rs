@@ -3,7 +3,7 @@
 //! A value only ever moves past other declarations, which change nothing that it could read.
 
 use crate::glsl::analysis::Usage;
-use crate::glsl::tree::{Binary, Block, Expr, Literal, Op, Program, Role, Scalar, Stmt, Unary, VarId, Variable, walk};
+use crate::glsl::tree::{Binary, Block, Expr, Literal, Op, Program, Role, Stmt, Unary, VarId, walk};
 use rustc_hash::FxHashMap;
 use tercet_shader_types::Stage;
 
@@ -11,40 +11,33 @@ use tercet_shader_types::Stage;
 const DEEPEST_EXPRESSION: usize = 40;
 
 pub(crate) fn run(program: &mut Program) {
-    let usage = Usage::of(program);
-    let once = |(index, variable): (usize, &Variable)| {
-        variable.role == Role::Temporary && usage.mentions[index] == 1 && usage.is_fixed(VarId(index))
-    };
-    let inlinable: Vec<bool> = program.variables.iter().enumerate().map(once).collect();
-    let is_by_reference = |parameter: &VarId| program[*parameter].role != Role::Parameter;
-    let by_reference =
-        program.functions.iter().map(|function| function.parameters.iter().map(is_by_reference).collect()).collect();
-    let mut facts = Facts { inlinable, usage, by_reference, derives: Vec::new() };
-    let is_fragment = program.stage == Stage::Fragment;
-    for function in &mut program.functions {
-        Inliner::block(&mut function.body, &facts);
-        let mut derives = false;
-        if is_fragment {
-            walk(&function.body, &mut |stmt| {
-                derives |= stmt.exprs().any(|expr| facts.may_take_derivatives(expr));
-                derives |= matches!(stmt, Stmt::Call { function, .. } if facts.derives[function.0]);
+    let (usage, mut derives) = (&Usage::of(program), Vec::new());
+    program.edit_bodies(|program, _, body| {
+        let facts = Facts { program, usage, derives: &derives };
+        Inliner::block(body, &facts);
+        let mut body_derives = false;
+        if program.stage == Stage::Fragment {
+            walk(body, &mut |stmt| {
+                body_derives |= stmt.exprs().any(|expr| facts.may_take_derivatives(expr));
+                body_derives |= matches!(stmt, Stmt::Call { function, .. } if derives[function.0]);
             });
         }
-        facts.derives.push(derives);
-    }
+        derives.push(body_derives);
+    });
 }
 
-struct Facts {
-    /// By variable.
-    inlinable: Vec<bool>,
-    usage: Usage,
-    /// By function and parameter: whether it is written back.
-    by_reference: Vec<Vec<bool>>,
+struct Facts<'a> {
+    program: &'a Program,
+    usage: &'a Usage,
     /// By function, for those that are done: whether it may take derivatives.
-    derives: Vec<bool>,
+    derives: &'a [bool],
 }
 
-impl Facts {
+impl Facts<'_> {
+    fn is_inlinable(&self, var: VarId) -> bool {
+        self.program[var].role == Role::Temporary && self.usage.mentions[var.0] == 1 && self.usage.is_fixed(var)
+    }
+
     fn may_take_derivatives(&self, expr: &Expr) -> bool {
         expr.contains(&|part| match part.op {
             Op::Call(function) => self.derives[function.0],
@@ -55,7 +48,7 @@ impl Facts {
 }
 
 struct Inliner<'a> {
-    facts: &'a Facts,
+    facts: &'a Facts<'a>,
     output: Vec<Option<Stmt>>,
     /// Where in `output` each temporary that may still move is declared.
     movable: FxHashMap<VarId, usize>,
@@ -68,10 +61,9 @@ impl<'a> Inliner<'a> {
             stmt.blocks_mut().for_each(|inner| Self::block(inner, facts));
             // An `inout` argument keeps its indices in temporaries. NVIDIA's driver works them out again after the
             // call, which may have changed what they read.
-            let by_reference =
-                if let Stmt::Call { function, .. } = stmt { &facts.by_reference[function.0][..] } else { &[] };
+            let by_reference = if matches!(stmt, Stmt::Call { .. }) { facts.program.places(&stmt) } else { Vec::new() };
             for (index, expr) in stmt.exprs_mut().enumerate() {
-                if by_reference.get(index) != Some(&true) {
+                if !by_reference.contains(&index) {
                     inliner.substitute(expr, false);
                 }
             }
@@ -79,7 +71,7 @@ impl<'a> Inliner<'a> {
             match stmt {
                 Stmt::Declare { var, value: Some(ref value) } => {
                     // A restored operator is mentioned by its two assignments too.
-                    let once = facts.inlinable[var.0] || restored && facts.usage.mentions[var.0] == 3;
+                    let once = facts.is_inlinable(var) || restored && facts.usage.mentions[var.0] == 3;
                     if once && value.depth() < DEEPEST_EXPRESSION {
                         inliner.movable.insert(var, inliner.output.len());
                     }
@@ -108,7 +100,7 @@ impl<'a> Inliner<'a> {
             return;
         }
         let skips = match expr.op {
-            Op::Binary(Binary::And | Binary::Or) => expr.ty.scalar() == Some(Scalar::Bool),
+            Op::Binary(Binary::And | Binary::InclusiveOr) => expr.ty.is_bool(),
             _ => expr.op == Op::Select || expr.short_circuits(),
         };
         for (index, arg) in expr.args.iter_mut().enumerate() {
@@ -133,8 +125,8 @@ impl<'a> Inliner<'a> {
         }
         let value = match (constant, &test.op) {
             (false, _) => test.take().binary(Binary::LogicalAnd, value.take()),
-            (true, Op::Unary(Unary::Not)) => test.take().negated().binary(Binary::LogicalOr, value.take()),
-            (true, _) => test.take().unary(Unary::Not).binary(Binary::LogicalOr, value.take()),
+            (true, Op::Unary(Unary::LogicalNot)) => test.take().negated().binary(Binary::LogicalOr, value.take()),
+            (true, _) => test.take().unary(Unary::LogicalNot).binary(Binary::LogicalOr, value.take()),
         };
         self.output.pop();
         *stmt = Stmt::Declare { var, value: Some(value) };

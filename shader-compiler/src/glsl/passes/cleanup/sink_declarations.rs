@@ -6,22 +6,18 @@ use rustc_hash::FxHashMap;
 
 pub(crate) fn run(program: &mut Program) {
     let usage = Usage::of(program);
-    for index in 0..program.functions.len() {
-        let mut body = std::mem::take(&mut program.functions[index].body);
-        let is_global =
-            |expr: &Expr| expr.as_var().is_some_and(|var| program[var].role == Role::Global && usage.is_fixed(var));
+    program.edit_bodies(|program, _, body| {
+        let is_global = |var: VarId| program[var].role == Role::Global;
+        let is_constant = |var| is_global(var) && usage.is_fixed(var);
         let is_hoisted = |stmt: &&Stmt| match stmt {
-            Stmt::Declare { var, value: Some(value) } => {
-                program[*var].role != Role::Global
-                    && !value.contains(&|part| !part.is_literal_part() && !is_global(part))
-            }
+            Stmt::Declare { var, value: Some(value) } => !is_global(*var) && value.is_constant_given(&is_constant),
             _ => false,
         };
         let count = body.iter().take_while(is_hoisted).count();
         let hoisted: Block = body.drain(..count).collect();
         let mut finder = Finder::default();
-        finder.block(&body, false);
-        let mut moves: FxHashMap<usize, Vec<Move>> = FxHashMap::default();
+        finder.block(body, false);
+        let mut moves = Moves::default();
         for declaration in hoisted {
             let Stmt::Declare { var, value } = declaration else { continue };
             let Some(Uses { path, overwrites }) = finder.uses.remove(&var) else { continue };
@@ -29,18 +25,14 @@ pub(crate) fn run(program: &mut Program) {
             let outside = path.iter().take_while(|level| overwrites || !level.repeats).last();
             let destination = outside.map_or(0, |level| level.statement);
             let value = if overwrites { None } else { value };
-            moves.entry(destination).or_default().push(Move { var, value });
+            moves.entry(destination).or_default().push((var, value));
         }
-        place(&mut body, &mut moves, &mut 0);
-        program.functions[index].body = body;
-    }
+        place(body, &mut moves, &mut 0);
+    });
 }
 
-/// Without a value, the statement at the destination becomes the declaration.
-struct Move {
-    var: VarId,
-    value: Option<Expr>,
-}
+/// The variables to declare before each statement. Without a value, that statement becomes the declaration.
+type Moves = FxHashMap<usize, Vec<(VarId, Option<Expr>)>>;
 
 /// One step of the way from the function's body to a statement. Blocks and statements are numbered as they are met.
 #[derive(Clone, Copy)]
@@ -92,9 +84,9 @@ impl Finder {
 }
 
 /// Inserts each declaration before the statement with its number. `statements` counts them as [`Finder`] does.
-fn place(block: &mut Block, moves: &mut FxHashMap<usize, Vec<Move>>, statements: &mut usize) {
+fn place(block: &mut Block, moves: &mut Moves, statements: &mut usize) {
     for mut stmt in std::mem::take(block) {
-        for Move { var, value } in moves.remove(statements).unwrap_or_default() {
+        for (var, value) in moves.remove(statements).unwrap_or_default() {
             match (value, &mut stmt) {
                 (None, Stmt::Assign { value, .. }) => stmt = Stmt::Declare { var, value: Some(value.take()) },
                 (value, _) => block.push(Stmt::Declare { var, value }),

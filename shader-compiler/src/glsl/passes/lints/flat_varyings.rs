@@ -4,7 +4,7 @@
 
 use crate::glsl::analysis::Variance;
 use crate::glsl::diagnostic::GlslDiagnostic;
-use crate::glsl::tree::{Expr, Op, Program, Role, Slot, Span, Stmt, VarId, walk};
+use crate::glsl::tree::{Expr, Op, Program, Role, Slot, Span, Stmt, VarId};
 use naga::{Interpolation, Sampling};
 
 pub(crate) const FLAT_VARYING: &str = "flat-varying";
@@ -35,25 +35,22 @@ fn is_at_risk(program: &Program, var: VarId) -> bool {
 /// Where the author last gives the output's member a value, or else the output's declaration.
 fn assignment(program: &Program, output: VarId) -> Span {
     let (mut member, mut span) = (None, program[output].span);
-    let is_output = |place: &Expr| place.as_var() == Some(output);
     for stmt in &program.main().body {
         if let Stmt::Assign { place, value: value @ Expr { op: Op::Member(index), .. } } = stmt
-            && is_output(place)
+            && place.as_var() == Some(output)
         {
             member = Some((&value.args[0].ty, *index));
         }
     }
     let Some((result, index)) = member else { return span };
     let mut found = |value: &Expr| span = Some(value.span).filter(Span::is_defined).unwrap_or(span);
-    for function in &program.functions {
-        walk(&function.body, &mut |stmt| match (stmt, stmt.exprs().last()) {
-            (Stmt::Assign { place, value }, _) if place.op == Op::Member(index) && place.args[0].ty == *result => {
-                found(value)
-            }
-            (_, Some(value)) if value.op == Op::Construct && value.ty == *result => found(&value.args[index]),
-            _ => {}
-        });
-    }
+    program.walk(&mut |stmt| match (stmt, stmt.exprs().last()) {
+        (Stmt::Assign { place, value }, _) if place.op == Op::Member(index) && place.args[0].ty == *result => {
+            found(value)
+        }
+        (_, Some(value)) if value.op == Op::Construct && value.ty == *result => found(&value.args[index]),
+        _ => {}
+    });
     span
 }
 

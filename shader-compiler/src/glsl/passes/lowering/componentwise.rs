@@ -1,12 +1,12 @@
 //! WGSL's comparisons, `select` and boolean operators work component-wise; GLSL's operators take only scalars.
 
-use crate::glsl::tree::{Binary, Expr, Op, Program, Rewriter, Scalar, Type, Unary};
+use crate::glsl::tree::{Binary, Expr, Op, Program, Rewriter, Scalar, Type, Unary, is_comparison};
 
 pub(crate) fn run(program: &mut Program) {
     program.rewrite_exprs(&mut |cx, expr| {
-        let (is_vector, is_bool) = (expr.ty.components() > 1, expr.ty.scalar() == Some(Scalar::Bool));
+        let (is_vector, is_bool) = (expr.ty.components() > 1, expr.ty.is_bool());
         match expr.op {
-            Op::Binary(op @ (Binary::And | Binary::Or)) if is_bool => {
+            Op::Binary(op @ (Binary::And | Binary::InclusiveOr)) if is_bool => {
                 let op = if op == Binary::And { Binary::LogicalAnd } else { Binary::LogicalOr };
                 if !is_vector {
                     return Expr { op: Op::Binary(op), ..expr };
@@ -17,11 +17,11 @@ pub(crate) fn run(program: &mut Program) {
                     (0..ty.components()).map(|index| a.clone().component(index).binary(op, b.clone().component(index)));
                 Expr::construct(ty, parts.collect())
             }
-            Op::Binary(op) if is_vector && op.is_comparison() => {
+            Op::Binary(op) if is_vector && is_comparison(op) => {
                 let args = expr.args.into_iter().map(|side| side.splat(expr.ty.components())).collect();
                 Expr::named(comparison(op), args, expr.ty)
             }
-            Op::Unary(Unary::Not) if is_vector => Expr::named("not", expr.args, expr.ty),
+            Op::Unary(Unary::LogicalNot) if is_vector => Expr::named("not", expr.args, expr.ty),
             Op::Select if expr.args[0].ty.components() > 1 => select(cx, expr),
             _ => expr,
         }

@@ -4,29 +4,27 @@
 
 use super::indexing::{Indices, LONGEST_CHAIN};
 use crate::glsl::analysis::Usage;
-use crate::glsl::tree::{Binary, Block, Expr, Function, FunctionId, Op, Program, Role, Stmt, Type, VarId, walk};
+use crate::glsl::tree::{Binary, Block, Expr, Function, FunctionId, Op, Program, Role, Stmt, Type, VarId};
 use rustc_hash::FxHashMap;
 
 pub(crate) fn run(program: &mut Program) {
     let mut tables = FxHashMap::default();
-    for function in &program.functions {
-        walk(&function.body, &mut |stmt| {
-            if let Stmt::Declare { var, value: Some(value) } = stmt
-                && let (Op::Construct, Type::Array(element, length)) = (&value.op, &value.ty)
-                && *length > LONGEST_CHAIN
-                && !program.holds_array(element)
-            {
-                tables.insert(*var, value.args.clone());
-            }
-        });
-    }
+    program.walk(&mut |stmt| {
+        if let Stmt::Declare { var, value: Some(value) } = stmt
+            && let (Op::Construct, Type::Array(element, length)) = (&value.op, &value.ty)
+            && *length > LONGEST_CHAIN
+            && !program.holds_array(element)
+        {
+            tables.insert(*var, value.args.clone());
+        }
+    });
     if tables.is_empty() {
         return;
     }
     let (usage, indices) = (Usage::of(program), Indices::of(program));
     let is_constant_global = |var: VarId| program[var].role == Role::Global && usage.is_fixed(var);
-    let varies = |part: &Expr| !part.is_literal_part() && !part.as_var().is_some_and(is_constant_global);
-    tables.retain(|&var, elements| usage.is_fixed(var) && !elements.iter().any(|element| element.contains(&varies)));
+    let is_constant = |element: &Expr| element.is_constant_given(&is_constant_global);
+    tables.retain(|&var, elements| usage.is_fixed(var) && elements.iter().all(is_constant));
 
     let (mut lookups, mut known) = (Vec::new(), FxHashMap::default());
     program.rewrite_exprs(&mut |cx, mut expr| {
@@ -49,12 +47,8 @@ fn lookup(program: &mut Program, table: VarId, elements: &[Expr]) -> Function {
     let (index, last) = (program.read(parameter), &elements[elements.len() - 1]);
     let mut body = vec![Stmt::when(below(&index, 0), vec![Stmt::Return(Some(last.clone()))])];
     halve(&index, 0, elements, &mut body);
-    Function {
-        name: format!("{}_at", program[table].name),
-        parameters: vec![parameter],
-        result: Some(last.ty.clone()),
-        body,
-    }
+    let name = format!("{}_at", program[table].name);
+    Function { name, parameters: vec![parameter], result: Some(last.ty.clone()), body }
 }
 
 fn below(index: &Expr, limit: usize) -> Expr {

@@ -17,9 +17,7 @@ pub(crate) fn run(program: &mut Program) {
     program.rewrite_exprs(&mut |cx, expr| {
         let from = expr.args.first().and_then(|arg| arg.ty.scalar());
         match expr.op {
-            Op::Binary(op @ (Binary::Divide | Binary::Remainder)) if expr.ty.is_integer() => {
-                divide(cx, &ranges, op, expr)
-            }
+            Op::Binary(op @ (Binary::Divide | Binary::Modulo)) if expr.ty.is_integer() => divide(cx, &ranges, op, expr),
             Op::Binary(op @ (Binary::ShiftLeft | Binary::ShiftRight))
                 if !ranges.of(&expr.args[1]).within(0.0, 31.0) =>
             {
@@ -79,7 +77,7 @@ fn math(cx: &mut Rewriter, ranges: &Ranges, function: Math, mut expr: Expr) -> E
         Math::FirstLeadingBit if signed => {
             // For a negative number it is the first zero that counts.
             let value = cx.save(expr.args.remove(0));
-            expr.args.push(value.clone().binary(Binary::Xor, value.binary(Binary::ShiftRight, Expr::uint(31))));
+            expr.args.push(value.clone().binary(Binary::ExclusiveOr, value.binary(Binary::ShiftRight, Expr::uint(31))));
             return on_bits(cx, "tc_first_leading_bit", expr);
         }
         Math::ExtractBits if signed => "tc_extract_signed_bits",

@@ -2,11 +2,11 @@
 
 use crate::glsl::tree::{
     Binary, Dimension, Expr, Level, Math, Op, Program, Rewriter, SampleType, Sampling, Scalar, TextureAction,
-    TextureOp, TextureOperands, Type, walk_exprs,
+    TextureOp, TextureOperands, Type,
 };
 use naga::DerivativeAxis;
 use std::rc::Rc;
-use tercet_shader_types::glsl::{Hidden, HiddenValue};
+use tercet_shader_types::glsl::{HiddenValue, Unit};
 
 /// The four texels that `textureGather` reads, in its order.
 const CORNERS: [[f32; 2]; 4] = [[0.0, 1.0], [1.0, 1.0], [1.0, 0.0], [0.0, 0.0]];
@@ -34,12 +34,10 @@ pub(crate) fn run(program: &mut Program) {
     }
     // Reads claim their units first, so that measuring a texture needs none of its own.
     let mut reads = Vec::new();
-    for function in &program.functions {
-        walk_exprs(&function.body, &mut |expr| match &expr.op {
-            Op::Texture(op) if op.reads_texels() => reads.push(Rc::clone(op)),
-            _ => {}
-        });
-    }
+    program.walk_exprs(&mut |expr| match &expr.op {
+        Op::Texture(op) if op.reads_texels() => reads.push(Rc::clone(op)),
+        _ => {}
+    });
     for op in reads {
         declare(program, &op);
     }
@@ -54,8 +52,12 @@ pub(crate) fn run(program: &mut Program) {
     });
 }
 
+/// The index of the unit for this texture and sampler, declared if it is new.
 fn declare(program: &mut Program, op: &TextureOp) -> usize {
-    let unit = program.unit(&op.texture, op.sampler.as_ref());
+    let (texture, sampler) = (op.texture.binding, op.sampler.as_ref().map(|sampler| sampler.binding));
+    let units = &program.interface.units;
+    let unit = units.iter().position(|unit| (unit.texture, unit.sampler) == (texture, sampler)).unwrap_or(units.len());
+    let name = format!("{}_unit{unit}_{}", program.uniform_prefix(), op.texture.name);
     let prefix = match op.sample_type {
         SampleType::Sint => "i",
         SampleType::Uint => "u",
@@ -68,8 +70,10 @@ fn declare(program: &mut Program, op: &TextureOp) -> usize {
         Dimension::Cube => "Cube",
     };
     let shadow = if op.compares() { "Shadow" } else { "" };
-    let name = &program.interface.units[unit].name;
-    program.helpers.define(name, format!("uniform highp {prefix}sampler{shape}{shadow} {name};"));
+    program.helpers.define(&name, format!("uniform highp {prefix}sampler{shape}{shadow} {name};"));
+    if unit == program.interface.units.len() {
+        program.interface.units.push(Unit { name, texture, sampler });
+    }
     unit
 }
 
@@ -125,12 +129,8 @@ impl Access<'_, '_> {
     /// Neither dialect can ask for the number of levels, so the backend supplies it.
     fn levels(&mut self) -> Expr {
         let name = format!("{}_size{}", self.cx.uniform_prefix(), self.unit);
-        if !self.cx.helpers.contains(&name) {
-            self.cx.helpers.define(&name, format!("uniform vec4 {name};"));
-            let value = HiddenValue::TextureSize(self.unit as u32);
-            self.cx.interface.hidden.push(Hidden { name: name.clone(), value });
-        }
-        Expr::symbol(&name, Type::vec(4)).component(3).convert(Scalar::Uint)
+        let size = self.cx.hidden_uniform(&name, Type::vec(4), HiddenValue::TextureSize(self.unit as u32));
+        size.component(3).convert(Scalar::Uint)
     }
 
     fn level(&mut self, level: Option<Expr>) -> Expr {

@@ -2,19 +2,20 @@
 
 use crate::glsl::analysis::Ranges;
 use crate::glsl::tree::{Binary, Expr, Math, Op, Program, Rewriter, Scalar, Type, Unary};
+use tercet_shader_types::glsl::extension;
 
 const LIBRARY: &str = include_str!("floats.glsl");
 
 pub(crate) fn run(program: &mut Program) {
     let ranges = program.contains(|expr| expr.op == Op::Math(Math::SmoothStep)).then(|| Ranges::of_program(program));
     program.rewrite_exprs(&mut |cx, expr| match expr.op {
-        Op::Binary(Binary::Remainder) if !expr.ty.is_integer() => {
+        Op::Binary(Binary::Modulo) if !expr.ty.is_integer() => {
             let args = expr.args.into_iter().map(|arg| arg.splat(expr.ty.components())).collect();
             helper(cx, "tc_remainder", args)
         }
         Op::Math(function) => math(cx, ranges.as_ref(), function, expr),
-        Op::Derivative(_) if let Some(extension) = cx.dialect.spellings.derivatives_extension => {
-            cx.require_extension(extension);
+        Op::Derivative(_) if !cx.abilities().derivatives => {
+            cx.require_extension(extension::DERIVATIVES);
             expr
         }
         _ => expr,

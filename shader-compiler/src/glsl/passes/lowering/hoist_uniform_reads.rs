@@ -17,14 +17,11 @@ pub(crate) fn run(program: &mut Program) {
     let indices = Indices::with_counted_parameters(program);
     // By function: what each added parameter receives, in terms of the other parameters.
     let mut hoisted: Vec<Vec<Expr>> = Vec::new();
-    for index in 0..program.functions.len() {
-        let mut body = std::mem::take(&mut program.functions[index].body);
-        let mut hoister = Hoister { program, indices: &indices, callees: &hoisted, function: index, reads: Vec::new() };
-        walk_mut(&mut body, &mut |stmt| hoister.stmt(stmt));
-        let reads = hoister.reads;
-        hoisted.push(reads);
-        program.functions[index].body = body;
-    }
+    program.edit_bodies(|program, FunctionId(function), body| {
+        let mut hoister = Hoister { program, indices: &indices, callees: &hoisted, function, reads: Vec::new() };
+        walk_mut(body, &mut |stmt| hoister.stmt(stmt));
+        hoisted.push(hoister.reads);
+    });
 }
 
 struct Hoister<'a> {
@@ -37,12 +34,10 @@ struct Hoister<'a> {
 
 impl Hoister<'_> {
     fn stmt(&mut self, stmt: &mut Stmt) {
-        for expr in stmt.exprs_mut() {
-            expr.walk_mut(&mut |expr| match expr.op {
-                Op::Call(callee) => self.pass_reads(callee, &mut expr.args),
-                _ => self.hoist(expr),
-            });
-        }
+        stmt.walk_exprs_mut(&mut |expr| match expr.op {
+            Op::Call(callee) => self.pass_reads(callee, &mut expr.args),
+            _ => self.hoist(expr),
+        });
         if let Stmt::Call { function, args, .. } = stmt {
             self.pass_reads(*function, args);
         }

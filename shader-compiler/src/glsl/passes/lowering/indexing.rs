@@ -47,6 +47,9 @@ pub(crate) fn run(program: &mut Program) {
     });
 }
 
+/// Emits the code for one outcome of a search.
+pub(super) type Found<'a, T> = &'a mut dyn FnMut(&mut Rewriter, T);
+
 #[derive(Default)]
 pub(super) struct Indices {
     ranges: Ranges,
@@ -58,9 +61,7 @@ impl Indices {
     pub fn of(program: &Program) -> Self {
         let mut this = Self { ranges: Ranges::of_program(program), constants: FxHashMap::default() };
         if !program.abilities().dynamic_indexing {
-            for function in &program.functions {
-                walk(&function.body, &mut |stmt| this.note(program, stmt));
-            }
+            program.walk(&mut |stmt| this.note(program, stmt));
         }
         this
     }
@@ -154,7 +155,7 @@ impl Indices {
     }
 
     /// Emits code that runs what `found` emits once, for a constant index that equals the clamped `index`.
-    pub fn search(&self, cx: &mut Rewriter, index: Expr, count: u32, found: &mut dyn FnMut(&mut Rewriter, Expr)) {
+    pub fn search(&self, cx: &mut Rewriter, index: Expr, count: u32, found: Found<Expr>) {
         if count > LONGEST_CHAIN {
             return self.search_by_loop(cx, index, count, found);
         }
@@ -167,13 +168,7 @@ impl Indices {
         chain.into_iter().for_each(|stmt| cx.emit(stmt));
     }
 
-    pub fn search_by_loop(
-        &self,
-        cx: &mut Rewriter,
-        index: Expr,
-        count: u32,
-        found: &mut dyn FnMut(&mut Rewriter, Expr),
-    ) {
+    pub fn search_by_loop(&self, cx: &mut Rewriter, index: Expr, count: u32, found: Found<Expr>) {
         let index = self.clamped(cx, index, count);
         let index = if index.is_trivial() { index } else { cx.temporary("index", index) };
         let mut try_element = |cx: &mut Rewriter, element: Expr| {
@@ -251,7 +246,7 @@ impl Indices {
     }
 
     /// Searches for every run-time index of a chain, and gives `found` the chain with constant ones.
-    fn each_choice(&self, cx: &mut Rewriter, mut access: Expr, found: &mut dyn FnMut(&mut Rewriter, Expr)) {
+    fn each_choice(&self, cx: &mut Rewriter, mut access: Expr, found: Found<Expr>) {
         if !access.is_access() {
             return found(cx, access);
         }

@@ -55,22 +55,23 @@ impl Loops<'_> {
 
     fn convert(&mut self, before: &mut Block, mut body: Block, mut continuing: Block, span: Span) -> Stmt {
         let (program, ranges, sums) = (&*self.program, &self.ranges, &self.sums);
-        let bound = LoopAnalysis { program, ranges, sums, before, body: &body, continuing: &continuing }.bound();
+        let analysis = LoopAnalysis { program, ranges, sums, before, body: &body, continuing: &continuing };
+        let bound = analysis.bound();
         let dynamic_loops = program.abilities().dynamic_loops;
-        let iterations = match &bound {
-            _ if always_leaves(&body) && !continues(&body) => 1.0,
-            Some(bound) if bound.iterations <= LARGEST_COUNTER => bound.iterations,
+        let known = match &bound {
+            _ if always_leaves(&body) && !continues(&body) => Some(1.0),
+            Some(bound) if bound.iterations <= LARGEST_COUNTER => Some(bound.iterations),
             _ if dynamic_loops => return Stmt::Loop { body, continuing, span },
-            _ => {
-                let test = body.iter().chain(&continuing).find_map(loop_exit).map(|(test, _)| test.span);
-                loop_cap::warn(self.program, test.filter(Span::is_defined).unwrap_or(span));
-                self.program.loop_cap.into()
-            }
+            _ => None,
         };
+        let iterations = known.unwrap_or(program.loop_cap.into());
+        let counted = bound.as_ref().and_then(|bound| own_count(&analysis, bound, iterations));
+        if known.is_none() {
+            let test = body.iter().chain(&continuing).find_map(loop_exit).map(|(test, _)| test.span);
+            loop_cap::warn(self.program, test.filter(Span::is_defined).unwrap_or(span));
+        }
 
-        if let Some(bound) = &bound
-            && let Some((count, exact)) = self.own_count(bound, iterations, before, &body, &continuing)
-        {
+        if let (Some(bound), Some((count, exact))) = (&bound, counted) {
             before.remove(bound.start_at);
             self.ranges.usage.mark_fixed(bound.var);
             // The last statement is the step, which the head of the loop takes over.
@@ -87,13 +88,10 @@ impl Loops<'_> {
         }
         let counter = self.fixed("pass", Type::INT);
         if let Some(bound) = bound {
-            self.follow_counter(&bound, counter, iterations, &mut body, &mut continuing);
+            self.follow_counter(&bound, counter, iterations, [&mut body, &mut continuing]);
         }
-        Stmt::For {
-            counter,
-            count: Count::up_to(iterations as u32),
-            body: merge_continuing(self.program, body, continuing),
-        }
+        let count = Count::up_to(iterations as u32);
+        Stmt::For { counter, count, body: merge_continuing(self.program, body, continuing) }
     }
 
     fn fixed(&mut self, name: &str, ty: Type) -> VarId {
@@ -103,14 +101,7 @@ impl Loops<'_> {
     }
 
     /// Works the author's variable out from the new counter, so that it can still index an array without a search.
-    fn follow_counter(
-        &mut self,
-        bound: &Bound,
-        counter: VarId,
-        iterations: f64,
-        body: &mut Block,
-        continuing: &mut Block,
-    ) {
+    fn follow_counter(&mut self, bound: &Bound, counter: VarId, iterations: f64, [body, continuing]: [&mut Block; 2]) {
         let Variable { name, ty, .. } = self.program[bound.var].clone();
         let Some((first, step)) = &bound.linear else { return };
         if !ty.is_integer() || self.ranges.of(first).magnitude() + iterations * step.abs() > LARGEST_COUNTER {
@@ -128,61 +119,50 @@ impl Loops<'_> {
         let opening = Stmt::Declare { var: current, value: Some(value) };
         for block in [&mut *body, continuing] {
             for mut stmt in std::mem::take(block) {
+                let mut rename = move |part: &mut Expr| {
+                    if part.op == Op::Var(bound.var) {
+                        part.op = Op::Var(current);
+                    }
+                };
                 match &mut stmt {
                     Stmt::Assign { place, value } if place.as_var() == Some(bound.var) => {
-                        rename(value, bound.var, current);
+                        value.walk_mut(&mut rename);
                         current = self.fixed(&format!("next_{name}"), ty.clone());
                         let value = std::mem::replace(value, self.program.read(current));
                         block.push(Stmt::Declare { var: current, value: Some(value) });
                     }
-                    other => walk_mut(std::slice::from_mut(other), &mut |stmt| {
-                        stmt.exprs_mut().for_each(|expr| rename(expr, bound.var, current));
-                    }),
+                    other => walk_mut(std::slice::from_mut(other), &mut |stmt| stmt.walk_exprs_mut(&mut rename)),
                 }
                 block.push(stmt);
             }
         }
         body.insert(0, opening);
     }
-
-    /// The count of the author's variable if it can be the counter, and whether the count replaces the author's test.
-    fn own_count(
-        &self,
-        bound: &Bound,
-        iterations: f64,
-        before: &Block,
-        body: &Block,
-        continuing: &Block,
-    ) -> Option<(Count, bool)> {
-        let (first, step) = bound.linear.as_ref()?;
-        let (start, step) = (self.ranges.of(first).single()?, *step);
-        let last = continuing.last().or(body.last());
-        let steps_last = matches!(last, Some(Stmt::Assign { place, .. }) if place.as_var() == Some(bound.var));
-        let in_loop = mentions(body, bound.var) + mentions(continuing, bound.var);
-        let is_used_outside = in_loop != self.ranges.usage.mentions[bound.var.0];
-        if !steps_last || is_used_outside || !matches!(before[bound.start_at], Stmt::Declare { .. }) {
-            return None;
-        }
-        let ty = &self.program[bound.var].ty;
-        let end = bound.end.filter(|_| bound.iterations == iterations && is_plain_exit(&body[0]));
-        let count = match end {
-            Some((end, inclusive)) => Count { start, end, inclusive, step },
-            None if ty.is_integer() => Count { start, end: start + iterations * step, inclusive: false, step },
-            None => return None,
-        };
-        let least = if *ty == Type::UINT { 0.0 } else { -LARGEST_COUNTER };
-        let beyond = if ty.is_integer() { start + iterations * step } else { count.end };
-        let fits = [start, count.end, beyond].iter().all(|value| (least..=LARGEST_COUNTER).contains(value));
-        (fits && iterations > 0.0 && step.abs() <= LARGEST_COUNTER).then_some((count, end.is_some()))
-    }
 }
 
-fn rename(expr: &mut Expr, from: VarId, to: VarId) {
-    expr.walk_mut(&mut |part| {
-        if part.op == Op::Var(from) {
-            part.op = Op::Var(to);
-        }
-    });
+/// The count of the author's variable if it can be the counter, and whether the count replaces the author's test.
+fn own_count(analysis: &LoopAnalysis, bound: &Bound, iterations: f64) -> Option<(Count, bool)> {
+    let LoopAnalysis { program, ranges, before, body, continuing, .. } = *analysis;
+    let (first, step) = bound.linear.as_ref()?;
+    let (start, step) = (ranges.of(first).single()?, *step);
+    let last = continuing.last().or(body.last());
+    let steps_last = matches!(last, Some(Stmt::Assign { place, .. }) if place.as_var() == Some(bound.var));
+    let in_loop = mentions(body, bound.var) + mentions(continuing, bound.var);
+    let is_used_outside = in_loop != ranges.usage.mentions[bound.var.0];
+    if !steps_last || is_used_outside || !matches!(before[bound.start_at], Stmt::Declare { .. }) {
+        return None;
+    }
+    let ty = &program[bound.var].ty;
+    let end = bound.end.filter(|_| bound.iterations == iterations && is_plain_exit(&body[0]));
+    let count = match end {
+        Some((end, inclusive)) => Count { start, end, inclusive, step },
+        None if ty.is_integer() => Count { start, end: start + iterations * step, inclusive: false, step },
+        None => return None,
+    };
+    let least = if *ty == Type::UINT { 0.0 } else { -LARGEST_COUNTER };
+    let beyond = if ty.is_integer() { start + iterations * step } else { count.end };
+    let fits = [start, count.end, beyond].iter().all(|value| (least..=LARGEST_COUNTER).contains(value));
+    (fits && iterations > 0.0 && step.abs() <= LARGEST_COUNTER).then_some((count, end.is_some()))
 }
 
 /// Takes a comparison that the head of the loop now makes out of the test that opens the body.

@@ -8,45 +8,36 @@ use crate::glsl::tree::{
 };
 use naga::{Interpolation, Sampling};
 use tercet_shader_types::Stage;
-use tercet_shader_types::glsl::{Attribute, AttributeSource, Hidden, HiddenValue, extension};
+use tercet_shader_types::glsl::{Attribute, AttributeSource, HiddenValue, extension};
 
 pub(crate) fn run(program: &mut Program) {
     let is_second_colour = |role| matches!(role, Role::Output(IoBinding { slot: Slot::Location(1..), .. }));
     let several_colours = program.variables.iter().any(|variable| is_second_colour(variable.role));
     let mut stage_io = StageIo { several_colours, varyings: [0; 5], epilogue: Vec::new() };
-    program.rewrite_stmts(&mut |cx, mut stmt| {
-        for expr in stmt.exprs_mut() {
-            expr.walk_mut(&mut |expr| {
-                if let Some(var) = expr.as_var()
-                    && let Role::Input(io) = cx[var].role
-                {
-                    *expr = stage_io.input(cx, io, &cx[var].clone());
-                }
-            });
-        }
-        if let Stmt::Assign { place, value } = &mut stmt
-            && let Some(var) = place.as_var()
-            && let Role::Output(io) = cx[var].role
-        {
-            *place = stage_io.output(cx, io, &cx[var].clone());
-            if place.ty.components() > value.ty.components() {
-                let padding = [0.0, 0.0, 0.0, 1.0][value.ty.components().into()..]
-                    .iter()
-                    .map(|&component| Expr::float(component));
-                *value = Expr::construct(Type::vec(4), std::iter::once(value.take()).chain(padding).collect());
-            }
-        }
-        cx.emit(stmt);
+    program.rewrite_exprs(&mut |cx, expr| match expr.as_var().map(|var| (var, cx[var].role)) {
+        Some((var, Role::Input(io))) => stage_io.input(cx, io, &cx[var].clone()),
+        Some((var, Role::Output(io))) => stage_io.output(cx, io, &cx[var].clone()),
+        _ => expr,
     });
     if program.stage == Stage::Vertex {
-        stage_io.epilogue.push(to_gl_clip_space());
-        stage_io
-            .epilogue
-            .push(Stmt::Assign { place: Expr::symbol("gl_PointSize", Type::FLOAT), value: Expr::float(1.0) });
+        let point_size = Stmt::Assign { place: Expr::symbol("gl_PointSize", Type::FLOAT), value: Expr::float(1.0) };
+        stage_io.epilogue.extend([to_gl_clip_space(), point_size]);
     }
-    program.main_mut().body.append(&mut stage_io.epilogue);
+    let main = &mut program.main_mut().body;
+    main.iter_mut().for_each(pad_colour);
+    main.append(&mut stage_io.epilogue);
     program.interface.varying_rows = stage_io.varying_rows();
     program.interface.uniform_rows += program.interface.hidden.len() as u32;
+}
+
+/// `gl_FragColor` and `gl_FragData` have four components, however many the author gives.
+fn pad_colour(stmt: &mut Stmt) {
+    if let Stmt::Assign { place, value } = stmt
+        && place.ty.components() > value.ty.components()
+    {
+        let padding = [0.0, 0.0, 0.0, 1.0].map(Expr::float).into_iter().skip(value.ty.components().into());
+        *value = Expr::construct(Type::vec(4), std::iter::once(value.take()).chain(padding).collect());
+    }
 }
 
 fn position() -> Expr {
@@ -55,10 +46,8 @@ fn position() -> Expr {
 
 /// Row 0 becomes the top, so that fragment stages need no fix; depth goes from 0..w to -w..w.
 fn to_gl_clip_space() -> Stmt {
-    let z = position()
-        .component(2)
-        .binary(Binary::Multiply, Expr::float(2.0))
-        .binary(Binary::Subtract, position().component(3));
+    let twice_z = position().component(2).binary(Binary::Multiply, Expr::float(2.0));
+    let z = twice_z.binary(Binary::Subtract, position().component(3));
     let value = Expr::construct(Type::vec(2), vec![position().component(1).unary(Unary::Negate), z]);
     Stmt::Assign { place: position().swizzle(&[1, 2]), value }
 }
@@ -111,7 +100,7 @@ impl StageIo {
                 }
                 place
             }
-            Slot::Location(location) if cx.abilities().declared_outputs => {
+            Slot::Location(location) if cx.abilities().in_and_out => {
                 let name = format!("o_location{location}");
                 declare(cx, &format!("layout(location = {location}) out"), &name, variable);
                 Expr::symbol(&name, variable.ty.clone())
@@ -121,11 +110,10 @@ impl StageIo {
                 Expr::symbol(&format!("gl_FragData[{location}]"), Type::vec(4))
             }
             Slot::Location(_) => Expr::symbol("gl_FragColor", Type::vec(4)),
+            Slot::FragDepth if cx.abilities().frag_depth => Expr::symbol("gl_FragDepth", Type::FLOAT),
             Slot::FragDepth => {
-                if let Some(extension) = cx.dialect.spellings.frag_depth_extension {
-                    cx.require_extension(extension);
-                }
-                Expr::symbol(cx.dialect.spellings.frag_depth, Type::FLOAT)
+                cx.require_extension(extension::FRAG_DEPTH);
+                Expr::symbol("gl_FragDepthEXT", Type::FLOAT)
             }
             Slot::Position { invariant } => {
                 if invariant {
@@ -133,9 +121,7 @@ impl StageIo {
                 }
                 position()
             }
-            Slot::VertexIndex | Slot::InstanceIndex | Slot::FrontFacing => {
-                unreachable!("naga has checked that these are inputs")
-            }
+            _ => unreachable!("naga has checked that the rest are inputs"),
         }
     }
 
@@ -149,8 +135,8 @@ impl StageIo {
                 qualifiers.push("centroid");
             }
         }
-        let spellings = &cx.dialect.spellings;
-        qualifiers.push(if cx.stage == Stage::Vertex { spellings.vertex_output } else { spellings.fragment_input });
+        let direction = if cx.stage == Stage::Vertex { "out" } else { "in" };
+        qualifiers.push(if cx.abilities().in_and_out { direction } else { "varying" });
         let name = located("v", location, io.part);
         if declare(cx, &qualifiers.join(" "), &name, variable) {
             self.varyings[usize::from(variable.ty.components())] += 1;
@@ -184,18 +170,16 @@ fn declare(program: &mut Program, qualifiers: &str, name: &str, variable: &Varia
 
 fn attribute(program: &mut Program, name: String, source: AttributeSource, variable: &Variable) -> Expr {
     let value = Expr::symbol(&name, variable.ty.clone());
-    if declare(program, program.dialect.spellings.vertex_input, &name, variable) {
+    let qualifier = if program.abilities().in_and_out { "in" } else { "attribute" };
+    if declare(program, qualifier, &name, variable) {
         program.interface.attributes.push(Attribute { name, source });
     }
     value
 }
 
 fn counted_from(program: &mut Program, builtin: &str, first: &str, value: HiddenValue) -> Expr {
-    if !program.helpers.contains(first) {
-        program.helpers.define(first, format!("uniform int {first};"));
-        program.interface.hidden.push(Hidden { name: first.to_owned(), value });
-    }
-    Expr::symbol(builtin, Type::INT).binary(Binary::Add, Expr::symbol(first, Type::INT)).convert(Scalar::Uint)
+    let first = program.hidden_uniform(first, Type::INT, value);
+    Expr::symbol(builtin, Type::INT).binary(Binary::Add, first).convert(Scalar::Uint)
 }
 
 #[cfg(test)]

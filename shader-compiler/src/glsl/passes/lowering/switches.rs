@@ -65,11 +65,8 @@ fn drop_final_breaks(block: &mut Block) {
         Some(Stmt::If { then, otherwise, .. })
             if rest.is_empty() || rest_never_breaks_early && (always_leaves(then) || always_leaves(otherwise)) =>
         {
-            if always_leaves(then) {
-                otherwise.append(&mut rest)
-            } else {
-                then.append(&mut rest)
-            }
+            let goes_on = if always_leaves(then) { &mut *otherwise } else { &mut *then };
+            goes_on.append(&mut rest);
             drop_final_breaks(then);
             drop_final_breaks(otherwise);
         }

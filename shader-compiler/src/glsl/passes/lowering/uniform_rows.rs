@@ -2,9 +2,9 @@
 //!
 //! Only what the stage reads gets a row. What is read with run-time indices gets a table: one row for each element.
 
-use super::indexing::Indices;
+use super::indexing::{Found, Indices};
 use super::uniforms::{as_macro, linear_index};
-use crate::glsl::tree::{Expr, Op, Part, Program, Rewriter, Scalar, Step, Stmt, Type, UniformRead, walk_exprs};
+use crate::glsl::tree::{Expr, Op, Part, Program, Rewriter, Scalar, Step, Stmt, Type, UniformRead};
 use std::collections::BTreeMap;
 use tercet_shader_types::Stage;
 use tercet_shader_types::glsl::{Row, RowComponent, Rows, UniformSource};
@@ -50,14 +50,12 @@ fn words(read: &UniformRead, ty: &Type) -> std::ops::Range<usize> {
 
 pub(crate) fn run(program: &mut Program) {
     let mut groups: BTreeMap<Key, Group> = BTreeMap::new();
-    for function in &program.functions {
-        walk_exprs(&function.body, &mut |expr| {
-            if let Op::Uniform(read) = &expr.op {
-                let group = groups.entry(key(read)).or_default();
-                group.stored[words(read, &expr.ty)].fill(Some(read.stored));
-            }
-        });
-    }
+    program.walk_exprs(&mut |expr| {
+        if let Op::Uniform(read) = &expr.op {
+            let group = groups.entry(key(read)).or_default();
+            group.stored[words(read, &expr.ty)].fill(Some(read.stored));
+        }
+    });
     let in_tables = held_by_tables(&groups);
     groups.retain(|key, _| !in_tables.contains_key(key));
     let rows = plan(&mut groups);
@@ -106,16 +104,10 @@ pub(crate) fn run(program: &mut Program) {
 }
 
 /// Constant indices, each with its stride in rows.
-type Found = Vec<(Expr, u32)>;
+type Terms = Vec<(Expr, u32)>;
 
 /// Searches for each of `wanted` in turn, and adds what it finds to `known`.
-fn search(
-    cx: &mut Rewriter,
-    indices: &Indices,
-    wanted: &[(Expr, Step)],
-    known: Found,
-    found: &mut dyn FnMut(&mut Rewriter, Found),
-) {
+fn search(cx: &mut Rewriter, indices: &Indices, wanted: &[(Expr, Step)], known: Terms, found: Found<Terms>) {
     let [(index, step), rest @ ..] = wanted else { return found(cx, known) };
     // Chains around other searches would multiply the code.
     let way = if rest.is_empty() { Indices::search } else { Indices::search_by_loop };

@@ -1,6 +1,6 @@
 //! Says which copies of arrays drivers get wrong. It is no pass: `lowering::array_values` asks, as it writes each copy.
 
-use crate::glsl::tree::{Expr, Op, Program, Type, VarId, walk_exprs};
+use crate::glsl::tree::{Expr, Op, Program, Type, VarId};
 use rustc_hash::FxHashSet;
 
 /// Mesa 25 and 26 mix up arrays, and matrices with a run-time index, that trade contents from the first part to the
@@ -13,13 +13,11 @@ pub(crate) struct BackwardCopies {
 impl BackwardCopies {
     pub fn of(program: &Program) -> Self {
         let mut indexed = FxHashSet::default();
-        for function in &program.functions {
-            walk_exprs(&function.body, &mut |expr| {
-                if expr.op == Op::Index && expr.args[1].as_number().is_none() {
-                    indexed.extend(expr.root());
-                }
-            });
-        }
+        program.walk_exprs(&mut |expr| {
+            if expr.op == Op::Index && expr.args[1].as_number().is_none() {
+                indexed.extend(expr.root());
+            }
+        });
         Self { indexed }
     }
 

@@ -1,28 +1,24 @@
 //! Spells out the conversions between numbers and booleans, which NVIDIA's driver gets wrong in both directions.
 
-use crate::glsl::tree::{Binary, Expr, Op, Program, Scalar};
+use crate::glsl::tree::{Binary, Expr, Op, Program};
 
 /// The driver holds true as -1, and loses the negation of it on the way into `min`.
 pub(crate) fn mask_integers(program: &mut Program) {
-    program.replace_exprs(
-        |expr| expr.op == Op::Convert && expr.ty.is_integer() && expr.args[0].ty.scalar() == Some(Scalar::Bool),
-        |_, expr| {
-            let one = Expr::number(1.0, &expr.ty.with_components(1));
-            expr.binary(Binary::And, one)
-        },
-    );
+    let is_from_bool = |expr: &Expr| expr.op == Op::Convert && expr.ty.is_integer() && expr.args[0].ty.is_bool();
+    program.replace_exprs(is_from_bool, |_, expr| {
+        let one = Expr::number(1.0, &expr.ty.with_components(1));
+        expr.binary(Binary::And, one)
+    });
 }
 
 /// The driver gets `bool(floor(x))` and its like wrong.
 pub(crate) fn compare_with_zero(program: &mut Program) {
-    program.replace_exprs(
-        |expr| expr.op == Op::Convert && expr.ty.scalar() == Some(Scalar::Bool),
-        |_, expr| {
-            let [number] = expr.operands();
-            let zero = Expr::zero(&number.ty);
-            number.binary(Binary::NotEqual, zero)
-        },
-    );
+    let is_to_bool = |expr: &Expr| expr.op == Op::Convert && expr.ty.is_bool();
+    program.replace_exprs(is_to_bool, |_, expr| {
+        let [number] = expr.operands();
+        let zero = Expr::zero(&number.ty);
+        number.binary(Binary::NotEqual, zero)
+    });
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 //! Mesa 22 tries such a test on the count from before its step, and may then end the loop in its first iteration.
 
 use crate::glsl::analysis::{Bound, LoopAnalysis, Range, Ranges, conjuncts, loop_exit};
-use crate::glsl::tree::{Binary, Block, Expr, Op, Program, Stmt, VarId};
+use crate::glsl::tree::{Binary, Block, Expr, Op, Program, Stmt, VarId, is_comparison};
 use rustc_hash::FxHashMap;
 
 pub(crate) fn run(program: &mut Program) {
@@ -107,7 +107,7 @@ impl Iteration<'_> {
     /// What a comparison gives, if that is always the same.
     fn result(&self, test: &Expr) -> Option<bool> {
         let (op, left, right) = match (&test.op, &test.args[..]) {
-            (&Op::Binary(op), [left, right]) if op.is_comparison() => (op, self.range(left), self.range(right)),
+            (&Op::Binary(op), [left, right]) if is_comparison(op) => (op, self.range(left), self.range(right)),
             (Op::Convert, [number]) => (Binary::NotEqual, self.range(number), Range::new(0.0, 0.0)),
             _ => return None,
         };

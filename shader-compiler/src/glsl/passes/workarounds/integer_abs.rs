@@ -5,13 +5,11 @@
 use crate::glsl::tree::{Expr, Math, Op, Program, Unary};
 
 pub(crate) fn run(program: &mut Program) {
-    program.replace_exprs(
-        |expr| expr.op == Op::Math(Math::Abs) && expr.ty.is_integer(),
-        |cx, expr| {
-            let [value] = expr.operands().map(|value| cx.save(value));
-            Expr::math(Math::Max, vec![value.clone(), value.unary(Unary::Negate)])
-        },
-    );
+    let is_integer_abs = |expr: &Expr| expr.op == Op::Math(Math::Abs) && expr.ty.is_integer();
+    program.replace_exprs(is_integer_abs, |cx, expr| {
+        let [value] = expr.operands().map(|value| cx.save(value));
+        Expr::math(Math::Max, vec![value.clone(), value.unary(Unary::Negate)])
+    });
 }
 
 #[cfg(test)]

@@ -15,11 +15,7 @@ pub(crate) fn run(program: &mut Program) {
         return;
     }
     let usage = &Usage::of(program);
-    for index in 0..program.functions.len() {
-        let mut body = std::mem::take(&mut program.functions[index].body);
-        cut(program, usage, &mut body);
-        program.functions[index].body = body;
-    }
+    program.edit_bodies(|program, _, body| cut(program, usage, body));
 }
 
 /// Turns a long run of `if`s that each leave into one `else if` chain, for [`cut`] to work on.

@@ -3,13 +3,11 @@
 use crate::glsl::tree::{Expr, Op, Program, Rewriter, Type};
 
 pub(crate) fn run(program: &mut Program) {
-    program.replace_exprs(
-        |expr| expr.op == Op::Construct && matches!(expr.ty, Type::Matrix { .. }),
-        |cx, mut expr| {
-            expr.args = expr.args.into_iter().flat_map(|column| scalars(cx, column)).collect();
-            expr
-        },
-    );
+    let builds_matrix = |expr: &Expr| expr.op == Op::Construct && matches!(expr.ty, Type::Matrix { .. });
+    program.replace_exprs(builds_matrix, |cx, mut expr| {
+        expr.args = expr.args.into_iter().flat_map(|column| scalars(cx, column)).collect();
+        expr
+    });
 }
 
 fn scalars(cx: &mut Rewriter, value: Expr) -> Vec<Expr> {

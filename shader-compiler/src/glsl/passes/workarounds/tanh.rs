@@ -6,13 +6,11 @@ use crate::glsl::tree::{Expr, Math, Op, Program};
 const LARGEST_ARGUMENT: f32 = 15.0;
 
 pub(crate) fn run(program: &mut Program) {
-    program.replace_exprs(
-        |expr| expr.op == Op::Math(Math::Tanh),
-        |_, expr| {
-            let [x] = expr.operands();
-            Expr::math(Math::Tanh, vec![x.clamp(-LARGEST_ARGUMENT, LARGEST_ARGUMENT)])
-        },
-    );
+    let is_tanh = |expr: &Expr| expr.op == Op::Math(Math::Tanh);
+    program.replace_exprs(is_tanh, |_, expr| {
+        let [x] = expr.operands();
+        Expr::math(Math::Tanh, vec![x.clamp(-LARGEST_ARGUMENT, LARGEST_ARGUMENT)])
+    });
 }
 
 #[cfg(test)]

@@ -70,17 +70,14 @@ pub(super) fn spans_components(function: Math) -> bool {
 /// A function for which [`spans_components`] holds.
 pub(super) fn across_components(cx: &mut Rewriter, function: Math, mut args: Vec<Value>, wide: bool) -> Form {
     let Some((name, floats)) = packing(function) else { return dot(cx, args.remove(0), args.remove(0), wide) };
-    let operand = |arg: Value| match function {
-        _ if arg.component_count() == 1 => arg.wide(cx),
-        Math::Pack4xI8 | Math::Pack4xU8 => Expr::construct(
-            Type::vec(4),
-            arg.components(cx).into_iter().map(|component| component.wide(cx).component(0)).collect(),
-        ),
-        Math::Pack4xI8Clamp | Math::Pack4xU8Clamp => Expr::construct(
-            Type::vec(4),
-            arg.components(cx).into_iter().map(|component| component.nearest_float(cx)).collect(),
-        ),
-        _ => arg.plain(),
+    let operand = |arg: Value| {
+        let convert: fn(Value, &mut Rewriter) -> Expr = match function {
+            _ if arg.component_count() == 1 => return arg.wide(cx),
+            Math::Pack4xI8 | Math::Pack4xU8 => |component, cx| component.wide(cx).component(0),
+            Math::Pack4xI8Clamp | Math::Pack4xU8Clamp => Value::nearest_float,
+            _ => return arg.plain(),
+        };
+        Expr::construct(Type::vec(4), arg.map_components(cx, convert))
     };
     let packs = args[0].component_count() > 1;
     let args = args.into_iter().map(operand).collect();

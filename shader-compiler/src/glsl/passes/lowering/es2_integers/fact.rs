@@ -1,7 +1,7 @@
 //! What is known of a number, and how each operation changes that.
 
 use crate::glsl::analysis::Range;
-use crate::glsl::tree::{Binary, Expr, Math, Op, Scalar, Type, Unary};
+use crate::glsl::tree::{Binary, Expr, Math, Op, Scalar, Type, Unary, is_comparison};
 use tercet_shader_types::glsl::SMALL_INTEGER_LIMIT;
 
 pub(super) const LIMIT: f64 = SMALL_INTEGER_LIMIT as f64;
@@ -57,12 +57,8 @@ impl Fact {
     pub fn plus(self, other: Self) -> Self {
         let sum = |a: Range, b| a.combine(b, |a, b| a + b);
         let non_negative = self.non_negative && other.non_negative;
-        Self {
-            proven: sum(self.proven, other.proven),
-            likely: sum(self.likely, other.likely),
-            non_negative,
-            position: false,
-        }
+        let (proven, likely) = (sum(self.proven, other.proven), sum(self.likely, other.likely));
+        Self { proven, likely, non_negative, position: false }
     }
 
     /// Brings the ranges into the type, and in line with each other.
@@ -88,12 +84,10 @@ impl Fact {
 
     /// For anything but a read of a variable, a member or a function's result.
     pub fn of_operation(expr: &Expr, args: &[Self]) -> Self {
+        let is_in_plane = |picked: [u8; 4]| picked[..expr.ty.components().into()].iter().all(|&axis| axis < 2);
         match expr.op {
             Op::Uniform(_) => return Self::input(&expr.ty),
-            Op::Swizzle(components)
-                if args[0].position
-                    && components[..expr.ty.components().into()].iter().all(|&component| component < 2) =>
-            {
+            Op::Swizzle(picked) if args[0].position && is_in_plane(picked) => {
                 return Self::within(Range::new(0.0, LARGEST_TARGET));
             }
             Op::Swizzle(_) | Op::Index => return Self { position: false, ..args[0] },
@@ -114,7 +108,7 @@ pub(super) fn reads_unsigned(expr: &Expr, index: usize) -> bool {
     let ordered = match expr.op {
         Op::Binary(Binary::ShiftRight) => index == 0,
         Op::Binary(Binary::Equal | Binary::NotEqual) => false,
-        Op::Binary(op) => op.is_comparison() || matches!(op, Binary::Divide | Binary::Remainder),
+        Op::Binary(op) => is_comparison(op) || matches!(op, Binary::Divide | Binary::Modulo),
         Op::Math(function) => matches!(function, Math::Min | Math::Max | Math::Clamp | Math::Abs),
         Op::Convert => expr.ty.scalar() == Some(Scalar::Float),
         _ => false,
@@ -127,12 +121,12 @@ fn range(expr: &Expr, arg: &dyn Fn(usize) -> Range) -> Range {
     let integer = expr.ty.is_integer();
     match expr.op {
         Op::Bitcast if integer && expr.args[0].ty.is_integer() => arg(0),
-        Op::Unary(Unary::Complement) => Range::new(-1.0 - arg(0).high, -1.0 - arg(0).low),
+        Op::Unary(Unary::BitwiseNot) => Range::new(-1.0 - arg(0).high, -1.0 - arg(0).low),
         Op::Binary(Binary::Divide) if integer && arg(1).low <= 0.0 => {
             let most = arg(0).magnitude();
             Range::new(if arg(0).low >= 0.0 && arg(1).low >= 0.0 { 0.0 } else { -most }, most)
         }
-        Op::Binary(op @ (Binary::And | Binary::Or | Binary::Xor))
+        Op::Binary(op @ (Binary::And | Binary::InclusiveOr | Binary::ExclusiveOr))
             if integer && (op != Binary::And || arg(0).low < 0.0 && arg(1).low < 0.0) =>
         {
             // The result has no more bits than the larger operand.

@@ -4,9 +4,9 @@
 //! its elements, and a pointer that of what it points to.
 
 use super::fact::{Fact, LIMIT, MODEST};
-use super::union_find::UnionFind;
 use crate::glsl::analysis::Range;
-use crate::glsl::tree::{Binary, Count, Expr, FunctionId, Op, Program, Role, Slot, Stmt, StructId, Type, VarId, walk};
+use crate::glsl::tree::{Binary, Count, Expr, FunctionId, Op, Program, Role, Slot, Stmt, StructId, Type, VarId};
+use disjoint::DisjointSet;
 
 /// A cell that has grown in this many rounds is widened to the next threshold, so that the search ends.
 const ROUNDS_BEFORE_WIDENING: u32 = 4;
@@ -19,7 +19,7 @@ const ZERO: Fact = Fact::within(Range::new(0.0, 0.0));
 
 pub(super) struct Flow {
     cells: Vec<Cell>,
-    aliases: UnionFind,
+    aliases: DisjointSet,
     first_result: usize,
     /// By struct.
     first_members: Vec<usize>,
@@ -31,6 +31,8 @@ pub(super) struct Flow {
 
 #[derive(Clone, Default)]
 struct Cell {
+    /// Whether another cell has been joined with it.
+    is_shared: bool,
     /// For a plain local, how many loops are around its declaration.
     depth: Option<usize>,
     /// What the statements so far in this round have stored. Only later statements can see it.
@@ -89,12 +91,10 @@ impl Flow {
                 flow.store(flow.variable(VarId(index)), Some(Fact { position, ..Fact::input(&variable.ty) }));
             }
         }
-        loop {
+        while flow.changed {
             flow.run_round(program);
-            if !flow.changed {
-                return flow;
-            }
         }
+        flow
     }
 
     fn with_aliases(program: &Program) -> Self {
@@ -105,24 +105,27 @@ impl Flow {
             first_members.push(count);
             count += definition.members.len();
         }
-        let (cells, aliases) = (vec![Cell::default(); count], UnionFind::new(count));
-        let mut flow =
-            Self { cells, aliases, first_result, first_members, loops: Vec::new(), round: 0, changed: false };
-        for caller in &program.functions {
-            walk(&caller.body, &mut |stmt| {
-                let Stmt::Call { function, args, result } = stmt else { return };
-                for index in program.places(stmt) {
-                    let parameter = program.functions[function.0].parameters[index];
-                    if let Some(cell) = flow.place(&args[index]) {
-                        flow.aliases.join(cell, parameter.0);
-                    }
+        let (cells, aliases) = (vec![Cell::default(); count], DisjointSet::with_len(count));
+        let mut flow = Self { cells, aliases, first_result, first_members, loops: Vec::new(), round: 0, changed: true };
+        program.walk(&mut |stmt| {
+            let Stmt::Call { function, args, result } = stmt else { return };
+            for index in program.places(stmt) {
+                let parameter = program.functions[function.0].parameters[index];
+                if let Some(cell) = flow.place(&args[index]) {
+                    flow.alias(cell, parameter.0);
                 }
-                if let Some(var) = result {
-                    flow.aliases.join(var.0, first_result + function.0);
-                }
-            });
-        }
+            }
+            if let Some(var) = result {
+                flow.alias(var.0, first_result + function.0);
+            }
+        });
         flow
+    }
+
+    fn alias(&mut self, a: usize, b: usize) {
+        self.aliases.join(a, b);
+        self.cells[a].is_shared = true;
+        self.cells[b].is_shared = true;
     }
 
     fn run_round(&mut self, program: &Program) {
@@ -149,15 +152,15 @@ impl Flow {
     }
 
     pub fn variable(&self, var: VarId) -> usize {
-        self.aliases.find(var.0)
+        self.aliases.root_of(var.0)
     }
 
     pub fn result(&self, function: FunctionId) -> usize {
-        self.aliases.find(self.first_result + function.0)
+        self.aliases.root_of(self.first_result + function.0)
     }
 
     pub fn member(&self, id: StructId, index: usize) -> usize {
-        self.aliases.find(self.first_members[id.0] + index)
+        self.aliases.root_of(self.first_members[id.0] + index)
     }
 
     /// The cell that a place is part of.
@@ -212,7 +215,7 @@ impl Flow {
 
     fn stmt(&mut self, program: &Program, function: FunctionId, stmt: &Stmt) {
         if let Some(var) = stmt.declared()
-            && self.aliases.is_alone(var.0)
+            && !self.cells[var.0].is_shared
             && program[var].role != Role::Global
         {
             self.cells[var.0].depth = Some(self.loops.len());

@@ -22,7 +22,6 @@ mod rewrite;
 mod stage_io;
 #[cfg(test)]
 mod tests;
-mod union_find;
 mod value;
 mod widths;
 

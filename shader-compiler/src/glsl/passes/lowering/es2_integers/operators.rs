@@ -4,9 +4,9 @@
 
 use super::builtins;
 use super::fact::{Fact, LIMIT, reads_unsigned};
-use super::value::{Form, HALVES, LIBRARY, Value, call, halves, scatter};
+use super::value::{Form, HALVES, LIBRARY, Value, call, gather, halves, scatter};
 use crate::glsl::analysis::Range;
-use crate::glsl::tree::{Binary, Expr, Math, Op, Rewriter, Scalar, Type, Unary};
+use crate::glsl::tree::{Binary, Expr, Math, Op, Rewriter, Scalar, Type, Unary, is_shift};
 
 /// Up to here, adding a half to the dividend outweighs the error of a float division.
 const SHORT_DIVIDEND: f64 = 1_048_576.0;
@@ -29,28 +29,25 @@ pub(super) fn lower(cx: &mut Rewriter, expr: &Expr, args: Vec<Value>, fact: Fact
         parts.map(|component| component.form).collect()
     } else {
         let args: Vec<Vec<Value>> = args.into_iter().map(|arg| arg.spread(cx, count)).collect();
-        (0..count)
-            .map(|component| on_halves(cx, expr, args.iter().map(|arg| arg[component].clone()).collect()))
-            .collect()
+        let operands = |component: usize| args.iter().map(|arg| arg[component].clone()).collect();
+        (0..count).map(|component| on_halves(cx, expr, operands(component))).collect()
     };
     let components = components.into_iter().map(|form| Value { form, fact, unsigned: false });
     if !expr.ty.is_integer() {
         Form::Plain(Expr::construct(expr.ty.clone(), components.map(Value::plain).collect()))
     } else if wide {
         let components = components.map(|component| component.wide(cx)).collect();
-        Form::gather(cx, components)
+        Form::Wide(gather(cx, components))
     } else {
-        Form::Whole(Expr::construct(
-            Type::vec(expr.ty.components()),
-            components.map(|component| component.narrowed(cx).whole()).collect(),
-        ))
+        let components = components.map(|component| component.narrowed(cx).whole()).collect();
+        Form::Whole(Expr::construct(Type::vec(expr.ty.components()), components))
     }
 }
 
 fn has_small_way(expr: &Expr, args: &[Value]) -> bool {
     match expr.op {
         Op::Binary(Binary::ShiftLeft | Binary::ShiftRight) => args[1].fact.proven.within(0.0, 16.0),
-        Op::Binary(Binary::And | Binary::Or | Binary::Xor) | Op::Bitcast => false,
+        Op::Binary(Binary::And | Binary::InclusiveOr | Binary::ExclusiveOr) | Op::Bitcast => false,
         Op::Math(function) => matches!(function, Math::Abs | Math::Sign | Math::Min | Math::Max | Math::Clamp),
         _ => true,
     }
@@ -65,8 +62,8 @@ fn small(cx: &mut Rewriter, expr: &Expr, mut args: Vec<Value>) -> Form {
             let least = if expr.ty.scalar() == Some(Scalar::Uint) { 0.0 } else { -LIMIT };
             Form::Plain(clamped(args.remove(0), least, LIMIT).convert(Scalar::Int))
         }
-        Op::Unary(Unary::Complement) => Form::Plain(Expr::int(-1).binary(Binary::Subtract, args.remove(0).plain())),
-        Op::Binary(op @ (Binary::Divide | Binary::Remainder)) => {
+        Op::Unary(Unary::BitwiseNot) => Form::Plain(Expr::int(-1).binary(Binary::Subtract, args.remove(0).plain())),
+        Op::Binary(op @ (Binary::Divide | Binary::Modulo)) => {
             Form::Whole(divide(cx, op, args.remove(0), args.remove(0), ty.components()))
         }
         Op::Binary(op @ (Binary::ShiftLeft | Binary::ShiftRight)) => {
@@ -117,16 +114,13 @@ fn divide(cx: &mut Rewriter, op: Binary, a: Value, b: Value, components: u8) -> 
         && let Some(power) = b.as_number()
         && (power as u32).is_power_of_two()
     {
-        return if op == Binary::Divide {
-            floor(a.binary(op, Expr::float(power as f32)))
-        } else {
-            modulo(a, power as f32)
-        };
+        let power = power as f32;
+        return if op == Binary::Divide { floor(a.binary(op, Expr::float(power))) } else { modulo(a, power) };
     }
     if divisor.low <= 0.0 && divisor.high >= 0.0 {
         b = generic(cx, "tc_nonzero", vec![b]);
     }
-    if op == Binary::Remainder {
+    if op == Binary::Modulo {
         (a, b) = (cx.save(a), cx.save(b));
     }
     let name = match non_negative {
@@ -197,7 +191,7 @@ fn binary(cx: &mut Rewriter, op: Binary, a: Value, b: Value) -> Form {
     let unsigned = a.unsigned;
     let by_kind = |for_unsigned, for_signed| if unsigned { for_unsigned } else { for_signed };
     let a = a.wide(cx);
-    if op.is_shift() {
+    if is_shift(op) {
         let name =
             if op == Binary::ShiftLeft { "tc_shift_left" } else { by_kind("tc_shift_right", "tc_signed_shift_right") };
         let count = match (b.is_wide(), b.fact.proven.within(0.0, 31.0)) {
@@ -211,11 +205,11 @@ fn binary(cx: &mut Rewriter, op: Binary, a: Value, b: Value) -> Form {
     Form::Wide(match op {
         Binary::Add | Binary::Subtract => carry(cx, a.binary(op, b)),
         Binary::Multiply => call(cx, "tc_multiply", vec![a, b], HALVES),
-        Binary::Divide | Binary::Remainder => {
+        Binary::Divide | Binary::Modulo => {
             let both = call(cx, by_kind("tc_long_division", "tc_signed_long_division"), vec![a, b], Type::vec(4));
             both.swizzle(if op == Binary::Divide { &[0, 1] } else { &[2, 3] })
         }
-        Binary::And | Binary::Or | Binary::Xor => {
+        Binary::And | Binary::InclusiveOr | Binary::ExclusiveOr => {
             let (a, b) = (scatter(cx, a), scatter(cx, b));
             let [low, high] = [0, 1].map(|half| bitwise(cx, op, a[half].clone(), b[half].clone()));
             halves(low, high)
@@ -231,7 +225,7 @@ fn binary(cx: &mut Rewriter, op: Binary, a: Value, b: Value) -> Form {
 fn bitwise(cx: &mut Rewriter, op: Binary, a: Expr, b: Expr) -> Expr {
     let (value, other) = if a.as_number().is_some() { (b, a) } else { (a, b) };
     let name = match (op, other.as_number().map(|mask| mask as u32)) {
-        (Binary::And, Some(0)) | (Binary::Or, Some(0xffff)) => return other,
+        (Binary::And, Some(0)) | (Binary::InclusiveOr, Some(0xffff)) => return other,
         (Binary::And, Some(0xffff)) | (_, Some(0)) => return value,
         (Binary::And, Some(mask)) if (mask + 1).is_power_of_two() => return modulo(value, (mask + 1) as f32),
         (Binary::And, Some(mask)) if ((mask >> mask.trailing_zeros()) + 1).is_power_of_two() => {
@@ -240,7 +234,7 @@ fn bitwise(cx: &mut Rewriter, op: Binary, a: Expr, b: Expr) -> Expr {
             return field.binary(Binary::Multiply, unit);
         }
         (Binary::And, _) => "tc_and",
-        (Binary::Or, _) => "tc_or",
+        (Binary::InclusiveOr, _) => "tc_or",
         _ => "tc_xor",
     };
     call(cx, name, vec![value, other], Type::FLOAT)

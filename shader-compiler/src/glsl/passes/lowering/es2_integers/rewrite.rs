@@ -1,7 +1,7 @@
 //! Rewrites statements, and the expressions that only move values about, for the forms that the analysis chose.
 
-use super::value::{Form, Value, column, stored_type};
-use super::widths::{Node, Widths};
+use super::value::{Form, Value, column, gather, stored_type};
+use super::widths::{Node, Widths, destinations};
 use super::{FROM_HALVES, builtins, operators, stage_io};
 use crate::glsl::tree::{
     Expr, FunctionId, Literal, Op, Part, Program, Rewriter, Role, Scalar, Stmt, StructId, Type, UniformRead, VarId,
@@ -47,7 +47,6 @@ struct Lowering<'a, 'p> {
 
 impl Lowering<'_, '_> {
     fn stmt(&mut self, mut stmt: Stmt, nodes: &[Node]) {
-        let flow = &self.widths.flow;
         if let Stmt::Assign { place, value } = &stmt
             && place.ty.is_integer()
             && let Some(var) = place.as_var()
@@ -56,16 +55,8 @@ impl Lowering<'_, '_> {
             let value = self.value(value, &nodes[1]);
             return stage_io::write(self.cx, var, io, value);
         }
-        let destinations = match stmt {
-            Stmt::Declare { var, .. } => vec![flow.variable(var)],
-            Stmt::Return(_) => vec![flow.result(self.cx.function)],
-            Stmt::Assign { .. } => vec![nodes[0].group; 2],
-            Stmt::Call { function, .. } => {
-                self.cx.functions[function.0].parameters.iter().map(|&var| flow.variable(var)).collect()
-            }
-            _ => nodes.iter().map(|node| node.group).collect(),
-        };
-        for ((expr, node), group) in stmt.exprs_mut().zip(nodes).zip(destinations) {
+        let groups = destinations(&self.widths.flow, self.cx, &stmt, nodes);
+        for ((expr, node), group) in stmt.exprs_mut().zip(nodes).zip(groups) {
             *expr = self.stored(expr, node, group);
         }
         self.cx.emit(stmt);
@@ -151,12 +142,9 @@ impl Lowering<'_, '_> {
         match (&base.form, picked) {
             (Form::Wide(_), &[component]) => base.form.map(|vector| column(vector, Expr::int(component.into()))),
             (Form::Wide(_), _) => {
-                let components: Vec<Expr> =
-                    base.components(self.cx).into_iter().map(|component| self.cx.save(component.plain())).collect();
-                Form::gather(
-                    self.cx,
-                    picked.iter().map(|&component| components[usize::from(component)].clone()).collect(),
-                )
+                let components = base.map_components(self.cx, |component, cx| cx.save(component.plain()));
+                let picked = picked.iter().map(|&component| components[usize::from(component)].clone());
+                Form::Wide(gather(self.cx, picked.collect()))
             }
             _ => base.form.map(|vector| vector.swizzle(picked)),
         }

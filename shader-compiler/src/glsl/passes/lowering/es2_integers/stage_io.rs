@@ -22,7 +22,7 @@ pub(super) fn read(cx: &mut Rewriter, var: VarId, io: IoBinding, wide: bool) -> 
 }
 
 pub(super) fn write(cx: &mut Rewriter, var: VarId, io: IoBinding, value: Value) {
-    let mut components: Vec<Expr> = value.components(cx).into_iter().map(|component| component.wide(cx)).collect();
+    let mut components = value.map_components(cx, Value::wide);
     if cx.stage == Stage::Fragment {
         // ES 2 has no integer targets. This is what one texel of RGBA8 can hold: the four bytes of the first channel.
         cx[var].ty = Type::vec(4);

@@ -1,6 +1,6 @@
 //! Which form each value gets, and what that costs. That the results are right is checked by drawing, in `tests/`.
 
-use crate::glsl::passes::{self, PASSES};
+use crate::glsl::passes;
 use crate::glsl::testing::written;
 use crate::glsl::{Written, print, testing};
 use tercet_shader_types::Target;
@@ -104,7 +104,7 @@ fn as_floats_leaves_an_int_only_to_drop_a_fraction() {
     let source =
         "fn f(x: f32) -> f32 { var v = vec2i(i32(x), 2); v = select(v, v * 3, v > vec2i(4)); return f32(v.x + v.y); }";
     let mut program = testing::lowered(Target::Glsl100, &[], source);
-    passes::run(PASSES.lower, &mut program);
+    passes::run(passes::LOWER, &mut program);
     super::as_floats(&mut program);
     let code = print::run(&program).replace("float(int(", "").replace("tc_select_ivec2", "").replace("p int;", "");
     assert!(!code.contains("int ") && !code.contains("int(") && !code.contains("ivec"), "{code}");

@@ -52,6 +52,20 @@ pub(super) fn scatter(cx: &mut Rewriter, vector: Expr) -> Vec<Expr> {
     (0..count).map(|component| vector.clone().component(component)).collect()
 }
 
+/// A wide scalar or vector, from the halves of each component.
+pub(super) fn gather(cx: &mut Rewriter, mut components: Vec<Expr>) -> Expr {
+    let count = components.len();
+    if count == 1 {
+        return components.remove(0);
+    }
+    let names = &["x", "y", "z", "w"][..count];
+    let parameters: Vec<String> = names.iter().map(|name| format!("vec2 {name}")).collect();
+    let columns: Vec<String> = names.iter().map(|name| format!("{name}{}", ", 0.0".repeat(count - 2))).collect();
+    let (parameters, columns) = (parameters.join(", "), columns.join(", "));
+    let text = format!("mat{count} {GATHER}({parameters}) {{\n    return mat{count}({columns});\n}}");
+    cx.call_helper(GATHER, text, components, Type::Matrix { columns: count as u8, rows: count as u8 })
+}
+
 /// One component of a wide vector. It is a place if the vector is.
 pub(super) fn column(mut vector: Expr, index: Expr) -> Expr {
     match (&vector.op, index.as_number()) {
@@ -90,25 +104,10 @@ impl Form {
         if ty.is_integer() && !expr.ty.is_integer() { Self::Wide(expr) } else { Self::Plain(expr) }
     }
 
-    /// A wide scalar or vector, from the halves of each component.
-    pub fn gather(cx: &mut Rewriter, mut components: Vec<Expr>) -> Self {
-        let count = components.len();
-        if count == 1 {
-            return Self::Wide(components.remove(0));
-        }
-        let names = &["x", "y", "z", "w"][..count];
-        let parameters: Vec<String> = names.iter().map(|name| format!("vec2 {name}")).collect();
-        let columns: Vec<String> = names.iter().map(|name| format!("{name}{}", ", 0.0".repeat(count - 2))).collect();
-        let (parameters, columns) = (parameters.join(", "), columns.join(", "));
-        let text = format!("mat{count} {GATHER}({parameters}) {{\n    return mat{count}({columns});\n}}");
-        Self::Wide(cx.call_helper(GATHER, text, components, Type::Matrix { columns: count as u8, rows: count as u8 }))
-    }
-
     /// A wide scalar or vector, from the low halves of all components and the high ones.
     pub fn zip(cx: &mut Rewriter, low: Expr, high: Expr) -> Self {
-        let components =
-            scatter(cx, low).into_iter().zip(scatter(cx, high)).map(|(low, high)| halves(low, high)).collect();
-        Self::gather(cx, components)
+        let pairs = scatter(cx, low).into_iter().zip(scatter(cx, high));
+        Self::Wide(gather(cx, pairs.map(|(low, high)| halves(low, high)).collect()))
     }
 
     pub fn map(self, change: impl FnOnce(Expr) -> Expr) -> Self {
@@ -202,9 +201,8 @@ impl Value {
         if self.is_wide() {
             return self.plain();
         }
-        let components = self.components(cx).into_iter().map(|component| component.wide(cx)).collect();
-        let (Form::Plain(expr) | Form::Whole(expr) | Form::Wide(expr)) = Form::gather(cx, components);
-        expr
+        let components = self.map_components(cx, Self::wide);
+        gather(cx, components)
     }
 
     /// The same integer in a small form, given that it fits.
@@ -214,14 +212,12 @@ impl Value {
         }
         let (fact, unsigned) = (self.fact, self.unsigned);
         let name = if fact.proven.low >= 0.0 { "tc_unsigned" } else { "tc_signed" };
-        let components = self.components(cx);
-        let narrow = |component: Self| match component.whole() {
+        let components = self.map_components(cx, |component, cx| match component.whole() {
             Expr { op: Op::Construct, mut args, .. } if args.len() == 2 && args[1].as_number() == Some(0.0) => {
                 args.remove(0)
             }
             wide => call(cx, name, vec![wide], Type::FLOAT),
-        };
-        let components: Vec<Expr> = components.into_iter().map(narrow).collect();
+        });
         Self { form: Form::Whole(Expr::construct(Type::vec(components.len() as u8), components)), fact, unsigned }
     }
 
@@ -251,13 +247,15 @@ impl Value {
         forms.into_iter().map(|form| Self { form, fact: self.fact, unsigned: self.unsigned }).collect()
     }
 
-    /// `count` components, for which a scalar is repeated.
-    pub fn spread(self, cx: &mut Rewriter, count: usize) -> Vec<Self> {
-        if self.component_count() == count { self.components(cx) } else { vec![self.saved(cx); count] }
+    pub fn map_components(self, cx: &mut Rewriter, convert: impl Fn(Self, &mut Rewriter) -> Expr) -> Vec<Expr> {
+        self.components(cx).into_iter().map(|component| convert(component, cx)).collect()
     }
 
-    /// Evaluated once, so that it can be used again.
-    pub fn saved(self, cx: &mut Rewriter) -> Self {
-        Self { form: self.form.map(|expr| cx.save(expr)), ..self }
+    /// `count` components, for which a scalar is evaluated once and repeated.
+    pub fn spread(self, cx: &mut Rewriter, count: usize) -> Vec<Self> {
+        if self.component_count() == count {
+            return self.components(cx);
+        }
+        vec![Self { form: self.form.map(|expr| cx.save(expr)), ..self }; count]
     }
 }

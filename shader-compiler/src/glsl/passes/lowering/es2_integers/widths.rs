@@ -6,8 +6,8 @@
 
 use super::fact::Fact;
 use super::flow::Flow;
-use super::union_find::UnionFind;
-use crate::glsl::tree::{Binary, Expr, FunctionId, IoBinding, Math, Op, Program, Role, Slot, Stmt, Type, VarId};
+use crate::glsl::tree::{Binary, Expr, IoBinding, Math, Op, Program, Rewriter, Role, Slot, Stmt, Type, VarId};
+use disjoint::DisjointSet;
 use rustc_hash::FxHashMap;
 use tercet_shader_types::Stage;
 use tercet_shader_types::glsl::UniformSource;
@@ -28,7 +28,7 @@ pub(super) struct Widths {
 impl Widths {
     /// Also gives the nodes of each statement's own expressions, in the order of [`Program::rewrite_stmts`].
     pub fn of(program: &mut Program, flow: Flow) -> (Self, Vec<Vec<Node>>) {
-        let sets = UnionFind::new(flow.cell_count());
+        let sets = DisjointSet::with_len(flow.cell_count());
         let mut groups = Groups { flow: &flow, sets, evidence: Vec::new(), uniforms: FxHashMap::default() };
         for (index, variable) in program.variables.iter().enumerate().filter(|(_, variable)| variable.ty.is_integer()) {
             let evidence = match variable.role {
@@ -43,7 +43,7 @@ impl Widths {
         }
         let mut statements = Vec::new();
         program.rewrite_stmts(&mut |cx, stmt| {
-            statements.push(groups.stmt(cx, cx.function, &stmt));
+            statements.push(groups.stmt(cx, &stmt));
             cx.emit(stmt);
         });
         let wide = groups.decide();
@@ -67,7 +67,7 @@ enum Evidence {
 
 struct Groups<'a> {
     flow: &'a Flow,
-    sets: UnionFind,
+    sets: DisjointSet,
     evidence: Vec<(usize, Evidence)>,
     /// By the byte offset of a word.
     uniforms: FxHashMap<(UniformSource, u32), usize>,
@@ -75,26 +75,19 @@ struct Groups<'a> {
 
 impl Groups<'_> {
     fn decide(self) -> Vec<bool> {
-        let mut seen = vec![[false; 3]; self.sets.count()];
+        let mut seen = vec![[false; 3]; self.sets.len()];
         for &(group, evidence) in &self.evidence {
-            seen[self.sets.find(group)][evidence as usize] = true;
+            seen[self.sets.root_of(group)][evidence as usize] = true;
         }
         let is_wide = |[large, supplied, masked]: [bool; 3]| large || supplied && masked;
-        (0..seen.len()).map(|group| is_wide(seen[self.sets.find(group)])).collect()
+        (0..seen.len()).map(|group| is_wide(seen[self.sets.root_of(group)])).collect()
     }
 
-    fn stmt(&mut self, program: &Program, function: FunctionId, stmt: &Stmt) -> Vec<Node> {
-        let nodes: Vec<Node> = stmt.exprs().map(|expr| self.node(program, expr)).collect();
-        match stmt {
-            Stmt::Declare { var, value: Some(value) } => self.store(self.flow.variable(*var), &nodes[0], &value.ty),
-            Stmt::Return(Some(value)) => self.store(self.flow.result(function), &nodes[0], &value.ty),
-            Stmt::Assign { value, .. } => self.store(nodes[0].group, &nodes[1], &value.ty),
-            Stmt::Call { function, args, .. } => {
-                for ((&parameter, arg), node) in program.functions[function.0].parameters.iter().zip(args).zip(&nodes) {
-                    self.store(self.flow.variable(parameter), node, &arg.ty);
-                }
-            }
-            _ => {}
+    fn stmt(&mut self, cx: &Rewriter, stmt: &Stmt) -> Vec<Node> {
+        let nodes: Vec<Node> = stmt.exprs().map(|expr| self.node(cx, expr)).collect();
+        let cells = destinations(self.flow, cx, stmt, &nodes);
+        for ((expr, node), cell) in stmt.exprs().zip(&nodes).zip(cells) {
+            self.store(cell, node, &expr.ty);
         }
         nodes
     }
@@ -136,7 +129,7 @@ impl Groups<'_> {
         let connected = match &expr.op {
             Op::Index | Op::Swizzle(_) => return args[0].group,
             Op::Uniform(read) if expr.ty.is_integer() => {
-                let group = self.sets.add();
+                let group = self.sets.add_singleton();
                 for offset in (read.offset..).step_by(4).take(expr.ty.components().into()) {
                     let first_read = *self.uniforms.entry((read.source, offset)).or_insert(group);
                     self.sets.join(group, first_read);
@@ -151,7 +144,7 @@ impl Groups<'_> {
             Op::Math(Math::InsertBits) => 2,
             _ => args.len(),
         };
-        let result = self.sets.add();
+        let result = self.sets.add_singleton();
         let mut joined = joins(fact, &expr.ty).then_some(result);
         for (arg, node) in expr.args.iter().zip(args).take(connected) {
             if joins(node.fact, &arg.ty) {
@@ -161,6 +154,19 @@ impl Groups<'_> {
             }
         }
         result
+    }
+}
+
+/// For each of the statement's own expressions, the group that it is stored in. A test stays in its own.
+pub(super) fn destinations(flow: &Flow, cx: &Rewriter, stmt: &Stmt, nodes: &[Node]) -> Vec<usize> {
+    match *stmt {
+        Stmt::Declare { var, .. } => vec![flow.variable(var)],
+        Stmt::Return(_) => vec![flow.result(cx.function)],
+        Stmt::Assign { .. } => vec![nodes[0].group; 2],
+        Stmt::Call { function, .. } => {
+            cx.functions[function.0].parameters.iter().map(|&var| flow.variable(var)).collect()
+        }
+        _ => nodes.iter().map(|node| node.group).collect(),
     }
 }
 
@@ -175,8 +181,10 @@ fn evidence_of_operand(expr: &Expr) -> Option<Evidence> {
     match expr.op {
         Op::Binary(Binary::Divide) if takes_upper_half(&expr.args[1]) => Some(Evidence::Large),
         Op::Binary(Binary::ShiftRight) if !is_slight(&expr.args[1]) => Some(Evidence::Large),
-        Op::Binary(Binary::And | Binary::Or | Binary::ShiftLeft | Binary::ShiftRight) => Some(Evidence::Masked),
-        Op::Binary(Binary::Xor) => Some(Evidence::Large),
+        Op::Binary(Binary::And | Binary::InclusiveOr | Binary::ShiftLeft | Binary::ShiftRight) => {
+            Some(Evidence::Masked)
+        }
+        Op::Binary(Binary::ExclusiveOr) => Some(Evidence::Large),
         Op::Bitcast if !expr.ty.is_integer() => Some(Evidence::Large),
         Op::Math(Math::Abs | Math::Sign | Math::Min | Math::Max | Math::Clamp | Math::Dot) => None,
         Op::Math(_) => Some(Evidence::Large),
