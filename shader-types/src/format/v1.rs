@@ -13,6 +13,7 @@ pub(super) fn migrate(material: &mut Value) -> Option<()> {
             *source = match target.as_text()? {
                 "wgsl" => tagged("wgsl", with_edits(source.as_text()?)?),
                 "spirv" => tagged("spirv", std::mem::replace(source, Value::Null)),
+                "glsl100" => tagged("glsl", with_shared_names(source.as_text()?).into()),
                 _ => tagged("glsl", source.as_text()?.into()),
             };
         }
@@ -37,6 +38,26 @@ fn member<'a>(map: &'a mut Value, name: &str) -> Option<&'a mut Value> {
 
 fn tagged(tag: &str, value: Value) -> Value {
     Value::Map(vec![(tag.into(), value)])
+}
+
+/// Gives the atlas macro and the level probe the names that the GL backend looks for.
+///
+/// An author's name never starts with `TC_`, but can be either name of the probe. So those two trade places, which
+/// keeps different things apart.
+fn with_shared_names(glsl: &str) -> String {
+    let mut renamed = String::with_capacity(glsl.len());
+    let ends_word = |c: char| !c.is_ascii_alphanumeric() && c != '_';
+    for piece in glsl.split_inclusive(ends_word) {
+        let word = piece.trim_end_matches(ends_word);
+        renamed += match word {
+            "TC_SHEETS" => "TC_ATLASES",
+            "fs_ruler" => "fs_level_probe",
+            "fs_level_probe" => "fs_ruler",
+            other => other,
+        };
+        renamed += &piece[word.len()..];
+    }
+    renamed
 }
 
 /// Version 1 has the text alone.
@@ -79,6 +100,16 @@ mod tests {
 
     fn edited(wgsl: &str, condition: Condition) -> String {
         Wgsl::new(wgsl.to_owned(), &tokens(wgsl)).edited(|when| when == condition)
+    }
+
+    #[test]
+    fn shared_names_are_replaced_as_whole_words_and_never_meet_the_authors() {
+        assert_eq!(
+            with_shared_names(
+                "#ifdef TC_SHEETS\nf(fs_ruler, fs_level_probe, fs_ruler_2, x_TC_SHEETS, TC_SHEET0) é fs_ruler"
+            ),
+            "#ifdef TC_ATLASES\nf(fs_level_probe, fs_ruler, fs_ruler_2, x_TC_SHEETS, TC_SHEET0) é fs_level_probe"
+        );
     }
 
     #[test]

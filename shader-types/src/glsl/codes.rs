@@ -16,10 +16,10 @@ pub const TEXTURE_LOD: &str = "TC_TEXTURE_LOD";
 /// level by [`LEVEL_PROBE`].
 pub const DERIVATIVES: &str = "TC_DERIVATIVES";
 /// A macro that the backend defines along with any [`Lookup::switch`](super::Lookup::switch).
-pub const ATLASES: &str = "TC_SHEETS";
+pub const ATLASES: &str = "TC_ATLASES";
 
 /// A sampler uniform for a square trilinear texture whose levels run evenly from 0 in the first to 1 in the last.
-pub const LEVEL_PROBE: &str = "fs_ruler";
+pub const LEVEL_PROBE: &str = "fs_level_probe";
 /// The last level of the [`LEVEL_PROBE`], which is `1 << LEVEL_PROBE_LAST_LEVEL` texels wide.
 pub const LEVEL_PROBE_LAST_LEVEL: u32 = 5;
 

@@ -86,7 +86,7 @@ impl Loops<'_> {
         if dynamic_loops {
             return Stmt::Loop { body, continuing, span };
         }
-        let counter = self.fixed("pass", Type::INT);
+        let counter = self.fixed("iteration", Type::INT);
         if let Some(bound) = bound {
             self.follow_counter(&bound, counter, iterations, [&mut body, &mut continuing]);
         }
@@ -210,7 +210,8 @@ mod tests {
         check(
             run,
             "fn f(x: f32) -> f32 { var s = 0.0; var i = 4; while i > 0 { i--; s += f32(i); } return s; }",
-            "for (int pass = 0; pass < 4; pass++) { int i_2 = 4 - pass; if (i_2 <= 0) { break; } int next_i = i_2 - 1;",
+            "for (int iteration = 0; iteration < 4; iteration++) { int i_2 = 4 - iteration;
+             if (i_2 <= 0) { break; } int next_i = i_2 - 1;",
         );
     }
 
@@ -227,7 +228,7 @@ mod tests {
     #[test]
     fn a_loop_without_a_bound_gets_the_cap_and_a_warning_at_its_test() {
         let source = "fn f(x: f32) -> f32 { var s = 0.0; while s < x { s = s * s + 1.0; } return s; }";
-        check(run, source, "for (int pass = 0; pass < 1000; pass++) {");
+        check(run, source, "for (int iteration = 0; iteration < 1000; iteration++) {");
         let warnings = lowered(Target::Glsl100, &[run], source).warnings;
         assert_eq!(
             warnings.iter().map(|warning| (warning.code, &source[warning.span])).collect::<Vec<_>>(),

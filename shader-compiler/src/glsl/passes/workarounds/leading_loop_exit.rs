@@ -15,7 +15,7 @@ pub(crate) fn run(program: &mut Program) {
         match stmt {
             Stmt::Loop { body, continuing, span } if may_lose_first || body.first().and_then(loop_exit).is_none() => {
                 // The new counter runs until it wraps around. Given a known limit, Mesa 25 loses another exit.
-                let var = cx.add_variable("pass", Type::UINT, Role::Local);
+                let var = cx.add_variable("iteration", Type::UINT, Role::Local);
                 let (iteration, mut body) = (cx.read(var), merge_continuing(cx, body, continuing));
                 body.insert(0, Stmt::when(iteration.clone().binary(Binary::Equal, Expr::uint(0)), vec![Stmt::Break]));
                 let step =
@@ -117,7 +117,7 @@ mod tests {
         check(
             Target::Glsl300,
             "loop { s *= 2.0; continuing { break if s > 9.0; } }",
-            "for (uint pass = 1u; pass != 0u; pass++) { s *= 2.0; if (s > 9.0) { break; } }",
+            "for (uint iteration = 1u; iteration != 0u; iteration++) { s *= 2.0; if (s > 9.0) { break; } }",
         );
     }
 

@@ -9,8 +9,8 @@ struct U { x: f32, a_b: f32, a: float }
 var<private> fs_rows: f32 = 0.25;
 var<private> v_location0 = 0.125;
 const GL_ES = 0.1f;
-const TC_SHEETS = 0.05f;
-const fs_ruler = 0.01f;
+const TC_ATLASES = 0.05f;
+const fs_level_probe = 0.01f;
 const FRAGMENT_SHADER = 0.02f;
 fn mix(a: f32, b: f32) -> f32 { return a * 0.5 + b * 0.25; }
 fn mod289(x: f32) -> f32 { return x; }
@@ -27,5 +27,5 @@ fn void(@builtin(position) gl_FragCoord: vec4f, @location(0) o_location0: vec2f)
     let sin = cos(float);
     let fs_unit0_texture = texture2D(o_location0);
     let _1 = u.gl_Position + dFdx(u);
-    return vec4f(mix(sin, u.input) + fs_rows * v_location0, tc_round(u_x) + GL_ES + TC_SHEETS + fs_ruler + FRAGMENT_SHADER, fs_unit0_texture.b * cos(_1), 1.0);
+    return vec4f(mix(sin, u.input) + fs_rows * v_location0, tc_round(u_x) + GL_ES + TC_ATLASES + fs_level_probe + FRAGMENT_SHADER, fs_unit0_texture.b * cos(_1), 1.0);
 }

@@ -7,7 +7,7 @@ pub(super) const LIBRARY: &str = include_str!("integers.glsl");
 /// A wide scalar: bits 0 to 15 in `x` and bits 16 to 31 in `y`.
 pub(super) const HALVES: Type = Type::vec(2);
 /// Makes a wide vector, which is a square matrix with the halves of one component at the top of each column.
-const GATHER: &str = "tc_lanes";
+const GATHER: &str = "tc_components";
 
 #[derive(Clone)]
 pub(super) enum Form {

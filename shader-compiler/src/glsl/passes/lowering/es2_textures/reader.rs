@@ -17,9 +17,9 @@ impl Names {
     pub fn new(prefix: &str, index: usize, texture: &str) -> Self {
         Self {
             unit: format!("{prefix}_unit{index}_{texture}"),
-            switch: format!("TC_SHEET{index}"),
+            switch: format!("TC_ATLAS{index}"),
             size: Self::size(prefix, index),
-            atlas: format!("{prefix}_sheet{index}"),
+            atlas: format!("{prefix}_atlas{index}"),
             sampler: format!("{prefix}_sampler{index}"),
         }
     }

@@ -60,7 +60,7 @@ impl Lowered {
         assert_eq!((interface.units.len(), interface.lookups.len()), (expected.len(), expected.len()));
         for (index, &(kind, sampler, has_switch)) in expected.iter().enumerate() {
             assert_eq!(interface.units[index], Unit { name: format!("{prefix}_unit{index}_t"), texture: 0, sampler });
-            let switch = has_switch.then(|| format!("TC_SHEET{index}"));
+            let switch = has_switch.then(|| format!("TC_ATLAS{index}"));
             assert_eq!(interface.lookups[index], Lookup { kind, switch, ..interface.lookups[index] });
         }
         self
@@ -83,11 +83,11 @@ impl Lowered {
 }
 
 const PLANE: &str = "texture_2d<f32>";
-const ALL_THREE: &[&str] = &["fs_size0", "fs_sheet0", "fs_sampler0"];
+const ALL_THREE: &[&str] = &["fs_size0", "fs_atlas0", "fs_sampler0"];
 const DERIVATIVES: &str = "#ifdef TC_DERIVATIVES\n#extension GL_OES_standard_derivatives : enable\n#endif";
 const TEXTURE_LOD: &str = "#ifdef TC_TEXTURE_LOD\n#extension GL_EXT_shader_texture_lod : enable\n#endif";
 /// The arguments that open every sampling of an atlas.
-const UNIT: &str = "fs_unit0_t, fs_size0, fs_sheet0, fs_sampler0";
+const UNIT: &str = "fs_unit0_t, fs_size0, fs_atlas0, fs_sampler0";
 const NO_OFFSET: &str = "vec3(0.0, 0.0, 0.0)";
 
 #[test]
@@ -96,7 +96,7 @@ fn a_plain_sampling_costs_no_uniform_until_it_is_switched() {
         .body("return tc_read0_t(p.xy);")
         .reader(&format!(
             "vec4 tc_read0_t(vec2 at) {{
-             #ifdef TC_SHEET0
+             #ifdef TC_ATLAS0
                  return tc_sample_flat({UNIT}, vec4(at, 0.0, 0.0), {NO_OFFSET}, tc_level_2d(at * fs_size0.xy));
              #else
                  return texture2D(fs_unit0_t, at);
@@ -104,7 +104,7 @@ fn a_plain_sampling_costs_no_uniform_until_it_is_switched() {
              }}"
         ))
         .defines("fs_unit0_t", "uniform highp sampler2D fs_unit0_t;")
-        .defines("fs_sheet0", "uniform highp vec4 fs_sheet0;")
+        .defines("fs_atlas0", "uniform highp vec4 fs_atlas0;")
         .units(&[(LookupKind::Automatic, Some(1), true)])
         .uniforms(&[], ALL_THREE)
         .directives(&[DERIVATIVES]);
@@ -119,7 +119,7 @@ fn a_bias_scales_the_slope_and_an_offset_needs_the_size() {
         .body("return tc_read0_t(p.xy, p.z);")
         .reader(&format!(
             "vec4 tc_read0_t(vec2 at, float bias) {{
-             #ifdef TC_SHEET0
+             #ifdef TC_ATLAS0
                  return tc_sample_flat({UNIT}, vec4(at, 0.0, 0.0), vec3(1.0, -2.0, 0.0),
                      tc_level_2d(at * fs_size0.xy * exp2(bias)));
              #else
@@ -128,14 +128,14 @@ fn a_bias_scales_the_slope_and_an_offset_needs_the_size() {
              }}"
         ))
         .units(&[(LookupKind::Automatic, Some(1), true)])
-        .uniforms(&["fs_size0"], &["fs_sheet0", "fs_sampler0"]);
+        .uniforms(&["fs_size0"], &["fs_atlas0", "fs_sampler0"]);
     assert!(program.interface.lookups[0].offset);
 }
 
 #[test]
 fn level_zero_needs_no_extension() {
     let reads = format!(
-        "#ifdef TC_SHEET0 return tc_sample_flat({UNIT}, vec4(at, 0.0, 0.0), {NO_OFFSET}, 0.0);
+        "#ifdef TC_ATLAS0 return tc_sample_flat({UNIT}, vec4(at, 0.0, 0.0), {NO_OFFSET}, 0.0);
          #else return texture2D(fs_unit0_t, at); #endif"
     );
     fragment(PLANE, "textureSampleLevel(t, s, p.xy, 0)")
@@ -149,7 +149,7 @@ fn level_zero_needs_no_extension() {
             "vec4 tc_read0_t(vec2 at) {{ at = clamp(at, 0.5 / fs_size0.xy, 1.0 - 0.5 / fs_size0.xy); {reads} }}"
         ))
         .units(&[(LookupKind::Base, Some(1), true)])
-        .uniforms(&["fs_size0"], &["fs_sheet0", "fs_sampler0"]);
+        .uniforms(&["fs_size0"], &["fs_atlas0", "fs_sampler0"]);
 }
 
 #[test]
@@ -159,7 +159,7 @@ fn a_given_level_needs_an_extension_only_in_a_fragment_stage() {
         .body("return tc_read0_t(p.xy, p.z);")
         .reader(&format!(
             "vec4 tc_read0_t(vec2 at, float level) {{
-             #ifdef TC_SHEET0 {from_atlas}
+             #ifdef TC_ATLAS0 {from_atlas}
              #elif defined(TC_TEXTURE_LOD) return texture2DLodEXT(fs_unit0_t, at, level);
              #else return texture2D(fs_unit0_t, at);
              #endif }}"
@@ -169,13 +169,13 @@ fn a_given_level_needs_an_extension_only_in_a_fragment_stage() {
     vertex(PLANE, "textureSampleLevel(t, s, p.xy, p.z)")
         .reader(&format!(
             "vec4 tc_read0_t(vec2 at, float level) {{
-             #ifdef TC_SHEET0 {}
+             #ifdef TC_ATLAS0 {}
              #else return texture2DLod(vs_unit0_t, at, level);
              #endif }}",
             from_atlas.replace("fs_", "vs_")
         ))
         .units(&[(LookupKind::Explicit, Some(1), true)])
-        .uniforms(&[], &["vs_size0", "vs_sheet0", "vs_sampler0"])
+        .uniforms(&[], &["vs_size0", "vs_atlas0", "vs_sampler0"])
         .directives(&[]);
 }
 
@@ -189,7 +189,7 @@ fn gradients_need_an_atlas_in_a_vertex_stage() {
     fragment(PLANE, "textureSampleGrad(t, s, p.xy, p.yz, p.zw)")
         .body("return tc_read0_t(p.xy, p.yz, p.zw);")
         .reader(&format!(
-            "{head} #ifdef TC_SHEET0 {from_atlas}
+            "{head} #ifdef TC_ATLAS0 {from_atlas}
              #elif defined(TC_TEXTURE_LOD) return texture2DGradEXT(fs_unit0_t, at, across, down);
              #else return texture2D(fs_unit0_t, at);
              #endif }}"
@@ -199,7 +199,7 @@ fn gradients_need_an_atlas_in_a_vertex_stage() {
     vertex(PLANE, "textureSampleGrad(t, s, p.xy, p.yz, p.zw)")
         .reader(&format!("{head} {} }}", from_atlas.replace("fs_", "vs_")))
         .units(&[(LookupKind::Atlas, Some(1), false)])
-        .uniforms(&["vs_size0", "vs_sheet0", "vs_sampler0"], &[]);
+        .uniforms(&["vs_size0", "vs_atlas0", "vs_sampler0"], &[]);
 }
 
 #[test]
@@ -207,7 +207,7 @@ fn a_cube_changes_the_type_of_its_uniform_with_its_macro() {
     fragment("texture_cube<f32>", "textureSample(t, s, p.xyz)")
         .reader(&format!(
             "vec4 tc_read0_t(vec3 at) {{
-             #ifdef TC_SHEET0
+             #ifdef TC_ATLAS0
                  return tc_sample_cube({UNIT}, vec4(at, 0.0), {NO_OFFSET},
                      tc_level_3d(tc_on_cube(at) * 0.5 * fs_size0.x));
              #else
@@ -217,7 +217,7 @@ fn a_cube_changes_the_type_of_its_uniform_with_its_macro() {
         ))
         .defines(
             "fs_unit0_t",
-            "#ifdef TC_SHEET0 uniform highp sampler2D fs_unit0_t; #else uniform highp samplerCube fs_unit0_t; #endif",
+            "#ifdef TC_ATLAS0 uniform highp sampler2D fs_unit0_t; #else uniform highp samplerCube fs_unit0_t; #endif",
         )
         .units(&[(LookupKind::Automatic, Some(1), true)]);
 }
@@ -226,7 +226,7 @@ fn a_cube_changes_the_type_of_its_uniform_with_its_macro() {
 fn a_line_is_a_plane_of_one_row() {
     fragment("texture_1d<f32>", "textureSample(t, s, p.x)").reader(&format!(
         "vec4 tc_read0_t(float at) {{
-         #ifdef TC_SHEET0
+         #ifdef TC_ATLAS0
              return tc_sample_flat({UNIT}, vec4(at, 0.0, 0.0, 0.0), {NO_OFFSET},
                  tc_level_2d(vec2(at * fs_size0.x, 0.0)));
          #else
@@ -289,26 +289,26 @@ fn a_gather_picks_one_channel_of_four_texels() {
 
 #[test]
 fn only_a_load_from_level_zero_can_use_the_hardware() {
-    let locate = |level| format!("tc_locate(fs_size0, fs_sheet0, vec3(at, 0.0), {level}, false)");
+    let locate = |level| format!("tc_locate(fs_size0, fs_atlas0, vec3(at, 0.0), {level}, false)");
     fragment(PLANE, "textureLoad(t, vec2i(p.xy), 0)")
         .body("return tc_read0_t(vec2(ivec2(p.xy)));")
         .reader(&format!(
             "vec4 tc_read0_t(vec2 at) {{
-             #ifdef TC_SHEET0 return tc_texel(fs_unit0_t, fs_sheet0, {}, 0.0);
+             #ifdef TC_ATLAS0 return tc_texel(fs_unit0_t, fs_atlas0, {}, 0.0);
              #else return texture2D(fs_unit0_t, (at + 0.5) / fs_size0.xy);
              #endif }}",
             locate("0.0")
         ))
         .units(&[(LookupKind::Load, None, true)])
-        .uniforms(&["fs_size0"], &["fs_sheet0"]);
+        .uniforms(&["fs_size0"], &["fs_atlas0"]);
     fragment(PLANE, "textureLoad(t, vec2i(p.xy), i32(p.z))")
         .body("return tc_read0_t(vec2(ivec2(p.xy)), float(int(p.z)));")
         .reader(&format!(
-            "vec4 tc_read0_t(vec2 at, float level) {{ return tc_texel(fs_unit0_t, fs_sheet0, {}, 0.0); }}",
+            "vec4 tc_read0_t(vec2 at, float level) {{ return tc_texel(fs_unit0_t, fs_atlas0, {}, 0.0); }}",
             locate("level")
         ))
         .units(&[(LookupKind::Atlas, None, false)])
-        .uniforms(&["fs_size0", "fs_sheet0"], &[]);
+        .uniforms(&["fs_size0", "fs_atlas0"], &[]);
 }
 
 #[test]
@@ -320,8 +320,8 @@ fn an_integer_texel_is_read_as_two_halves() {
         )
         .reader(
             "vec4 tc_read0_t(vec2 at, float level, bool high) {
-                 return tc_halves(fs_unit0_t, fs_sheet0,
-                     tc_locate(fs_size0, fs_sheet0, vec3(at, 0.0), level, false), high);
+                 return tc_halves(fs_unit0_t, fs_atlas0,
+                     tc_locate(fs_size0, fs_atlas0, vec3(at, 0.0), level, false), high);
              }",
         )
         .units(&[(LookupKind::Atlas, None, false)]);
@@ -338,7 +338,7 @@ fn measuring_declares_no_sampler_and_borrows_the_unit_of_a_read() {
     fragment(PLANE, "vec2f(textureDimensions(t)).xyxy * textureSample(t, s, p.xy)")
         .body("return vec2(uvec2(fs_size0.xy)).xyxy * tc_read0_t(p.xy);")
         .units(&[(LookupKind::Automatic, Some(1), true)])
-        .uniforms(&["fs_size0"], &["fs_sheet0", "fs_sampler0"]);
+        .uniforms(&["fs_size0"], &["fs_atlas0", "fs_sampler0"]);
 }
 
 #[test]
@@ -353,9 +353,10 @@ fn reads_share_a_unit_if_their_kind_is_the_same_and_a_reader_if_all_is() {
 
 #[test]
 fn a_driver_sees_the_library_only_if_some_unit_reads_an_atlas() {
-    let probe = "#ifndef TC_DERIVATIVES uniform highp sampler2D fs_ruler; #endif";
-    fragment(PLANE, "textureSample(t, s, p.xy)").defines("fs_ruler", &format!("#ifdef TC_SHEETS {probe} #endif"));
-    fragment("texture_3d<f32>", "textureSample(t, s, p.xyz)").defines("fs_ruler", probe);
+    let probe = "#ifndef TC_DERIVATIVES uniform highp sampler2D fs_level_probe; #endif";
+    fragment(PLANE, "textureSample(t, s, p.xy)")
+        .defines("fs_level_probe", &format!("#ifdef TC_ATLASES {probe} #endif"));
+    fragment("texture_3d<f32>", "textureSample(t, s, p.xyz)").defines("fs_level_probe", probe);
 }
 
 #[test]
