@@ -2,9 +2,12 @@
 
 use super::AssetError;
 use crate::code::{Output, Source};
-use crate::glsl::{Glsl, HiddenValue, RowComponent, UniformSource};
+use crate::glsl::{Glsl, HiddenValue, Row, RowComponent, UniformSource};
 use crate::{BindingKind, EntryPoint, Field, Material, MaterialData};
 use serde::{Deserialize, Deserializer, de};
+
+/// The most bytes in a block or a field, since `Values` allocates by both. The compiler's own limit is lower.
+const MAX_BYTES: u32 = 4 << 20;
 
 #[doc(hidden)]
 impl TryFrom<MaterialData> for Material {
@@ -39,16 +42,21 @@ fn word_fits(offset: u32, size: u32) -> bool {
 }
 
 fn fields_fit(fields: &[Field], size: u32) -> bool {
-    fields.iter().flat_map(|field| &field.offsets).all(|&offset| word_fits(offset, size))
+    let fits = |Field { rows, columns, elements, offsets, .. }: &Field| {
+        (1..=4).contains(rows)
+            && (1..=4).contains(columns)
+            && *elements <= MAX_BYTES / (4 * rows * columns)
+            && offsets.iter().all(|&offset| word_fits(offset, size))
+    };
+    size <= MAX_BYTES && fields.iter().all(fits)
 }
 
 fn entry_point_fits(data: &MaterialData, entry: &EntryPoint) -> bool {
+    let output_fits =
+        |output: &Output| if let Output::Glsl(glsl) = output { glsl_fits(data, entry, glsl) } else { true };
     entry.bindings.iter().all(|&index| (index as usize) < data.bindings.len())
         && entry.immediates.is_none_or(|index| (index as usize) < data.immediates.len())
-        && entry
-            .code
-            .values()
-            .all(|output| if let Output::Glsl(glsl) = output { glsl_fits(data, entry, glsl) } else { true })
+        && entry.code.values().all(output_fits)
 }
 
 /// Whether the GLSL is fed only from what the entry point says that it uses.
@@ -69,11 +77,12 @@ fn glsl_fits(data: &MaterialData, entry: &EntryPoint, glsl: &Glsl) -> bool {
         | RowComponent::LowHalf(offset)
         | RowComponent::HighHalf(offset) => word_fits(offset, size),
     };
-    let mut rows = glsl.rows.iter().flat_map(|rows| &rows.rows);
+    let immediate_rows = size(UniformSource::Immediates).map(|size| size.div_ceil(16));
+    let row_fits =
+        |row: &Row| size(row.source).is_some_and(|size| row.components.iter().all(|&of| component_fits(of, size)));
     glsl.blocks.iter().all(|block| size(UniformSource::Binding(block.binding)).is_some())
-        && (glsl.immediates.is_none() || entry.immediates.is_some())
-        && rows
-            .all(|row| size(row.source).is_some_and(|size| row.components.iter().all(|&of| component_fits(of, size))))
+        && glsl.immediates.as_ref().is_none_or(|array| immediate_rows.is_some_and(|rows| array.length <= rows))
+        && glsl.rows.iter().flat_map(|rows| &rows.rows).all(row_fits)
         && glsl.units.iter().all(|unit| {
             matches!(kind(unit.texture), Some(BindingKind::Texture { .. }))
                 && unit.sampler.is_none_or(|sampler| matches!(kind(sampler), Some(BindingKind::Sampler { .. })))

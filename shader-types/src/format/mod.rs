@@ -71,7 +71,9 @@ fn seal(body: &[u8]) -> Vec<u8> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Binding, BindingKind, EntryPoint, Field, Values, Variant};
+    use crate::code::Output;
+    use crate::glsl::{Glsl, UniformArray};
+    use crate::{Binding, BindingKind, Block, EntryPoint, Field, Target, Values, Variant};
     use proptest::prelude::*;
 
     const HEADER_BYTES: usize = 16;
@@ -109,6 +111,35 @@ mod tests {
         }
         bytes[MAGIC.len()] = 3;
         assert_eq!(Material::from_bytes(&bytes), Err(AssetError::Version(3)));
+    }
+
+    #[test]
+    fn sizes_that_would_exhaust_memory_are_refused() {
+        let edits: [fn(&mut Binding); 4] = [
+            |binding| binding.kind = BindingKind::Uniform { size: u32::MAX },
+            |binding| binding.fields[0].rows = u32::MAX,
+            |binding| binding.fields[0].columns = u32::MAX,
+            |binding| binding.fields[0].elements = u32::MAX,
+        ];
+        for edit in edits {
+            let mut edited = material();
+            edit(&mut edited.0.bindings[0]);
+            assert!(matches!(Material::from_bytes(&edited.to_bytes()), Err(AssetError::Damaged(_))), "{edited:?}");
+        }
+    }
+
+    #[test]
+    fn glsl_cannot_be_fed_more_immediates_than_their_block_has() {
+        let opens = |length| {
+            let glsl = Glsl { immediates: Some(UniformArray { name: "rows".into(), length }), ..Glsl::default() };
+            let mut edited = material();
+            edited.0.immediates.push(Block { size: 20, ..Block::default() });
+            let entry = &mut edited.0.variants[0].entry_points[0];
+            entry.immediates = Some(0);
+            entry.code.insert(Target::Glsl300, Output::Glsl(Box::new(glsl)));
+            Material::from_bytes(&edited.to_bytes()).is_ok()
+        };
+        assert_eq!([2, 3, u32::MAX].map(opens), [true, false, false]);
     }
 
     proptest! {
