@@ -7,7 +7,7 @@ use tercet_renderer_core::{
     BlendFactor, BlendOp, Color, Compare, Cull, Filter, Format, IndexFormat, Rect, StencilOp, Topology, VertexFormat,
     Viewport, Winding, Wrap,
 };
-use tercet_shader_types::{Dimension, Scalar};
+use tercet_shader_types::{Dimension, Scalar, Stage};
 
 pub fn error(error: vk::Result) -> BackendError {
     match error {
@@ -114,6 +114,7 @@ table! { topology(Topology) -> PrimitiveTopology {
 } }
 
 table! { cull(Cull) -> CullModeFlags { None NONE, Front FRONT, Back BACK, } }
+table! { stage(Stage) -> ShaderStageFlags { Vertex VERTEX, Fragment FRAGMENT, } else COMPUTE }
 table! { winding(Winding) -> FrontFace { CounterClockwise COUNTER_CLOCKWISE, Clockwise CLOCKWISE, } }
 table! { index_type(IndexFormat) -> IndexType { U16 UINT16, U32 UINT32, } }
 table! { filter(Filter) -> Filter { Nearest NEAREST, Linear LINEAR, } }

@@ -70,7 +70,8 @@ impl Backend for Vulkan {
     }
 
     fn create_sampler(&mut self, sampler: Sampler, desc: &SamplerDesc) -> BackendResult {
-        self.objects.samplers.add(&self.gpu, sampler, desc)
+        self.objects.samplers.insert(sampler, (sampler, self.objects.sampler_cache.get(&self.gpu, desc)?));
+        Ok(())
     }
 
     fn create_layout(&mut self, layout: Layout, entries: &[LayoutEntry]) -> BackendResult {
@@ -79,7 +80,7 @@ impl Backend for Vulkan {
     }
 
     fn create_group(&mut self, group: Group, info: &GroupInfo) -> BackendResult {
-        let made = self.objects.make_group(&self.gpu, info, self.uniforms.buffer())?;
+        let made = self.objects.make_group(&self.gpu, info, self.uniforms.memory.raw())?;
         self.objects.groups.insert(group, made);
         Ok(())
     }
@@ -130,7 +131,7 @@ impl Backend for Vulkan {
                 self.queue.retire(self.render_passes.forget(texture));
                 self.queue.retire(objects.textures.remove(texture));
             }
-            AnyHandle::Sampler(sampler) => objects.samplers.remove(sampler),
+            AnyHandle::Sampler(sampler) => drop(objects.samplers.remove(sampler)),
             AnyHandle::Group(group) => self.queue.retire(objects.groups.remove(group)),
             AnyHandle::Pipeline(pipeline) => self.queue.retire(objects.pipelines.remove(pipeline)),
             AnyHandle::ComputePipeline(pipeline) => self.queue.retire(objects.compute_pipelines.remove(pipeline)),
@@ -154,7 +155,7 @@ impl Backend for Vulkan {
     }
 
     fn finish(&mut self) -> BackendResult {
-        self.queue.wait(self.queue.newest())
+        self.queue.poll(self.queue.newest(), true).map(drop)
     }
 
     fn take_timers(&mut self, finished: &mut Vec<(TimerId, Option<Duration>)>) {

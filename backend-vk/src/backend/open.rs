@@ -7,7 +7,6 @@ use crate::objects::UniformRing;
 use crate::pipeline::PipelineFactory;
 use crate::present::Surface;
 use crate::queue::Queue;
-
 use std::sync::Arc;
 use tercet_renderer_core::Adapter;
 use tercet_renderer_core::backend::{BackendError, BackendResult, OpenBackend, OpenOptions, Overrides};

@@ -19,15 +19,8 @@ pub struct Scratch {
     semaphores: Semaphores,
 }
 
-fn commands_of(step: &Step) -> Option<&Commands> {
-    match step {
-        Step::Render(_, commands) | Step::Compute(commands) => Some(commands),
-        _ => None,
-    }
-}
-
 fn weight(step: &Step) -> usize {
-    commands_of(step).map_or(1, |commands| 1 + commands.commands.len() + commands.draws.len())
+    step.commands().map_or(1, |commands| 1 + commands.commands.len() + commands.draws.len())
 }
 
 /// The recording thread of each step. Each gets a run of steps, of about equal weight. They are numbered without gaps.
@@ -60,9 +53,8 @@ impl Vulkan {
         self.prepare(steps)?;
         self.replay(steps)?;
         // The steps are recorded, so they are sent even if a window fails.
-        let acquired = self.draw_to_windows(presents);
+        let mut outcome = self.draw_to_windows(presents);
         self.queue.flush(&self.scratch.semaphores)?;
-        let mut outcome = acquired;
         for present in presents {
             outcome = outcome.and(self.windows[present.window].present(self.queue.newest()));
         }
@@ -72,7 +64,7 @@ impl Vulkan {
 
     /// Does all that can fail or be refused, before anything is recorded.
     fn prepare(&mut self, steps: &[Step]) -> BackendResult {
-        let passes = || steps.iter().filter_map(commands_of);
+        let passes = || steps.iter().filter_map(Step::commands);
         self.queue.open()?;
         self.reserve_uniforms(passes().map(|pass| pass.uniforms.len()).sum())?;
         self.queue.timers().reserve(&self.gpu, passes().filter(|pass| pass.timer.is_some()).count())?;
@@ -89,7 +81,7 @@ impl Vulkan {
         self.scratch.steps.clear();
         let textures = &mut self.objects.textures;
         let mut uniforms_at = self.queue.slot_index() as u32 * self.uniforms.segment_size;
-        let threads = assign_threads(steps.iter().map(weight), self.workers.threads().min(MAX_RECORDING_THREADS));
+        let threads = assign_threads(steps.iter().map(weight), self.workers.cores.min(MAX_RECORDING_THREADS));
         for (step, thread) in steps.iter().zip(threads) {
             let mut prepared = PreparedStep { uniforms_at, thread, ..PreparedStep::default() };
             match step {
@@ -101,8 +93,8 @@ impl Vulkan {
                 Step::Compute(_) | Step::CopyBuffer { .. } => {}
             }
             let needs_validation = |pass: &Commands| bytes_to_validate(gpu, &pass.cold) > 0;
-            prepared.validated = validated.filter(|_| commands_of(step).is_some_and(needs_validation));
-            uniforms_at += commands_of(step).map_or(0, |pass| pass.uniforms.len() as u32);
+            prepared.validated = validated.filter(|_| step.commands().is_some_and(needs_validation));
+            uniforms_at += step.commands().map_or(0, |pass| pass.uniforms.len() as u32);
             self.scratch.steps.push(prepared);
         }
         Ok(())
@@ -112,7 +104,7 @@ impl Vulkan {
     fn reserve_uniforms(&mut self, needed: usize) -> BackendResult {
         if needed > self.uniforms.segment_size as usize {
             let ring = UniformRing::new(&self.gpu, needed)?;
-            self.objects.move_to_ring(&self.gpu, &mut self.queue, ring.buffer())?;
+            self.objects.move_to_ring(&self.gpu, &mut self.queue, ring.memory.raw())?;
             self.queue.retire([std::mem::replace(&mut self.uniforms, ring)]);
         }
         Ok(())
@@ -125,7 +117,7 @@ impl Vulkan {
             *buffer = self.queue.add_command_buffer()?;
         }
         for (step, prepared) in steps.iter().zip(&mut self.scratch.steps) {
-            prepared.timer = commands_of(step).and_then(|pass| self.queue.timers().add(pass.timer?));
+            prepared.timer = step.commands().and_then(|pass| self.queue.timers().add(pass.timer?));
         }
         let gpu = &*self.gpu;
         let objects = &self.objects;
@@ -133,7 +125,7 @@ impl Vulkan {
         let prepared_steps = &self.scratch.steps;
         self.workers.run(count, &|thread| {
             for (step, prepared) in steps.iter().zip(prepared_steps).filter(|(_, prepared)| prepared.thread == thread) {
-                if let Some(pass) = commands_of(step) {
+                if let Some(pass) = step.commands() {
                     // SAFETY: this slot's segment of the ring is free again, and each step has its own part of it.
                     unsafe { ring.write(prepared.uniforms_at.into(), &pass.uniforms) };
                 }
@@ -154,21 +146,15 @@ impl Vulkan {
         let mut outcome = Ok(());
         for present in presents {
             let window = &mut self.windows[present.window];
-            let source = match presenter.source(&mut self.objects.textures[present.texture]) {
-                Ok(source) => source,
-                Err(error) => {
-                    outcome = Err(error);
-                    continue;
-                }
-            };
-            match window.acquire(&mut self.queue, presenter) {
-                Ok(Some(image)) => {
+            let source = presenter.source(&mut self.objects.textures[present.texture]);
+            match source.and_then(|source| Ok((source, window.acquire(&mut self.queue, presenter)?))) {
+                Ok((source, Some(image))) => {
                     presenter.draw(encoder, source, image.target);
                     acquired.push(image.acquired);
                     stages.push(vk::PipelineStageFlags::ALL_COMMANDS);
                     drawn.push(image.drawn);
                 }
-                Ok(None) => {}
+                Ok((_, None)) => {}
                 Err(error) => outcome = Err(error),
             }
         }

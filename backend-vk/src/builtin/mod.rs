@@ -3,27 +3,30 @@
 //! After changing the WGSL, write it again with `TERCET_BLESS=1 cargo test -p tercet-backend-vk builtin`.
 
 use crate::device::{Gpu, Owned};
-use crate::objects::VkLayout;
-use ash::vk;
+use crate::objects::{ShaderStage, VkLayout};
+use ash::vk::{self, ShaderStageFlags as Stages};
 use std::sync::Arc;
 use tercet_renderer_core::backend::{BackendResult, LayoutEntry};
 use tercet_shader_types::BindingKind;
 
-pub const COVER: &[u8] = include_bytes!("cover.spv");
-pub const SHOW: &[u8] = include_bytes!("show.spv");
-pub const CHECK: &[u8] = include_bytes!("check.spv");
+/// An entry point's name, stage and code.
+type Builtin = (&'static str, Stages, &'static [u8]);
 
-pub fn module(gpu: &Arc<Gpu>, spirv: &[u8]) -> BackendResult<Owned<vk::ShaderModule>> {
+pub const COVER: Builtin = ("cover", Stages::VERTEX, include_bytes!("cover.spv"));
+pub const SHOW: Builtin = ("show", Stages::FRAGMENT, include_bytes!("show.spv"));
+pub const CHECK: Builtin = ("check", Stages::COMPUTE, include_bytes!("check.spv"));
+
+pub fn stage(gpu: &Arc<Gpu>, (name, stage, spirv): Builtin) -> BackendResult<ShaderStage> {
     let code: Vec<u32> = spirv.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
     // SAFETY: our own shaders are valid, and need nothing optional.
-    gpu.own(unsafe { gpu.device.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&code), None) })
+    unsafe { ShaderStage::new(gpu, &code, name, stage) }
 }
 
 /// The layouts of a shader with one group of these bindings, and `immediate_size` bytes of immediates in `stage`.
 pub fn layouts(
     gpu: &Arc<Gpu>,
     bindings: &[BindingKind],
-    stage: vk::ShaderStageFlags,
+    stage: Stages,
     immediate_size: usize,
 ) -> BackendResult<(VkLayout, Owned<vk::PipelineLayout>)> {
     let entries: Vec<_> = bindings.iter().zip(0..).map(|(&kind, binding)| LayoutEntry { binding, kind }).collect();

@@ -44,32 +44,6 @@ pub struct Gpu {
 }
 
 impl Gpu {
-    fn new(instance: Arc<Instance>, physical: PhysicalDevice, device: ash::Device) -> BackendResult<Arc<Self>> {
-        const MIB: u64 = 1 << 20;
-        let device = LogicalDevice(device);
-        let allocator = Allocator::new(&AllocatorCreateDesc {
-            instance: instance.raw.clone(),
-            device: device.0.clone(),
-            physical_device: physical.raw,
-            debug_settings: Default::default(),
-            buffer_device_address: false,
-            allocation_sizes: AllocationSizes::new(16 * MIB, 4 * MIB)
-                .with_max_device_memblock_size(256 * MIB)
-                .with_max_host_memblock_size(64 * MIB),
-        });
-        Ok(Arc::new(Self {
-            allocator: Mutex::new(allocator.or_backend()?),
-            // SAFETY: the device was made with one queue of this family.
-            queue: unsafe { device.get_device_queue(physical.family, 0) },
-            swapchains: khr::swapchain::Device::new(&instance.raw, &device),
-            labels: instance.has(ext::debug_utils::NAME).then(|| ext::debug_utils::Device::new(&instance.raw, &device)),
-            faults: Faults::default(),
-            device,
-            instance,
-            physical,
-        }))
-    }
-
     pub fn limits(&self) -> &vk::PhysicalDeviceLimits {
         &self.physical.properties.limits
     }
@@ -134,13 +108,35 @@ pub fn create_device(instance: Arc<Instance>, mut physical: PhysicalDevice) -> B
         .enabled_extension_names(&names)
         .push_next(&mut features);
     // SAFETY: the device offers every extension and feature that is asked for.
-    let device = unsafe { instance.raw.create_device(physical.raw, &info, None) }.or_backend()?;
+    let device = LogicalDevice(unsafe { instance.raw.create_device(physical.raw, &info, None) }.or_backend()?);
     if extensions.contains(&khr::portability_subset::NAME) {
         physical.draws_to_volumes = portability.image_view2_d_on3_d_image == vk::TRUE;
     }
     // MoltenVK has the extension without this feature.
     physical.has_robust_access_2 = robustness.robust_buffer_access2 == vk::TRUE;
-    Gpu::new(instance, physical, device)
+
+    const MIB: u64 = 1 << 20;
+    let allocator = Allocator::new(&AllocatorCreateDesc {
+        instance: instance.raw.clone(),
+        device: device.0.clone(),
+        physical_device: physical.raw,
+        debug_settings: Default::default(),
+        buffer_device_address: false,
+        allocation_sizes: AllocationSizes::new(16 * MIB, 4 * MIB)
+            .with_max_device_memblock_size(256 * MIB)
+            .with_max_host_memblock_size(64 * MIB),
+    });
+    Ok(Arc::new(Gpu {
+        allocator: Mutex::new(allocator.or_backend()?),
+        // SAFETY: the device was made with one queue of this family.
+        queue: unsafe { device.get_device_queue(physical.family, 0) },
+        swapchains: khr::swapchain::Device::new(&instance.raw, &device),
+        labels: instance.has(ext::debug_utils::NAME).then(|| ext::debug_utils::Device::new(&instance.raw, &device)),
+        faults: Faults::default(),
+        device,
+        instance,
+        physical,
+    }))
 }
 
 /// Lends `label` as a C string without allocating, cut short if it is very long.

@@ -10,7 +10,7 @@ use tercet_renderer_core::backend::{BackendError, BackendResult, Fault};
 
 /// A piece of a block of device memory, returned when dropped.
 pub struct Memory {
-    allocation: Allocation,
+    pub allocation: Allocation,
     gpu: Arc<Gpu>,
 }
 
@@ -40,10 +40,6 @@ impl Memory {
             gpu.device.bind_image_memory(image.raw, allocation.memory(), allocation.offset()).or_backend()?;
             Ok(memory)
         }
-    }
-
-    pub fn size(&self) -> u64 {
-        self.allocation.size()
     }
 }
 

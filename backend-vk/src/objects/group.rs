@@ -1,13 +1,129 @@
-//! Fills a group's descriptor set from its resources.
+//! Bind groups and their layouts. A group is one descriptor set.
+//!
+//! A set's bindings are numbered from 0 whatever the shader calls them, because drivers allocate by the largest number.
 
 use super::Objects;
-use super::descriptor::{VkGroup, descriptor_type};
-use crate::device::Gpu;
+use crate::caps;
+use crate::convert::OrBackend;
+use crate::device::{Gpu, Owned};
 use crate::queue::Queue;
-use ash::vk;
+use ash::vk::{self, DescriptorType as Type, ShaderStageFlags as Stages};
 use std::sync::Arc;
-use tercet_renderer_core::backend::{BackendResult, GroupInfo, Resource};
-use tercet_shader_types::BindingKind;
+use tercet_renderer_core::backend::{BackendError, BackendResult, GroupInfo, LayoutEntry, Resource};
+use tercet_renderer_core::{Filter, SamplerDesc};
+use tercet_shader_types::{BindingKind, StorageAccess};
+
+type Pool = Arc<Owned<vk::DescriptorPool>>;
+
+pub struct VkLayout {
+    pub raw: Owned<vk::DescriptorSetLayout>,
+    pub entries: Vec<LayoutEntry>,
+    /// Each is twice the size of the one before. Sets of one layout cannot fragment a pool.
+    pools: Vec<Pool>,
+}
+
+pub struct VkGroup {
+    pub set: vk::DescriptorSet,
+    /// How many uniforms it has, each of which takes a dynamic offset.
+    pub uniforms: u8,
+    /// One bit for each uniform: whether its bytes are recorded.
+    pub recorded: u16,
+    /// Kept if the set points into the ring, to make it again when the ring grows.
+    info: Option<Box<GroupInfo>>,
+    pool: Pool,
+}
+
+impl Drop for VkGroup {
+    fn drop(&mut self) {
+        // SAFETY: the set came from this pool, no work uses it, and only the backend's thread touches pools.
+        let _ = unsafe { self.pool.gpu().device.free_descriptor_sets(self.pool.raw, &[self.set]) };
+    }
+}
+
+fn descriptor_type(kind: BindingKind) -> Type {
+    match kind {
+        BindingKind::Uniform { .. } => Type::UNIFORM_BUFFER_DYNAMIC,
+        BindingKind::Storage { .. } => Type::STORAGE_BUFFER,
+        BindingKind::StorageTexture { .. } => Type::STORAGE_IMAGE,
+        BindingKind::Sampler { .. } => Type::SAMPLER,
+        _ => Type::SAMPLED_IMAGE,
+    }
+}
+
+fn stages(kind: BindingKind) -> Stages {
+    match kind {
+        BindingKind::Storage { writable: true, .. }
+        | BindingKind::StorageTexture { access: StorageAccess::Write | StorageAccess::ReadWrite, .. } => {
+            Stages::FRAGMENT | Stages::COMPUTE
+        }
+        _ => Stages::VERTEX | Stages::FRAGMENT | Stages::COMPUTE,
+    }
+}
+
+/// Refuses more descriptors than one pipeline may have. The fragment stage sees all, so its limits decide.
+pub fn check_counts<'a>(gpu: &Gpu, entries: impl Iterator<Item = &'a LayoutEntry> + Clone) -> BackendResult {
+    let limits = gpu.limits();
+    let count = |wanted| entries.clone().filter(|entry| descriptor_type(entry.kind) == wanted).count();
+    let resources = entries.clone().count() - count(Type::SAMPLER);
+    let counts = [
+        ("uniform blocks", count(Type::UNIFORM_BUFFER_DYNAMIC), caps::uniform_blocks(limits)),
+        ("storage buffers", count(Type::STORAGE_BUFFER), limits.max_per_stage_descriptor_storage_buffers),
+        ("storage textures", count(Type::STORAGE_IMAGE), limits.max_per_stage_descriptor_storage_images),
+        ("textures", count(Type::SAMPLED_IMAGE), limits.max_per_stage_descriptor_sampled_images),
+        ("samplers", count(Type::SAMPLER), limits.max_per_stage_descriptor_samplers),
+        ("resources", resources, limits.max_per_stage_resources.saturating_sub(limits.max_color_attachments)),
+    ];
+    match counts.into_iter().find(|&(_, declared, max)| declared > max as usize) {
+        Some((what, declared, max)) => Err(BackendError::Unsupported(format!(
+            "the shader declares {declared} {what} and the device takes {max}; merge some, or split the shader"
+        ))),
+        None => Ok(()),
+    }
+}
+
+impl VkLayout {
+    pub fn new(gpu: &Arc<Gpu>, entries: &[LayoutEntry]) -> BackendResult<Self> {
+        check_counts(gpu, entries.iter())?;
+        let binding = |(entry, index): (&LayoutEntry, u32)| {
+            vk::DescriptorSetLayoutBinding::default()
+                .binding(index)
+                .descriptor_type(descriptor_type(entry.kind))
+                .descriptor_count(1)
+                .stage_flags(stages(entry.kind))
+        };
+        let bindings: Vec<_> = entries.iter().zip(0..).map(binding).collect();
+        let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
+        // SAFETY: the bindings differ, and their numbers are within the device's limits.
+        let raw = gpu.own(unsafe { gpu.device.create_descriptor_set_layout(&info, None) })?;
+        Ok(Self { raw, entries: entries.to_vec(), pools: Vec::new() })
+    }
+
+    /// A set with nothing written to it yet.
+    pub fn new_group(&mut self) -> BackendResult<VkGroup> {
+        let gpu = self.raw.gpu();
+        let layouts = [self.raw.raw];
+        let allocate_from = |pool: &Pool| {
+            let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool.raw).set_layouts(&layouts);
+            // SAFETY: in Vulkan 1.1 a full pool is an error code.
+            let sets = unsafe { gpu.device.allocate_descriptor_sets(&info) };
+            sets.map(|sets| VkGroup { set: sets[0], uniforms: 0, recorded: 0, info: None, pool: pool.clone() })
+        };
+        if let Some(found) = self.pools.iter().rev().find_map(|pool| allocate_from(pool).ok()) {
+            return Ok(found);
+        }
+        let sets = 8 << self.pools.len().min(10);
+        // A pool must have room for something, even if its sets are empty.
+        let types = self.entries.iter().map(|entry| descriptor_type(entry.kind)).chain([Type::SAMPLER]);
+        let sizes: Vec<_> = types.map(|ty| vk::DescriptorPoolSize { ty, descriptor_count: sets }).collect();
+        let flags = vk::DescriptorPoolCreateFlags::FREE_DESCRIPTOR_SET;
+        let info = vk::DescriptorPoolCreateInfo::default().flags(flags).max_sets(sets).pool_sizes(&sizes);
+        // SAFETY: no count is zero.
+        let pool = Arc::new(gpu.own(unsafe { gpu.device.create_descriptor_pool(&info, None) })?);
+        let allocated = allocate_from(&pool).or_backend()?;
+        self.pools.push(pool);
+        Ok(allocated)
+    }
+}
 
 impl Objects {
     /// `ring` is the buffer that recorded uniforms are in.
@@ -33,10 +149,12 @@ impl Objects {
                     image_info.image_view = texture.shader_view(first_level, levels)?;
                     image_info.image_layout = texture.resting_layout;
                 }
-                (Resource::Sampler(sampler), _) => {
-                    image_info.sampler = self.samplers.get(sampler).expect("the core passes live handles");
+                (Resource::Sampler(sampler), _) => image_info.sampler = self.samplers[sampler].1,
+                // Vulkan allows the binding to stay empty, but lavapipe then crashes.
+                (_, BindingKind::Sampler { .. }) => {
+                    image_info.sampler =
+                        self.sampler_cache.get(gpu, &SamplerDesc::new("placeholder", Filter::Nearest))?;
                 }
-                (_, BindingKind::Sampler { .. }) => image_info.sampler = self.samplers.placeholder(gpu)?,
                 (Resource::Absent | Resource::Recorded, _) => continue,
             }
             if let BindingKind::Uniform { .. } = entry.kind {
@@ -79,7 +197,7 @@ impl Objects {
             Resource::Texture { texture, .. } => {
                 self.textures.get(texture).is_some_and(|found| found.handle == texture)
             }
-            Resource::Sampler(sampler) => self.samplers.get(sampler).is_some(),
+            Resource::Sampler(sampler) => self.samplers.get(sampler).is_some_and(|found| found.0 == sampler),
         }
     }
 }

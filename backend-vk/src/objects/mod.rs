@@ -1,7 +1,6 @@
 //! The Vulkan objects that the core's handles stand for.
 
 mod buffer;
-mod descriptor;
 mod group;
 mod pipeline;
 mod readback;
@@ -11,24 +10,27 @@ mod texture;
 mod uniforms;
 
 pub use buffer::VkBuffer;
-pub use descriptor::{VkGroup, VkLayout, check_counts};
-pub use pipeline::{GRAPHICS_STAGES, VkPipeline};
+pub use group::{VkGroup, VkLayout, check_counts};
+pub use pipeline::{GRAPHICS_STAGES, ShaderStage, VkPipeline};
 pub use readback::VkReadback;
 pub use render_pass::{Framebuffer, MAX_ATTACHMENTS, RenderPassCache, RenderPassKey};
 pub use sampler::create_sampler;
 pub use texture::VkTexture;
 pub use uniforms::UniformRing;
 
-use sampler::Samplers;
+use ash::vk;
+use sampler::SamplerCache;
 use tercet_renderer_core::backend::{Layout, Table};
-use tercet_renderer_core::{Buffer, ComputePipeline, Group, Pipeline, Texture};
+use tercet_renderer_core::{Buffer, ComputePipeline, Group, Pipeline, Sampler, Texture};
 
 /// What commands refer to. Threads share it while they replay.
 #[derive(Default)]
 pub struct Objects {
     pub buffers: Table<Buffer, VkBuffer>,
     pub textures: Table<Texture, VkTexture>,
-    pub samplers: Samplers,
+    /// The handle tells each from an earlier one in its slot.
+    pub samplers: Table<Sampler, (Sampler, vk::Sampler)>,
+    pub sampler_cache: SamplerCache,
     pub layouts: Table<Layout, VkLayout>,
     pub groups: Table<Group, VkGroup>,
     pub pipelines: Table<Pipeline, VkPipeline>,

@@ -1,7 +1,10 @@
-//! A compiled pipeline, as replay binds it. `crate::pipeline` makes them.
+//! A compiled pipeline as replay binds it, and the stages that pipelines are compiled from.
 
-use crate::device::Owned;
+use crate::device::{Gpu, Owned};
 use ash::vk::{self, ShaderStageFlags as Stages};
+use std::ffi::CString;
+use std::sync::Arc;
+use tercet_renderer_core::backend::BackendResult;
 
 pub const GRAPHICS_STAGES: Stages = Stages::from_raw(Stages::VERTEX.as_raw() | Stages::FRAGMENT.as_raw());
 
@@ -9,4 +12,25 @@ pub struct VkPipeline {
     pub pipeline: Owned<vk::Pipeline>,
     pub layout: vk::PipelineLayout,
     pub immediate_size: u32,
+}
+
+pub struct ShaderStage {
+    pub module: Owned<vk::ShaderModule>,
+    name: CString,
+    stage: Stages,
+}
+
+impl ShaderStage {
+    /// # Safety
+    /// `code` is valid SPIR-V that declares nothing that the device lacks, and has this entry point.
+    pub unsafe fn new(gpu: &Arc<Gpu>, code: &[u32], name: &str, stage: Stages) -> BackendResult<Self> {
+        let info = vk::ShaderModuleCreateInfo::default().code(code);
+        // SAFETY: the caller's promise.
+        let module = gpu.own(unsafe { gpu.device.create_shader_module(&info, None) })?;
+        Ok(Self { module, name: CString::new(name).expect("a name in SPIR-V has no NUL"), stage })
+    }
+
+    pub fn info(&self) -> vk::PipelineShaderStageCreateInfo<'_> {
+        vk::PipelineShaderStageCreateInfo::default().module(self.module.raw).name(&self.name).stage(self.stage)
+    }
 }

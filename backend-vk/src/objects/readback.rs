@@ -41,10 +41,7 @@ impl VkReadback {
     }
 
     pub fn finish(&self, queue: &mut Queue, wait: bool) -> BackendResult<Option<Vec<u8>>> {
-        if wait {
-            queue.wait(self.serial)?;
-        }
         // SAFETY: the submission that filled the buffer has finished.
-        Ok(queue.has_finished(self.serial)?.then(|| unsafe { self.memory.read() }))
+        Ok(queue.poll(self.serial, wait)?.then(|| unsafe { self.memory.read() }))
     }
 }

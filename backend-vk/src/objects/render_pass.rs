@@ -128,10 +128,10 @@ impl RenderPassKey {
         let dependency = |(src_subpass, from): (u32, Scope), (dst_subpass, to): (u32, Scope)| vk::SubpassDependency {
             src_subpass,
             dst_subpass,
-            src_stage_mask: from.stages,
-            dst_stage_mask: to.stages,
-            src_access_mask: from.access,
-            dst_access_mask: to.access,
+            src_stage_mask: from.stages(),
+            dst_stage_mask: to.stages(),
+            src_access_mask: from.access(),
+            dst_access_mask: to.access(),
             dependency_flags: vk::DependencyFlags::empty(),
         };
         let outside = (vk::SUBPASS_EXTERNAL, Scope::REST);

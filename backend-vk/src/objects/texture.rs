@@ -1,6 +1,6 @@
 //! Textures, their views, and the transfers between them.
 
-use super::descriptor::VkGroup;
+use super::group::VkGroup;
 use crate::convert;
 use crate::device::{Gpu, Memory, Owned};
 use crate::queue::{Encoder, Queue, Subresources};
@@ -10,6 +10,10 @@ use std::sync::Arc;
 use tercet_renderer_core::backend::{BackendError, BackendResult, TexelBox};
 use tercet_renderer_core::{Slice, Texture, TextureDesc};
 use tercet_shader_types::Dimension;
+
+/// The layouts inside `Encoder::reading` and `Encoder::writing`.
+const READABLE: ImageLayout = ImageLayout::TRANSFER_SRC_OPTIMAL;
+const WRITABLE: ImageLayout = ImageLayout::TRANSFER_DST_OPTIMAL;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum ViewKey {
@@ -70,11 +74,9 @@ fn check_support(gpu: &Gpu, info: &vk::ImageCreateInfo<'_>, desc: &TextureDesc) 
     if size.width > largest.width || size.height > largest.height || size.depth > largest.depth {
         return refuse(format!("can measure at most {} x {} x {}", largest.width, largest.height, largest.depth));
     }
-    if info.mip_levels > limits.max_mip_levels || info.array_layers > limits.max_array_layers {
-        return refuse(format!(
-            "can have at most {} levels and {} layers",
-            limits.max_mip_levels, limits.max_array_layers
-        ));
+    let vk::ImageFormatProperties { max_mip_levels, max_array_layers, .. } = limits;
+    if info.mip_levels > max_mip_levels || info.array_layers > max_array_layers {
+        return refuse(format!("can have at most {max_mip_levels} levels and {max_array_layers} layers"));
     }
     if !limits.sample_counts.contains(info.samples) {
         return refuse(format!("with these uses cannot have {} samples; try `target_only`", desc.samples));
@@ -136,10 +138,8 @@ impl VkTexture {
     fn layers_of(&self, texels: TexelBox) -> Subresources {
         let layers = self.region(texels.level, texels.origin, texels.size).image_subresource;
         let level = self.level(texels.level);
-        Subresources {
-            range: level.range.base_array_layer(layers.base_array_layer).layer_count(layers.layer_count),
-            ..level
-        }
+        let range = level.range.base_array_layer(layers.base_array_layer).layer_count(layers.layer_count);
+        Subresources { range, ..level }
     }
 
     /// A view for a shader, which sees only the depth of a depth and stencil texture.
@@ -178,13 +178,9 @@ impl VkTexture {
         let (base_array_layer, layer_count) = if self.is_volume() { (0, 1) } else { (z, depth) };
         let (z, depth) = if self.is_volume() { (z, depth) } else { (0, 1) };
         let aspect_mask = convert::aspects(self.desc.format);
+        let layers = vk::ImageSubresourceLayers { aspect_mask, mip_level: level, base_array_layer, layer_count };
         vk::BufferImageCopy::default()
-            .image_subresource(vk::ImageSubresourceLayers {
-                aspect_mask,
-                mip_level: level,
-                base_array_layer,
-                layer_count,
-            })
+            .image_subresource(layers)
             .image_offset(convert::offset([x, y, z]))
             .image_extent(vk::Extent3D { width, height, depth })
     }
@@ -192,7 +188,7 @@ impl VkTexture {
     fn zero(&self, queue: &mut Queue) -> BackendResult {
         let desc = &self.desc;
         let all = self.levels(0..desc.levels);
-        queue.hold_memory(self.memory.size())?;
+        queue.hold_memory(self.memory.allocation.size())?;
         if desc.format.is_compressed() {
             // Blocks cannot be cleared, so each layer of each level is copied from a buffer of zeros.
             let layer_bytes = desc.format.byte_size([desc.size[0], desc.size[1], 1]);
@@ -209,7 +205,7 @@ impl VkTexture {
             return Ok(());
         }
         let encoder = queue.encoder()?;
-        let (device, layout) = (&encoder.gpu.device, ImageLayout::TRANSFER_DST_OPTIMAL);
+        let (device, layout) = (&encoder.gpu.device, WRITABLE);
         // SAFETY: the image is in that layout, and each call is for its kind of format.
         encoder.replacing(all, || unsafe {
             if desc.format.has_depth() {
@@ -231,9 +227,8 @@ impl VkTexture {
 
     fn copy_in(&self, encoder: Encoder<'_>, (buffer, offset): (vk::Buffer, u64), region: vk::BufferImageCopy) {
         let regions = [region.buffer_offset(offset)];
-        let layout = ImageLayout::TRANSFER_DST_OPTIMAL;
         // SAFETY: the level is in that layout, the box lies inside it, and the buffer holds the box's packed rows.
-        unsafe { encoder.gpu.device.cmd_copy_buffer_to_image(encoder.raw, buffer, self.image.raw, layout, &regions) };
+        unsafe { encoder.gpu.device.cmd_copy_buffer_to_image(encoder.raw, buffer, self.image.raw, WRITABLE, &regions) };
     }
 
     pub fn check_copy(&self, target: &Self) -> BackendResult {
@@ -256,14 +251,10 @@ impl VkTexture {
             extent: if self.is_volume() { read.image_extent } else { written.image_extent },
         };
         let device = &encoder.gpu.device;
-        let source = self.image.raw;
-        let destination = target.image.raw;
-        let readable = ImageLayout::TRANSFER_SRC_OPTIMAL;
-        let writable = ImageLayout::TRANSFER_DST_OPTIMAL;
         encoder.reading(self.layers_of(from), || {
             // SAFETY: the core has checked both boxes, which share no layer of a level, and they are in these layouts.
             encoder.writing(target.layers_of(to), || unsafe {
-                device.cmd_copy_image(encoder.raw, source, readable, destination, writable, &[region]);
+                device.cmd_copy_image(encoder.raw, self.image.raw, READABLE, target.image.raw, WRITABLE, &[region]);
             });
         });
     }
@@ -278,13 +269,22 @@ impl VkTexture {
     }
 
     pub fn generate_mipmaps(&self, encoder: Encoder<'_>) {
-        let sized = |level| {
-            let size = self.region(level, [0; 3], self.desc.level_size(level)).image_extent;
-            (self.level(level), [size.width, size.height, size.depth])
+        let whole = |level| {
+            let region = self.region(level, [0; 3], self.desc.level_size(level));
+            let vk::Extent3D { width, height, depth } = region.image_extent;
+            (region.image_subresource, [[0; 3], [width, height, depth]].map(convert::offset))
         };
+        let (device, image) = (&encoder.gpu.device, self.image.raw);
         for level in 1..self.desc.levels {
-            let (larger, smaller) = (sized(level - 1), sized(level));
-            encoder.reading(larger.0, || encoder.replacing(smaller.0, || encoder.blit(larger, smaller)));
+            let (src_subresource, src_offsets) = whole(level - 1);
+            let (dst_subresource, dst_offsets) = whole(level);
+            let regions = [vk::ImageBlit { src_subresource, src_offsets, dst_subresource, dst_offsets }];
+            encoder.reading(self.level(level - 1), || {
+                // SAFETY: the format can be blitted and filtered, and the two levels are in these layouts.
+                encoder.replacing(self.level(level), || unsafe {
+                    device.cmd_blit_image(encoder.raw, image, READABLE, image, WRITABLE, &regions, vk::Filter::LINEAR);
+                });
+            });
         }
     }
 }

@@ -26,8 +26,4 @@ impl UniformRing {
         gpu.name(memory.raw(), "recorded uniforms");
         Ok(Self { memory, segment_size: segment_size as u32 })
     }
-
-    pub fn buffer(&self) -> vk::Buffer {
-        self.memory.raw()
-    }
 }

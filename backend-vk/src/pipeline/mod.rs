@@ -4,12 +4,13 @@ mod cache;
 mod state;
 
 use crate::device::{Gpu, Owned};
-use crate::objects::{GRAPHICS_STAGES, Objects, RenderPassCache, RenderPassKey, VkLayout, VkPipeline, check_counts};
+use crate::objects::{
+    GRAPHICS_STAGES, Objects, RenderPassCache, RenderPassKey, ShaderStage, VkLayout, VkPipeline, check_counts,
+};
 use crate::{convert, spirv};
 use ash::vk::{self, ShaderStageFlags as Stages};
 use cache::PipelineCache;
 use rustc_hash::FxHashMap;
-use std::ffi::CString;
 use std::path::Path;
 use std::sync::Arc;
 use tercet_renderer_core::backend::{
@@ -18,23 +19,11 @@ use tercet_renderer_core::backend::{
 use tercet_renderer_core::{Limits, Topology};
 use tercet_shader_types::{BindingKind, Port};
 
-struct Module {
-    module: Owned<vk::ShaderModule>,
-    name: CString,
-    stage: Stages,
-}
-
-impl Module {
-    fn info(&self) -> vk::PipelineShaderStageCreateInfo<'_> {
-        vk::PipelineShaderStageCreateInfo::default().module(self.module.raw).name(&self.name).stage(self.stage)
-    }
-}
-
 /// All that the driver needs to compile a pipeline, on any thread. The raw handles live as long as the backend.
 pub struct PipelineBuilder {
     info: PipelineInfo,
-    vertex: Module,
-    fragment: Option<Module>,
+    vertex: ShaderStage,
+    fragment: Option<ShaderStage>,
     layout: vk::PipelineLayout,
     render_pass: vk::RenderPass,
     cache: vk::PipelineCache,
@@ -44,7 +33,7 @@ impl PipelineBuilder {
     pub fn build(&self) -> BackendResult<VkPipeline> {
         let info = &self.info;
         let gpu = self.vertex.module.gpu();
-        let stages: Vec<_> = [&self.vertex].into_iter().chain(&self.fragment).map(Module::info).collect();
+        let stages: Vec<_> = [&self.vertex].into_iter().chain(&self.fragment).map(ShaderStage::info).collect();
 
         let (streams, attributes) = state::vertex_input(info);
         let input = vk::PipelineVertexInputStateCreateInfo::default()
@@ -123,8 +112,8 @@ impl PipelineFactory {
         }
         let layout = self.pipeline_layout(info.layout, GRAPHICS_STAGES, objects)?;
         let bound = bound_by(&info.layout, objects);
-        let vertex = self.module(&info.vertex, Stages::VERTEX, &bound, info.topology == Topology::Points)?;
-        let fragment = info.fragment.as_ref().map(|stage| self.module(stage, Stages::FRAGMENT, &bound, false));
+        let vertex = self.stage(&info.vertex, &bound, info.topology == Topology::Points)?;
+        let fragment = info.fragment.as_ref().map(|stage| self.stage(stage, &bound, false));
         self.cache.mark_unsaved();
         Ok(PipelineBuilder {
             info: info.clone(),
@@ -138,9 +127,9 @@ impl PipelineFactory {
 
     pub fn compute(&mut self, info: &ComputeInfo, objects: &Objects) -> BackendResult<VkPipeline> {
         let layout = self.pipeline_layout(info.layout, Stages::COMPUTE, objects)?;
-        let module = self.module(&info.stage, Stages::COMPUTE, &bound_by(&info.layout, objects), false)?;
+        let stage = self.stage(&info.stage, &bound_by(&info.layout, objects), false)?;
         self.cache.mark_unsaved();
-        let create = vk::ComputePipelineCreateInfo::default().stage(module.info()).layout(layout);
+        let create = vk::ComputePipelineCreateInfo::default().stage(stage.info()).layout(layout);
         // SAFETY: the core has matched the stage's reflection to the layout, and its workgroup to `Caps`.
         // `spirv::prepare` has matched the code to the reflection.
         let made = unsafe { self.gpu.device.create_compute_pipelines(self.cache.raw(), &[create], None) };
@@ -185,20 +174,11 @@ impl PipelineFactory {
         )))
     }
 
-    fn module(
-        &self,
-        info: &StageInfo,
-        stage: Stages,
-        layout: &spirv::Layout<'_>,
-        draws_points: bool,
-    ) -> BackendResult<Module> {
+    fn stage(&self, info: &StageInfo, layout: &spirv::Layout<'_>, draws_points: bool) -> BackendResult<ShaderStage> {
         let code = spirv::prepare(info, layout, &self.gpu.physical.features, draws_points)?;
-        let name =
-            CString::new(info.entry_point().name.as_str()).expect("it equals the name in the code, which has no NUL");
-        let create = vk::ShaderModuleCreateInfo::default().code(&code);
-        // SAFETY: compiled shaders are trusted like the program's own code, and the device has what this one declares.
-        let module = self.gpu.own(unsafe { self.gpu.device.create_shader_module(&create, None) })?;
-        Ok(Module { module, name, stage })
+        let entry = info.entry_point();
+        // SAFETY: compiled shaders are trusted like the program's own code, and `prepare` has checked the rest.
+        unsafe { ShaderStage::new(&self.gpu, &code, &entry.name, convert::stage(entry.stage)) }
     }
 
     fn pipeline_layout(

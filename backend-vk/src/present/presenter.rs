@@ -7,14 +7,18 @@ use crate::device::{Gpu, Owned};
 use crate::objects::{RenderPassKey, VkLayout, VkTexture, create_sampler};
 use crate::queue::Encoder;
 use ash::vk::{self, ShaderStageFlags as Stages};
+use rustc_hash::FxHashMap;
 use std::sync::Arc;
 use tercet_renderer_core::backend::BackendResult;
 use tercet_renderer_core::{Filter, Format, SamplerDesc};
 use tercet_shader_types::{BindingKind, Dimension, SampleType};
 
+const SRGB_FORMATS: [vk::Format; 3] =
+    [vk::Format::B8G8R8A8_SRGB, vk::Format::R8G8B8A8_SRGB, vk::Format::A8B8G8R8_SRGB_PACK32];
+
 pub struct Presenter {
     /// One for each surface format met so far.
-    pipelines: Vec<(vk::Format, Owned<vk::RenderPass>, Owned<vk::Pipeline>)>,
+    pipelines: FxHashMap<vk::Format, (Owned<vk::RenderPass>, Owned<vk::Pipeline>)>,
     layout: Owned<vk::PipelineLayout>,
     group_layout: VkLayout,
     sampler: Owned<vk::Sampler>,
@@ -49,32 +53,25 @@ impl Presenter {
         ];
         let (group_layout, layout) = builtin::layouts(gpu, &bindings, Stages::FRAGMENT, size_of::<i32>())?;
         let sampler = create_sampler(gpu, &SamplerDesc::new("present", Filter::Linear))?;
-        Ok(slot.insert(Self { pipelines: Vec::new(), layout, group_layout, sampler }))
+        Ok(slot.insert(Self { pipelines: FxHashMap::default(), layout, group_layout, sampler }))
     }
 
     /// A target that still lacks its framebuffer.
     pub fn target(&mut self, format: vk::Format, size: vk::Extent2D) -> BackendResult<Target> {
-        let index = match self.pipelines.iter().position(|(known, ..)| *known == format) {
-            Some(index) => index,
-            None => {
-                let pass = RenderPassKey::presenting(format).create(self.layout.gpu())?;
-                let pipeline = self.pipeline(pass.raw)?;
-                self.pipelines.push((format, pass, pipeline));
-                self.pipelines.len() - 1
-            }
-        };
-        let (_, pass, pipeline) = &self.pipelines[index];
+        if !self.pipelines.contains_key(&format) {
+            let pass = RenderPassKey::presenting(format).create(self.layout.gpu())?;
+            let pipeline = self.pipeline(pass.raw)?;
+            self.pipelines.insert(format, (pass, pipeline));
+        }
+        let (pass, pipeline) = &self.pipelines[&format];
         Ok(Target { format, size, pass: pass.raw, pipeline: pipeline.raw, framebuffer: vk::Framebuffer::null() })
     }
 
     fn pipeline(&self, pass: vk::RenderPass) -> BackendResult<Owned<vk::Pipeline>> {
         let gpu = self.layout.gpu();
-        let cover = builtin::module(gpu, builtin::COVER)?;
-        let show = builtin::module(gpu, builtin::SHOW)?;
-        let stages = [
-            vk::PipelineShaderStageCreateInfo::default().module(cover.raw).name(c"cover").stage(Stages::VERTEX),
-            vk::PipelineShaderStageCreateInfo::default().module(show.raw).name(c"show").stage(Stages::FRAGMENT),
-        ];
+        let cover = builtin::stage(gpu, builtin::COVER)?;
+        let show = builtin::stage(gpu, builtin::SHOW)?;
+        let stages = [cover.info(), show.info()];
         let input = vk::PipelineVertexInputStateCreateInfo::default();
         let assembly =
             vk::PipelineInputAssemblyStateCreateInfo::default().topology(vk::PrimitiveTopology::TRIANGLE_LIST);
@@ -107,13 +104,10 @@ impl Presenter {
         if let Some(group) = &texture.present_set {
             return Ok(Source { set: group.set, is_srgb });
         }
-        let view = texture.shader_view(0, 1)?;
+        let image_view = texture.shader_view(0, 1)?;
         let group = self.group_layout.new_group()?;
-        let image_info = [vk::DescriptorImageInfo {
-            sampler: self.sampler.raw,
-            image_view: view,
-            image_layout: texture.resting_layout,
-        }];
+        let image_layout = texture.resting_layout;
+        let image_info = [vk::DescriptorImageInfo { sampler: self.sampler.raw, image_view, image_layout }];
         let write = vk::WriteDescriptorSet::default().dst_set(group.set).image_info(&image_info);
         let writes = [
             write.dst_binding(0).descriptor_type(vk::DescriptorType::SAMPLED_IMAGE),
@@ -127,7 +121,7 @@ impl Presenter {
     /// Leaves the picture's bytes on the target, whichever of the two is sRGB.
     pub fn draw(&self, encoder: Encoder<'_>, source: Source, target: Target) {
         // 1 encodes as sRGB, and -1 decodes.
-        let conversion = i32::from(source.is_srgb) - i32::from(target.is_srgb());
+        let conversion = i32::from(source.is_srgb) - i32::from(SRGB_FORMATS.contains(&target.format));
         let area = vk::Rect2D::from(target.size);
         let vk::Extent2D { width, height } = target.size;
         let viewport = vk::Viewport::default().width(width as f32).height(height as f32).max_depth(1.0);
@@ -151,10 +145,6 @@ impl Presenter {
 }
 
 impl Target {
-    fn is_srgb(&self) -> bool {
-        matches!(self.format, vk::Format::B8G8R8A8_SRGB | vk::Format::R8G8B8A8_SRGB | vk::Format::A8B8G8R8_SRGB_PACK32)
-    }
-
     /// Makes the framebuffer for one image of a swapchain with this format and size.
     pub fn create_framebuffer(
         &self,

@@ -37,15 +37,8 @@ impl VkWindow {
     ) -> BackendResult<Self> {
         let surface = Arc::new(Surface::new(&gpu.instance, handle.clone())?);
         let swapchain = Swapchain::new(gpu, presenter, &surface, config, None)?;
-        Ok(Self {
-            gpu: gpu.clone(),
-            handle,
-            config,
-            surface: Some(surface),
-            swapchain,
-            is_stale: false,
-            presented: [0; 2],
-        })
+        let surface = Some(surface);
+        Ok(Self { gpu: gpu.clone(), handle, config, surface, swapchain, is_stale: false, presented: [0; 2] })
     }
 
     /// Wayland never reports a resize by itself, so any change makes a new swapchain.

@@ -9,24 +9,13 @@ use ash::vk::{self, AccessFlags as Access, ImageLayout, PipelineStageFlags as St
 /// One side of a barrier.
 #[derive(Clone, Copy)]
 pub struct Scope {
-    pub stages: Stages,
-    pub access: Access,
+    // Lists, because ash's `|` is not `const`.
+    stages: &'static [Stages],
+    accesses: &'static [Access],
 }
 
-const fn scope(stages: &[Stages], accesses: &[Access]) -> Scope {
-    // ash's `|` is not `const`.
-    let (mut all_stages, mut all_access) = (0, 0);
-    let mut index = 0;
-    while index < stages.len() {
-        all_stages |= stages[index].as_raw();
-        index += 1;
-    }
-    index = 0;
-    while index < accesses.len() {
-        all_access |= accesses[index].as_raw();
-        index += 1;
-    }
-    Scope { stages: Stages::from_raw(all_stages), access: Access::from_raw(all_access) }
+const fn scope(stages: &'static [Stages], accesses: &'static [Access]) -> Scope {
+    Scope { stages, accesses }
 }
 
 impl Scope {
@@ -47,6 +36,14 @@ impl Scope {
             Access::DEPTH_STENCIL_ATTACHMENT_WRITE,
         ],
     );
+
+    pub fn stages(self) -> Stages {
+        self.stages.iter().fold(Stages::empty(), |all, &stage| all | stage)
+    }
+
+    pub fn access(self) -> Access {
+        self.accesses.iter().fold(Access::empty(), |all, &access| all | access)
+    }
 }
 
 /// Some levels of an image, with all their layers or a run of them.
@@ -69,36 +66,30 @@ pub struct Encoder<'a> {
 impl Encoder<'_> {
     /// Orders all memory use in `from` before that in `to`. Not inside a render pass.
     pub fn barrier(self, from: Scope, to: Scope) {
-        let barrier = vk::MemoryBarrier::default().src_access_mask(from.access).dst_access_mask(to.access);
+        let barrier = vk::MemoryBarrier::default().src_access_mask(from.access()).dst_access_mask(to.access());
         self.pipeline_barrier(from, to, &[barrier], &[]);
     }
 
-    /// Moves `levels` from `layout` to `transfer_layout`, runs `transfer`, and leaves them at rest.
-    pub fn transfer_from(
-        self,
-        levels: Subresources,
-        layout: ImageLayout,
-        transfer_layout: ImageLayout,
-        transfer: impl FnOnce(),
-    ) {
-        self.change_layout(levels, (Scope::REST, layout), (Scope::TRANSFER, transfer_layout));
+    /// Moves `levels` from the layout `before` to `during`, runs `transfer`, and leaves them at rest.
+    fn transfer(self, levels: Subresources, before: ImageLayout, during: ImageLayout, transfer: impl FnOnce()) {
+        self.change_layout(levels, (Scope::REST, before), (Scope::TRANSFER, during));
         transfer();
-        self.change_layout(levels, (Scope::TRANSFER, transfer_layout), (Scope::REST, levels.resting_layout));
+        self.change_layout(levels, (Scope::TRANSFER, during), (Scope::REST, levels.resting_layout));
     }
 
     /// Runs `transfer` with `levels` in `TRANSFER_SRC_OPTIMAL`.
     pub fn reading(self, levels: Subresources, transfer: impl FnOnce()) {
-        self.transfer_from(levels, levels.resting_layout, ImageLayout::TRANSFER_SRC_OPTIMAL, transfer);
+        self.transfer(levels, levels.resting_layout, ImageLayout::TRANSFER_SRC_OPTIMAL, transfer);
     }
 
     /// Runs `transfer` with `levels` in `TRANSFER_DST_OPTIMAL`.
     pub fn writing(self, levels: Subresources, transfer: impl FnOnce()) {
-        self.transfer_from(levels, levels.resting_layout, ImageLayout::TRANSFER_DST_OPTIMAL, transfer);
+        self.transfer(levels, levels.resting_layout, ImageLayout::TRANSFER_DST_OPTIMAL, transfer);
     }
 
     /// As `writing`, but what they held is lost.
     pub fn replacing(self, levels: Subresources, transfer: impl FnOnce()) {
-        self.transfer_from(levels, ImageLayout::UNDEFINED, ImageLayout::TRANSFER_DST_OPTIMAL, transfer);
+        self.transfer(levels, ImageLayout::UNDEFINED, ImageLayout::TRANSFER_DST_OPTIMAL, transfer);
     }
 
     fn change_layout(self, levels: Subresources, (from, old): (Scope, ImageLayout), (to, new): (Scope, ImageLayout)) {
@@ -107,8 +98,8 @@ impl Encoder<'_> {
         let barrier = vk::ImageMemoryBarrier::default()
             .image(levels.image)
             .subresource_range(levels.range.layer_count(layers))
-            .src_access_mask(from.access)
-            .dst_access_mask(to.access)
+            .src_access_mask(from.access())
+            .dst_access_mask(to.access())
             .old_layout(old)
             .new_layout(new)
             .src_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
@@ -119,28 +110,9 @@ impl Encoder<'_> {
     fn pipeline_barrier(self, from: Scope, to: Scope, memory: &[vk::MemoryBarrier], images: &[vk::ImageMemoryBarrier]) {
         let flags = vk::DependencyFlags::empty();
         // SAFETY: we are recording, outside a render pass, and each scope's accesses belong to its stages.
-        unsafe { self.gpu.device.cmd_pipeline_barrier(self.raw, from.stages, to.stages, flags, memory, &[], images) };
-    }
-
-    /// Scales the first `from_size` texels of `from`'s first level onto those of `to`'s, inside `reading` and `writing`.
-    pub fn blit(self, (from, from_size): (Subresources, [u32; 3]), (to, to_size): (Subresources, [u32; 3])) {
-        let layers = |Subresources { range, .. }| vk::ImageSubresourceLayers {
-            aspect_mask: range.aspect_mask,
-            mip_level: range.base_mip_level,
-            base_array_layer: 0,
-            layer_count: range.layer_count,
+        unsafe {
+            self.gpu.device.cmd_pipeline_barrier(self.raw, from.stages(), to.stages(), flags, memory, &[], images)
         };
-        let region = vk::ImageBlit {
-            src_subresource: layers(from),
-            src_offsets: [[0; 3], from_size].map(crate::convert::offset),
-            dst_subresource: layers(to),
-            dst_offsets: [[0; 3], to_size].map(crate::convert::offset),
-        };
-        let filter = if from_size == to_size { vk::Filter::NEAREST } else { vk::Filter::LINEAR };
-        let source = ImageLayout::TRANSFER_SRC_OPTIMAL;
-        let target = ImageLayout::TRANSFER_DST_OPTIMAL;
-        // SAFETY: callers have checked that the formats can be blitted and filtered, and pass the levels' own sizes.
-        unsafe { self.gpu.device.cmd_blit_image(self.raw, from.image, source, to.image, target, &[region], filter) };
     }
 
     pub fn copy_buffer(self, from: vk::Buffer, src_offset: u64, to: vk::Buffer, dst_offset: u64, size: u64) {

@@ -62,22 +62,30 @@ impl CommandBuffer {
 struct Slot {
     fence: Owned<vk::Fence>,
     command_buffers: Vec<CommandBuffer>,
-    staging: Option<AllocatedBuffer>,
-    staged: u64,
-    underused_for: u32,
+    staging: Staging,
     timers: Timers,
 }
 
-impl Slot {
-    /// Empties the staging buffer, and frees it if it has long been too large.
-    fn reset_staging(&mut self) {
-        let ample = (8 * self.staged).max(1 << 20);
-        let is_underused = self.staging.as_ref().is_some_and(|staging| staging.size > ample);
+#[derive(Default)]
+struct Staging {
+    buffer: Option<AllocatedBuffer>,
+    used: u64,
+    underused_for: u32,
+}
+
+impl Staging {
+    fn capacity(&self) -> u64 {
+        self.buffer.as_ref().map_or(0, |buffer| buffer.size)
+    }
+
+    /// Empties the buffer, and frees it if it has long been too large.
+    fn reset(&mut self) {
+        let is_underused = self.capacity() > (8 * self.used).max(1 << 20);
         self.underused_for = if is_underused { self.underused_for + 1 } else { 0 };
         if self.underused_for > MAX_UNDERUSED {
-            self.staging = None;
+            self.buffer = None;
         }
-        self.staged = 0;
+        self.used = 0;
     }
 }
 
@@ -118,14 +126,7 @@ impl Queue {
         let slot = |_| {
             // SAFETY: the device is live.
             let fence = gpu.own(unsafe { gpu.device.create_fence(&Default::default(), None) })?;
-            Ok(Slot {
-                fence,
-                command_buffers: Vec::new(),
-                staging: None,
-                staged: 0,
-                underused_for: 0,
-                timers: Timers::default(),
-            })
+            Ok(Slot { fence, command_buffers: Vec::new(), staging: Staging::default(), timers: Timers::default() })
         };
         Ok(Self {
             gpu: gpu.clone(),
@@ -180,7 +181,7 @@ impl Queue {
         }
         if self.open_command_buffers == 0 {
             self.reclaim((self.submitted + 1).saturating_sub(SUBMISSIONS_IN_FLIGHT as u64))?;
-            self.slot().reset_staging();
+            self.slot().staging.reset();
             self.add_command_buffer()?;
         }
         Ok(())
@@ -190,9 +191,7 @@ impl Queue {
     pub fn add_command_buffer(&mut self) -> BackendResult<vk::CommandBuffer> {
         let begun = self.begin_command_buffer();
         // After a failure, later calls would record into the first command buffer, and so run before older work.
-        if begun.is_err() && self.open_command_buffers > 1 {
-            self.is_lost = true;
-        }
+        self.is_lost |= begun.is_err() && self.open_command_buffers > 1;
         begun
     }
 
@@ -254,24 +253,23 @@ impl Queue {
         let length = (bytes.len() as u64).next_multiple_of(16);
         self.hold_memory(length)?;
         self.open()?;
-        let slot = self.slot();
-        let capacity = slot.staging.as_ref().map_or(0, |staging| staging.size);
-        if slot.staged + length > capacity {
+        let capacity = self.slot().staging.capacity();
+        if self.slot().staging.used + length > capacity {
             // Twice what did not fit, so that all of a frame like this one fits next time.
             let size = (2 * (capacity + length)).clamp(1 << 16, MAX_UNSENT_BYTES).max(length);
             let larger = AllocatedBuffer::on_host(&self.gpu, size)?;
-            let full = self.slot().staging.replace(larger);
+            let full = self.slot().staging.buffer.replace(larger);
             self.retire(full);
-            self.slot().staged = 0;
+            self.slot().staging.used = 0;
         }
-        let slot = self.slot();
-        let staging = slot.staging.as_ref().expect("it was just made if missing");
-        let offset = slot.staged;
+        let staging = &mut self.slot().staging;
+        let buffer = staging.buffer.as_ref().expect("it was just made if missing");
+        let offset = staging.used;
         // SAFETY: the slot's last submission has finished, and this one has not been given these bytes.
-        unsafe { staging.write(offset, bytes) };
-        slot.staged += length;
-        let raw = staging.raw();
-        let oversized = slot.staging.take_if(|staging| staging.size > MAX_UNSENT_BYTES);
+        unsafe { buffer.write(offset, bytes) };
+        staging.used += length;
+        let raw = buffer.raw();
+        let oversized = staging.buffer.take_if(|buffer| buffer.size > MAX_UNSENT_BYTES);
         self.retire(oversized);
         Ok((raw, offset))
     }
@@ -331,25 +329,14 @@ impl Queue {
         }
     }
 
-    /// Waits until submission `serial` has finished.
-    pub fn wait(&mut self, serial: Serial) -> BackendResult {
-        self.ensure_sent(serial)?;
-        self.reclaim(serial)
-    }
-
-    /// Whether submission `serial` has finished. Sends it if it is still open.
-    pub fn has_finished(&mut self, serial: Serial) -> BackendResult<bool> {
-        self.ensure_sent(serial)?;
-        self.reclaim(0)?;
-        Ok(self.completed >= serial)
-    }
-
-    fn ensure_sent(&mut self, serial: Serial) -> BackendResult {
+    /// Whether submission `serial` has finished, after waiting for it if `wait`. Sends it if it is still open.
+    pub fn poll(&mut self, serial: Serial, wait: bool) -> BackendResult<bool> {
         self.check()?;
         if serial > self.submitted {
             self.flush(&Semaphores::default())?;
         }
-        Ok(())
+        self.reclaim(if wait { serial } else { 0 })?;
+        Ok(self.completed >= serial)
     }
 
     /// Waits for the submissions up to `needed`, notes any later ones that have finished, and frees what they held.

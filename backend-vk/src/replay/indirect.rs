@@ -91,10 +91,8 @@ impl IndirectValidator {
         }
         let bindings = [BindingKind::Storage { size: 4, writable: true }];
         let (group_layout, layout) = builtin::layouts(gpu, &bindings, Stages::COMPUTE, size_of::<Immediates>())?;
-        let module = builtin::module(gpu, builtin::CHECK)?;
-        let stage =
-            vk::PipelineShaderStageCreateInfo::default().module(module.raw).name(c"check").stage(Stages::COMPUTE);
-        let create = vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout.raw);
+        let stage = builtin::stage(gpu, builtin::CHECK)?;
+        let create = vk::ComputePipelineCreateInfo::default().stage(stage.info()).layout(layout.raw);
         // SAFETY: the stage fits the layout.
         let made = unsafe { gpu.device.create_compute_pipelines(vk::PipelineCache::null(), &[create], None) };
         let pipeline = gpu.own_pipeline(made)?;
@@ -113,12 +111,8 @@ impl IndirectValidator {
             Some(arguments) => arguments,
             none => none.insert(create_arguments(&mut self.group_layout, bytes.next_power_of_two().max(1 << 12))?),
         };
-        Ok(ValidatedArguments {
-            buffer: buffer.raw(),
-            set: group.set,
-            pipeline: self.pipeline.raw,
-            layout: self.layout.raw,
-        })
+        let (pipeline, layout) = (self.pipeline.raw, self.layout.raw);
+        Ok(ValidatedArguments { buffer: buffer.raw(), set: group.set, pipeline, layout })
     }
 }
 

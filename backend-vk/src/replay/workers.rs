@@ -26,7 +26,8 @@ impl Worker {
 }
 
 pub struct Workers {
-    cores: usize,
+    /// How many jobs can run at once.
+    pub cores: usize,
     started: Vec<Worker>,
 }
 
@@ -37,11 +38,6 @@ impl Default for Workers {
 }
 
 impl Workers {
-    /// How many jobs can run at once.
-    pub fn threads(&self) -> usize {
-        self.cores
-    }
-
     /// Calls `job` with each number below `count`, in parallel, and waits for all.
     pub fn run(&mut self, count: usize, job: Job<'_>) {
         while self.started.len() + 1 < count {

@@ -4,7 +4,7 @@
 mod binary;
 mod capabilities;
 mod edit;
-mod interface;
+mod reflect;
 mod sampling;
 mod verify;
 

@@ -11,7 +11,7 @@ pub fn uses(code: &[Word]) -> FxHashMap<Word, bool> {
     // The variable or parameter that each value was loaded from.
     let mut origins = FxHashMap::default();
     // The image and the sampler that each sampled image joins.
-    let mut pairs = FxHashMap::default();
+    let mut pairs = FxHashMap::<Word, [Word; 2]>::default();
     let mut parameters = FxHashMap::<Word, Vec<Word>>::default();
     let mut function = 0;
     for instruction in instructions(code) {
@@ -19,12 +19,8 @@ pub fn uses(code: &[Word]) -> FxHashMap<Word, bool> {
         match (instruction.op, instruction.operands) {
             (Op::Function, &[_, id, ..]) => function = id,
             (Op::FunctionParameter, &[_, id]) => parameters.entry(function).or_default().push(id),
-            (Op::Load, &[_, id, pointer, ..]) => {
-                origins.insert(id, pointer);
-            }
-            (Op::SampledImage, &[_, id, image, sampler]) => {
-                pairs.insert(id, [origin(image), origin(sampler)]);
-            }
+            (Op::Load, &[_, id, pointer, ..]) => _ = origins.insert(id, pointer),
+            (Op::SampledImage, &[_, id, image, sampler]) => _ = pairs.insert(id, [origin(image), origin(sampler)]),
             (Op::FunctionCall, &[_, _, callee, ref arguments @ ..]) => {
                 for (&argument, parameter) in arguments.iter().zip(parameters.get(&callee).into_iter().flatten()) {
                     if let Some(&compares) = uses.get(parameter) {
@@ -32,24 +28,17 @@ pub fn uses(code: &[Word]) -> FxHashMap<Word, bool> {
                     }
                 }
             }
-            (op, &[_, _, sampled_image, ..]) => {
-                if let Some(compares) = compares(op)
-                    && let Some(pair) = pairs.get(&sampled_image)
-                {
-                    uses.extend(pair.map(|id| (id, compares)));
-                }
+            (Op::ImageSampleImplicitLod | Op::ImageSampleExplicitLod | Op::ImageGather, [_, _, pair, ..]) => {
+                uses.extend(pairs.get(pair).into_iter().flatten().map(|&id| (id, false)));
+            }
+            (
+                Op::ImageSampleDrefImplicitLod | Op::ImageSampleDrefExplicitLod | Op::ImageDrefGather,
+                [_, _, pair, ..],
+            ) => {
+                uses.extend(pairs.get(pair).into_iter().flatten().map(|&id| (id, true)));
             }
             _ => {}
         }
     }
     uses
-}
-
-/// `None` if the instruction does not sample.
-fn compares(op: Op) -> Option<bool> {
-    match op {
-        Op::ImageSampleImplicitLod | Op::ImageSampleExplicitLod | Op::ImageGather => Some(false),
-        Op::ImageSampleDrefImplicitLod | Op::ImageSampleDrefExplicitLod | Op::ImageDrefGather => Some(true),
-        _ => None,
-    }
 }

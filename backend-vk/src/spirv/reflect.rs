@@ -1,51 +1,34 @@
-//! Reads from a module what it expects of its pipeline, in the terms of a material's reflection.
+//! Reads what a module declares, in the terms of a material's reflection.
 //!
 //! A module has one entry point, and declares only the variables that it uses.
 
 use super::binary::{Instruction, declarations, split_string};
-use super::sampling;
 use rustc_hash::FxHashMap;
 use spirv::{Decoration, Dim, ExecutionMode, ExecutionModel, ImageFormat, Op, StorageClass, Word};
 use tercet_shader_types::{BindingKind, Dimension, SampleType, Scalar, StorageAccess, TexelFormat};
 
-/// Each size counts up to the last byte that the code can reach, with one element of a run-time array.
-#[derive(Default)]
-pub struct Interface {
-    pub entry_point: Option<(ExecutionModel, Vec<u8>)>,
-    pub descriptors: Vec<Descriptor>,
-    pub push_constant_bytes: u32,
-    pub inputs: Ports,
-    pub outputs: Ports,
-    pub workgroup_size: [u32; 3],
-    pub workgroup_bytes: u32,
-}
-
-/// The location, scalar type and number of components of each input or output, by rising location.
-pub type Ports = Vec<(u32, Scalar, u32)>;
-
-pub struct Descriptor {
-    pub group: u32,
-    pub binding: u32,
-    /// As far as its type says: a float texture is `UnfilteredFloat`, and all samplers are alike.
-    pub kind: BindingKind,
-    /// If the code samples with it, whether that compares depths.
-    pub sampling: Option<bool>,
-}
-
 #[derive(Clone, Copy, Default)]
-struct Type {
-    size: u32,
+pub struct Type {
+    /// Up to the last byte that the code can reach, with one element of a run-time array.
+    pub size: u32,
     /// With `components`, what a scalar, a vector or an image's texel holds.
-    scalar: Scalar,
-    components: u32,
+    pub scalar: Scalar,
+    pub components: u32,
     /// For an image or a sampler. The variable, not the type, has a storage image's access.
     handle: Option<BindingKind>,
 }
 
+pub struct Variable {
+    pub id: Word,
+    pub class: StorageClass,
+    pub ty: Type,
+}
+
 #[derive(Default)]
-struct Reader {
-    interface: Interface,
-    sampling: FxHashMap<Word, bool>,
+pub struct Module {
+    pub entry_point: Option<(ExecutionModel, Vec<u8>)>,
+    pub workgroup_size: [u32; 3],
+    pub variables: Vec<Variable>,
     /// A decoration's first operand, or 0 if it has none.
     decorations: FxHashMap<(Word, Word), Word>,
     /// By struct and member.
@@ -55,54 +38,64 @@ struct Reader {
     types: FxHashMap<Word, Type>,
 }
 
-impl Interface {
-    /// `None` if the module declares something that the compiler never writes.
+impl Module {
+    /// `None` if a variable has a type that the compiler never writes.
     pub fn read(code: &[Word]) -> Option<Self> {
+        let mut module = Self::default();
         // One walk will do: decorations come before types, and each type before its uses.
-        let mut reader = Reader { sampling: sampling::uses(code), ..Reader::default() };
-        for instruction in declarations(code) {
-            reader.read(instruction)?;
-        }
-        let mut interface = reader.interface;
-        interface.inputs.sort_by_key(|&(location, ..)| location);
-        interface.outputs.sort_by_key(|&(location, ..)| location);
-        Some(interface)
-    }
-}
-
-impl Reader {
-    fn read(&mut self, Instruction { op, operands, .. }: Instruction<'_>) -> Option<()> {
-        match (op, operands) {
-            (Op::EntryPoint, &[model, _, ref rest @ ..]) => {
-                let bytes = split_string(rest).0.iter().flat_map(|word| word.to_le_bytes());
-                let name = bytes.take_while(|&byte| byte != 0).collect();
-                self.interface.entry_point = Some((ExecutionModel::from_u32(model)?, name));
-            }
-            (Op::ExecutionMode, &[_, mode, x, y, z]) if mode == ExecutionMode::LocalSize as Word => {
-                self.interface.workgroup_size = [x, y, z];
-            }
-            (Op::Decorate, &[id, decoration, ref values @ ..]) => {
-                self.decorations.insert((id, decoration), values.first().copied().unwrap_or(0));
-            }
-            (Op::MemberDecorate, &[id, member, decoration, offset]) if decoration == Decoration::Offset as Word => {
-                self.offsets.insert((id, member), offset);
-            }
-            (Op::Constant, &[_, id, value]) => {
-                self.constants.insert(id, value);
-            }
-            (Op::Variable, &[ty, id, class, ..]) => self.variable(id, ty, StorageClass::from_u32(class)?)?,
-            (_, &[id, ref rest @ ..]) => {
-                if let Some(ty) = self.declared_type(op, id, rest) {
-                    self.types.insert(id, ty);
+        for Instruction { op, operands, .. } in declarations(code) {
+            match (op, operands) {
+                (Op::EntryPoint, &[model, _, ref rest @ ..]) => {
+                    let bytes = split_string(rest).0.iter().flat_map(|word| word.to_le_bytes());
+                    let name = bytes.take_while(|&byte| byte != 0).collect();
+                    module.entry_point = Some((ExecutionModel::from_u32(model)?, name));
                 }
+                (Op::ExecutionMode, &[_, mode, x, y, z]) if mode == ExecutionMode::LocalSize as Word => {
+                    module.workgroup_size = [x, y, z];
+                }
+                (Op::Decorate, &[id, decoration, ref values @ ..]) => {
+                    module.decorations.insert((id, decoration), values.first().copied().unwrap_or(0));
+                }
+                (Op::MemberDecorate, &[id, member, decoration, offset]) if decoration == Decoration::Offset as Word => {
+                    module.offsets.insert((id, member), offset);
+                }
+                (Op::Constant, &[_, id, value]) => _ = module.constants.insert(id, value),
+                (Op::Variable, &[ty, id, class, ..]) => {
+                    let class = StorageClass::from_u32(class)?;
+                    module.variables.push(Variable { id, class, ty: *module.types.get(&ty)? });
+                }
+                (_, &[id, ref rest @ ..]) => module.types.extend(module.declared_type(op, id, rest).map(|ty| (id, ty))),
+                _ => {}
             }
-            _ => {}
         }
-        Some(())
+        Some(module)
     }
 
-    fn decoration(&self, id: Word, decoration: Decoration) -> Option<Word> {
+    pub fn decoration(&self, id: Word, decoration: Decoration) -> Option<Word> {
         self.decorations.get(&(id, decoration as Word)).copied()
+    }
+
+    pub fn variables_in(&self, class: StorageClass) -> impl Iterator<Item = &Variable> {
+        self.variables.iter().filter(move |variable| variable.class == class)
+    }
+
+    /// What must be bound to `variable`, if anything, as far as its declaration says: a float texture is
+    /// `UnfilteredFloat`, and all samplers are alike.
+    pub fn binding_kind(&self, &Variable { id, class, ty }: &Variable) -> Option<BindingKind> {
+        let writable = self.decoration(id, Decoration::NonWritable).is_none();
+        match (class, ty.handle) {
+            (StorageClass::Uniform, _) => Some(BindingKind::Uniform { size: ty.size }),
+            (StorageClass::StorageBuffer, _) => Some(BindingKind::Storage { size: ty.size, writable }),
+            (_, Some(BindingKind::StorageTexture { dimension, format, .. })) => {
+                let access = match self.decoration(id, Decoration::NonReadable) {
+                    Some(_) => StorageAccess::Write,
+                    None if writable => StorageAccess::ReadWrite,
+                    None => StorageAccess::Read,
+                };
+                Some(BindingKind::StorageTexture { dimension, access, format })
+            }
+            (_, handle) => handle,
+        }
     }
 
     /// `None` unless the instruction declares a type that a variable can have.
@@ -143,46 +136,6 @@ impl Reader {
             (Op::TypePointer, &[_, pointee]) => of(pointee)?,
             _ => return None,
         })
-    }
-
-    fn variable(&mut self, id: Word, ty: Word, class: StorageClass) -> Option<()> {
-        let Type { size, scalar, components, handle } = *self.types.get(&ty)?;
-        // A built-in value has no location.
-        let port = self.decoration(id, Decoration::Location).map(|location| (location, scalar, components));
-        let readable = self.decoration(id, Decoration::NonReadable).is_none();
-        let writable = self.decoration(id, Decoration::NonWritable).is_none();
-        match class {
-            StorageClass::Private => {}
-            StorageClass::Input => self.interface.inputs.extend(port),
-            StorageClass::Output => self.interface.outputs.extend(port),
-            StorageClass::PushConstant => self.interface.push_constant_bytes = size,
-            StorageClass::Workgroup => {
-                self.interface.workgroup_bytes = self.interface.workgroup_bytes.saturating_add(size);
-            }
-            StorageClass::Uniform => self.descriptor(id, BindingKind::Uniform { size })?,
-            StorageClass::StorageBuffer => self.descriptor(id, BindingKind::Storage { size, writable })?,
-            StorageClass::UniformConstant => {
-                let mut kind = handle?;
-                if let BindingKind::StorageTexture { access, .. } = &mut kind {
-                    *access = match (readable, writable) {
-                        (true, true) => StorageAccess::ReadWrite,
-                        (true, false) => StorageAccess::Read,
-                        (false, _) => StorageAccess::Write,
-                    };
-                }
-                self.descriptor(id, kind)?;
-            }
-            _ => return None,
-        }
-        Some(())
-    }
-
-    fn descriptor(&mut self, id: Word, kind: BindingKind) -> Option<()> {
-        let group = self.decoration(id, Decoration::DescriptorSet)?;
-        let binding = self.decoration(id, Decoration::Binding)?;
-        let sampling = self.sampling.get(&id).copied();
-        self.interface.descriptors.push(Descriptor { group, binding, kind, sampling });
-        Some(())
     }
 }
 
