@@ -1,16 +1,17 @@
 //! Tercet's plain values as wgpu's.
 
 use tercet_renderer_core::{
-    BlendEquation, BlendFactor, BlendOp, Color, ColorTarget, Compare, Cull, DepthState, Filter, Format, IndexFormat,
-    Load, StencilFace, StencilOp, Topology, VertexFormat, Winding, Wrap,
+    Blend, BlendEquation, BlendFactor, BlendOp, Color, ColorTarget, Compare, Cull, DepthState, Filter, Format,
+    IndexFormat, Load, StencilFace, StencilOp, Topology, VertexFormat, Winding, Wrap,
 };
 use tercet_shader_types::Dimension;
 
-/// Matches variants of the same name, then the arms after the semicolon.
+/// Matches the variants that have one name in both enums, then those that wgpu names otherwise, then any other arms.
 macro_rules! map {
-    ($value:expr, $from:ident => $to:ident: $($same:ident)* $(; $($rest:tt)*)?) => {
+    ($value:expr, $from:ident => $to:ident: $($same:ident)* $(, $ours:ident = $theirs:ident)* $(; $($rest:tt)*)?) => {
         match $value {
             $($from::$same => wgpu::$to::$same,)*
+            $($from::$ours => wgpu::$to::$theirs,)*
             $($($rest)*)?
         }
     };
@@ -23,21 +24,12 @@ pub(crate) fn format(format: Format) -> wgpu::TextureFormat {
     map!(format, Format => TextureFormat:
         R8Unorm Rg8Unorm Rgba8Unorm R16Float Rg16Float Rgba16Float R32Float Rg32Float Rgba32Float
         R8Uint Rgba8Uint Rgba8Sint R16Uint Rgba16Uint R32Uint R32Sint Rg32Uint Rgba32Uint Rgba32Sint
-        Depth32Float Etc2Rgb8Unorm Etc2Rgba8Unorm;
-        Format::Rgba8Srgb => Raw::Rgba8UnormSrgb,
-        Format::Depth16 => Raw::Depth16Unorm,
-        Format::Depth24 => Raw::Depth24Plus,
-        Format::Depth24Stencil8 => Raw::Depth24PlusStencil8,
-        Format::Bc1Unorm => Raw::Bc1RgbaUnorm,
-        Format::Bc1Srgb => Raw::Bc1RgbaUnormSrgb,
-        Format::Bc3Unorm => Raw::Bc3RgbaUnorm,
-        Format::Bc3Srgb => Raw::Bc3RgbaUnormSrgb,
-        Format::Bc4Unorm => Raw::Bc4RUnorm,
-        Format::Bc5Unorm => Raw::Bc5RgUnorm,
-        Format::Bc7Unorm => Raw::Bc7RgbaUnorm,
-        Format::Bc7Srgb => Raw::Bc7RgbaUnormSrgb,
-        Format::Etc2Rgb8Srgb => Raw::Etc2Rgb8UnormSrgb,
-        Format::Etc2Rgba8Srgb => Raw::Etc2Rgba8UnormSrgb,
+        Depth32Float Etc2Rgb8Unorm Etc2Rgba8Unorm,
+        Rgba8Srgb = Rgba8UnormSrgb,
+        Depth16 = Depth16Unorm, Depth24 = Depth24Plus, Depth24Stencil8 = Depth24PlusStencil8,
+        Bc1Unorm = Bc1RgbaUnorm, Bc1Srgb = Bc1RgbaUnormSrgb, Bc3Unorm = Bc3RgbaUnorm, Bc3Srgb = Bc3RgbaUnormSrgb,
+        Bc4Unorm = Bc4RUnorm, Bc5Unorm = Bc5RgUnorm, Bc7Unorm = Bc7RgbaUnorm, Bc7Srgb = Bc7RgbaUnormSrgb,
+        Etc2Rgb8Srgb = Etc2Rgb8UnormSrgb, Etc2Rgba8Srgb = Etc2Rgba8UnormSrgb;
         Format::Astc4x4Unorm => Raw::Astc { block: B4x4, channel: Unorm },
         Format::Astc4x4Srgb => Raw::Astc { block: B4x4, channel: UnormSrgb },
         Format::Astc6x6Unorm => Raw::Astc { block: B6x6, channel: Unorm },
@@ -81,12 +73,9 @@ pub(crate) fn mip_filter(filter: Filter) -> wgpu::MipmapFilterMode {
 }
 
 pub(crate) fn wrap(wrap: Wrap) -> wgpu::AddressMode {
-    match wrap {
-        Wrap::Clamp => wgpu::AddressMode::ClampToEdge,
-        Wrap::Repeat => wgpu::AddressMode::Repeat,
-        Wrap::Mirror => wgpu::AddressMode::MirrorRepeat,
-        _ => unreachable!("the core has this crate's version"),
-    }
+    map!(wrap, Wrap => AddressMode: Repeat, Clamp = ClampToEdge, Mirror = MirrorRepeat;
+        _ => unreachable!("the core has this crate's version")
+    )
 }
 
 pub(crate) fn compare(compare: Compare) -> wgpu::CompareFunction {
@@ -108,10 +97,8 @@ pub(crate) fn operations<T, U>(load: Load<T>, discard: bool, convert: impl Fn(T)
 
 pub(crate) fn primitive(topology: Topology, cull: Cull, front: Winding, indices: IndexFormat) -> wgpu::PrimitiveState {
     wgpu::PrimitiveState {
-        topology: map!(topology, Topology => PrimitiveTopology: LineStrip TriangleStrip;
-            Topology::Points => wgpu::PrimitiveTopology::PointList,
-            Topology::Lines => wgpu::PrimitiveTopology::LineList,
-            Topology::Triangles => wgpu::PrimitiveTopology::TriangleList,
+        topology: map!(topology, Topology => PrimitiveTopology: LineStrip TriangleStrip,
+            Points = PointList, Lines = LineList, Triangles = TriangleList
         ),
         strip_index_format: topology.is_strip().then(|| index_format(indices)),
         front_face: match front {
@@ -130,11 +117,10 @@ pub(crate) fn primitive(topology: Topology, cull: Cull, front: Winding, indices:
 pub(crate) fn color_target(target: &ColorTarget) -> wgpu::ColorTargetState {
     let channels =
         [wgpu::ColorWrites::RED, wgpu::ColorWrites::GREEN, wgpu::ColorWrites::BLUE, wgpu::ColorWrites::ALPHA];
+    let blend = |blend: Blend| wgpu::BlendState { color: equation(blend.color), alpha: equation(blend.alpha) };
     wgpu::ColorTargetState {
         format: format(target.format),
-        blend: target
-            .blend
-            .map(|blend| wgpu::BlendState { color: equation(blend.color), alpha: equation(blend.alpha) }),
+        blend: target.blend.map(blend),
         write_mask: channels.into_iter().zip(target.write_mask).filter_map(|(bit, on)| on.then_some(bit)).collect(),
     }
 }

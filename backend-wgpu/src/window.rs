@@ -4,6 +4,7 @@ use crate::device::{Gpu, vulkan};
 use std::sync::Arc;
 use tercet_renderer_core::backend::{BackendError, BackendResult, Fault, WindowConfig, Workarounds};
 use tercet_renderer_core::{PresentMode, WindowHandle, Workaround};
+use wgpu::PresentMode::{Fifo, Immediate, Mailbox};
 use wgpu::{CurrentSurfaceTexture as Acquired, TextureFormat};
 
 /// The formats that we present in, most faithful first.
@@ -27,7 +28,8 @@ pub(crate) struct Window {
     stale: bool,
     /// What the surface was last configured with, which is the window's own size where that must be taken.
     size: [u32; 2],
-    frame: Option<wgpu::SurfaceTexture>,
+    /// What to draw this frame to, if `acquire` got it.
+    pub frame: Option<wgpu::SurfaceTexture>,
 }
 
 impl Window {
@@ -46,18 +48,12 @@ impl Window {
         self.config = config;
     }
 
-    /// The texture to draw this frame to, if `acquire` got one.
-    pub fn texture(&self) -> Option<&wgpu::Texture> {
-        self.frame.as_ref().map(|frame| &frame.texture)
-    }
-
     /// Shows the acquired frame, or drops it if the submission that was to draw it has failed.
     pub fn present(&mut self, gpu: &Gpu, is_drawn: bool) {
         let Some(frame) = self.frame.take() else { return };
         if is_drawn {
             gpu.queue.present(frame);
-            // Only injected faults show here. Real ones show at the next acquire, because
-            // wgpu's `present` returns nothing.
+            // Only injected faults show here. Real ones show at the next acquire: wgpu's `present` returns nothing.
             self.stale |= gpu.take_fault(Fault::OutOfDateAtPresent) || gpu.take_fault(Fault::SuboptimalAtPresent);
         }
     }
@@ -162,9 +158,9 @@ fn configure_surface(
     let offered = surface.get_capabilities(&gpu.adapter);
     let format = surface_format(&offered).ok_or(BackendError::SurfaceLost)?;
     let present_mode = match present_mode {
-        PresentMode::Mailbox => wgpu::PresentMode::Mailbox,
-        PresentMode::Immediate => wgpu::PresentMode::Immediate,
-        _ => wgpu::PresentMode::Fifo,
+        PresentMode::Mailbox if offered.present_modes.contains(&Mailbox) => Mailbox,
+        PresentMode::Immediate if offered.present_modes.contains(&Immediate) => Immediate,
+        _ => Fifo,
     };
     let config = wgpu::SurfaceConfiguration {
         usage: wgpu::TextureUsages::RENDER_ATTACHMENT,
@@ -172,11 +168,7 @@ fn configure_surface(
         color_space: wgpu::SurfaceColorSpace::Auto,
         width,
         height,
-        present_mode: if offered.present_modes.contains(&present_mode) {
-            present_mode
-        } else {
-            wgpu::PresentMode::Fifo
-        },
+        present_mode,
         desired_maximum_frame_latency: 2,
         alpha_mode: wgpu::CompositeAlphaMode::Auto,
         view_formats: Vec::new(),

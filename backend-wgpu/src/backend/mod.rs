@@ -29,7 +29,6 @@ struct WgpuBackend {
     objects: Objects,
     windows: Table<Window, window::Window>,
     readbacks: Table<Readback, objects::Readback>,
-
     scratch: Scratch,
     blitter: Blitter,
     timers: Timers,
@@ -37,22 +36,6 @@ struct WgpuBackend {
 }
 
 impl WgpuBackend {
-    fn new(gpu: Gpu, caps: Caps) -> Self {
-        Self {
-            #[cfg(not(target_family = "wasm"))]
-            compiling: Default::default(),
-            caps,
-            objects: Objects::new(&gpu),
-            windows: Table::default(),
-            readbacks: Table::default(),
-
-            scratch: Scratch::default(),
-            blitter: Blitter::default(),
-            timers: Timers::default(),
-            gpu,
-        }
-    }
-
     fn fail_if_injected(&self) -> BackendResult {
         if self.gpu.take_fault(Fault::OutOfMemory) { Err(BackendError::OutOfMemory) } else { Ok(()) }
     }
@@ -186,7 +169,7 @@ impl Backend for WgpuBackend {
     }
 
     fn take_messages(&mut self) -> Vec<String> {
-        self.gpu.take_messages()
+        self.gpu.errors.take_messages()
     }
 
     fn inject(&mut self, fault: Fault) -> bool {

@@ -3,6 +3,7 @@
 use super::WgpuBackend;
 use crate::device::vulkan::Messenger;
 use crate::device::{ErrorSink, Gpu};
+use crate::objects::Objects;
 use crate::{caps, window};
 use tercet_renderer_core::backend::{
     BackendError, BackendResult, MAX_WORKGROUPS, OpenBackend, OpenOptions, Workarounds,
@@ -93,7 +94,18 @@ async fn open_on(
     let (device, queue) = adapter.request_device(&wanted).await.map_err(|e| BackendError::Driver(e.to_string()))?;
     let gpu = Gpu::new(instance.clone(), adapter, (device, queue), errors, messenger, workarounds);
     let caps = caps::from_properties(described, &caps::DeviceProperties::query(&gpu, debug), workarounds);
-    let backend = WgpuBackend::new(gpu, caps);
+    let backend = WgpuBackend {
+        #[cfg(not(target_family = "wasm"))]
+        compiling: Default::default(),
+        caps,
+        objects: Objects::new(&gpu),
+        windows: Default::default(),
+        readbacks: Default::default(),
+        scratch: Default::default(),
+        blitter: Default::default(),
+        timers: Default::default(),
+        gpu,
+    };
     backend.gpu.check()?;
     Ok(OpenBackend::new(backend))
 }
@@ -133,9 +145,8 @@ async fn named_adapters(instance: &wgpu::Instance, options: &OpenOptions) -> Bac
     if let Some(wanted) = &options.adapter {
         adapters.retain(|adapter| caps::describe(adapter).name.to_lowercase().contains(&wanted.to_lowercase()));
         if adapters.is_empty() {
-            return Err(BackendError::Unsupported(format!(
-                "no adapter's name contains `{wanted}`; there are: {names}"
-            )));
+            let why = format!("no adapter's name contains `{wanted}`; there are: {names}");
+            return Err(BackendError::Unsupported(why));
         }
     }
     Ok(adapters)

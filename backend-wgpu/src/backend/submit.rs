@@ -7,7 +7,7 @@ use tercet_renderer_core::backend::{BackendResult, Commands, Present, Step, Subm
 impl WgpuBackend {
     pub(super) fn replay_and_present(&mut self, Submission { steps, presents }: Submission<'_>) -> BackendResult {
         self.gpu.check()?;
-        let passes = || steps.iter().filter_map(commands_of);
+        let passes = || steps.iter().filter_map(Step::commands);
         let page_bytes = passes().map(|pass| self.page_bytes(pass)).sum();
         self.objects.reserve_page(&self.gpu, page_bytes)?;
         let timed = self.timers.begin(&self.gpu, passes().filter_map(|pass| pass.timer));
@@ -16,7 +16,7 @@ impl WgpuBackend {
         let mut encoder = gpu.encoder();
         let mut page_start = 0;
         for step in steps {
-            let timestamps = commands_of(step).and_then(|pass| timed.as_ref()?.queries(pass.timer?));
+            let timestamps = step.commands().and_then(|pass| timed.as_ref()?.queries(pass.timer?));
             let replay = |commands| Replay { gpu, objects, commands, page_start: page_start as u32, timestamps };
             match step {
                 Step::Render(targets, commands) => {
@@ -34,7 +34,7 @@ impl WgpuBackend {
                     self.blitter.generate_mipmaps(gpu, &mut encoder, &objects.textures[texture]);
                 }
             }
-            page_start += commands_of(step).map_or(0, |pass| self.page_bytes(pass));
+            page_start += step.commands().map_or(0, |pass| self.page_bytes(pass));
         }
 
         if let Some(batch) = &timed {
@@ -63,8 +63,8 @@ impl WgpuBackend {
         for present in presents {
             let window = &mut self.windows[present.window];
             acquired = acquired.and(window.acquire(&self.gpu));
-            if let Some(target) = window.texture() {
-                self.blitter.show(&self.gpu, &mut encoder, &self.objects.textures[present.texture], target);
+            if let Some(frame) = &window.frame {
+                self.blitter.show(&self.gpu, &mut encoder, &self.objects.textures[present.texture], &frame.texture);
             }
         }
         let submitted = self.gpu.submit(encoder);
@@ -72,12 +72,5 @@ impl WgpuBackend {
             self.windows[present.window].present(&self.gpu, submitted.is_ok());
         }
         submitted.and(acquired).and(self.gpu.check())
-    }
-}
-
-fn commands_of(step: &Step) -> Option<&Commands> {
-    match step {
-        Step::Render(_, commands) | Step::Compute(commands) => Some(commands),
-        _ => None,
     }
 }

@@ -34,16 +34,12 @@ impl ErrorSink {
     }
 
     fn add(&self, error: wgpu::Error) {
-        if let wgpu::Error::OutOfMemory { .. } = error {
-            self.fail(BackendError::OutOfMemory);
-        } else if cfg!(target_family = "wasm") {
+        if cfg!(target_family = "wasm") && !matches!(error, wgpu::Error::OutOfMemory { .. }) {
             // A browser reports later, when an innocent call would take the blame.
             log::error!("{error}");
             self.add_message(error.to_string());
-        } else if is_surface_loss(&error) {
-            self.fail(BackendError::SurfaceLost);
         } else {
-            self.fail(BackendError::Driver(error.to_string().trim_end().to_owned()));
+            self.fail(backend_error(&error));
         }
     }
 
@@ -80,6 +76,15 @@ impl ErrorSink {
     }
 }
 
+pub(crate) fn backend_error(error: &wgpu::Error) -> BackendError {
+    match error {
+        wgpu::Error::OutOfMemory { .. } => BackendError::OutOfMemory,
+        #[cfg(not(target_family = "wasm"))]
+        _ if is_surface_loss(error) => BackendError::SurfaceLost,
+        _ => BackendError::Driver(error.to_string().trim_end().to_owned()),
+    }
+}
+
 /// wgpu reports a surface that is lost while it is configured as a validation error.
 #[cfg(not(target_family = "wasm"))]
 fn is_surface_loss(error: &wgpu::Error) -> bool {
@@ -87,9 +92,4 @@ fn is_surface_loss(error: &wgpu::Error) -> bool {
     use wgpu::wgc::present::ConfigureSurfaceError::{InvalidSurface, UnsupportedQueueFamily};
     let mut causes = std::iter::successors(error.source(), |&cause| cause.source());
     causes.any(|cause| matches!(cause.downcast_ref(), Some(InvalidSurface | UnsupportedQueueFamily)))
-}
-
-#[cfg(target_family = "wasm")]
-fn is_surface_loss(_: &wgpu::Error) -> bool {
-    false
 }

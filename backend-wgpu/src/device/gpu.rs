@@ -1,7 +1,7 @@
 //! The device and its queue, with wgpu's errors turned from panics into values.
 
 use super::errors::ErrorSink;
-use super::upload::{Resource, Rows, Uploads};
+use super::upload::{MAX_STAGED_BYTES, Resource, Rows, Uploads};
 use super::vulkan::{Messenger, without_source};
 use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
@@ -33,7 +33,7 @@ pub(crate) struct Gpu {
     pub downlevel: wgpu::DownlevelFlags,
     pub vertex_padding: u64,
     pub workarounds: Workarounds,
-    errors: ErrorSink,
+    pub errors: ErrorSink,
     in_flight: VecDeque<SubmissionIndex>,
     fault: Cell<Option<Fault>>,
     messenger: Option<Messenger>,
@@ -81,10 +81,6 @@ impl Gpu {
         self.errors.check().map(|()| value)
     }
 
-    pub fn take_messages(&self) -> Vec<String> {
-        self.errors.take_messages()
-    }
-
     pub fn encoder(&self) -> wgpu::CommandEncoder {
         self.device.create_command_encoder(&wgpu::CommandEncoderDescriptor::default())
     }
@@ -110,7 +106,7 @@ impl Gpu {
     /// Checks a write, and submits the staged writes once they hold too much memory.
     pub fn after_write(&mut self) -> BackendResult {
         self.check()?;
-        if self.uploads.get_mut().should_submit() {
+        if self.uploads.get_mut().staged_bytes >= MAX_STAGED_BYTES {
             self.submit(self.encoder())?;
         }
         Ok(())
@@ -120,12 +116,16 @@ impl Gpu {
     pub fn destroy(&mut self, resource: Option<Resource>) {
         let Some(resource) = resource else { return };
         // A submission fails if it names a destroyed resource, so the copies go first.
-        if self.uploads.get_mut().writes_to(&resource)
+        if self.uploads.get_mut().written.contains(&resource)
             && let Err(error) = self.submit(self.encoder())
         {
             self.errors.fail(error);
         }
-        resource.destroy();
+        // wgpu waits for the submitted work that uses it.
+        match resource {
+            Resource::Buffer(buffer) => buffer.destroy(),
+            Resource::Texture(texture) => texture.destroy(),
+        }
     }
 
     pub fn shader_module(&self, label: &str, wgsl: Cow<'_, str>) -> wgpu::ShaderModule {

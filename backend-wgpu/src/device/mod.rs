@@ -1,6 +1,6 @@
 //! wgpu's device and queue, made to fail with values and not with panics.
 
-mod errors;
+pub mod errors;
 mod gpu;
 pub mod upload;
 #[cfg(any(windows, target_os = "linux", target_os = "android", target_os = "freebsd"))]

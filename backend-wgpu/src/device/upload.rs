@@ -43,16 +43,6 @@ pub(crate) enum Resource {
     Texture(wgpu::Texture),
 }
 
-impl Resource {
-    /// wgpu waits for the submitted work that uses it.
-    pub fn destroy(self) {
-        match self {
-            Self::Buffer(buffer) => buffer.destroy(),
-            Self::Texture(texture) => texture.destroy(),
-        }
-    }
-}
-
 struct Chunk {
     buffer: wgpu::Buffer,
     used: u64,
@@ -70,8 +60,8 @@ pub(crate) struct Uploads {
     /// Those that are in flight, or mapped again, oldest first.
     spare: VecDeque<Chunk>,
     /// What they write to.
-    written: HashSet<Resource>,
-    staged_bytes: u64,
+    pub written: HashSet<Resource>,
+    pub staged_bytes: u64,
     submissions: u64,
     /// The last submission whose chunks are mapped again.
     mapped: Arc<AtomicU64>,
@@ -112,11 +102,8 @@ impl Uploads {
         const ALIGNMENT: u64 = 512;
         let padded = (rows.bytes.len() / rows.row_bytes * pitch) as u64;
         if let Some((encoder, buffer, start)) = self.stage(padded, ALIGNMENT, fill) {
-            encoder.copy_buffer_to_texture(
-                wgpu::TexelCopyBufferInfo { buffer, layout: rows.layout(start, pitch) },
-                to,
-                size,
-            );
+            let from = wgpu::TexelCopyBufferInfo { buffer, layout: rows.layout(start, pitch) };
+            encoder.copy_buffer_to_texture(from, to, size);
             self.written.insert(Resource::Texture(to.texture.clone()));
         }
     }
@@ -161,16 +148,6 @@ impl Uploads {
         let usage = wgpu::BufferUsages::MAP_WRITE | wgpu::BufferUsages::COPY_SRC;
         let desc = wgpu::BufferDescriptor { label: Some("staging"), size, usage, mapped_at_creation: true };
         Chunk { buffer: self.device.create_buffer(&desc), used: 0, submission: 0 }
-    }
-
-    /// Whether a copy that is not yet sent names it.
-    pub fn writes_to(&self, resource: &Resource) -> bool {
-        self.written.contains(resource)
-    }
-
-    /// Whether the copies hold so much that they should be sent now.
-    pub fn should_submit(&self) -> bool {
-        self.staged_bytes >= MAX_STAGED_BYTES
     }
 
     /// The copies, to be submitted at once. `recall` follows.

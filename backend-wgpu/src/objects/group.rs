@@ -16,6 +16,7 @@ use tercet_shader_types::wgsl::IMMEDIATES_BINDING;
 use tercet_shader_types::{BindingKind, Dimension, SampleType, StorageAccess};
 use wgpu::{BindingType, ShaderStages, TextureSampleType};
 
+#[derive(Default)]
 pub(crate) struct Layout {
     entries: Vec<wgpu::BindGroupLayoutEntry>,
     kinds: Vec<BindingKind>,
@@ -27,9 +28,8 @@ impl Layout {
     pub fn new(gpu: &Gpu, entries: &[LayoutEntry]) -> BackendResult<Self> {
         let end = if gpu.has_immediates() { gpu.limits.max_bindings_per_bind_group } else { IMMEDIATES_BINDING };
         if let Some(LayoutEntry { binding, .. }) = entries.iter().find(|entry| entry.binding >= end) {
-            return Err(BackendError::Unsupported(format!(
-                "`@binding({binding})` is too large; number it below {end}"
-            )));
+            let why = format!("`@binding({binding})` is too large; number it below {end}");
+            return Err(BackendError::Unsupported(why));
         }
         let layout = Self {
             entries: entries.iter().map(|entry| layout_entry(gpu, entry)).collect::<BackendResult<_>>()?,
@@ -139,6 +139,7 @@ impl Bound {
     }
 }
 
+#[derive(Default)]
 pub(crate) struct Group {
     label: Label,
     pub layout: Rc<Layout>,
@@ -150,17 +151,6 @@ pub(crate) struct Group {
 }
 
 impl Group {
-    pub fn empty() -> Self {
-        let layout = Rc::new(Layout { entries: Vec::new(), kinds: Vec::new(), raw: Default::default() });
-        Self {
-            label: "immediates".into(),
-            layout,
-            resources: Vec::new(),
-            recorded: Vec::new(),
-            raw: Default::default(),
-        }
-    }
-
     #[inline]
     pub fn raw(&self, gpu: &Gpu, page: &Page, with_immediates: bool) -> &wgpu::BindGroup {
         self.raw[usize::from(with_immediates)].get_or_init(|| {
@@ -171,11 +161,8 @@ impl Group {
                 .map(|(binding, bound)| wgpu::BindGroupEntry { binding, resource: bound.resource(page) })
                 .collect();
             let layout = self.layout.raw(gpu, with_immediates);
-            gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
-                label: Some(&self.label),
-                layout,
-                entries: &entries,
-            })
+            let desc = wgpu::BindGroupDescriptor { label: Some(&self.label), layout, entries: &entries };
+            gpu.device.create_bind_group(&desc)
         })
     }
 

@@ -17,7 +17,7 @@ use page::Page;
 use pipeline::ComputePipeline;
 use std::rc::Rc;
 use tercet_renderer_core as handles;
-use tercet_renderer_core::backend::{BackendResult, Table};
+use tercet_renderer_core::backend::Table;
 
 /// What commands refer to.
 pub(crate) struct Objects {
@@ -41,21 +41,10 @@ impl Objects {
             samplers: Table::default(),
             layouts: Table::default(),
             groups: Table::default(),
-            empty_group: Group::empty(),
+            empty_group: Group::default(),
             pipelines: Table::default(),
             compute_pipelines: Table::default(),
             page: Page::new(gpu),
         }
-    }
-
-    /// Makes room for `size` bytes in the page.
-    pub fn reserve_page(&mut self, gpu: &Gpu, size: u64) -> BackendResult {
-        let has_moved = self.page.reserve(gpu, size)?;
-        if has_moved {
-            for group in self.groups.values_mut().chain([&mut self.empty_group]) {
-                group.forget_page();
-            }
-        }
-        Ok(())
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! One is enough: the queue orders each refill after the submissions that read the bytes before it.
 
-use super::buffer;
+use super::{Objects, buffer};
 use crate::caps::MAX_UNIFORM_SIZE;
 use crate::device::Gpu;
 use tercet_renderer_core::MAX_IMMEDIATE_SIZE;
@@ -19,19 +19,6 @@ impl Page {
         Self { buffer: create(gpu, MAX_UNIFORM_SIZE.into()), alignment }
     }
 
-    /// Makes room for `size` bytes. Returns whether that took a new buffer, which groups must then name.
-    pub fn reserve(&mut self, gpu: &Gpu, size: u64) -> BackendResult<bool> {
-        if size <= self.buffer.size() {
-            return Ok(false);
-        }
-        let largest = gpu.limits.max_buffer_size.min(1 << u32::BITS);
-        if size > largest {
-            return Err(BackendError::OutOfMemory);
-        }
-        self.buffer = gpu.checked(create(gpu, size.next_power_of_two().min(largest)))?;
-        Ok(true)
-    }
-
     /// The bytes that each value of emulated immediates takes.
     pub fn immediates_stride(&self) -> usize {
         MAX_IMMEDIATE_SIZE.max(self.alignment as usize)
@@ -41,6 +28,24 @@ impl Page {
         if !bytes.is_empty() {
             gpu.write_buffer(&self.buffer, offset.into(), bytes);
         }
+    }
+}
+
+impl Objects {
+    /// Makes room for `size` bytes in the page. That may take a new buffer, which groups must then name.
+    pub fn reserve_page(&mut self, gpu: &Gpu, size: u64) -> BackendResult {
+        if size <= self.page.buffer.size() {
+            return Ok(());
+        }
+        let largest = gpu.limits.max_buffer_size.min(1 << u32::BITS);
+        if size > largest {
+            return Err(BackendError::OutOfMemory);
+        }
+        self.page.buffer = gpu.checked(create(gpu, size.next_power_of_two().min(largest)))?;
+        for group in self.groups.values_mut().chain([&mut self.empty_group]) {
+            group.forget_page();
+        }
+        Ok(())
     }
 }
 

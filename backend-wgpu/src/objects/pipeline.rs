@@ -11,6 +11,7 @@ use tercet_renderer_core::backend::{
     BackendError, BackendResult, ComputeInfo, PipelineInfo, PipelineLayout, StageInfo,
 };
 use tercet_shader_types::wgsl::{Condition, IMMEDIATES_GROUP};
+use wgpu::VertexStepMode;
 
 pub(crate) struct Pipeline {
     /// A strip's is for 16-bit indices or none.
@@ -64,11 +65,7 @@ impl PipelineBuilder {
         let scopes = [Internal, OutOfMemory, Validation].map(|filter| device.push_error_scope(filter));
         let pipeline = self.build(device);
         let errors: Vec<_> = scopes.into_iter().rev().filter_map(|scope| pollster::block_on(scope.pop())).collect();
-        match errors.first() {
-            Some(wgpu::Error::OutOfMemory { .. }) => Err(BackendError::OutOfMemory),
-            Some(error) => Err(BackendError::Driver(error.to_string().trim_end().to_owned())),
-            None => Ok(pipeline),
-        }
+        errors.first().map_or(Ok(pipeline), |error| Err(crate::device::errors::backend_error(error)))
     }
 
     fn create(&self, device: &wgpu::Device, indices: IndexFormat) -> wgpu::RenderPipeline {
@@ -81,15 +78,9 @@ impl PipelineBuilder {
         let attributes: Vec<Vec<_>> =
             info.streams.iter().map(|stream| stream.attributes.iter().map(attribute).collect()).collect();
         let streams = info.streams.iter().zip(&attributes).map(|(stream, attributes)| {
-            (!attributes.is_empty()).then(|| wgpu::VertexBufferLayout {
-                array_stride: stream.stride.into(),
-                step_mode: if stream.per_instance {
-                    wgpu::VertexStepMode::Instance
-                } else {
-                    wgpu::VertexStepMode::Vertex
-                },
-                attributes,
-            })
+            let step_mode = if stream.per_instance { VertexStepMode::Instance } else { VertexStepMode::Vertex };
+            let layout = wgpu::VertexBufferLayout { array_stride: stream.stride.into(), step_mode, attributes };
+            (!attributes.is_empty()).then_some(layout)
         });
         let targets: Vec<_> = info.targets.iter().map(|target| Some(convert::color_target(target))).collect();
         device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
@@ -128,12 +119,8 @@ impl Objects {
             Some(stage) => Some(shader_module(gpu, stage)?),
             None => None,
         };
-        gpu.checked(PipelineBuilder {
-            info: info.clone(),
-            layout: self.pipeline_layout(gpu, &info.layout),
-            vertex,
-            fragment,
-        })
+        let layout = self.pipeline_layout(gpu, &info.layout);
+        gpu.checked(PipelineBuilder { info: info.clone(), layout, vertex, fragment })
     }
 
     pub fn build_compute_pipeline(&self, gpu: &Gpu, info: &ComputeInfo) -> BackendResult<ComputePipeline> {

@@ -42,13 +42,9 @@ impl Texture {
             texture_binding_view_dimension: Some(view_dimension),
         });
         let layers = if desc.dimension == Dimension::D3 { 1 } else { desc.size[2] };
-        let slice_views = if usage.contains(Usages::RENDER_ATTACHMENT) { layers * desc.levels } else { 0 };
-        Self {
-            raw,
-            format: desc.format,
-            dimension: desc.dimension,
-            slice_views: vec![OnceCell::new(); slice_views as usize],
-        }
+        let slices = if usage.contains(Usages::RENDER_ATTACHMENT) { layers * desc.levels } else { 0 };
+        let slice_views = vec![OnceCell::new(); slices as usize];
+        Self { raw, format: desc.format, dimension: desc.dimension, slice_views }
     }
 
     pub fn is_volume(&self) -> bool {
@@ -68,14 +64,10 @@ impl Texture {
 
     /// One layer of one level, or one whole level of a volume.
     pub fn slice_view(&self, level: u32, layer: u32) -> &wgpu::TextureView {
-        let (dimension, layer) = if self.is_volume() {
-            (wgpu::TextureViewDimension::D3, 0)
-        } else {
-            (wgpu::TextureViewDimension::D2, layer)
-        };
+        let (dimension, layer) = if self.is_volume() { (Dimension::D3, 0) } else { (Dimension::D2, layer) };
         self.slice_views[(layer * self.raw.mip_level_count() + level) as usize].get_or_init(|| {
             self.raw.create_view(&wgpu::TextureViewDescriptor {
-                dimension: Some(dimension),
+                dimension: Some(convert::view_dimension(dimension)),
                 base_mip_level: level,
                 mip_level_count: Some(1),
                 base_array_layer: layer,
@@ -97,11 +89,8 @@ impl Texture {
 
     pub fn copy_info(&self, texels: TexelBox) -> wgpu::TexelCopyTextureInfo<'_> {
         let [x, y, z] = texels.origin;
-        wgpu::TexelCopyTextureInfo {
-            mip_level: texels.level,
-            origin: wgpu::Origin3d { x, y, z },
-            ..self.raw.as_image_copy()
-        }
+        let origin = wgpu::Origin3d { x, y, z };
+        wgpu::TexelCopyTextureInfo { mip_level: texels.level, origin, ..self.raw.as_image_copy() }
     }
 
     /// WebGPU copies whole blocks, also where they overhang the level.

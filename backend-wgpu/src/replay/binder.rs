@@ -2,7 +2,6 @@
 
 use super::Replay;
 use crate::objects::Group;
-
 use tercet_renderer_core::backend::PipelineLayout;
 use tercet_shader_types::wgsl::IMMEDIATES_GROUP;
 

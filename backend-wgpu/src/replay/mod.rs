@@ -28,34 +28,17 @@ pub(crate) struct Replay<'a> {
 }
 
 impl<'a> Replay<'a> {
-    pub fn render_pass(self, encoder: &mut wgpu::CommandEncoder, targets: &Targets, scratch: &'a mut Scratch) {
-        let pass = self.begin_render(encoder, targets);
-        self.render(Binder::new(self, pass, scratch));
-    }
-
-    pub fn compute_pass(self, encoder: &mut wgpu::CommandEncoder, scratch: &'a mut Scratch) {
-        let timestamp_writes = self.timestamps.map(|(query_set, first)| wgpu::ComputePassTimestampWrites {
-            query_set,
-            beginning_of_pass_write_index: Some(first),
-            end_of_pass_write_index: Some(first + 1),
-        });
-        let desc = wgpu::ComputePassDescriptor { label: Some(&self.commands.label), timestamp_writes };
-        self.compute(Binder::new(self, encoder.begin_compute_pass(&desc), scratch));
-    }
-
     fn begin_render<'e>(self, encoder: &'e mut wgpu::CommandEncoder, targets: &Targets) -> wgpu::RenderPass<'e> {
+        let textures = &self.objects.textures;
         let colors = targets.colors.map(|color| {
             let color = color?;
             let ops = convert::operations(color.load, color.discard, convert::color);
-            Some(wgpu::RenderPassColorAttachment {
-                resolve_target: color
-                    .resolve
-                    .map(|to| self.objects.textures[to.texture].slice_view(to.level, to.layer)),
-                ..self.objects.textures[color.slice.texture].attachment(color.slice.level, color.slice.layer, ops)
-            })
+            let attachment = textures[color.slice.texture].attachment(color.slice.level, color.slice.layer, ops);
+            let resolve_target = color.resolve.map(|to| textures[to.texture].slice_view(to.level, to.layer));
+            Some(wgpu::RenderPassColorAttachment { resolve_target, ..attachment })
         });
         let depth_stencil_attachment = targets.depth.map(|depth| {
-            let texture = &self.objects.textures[depth.slice.texture];
+            let texture = &textures[depth.slice.texture];
             let stencil_ops = convert::operations(depth.load_stencil, depth.discard, u32::from);
             wgpu::RenderPassDepthStencilAttachment {
                 view: texture.slice_view(depth.slice.level, depth.slice.layer),
@@ -79,7 +62,8 @@ impl<'a> Replay<'a> {
         pass
     }
 
-    fn render(self, mut binder: Binder<'a, wgpu::RenderPass<'_>>) {
+    pub fn render_pass(self, encoder: &mut wgpu::CommandEncoder, targets: &Targets, scratch: &'a mut Scratch) {
+        let mut binder = Binder::new(self, self.begin_render(encoder, targets), scratch);
         let commands = self.commands;
         let draws = |range: &std::ops::Range<u32>| &commands.draws[range.start as usize..range.end as usize];
         let mut pipeline: Option<&Pipeline> = None;
@@ -171,7 +155,14 @@ impl<'a> Replay<'a> {
         }
     }
 
-    fn compute(self, mut binder: Binder<'a, wgpu::ComputePass<'_>>) {
+    pub fn compute_pass(self, encoder: &mut wgpu::CommandEncoder, scratch: &'a mut Scratch) {
+        let timestamp_writes = self.timestamps.map(|(query_set, first)| wgpu::ComputePassTimestampWrites {
+            query_set,
+            beginning_of_pass_write_index: Some(first),
+            end_of_pass_write_index: Some(first + 1),
+        });
+        let desc = wgpu::ComputePassDescriptor { label: Some(&self.commands.label), timestamp_writes };
+        let mut binder = Binder::new(self, encoder.begin_compute_pass(&desc), scratch);
         let commands = self.commands;
         for command in &commands.commands {
             match *command {

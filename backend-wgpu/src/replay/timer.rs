@@ -5,6 +5,7 @@ use crate::objects::buffer::{self, ReadbackBuffer};
 use std::collections::VecDeque;
 use std::time::Duration;
 use tercet_renderer_core::backend::TimerId;
+use wgpu::BufferUsages as Usages;
 
 /// Passes of one submission beyond these lose their measurement.
 const MAX_PASSES: usize = wgpu::QUERY_SET_MAX_QUERIES as usize / 2;
@@ -63,9 +64,8 @@ impl Timers {
             let read = batch.staging.read(|bytes| {
                 for ((_, time), stamps) in self.finished[first..].iter_mut().zip(bytes.chunks_exact(BYTES_PER_PASS)) {
                     let [start, end]: [u64; 2] = bytemuck::pod_read_unaligned(stamps);
-                    *time = end
-                        .checked_sub(start)
-                        .map(|ticks| Duration::from_nanos((ticks as f64 * tick_nanoseconds) as u64));
+                    let ticks = end.checked_sub(start);
+                    *time = ticks.map(|ticks| Duration::from_nanos((ticks as f64 * tick_nanoseconds) as u64));
                 }
             });
             if read.is_ok() {
@@ -86,12 +86,7 @@ impl Batch {
             passes: Vec::new(),
             capacity,
             set: gpu.device.create_query_set(&set),
-            resolved: buffer::create_raw(
-                gpu,
-                LABEL,
-                size,
-                wgpu::BufferUsages::QUERY_RESOLVE | wgpu::BufferUsages::COPY_SRC,
-            ),
+            resolved: buffer::create_raw(gpu, LABEL, size, Usages::QUERY_RESOLVE | Usages::COPY_SRC),
             staging: ReadbackBuffer::new(gpu, LABEL, size),
         }
     }
