@@ -64,7 +64,7 @@ enum Program {
 
 pub(crate) struct Kernel {
     label: &'static str,
-    shader: Shader,
+    pub shader: Shader,
     format: Format,
     program: Program,
     pub timed: bool,
@@ -102,10 +102,6 @@ impl Kernel {
     ) -> Result<Self, Error> {
         let desc = PipelineDesc::new(shader.clone()).label(label).fragment(entry_point).target(format);
         Ok(Self { label, shader, format, program: Program::Fragment(device.create_pipeline(desc)?), timed: false })
-    }
-
-    pub fn shader(&self) -> &Shader {
-        &self.shader
     }
 
     /// A texture that this kernel can fill, named after it.

@@ -19,7 +19,6 @@ pub mod decal;
 mod environment;
 mod frame;
 pub mod geometry;
-
 mod kernel;
 pub mod lit;
 pub mod mesh;

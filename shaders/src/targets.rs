@@ -16,7 +16,7 @@ pub struct Targets {
     format: Format,
     depth_format: Format,
     color: Texture,
-    color_copy: Texture,
+    pub(crate) color_copy: Texture,
     depth: Texture,
 }
 
@@ -100,10 +100,6 @@ impl Targets {
         let mut pass = device.pass(desc)?;
         frame.bind(&mut pass, self);
         Ok(pass)
-    }
-
-    pub(crate) fn color_copy(&self) -> Texture {
-        self.color_copy
     }
 
     pub(crate) fn copy_color(&self) -> Work {

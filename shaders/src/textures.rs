@@ -38,10 +38,8 @@ pub fn square_texture(device: &mut Device, label: &'static str, texels: &[u8]) -
         let rows = (0..edge * edge).step_by(2 * edge);
         exact = rows.flat_map(|row| (row..row + edge).step_by(2)).map(mean).collect();
         edge /= 2;
-        let bytes: Vec<u8> = exact
-            .iter()
-            .flat_map(|texel| texel.to_array().map(|component| component.round_ties_even() as u8))
-            .collect();
+        let components = exact.iter().flat_map(Vec4::to_array);
+        let bytes: Vec<u8> = components.map(|component| component.round_ties_even() as u8).collect();
         device.write_texture(texture.level(level), &bytes)?;
     }
     Ok(texture)

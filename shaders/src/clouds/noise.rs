@@ -7,13 +7,13 @@ use tercet::{Device, Error, Feature, Filter, Format, GroupDesc, Sampler, Sampler
 
 const DETAIL_EDGE: u32 = 32;
 
-pub(super) struct Volume {
+pub(crate) struct Volume {
     pub texture: Texture,
     /// What `sample_atlas` needs to know, if it is an atlas.
     pub atlas_shape: Vec4,
 }
 
-pub(super) struct Noise {
+pub(crate) struct Noise {
     pub shape: Volume,
     pub detail: Volume,
     pub is_atlas: bool,

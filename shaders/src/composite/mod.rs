@@ -69,10 +69,8 @@ impl Composite {
     ) -> Result<(), Error> {
         if pass.size() != targets.size() {
             let (output, scene) = (pass.size(), targets.size());
-            return Err(invalid(
-                "composite",
-                format!("the output is {output:?} but the scene is {scene:?}; resize one"),
-            ));
+            let problem = format!("the output is {output:?} but the scene is {scene:?}; resize one");
+            return Err(invalid("composite", problem));
         }
         if !(frame.exposure > 0.0 && frame.exposure.is_finite()) {
             return Err(invalid("composite", format!("the exposure is {}; it must be above 0", frame.exposure)));

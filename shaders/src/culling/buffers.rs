@@ -59,15 +59,12 @@ pub(super) struct ClusterBuffers {
 impl ClusterBuffers {
     /// With `storage`, compute shaders can read the instances.
     pub fn new(device: &mut Device, clusters: &Clusters, storage: bool) -> Result<Self, Error> {
+        let vertices = BufferDesc::new("cluster vertices", 0).vertices();
         let mut instances = BufferDesc::new("cluster instances", 0).vertices();
         instances.storage = storage;
         let indices = BufferDesc::new("cluster indices", 0).indices(tercet::IndexFormat::U16);
         Ok(Self {
-            vertices: create_filled_buffer(
-                device,
-                BufferDesc::new("cluster vertices", 0).vertices(),
-                &clusters.vertices,
-            )?,
+            vertices: create_filled_buffer(device, vertices, &clusters.vertices)?,
             indices: create_filled_buffer(device, indices, &clusters.indices)?,
             instances: create_filled_buffer(device, instances, &clusters.instances)?,
         })

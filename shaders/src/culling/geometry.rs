@@ -92,23 +92,17 @@ pub(super) struct Clusters {
 }
 
 /// A static scene for a [`Culler`](super::Culler): what is drawn, and what may hide it.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Geometry {
     pub(super) drawn: Clusters,
     /// Exact, then approximate.
     pub(super) occluders: [Clusters; 2],
 }
 
-impl Default for Geometry {
-    fn default() -> Self {
-        Self::new()
-    }
-}
-
 impl Geometry {
     /// An empty scene whose clusters will have up to 128 triangles.
     pub fn new() -> Self {
-        Self { drawn: Clusters::default(), occluders: Default::default() }
+        Self::default()
     }
 
     /// Adds a mesh at each of `instances`, and returns the numbers of the new clusters.

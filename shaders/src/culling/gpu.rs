@@ -45,12 +45,8 @@ impl Rejection {
         let shader = cluster_compaction::shader();
         let group = GroupDesc::new(&shader, 1).texture(0, verdicts).buffer(1, instances).buffer(2, survivors);
         let group = device.create_group(group.buffer(3, draws))?;
-        Ok(Self::Indirect {
-            pipeline: device.create_compute_pipeline(ComputePipelineDesc::new(shader))?,
-            group,
-            survivors,
-            draws,
-        })
+        let pipeline = device.create_compute_pipeline(ComputePipelineDesc::new(shader))?;
+        Ok(Self::Indirect { pipeline, group, survivors, draws })
     }
 }
 
@@ -94,7 +90,7 @@ impl GpuCuller {
         }
         let pyramid = self.pyramid.texture();
         let Table { kernel, output } = &mut self.verdicts;
-        let desc = || GroupDesc::new(kernel.shader(), 1).texture(1, self.boxes).texture(2, pyramid);
+        let desc = || GroupDesc::new(&kernel.shader, 1).texture(1, self.boxes).texture(2, pyramid);
         let inputs = self.inputs.get(device, pyramid, desc)?;
         kernel.timed = timed;
         kernel.run(device, output, &mut work, |pass, _| {

@@ -38,7 +38,7 @@ impl Levels {
         let depth = TextureDesc::new("occluder depth", DEPTH_FORMAT, size[0], size[1]).target_only();
         let depth = device.create_texture(depth)?;
         let steps = (1..count).map(|level| {
-            let below = GroupDesc::new(reduce.shader(), 1).texture(0, texture.levels(level - 1..level));
+            let below = GroupDesc::new(&reduce.shader, 1).texture(0, texture.levels(level - 1..level));
             Ok((reduce.output(device, texture, level)?, device.create_group(below)?))
         });
         Ok(Self { size, texture, depth, steps: steps.collect::<Result<_, Error>>()? })

@@ -114,10 +114,8 @@ impl Scenery {
         }
         if culler.method.tier.is_some() && culler.view.size != targets.size() {
             let (culled, drawn) = (culler.view.size, targets.size());
-            return Err(invalid(
-                "scenery",
-                format!("it was culled for {culled:?} pixels, but the targets have {drawn:?}"),
-            ));
+            let problem = format!("it was culled for {culled:?} pixels, but the targets have {drawn:?}");
+            return Err(invalid("scenery", problem));
         }
         let outdoors = self.update_shadows(device, frame, targets, culler, ambience)?;
         let [forward_group, id_group, resolve_group] = self.groups;

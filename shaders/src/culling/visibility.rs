@@ -3,6 +3,7 @@
 use super::buffers::create_data_texture;
 use super::geometry::Clusters;
 use crate::Targets;
+use crate::cache::{GroupCache, TextureCache};
 use crate::wgsl::scenery_resolve;
 use tercet::{Device, Error, Format, Group, GroupDesc, Pipeline, PipelineDesc, Texture, TextureDesc};
 
@@ -12,8 +13,9 @@ pub(super) struct VisibilityBuffer {
     pub resolve: Pipeline,
     instances: Texture,
     vertices: Texture,
-    /// The ids, and group 2 of the resolve pass.
-    ids: Option<([u32; 2], Texture, Group)>,
+    ids: TextureCache,
+    /// Group 2 of the resolve pass.
+    group: GroupCache<Texture>,
 }
 
 impl VisibilityBuffer {
@@ -40,32 +42,25 @@ impl VisibilityBuffer {
             resolve: device.create_pipeline(PipelineDesc::new(scenery_resolve::shader()).target(targets.format()))?,
             instances: create_data_texture(device, "cluster instances", Format::Rgba32Float, &instances)?,
             vertices: create_data_texture(device, "cluster vertices", Format::Rgba32Uint, &vertices)?,
-            ids: None,
+            ids: TextureCache::default(),
+            group: GroupCache::default(),
         })
     }
 
-    pub fn ids(&mut self, device: &mut Device, size: [u32; 2]) -> Result<(Texture, Group), Error> {
-        if let Some((_, ids, group)) = self.ids.filter(|(known, ..)| *known == size) {
-            return Ok((ids, group));
-        }
-        self.destroy_ids(device)?;
-        let ids = device.create_texture(TextureDesc::new("visibility buffer", ID_FORMAT, size[0], size[1]).target())?;
-        let desc = GroupDesc::new(&scenery_resolve::shader(), 2).texture(0, ids).texture(1, self.instances);
-        let group = device.create_group(desc.texture(2, self.vertices))?;
-        self.ids = Some((size, ids, group));
+    pub fn ids(&mut self, device: &mut Device, [width, height]: [u32; 2]) -> Result<(Texture, Group), Error> {
+        let ids = self.ids.get(device, TextureDesc::new("visibility buffer", ID_FORMAT, width, height).target())?;
+        let group = self.group.get(device, ids, || {
+            let desc = GroupDesc::new(&scenery_resolve::shader(), 2);
+            desc.texture(0, ids).texture(1, self.instances).texture(2, self.vertices)
+        })?;
         Ok((ids, group))
     }
 
-    pub fn destroy(mut self, device: &mut Device) -> Result<(), Error> {
-        self.destroy_ids(device)?;
+    pub fn destroy(self, device: &mut Device) -> Result<(), Error> {
+        self.group.destroy(device)?;
+        self.ids.destroy(device)?;
         device.destroy(self.resolve)?;
         device.destroy(self.instances)?;
         device.destroy(self.vertices)
-    }
-
-    fn destroy_ids(&mut self, device: &mut Device) -> Result<(), Error> {
-        let Some((_, ids, group)) = self.ids.take() else { return Ok(()) };
-        device.destroy(group)?;
-        device.destroy(ids)
     }
 }

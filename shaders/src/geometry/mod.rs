@@ -7,7 +7,7 @@ mod shadows;
 pub use crate::surroundings::{OpaqueDepth, ShadowMap};
 pub use shadows::Shadows;
 
-use crate::cache::{GroupCache, PipelineCache};
+use crate::cache::{GroupCache, PipelineCache, TextureCache};
 use crate::lit::Object;
 use crate::mesh::GpuMesh;
 use crate::wgsl::{copy_depth, geometry};
@@ -17,17 +17,12 @@ use tercet::{Color, Cull, DepthAttachment, Device, Error, Format, Pass, PassDesc
 /// Makes the depth, normals and ids that oil, water and outlines read. It follows the size of the [`Targets`].
 #[derive(Default)]
 pub struct GBuffer {
-    pipelines: PipelineCache<PipelineKey>,
+    /// By the entry point that draws the shapes, or `None` for the copy of the depth buffer.
+    pipelines: PipelineCache<Option<&'static str>>,
     depth_group: GroupCache<Texture>,
-    depth: ResizableTexture,
-    normals: ResizableTexture,
-    depth_buffer: ResizableTexture,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum PipelineKey {
-    CopyDepth,
-    Draw(&'static str),
+    depth: TextureCache,
+    normals: TextureCache,
+    depth_buffer: TextureCache,
 }
 
 impl GBuffer {
@@ -56,7 +51,7 @@ impl GBuffer {
         let group = || copy_depth::Group1 { depth_buffer: targets.depth().into() }.desc();
         let mut pass = device.pass(desc)?;
         frame.bind(&mut pass, targets);
-        pass.set_pipeline(self.pipelines.get(device, PipelineKey::CopyDepth, pipeline)?);
+        pass.set_pipeline(self.pipelines.get(device, None, pipeline)?);
         pass.set_group(copy_depth::Group1::INDEX, self.depth_group.get(device, targets.depth(), group)?);
         pass.draw(0..3);
         device.submit([pass])?;
@@ -79,10 +74,7 @@ impl GBuffer {
 
     /// Frees what it made.
     pub fn destroy(self, device: &mut Device) -> Result<(), Error> {
-        let textures = [self.depth, self.normals, self.depth_buffer];
-        for texture in textures.into_iter().filter_map(|texture| texture.0) {
-            device.destroy(texture)?;
-        }
+        [self.depth, self.normals, self.depth_buffer].into_iter().try_for_each(|texture| texture.destroy(device))?;
         self.depth_group.destroy(device)?;
         self.pipelines.destroy(device)
     }
@@ -101,7 +93,7 @@ impl GBuffer {
         let pipeline = || shape_pipeline(entry_point, format).cull(Cull::Back);
         let mut pass = device.pass(desc.depth(DepthAttachment::new(depth).discard()))?;
         frame.bind(&mut pass, targets);
-        pass.set_pipeline(self.pipelines.get(device, PipelineKey::Draw(entry_point), pipeline)?);
+        pass.set_pipeline(self.pipelines.get(device, Some(entry_point), pipeline)?);
         submit_shapes(device, pass, objects)
     }
 }
@@ -124,21 +116,4 @@ fn submit_shapes(device: &mut Device, mut pass: Pass, objects: &[Object]) -> Res
         object.draw(&mut pass);
     }
     device.submit([pass])
-}
-
-/// A texture that is made again when its size changes.
-#[derive(Default)]
-struct ResizableTexture(Option<Texture>);
-
-impl ResizableTexture {
-    fn get(&mut self, device: &mut Device, desc: TextureDesc) -> Result<Texture, Error> {
-        if let Some(texture) = self.0 {
-            if device.texture_desc(texture)?.size == desc.size {
-                return Ok(texture);
-            }
-            self.0 = None;
-            device.destroy(texture)?;
-        }
-        Ok(*self.0.insert(device.create_texture(desc)?))
-    }
 }

@@ -1,9 +1,7 @@
 //! Group 3, of which each material gets the part that it declares.
 
-use crate::validate::invalid;
-
-use crate::atmosphere::Air;
 use crate::kernel::{AnyPass, Table};
+use crate::validate::invalid;
 use crate::wgsl::air::Medium;
 use crate::wgsl::sky::Observer;
 use std::sync::Arc;
@@ -22,7 +20,7 @@ pub(super) struct Bindings {
     tables: Vec<(&'static str, Texture)>,
     clouds: Option<Texture>,
     groups: Vec<(Arc<Material>, Group)>,
-    uniforms: Option<(Observer, Medium)>,
+    pub uniforms: Option<(Observer, Medium)>,
 }
 
 impl Bindings {
@@ -40,10 +38,6 @@ impl Bindings {
     pub fn show_clouds(&mut self, device: &mut Device, picture: Option<Texture>) -> Result<(), Error> {
         self.clouds = picture;
         self.groups.drain(..).try_for_each(|(_, group)| device.destroy(group))
-    }
-
-    pub fn set(&mut self, observer: Observer, air: &Air) {
-        self.uniforms = Some((observer, air.medium()));
     }
 
     fn uniforms(&self) -> Result<(Observer, Medium), Error> {
@@ -82,7 +76,7 @@ impl Bindings {
         work: &mut Vec<Work>,
         bind_rest: impl Fn(&mut AnyPass<'_>),
     ) -> Result<(), Error> {
-        let group = self.group(device, table.kernel.shader())?;
+        let group = self.group(device, &table.kernel.shader)?;
         let uniforms = self.uniforms()?;
         table.kernel.run(device, &table.output, work, |pass, _| {
             set(pass, group, &uniforms);

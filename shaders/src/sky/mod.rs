@@ -147,15 +147,8 @@ impl Sky {
         let clouds = desc.clouds.then(|| CloudLayer::new(device, tier, format, layer)).transpose()?;
         let mut bindings = Bindings::new(device, tables.variables().collect())?;
         bindings.show_clouds(device, clouds.as_ref().map(|layer| layer.picture.texture()))?;
-        Ok(Self {
-            tier,
-            encoded: format == Format::Rgba8Unorm,
-            ground: desc.ground,
-            tables,
-            clouds,
-            bindings,
-            checked: Default::default(),
-        })
+        let encoded = format == Format::Rgba8Unorm;
+        Ok(Self { tier, encoded, ground: desc.ground, tables, clouds, bindings, checked: Default::default() })
     }
 
     /// Whether it runs in compute shaders or in fragment passes.
@@ -165,7 +158,7 @@ impl Sky {
 
     /// The voxels along an edge of the shape noise, which may be fewer than asked for. `None` if it draws no clouds.
     pub fn noise_edge(&self) -> Option<u32> {
-        self.clouds.as_ref().map(CloudLayer::noise_edge)
+        self.clouds.as_ref().map(|layer| layer.noise.shape_edge)
     }
 
     /// Every texture that it owns now. Their labels tell them apart.
@@ -193,7 +186,7 @@ impl Sky {
             }
             observer.cloud_blur = 0.5 * layer.picture.texel_size();
         }
-        self.bindings.set(observer, air);
+        self.bindings.uniforms = Some((observer, air.medium()));
 
         let mut work = Vec::new();
         self.tables.update(device, air, &mut self.bindings, &mut work)?;

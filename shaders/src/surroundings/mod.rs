@@ -88,7 +88,7 @@ impl SurroundingsGroup {
         let textures @ [shadows, environment, color, depth] = [
             Some(surroundings.shadows.map_or(self.black, |shadows| shadows.texture)),
             surroundings.environment.map(|environment| environment.texture),
-            Some(targets.color_copy()),
+            Some(targets.color_copy),
             Some(surroundings.depth.map_or(self.black, |depth| depth.0)),
         ];
         let group = self.group.get(device, textures, || {
