@@ -1,6 +1,5 @@
 //! `tercet compile`: each material as a folder of files that other tools can use.
 
-use crate::output::write_whole;
 use crate::sources::{Sources, one_of};
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
@@ -8,6 +7,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use tercet_parity::shaders::write_file;
 use tercet_shader_types::{Language, Material, Stage, Target};
 
 const REFLECTION: &str = "reflection.json";
@@ -35,7 +35,7 @@ pub struct Args {
 type Files = BTreeMap<PathBuf, Vec<u8>>;
 
 pub fn run(args: &Args) -> Result<bool> {
-    let mut compiler = args.sources.compiler().ints_as_floats(args.ints_as_floats);
+    let mut compiler = args.sources.options.compiler().ints_as_floats(args.ints_as_floats);
     if !args.targets.is_empty() {
         compiler = compiler.targets(args.targets.iter().copied());
     }
@@ -59,16 +59,17 @@ pub fn run(args: &Args) -> Result<bool> {
 fn files(material: &Arc<Material>, targets: &[Target]) -> Result<Files> {
     let mut files = Files::new();
     for shader in material.shaders() {
-        for (entry, &target) in
-            shader.variant().entry_points.iter().flat_map(|of| targets.iter().map(move |at| (of, at)))
-        {
-            let name = match (target.language(), entry.stage) {
-                (Language::Wgsl, _) => "module.wgsl".into(),
-                (Language::Spirv, _) => format!("{}.spv", entry.name),
-                (Language::Glsl { .. }, Stage::Vertex) => format!("{}.{target}.vert", entry.name),
-                (Language::Glsl { .. }, _) => format!("{}.{target}.frag", entry.name),
-            };
-            files.extend(shader.code(entry, target).map(|code| (Path::new(&shader.variant().name).join(name), code)));
+        let folder = Path::new(&shader.variant().name);
+        for entry in &shader.variant().entry_points {
+            for &target in targets {
+                let name = match (target.language(), entry.stage) {
+                    (Language::Wgsl, _) => "module.wgsl".into(),
+                    (Language::Spirv, _) => format!("{}.spv", entry.name),
+                    (Language::Glsl { .. }, Stage::Vertex) => format!("{}.{target}.vert", entry.name),
+                    (Language::Glsl { .. }, _) => format!("{}.{target}.frag", entry.name),
+                };
+                files.extend(shader.code(entry, target).map(|code| (folder.join(name), code)));
+            }
         }
     }
     files.insert(REFLECTION.into(), format!("{:#}\n", reflection(material)?).into());
@@ -98,8 +99,7 @@ fn replace(folder: &Path, files: &Files) -> Result<()> {
     // The reflection goes first, since it is how the next run knows what to remove.
     let (reflection, code): (Vec<_>, Vec<_>) = files.iter().partition(|(name, _)| name.as_os_str() == REFLECTION);
     for (name, bytes) in reflection.into_iter().chain(code) {
-        let path = folder.join(name);
-        write_whole(&path, bytes).with_context(|| format!("cannot write `{}`", path.display()))?;
+        write_file(&folder.join(name), bytes)?;
     }
     Ok(())
 }

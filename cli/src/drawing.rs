@@ -2,7 +2,6 @@
 
 use crate::sources::{flag, one_of};
 use anyhow::{Context, Result, anyhow};
-use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::Arc;
@@ -98,21 +97,17 @@ impl Drawing {
     }
 
     pub fn worker(&self, backend: BackendKind, profile: Option<Profile>) -> Result<Worker> {
-        let mut command =
-            Command::new(std::env::current_exe().context("cannot find this program, to start its workers")?);
-        let arguments =
-            ["worker".into(), backend.name().into()].into_iter().chain(flag("profile", profile.map(Profile::name)));
-        command.args(arguments.chain(self.device.flags()).map(OsString::from));
+        let program = std::env::current_exe().context("cannot find this program, to start its workers")?;
+        let mut command = Command::new(program);
+        command.args(["worker", backend.name()]).args(flag("profile", profile)).args(self.device.flags());
         Ok(Worker::new(command))
     }
 
     /// The flags that repeat these options, but for the choice of files and entry points.
     pub fn flags(&self) -> impl Iterator<Item = String> {
         let timeout = self.timeout.map(|limit| limit.as_secs_f64());
-        [flag("vertices", self.vertices), flag("seed", self.seed), flag("timeout", timeout)]
-            .into_iter()
-            .flatten()
-            .chain(self.device.flags())
+        let own = [flag("vertices", self.vertices), flag("seed", self.seed), flag("timeout", timeout)];
+        own.into_iter().flatten().chain(self.device.flags())
     }
 }
 

@@ -94,7 +94,7 @@ impl Args {
             let is_open = |name: &String| self.sources.options.settings.iter().all(|given| given.name != *name);
             compiler = compiler.settings(settings.values().filter(|setting| is_open(&setting.name)).cloned());
             settings.set(self.sources.options.settings.iter().cloned());
-            settings.size = self.size.unwrap_or(settings.size);
+            settings.size = self.size.or(settings.size);
             self.drawing.apply(settings);
         }
         let mut compiled = compiler.compile(&input);
@@ -183,22 +183,16 @@ impl Args {
         let mut words =
             vec!["tercet".into(), "parity".into(), if path.starts_with('-') { format!("./{path}") } else { path }];
         words.extend(flag("package", (input.path.parent() != Some(&input.package)).then(|| input.package.display())));
-        words.extend(
-            [flag("vertex", case.vertex.as_ref()), flag("fragment", case.fragment.as_ref())].into_iter().flatten(),
-        );
+        words.extend(flag("vertex", case.vertex.as_ref()));
+        words.extend(flag("fragment", case.fragment.as_ref()));
         if let Some(material) = &compiled.material {
             let is_switch = |name: &str| material.switches.iter().any(|switch| switch.name == name);
             let is_on = |name: &str| case.variant.split('+').any(|on| on == name);
-            words.extend(
-                material.switches.iter().map(|switch| format!("--set={}={}", switch.name, is_on(&switch.name))),
-            );
-            for setting in self
-                .sources
-                .options
-                .settings
-                .iter()
-                .filter(|setting| material.has_setting(&setting.name) && !is_switch(&setting.name))
-            {
+            for switch in &material.switches {
+                words.push(format!("--set={}={}", switch.name, is_on(&switch.name)));
+            }
+            let is_value = |name: &str| material.has_setting(name) && !is_switch(name);
+            for setting in self.sources.options.settings.iter().filter(|setting| is_value(&setting.name)) {
                 let values: Vec<_> = setting.values.iter().map(f64::to_string).collect();
                 words.push(format!("--set={}={}", setting.name, values.join(",")));
             }

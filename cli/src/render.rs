@@ -51,9 +51,8 @@ pub fn run(args: &Args) -> Result<bool> {
     args.drawing.apply(&mut settings);
     let mut worker = args.drawing.worker(args.backend, args.options.profile)?;
     let drawn = shaders::render(&mut worker, program, &settings, args.size);
-    drawn
-        .map_err(|(verdict, reason)| anyhow!("cannot draw `{file}` on {}: {verdict}: {reason}", args.backend))?
-        .save(&args.out)?;
+    let failed = |(verdict, reason)| anyhow!("cannot draw `{file}` on {}: {verdict}: {reason}", args.backend);
+    drawn.map_err(failed)?.save(&args.out)?;
     Ok(true)
 }
 

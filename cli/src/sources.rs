@@ -50,10 +50,6 @@ fn dependency(text: &str) -> Result<(String, PathBuf), &'static str> {
 }
 
 impl Sources {
-    pub fn compiler(&self) -> Compiler {
-        self.options.compiler()
-    }
-
     /// Each source once, and whether all were found. Prints those that were not.
     pub fn find(&self) -> (Vec<Input>, bool) {
         let (mut inputs, mut all_found) = (Vec::new(), true);
@@ -106,12 +102,9 @@ impl Options {
 
     /// The flags that repeat these options, but for `--set`.
     pub fn flags(&self) -> impl Iterator<Item = String> {
-        let dependencies =
-            self.dependencies.iter().map(|(name, folder)| format!("--dependency={name}={}", folder.display()));
-        flag("profile", self.profile.map(Profile::name))
-            .into_iter()
-            .chain(flag("loop-cap", self.loop_cap))
-            .chain(dependencies)
+        let limits = [flag("profile", self.profile.map(Profile::name)), flag("loop-cap", self.loop_cap)];
+        let dependency = |(name, folder): &(String, PathBuf)| format!("--dependency={name}={}", folder.display());
+        limits.into_iter().flatten().chain(self.dependencies.iter().map(dependency))
     }
 }
 

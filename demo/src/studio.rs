@@ -2,7 +2,7 @@
 
 use crate::{Entry, Scene, Shot};
 use anyhow::{Context, Result};
-use std::collections::hash_map::{self, HashMap};
+use std::collections::HashMap;
 use tercet::{Device, Format, Texture, TextureDesc};
 use tercet_shaders::{Camera, Targets};
 
@@ -19,7 +19,12 @@ impl Studio {
     }
 
     pub fn scene(&mut self, device: &mut Device, entry: &Entry) -> Result<&mut dyn Scene> {
-        get_or_create(&mut self.scenes, device, &self.targets, entry)
+        if !self.scenes.contains_key(entry.name) {
+            let scene =
+                (entry.create)(device, &self.targets).with_context(|| format!("cannot build `{}`", entry.name))?;
+            self.scenes.insert(entry.name, scene);
+        }
+        Ok(self.scenes.get_mut(entry.name).expect("it has been built").as_mut())
     }
 
     /// Draws one picture, and gives the `Rgba8Unorm` texture that holds it until the next.
@@ -36,24 +41,11 @@ impl Studio {
             let resized = output(device, size)?;
             device.destroy(std::mem::replace(&mut self.output, resized))?;
         }
+        self.scene(device, entry)?;
         let shot = Shot { camera, time, targets: &self.targets, output: self.output };
-        get_or_create(&mut self.scenes, device, &self.targets, entry)?.draw(device, &shot)?;
+        self.scenes.get_mut(entry.name).expect("it has been built").draw(device, &shot)?;
         Ok(self.output)
     }
-}
-
-fn get_or_create<'a>(
-    scenes: &'a mut HashMap<&'static str, Box<dyn Scene>>,
-    device: &mut Device,
-    targets: &Targets,
-    entry: &Entry,
-) -> Result<&'a mut dyn Scene> {
-    Ok(match scenes.entry(entry.name) {
-        hash_map::Entry::Occupied(known) => known.into_mut().as_mut(),
-        hash_map::Entry::Vacant(new) => new
-            .insert((entry.create)(device, targets).with_context(|| format!("cannot build `{}`", entry.name))?)
-            .as_mut(),
-    })
 }
 
 fn output(device: &mut Device, [width, height]: [u32; 2]) -> Result<Texture> {

@@ -18,7 +18,8 @@ pub(crate) const REFERENCE: &str = "reference";
 /// Why a backend drew nothing.
 pub(crate) type Failure = (Verdict, String);
 
-/// Lower is a better baseline. WebGPU's behaviour is the one promised, and wgpu's code is nearest to the source.
+/// Lower is a better baseline. WebGPU's behaviour is the one promised, and wgpu runs the WGSL itself, as the
+/// compiler has linked and rewritten it.
 pub(crate) fn baseline_rank(backend: &str) -> usize {
     [REFERENCE, "wgpu", "vulkan", "gl3", "gles3"].iter().position(|&name| name == backend).unwrap_or(usize::MAX)
 }

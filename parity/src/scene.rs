@@ -207,9 +207,8 @@ fn strongest_effect(
 pub fn on_every_backend<T>(mut check: impl FnMut(&mut Device) -> Drawn<T>) -> Vec<(BackendKind, T)> {
     let (mut results, mut failures) = (Vec::new(), Vec::new());
     for backend in built_backends() {
-        match open(&DeviceDesc::new().validation(true), backend)
-            .and_then(|mut device| catch_failures(&mut device, &mut check))
-        {
+        let opened = open(&DeviceDesc::new().validation(true), backend);
+        match opened.and_then(|mut device| catch_failures(&mut device, &mut check)) {
             Ok(result) => results.push((backend, result)),
             Err((verdict, reason)) => failures.push(format!("{backend}: {verdict}: {reason}")),
         }

@@ -1,7 +1,7 @@
 //! The slot tables for people.
 
 use super::{Block, blocks, split_name, units};
-use std::collections::HashMap;
+use indexmap::IndexMap;
 use std::sync::Arc;
 use tercet_shader_types::{Field, Material, Profile, Resource};
 
@@ -20,14 +20,8 @@ pub fn describe(material: &Arc<Material>, profiles: &[Profile]) -> String {
             sections.push(format!("  `{}`: {place}, {} bytes{variants}\n{grid}", block.name, block.size));
         }
         let unplaced = block.fields.iter().filter(|field| field.parameter && field.offsets.is_empty());
-        let remark = |field: &Field| {
-            format!(
-                "  `{}` is {}\n",
-                field.name,
-                if field.baked { "baked at its default" } else { "read by no variant" }
-            )
-        };
-        sections.push(unplaced.map(remark).collect());
+        let why = |field: &Field| if field.baked { "baked at its default" } else { "read by no variant" };
+        sections.push(unplaced.map(|field| format!("  `{}` is {}\n", field.name, why(field))).collect());
     }
     sections.push(budgets(material, profiles));
     sections.retain(|section| !section.is_empty());
@@ -35,14 +29,10 @@ pub fn describe(material: &Arc<Material>, profiles: &[Profile]) -> String {
 }
 
 /// Each grid, with the variants that have it.
-fn distinct_grids<'a>(material: &'a Material, block: &Block) -> Vec<(String, Vec<&'a str>)> {
-    let (mut grids, mut indices) = (Vec::new(), HashMap::new());
+fn distinct_grids<'a>(material: &'a Material, block: &Block) -> IndexMap<String, Vec<&'a str>> {
+    let mut grids = IndexMap::<_, Vec<_>>::new();
     for (variant, index) in material.variants.iter().zip(0..) {
-        let at = *indices.entry(grid(block, index)).or_insert_with_key(|grid| {
-            grids.push((grid.clone(), Vec::new()));
-            grids.len() - 1
-        });
-        grids[at].1.push(variant.name.as_str());
+        grids.entry(grid(block, index)).or_default().push(variant.name.as_str());
     }
     grids
 }
@@ -79,9 +69,8 @@ fn budgets(material: &Arc<Material>, profiles: &[Profile]) -> String {
         {
             let usage = entry.usage(profile);
             let cell = |resource| match usage.iter().find(|usage| usage.resource == resource) {
-                Some(of) => {
-                    format!("{} of {}{}", of.used, of.available, if of.used > of.available { " OVER" } else { "" })
-                }
+                Some(of) if of.used > of.available => format!("{} of {} OVER", of.used, of.available),
+                Some(of) => format!("{} of {}", of.used, of.available),
                 None => "-".into(),
             };
             let textures: Vec<_> =

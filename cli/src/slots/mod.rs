@@ -3,10 +3,11 @@
 mod grid;
 mod json;
 
-use crate::output::{print, write_whole};
+use crate::output::print;
 use crate::sources::Sources;
 use anyhow::{Context, Result};
 use std::collections::BTreeMap;
+use tercet_parity::shaders::write_file;
 use tercet_shader_compiler::{Compiled, Input, SlotLock};
 use tercet_shader_types::{BindingKind, EntryPoint, Field, Material, Profile, Shader, Target};
 
@@ -23,7 +24,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<bool> {
-    let (results, succeeded) = args.sources.compile(&args.sources.compiler());
+    let (results, succeeded) = args.sources.compile(&args.sources.options.compiler());
     let materials: Vec<_> = results.iter().filter_map(|(_, compiled)| compiled.material.as_ref()).collect();
     let profiles = args.sources.options.profile.as_ref().map_or(Profile::ALL, std::slice::from_ref);
     let text = match args.json {
@@ -45,8 +46,7 @@ fn write_locks(results: &[(Input, Compiled)]) -> Result<()> {
     for (path, all) in by_file {
         let mut lock = SlotLock::read(&path)?;
         all.into_iter().for_each(|compiled| lock.record(compiled));
-        write_whole(&path, lock.to_string().as_bytes())
-            .with_context(|| format!("cannot write `{}`", path.display()))?;
+        write_file(&path, lock.to_string().as_bytes())?;
     }
     Ok(())
 }
@@ -63,12 +63,8 @@ struct Block<'a> {
 fn blocks(material: &Material) -> impl Iterator<Item = Block<'_>> {
     let bound = material.bindings.iter().filter_map(|binding| {
         let BindingKind::Uniform { size } = binding.kind else { return None };
-        Some(Block {
-            name: &binding.name,
-            place: Some((binding.group, binding.binding)),
-            size,
-            fields: &binding.fields,
-        })
+        let place = Some((binding.group, binding.binding));
+        Some(Block { name: &binding.name, place, size, fields: &binding.fields })
     });
     let immediate =
         material.immediates.iter().map(|of| Block { name: &of.name, place: None, size: of.size, fields: &of.fields });

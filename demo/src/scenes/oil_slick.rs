@@ -234,6 +234,8 @@ fn add_drums(device: &mut Device, stage: &mut Stage) -> Result<()> {
     let dents = props::texture(device, &tercet_shaders::noise::normal_map(&patches, 5.0))?;
     let fallen = at(0.75, DRUM_RADIUS + 0.01, -1.65) * Mat4::from_rotation_y(0.95) * Mat4::from_rotation_z(FRAC_PI_2);
     let stand = |place: Vec2, turn: f32| at(place.x, 0.0, place.y) * Mat4::from_rotation_y(turn);
+    let steel =
+        Surface { base_color: Vec3::ONE, roughness: 1.0, env_reflectivity: 0.5, porosity: 0.2, ..Surface::default() };
     for (place, paint, band) in [
         (stand(STANDING[0], 0.4), vec3(0.03, 0.17, 0.30), vec3(0.62, 0.58, 0.48)),
         (stand(STANDING[1], 2.0), vec3(0.55, 0.33, 0.03), vec3(0.55, 0.33, 0.03)),
@@ -247,14 +249,7 @@ fn add_drums(device: &mut Device, stage: &mut Stage) -> Result<()> {
             coat.extend(0.32).lerp((vec3(0.2, 0.07, 0.025) * (0.4 + pits[index])).extend(0.9), rust)
         })?;
         let maps = stage.lit.maps(device, Some(color), Some(dents))?;
-        let surface = Surface {
-            base_color: Vec3::ONE,
-            roughness: 1.0,
-            env_reflectivity: 0.5,
-            porosity: 0.2,
-            ..Surface::default()
-        };
-        stage.add(device, &drum().transformed(place), surface, Some(maps))?;
+        stage.add(device, &drum().transformed(place), steel, Some(maps))?;
     }
     Ok(())
 }

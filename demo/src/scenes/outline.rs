@@ -50,10 +50,8 @@ pub fn create(device: &mut Device, targets: &Targets) -> Result<Box<dyn Scene>> 
     floor.vertices.iter_mut().for_each(|vertex| vertex.uv *= 13.0);
     stage.add(device, &floor, matte(Vec3::ONE), Some(chequers))?;
 
-    let placed =
-        |parts: Parts, place: Mat4| parts.into_iter().map(move |(mesh, color)| (mesh.transformed(place), color));
     let turned = |x, z, angle| at(x, 0.0, z) * Mat4::from_rotation_y(angle);
-    for (mesh, color) in [
+    for (parts, place) in [
         (walls(), Mat4::IDENTITY),
         (pictures(), at(2.25, 1.62, 0.0)),
         (sofa(), at(2.25, 0.0, 0.12)),
@@ -62,11 +60,10 @@ pub fn create(device: &mut Device, targets: &Targets) -> Result<Box<dyn Scene>> 
         (lamp(), at(0.6, 0.0, 0.5)),
         (plant(), at(4.0, 0.0, 0.6)),
         (toys(), turned(1.0, 3.1, 0.5)),
-    ]
-    .into_iter()
-    .flat_map(|(parts, place)| placed(parts, place))
-    {
-        stage.add(device, &mesh, matte(color), None)?;
+    ] {
+        for (mesh, color) in parts {
+            stage.add(device, &mesh.transformed(place), matte(color), None)?;
+        }
     }
     let lines = Lines { line_color: vec3(0.012, 0.008, 0.02), width: 1, ..Lines::default() };
     Ok(Box::new(Room { stage, outline: Outline::new(device, targets)?, lines }))
@@ -156,16 +153,13 @@ fn sofa() -> Parts {
     let mut parts = vec![(block([-0.95, 0.12, 0.0], [0.95, 0.32, 0.8]), CORAL * 0.7)];
     for side in [-1.0, 1.0] {
         let leaning = |x, y, z, angle| at(side * x, y, z) * Mat4::from_rotation_x(angle);
+        let askew = leaning(0.6, 0.66, 0.36, -0.4) * Mat4::from_rotation_z(0.2 * side);
         parts.extend([
             (cushion(vec3(0.86, 0.2, 0.74)).transformed(at(side * 0.42, 0.4, 0.47)), CORAL),
             (cushion(vec3(0.86, 0.6, 0.22)).transformed(leaning(0.42, 0.72, 0.15, -0.15)), CORAL),
             (cushion(vec3(0.24, 0.58, 0.88)).transformed(at(side * 0.95, 0.4, 0.42)), CORAL),
             (post(0.035, 0.14, 16).transformed(at(side * 0.9, 0.0, 0.72)), WOOD),
-            (
-                cushion(vec3(0.36, 0.36, 0.12))
-                    .transformed(leaning(0.6, 0.66, 0.36, -0.4) * Mat4::from_rotation_z(0.2 * side)),
-                if side < 0.0 { MUSTARD } else { CREAM },
-            ),
+            (cushion(vec3(0.36, 0.36, 0.12)).transformed(askew), if side < 0.0 { MUSTARD } else { CREAM }),
         ]);
     }
     parts

@@ -34,10 +34,8 @@ pub fn block(low: [f32; 3], high: [f32; 3]) -> Mesh {
 
 /// A closed cylinder that stands on the origin.
 pub fn post(radius: f32, height: f32, segments: u32) -> Mesh {
-    Mesh::lathe(
-        &[(0.0, 0.0), (radius, 0.0), (radius, 0.0), (radius, height), (radius, height), (0.0, height)],
-        segments,
-    )
+    let profile = [(0.0, 0.0), (radius, 0.0), (radius, 0.0), (radius, height), (radius, height), (0.0, height)];
+    Mesh::lathe(&profile, segments)
 }
 
 /// The face of a worn stone, a unit square whose top is at 0 and whose edges fall to -1. It darkens towards the joints.

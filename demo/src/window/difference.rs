@@ -14,7 +14,7 @@ const GAIN: u8 = 32;
 pub struct Difference {
     pub backend: BackendKind,
     opening: Option<Opening>,
-    other: Option<Gpu>,
+    pub other: Option<Gpu>,
     reading: Option<([Read; 2], [u32; 2])>,
     shown: Option<([TextureHandle; 3], String)>,
 }
@@ -27,10 +27,6 @@ enum Read {
 impl Difference {
     pub fn new(backend: BackendKind, desc: DeviceDesc) -> Self {
         Self { backend, opening: Some(Opening::new(desc)), other: None, reading: None, shown: None }
-    }
-
-    pub fn other(&mut self) -> Option<&mut Gpu> {
-        self.other.as_mut()
     }
 
     /// Forgets what belongs to the window's device, which is about to go.
@@ -107,12 +103,8 @@ fn compare(first: &[u8], second: &[u8]) -> (Vec<u8>, String) {
         let [red, green, blue] = [a[0].abs_diff(b[0]), a[1].abs_diff(b[1]), a[2].abs_diff(b[2])];
         sum += u64::from(red) + u64::from(green) + u64::from(blue);
         outliers += u32::from(red.max(green).max(blue) > 3);
-        picture.extend_from_slice(&[
-            red.saturating_mul(GAIN),
-            green.saturating_mul(GAIN),
-            blue.saturating_mul(GAIN),
-            255,
-        ]);
+        picture.extend([red, green, blue].map(|step| step.saturating_mul(GAIN)));
+        picture.push(255);
     }
     let mean = sum as f64 / first.len() as f64;
     let outliers = 400.0 * f64::from(outliers) / first.len() as f64;

@@ -237,7 +237,7 @@ impl Screen {
 impl<H: Host> ApplicationHandler for App<H> {
     fn resumed(&mut self, events: &ActiveEventLoop) {
         if matches!(self.state, DeviceState::Closed) {
-            let opened = self.open(events, self.working.or(self.viewer.first_backend()));
+            let opened = self.open(events, self.working.or(self.viewer.start.backend));
             self.check(events, opened);
         }
     }

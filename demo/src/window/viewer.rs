@@ -51,7 +51,7 @@ pub enum Request {
 }
 
 pub struct Viewer {
-    start: Start,
+    pub start: Start,
     entry: &'static Entry,
     states: HashMap<&'static str, SceneState>,
     /// The scene in the last picture that was drawn.
@@ -78,10 +78,6 @@ impl Viewer {
             message: None,
             start,
         }
-    }
-
-    pub fn first_backend(&self) -> Option<BackendKind> {
-        self.start.backend
     }
 
     pub fn device_desc(&self, backend: Option<BackendKind>) -> DeviceDesc {
@@ -155,7 +151,7 @@ impl Viewer {
         // One saved file may be part of several materials, so an error in any is shown before a success.
         if let Some(reload) = host.reload_shaders(&mut gpu.device).into_iter().max_by_key(Result::is_err) {
             self.message = Some(reload.map(|material| format!("Reloaded {material}.")));
-            if let Some(other) = self.difference.as_mut().and_then(Difference::other) {
+            if let Some(other) = self.difference.as_mut().and_then(|difference| difference.other.as_mut()) {
                 host.catch_up(&mut other.device)?;
             }
         }

@@ -3,41 +3,20 @@
 use super::{Report, case_json};
 use crate::{Case, Picture, Run, Verdict};
 use html_escape::encode_safe as escape;
+use indexmap::IndexSet;
 use serde_json::{Value, json};
 use std::cmp::Reverse;
-use std::collections::HashMap;
-use std::hash::Hash;
-
-/// Holds each distinct thing once: most backends draw the same picture, and cases share code.
-struct Interner<'a, T: ?Sized> {
-    indices: HashMap<&'a T, usize>,
-    items: Vec<&'a T>,
-}
-
-impl<'a, T: ?Sized + Hash + Eq> Interner<'a, T> {
-    fn new() -> Self {
-        Self { indices: HashMap::new(), items: Vec::new() }
-    }
-
-    fn intern(&mut self, item: &'a T) -> usize {
-        *self.indices.entry(item).or_insert_with(|| {
-            self.items.push(item);
-            self.items.len() - 1
-        })
-    }
-}
 
 pub(super) fn page(report: &Report) -> String {
     let mut cases: Vec<_> = report.cases().iter().collect();
     cases.sort_by_key(|case| (case.passed(), Reverse(case.verdict), case.dead_parameters().next().is_none()));
-    let verdict = if report.passed() { "match" } else { "differ" };
     // A script ends at the first `</script`, wherever that stands.
     let data = data(&cases).to_string().replace('<', "\\u003c");
     format!(
         include_str!("page.html"),
         style = include_str!("style.css"),
         script = include_str!("viewer.js"),
-        verdict = verdict,
+        verdict = if report.passed() { "match" } else { "differ" },
         headline = if report.passed() { "Passed" } else { "Failed" },
         summary = report.summary(),
         matrix = matrix(&cases),
@@ -46,16 +25,18 @@ pub(super) fn page(report: &Report) -> String {
 }
 
 fn data(cases: &[&Case]) -> Value {
-    let (mut pictures, mut texts) = (Interner::new(), Interner::new());
-    let cases = cases.iter().map(|case| {
-        let mut object = case_json(case, |output, object| object["picture"] = pictures.intern(&output.picture).into());
-        let code =
-            case.code.iter().map(|listing| json!({ "title": listing.title, "text": texts.intern(&*listing.text) }));
+    // Each distinct thing is held once: most backends draw the same picture, and cases share code.
+    let (mut pictures, mut texts) = (IndexSet::new(), IndexSet::new());
+    let mut objects = Vec::new();
+    for case in cases {
+        let mut object =
+            case_json(case, |output, object| object["picture"] = pictures.insert_full(&output.picture).0.into());
+        let code = case.code.iter().map(|code| json!({ "title": code.title, "text": texts.insert_full(&code.text).0 }));
         object["code"] = code.collect();
-        object
-    });
-    let cases: Vec<_> = cases.collect();
-    json!({ "cases": cases, "pictures": pictures.items.into_iter().map(planes).collect::<Vec<_>>(), "texts": texts.items })
+        objects.push(object);
+    }
+    let pictures: Value = pictures.into_iter().map(planes).collect();
+    json!({ "cases": objects, "pictures": pictures, "texts": Vec::from_iter(texts) })
 }
 
 /// Colour and alpha apart, since a canvas multiplies the two and could not give the stored values back.

@@ -77,9 +77,8 @@ impl Check<'_> {
             case.runs.push(Run { tolerance: self.settings.tolerance(backend.kind, program), ..run });
         }
         case.inputs = describe(program, &job);
-        if let Some((searcher, found)) =
-            found.as_ref().filter(|(_, found)| found.outputs.iter().any(|output| !is_blank(&output.picture)))
-        {
+        let shows_something = |found: &SearchResult| found.outputs.iter().any(|output| !is_blank(&output.picture));
+        if let Some((searcher, found)) = found.as_ref().filter(|(_, found)| shows_something(found)) {
             let sweeper = sweep::Sweeper { program, settings: self.settings, found, searcher: *searcher };
             case.parameters = sweeper.run(backends, &mut case.runs, parameters);
         }

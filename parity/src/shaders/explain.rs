@@ -42,10 +42,8 @@ pub(super) fn explain(
 fn non_finite(painter: &mut dyn Painter, program: &Program, job: &Job) -> Option<String> {
     let ports = &program.fragment()?.outputs;
     let masks = painter.paint(program, &Job { find_non_finite: true, ..job.clone() }).ok()?;
-    let (port, mask) = ports
-        .iter()
-        .zip(&masks)
-        .find(|(port, mask)| port.scalar == Scalar::F32 && mask.picture.pixels().contains(&[255; 4]))?;
+    let mut floats = ports.iter().zip(&masks).filter(|(port, _)| port.scalar == Scalar::F32);
+    let (port, mask) = floats.find(|(_, mask)| mask.picture.pixels().contains(&[255; 4]))?;
     let pixels = mask.picture.pixels();
     let share = 100.0 * pixels.iter().filter(|pixel| pixel[0] > 0).count() as f64 / pixels.len() as f64;
     Some(format!(
@@ -66,9 +64,8 @@ fn unstable(painter: &mut dyn Painter, program: &Program, job: &Job, baseline: &
             }
         }
     }
-    for (_, values) in
-        program.attributes().iter().zip(&mut nudged.mesh.attributes).filter(|(port, _)| port.scalar == Scalar::F32)
-    {
+    let attributes = program.attributes().iter().zip(&mut nudged.mesh.attributes);
+    for (_, values) in attributes.filter(|(port, _)| port.scalar == Scalar::F32) {
         values.as_flattened_mut().iter_mut().for_each(|value| *value *= 1.0 + ROUNDING);
     }
     let outputs = painter.paint(program, &nudged).ok()?;

@@ -19,9 +19,10 @@ mod sweep;
 mod targets;
 mod worker;
 
+pub use crate::error::write_file;
 pub use check::{Check, parameters, refused};
 pub use job::Job;
-pub use painter::{Backend, Local, Painted, Painter};
+pub use painter::{Backend, Painted, Painter};
 pub use program::{Compile, Pairing, Program};
 pub use search::render;
 pub use settings::{Settings, SettingsError};

@@ -6,6 +6,7 @@ use super::targets::Targets;
 use super::{Job, Program};
 use crate::scene::{catch_failures, open};
 use crate::{Drawn, Output, Verdict};
+use std::panic::resume_unwind;
 use std::sync::Arc;
 use tercet::reflect::{BindingKind, Port, Scalar};
 use tercet::{
@@ -32,16 +33,12 @@ pub struct Backend {
 /// Runs `work` for all backends at once.
 pub(super) fn on_each<T: Send>(backends: &mut [Backend], work: impl Fn(usize, &mut dyn Painter) -> T + Sync) -> Vec<T> {
     std::thread::scope(|scope| {
-        let work = &work;
-        let threads: Vec<_> = backends
-            .iter_mut()
-            .enumerate()
-            .map(|(at, backend)| scope.spawn(move || work(at, &mut *backend.painter)))
-            .collect();
-        threads
-            .into_iter()
-            .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            .collect()
+        let mut threads = Vec::new();
+        for (at, backend) in backends.iter_mut().enumerate() {
+            let work = &work;
+            threads.push(scope.spawn(move || work(at, &mut *backend.painter)));
+        }
+        threads.into_iter().map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic))).collect()
     })
 }
 
@@ -195,12 +192,11 @@ fn vertex_words(ports: &[Port], mesh: &Mesh) -> Vec<u32> {
     let mut words = Vec::new();
     for element in 0..count as usize {
         for (port, values) in ports.iter().zip(&mesh.attributes) {
-            words.extend(values[element % values.len()][..port.components as usize].iter().map(|&value| {
-                match port.scalar {
-                    Scalar::U32 => value as u32,
-                    Scalar::I32 => (value as i32).cast_unsigned(),
-                    _ => (value as f32).to_bits(),
-                }
+            let numbers = &values[element % values.len()][..port.components as usize];
+            words.extend(numbers.iter().map(|&number| match port.scalar {
+                Scalar::U32 => number as u32,
+                Scalar::I32 => (number as i32).cast_unsigned(),
+                _ => (number as f32).to_bits(),
             }));
         }
     }

@@ -77,8 +77,7 @@ impl<'a> Pairing<'a> {
             let entries = material.variants.iter().flat_map(|variant| &variant.entry_points);
             let names = entries.filter(|entry| entry.stage == stage).map(|entry| entry.name.as_str());
             if let Some(wanted) = wanted.filter(|&wanted| names.clone().all(|name| name != wanted)) {
-                let hint = nearest(wanted, names).map(|name| format!("; did you mean `{name}`?")).unwrap_or_default();
-                return format!("it has no {kind} entry point `{wanted}`{hint}");
+                return format!("it has no {kind} entry point `{wanted}`{}", suggestion(wanted, names));
             }
         }
         match (self.vertex, self.fragment) {
@@ -86,6 +85,11 @@ impl<'a> Pairing<'a> {
             _ => "it has no vertex or fragment entry point".into(),
         }
     }
+}
+
+/// The end of a message about the unknown name `wanted`.
+pub(super) fn suggestion<'a>(wanted: &str, known: impl Iterator<Item = &'a str>) -> String {
+    nearest(wanted, known).map(|name| format!("; did you mean `{name}`?")).unwrap_or_default()
 }
 
 fn links(material: &Material, vertex: &EntryPoint, fragment: &EntryPoint) -> bool {

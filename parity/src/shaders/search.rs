@@ -6,6 +6,7 @@ use super::{Job, Program, Settings};
 use crate::case::Failure;
 use crate::{Output, Picture};
 
+const USUAL_SIZE: [u32; 2] = [144, 108];
 /// Enough of the target, and enough colours, that a fault would show.
 const GOOD_COVERAGE: f64 = 0.15;
 const GOOD_COLOURS: usize = 48;
@@ -46,10 +47,6 @@ fn score(picture: &Picture) -> f64 {
     (coverage(picture) / GOOD_COVERAGE).min(1.0) * variety.sqrt()
 }
 
-fn mean_score(outputs: &[Output]) -> f64 {
-    outputs.iter().map(|output| score(&output.picture)).sum::<f64>() / outputs.len() as f64
-}
-
 /// A failure comes with the job that caused it, so that the other backends can try the same.
 pub(super) fn search(
     painter: &mut dyn Painter,
@@ -57,14 +54,15 @@ pub(super) fn search(
     settings: &Settings,
     recipes: impl Iterator<Item = Recipe>,
 ) -> Result<SearchResult, Box<(Job, Failure)>> {
+    let size = settings.size.unwrap_or(USUAL_SIZE);
     let mut tried: Vec<Job> = Vec::new();
     let mut best: Option<(f64, SearchResult)> = None;
     for recipe in recipes {
         let mut found: Option<SearchResult> = None;
         // A shader that builds shapes from `vertex_index` does not say how many vertices they have.
         for corners in [3, 6] {
-            let recipe = recipe.with_corners(corners);
-            let job = invent::job(program, settings, recipe, settings.size);
+            let recipe = Recipe { corners, ..recipe };
+            let job = invent::job(program, settings, recipe, size);
             if tried.contains(&job) {
                 continue;
             }
@@ -76,19 +74,14 @@ pub(super) fn search(
             }
             // Three vertices already cover the target, so six are marked as tried.
             if covered > 0.9 {
-                tried.push(invent::job(program, settings, recipe.with_corners(6), settings.size));
+                tried.push(invent::job(program, settings, Recipe { corners: 6, ..recipe }, size));
             }
         }
         let Some(found) = found else { continue };
-        let score = mean_score(&found.outputs);
+        let score = found.outputs.iter().map(|output| score(&output.picture)).sum::<f64>() / found.outputs.len() as f64;
         // The margin keeps a likelier recipe from losing to rounding. The author's defaults yield only to a blank.
-        let beats = |best: f64| {
-            if recipe.ignores_defaults && has_defaults(program) {
-                best == 0.0 && score > 0.0
-            } else {
-                score > 1.25 * best
-            }
-        };
+        let drops_defaults = recipe.ignores_defaults && program.fields().any(|field| !field.default.is_empty());
+        let beats = |best: f64| if drops_defaults { best == 0.0 && score > 0.0 } else { score > 1.25 * best };
         if best.as_ref().is_none_or(|(best, _)| beats(*best)) {
             best = Some((score, found));
         }
@@ -100,10 +93,6 @@ pub(super) fn search(
     Ok(SearchResult { tried: tried.len(), ..found })
 }
 
-fn has_defaults(program: &Program) -> bool {
-    program.fields().any(|field| !field.default.is_empty())
-}
-
 /// The first output at `size`, with the inputs that parity would pick. Fields keep their `@default`.
 pub fn render(
     painter: &mut dyn Painter,
@@ -111,7 +100,7 @@ pub fn render(
     settings: &Settings,
     size: [u32; 2],
 ) -> Result<Picture, Failure> {
-    let recipes = invent::recipes().map(Recipe::keeping_defaults);
+    let recipes = invent::recipes().map(|recipe| Recipe { ignores_defaults: false, ..recipe });
     let found = search(painter, program, settings, recipes).map_err(|failed| failed.1)?;
     let mut outputs = painter.paint(program, &invent::job(program, settings, found.recipe, size))?;
     Ok(outputs.swap_remove(0).picture)

@@ -1,6 +1,6 @@
 //! `STEM.parity.toml`: what an author knows and the tool cannot guess.
 
-use super::Program;
+use super::program::{Program, suggestion};
 use crate::{Picture, Tolerance, Verdict};
 use serde::Deserialize;
 use std::collections::BTreeMap;
@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
-use tercet::reflect::{BindingKind, Dimension, SampleType, Stage, nearest};
+use tercet::reflect::{BindingKind, Dimension, SampleType, Stage};
 use tercet::{BackendKind, Field, Material, Setting, Values};
 use toml::{Spanned, Value};
 
@@ -21,7 +21,9 @@ const MAX_ELEMENTS: u32 = 1 << 20;
 #[error("{0}")]
 pub struct SettingsError(String);
 
-type Table = BTreeMap<Spanned<String>, Spanned<Value>>;
+type Checked<T = ()> = Result<T, SettingsError>;
+type Text = Spanned<String>;
+type Table = BTreeMap<Text, Spanned<Value>>;
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -38,7 +40,7 @@ struct File {
     #[serde(default)]
     attributes: Table,
     #[serde(default)]
-    images: BTreeMap<Spanned<String>, Spanned<PathBuf>>,
+    images: BTreeMap<Text, Spanned<PathBuf>>,
     #[serde(default)]
     limits: Vec<Limits>,
     #[serde(default)]
@@ -50,26 +52,27 @@ struct File {
 struct Limits {
     mean: Option<Spanned<f64>>,
     outliers: Option<Spanned<f64>>,
-    reason: Spanned<String>,
+    reason: Text,
     #[serde(default)]
-    backends: Vec<Spanned<String>>,
-    entry: Option<Spanned<String>>,
+    backends: Vec<Text>,
+    entry: Option<Text>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Excuse {
     verdict: Option<Spanned<Verdict>>,
-    parameter: Option<Spanned<String>>,
-    reason: Spanned<String>,
+    parameter: Option<Text>,
+    reason: Text,
     #[serde(default)]
-    backends: Vec<Spanned<String>>,
-    entry: Option<Spanned<String>>,
+    backends: Vec<Text>,
+    entry: Option<Text>,
 }
 
 /// What is fixed for one shader, by its settings file and then by the command line.
+#[derive(Default)]
 pub struct Settings {
-    pub size: [u32; 2],
+    pub size: Option<[u32; 2]>,
     pub seed: u64,
     pub vertices: Option<u32>,
     pub instances: Option<u32>,
@@ -77,34 +80,16 @@ pub struct Settings {
     pub time_limit: Option<Duration>,
     /// Each with its place in the file, unless the command line gave it.
     values: Vec<(Setting, Option<Range<usize>>)>,
-    attributes: BTreeMap<String, Vec<[f64; 4]>>,
-    images: BTreeMap<String, PathBuf>,
+    pub(super) attributes: BTreeMap<String, Vec<[f64; 4]>>,
+    pub(super) images: BTreeMap<String, PathBuf>,
     file: File,
     path: PathBuf,
     text: String,
 }
 
-impl Default for Settings {
-    fn default() -> Self {
-        Self {
-            size: [144, 108],
-            seed: 0,
-            vertices: None,
-            instances: None,
-            time_limit: None,
-            values: Vec::new(),
-            attributes: BTreeMap::new(),
-            images: BTreeMap::new(),
-            file: File::default(),
-            path: PathBuf::new(),
-            text: String::new(),
-        }
-    }
-}
-
 impl Settings {
     /// The settings beside `shader`, or the defaults if it has none.
-    pub fn beside(shader: &Path) -> Result<Self, SettingsError> {
+    pub fn beside(shader: &Path) -> Checked<Self> {
         let path = shader.with_extension("parity.toml");
         match std::fs::read_to_string(&path) {
             Ok(text) => Self::parse(&path, &text),
@@ -114,7 +99,7 @@ impl Settings {
     }
 
     /// Reads `text` as if it were the file at `path`.
-    pub fn parse(path: &Path, text: &str) -> Result<Self, SettingsError> {
+    pub fn parse(path: &Path, text: &str) -> Checked<Self> {
         #[derive(Deserialize)]
         struct Versioned {
             version: Option<Spanned<u32>>,
@@ -146,7 +131,7 @@ impl Settings {
         Ok(Self { file, ..settings })
     }
 
-    fn check_exceptions(&self, file: &File) -> Result<(), SettingsError> {
+    fn check_exceptions(&self, file: &File) -> Checked {
         let excuses = file.excuse.iter().map(Spanned::get_ref);
         let limits = file.limits.iter().map(|limits| (&limits.backends, &limits.reason));
         for (backends, reason) in limits.chain(excuses.clone().map(|excuse| (&excuse.backends, &excuse.reason))) {
@@ -167,14 +152,11 @@ impl Settings {
         }
     }
 
-    fn take_numbers(&mut self, file: &File) -> Result<(), SettingsError> {
+    fn take_numbers(&mut self, file: &File) -> Checked {
         self.seed = file.seed.unwrap_or(self.seed);
         if let Some(size) = &file.size {
-            self.size = self.checked(
-                size,
-                |size| size.iter().all(|edge| (1..=MAX_EDGE).contains(edge)),
-                &format!("a width and a height from 1 to {MAX_EDGE}"),
-            )?;
+            let is_sensible = |size: &[u32; 2]| size.iter().all(|edge| (1..=MAX_EDGE).contains(edge));
+            self.size = Some(self.checked(size, is_sensible, &format!("a width and a height from 1 to {MAX_EDGE}"))?);
         }
         let count = |count| {
             self.checked(count, |count| (1..=MAX_ELEMENTS).contains(count), &format!("from 1 to {MAX_ELEMENTS}"))
@@ -196,7 +178,7 @@ impl Settings {
     }
 
     /// TOML reads `u.color = 1` as a table `u`, so tables are joined back into names.
-    fn take_value(&mut self, name: &str, value: &Value, span: Range<usize>) -> Result<(), SettingsError> {
+    fn take_value(&mut self, name: &str, value: &Value, span: Range<usize>) -> Checked {
         if let Value::Table(members) = value {
             return members.iter().try_for_each(|(member, value)| {
                 // A nested key has no span of its own.
@@ -209,15 +191,9 @@ impl Settings {
         Ok(())
     }
 
-    fn checked<T: Copy>(
-        &self,
-        value: &Spanned<T>,
-        holds: impl Fn(&T) -> bool,
-        allowed: &str,
-    ) -> Result<T, SettingsError> {
-        Some(*value.get_ref())
-            .filter(holds)
-            .ok_or_else(|| self.error_at(value.span(), format!("this must be {allowed}")))
+    fn checked<T: Copy>(&self, value: &Spanned<T>, holds: impl Fn(&T) -> bool, allowed: &str) -> Checked<T> {
+        let mistake = || self.error_at(value.span(), format!("this must be {allowed}"));
+        Some(*value.get_ref()).filter(holds).ok_or_else(mistake)
     }
 
     fn error_at(&self, span: Range<usize>, problem: impl std::fmt::Display) -> SettingsError {
@@ -247,15 +223,13 @@ impl Settings {
     }
 
     /// Whether all that the file names is in `material`.
-    pub fn check(&self, material: &Arc<Material>) -> Result<(), SettingsError> {
+    pub fn check(&self, material: &Arc<Material>) -> Checked {
         for (setting, span) in self.values.iter().filter_map(|(setting, span)| Some((setting, span.clone()?))) {
             Values::new(material).apply(setting).map_err(|error| self.error_at(span, error))?;
         }
-        let known = |name: &Spanned<String>, what: &str, names: Vec<&str>| {
+        let known = |name: &Text, what: &str, names: Vec<&str>| {
             let wanted = name.get_ref().as_str();
-            let hint = nearest(wanted, names.iter().copied())
-                .map(|name| format!("; did you mean `{name}`?"))
-                .unwrap_or_default();
+            let hint = suggestion(wanted, names.iter().copied());
             let unknown = || self.error_at(name.span(), format!("the shader has no {what} named `{wanted}`{hint}"));
             names.contains(&wanted).then_some(()).ok_or_else(unknown)
         };
@@ -292,14 +266,6 @@ impl Settings {
         Ok(())
     }
 
-    pub(super) fn attribute(&self, name: &str) -> Option<&[[f64; 4]]> {
-        self.attributes.get(name).map(Vec::as_slice)
-    }
-
-    pub(super) fn image(&self, name: &str) -> Option<&Path> {
-        self.images.get(name).map(PathBuf::as_path)
-    }
-
     pub(super) fn tolerance(&self, backend: BackendKind, program: &Program) -> Tolerance {
         let usual = Tolerance::default();
         let or = |limit: &Option<Spanned<f64>>, usual| limit.as_ref().map_or(usual, |limit| *limit.get_ref());
@@ -314,9 +280,8 @@ impl Settings {
     pub(super) fn excuse(&self, backend: BackendKind, verdict: Verdict, program: &Program) -> Option<String> {
         let is_for = |excuse: &&Excuse| excuse.verdict.as_ref().map(Spanned::get_ref) == Some(&verdict);
         let mut excuses = self.file.excuse.iter().map(Spanned::get_ref).filter(is_for);
-        excuses
-            .find(|excuse| applies(&excuse.backends, &excuse.entry, backend, program))
-            .map(|excuse| excuse.reason.get_ref().clone())
+        let excuse = excuses.find(|excuse| applies(&excuse.backends, &excuse.entry, backend, program))?;
+        Some(excuse.reason.get_ref().clone())
     }
 
     pub(super) fn excuses_parameter(&self, field: &Field) -> bool {
@@ -325,12 +290,7 @@ impl Settings {
     }
 }
 
-fn applies(
-    backends: &[Spanned<String>],
-    entry: &Option<Spanned<String>>,
-    backend: BackendKind,
-    program: &Program,
-) -> bool {
+fn applies(backends: &[Text], entry: &Option<Text>, backend: BackendKind, program: &Program) -> bool {
     (backends.is_empty() || backends.iter().any(|name| name.get_ref().parse() == Ok(backend)))
         && entry.as_ref().is_none_or(|name| program.entry_points().any(|entry| entry.name == *name.get_ref()))
 }

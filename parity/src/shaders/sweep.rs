@@ -3,9 +3,10 @@
 //! A parameter may matter only while another is on. So one backend tries it in several scenarios, and the rest then
 //! repeat the one change that showed best.
 
+use super::invent::{self, Recipe};
 use super::painter::{Backend, Painter, on_each};
 use super::search::SearchResult;
-use super::{Job, Program, Settings, invent};
+use super::{Job, Program, Settings};
 use crate::case::Failure;
 use crate::effect::trial_values;
 use crate::{Effect, Output, Run, Sweep};
@@ -124,8 +125,10 @@ impl Sweeper<'_> {
             }
         }
         let mut scenarios = vec![job.clone(), all_on];
-        for other in invent::recipes().step_by(3) {
-            let job = invent::job(self.program, self.settings, recipe.filled_like(other), job.size);
+        for Recipe { fill, ignores_defaults, round, .. } in invent::recipes().step_by(3) {
+            // The same space and shapes, with other values.
+            let refilled = Recipe { fill, ignores_defaults, round, ..*recipe };
+            let job = invent::job(self.program, self.settings, refilled, job.size);
             if !scenarios.contains(&job) {
                 scenarios.push(job);
             }

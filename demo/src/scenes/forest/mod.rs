@@ -36,6 +36,7 @@ impl Outdoors {
         add_grass(&mut geometry)?;
         let eye = land::point(Vec2::ZERO) + Vec3::Y * 2.6;
         let shadow_center = land::point(vec2(0.0, -230.0));
+        let dusk = Preset::new("dusk", &[("sun_elevation", &[6.0]), ("sun_azimuth", &[25.0]), ("mist", &[0.9])]);
         let landscape = Landscape {
             geometry,
             albedo: leaves::texture(device)?,
@@ -50,10 +51,7 @@ impl Outdoors {
             camera: Camera::new(eye, eye + vec3(0.0, 0.0, -12.0)).fov_y(44f32.to_radians()).clip(0.8, 14_000.0),
             day: Day { sun_elevation: 19.0, sun_azimuth: 68.0, exposure: 1.2, mist: 0.45 },
             clouds: Clouds { bottom: 1500.0, top: 4200.0, coverage: 0.42, ..Clouds::default() },
-            presets: vec![Preset::new(
-                "dusk",
-                &[("sun_elevation", &[6.0]), ("sun_azimuth", &[25.0]), ("mist", &[0.9])],
-            )],
+            presets: vec![dusk],
             culling: Some(Culling::default()),
         };
         Self::new(device, targets, landscape, sky)

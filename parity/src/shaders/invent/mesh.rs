@@ -56,7 +56,7 @@ enum Role {
 impl InputGenerator {
     pub(super) fn mesh(&self, program: &Program, settings: &Settings) -> Mesh {
         let ports = program.attributes();
-        let fixed = |port: &Port| settings.attribute(&port.name).map(<[_]>::to_vec);
+        let fixed = |port: &Port| settings.attributes.get(&port.name).cloned();
         if program.stand_in.is_some() {
             let whole = Tile { index: 0, origin: [0.0; 2], size: [1.0; 2] };
             let attributes = ports.iter().map(|port| {

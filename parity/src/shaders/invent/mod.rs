@@ -12,6 +12,7 @@ use super::job::{Image, Job, Tone};
 use super::{Program, Settings};
 use fastrand::Rng;
 use name::Name;
+use std::collections::BTreeMap;
 use tercet::reflect::{BindingKind, SampleType};
 
 /// What positions and matrices mean.
@@ -40,30 +41,15 @@ pub(super) enum Fill {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Recipe {
-    space: Space,
-    fill: Fill,
+    pub space: Space,
+    pub fill: Fill,
     /// Every attribute differs from vertex to vertex, for when no name says which is the position.
-    scatter: bool,
+    pub scatter: bool,
     /// Vertices for each shape that a shader builds from `vertex_index`.
-    corners: u32,
+    pub corners: u32,
     /// Whether to invent values even for fields that have a `@default`.
     pub ignores_defaults: bool,
-    round: u64,
-}
-
-impl Recipe {
-    pub fn with_corners(self, corners: u32) -> Self {
-        Self { corners, ..self }
-    }
-
-    pub fn keeping_defaults(self) -> Self {
-        Self { ignores_defaults: false, ..self }
-    }
-
-    /// The same space and shapes, with the values of `other`.
-    pub fn filled_like(self, other: Self) -> Self {
-        Self { space: self.space, scatter: self.scatter, corners: self.corners, ..other }
-    }
+    pub round: u64,
 }
 
 /// The likeliest first.
@@ -103,13 +89,11 @@ fn between(rng: &mut Rng, low: f64, high: f64) -> f64 {
 pub(super) fn job(program: &Program, settings: &Settings, recipe: Recipe, size: [u32; 2]) -> Job {
     let generator = InputGenerator { recipe, size: size.map(f64::from), seed: settings.seed };
     let material = program.shader.material();
-    let mut values: std::collections::BTreeMap<_, _> = program
-        .fields()
-        .map(|field| {
-            let keeps_default = !field.default.is_empty() && !recipe.ignores_defaults;
-            (field.name.clone(), if keeps_default { field.default.clone() } else { generator.field(field) })
-        })
-        .collect();
+    let mut values = BTreeMap::new();
+    for field in program.fields() {
+        let keeps_default = !field.default.is_empty() && !recipe.ignores_defaults;
+        values.insert(field.name.clone(), if keeps_default { field.default.clone() } else { generator.field(field) });
+    }
     for setting in settings.values() {
         if let Some(value) = material.field(&setting.name).ok().and_then(|field| values.get_mut(&field.name)) {
             value.clone_from(&setting.values);
@@ -129,18 +113,11 @@ pub(super) fn job(program: &Program, settings: &Settings, recipe: Recipe, size: 
         };
         let size = if of_screen { size } else { [32, 16] };
         let pattern = Image::Pattern { size, mipmaps: !of_screen, seed: generator.seed_of(&binding.name), tone };
-        Some((at, settings.image(&binding.name).map_or(pattern, |path| Image::File(path.to_owned()))))
+        Some((at, settings.images.get(&binding.name).cloned().map_or(pattern, Image::File)))
     });
     let has_storage = program.bindings().any(|(_, binding)| matches!(binding.kind, BindingKind::Storage { .. }));
     let seed = if has_storage { generator.seed_of("storage") } else { 0 };
     let mesh = generator.mesh(program, settings);
-    Job {
-        size,
-        values,
-        mesh,
-        textures: textures.collect(),
-        seed,
-        find_non_finite: false,
-        time_limit: settings.time_limit.unwrap_or_else(|| program.usual_time_limit()),
-    }
+    let time_limit = settings.time_limit.unwrap_or_else(|| program.usual_time_limit());
+    Job { size, values, mesh, textures: textures.collect(), seed, find_non_finite: false, time_limit }
 }
