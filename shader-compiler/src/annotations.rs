@@ -49,31 +49,14 @@ const KNOWN: [(&str, &str, &[On]); 11] = [
 ];
 
 /// A comment that starts with one of these is prose about WGSL, or code that is commented out.
-const WGSL_ATTRIBUTES: [&str; 16] = [
-    "align",
-    "binding",
-    "builtin",
-    "compute",
-    "elif",
-    "else",
-    "fragment",
-    "group",
-    "id",
-    "if",
-    "interpolate",
-    "invariant",
-    "location",
-    "size",
-    "vertex",
-    "workgroup_size",
-];
+const WGSL_ATTRIBUTES: &str = "align binding builtin compute elif else fragment group id if interpolate invariant \
+    location size vertex workgroup_size";
 
 struct Annotation<'a> {
     name: &'a str,
     /// The bytes between its parentheses, or to the end of the line if they are not closed.
     arguments: Option<Range<usize>>,
-    /// For `@switch`, the rest of the line.
-    text: &'a str,
+    /// That of a `@switch` takes in the rest of the line.
     span: Range<usize>,
 }
 
@@ -89,10 +72,10 @@ fn split<'a>(source: &'a str, comments: impl Iterator<Item = &'a Range<usize>>) 
         while let Some(named) = rest.strip_prefix('@').filter(|_| !in_code) {
             let name_end = named.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(named.len());
             let (name, mut tail) = named.split_at(name_end);
-            if name.is_empty() || WGSL_ATTRIBUTES.contains(&name) {
+            if name.is_empty() || WGSL_ATTRIBUTES.split(' ').any(|attribute| attribute == name) {
                 break;
             }
-            let (mut arguments, mut text) = (None, "");
+            let mut arguments = None;
             if let Some(inside) = tail.strip_prefix('(') {
                 let mut depth = 1;
                 let close = inside.find(|c| {
@@ -102,9 +85,9 @@ fn split<'a>(source: &'a str, comments: impl Iterator<Item = &'a Range<usize>>) 
                 arguments = Some(offset(inside)..offset(inside) + close.unwrap_or(inside.len()));
                 tail = close.map_or("", |close| &inside[close + 1..]);
             } else if name == "switch" {
-                (text, tail) = (tail.trim(), "");
+                tail = "";
             }
-            annotations.push(Annotation { name, arguments, text, span: offset(rest)..offset(tail) });
+            annotations.push(Annotation { name, arguments, span: offset(rest)..offset(tail) });
             rest = tail.trim_start();
         }
         if annotations.len() == before {
@@ -129,7 +112,7 @@ impl Notes {
 
     /// The `///` comments of a declaration or member.
     pub fn of(tokens: &Tokens, item: &Item) -> Self {
-        Self::read(tokens, tokens.comments_on(item.head()), "///")
+        Self::read(tokens, tokens.comments_on(item.tokens.start..item.keyword), "///")
     }
 
     /// Passes over what is not ours: [`check`] has already judged each file.
@@ -154,7 +137,8 @@ impl Notes {
         let numbers = |text| Setting::parse_values(text).ok();
         match (annotation.name, arguments.clone().map(|inside| source[inside].trim())) {
             ("switch", None) => {
-                let (name, text) = annotation.text.split_once(char::is_whitespace).unwrap_or((annotation.text, ""));
+                let line = source[annotation.span.clone()].strip_prefix("@switch")?.trim();
+                let (name, text) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
                 if !is_name(name) || matches!(name, "default" | "true" | "false") {
                     return None;
                 }
@@ -164,11 +148,8 @@ impl Notes {
             ("material", None) => self.material = true,
             ("material", Some(text)) => {
                 let name = text.strip_prefix("into")?.trim_start().strip_prefix('=')?.trim();
-                if !is_name(name) {
-                    return None;
-                }
+                self.into = Some(is_name(name).then(|| name.into())?);
                 self.material = true;
-                self.into = Some(name.into());
             }
             ("spare", None) => self.spare = true,
             ("default", Some(text)) => self.default = numbers(text)?,
@@ -202,9 +183,8 @@ pub(crate) fn check(document: &Document, is_wesl: bool) -> Result<()> {
     let (all, _) = split(source, tokens.doc_comments().iter());
     let has_our_shape = |annotation: &Annotation| {
         let takes_arguments = |usage: &str| usage.contains('(') && annotation.name != "material";
-        KNOWN.iter().any(|&(name, usage, _)| {
-            name == annotation.name && (annotation.arguments.is_some() || !takes_arguments(usage))
-        })
+        let known = KNOWN.iter().find(|known| known.0 == annotation.name);
+        known.is_some_and(|(_, usage, _)| annotation.arguments.is_some() || !takes_arguments(usage))
     };
     let is_nearly_ours = |annotation: &Annotation| {
         KNOWN.iter().any(|&(name, ..)| strsim::osa_distance(name, &annotation.name.to_lowercase()) <= name.len() / 3)
@@ -238,10 +218,8 @@ pub(crate) fn check(document: &Document, is_wesl: bool) -> Result<()> {
         let begun = comments.partition_point(|comment| comment.start <= span.start);
         let comment = comments[begun - 1].start;
         let next = tokens.index_at(span.start);
-        let (on, owner) = match source[comment..].starts_with("//!") {
-            true => (On::File, 0),
-            false => owners.get(&next).copied().unwrap_or((On::Other, 0)),
-        };
+        let is_on_file = source[comment..].starts_with("//!");
+        let (on, owner) = if is_on_file { (On::File, 0) } else { owners.get(&next).copied().unwrap_or((On::Other, 0)) };
         let follows_code = next > 0 && !source[tokens.span(next - 1).end..comment].contains('\n');
         if follows_code && matches!(tokens.before(next), "," | ";") {
             return Err(error(format!("`@{name}` must come on a line before what it is about")));

@@ -3,6 +3,7 @@
 use crate::source::Location;
 use codespan_reporting::files::SimpleFiles;
 use codespan_reporting::{diagnostic as report, term};
+use std::collections::BTreeMap;
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
@@ -117,10 +118,8 @@ impl Diagnostic {
 
     /// Suggests the one of `known` that is nearest to `name`, if any is near.
     pub(crate) fn suggest<'a>(self, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
-        match tercet_shader_types::nearest(name, known) {
-            Some(nearest) => self.help(format_args!("did you mean `{nearest}`?")),
-            None => self,
-        }
+        let Some(nearest) = tercet_shader_types::nearest(name, known) else { return self };
+        self.help(format_args!("did you mean `{nearest}`?"))
     }
 
     pub(crate) fn for_variant(mut self, variant: Option<&str>) -> Self {
@@ -203,22 +202,16 @@ impl fmt::Display for Diagnostic {
             Severity::Error => report::Severity::Error,
         });
         out.code = Some(parts.code.into());
-        out.message = match (&parts.file, parts.labels.is_empty()) {
-            (Some(file), true) => format!("{}: {}", file.display(), parts.message),
-            _ => parts.message.clone(),
-        };
-        let mut files = SimpleFiles::new();
+        let file = parts.file.as_ref().filter(|_| parts.labels.is_empty());
+        out.message = file.map_or(parts.message.clone(), |file| format!("{}: {}", file.display(), parts.message));
+        let (mut files, mut ids) = (SimpleFiles::new(), BTreeMap::new());
         for (index, (location, label)) in parts.labels.iter().enumerate() {
             if !has_short_lines(location) {
                 out.notes.push(format!("at {location:?} {label}"));
                 continue;
             }
-            let first_of_file =
-                parts.labels.iter().zip(&out.labels).find(|((other, _), _)| other.file == location.file);
-            let id = match first_of_file {
-                Some((_, shown)) if out.labels.len() == index => shown.file_id,
-                _ => files.add(location.file.path.display().to_string(), &*location.file.text),
-            };
+            let file = &location.file;
+            let id = *ids.entry(file).or_insert_with(|| files.add(file.path.display().to_string(), &*file.text));
             let style = if index == 0 { report::LabelStyle::Primary } else { report::LabelStyle::Secondary };
             out.labels.push(report::Label::new(style, id, location.range.clone()).with_message(label));
         }
@@ -242,8 +235,8 @@ impl std::error::Error for Diagnostic {}
 pub(crate) fn contain_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
         let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        let error =
-            Diagnostic::error("internal", format!("the compiler failed: {}", cause.unwrap_or("no cause given")));
-        Err(error.note("this is a bug in Tercet or naga; please report it with the shader"))
+        let message = format!("the compiler failed: {}", cause.unwrap_or("no cause given"));
+        Err(Diagnostic::error("internal", message)
+            .note("this is a bug in Tercet or naga; please report it with the shader"))
     })
 }

@@ -76,30 +76,20 @@ pub(crate) fn read_source(path: &Path) -> Result<Arc<SourceFile>> {
     File::open(path)
         .and_then(|file| file.take(SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes))
         .map_err(|error| Diagnostic::io("read", path, &error))?;
-    if bytes.len() > SOURCE_BYTES {
-        return Err(too_large(path));
-    }
-    source_from_text(path, str::from_utf8(&bytes).map_err(|_| not_utf8(path))?)
+    source_from_bytes(path, &bytes)
 }
 
-pub(crate) fn source_from_text(path: &Path, text: &str) -> Result<Arc<SourceFile>> {
-    if text.len() > SOURCE_BYTES {
-        return Err(too_large(path));
+pub(crate) fn source_from_bytes(path: &Path, bytes: &[u8]) -> Result<Arc<SourceFile>> {
+    let error = |code, message: &str| Diagnostic::error(code, message).in_file(path);
+    if bytes.len() > SOURCE_BYTES {
+        return Err(error("limit", &format!("the file is larger than the limit of {SOURCE_BYTES} bytes")));
     }
+    let Some(text) = str::from_utf8(bytes).ok().filter(|text| !text.contains('\0')) else {
+        return Err(error("encoding", "the file is not UTF-8 text").help("save it as UTF-8, as WGSL requires"));
+    };
     let text = text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n").replace('\r', "\n");
     if text.trim().is_empty() {
-        return Err(Diagnostic::error("empty", "the file is empty").in_file(path));
-    }
-    if text.contains('\0') {
-        return Err(not_utf8(path));
+        return Err(error("empty", "the file is empty"));
     }
     Ok(Arc::new(SourceFile { path: path.to_owned(), text: text.into() }))
-}
-
-fn too_large(path: &Path) -> Diagnostic {
-    Diagnostic::error("limit", format!("the file is larger than the limit of {SOURCE_BYTES} bytes")).in_file(path)
-}
-
-fn not_utf8(path: &Path) -> Diagnostic {
-    Diagnostic::error("encoding", "the file is not UTF-8 text").in_file(path).help("save it as UTF-8, as WGSL requires")
 }

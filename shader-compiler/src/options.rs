@@ -1,40 +1,30 @@
 //! What a user can ask of the compiler. [`Compiler`](crate::Compiler) has the documented setters.
 
 use crate::slots::Places;
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use tercet_shader_types::{Profile, Setting, Target};
+use tercet_shader_types::{Profile, Target};
 
-#[derive(Clone, Debug)]
+/// The numbers that each switch or override is set to, by its name.
+pub(crate) type Settings = BTreeMap<String, Vec<f64>>;
+
+pub(crate) const DEFAULT_LOOP_CAP: u32 = 65_535;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Options {
     /// None for all of them.
     pub targets: Option<Vec<Target>>,
     pub profile: Option<Profile>,
-    pub settings: Vec<Setting>,
+    pub settings: Settings,
     pub dependencies: BTreeMap<String, PathBuf>,
     /// Places to keep, instead of those in the lock file.
     pub places: Option<Places>,
     pub locked: bool,
-    pub loop_cap: u32,
+    pub loop_cap: Option<u32>,
     pub ints_as_floats: bool,
     /// Whether to keep what generated Rust needs.
     pub for_rust: bool,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self {
-            targets: None,
-            profile: None,
-            settings: Vec::new(),
-            dependencies: BTreeMap::new(),
-            places: None,
-            locked: false,
-            loop_cap: 65_535,
-            ints_as_floats: false,
-            for_rust: false,
-        }
-    }
 }
 
 impl Options {

@@ -128,11 +128,8 @@ impl Build {
         fs::remove_file(stamp_path).ok();
         let Built { diagnostics, files } = self.write_to(out);
         let texts = |severity| -> Vec<_> {
-            diagnostics
-                .iter()
-                .filter(|diagnostic| diagnostic.severity() == severity)
-                .map(Diagnostic::to_string)
-                .collect()
+            let chosen = diagnostics.iter().filter(|diagnostic| diagnostic.severity() == severity);
+            chosen.map(Diagnostic::to_string).collect()
         };
         let errors = texts(Severity::Error);
         if !errors.is_empty() {
@@ -146,9 +143,8 @@ impl Build {
 
     fn take_options_from_cargo(&mut self) {
         for (key, folder) in env::vars_os() {
-            let links =
-                key.to_str().and_then(|key| key.strip_prefix("DEP_")?.strip_suffix(EXPORT_KEY)?.strip_suffix('_'));
-            if let Some(links) = links {
+            let metadata = key.to_str().and_then(|key| key.strip_prefix("DEP_"));
+            if let Some(links) = metadata.and_then(|key| key.strip_suffix(EXPORT_KEY)?.strip_suffix('_')) {
                 self.compiler.options.dependencies.entry(links.to_lowercase()).or_insert(folder.into());
             }
         }
@@ -187,25 +183,16 @@ impl Build {
                 let bytes = bytes.map_err(|error| Diagnostic::io("encode", &input.path, &error))?;
                 write_if_changed(&out.join(format!("{stem}.{part}.bin")), &bytes)?;
             }
-            write_if_changed(
-                &out.join(format!("{stem}.recipe.bin")),
-                &Recipe::new(&compiler, input, compiled).to_bytes(),
-            )?;
+            let recipe = Recipe::new(&compiler, input, compiled);
+            write_if_changed(&out.join(format!("{stem}.recipe.bin")), &recipe.to_bytes())?;
             sources.push(rust::Source { path: &input.path, material, interface, embedded: stem });
         }
-        self.check_settings(&sources)?;
-        write_if_changed(&out.join(format!("{}.rs", self.name)), rust::generate(&sources)?.as_bytes())
-    }
-
-    fn check_settings(&self, sources: &[rust::Source]) -> Result<()> {
         let known = sources.iter().flat_map(|source| source.material.build_names());
-        match self.compiler.options.settings.iter().find(|setting| !known.clone().any(|name| name == setting.name)) {
-            Some(unknown) => {
-                let message = format!("no material has a switch or override named `{}` to set", unknown.name);
-                Err(Diagnostic::error("set", message).in_file(&self.folder).suggest(&unknown.name, known))
-            }
-            None => Ok(()),
+        if let Some(unknown) = compiler.options.settings.keys().find(|&set| !known.clone().any(|name| name == set)) {
+            let message = format!("no material has a switch or override named `{unknown}` to set");
+            return Err(Diagnostic::error("set", message).in_file(&self.folder).suggest(unknown, known));
         }
+        write_if_changed(&out.join(format!("{}.rs", self.name)), rust::generate(&sources)?.as_bytes())
     }
 }
 

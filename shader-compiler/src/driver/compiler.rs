@@ -1,8 +1,8 @@
 //! Sets the compiler's options, and runs it on its own threads.
 
-use super::{Compiled, pipeline};
+use super::pipeline::{self, Compiled};
 use crate::diagnostic::{Diagnostic, Result, contain_panic};
-use crate::input::{Input, read_source, source_from_text};
+use crate::input::{Input, read_source, source_from_bytes};
 use crate::limits::STACK_BYTES;
 use crate::options::Options;
 use crate::source::SourceFile;
@@ -55,7 +55,7 @@ impl Compiler {
 
     /// The same as [`set`](Self::set) for each.
     pub fn settings(mut self, settings: impl IntoIterator<Item = Setting>) -> Self {
-        self.options.settings.extend(settings);
+        self.options.settings.extend(settings.into_iter().map(|setting| (setting.name, setting.values)));
         self
     }
 
@@ -73,7 +73,7 @@ impl Compiler {
 
     /// How many iterations a loop with no known bound may make in GLSL ES 100. The default is 65,535.
     pub fn loop_cap(mut self, iterations: u32) -> Self {
-        self.options.loop_cap = iterations;
+        self.options.loop_cap = Some(iterations);
         self
     }
 
@@ -116,7 +116,7 @@ impl Compiler {
     /// Compiles `text` as if it were the file at `path`.
     pub fn compile_str(&self, path: impl Into<PathBuf>, text: &str) -> Compiled {
         let input = Input::new(path);
-        self.run(&input, || source_from_text(&input.path, text))
+        self.run(&input, || source_from_bytes(&input.path, text.as_bytes()))
     }
 
     fn run(&self, input: &Input, read: impl FnOnce() -> Result<Arc<SourceFile>> + Send) -> Compiled {

@@ -1,8 +1,7 @@
 //! The way from one source file to a material: link each variant, take it through the steps, place the parameters,
 //! reflect, and write each target.
 
-use super::Compiled;
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, Result, Severity};
 use crate::input::Input;
 use crate::link::Program;
 use crate::options::Options;
@@ -14,8 +13,51 @@ use crate::variant::VariantModule;
 use crate::{emit, limits, reflect, rust};
 use rayon::prelude::*;
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::sync::Arc;
 use tercet_shader_types::{Material, MaterialData};
+
+/// What came of one source file.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Compiled {
+    /// Absent if the file is a library, or if a fault stopped all of it. A target that refuses an entry point gives
+    /// an error but leaves the rest here.
+    pub material: Option<Arc<Material>>,
+    /// Errors, warnings and notes.
+    pub diagnostics: Vec<Diagnostic>,
+    /// The file and all that it imports, as far as they could be read.
+    pub files: Vec<PathBuf>,
+    pub(super) places: Places,
+    /// Present if `Build` asked for it.
+    pub(super) interface: Option<Arc<rust::Interface>>,
+}
+
+impl Compiled {
+    /// The diagnostics that are errors.
+    pub fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.diagnostics.iter().filter(|diagnostic| diagnostic.severity() == Severity::Error)
+    }
+
+    /// The material, or the first error. A library is an error here.
+    pub fn into_result(self) -> Result<Arc<Material>> {
+        if let Some(error) = self.errors().next() {
+            return Err(error.clone());
+        }
+        let library = Diagnostic::error("library", "the file has no entry point");
+        self.material.ok_or_else(|| self.files.iter().fold(library, |error, file| error.in_file(file)))
+    }
+}
+
+impl SlotLock {
+    /// Takes over the places of a material that has compiled. Those of other materials stay.
+    pub fn record(&mut self, compiled: &Compiled) {
+        if let Some(material) = &compiled.material {
+            self.materials.insert(material.name.clone(), compiled.places.clone());
+            self.materials.retain(|_, places| !places.is_empty());
+        }
+    }
+}
 
 pub(super) fn run(options: &Options, input: &Input, file: Arc<SourceFile>, out: &mut Compiled) -> Result<()> {
     let program = Program::load(&options.dependencies, input, file, &mut out.files)?;
@@ -25,16 +67,8 @@ pub(super) fn run(options: &Options, input: &Input, file: Arc<SourceFile>, out: 
     let combinations = program.variants(&options.settings)?;
     limits::check_total(program.tokens, combinations.len())?;
     let results: Vec<_> = combinations.par_iter().map(|on| build_variant(options, &program, on)).collect();
-    let (mut variants, mut uniforms) = (Vec::new(), Vec::new());
-    for result in results {
-        match result {
-            Ok((variant, declared)) => {
-                variants.push(variant);
-                uniforms.push(declared);
-            }
-            Err(error) => out.diagnostics.push(error),
-        }
-    }
+    out.diagnostics.extend(results.iter().filter_map(|result| result.as_ref().err().cloned()));
+    let (variants, uniforms): (Vec<_>, Vec<_>) = results.into_iter().flatten().unzip();
     if variants.len() < combinations.len() || !program.has_entry_points {
         return Ok(());
     }
@@ -47,26 +81,36 @@ pub(super) fn run(options: &Options, input: &Input, file: Arc<SourceFile>, out: 
     base.overrides = overrides.into_iter().map(str::to_owned).collect();
 
     let mut table = Table::new(&variants, &uniforms)?;
+    let lock_path = input.package.join(SlotLock::FILE_NAME);
     let kept = match &options.places {
         Some(places) => places.clone(),
         None if table.blocks.is_empty() && !options.locked => Places::new(),
-        None => SlotLock::read(input.package.join(SlotLock::FILE_NAME))?.into_places(&base.name),
+        None => SlotLock::read(lock_path)?.materials.remove(&base.name).unwrap_or_default(),
     };
-    table.allocate(&base.name, &variants, &kept)?;
-    let mut attempt = finish(options, &base, &variants, &uniforms, &table)?;
-    if attempt.has_too_many_rows && table.bake() {
+    // If the profile has too few rows, baking gives it a second try.
+    let (material, diagnostics) = loop {
         table.allocate(&base.name, &variants, &kept)?;
-        attempt = finish(options, &base, &variants, &uniforms, &table)?;
-    }
+        let placed = place_all(&variants, &uniforms, &table)?;
+        let mut material = base.clone();
+        material.bindings = reflect::bindings(&placed, &uniforms)?;
+        material.immediates = reflect::immediates(&uniforms);
+        table.describe(&mut material);
+        let mut diagnostics = emit::run(options, &placed, &mut material);
+        let check = |profile| slots::check_budgets(profile, &placed, &mut material, &mut diagnostics);
+        let has_too_many_rows = options.profile.is_some_and(check);
+        if !(has_too_many_rows && table.bake()) {
+            break (material, diagnostics);
+        }
+    };
     out.places = table.places();
     if options.locked {
         slots::check_lock(&kept, &base.name, &table)?;
     }
-    out.diagnostics.extend(table.diagnostics(options.profile).into_iter().chain(attempt.diagnostics));
+    out.diagnostics.extend(table.diagnostics(options.profile).into_iter().chain(diagnostics));
     if options.for_rust {
         out.interface = Some(Arc::new(rust::Interface::new(&variants, uniforms, table)?));
     }
-    let material = Material::try_from(attempt.material).expect("the compiler's reflection agrees with its code");
+    let material = Material::try_from(material).expect("the compiler's reflection agrees with its code");
     out.material = Some(Arc::new(material));
     Ok(())
 }
@@ -74,47 +118,23 @@ pub(super) fn run(options: &Options, input: &Input, file: Arc<SourceFile>, out: 
 /// The variant in which these switches are on, and its uniforms as the author declared them.
 fn build_variant(options: &Options, program: &Program, on: &[&str]) -> Result<(VariantModule, Vec<Uniform>)> {
     let name = program.variant_name(on);
-    let build = || {
-        let variant = steps::build(name.clone(), program.link(on)?, &options.settings)?;
-        let uniforms = reflect::uniforms(&variant)?;
-        Ok((variant, uniforms))
-    };
-    build().map_err(|error: Diagnostic| error.for_variant(name.as_deref()))
+    let blame = |error: Diagnostic| error.for_variant(name.as_deref());
+    let linked = program.link(on).map_err(blame)?;
+    let variant = steps::build(name.clone(), linked, &options.settings).map_err(blame)?;
+    let uniforms = reflect::uniforms(&variant).map_err(blame)?;
+    Ok((variant, uniforms))
 }
 
-struct Attempt {
-    material: MaterialData,
-    diagnostics: Vec<Diagnostic>,
-    has_too_many_rows: bool,
-}
-
-/// Everything after the parameters are placed, which baking makes us repeat.
-fn finish(
-    options: &Options,
-    base: &MaterialData,
-    variants: &[VariantModule],
-    uniforms: &[Vec<Uniform>],
-    table: &Table,
-) -> Result<Attempt> {
-    let placed: Vec<VariantModule>;
-    let variants = if table.blocks.is_empty() {
-        variants
-    } else {
-        let place = |(index, variant): (usize, &VariantModule)| {
-            let placement = Placement { table, variant: index as u32, uniforms: &uniforms[index] };
-            steps::place_parameters(variant, &placement).map_err(|error| variant.blame(error))
-        };
-        // All are run, so that the error is that of the first variant, whichever thread is faster.
-        let results: Vec<_> = variants.par_iter().enumerate().map(place).collect();
-        placed = results.into_iter().collect::<Result<_>>()?;
-        &placed
+/// The variants, reading their parameters where the table has them.
+fn place_all(variants: &[VariantModule], uniforms: &[Vec<Uniform>], table: &Table) -> Result<Vec<VariantModule>> {
+    if table.blocks.is_empty() {
+        return Ok(variants.to_vec());
+    }
+    let place = |(index, variant): (usize, &VariantModule)| {
+        let placement = Placement { table, variant: index as u32, uniforms: &uniforms[index] };
+        steps::place_parameters(variant, &placement).map_err(|error| variant.blame(error))
     };
-    let mut material = base.clone();
-    material.bindings = reflect::bindings(variants, uniforms)?;
-    material.immediates = reflect::immediates(uniforms);
-    table.describe(&mut material);
-    let mut diagnostics = emit::run(options, variants, &mut material);
-    let has_too_many_rows =
-        options.profile.is_some_and(|profile| slots::check_budgets(profile, variants, &mut material, &mut diagnostics));
-    Ok(Attempt { material, diagnostics, has_too_many_rows })
+    // All are run, so that the error is that of the first variant, whichever thread is faster.
+    let results: Vec<_> = variants.par_iter().enumerate().map(place).collect();
+    results.into_iter().collect()
 }

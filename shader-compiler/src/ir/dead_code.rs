@@ -2,9 +2,7 @@
 
 use super::{functions_mut, walk};
 use naga::compact::{KeepUnused, compact};
-use naga::{
-    BinaryOperator, Block, Expression, Function, Handle, Literal, Statement, SwitchCase, SwitchValue, UnaryOperator,
-};
+use naga::{BinaryOperator, Block, Expression, Function, Handle, Literal, Statement, SwitchCase, SwitchValue};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(super) fn remove(module: &mut naga::Module) {
@@ -14,11 +12,9 @@ pub(super) fn remove(module: &mut naga::Module) {
     for function in functions_mut(module) {
         let mut pruned = false;
         // Removing one arm of a `&&` or `||` may make its result known, and so decide another branch.
-        loop {
-            let known = known_values(function, &constants);
-            if !prune(&mut function.body, &known) {
-                break;
-            }
+        while let known = known_values(function, &constants)
+            && prune(&mut function.body, &known)
+        {
             pruned = true;
         }
         if pruned {
@@ -44,7 +40,7 @@ fn number(expression: &Expression) -> Option<f64> {
 fn known_values(function: &Function, constants: &FxHashMap<Handle<naga::Constant>, f64>) -> Known {
     // naga writes `a && b` as a nameless variable that each arm of an `if` stores to.
     let mut stores = FxHashMap::<_, Vec<_>>::default();
-    walk(&function.body, &mut |statement| {
+    walk(&function.body, &mut |statement, _| {
         if let Statement::Store { pointer, value } = *statement
             && let Some(local) = temporary(function, pointer)
         {
@@ -56,7 +52,7 @@ fn known_values(function: &Function, constants: &FxHashMap<Handle<naga::Constant
         let get = |operand: &Handle<Expression>| known.get(operand).copied();
         let value = match expression {
             Expression::Constant(constant) => constants.get(constant).copied(),
-            Expression::Unary { op: UnaryOperator::LogicalNot, expr } => get(expr).map(|value| 1.0 - value),
+            Expression::Unary { op: naga::UnaryOperator::LogicalNot, expr } => get(expr).map(|value| 1.0 - value),
             Expression::Binary { op, left, right } => get(left).zip(get(right)).and_then(|(a, b)| compare(*op, a, b)),
             Expression::Load { pointer } => temporary(function, *pointer).and_then(|local| {
                 let (first, others) = stores.get(&local)?.split_first()?;
@@ -92,6 +88,16 @@ fn compare(op: BinaryOperator, a: f64, b: f64) -> Option<f64> {
 
 /// Says whether anything was removed.
 fn prune(block: &mut Block, known: &Known) -> bool {
+    let changed = prune_keeping_tail(block, known);
+    let exit = block.iter().position(leaves).filter(|exit| exit + 1 < block.len());
+    if let Some(exit) = exit {
+        block.cull(exit + 1..);
+    }
+    changed || exit.is_some()
+}
+
+/// Prunes within each statement, and removes none for coming after an exit.
+fn prune_keeping_tail(block: &mut Block, known: &Known) -> bool {
     let mut changed = false;
     for statement in block.iter_mut() {
         match statement {
@@ -120,10 +126,6 @@ fn prune(block: &mut Block, known: &Known) -> bool {
             _ => {}
         }
     }
-    if let Some(last) = block.iter().position(leaves).filter(|last| last + 1 < block.len()) {
-        block.cull(last + 1..);
-        changed = true;
-    }
     changed
 }
 
@@ -142,18 +144,6 @@ fn keep_chosen_case(cases: &mut Vec<SwitchCase>, value: f64) -> bool {
     std::mem::replace(cases, vec![only]).len() > 1
 }
 
-/// Prunes each statement by itself, so that none goes for coming after an exit.
-fn prune_keeping_tail(body: &mut Block, known: &Known) -> bool {
-    let mut changed = false;
-    for (statement, span) in std::mem::take(body).span_into_iter() {
-        let mut alone = Block::new();
-        alone.push(statement, span);
-        changed |= prune(&mut alone, known);
-        body.append(&mut alone);
-    }
-    changed
-}
-
 fn leaves(statement: &Statement) -> bool {
     match statement {
         Statement::Return { .. } | Statement::Break | Statement::Continue => true,
@@ -165,7 +155,7 @@ fn leaves(statement: &Statement) -> bool {
 /// A name would keep an expression, and so all that it reads, alive.
 fn forget_dead_names(function: &mut Function) {
     let mut live = FxHashSet::default();
-    walk(&function.body, &mut |statement| match statement {
+    walk(&function.body, &mut |statement, _| match statement {
         Statement::Emit(range) => live.extend(range.clone()),
         Statement::Call { result, .. } => live.extend(*result),
         _ => {}

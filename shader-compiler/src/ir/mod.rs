@@ -1,14 +1,11 @@
-//! naga's module of a text: parsed, validated and pruned, with its errors traced back to the author's files.
+//! naga's module of a text: parsed, validated, pruned and walked, with its errors traced back to the author's files.
 
 mod dead_code;
-mod visit;
-
-pub(crate) use visit::{any_component, functions, functions_mut, walk, walk_with_spans};
 
 use crate::diagnostic::{Diagnostic, Result};
 use crate::syntax::{Document, MappedText};
 use naga::valid::{Capabilities, FunctionInfo, ModuleInfo, ValidationError, ValidationFlags, Validator};
-use naga::{Function, Module, WithSpan};
+use naga::{Arena, Block, Expression, Function, Handle, Literal, Module, Span, Statement, WithSpan};
 use std::error::Error;
 use std::sync::Arc;
 
@@ -65,10 +62,10 @@ pub(crate) fn describe(error: &Invalid, document: &Document) -> Diagnostic {
     let causes: Vec<_> = std::iter::successors(Some(outermost), |&cause| cause.source()).collect();
     let mut causes = causes.iter().rev().map(|cause| without_handles(&cause.to_string()));
     let innermost = error.spans().filter_map(|(span, _)| document.text.locate_span(*span)).last();
-    let location = innermost.or_else(|| match error.as_inner() {
-        ValidationError::EntryPoint { name, .. } => document.locate_name(document.item_named(name)?),
-        _ => None,
-    });
+    let location = match error.as_inner() {
+        ValidationError::EntryPoint { name, .. } => innermost.or_else(|| document.locate_function(name)),
+        _ => innermost,
+    };
     let diagnostic = Diagnostic::error("wgsl", causes.next().unwrap_or_default()).at(location, "");
     causes.fold(diagnostic, Diagnostic::note)
 }
@@ -79,4 +76,56 @@ fn without_handles(message: &str) -> String {
         word.strip_prefix('[').and_then(|word| word.strip_suffix(']')).is_some_and(|n| n.parse::<u32>().is_ok())
     };
     message.split(' ').filter(|word| !is_handle(word)).collect::<Vec<_>>().join(" ")
+}
+
+/// Calls `visit` on every statement, outer ones first.
+pub(crate) fn walk<'a>(block: &'a Block, visit: &mut impl FnMut(&'a Statement, Span)) {
+    for (statement, span) in block.span_iter() {
+        visit(statement, *span);
+        match statement {
+            Statement::Block(inner) => walk(inner, visit),
+            Statement::If { accept, reject, .. } => [accept, reject].into_iter().for_each(|inner| walk(inner, visit)),
+            Statement::Loop { body, continuing, .. } => [body, continuing].into_iter().for_each(|of| walk(of, visit)),
+            Statement::Switch { cases, .. } => cases.iter().for_each(|case| walk(&case.body, visit)),
+            _ => {}
+        }
+    }
+}
+
+/// Those of every function, then those at module scope. Each comes with the arena that holds its operands.
+pub(crate) fn expressions(module: &Module) -> impl Iterator<Item = (&Arena<Expression>, &Expression, Span)> {
+    let arenas = functions(module).map(|function| &function.expressions).chain([&module.global_expressions]);
+    arenas.flat_map(|arena| arena.iter().map(move |(handle, expression)| (arena, expression, arena.get_span(handle))))
+}
+
+/// Whether a component of an integer scalar or vector passes `test`, which gets its value if that is a literal.
+pub(crate) fn any_component(
+    module: &Module,
+    arena: &Arena<Expression>,
+    of: Handle<Expression>,
+    test: fn(Option<i64>) -> bool,
+) -> bool {
+    match &arena[of] {
+        Expression::Literal(Literal::I32(value)) => test(Some((*value).into())),
+        Expression::Literal(Literal::U32(value)) => test(Some((*value).into())),
+        Expression::ZeroValue(_) => test(Some(0)),
+        Expression::Splat { value, .. } => any_component(module, arena, *value, test),
+        Expression::Compose { components, .. } => {
+            components.iter().any(|&part| any_component(module, arena, part, test))
+        }
+        Expression::Constant(constant) => {
+            any_component(module, &module.global_expressions, module.constants[*constant].init, test)
+        }
+        _ => test(None),
+    }
+}
+
+pub(crate) fn functions(module: &Module) -> impl Iterator<Item = &Function> {
+    let entry_points = module.entry_points.iter().map(|entry| &entry.function);
+    module.functions.iter().map(|(_, function)| function).chain(entry_points)
+}
+
+pub(crate) fn functions_mut(module: &mut Module) -> impl Iterator<Item = &mut Function> {
+    let entry_points = module.entry_points.iter_mut().map(|entry| &mut entry.function);
+    module.functions.iter_mut().map(|(_, function)| function).chain(entry_points)
 }

@@ -6,79 +6,56 @@ use crate::source::SourceFile;
 use crate::syntax::Tokens;
 use std::ops::Range;
 use std::sync::Arc;
-use wgsl_parse::syntax::{BinaryOperator, Expression, LiteralExpression, UnaryOperator};
+use wgsl_parse::syntax::{BinaryOperator, Expression, LiteralExpression};
 
-#[derive(Clone, Debug)]
-pub(super) enum Condition {
-    Always(bool),
-    Switch(String),
-    Not(Box<Condition>),
-    All(Vec<Condition>),
-    Any(Vec<Condition>),
+pub(super) struct Condition {
+    expression: Expression,
+    /// One for each mention.
+    pub switches: Vec<String>,
 }
 
 impl Condition {
-    pub fn holds(&self, on: &[&str]) -> bool {
-        self.holds_where(&|name| everywhere(on.contains(&name))) != 0
+    /// That of an `@else`.
+    pub const ALWAYS: Self =
+        Self { expression: Expression::Literal(LiteralExpression::Bool(true)), switches: Vec::new() };
+
+    pub fn parse(file: &Arc<SourceFile>, bytes: Range<usize>) -> Result<Self> {
+        let text = file.text[bytes.clone()].trim_end().trim_end_matches(',');
+        let tokens = Tokens::new(text);
+        limits::check_condition(&tokens, file.at(bytes.clone()))?;
+        let is_name = |index| tokens.is_word(index) && tokens.text(index + 1) != "(";
+        let is_allowed = |index| is_name(index) || matches!(tokens.text(index), "!" | "&&" | "||" | "(" | ")");
+        let Some(Ok(expression)) = (0..tokens.len()).all(is_allowed).then(|| text.parse()) else {
+            return Err(Diagnostic::error(
+                "switch",
+                "a condition may hold only switches, `!`, `&&`, `||` and parentheses",
+            )
+            .at(file.at(bytes), "")
+            .help("write `(A || B) && !C`; for a number, use an `override` and a plain `if`"));
+        };
+        let switches = tokens.words().filter(|&word| !matches!(word, "true" | "false"));
+        Ok(Self { expression, switches: switches.map(str::to_owned).collect() })
     }
 
     /// Decides 64 combinations at once, a bit for each.
     pub fn holds_where(&self, where_on: &dyn Fn(&str) -> u64) -> u64 {
-        match self {
-            Self::Always(value) => everywhere(*value),
-            Self::Switch(name) => where_on(name),
-            Self::Not(inner) => !inner.holds_where(where_on),
-            Self::All(parts) => !any(parts.iter().map(|part| !part.holds_where(where_on))),
-            Self::Any(parts) => any(parts.iter().map(|part| part.holds_where(where_on))),
-        }
-    }
-
-    pub fn switches(&self) -> Vec<&str> {
-        match self {
-            Self::Always(_) => Vec::new(),
-            Self::Switch(name) => vec![name],
-            Self::Not(inner) => inner.switches(),
-            Self::All(parts) | Self::Any(parts) => parts.iter().flat_map(Self::switches).collect(),
-        }
+        evaluate(&self.expression, where_on)
     }
 }
 
-pub(super) fn parse(file: &Arc<SourceFile>, bytes: Range<usize>) -> Result<Condition> {
-    fn convert(expression: &Expression) -> Option<Condition> {
-        Some(match expression {
-            Expression::Literal(LiteralExpression::Bool(value)) => Condition::Always(*value),
-            Expression::Parenthesized(inner) => convert(&inner.expression)?,
-            Expression::TypeOrIdentifier(name) if name.path.is_none() && name.template_args.is_none() => {
-                Condition::Switch(name.ident.name().clone())
-            }
-            Expression::Unary(not) if not.operator == UnaryOperator::LogicalNegation => {
-                Condition::Not(Box::new(convert(&not.operand)?))
-            }
-            Expression::Binary(pair) => match (pair.operator, vec![convert(&pair.left)?, convert(&pair.right)?]) {
-                (BinaryOperator::ShortCircuitAnd, both) => Condition::All(both),
-                (BinaryOperator::ShortCircuitOr, both) => Condition::Any(both),
-                _ => return None,
-            },
-            _ => return None,
-        })
+fn evaluate(expression: &Expression, where_on: &dyn Fn(&str) -> u64) -> u64 {
+    let of = |operand: &Expression| evaluate(operand, where_on);
+    match expression {
+        &Expression::Literal(LiteralExpression::Bool(value)) => everywhere(value),
+        Expression::TypeOrIdentifier(switch) => where_on(&switch.ident.name()),
+        Expression::Parenthesized(inner) => of(&inner.expression),
+        Expression::Unary(not) => !of(&not.operand),
+        Expression::Binary(and) if and.operator == BinaryOperator::ShortCircuitAnd => of(&and.left) & of(&and.right),
+        Expression::Binary(or) => of(&or.left) | of(&or.right),
+        _ => unreachable!("`Condition::parse` allows no token that makes another expression"),
     }
-    let text = file.text[bytes.clone()].trim_end().trim_end_matches(',');
-    let tokens = Tokens::new(text);
-    limits::check_condition(&tokens, file.at(bytes.clone()))?;
-    let is_allowed = |index| tokens.is_word(index) || matches!(tokens.text(index), "!" | "&&" | "||" | "(" | ")");
-    let parsed = (0..tokens.len()).all(is_allowed).then(|| text.parse().ok()).flatten();
-    parsed.as_ref().and_then(convert).ok_or_else(|| {
-        Diagnostic::error("switch", "a condition may hold only switches, `!`, `&&`, `||` and parentheses")
-            .at(file.at(bytes), "")
-            .help("write `(A || B) && !C`; for a number, use an `override` and a plain `if`")
-    })
 }
 
 pub(super) fn everywhere(value: bool) -> u64 {
     if value { u64::MAX } else { 0 }
-}
-
-/// The union of the bits. It stops once it has them all.
-pub(super) fn any(mut parts: impl Iterator<Item = u64>) -> u64 {
-    parts.try_fold(0, |union, part| Some(union | part).filter(|&union| union != u64::MAX)).unwrap_or(u64::MAX)
 }

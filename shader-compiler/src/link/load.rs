@@ -1,6 +1,6 @@
 //! Finds and reads the files that a source imports, directly or not.
 
-use super::conditions::{self, Condition};
+use super::conditions::Condition;
 use super::scope::{Path, Scope};
 use super::switches::{self, Conditional};
 use crate::annotations::{self, Notes};
@@ -75,8 +75,8 @@ impl Loader<'_> {
         annotations::check(&document, is_wesl)?;
         let notes = Notes::of_file(tokens);
         let excludes =
-            notes.excludes.iter().map(|bytes| conditions::parse(&file, bytes.clone())).collect::<Result<_>>()?;
-        let conditionals = switches::conditionals(&file, &document)?;
+            notes.excludes.iter().map(|bytes| Condition::parse(&file, bytes.clone())).collect::<Result<_>>()?;
+        let conditionals = if is_wesl { switches::conditionals(&file, &document)? } else { Vec::new() };
         let scope = Arc::new(Scope::new(path, document, Vec::new())?);
         self.open.push(self.modules.len());
         self.modules.push(Module { file, scope: scope.clone(), conditionals, notes, excludes });
@@ -127,10 +127,8 @@ impl Loader<'_> {
             self.files.push(file.clone());
             self.add(path.to_vec(), read_source(&file)?)?;
         } else if let Some(start) = self.open.iter().position(|&open| open == index).filter(|_| path != user.path) {
-            let chain = self.open[start..]
-                .iter()
-                .chain([&index])
-                .map(|&open| format!("`{}`", self.modules[open].file.path.display()));
+            let cycle = self.open[start..].iter().chain([&index]);
+            let chain = cycle.map(|&open| format!("`{}`", self.modules[open].file.path.display()));
             let error = error(format!("import cycle: {}", chain.collect::<Vec<_>>().join(" imports ")));
             return Err(error.help("move what the files share into one of its own"));
         }

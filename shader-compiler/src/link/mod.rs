@@ -9,22 +9,23 @@ mod variants;
 
 use crate::diagnostic::{Diagnostic, Result};
 use crate::input::Input;
-use crate::source::{Location, SourceFile};
+use crate::options::Settings;
+use crate::source::SourceFile;
 use crate::syntax::{Document, ItemKind};
+use conditions::Condition;
 use load::Module;
 use scope::Scope;
 use splice::{Graph, Naming};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
-use tercet_shader_types::{Setting, Switch};
+use tercet_shader_types::Switch;
 
 /// A source file with all that it imports.
 pub(crate) struct Program {
     modules: Vec<Module>,
     naming: Naming,
-    /// The axes of its variants, with their docs and declarations.
-    switches: BTreeMap<String, (String, Location)>,
+    switches: variants::Switches,
     /// The length of all that it needs, with every alternative. No variant is longer.
     pub tokens: usize,
     pub has_entry_points: bool,
@@ -43,9 +44,10 @@ impl Program {
         let scopes: Vec<_> = modules.iter().map(|module| &*module.scope).collect();
         let graph = Graph::new(&scopes)?;
         let reached = || graph.reached.iter().map(|&(module, item)| scopes[module].item(item));
+        let root = &scopes[0].document;
+        let has_tree = root.syntax_error().is_none();
         // A file with a syntax error must not pass for an incomplete library, which is never parsed again.
-        let has_entry_points =
-            reached().any(|item| item.kind == ItemKind::EntryPoint) || scopes[0].document.syntax_error().is_some();
+        let has_entry_points = !has_tree || reached().any(|item| item.kind == ItemKind::EntryPoint);
 
         let mut declared = BTreeMap::new();
         for Module { file, notes, .. } in &modules {
@@ -67,7 +69,7 @@ impl Program {
             let excludes =
                 module.excludes.iter().zip(&module.notes.excludes).map(|(test, bytes)| (test, bytes, index == 0));
             for (condition, bytes, makes_axes) in tests.chain(excludes) {
-                for name in condition.switches() {
+                for name in condition.switches.iter().map(String::as_str) {
                     if declared.contains_key(name) {
                         axes.extend(makes_axes.then_some(name));
                     } else if has_entry_points {
@@ -83,10 +85,7 @@ impl Program {
         }
         declared.retain(|name, _| axes.contains(name.as_str()));
         let naming = graph.naming();
-        let tokens = match scopes[0].document.syntax_error() {
-            None => reached().map(|item| item.tokens.len()).sum(),
-            Some(_) => scopes[0].document.tokens().len(),
-        };
+        let tokens = if has_tree { reached().map(|item| item.tokens.len()).sum() } else { root.tokens().len() };
         Ok(Self { modules, naming, switches: declared, tokens, has_entry_points, is_incomplete })
     }
 
@@ -105,13 +104,10 @@ impl Program {
     }
 
     /// For each variant to build, the switches that are on.
-    pub fn variants(&self, settings: &[Setting]) -> Result<Vec<Vec<&str>>> {
-        let switches: Vec<_> =
-            self.switches.iter().map(|(name, (_, location))| (name.as_str(), location.clone())).collect();
-        let excludes = self.modules.iter().flat_map(|module| &module.excludes);
-        let on_axes =
-            excludes.filter(|exclude| exclude.switches().iter().all(|&name| self.switches.contains_key(name)));
-        variants::list(&switches, &on_axes.collect::<Vec<_>>(), settings)
+    pub fn variants(&self, settings: &Settings) -> Result<Vec<Vec<&str>>> {
+        let is_on_axes = |exclude: &&Condition| exclude.switches.iter().all(|name| self.switches.contains_key(name));
+        let excludes: Vec<_> = self.modules.iter().flat_map(|module| &module.excludes).filter(is_on_axes).collect();
+        variants::list(&self.switches, &excludes, settings)
     }
 
     /// The variant's name, if there are switches.

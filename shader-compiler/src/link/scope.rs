@@ -31,7 +31,7 @@ pub(super) struct Scope {
 
 impl Scope {
     pub fn new(path: Path, document: Arc<Document>, removed: Vec<Range<usize>>) -> Result<Self> {
-        let mut scope = Self { path, document, removed, imports: Vec::new(), declared: FxHashMap::default() };
+        let scope = Self { path, document, removed, imports: Vec::new(), declared: FxHashMap::default() };
         let (mut imports, mut declared) = (Vec::new(), FxHashMap::<_, Vec<_>>::default());
         for (index, item) in scope.items() {
             if item.name.is_some() {
@@ -44,9 +44,7 @@ impl Scope {
                 imports.push(Import { path, name, item: index, published });
             }
         }
-        scope.imports = imports;
-        scope.declared = declared;
-        Ok(scope)
+        Ok(Self { imports, declared, ..scope })
     }
 
     /// Those that the variant has, with their indices in the document.

@@ -11,6 +11,7 @@ use std::collections::BTreeSet;
 /// The name in the linked text of each file's declarations. It is the same in every variant.
 pub(super) type Naming = FxHashMap<(usize, String), String>;
 
+#[derive(Default)]
 pub(super) struct Graph<'a> {
     scopes: &'a [&'a Scope],
     /// Each needed item, by the indices of its file and of itself.
@@ -23,8 +24,7 @@ pub(super) struct Graph<'a> {
 
 impl<'a> Graph<'a> {
     pub fn new(scopes: &'a [&'a Scope]) -> Result<Self> {
-        let mut graph =
-            Self { scopes, reached: BTreeSet::new(), imports: BTreeSet::new(), built_ins: FxHashSet::default() };
+        let mut graph = Self { scopes, ..Self::default() };
         let mut pending: Vec<_> = scopes[0].items().map(|(item, _)| (0, item)).collect();
         // What the root imports by name is part of it even if unused: that is how it takes an entry point or a binding.
         for import in &scopes[0].imports {
@@ -48,9 +48,8 @@ impl<'a> Graph<'a> {
                 if paths.is_empty() {
                     graph.built_ins.insert(word);
                 }
-                graph.imports.extend(
-                    scope.imports.iter().filter(|import| import.name == word).map(|import| (module, import.item)),
-                );
+                let leading_here = scope.imports.iter().filter(|import| import.name == word);
+                graph.imports.extend(leading_here.map(|import| (module, import.item)));
                 paths.iter().for_each(|path| graph.follow(path, &mut pending));
             }
         }
@@ -180,7 +179,7 @@ impl<'a> Graph<'a> {
             for local in hiding {
                 let old = tokens.text(local.name);
                 let new = renamed.entry(old).or_insert_with(|| names.fresh(old));
-                edits.extend(local.mentions().map(|token| (tokens.span(token), new.clone())));
+                edits.extend(local.mentions.iter().map(|&token| (tokens.span(token), new.clone())));
             }
         }
         Ok(edits)

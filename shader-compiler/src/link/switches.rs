@@ -1,6 +1,6 @@
 //! `@if`, `@elif` and `@else`: what each stands on, and what a variant therefore leaves out.
 
-use super::conditions::{self, Condition};
+use super::conditions::{Condition, everywhere};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::source::SourceFile;
 use crate::syntax::{Document, Tokens};
@@ -24,9 +24,6 @@ pub(super) fn is_conditional(tokens: &Tokens, index: usize) -> bool {
 
 pub(super) fn conditionals(file: &Arc<SourceFile>, document: &Document) -> Result<Vec<Conditional>> {
     let tokens = document.tokens();
-    if !(0..tokens.len()).any(|index| is_conditional(tokens, index)) {
-        return Ok(Vec::new());
-    }
     let ends = ends_by_start(document);
     let mut all: Vec<Conditional> = Vec::new();
     let mut ending_at = FxHashMap::default();
@@ -46,8 +43,8 @@ pub(super) fn conditionals(file: &Arc<SourceFile>, document: &Document) -> Resul
             return error("this must come straight after something with an `@if` or `@elif`");
         }
         let condition = match kind {
-            "else" => Condition::Always(true),
-            _ => conditions::parse(file, tokens.bytes(attribute.start + 3..attribute.end - 1))?,
+            "else" => Condition::ALWAYS,
+            _ => Condition::parse(file, tokens.bytes(attribute.start + 3..attribute.end - 1))?,
         };
         // The tree gives no span for a clause. That ends with its block, or with the `;` of a `break if`.
         let end = ends.get(&start).copied().unwrap_or_else(|| tokens.after(tokens.find(keyword, &["{", ";"])));
@@ -78,7 +75,8 @@ pub(super) fn removed(text: &str, conditionals: &[Conditional], on: &[&str]) -> 
     let mut is_taken: Vec<bool> = Vec::new();
     for conditional in conditionals {
         let earlier_is_taken = conditional.follows.is_some_and(|earlier| is_taken[earlier]);
-        let is_kept = !earlier_is_taken && conditional.condition.holds(on);
+        let is_kept =
+            !earlier_is_taken && conditional.condition.holds_where(&|name| everywhere(on.contains(&name))) != 0;
         is_taken.push(earlier_is_taken || is_kept);
         let bytes = if is_kept { &conditional.attribute } else { &conditional.whole };
         if removed.last().is_none_or(|outer| outer.end <= bytes.start) {

@@ -1,43 +1,40 @@
 //! The combinations of switches that a material is built for.
 
-use super::conditions::{Condition, any, everywhere};
+use super::conditions::{Condition, everywhere};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits::{EXCLUDED_NAMES, SWITCHES, VARIANTS, exceeded};
+use crate::options::Settings;
 use crate::source::Location;
-use tercet_shader_types::Setting;
+use std::collections::BTreeMap;
 
-/// For each variant to build, the switches that are on. `switches` is sorted.
-pub(super) fn list<'a>(
-    switches: &[(&'a str, Location)],
-    excludes: &[&Condition],
-    settings: &[Setting],
-) -> Result<Vec<Vec<&'a str>>> {
+/// The axes of a material's variants, with their docs and declarations.
+pub(super) type Switches = BTreeMap<String, (String, Location)>;
+
+/// For each variant to build, the switches that are on.
+pub(super) fn list<'a>(all: &'a Switches, excludes: &[&Condition], settings: &Settings) -> Result<Vec<Vec<&'a str>>> {
     let (mut fixed_on, mut free) = (Vec::new(), Vec::new());
-    for (name, location) in switches {
-        match settings.iter().rfind(|setting| setting.name == *name).map(|setting| &setting.values[..]) {
-            None => free.push(*name),
+    for (name, (_, location)) in all {
+        match settings.get(name).map(Vec::as_slice) {
+            None => free.push(name.as_str()),
             Some([0.0]) => {}
-            Some([1.0]) => fixed_on.push(*name),
+            Some([1.0]) => fixed_on.push(name.as_str()),
             Some(_) => {
                 let message = format!("`{name}` is a switch, so it can be set only to `true`, `false`, 1 or 0");
                 return Err(Diagnostic::error("switch", message).at(location.clone(), ""));
             }
         }
     }
-    let last = switches.last().map(|(_, location)| location.clone());
+    let last = all.values().last().map(|(_, location)| location.clone());
     let too_many = |count: String| {
-        Diagnostic::error(
-            "limit",
-            format!("{} switches give {count} variants, and the limit is {VARIANTS}", free.len()),
-        )
-        .at(last.clone(), "")
-        .help("`@exclude` combinations that are never drawn, or make a switch a `@toggle`")
+        let message = format!("{} switches give {count} variants, and the limit is {VARIANTS}", free.len());
+        let error = Diagnostic::error("limit", message).at(last.clone(), "");
+        error.help("`@exclude` combinations that are never drawn, or make a switch a `@toggle`")
     };
     if free.len() > SWITCHES || (excludes.is_empty() && 1 << free.len() > VARIANTS) {
         let count = 1u128.checked_shl(free.len() as u32).map_or(format!("2^{}", free.len()), |count| count.to_string());
         return Err(too_many(if excludes.is_empty() { count } else { format!("up to {count}") }));
     }
-    if excludes.iter().map(|exclude| exclude.switches().len().max(1)).sum::<usize>() > EXCLUDED_NAMES {
+    if excludes.iter().map(|exclude| exclude.switches.len().max(1)).sum::<usize>() > EXCLUDED_NAMES {
         return Err(exceeded("the `@exclude`s name more switches", EXCLUDED_NAMES, last));
     }
     let allowed = allowed_combinations(&free, &fixed_on, excludes);
@@ -74,7 +71,7 @@ fn allowed_combinations(free: &[&str], fixed_on: &[&str], excludes: &[&Condition
             Ok(bit) => everywhere(first >> bit & 1 == 1),
             Err(_) => everywhere(fixed_on.binary_search(&name).is_ok()),
         };
-        let excluded = any(excludes.iter().map(|exclude| exclude.holds_where(&where_on)));
+        let excluded = excludes.iter().fold(0, |union, exclude| union | exclude.holds_where(&where_on));
         allowed.extend((first..count.min(first + 64)).filter(|bits| excluded >> (bits % 64) & 1 == 0));
     }
     allowed

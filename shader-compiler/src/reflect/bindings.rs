@@ -3,28 +3,28 @@
 use super::Uniform;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::variant::VariantModule;
-use naga::{AddressSpace, GlobalVariable, ImageClass, ImageDimension, ScalarKind, StorageFormat, TypeInner};
+use naga::common::wgsl::ToWgsl;
+use naga::{AddressSpace, GlobalVariable, ImageClass, ImageDimension, ScalarKind, TypeInner};
+use rustc_hash::{FxHashMap, FxHashSet};
 use tercet_shader_types::{Binding, BindingKind, Block, Dimension, Field, SampleType, StorageAccess, TexelFormat};
 
 /// `uniforms` has a list for each variant.
 pub(crate) fn bindings(variants: &[VariantModule], uniforms: &[Vec<Uniform>]) -> Result<Vec<Binding>> {
     let mut all: Vec<Binding> = Vec::new();
-    let mut used = rustc_hash::FxHashSet::default();
+    let mut used = FxHashSet::default();
     for (variant_index, variant) in variants.iter().enumerate() {
         let module = &variant.declared.module;
-        let pairs: Vec<_> = (0..module.entry_points.len())
-            .flat_map(|entry| &variant.declared.info.get_entry_point(entry).sampling_set)
-            .collect();
+        let entry_points = || (0..module.entry_points.len()).map(|entry| variant.declared.info.get_entry_point(entry));
+        let pairs: Vec<_> = entry_points().flat_map(|entry| &entry.sampling_set).collect();
         for (handle, global) in module.global_variables.iter() {
             let Some(place) = global.binding else { continue };
             let name = global.name.clone().unwrap_or_default();
             let Some(kind) = declared_kind(module, global) else {
                 let location = variant.text().locate_span(module.global_variables.get_span(handle));
-                return Err(
-                    Diagnostic::error("binding", format!("Tercet cannot bind the type of `{name}`")).at(location, "")
-                );
+                let message = format!("Tercet cannot bind the type of `{name}`");
+                return Err(Diagnostic::error("binding", message).at(location, ""));
             };
-            let index = find(&all, module, global).unwrap_or_else(|| {
+            let index = binding_index(&all, module, global).unwrap_or_else(|| {
                 let mut binding = Binding::default();
                 binding.name = name.clone();
                 binding.group = place.group;
@@ -33,9 +33,7 @@ pub(crate) fn bindings(variants: &[VariantModule], uniforms: &[Vec<Uniform>]) ->
                 all.push(binding);
                 all.len() - 1
             });
-            if (0..module.entry_points.len())
-                .any(|entry| !variant.declared.info.get_entry_point(entry)[handle].is_empty())
-            {
+            if entry_points().any(|entry| !entry[handle].is_empty()) {
                 used.insert(index);
             }
             let binding = &mut all[index];
@@ -79,10 +77,8 @@ pub(crate) fn immediates(uniforms: &[Vec<Uniform>]) -> Vec<Block> {
     let mut all: Vec<Block> = Vec::new();
     for (variant, uniforms) in uniforms.iter().enumerate() {
         for uniform in uniforms.iter().filter(|uniform| uniform.place.is_none()) {
-            let index = all.iter().position(|block| block.name == uniform.variable.name).unwrap_or_else(|| {
-                all.push(Block::default());
-                all.len() - 1
-            });
+            let index = all.iter().position(|block| block.name == uniform.variable.name).unwrap_or(all.len());
+            all.resize_with(all.len().max(index + 1), Block::default);
             let block = &mut all[index];
             block.name = uniform.variable.name.clone();
             block.size = block.size.max(uniform.variable.size);
@@ -94,13 +90,10 @@ pub(crate) fn immediates(uniforms: &[Vec<Uniform>]) -> Vec<Block> {
 
 /// A field that `@if` moves is listed once for each place.
 fn add_fields(all: &mut Vec<Field>, uniform: &Uniform, variant: usize) {
-    let known: rustc_hash::FxHashMap<_, _> = all
-        .iter()
-        .enumerate()
-        .map(|(index, field)| ((field.name.clone(), field.scalar, field.offsets.clone()), index))
-        .collect();
+    let key = |field: &Field| (field.name.clone(), field.scalar, field.offsets.clone());
+    let known: FxHashMap<_, _> = all.iter().map(key).zip(0..).collect();
     for field in uniform.variable.fields(&uniform.variable.name) {
-        let index = known.get(&(field.name.clone(), field.scalar, field.offsets.clone())).copied().unwrap_or(all.len());
+        let index = known.get(&key(&field)).copied().unwrap_or(all.len());
         if index == all.len() {
             all.push(field);
         }
@@ -109,11 +102,7 @@ fn add_fields(all: &mut Vec<Field>, uniform: &Uniform, variant: usize) {
 }
 
 /// The place in `bindings` of a variable of one variant.
-pub(crate) fn binding_index(bindings: &[Binding], module: &naga::Module, global: &GlobalVariable) -> Option<u32> {
-    find(bindings, module, global).map(|index| index as u32)
-}
-
-fn find(bindings: &[Binding], module: &naga::Module, global: &GlobalVariable) -> Option<usize> {
+pub(crate) fn binding_index(bindings: &[Binding], module: &naga::Module, global: &GlobalVariable) -> Option<usize> {
     let (place, kind) = (global.binding?, without_details(declared_kind(module, global)?));
     bindings.iter().position(|binding| {
         (binding.group, binding.binding, Some(&binding.name)) == (place.group, place.binding, global.name.as_ref())
@@ -160,37 +149,18 @@ fn declared_kind(module: &naga::Module, global: &GlobalVariable) -> Option<Bindi
                 ImageClass::Sampled { multi, .. } => texture(SampleType::UnfilteredFloat, multi),
                 ImageClass::Depth { multi } => texture(SampleType::Depth, multi),
                 ImageClass::Storage { format, access } => {
-                    let access =
-                        match (access.contains(naga::StorageAccess::LOAD), access.contains(naga::StorageAccess::STORE))
-                        {
-                            (true, true) => StorageAccess::ReadWrite,
-                            (true, false) => StorageAccess::Read,
-                            (false, _) => StorageAccess::Write,
-                        };
-                    BindingKind::StorageTexture { dimension, access, format: texel_format(format) }
+                    let access = match access {
+                        naga::StorageAccess::LOAD => StorageAccess::Read,
+                        naga::StorageAccess::STORE => StorageAccess::Write,
+                        _ => StorageAccess::ReadWrite,
+                    };
+                    // A material stores each format under its WGSL name.
+                    let format = serde_json::from_value(format.to_wgsl().into()).unwrap_or(TexelFormat::Other);
+                    BindingKind::StorageTexture { dimension, access, format }
                 }
                 ImageClass::External => return None,
             }
         }
         _ => return None,
     })
-}
-
-fn texel_format(format: StorageFormat) -> TexelFormat {
-    match format {
-        StorageFormat::Rgba8Unorm => TexelFormat::Rgba8Unorm,
-        StorageFormat::Rgba8Uint => TexelFormat::Rgba8Uint,
-        StorageFormat::Rgba8Sint => TexelFormat::Rgba8Sint,
-        StorageFormat::Rgba16Uint => TexelFormat::Rgba16Uint,
-        StorageFormat::Rgba16Float => TexelFormat::Rgba16Float,
-        StorageFormat::R32Uint => TexelFormat::R32Uint,
-        StorageFormat::R32Sint => TexelFormat::R32Sint,
-        StorageFormat::R32Float => TexelFormat::R32Float,
-        StorageFormat::Rg32Uint => TexelFormat::Rg32Uint,
-        StorageFormat::Rg32Float => TexelFormat::Rg32Float,
-        StorageFormat::Rgba32Uint => TexelFormat::Rgba32Uint,
-        StorageFormat::Rgba32Sint => TexelFormat::Rgba32Sint,
-        StorageFormat::Rgba32Float => TexelFormat::Rgba32Float,
-        _ => TexelFormat::Other,
-    }
 }

@@ -3,8 +3,10 @@
 use super::binding_index;
 use super::uniform::scalar;
 use crate::ir::Validated;
-use naga::common::wgsl::TryToWgsl;
-use naga::{AddressSpace, Handle, Interpolation, Sampling, ShaderStage, TypeInner};
+use naga::common::wgsl::{ToWgsl, TryToWgsl};
+use naga::{
+    AddressSpace, Binding, Handle, Interpolation, Module, Sampling, ShaderStage, StructMember, Type, TypeInner,
+};
 use tercet_shader_types::{EntryPoint, MaterialData, Port, Stage};
 
 /// Its bindings are all that its text mentions, in dead code too, since that is what WebGPU demands to be bound.
@@ -20,19 +22,12 @@ pub(crate) fn entry_point(valid: &Validated, index: usize, material: &MaterialDa
         ShaderStage::Fragment => Stage::Fragment,
         _ => Stage::Compute,
     };
-    let mut inputs =
-        Ports { module, are_varyings: entry.stage == Stage::Fragment, found: Vec::new(), builtins: Vec::new() };
-    for argument in &source.function.arguments {
-        inputs.add(&argument.name, argument.ty, &argument.binding);
-    }
-    let mut outputs =
-        Ports { module, are_varyings: entry.stage == Stage::Vertex, found: Vec::new(), builtins: inputs.builtins };
-    if let Some(result) = &source.function.result {
-        outputs.add(&None, result.ty, &result.binding);
-    }
-    entry.inputs = inputs.found;
-    entry.outputs = outputs.found;
-    entry.builtins = outputs.builtins;
+    let naga::Function { arguments, result, .. } = &source.function;
+    let inputs = arguments.iter().flat_map(|argument| flatten(module, &argument.name, argument.ty, &argument.binding));
+    let outputs = result.iter().flat_map(|result| flatten(module, &None, result.ty, &result.binding));
+    entry.builtins = inputs.clone().chain(outputs.clone()).filter_map(builtin).collect();
+    entry.inputs = inputs.filter_map(|value| port(module, value, entry.stage == Stage::Fragment)).collect();
+    entry.outputs = outputs.filter_map(|value| port(module, value, entry.stage == Stage::Vertex)).collect();
     entry.inputs.sort_by_key(|port| port.location);
     entry.outputs.sort_by_key(|port| port.location);
 
@@ -47,59 +42,36 @@ pub(crate) fn entry_point(valid: &Validated, index: usize, material: &MaterialDa
                 let size = module.types[global.ty].inner.size(module.to_ctx()).next_multiple_of(16);
                 entry.workgroup_bytes = entry.workgroup_bytes.saturating_add(size);
             }
-            _ => entry.bindings.extend(binding_index(&material.bindings, module, global)),
+            _ => entry.bindings.extend(binding_index(&material.bindings, module, global).map(|at| at as u32)),
         }
     }
     entry.bindings.sort_unstable();
     entry
 }
 
-struct Ports<'a> {
-    module: &'a naga::Module,
-    are_varyings: bool,
-    found: Vec<Port>,
-    builtins: Vec<String>,
-}
-
-impl Ports<'_> {
-    fn add(&mut self, name: &Option<String>, ty: Handle<naga::Type>, binding: &Option<naga::Binding>) {
-        let inner = &self.module.types[ty].inner;
-        match (binding, inner) {
-            (Some(naga::Binding::BuiltIn(builtin)), _) => {
-                self.builtins.extend(builtin.try_to_wgsl().map(str::to_owned))
-            }
-            (&Some(naga::Binding::Location { location, interpolation, sampling, .. }), _) => {
-                let mut port = Port::default();
-                port.name = name.clone().unwrap_or_default();
-                port.location = location;
-                port.scalar = inner.scalar().map(scalar).unwrap_or_default();
-                port.components = if let TypeInner::Vector { size, .. } = *inner { size.into() } else { 1 };
-                if self.are_varyings {
-                    port.interpolation = spell(interpolation, sampling);
-                }
-                self.found.push(port);
-            }
-            (None, TypeInner::Struct { members, .. }) => {
-                members.iter().for_each(|member| self.add(&member.name, member.ty, &member.binding));
-            }
-            (None, _) => {}
-        }
+/// The members of an argument or a result; or else itself, as the only one.
+fn flatten(module: &Module, name: &Option<String>, ty: Handle<Type>, binding: &Option<Binding>) -> Vec<StructMember> {
+    match &module.types[ty].inner {
+        TypeInner::Struct { members, .. } => members.clone(),
+        _ => vec![StructMember { name: name.clone(), ty, binding: binding.clone(), offset: 0 }],
     }
 }
 
-fn spell(interpolation: Option<Interpolation>, sampling: Option<Sampling>) -> String {
-    let (kind, usual) = match interpolation {
-        None | Some(Interpolation::Perspective) => ("perspective", "center"),
-        Some(Interpolation::Linear) => ("linear", "center"),
-        Some(Interpolation::Flat | Interpolation::PerVertex) => ("flat", "first"),
-    };
-    let sampling = match sampling {
-        None => usual,
-        Some(Sampling::Center) => "center",
-        Some(Sampling::Centroid) => "centroid",
-        Some(Sampling::Sample) => "sample",
-        Some(Sampling::First) => "first",
-        Some(Sampling::Either) => "either",
-    };
-    format!("{kind}, {sampling}")
+fn builtin(value: StructMember) -> Option<String> {
+    Some(value.binding?.to_built_in()?.try_to_wgsl()?.to_owned())
+}
+
+fn port(module: &Module, value: StructMember, is_varying: bool) -> Option<Port> {
+    let Binding::Location { location, interpolation, sampling, .. } = value.binding? else { return None };
+    let (inner, mut port) = (&module.types[value.ty].inner, Port::default());
+    port.name = value.name.unwrap_or_default();
+    port.location = location;
+    port.scalar = inner.scalar().map(scalar).unwrap_or_default();
+    port.components = if let TypeInner::Vector { size, .. } = *inner { size.into() } else { 1 };
+    if is_varying {
+        let kind = interpolation.unwrap_or(Interpolation::Perspective);
+        let usual = if kind == Interpolation::Flat { Sampling::First } else { Sampling::Center };
+        port.interpolation = format!("{}, {}", kind.to_wgsl(), sampling.unwrap_or(usual).to_wgsl());
+    }
+    Some(port)
 }

@@ -130,17 +130,13 @@ impl Member {
         }
         let field = &self.fields(name)[0];
         if !notes.default.is_empty() && field.default.len() != field.count() {
-            return fail(format!(
-                "the default of `{name}` has {} numbers, but its type has {}",
-                notes.default.len(),
-                field.count()
-            ));
+            let (given, needed) = (notes.default.len(), field.count());
+            return fail(format!("the default of `{name}` has {given} numbers, but its type has {needed}"));
         }
         let mut unlimited = field.clone();
         unlimited.range = None;
-        if let Some(error) =
-            notes.range.iter().flat_map(|&(low, high)| [low, high]).find_map(|end| unlimited.check(end).err())
-        {
+        let mut ends = notes.range.iter().flat_map(|&(low, high)| [low, high]);
+        if let Some(error) = ends.find_map(|end| unlimited.check(end).err()) {
             return fail(format!("the range does not suit the type: {error}"));
         }
         match field.default.iter().find_map(|&value| field.check(value).err()) {
@@ -164,11 +160,8 @@ fn flatten(shape: &Shape, notes: &Notes, path: &str, offset: u32, fields: &mut V
             field.elements = count as u32 / (rows * columns);
             // One number stands for all, and one element for a whole array.
             let repeats = notes.default.len() == 1 || notes.default.len() as u32 == rows * columns;
-            field.default = if repeats {
-                notes.default.iter().copied().cycle().take(count).collect()
-            } else {
-                notes.default.clone()
-            };
+            let length = if repeats { count } else { notes.default.len() };
+            field.default = notes.default.iter().copied().cycle().take(length).collect();
             field.range = notes.range;
             field.section = notes.section.clone();
             field.color = notes.color;
@@ -176,20 +169,15 @@ fn flatten(shape: &Shape, notes: &Notes, path: &str, offset: u32, fields: &mut V
             fields.push(field);
         }
         (Shape::Array { element, length, stride }, _) => {
-            (0..*length).for_each(|index| {
-                flatten(element, notes, &format!("{path}[{index}]"), offset + index * stride, fields)
-            });
+            for index in 0..*length {
+                flatten(element, notes, &format!("{path}[{index}]"), offset + index * stride, fields);
+            }
         }
         (Shape::Struct(inner), _) => {
             let first = fields.len();
             for member in &inner.members {
-                flatten(
-                    &member.shape,
-                    &member.notes,
-                    &format!("{path}.{}", member.name),
-                    offset + member.offset,
-                    fields,
-                );
+                let path = format!("{path}.{}", member.name);
+                flatten(&member.shape, &member.notes, &path, offset + member.offset, fields);
             }
             for field in fields[first..].iter_mut().filter(|field| field.section.is_none()) {
                 field.section.clone_from(&notes.section);
@@ -249,11 +237,10 @@ impl<'a> Reader<'a> {
                 let item = self.items.get(name.as_str()).copied();
                 let (notes, location) = self.describe(item);
                 let items = item.map_or(&[][..], |item| &item.members);
-                let members = (members.iter().enumerate())
-                    .map(|(index, of)| {
-                        self.member(of.name.as_deref().unwrap_or_default(), of.ty, of.offset, items.get(index))
-                    })
-                    .collect::<Result<_>>()?;
+                let read = |(index, of): (usize, &naga::StructMember)| {
+                    self.member(of.name.as_deref().unwrap_or_default(), of.ty, of.offset, items.get(index))
+                };
+                let members = members.iter().enumerate().map(read).collect::<Result<_>>()?;
                 let made = Arc::new(Struct { name, docs: notes.docs, size: span, members, location });
                 self.structs.insert(ty, made.clone());
                 Shape::Struct(made)

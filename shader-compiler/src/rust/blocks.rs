@@ -80,13 +80,6 @@ struct Writer<'a> {
     switches: Switches,
 }
 
-/// A value that a block is packed from.
-struct Part {
-    name: Ident,
-    kind: TokenStream,
-    writes: TokenStream,
-}
-
 impl Package {
     pub fn add_uniforms(&mut self, here: usize, source: &Source, uses: &mut Uses) {
         let mut writer = Writer { package: self, here, switches: Switches::new(source.material) };
@@ -217,16 +210,18 @@ impl Writer<'_> {
         let members = holder.shape.members();
         let own = members.iter().zip(names::fields(members.iter().map(|member| &member.name)));
         let kept = own.filter(|(member, _)| block.is_none_or(|block| !block.has_lent(member)));
-        let writes = kept.map(|(member, field)| pack::in_place(member, quote!(self.#name.#field))).collect();
-        let mut parts = vec![Part { name, kind: self.package.member_type(holder, self.here), writes }];
+        let mut writes: TokenStream = kept.map(|(of, field)| pack::in_place(of, quote!(self.#name.#field))).collect();
+        // The values that the block is packed from.
+        let (mut names, mut kinds) = (vec![name], vec![self.package.member_type(holder, self.here)]);
         for (block, owner) in block.iter().flat_map(|block| block.owners.iter().map(move |owner| (block, owner))) {
             let name = taken.take(&snake(&owner.name));
-            let (kind, writes) = self.parameters(block, owner, quote!(self.#name));
-            parts.push(Part { name, kind: quote!(#kind), writes });
+            let (kind, more) = self.parameters(block, owner, quote!(self.#name));
+            writes.extend(more);
+            names.push(name);
+            kinds.push(quote!(#kind));
         }
         // A list of one or none, so that `quote!` can leave the field out.
         let variant = Vec::from_iter((block.is_some() && !self.switches.is_empty()).then(|| quote!(variant)));
-        let (names, kinds): (Vec<_>, Vec<_>) = parts.iter().map(|part| (&part.name, &part.kind)).unzip();
         let function = Names::default().take(&format!("pack_{}", snake(&holder.name)));
         let packed = self.type_name([format!("{}Block", camel(&holder.name))]);
         let docs = format!(" The shared block `{}`, with any parameters that borrow its spare members.", holder.name);
@@ -240,7 +235,6 @@ impl Writer<'_> {
             #[derive(Clone, Copy, Debug)]
             pub struct #packed<'a> { #(#names: &'a #kinds,)* #(#variant: Variant)* }
         });
-        let writes = parts.into_iter().map(|part| part.writes).collect();
         self.add(pack::implementation(quote!(#packed<'_>), holder.size, writes));
         self.add(placed(quote!(#packed<'_>), place));
     }

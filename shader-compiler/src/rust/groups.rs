@@ -3,7 +3,7 @@
 use super::names::{self, number};
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
-use tercet_shader_types::{Binding, BindingKind, Material};
+use tercet_shader_types::{Binding, BindingKind, EntryPoint, Material};
 
 pub(super) fn items(material: &Material) -> TokenStream {
     let numbered: Vec<_> = material.bindings.iter().zip(0..).collect();
@@ -13,10 +13,8 @@ pub(super) fn items(material: &Material) -> TokenStream {
 /// Each binding comes with its index in the material.
 fn group(material: &Material, bindings: &[(&Binding, u32)]) -> TokenStream {
     let is_optional = |&(binding, index): &(&Binding, u32)| {
-        let is_always_used = material
-            .variants
-            .iter()
-            .all(|variant| variant.entry_points.iter().any(|entry| entry.bindings.contains(&index)));
+        let uses = |entry: &EntryPoint| entry.bindings.contains(&index);
+        let is_always_used = material.variants.iter().all(|variant| variant.entry_points.iter().any(uses));
         let shares_its_number = bindings.iter().any(|&(other, at)| at != index && other.binding == binding.binding);
         matches!(binding.kind, BindingKind::Uniform { .. }) || !is_always_used || shares_its_number
     };

@@ -12,7 +12,7 @@ use std::sync::Arc;
 /// A larger struct in a storage buffer is not something to build on the stack, so only its parts get types.
 const LARGEST_STORED_STRUCT: u32 = 64 << 10;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Interface {
     /// A list for each variant.
     pub(super) uniforms: Vec<Vec<Uniform>>,
@@ -45,8 +45,7 @@ impl Stream {
 
 impl Interface {
     pub fn new(variants: &[VariantModule], uniforms: Vec<Vec<Uniform>>, table: Table) -> Result<Self> {
-        let (streams, stored, constants) = Default::default();
-        let mut interface = Self { uniforms, table, streams, stored, constants };
+        let mut interface = Self { uniforms, table, ..Self::default() };
         for variant in variants {
             let (module, mut reader) = (&variant.declared.module, Reader::new(variant));
             for entry in module.entry_points.iter().filter(|entry| entry.stage == ShaderStage::Vertex) {
@@ -58,11 +57,8 @@ impl Interface {
                 }
             }
             for (_, constant) in module.constants.iter() {
-                let (Some(name), &Expression::Literal(value)) =
-                    (&constant.name, &module.global_expressions[constant.init])
-                else {
-                    continue;
-                };
+                let Some(name) = &constant.name else { continue };
+                let Expression::Literal(value) = module.global_expressions[constant.init] else { continue };
                 let (known, _) =
                     interface.constants.entry(name.clone()).or_insert_with(|| (Some(value), reader.docs(name)));
                 known.take_if(|known| *known != value);
@@ -76,13 +72,6 @@ impl Interface {
             &Some(naga::Binding::Location { location, .. }) => Some(location),
             _ => None,
         };
-        let stream = |declared, docs, attributes| Stream {
-            declared,
-            docs,
-            entry: entry.name.clone(),
-            variant: variant.name.clone().unwrap_or_default(),
-            attributes,
-        };
         let (mut streams, mut loose) = (Vec::new(), Vec::new());
         for argument in &entry.function.arguments {
             if let TypeInner::Struct { members, .. } = &variant.declared.module.types[argument.ty].inner
@@ -90,17 +79,17 @@ impl Interface {
             {
                 let pairs = members.iter().zip(&read.members);
                 let attributes = pairs.filter_map(|(of, member)| Some((location(&of.binding)?, member.clone())));
-                streams.push(stream(read.location.clone(), read.docs.clone(), attributes.collect()));
+                streams.push((read.location.clone(), read.docs.clone(), attributes.collect()));
             } else if let Some(location) = location(&argument.binding) {
-                loose.push((
-                    location,
-                    reader.member(argument.name.as_deref().unwrap_or_default(), argument.ty, 0, None)?,
-                ));
+                let name = argument.name.as_deref().unwrap_or_default();
+                loose.push((location, reader.member(name, argument.ty, 0, None)?));
             }
         }
-        streams.push(stream(None, format!("The attributes of `{}`.", entry.name), loose));
-        for mut new in streams.into_iter().filter(|stream| !stream.attributes.is_empty()) {
-            new.attributes.sort_by_key(|&(location, _)| location);
+        streams.push((None, format!("The attributes of `{}`.", entry.name), loose));
+        for (declared, docs, mut attributes) in streams.into_iter().filter(|(.., attributes)| !attributes.is_empty()) {
+            attributes.sort_by_key(|&(location, _)| location);
+            let variant = variant.name.clone().unwrap_or_default();
+            let new = Stream { declared, docs, entry: entry.name.clone(), variant, attributes };
             if !self.streams.iter().any(|old| old.declared == new.declared && old.signature() == new.signature()) {
                 self.streams.push(new);
             }

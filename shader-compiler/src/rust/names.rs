@@ -14,9 +14,7 @@ pub(super) struct Names(crate::syntax::Names);
 
 impl Names {
     pub fn for_types() -> Self {
-        let mut names = Self::default();
-        names.0.extend(RESERVED_TYPES);
-        names
+        Self(crate::syntax::Names::of(RESERVED_TYPES))
     }
 
     pub fn try_take(&mut self, name: &str) -> bool {

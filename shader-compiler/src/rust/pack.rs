@@ -74,12 +74,8 @@ pub(super) fn visit(shape: &Shape, value: TokenStream) -> TokenStream {
     match (shape, shape.innermost()) {
         (Shape::Struct(inner), _) => {
             let fields = names::fields(inner.members.iter().map(|member| &member.name));
-            inner
-                .members
-                .iter()
-                .zip(fields)
-                .map(|(member, field)| visit(&member.shape, quote!(#value.#field)))
-                .collect()
+            let members = inner.members.iter().zip(fields);
+            members.map(|(member, field)| visit(&member.shape, quote!(#value.#field))).collect()
         }
         (Shape::Array { element, .. }, Shape::Struct(_)) => {
             let each = visit(element, quote!(element));

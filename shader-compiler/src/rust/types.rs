@@ -6,7 +6,6 @@ use crate::reflect::{Member, Shape, Struct};
 use crate::source::Location;
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{format_ident, quote};
-use std::fmt::Write;
 use std::path::PathBuf;
 use tercet_shader_types::Scalar;
 
@@ -51,9 +50,8 @@ impl Package {
         let key = Key::of(wgsl);
         let path = self.types.get(&key).cloned().unwrap_or_else(|| {
             let defined_in = wgsl.location.as_ref().map_or(user, |at| self.module_of(&at.file.path));
-            let name = self.modules[defined_in]
-                .type_names
-                .take(&wgsl.location.as_ref().map_or(camel(&wgsl.name), written_name));
+            let wish = wgsl.location.as_ref().map_or(camel(&wgsl.name), written_name);
+            let name = self.modules[defined_in].type_names.take(&wish);
             let members: Vec<_> = wgsl.members.iter().collect();
             let (definition, fields) = self.define(&name, &wgsl.docs, &members, defined_in);
             let writes = members.iter().zip(fields).map(|(member, field)| pack::in_place(member, quote!(self.#field)));
@@ -136,11 +134,11 @@ pub(super) fn literal(scalar: Scalar, value: f64) -> Literal {
 fn member_docs(Member { notes, .. }: &Member) -> TokenStream {
     let mut facts = String::new();
     if let Some((low, high)) = notes.range {
-        let _ = write!(facts, "From {low} to {high}. ");
+        facts += &format!("From {low} to {high}. ");
     }
     if !notes.default.is_empty() && !notes.toggle {
         let numbers: Vec<_> = notes.default.iter().map(f64::to_string).collect();
-        let _ = write!(facts, "The default is {}.", numbers.join(", "));
+        facts += &format!("The default is {}.", numbers.join(", "));
     }
     docs(format!("{}\n\n{facts}", notes.docs).trim())
 }

@@ -63,20 +63,15 @@ impl Block<'_> {
         holders.iter().copied().find(|&other| !self.requests[other].variants.is_disjoint(self.requests[index].variants))
     }
 
-    fn exists(&self, component: u32) -> bool {
-        self.spare.is_none_or(|spare| spare.contains(&component))
-    }
-
     fn is_free(&self, index: usize, component: u32) -> bool {
-        self.exists(component) && self.conflict(index, component).is_none()
+        self.spare.is_none_or(|spare| spare.contains(&component)) && self.conflict(index, component).is_none()
     }
 
     fn whole(&self, index: usize, first: u32) -> Option<Vec<u32>> {
         let footprint = self.requests[index].footprint;
         let components = first..first + footprint.components();
-        (first.is_multiple_of(footprint.alignment())
-            && components.clone().all(|component| self.is_free(index, component)))
-        .then(|| components.collect())
+        let is_free = || components.clone().all(|component| self.is_free(index, component));
+        (first.is_multiple_of(footprint.alignment()) && is_free()).then(|| components.collect())
     }
 
     /// Only a vector in a shared block may be spread.
@@ -108,14 +103,13 @@ pub(super) fn allocate(requests: &[Request], spare: Option<&BTreeSet<u32>>) -> R
         let Some(first) = requests[index].pin else { continue };
         let footprint = requests[index].footprint;
         let mut components = first..first + footprint.components();
-        match block.whole(index, first) {
-            Some(components) => block.give(index, components),
-            None if !first.is_multiple_of(footprint.alignment()) => return Err(Failure::Misaligned(index)),
-            None => {
-                let conflict = components.find_map(|component| block.conflict(index, component));
-                return Err(conflict.map_or(Failure::NotSpare(index), |conflict| Failure::Overlap(index, conflict)));
-            }
+        if !first.is_multiple_of(footprint.alignment()) {
+            return Err(Failure::Misaligned(index));
         }
+        if let Some(other) = components.find_map(|component| block.conflict(index, component)) {
+            return Err(Failure::Overlap(index, other));
+        }
+        block.give(index, block.whole(index, first).ok_or(Failure::NotSpare(index))?);
     }
     order.retain(|&index| requests[index].pin.is_none());
     // Then the places in the lock, where they are still free.

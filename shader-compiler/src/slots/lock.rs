@@ -14,7 +14,7 @@ const VERSION: u32 = 1;
 /// Where the parameters of some materials have been placed. It displays as the text of a lock file.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct SlotLock {
-    materials: BTreeMap<String, Places>,
+    pub(crate) materials: BTreeMap<String, Places>,
 }
 
 /// By `variable.member`.
@@ -32,15 +32,9 @@ pub(crate) struct Place {
 
 /// The first of `components` if they are in one aligned run; otherwise all of them.
 pub(super) fn starts(components: &[u32], footprint: Footprint) -> Vec<u32> {
-    match components {
-        [first, ..]
-            if first.is_multiple_of(footprint.alignment())
-                && components.iter().copied().eq(*first..first + footprint.components()) =>
-        {
-            vec![*first]
-        }
-        _ => components.to_vec(),
-    }
+    let Some(&first) = components.first() else { return Vec::new() };
+    let is_run = components.iter().copied().eq(first..first + footprint.components());
+    if is_run && first.is_multiple_of(footprint.alignment()) { vec![first] } else { components.to_vec() }
 }
 
 impl SlotLock {
@@ -63,24 +57,13 @@ impl SlotLock {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(Self::default()),
             other => other.map_err(|error| Diagnostic::io("read", path, &error))?,
         };
-        let damaged = |error: toml::de::Error| {
-            Diagnostic::error("lock", format!("this is not a slot lock: {error}")).in_file(path)
-        };
+        let error = |message: String| Diagnostic::error("lock", message).in_file(path);
+        let damaged = |cause: toml::de::Error| error(format!("this is not a slot lock: {cause}"));
         let Header { version } = toml::from_str(&text).map_err(damaged)?;
         if version != VERSION {
-            let message = format!("the slot lock has version {version}, and this Tercet reads version {VERSION}");
-            return Err(Diagnostic::error("lock", message).in_file(path));
+            return Err(error(format!("the slot lock has version {version}, and this Tercet reads version {VERSION}")));
         }
         Ok(Self { materials: toml::from_str::<Body>(&text).map_err(damaged)?.materials })
-    }
-
-    pub(crate) fn set_places(&mut self, material: &str, places: Places) {
-        self.materials.insert(material.to_owned(), places);
-        self.materials.retain(|_, places| !places.is_empty());
-    }
-
-    pub(crate) fn into_places(mut self, material: &str) -> Places {
-        self.materials.remove(material).unwrap_or_default()
     }
 }
 
@@ -99,13 +82,8 @@ impl fmt::Display for SlotLock {
         for (material, places) in &self.materials {
             writeln!(f, "\n[materials.{}]", quoted(material))?;
             for (path, Place { block, wgsl, offsets }) in places {
-                writeln!(
-                    f,
-                    "{} = {{ block = {}, type = {}, offsets = {offsets:?} }}",
-                    quoted(path),
-                    quoted(block),
-                    quoted(wgsl)
-                )?;
+                let (path, block, wgsl) = (quoted(path), quoted(block), quoted(wgsl));
+                writeln!(f, "{path} = {{ block = {block}, type = {wgsl}, offsets = {offsets:?} }}")?;
             }
         }
         Ok(())
@@ -117,14 +95,10 @@ impl Table {
         let mut places = Places::new();
         for block in &self.blocks {
             for parameter in block.parameters.iter().filter(|parameter| !parameter.components.is_empty()) {
-                let offsets = starts(&parameter.components, parameter.footprint())
-                    .iter()
-                    .map(|component| component * 4)
-                    .collect();
-                places.insert(
-                    parameter.path.clone(),
-                    Place { block: block.variable.name.clone(), wgsl: parameter.member.wgsl.clone(), offsets },
-                );
+                let starts = starts(&parameter.components, parameter.footprint());
+                let offsets = starts.iter().map(|component| component * 4).collect();
+                let place = Place { block: block.variable.name.clone(), wgsl: parameter.member.wgsl.clone(), offsets };
+                places.insert(parameter.path.clone(), place);
             }
         }
         places

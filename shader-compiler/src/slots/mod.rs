@@ -52,6 +52,11 @@ pub(crate) struct Parameter {
 }
 
 impl Parameter {
+    fn unread(owner: &str, path: String, member: Member) -> Self {
+        let (variants, components) = Default::default();
+        Self { owner: owner.to_owned(), path, member, variants, in_fragment: false, baked: false, components }
+    }
+
     fn footprint(&self) -> Footprint {
         match self.member.shape {
             Shape::Numbers { rows, columns: 1, .. } => Footprint::Components(rows),
@@ -139,9 +144,7 @@ impl Table {
                 added.map_err(|error| variant.blame(error))?;
             }
             let others = variables().filter(|variable| !variable.notes.material);
-            others
-                .flat_map(|variable| variable.shape.members())
-                .try_for_each(|member| table.check_annotations(member))?;
+            others.flat_map(|other| other.shape.members()).try_for_each(|member| table.check_annotations(member))?;
         }
         for Block { owners, parameters, .. } in &mut table.blocks {
             // Generated structs and panels list them as the author did, whichever variant has them.
@@ -189,17 +192,7 @@ impl Table {
             let path = format!("{}.{}", owner.name, member.name);
             let place = parameters.iter().position(|parameter| parameter.path == path).unwrap_or(parameters.len());
             if place == parameters.len() {
-                let (variants, components) = Default::default();
-                let (owner, member) = (owner.name.clone(), member.clone());
-                parameters.push(Parameter {
-                    owner,
-                    path,
-                    member,
-                    variants,
-                    in_fragment: false,
-                    baked: false,
-                    components,
-                });
+                parameters.push(Parameter::unread(&owner.name, path, member.clone()));
             }
             let parameter = &mut parameters[place];
             if parameter.member.fields("") != member.fields("") || parameter.member.notes.pin != member.notes.pin {
@@ -221,19 +214,20 @@ impl Table {
         self.blocks.iter().flat_map(|block| &block.parameters)
     }
 
-    /// Turns the `@bake` parameters into constants, and says whether there were any.
+    /// Turns the `@bake` parameters into constants, and says whether that changed any.
     pub fn bake(&mut self) -> bool {
+        let was_baked = self.parameters().any(|parameter| parameter.baked);
         for parameter in self.blocks.iter_mut().flat_map(|block| &mut block.parameters) {
             parameter.baked = parameter.member.notes.bake && !parameter.variants.is_empty();
         }
-        self.parameters().any(|parameter| parameter.baked)
+        !was_baked && self.parameters().any(|parameter| parameter.baked)
     }
 
     /// Replaces what reflection says of the author's structs with where the parameters really are.
     pub fn describe(&self, material: &mut MaterialData) {
         let bound = material.bindings.iter_mut().map(|binding| (&binding.name, &mut binding.fields));
-        for (name, fields) in bound.chain(material.immediates.iter_mut().map(|block| (&block.name, &mut block.fields)))
-        {
+        let immediate = material.immediates.iter_mut().map(|block| (&block.name, &mut block.fields));
+        for (name, fields) in bound.chain(immediate) {
             let Some(block) = self.blocks.iter().find(|block| block.variable.name == *name) else { continue };
             let lent: Vec<_> = block.variable.shape.members().iter().filter(|member| block.has_lent(member)).collect();
             let is_lent =

@@ -50,14 +50,13 @@ impl Block {
     fn spare_components(&self) -> BTreeSet<u32> {
         let members = self.variable.shape.members().iter();
         let lendable = members.filter(|member| member.notes.spare && !self.read_spares.contains(&member.name));
-        lendable
-            .flat_map(|member| member.shape.offsets().into_iter().map(|offset| (member.offset + offset) / 4))
-            .collect()
+        lendable.flat_map(|of| of.shape.offsets().into_iter().map(|offset| (of.offset + offset) / 4)).collect()
     }
 }
 
 /// Lists the largest of some named things.
-pub(super) fn largest(mut sizes: Vec<(u32, &str)>) -> String {
+pub(super) fn largest<'a>(sizes: impl Iterator<Item = (u32, &'a str)>) -> String {
+    let mut sizes: Vec<_> = sizes.collect();
     sizes.sort_by_key(|&(components, name)| (std::cmp::Reverse(components), name));
     let listed = sizes.iter().take(LARGEST_NAMED).map(|(components, name)| format!("`{name}` ({components})"));
     format!("the largest, in lanes: {}", listed.collect::<Vec<_>>().join(", "))
@@ -116,7 +115,7 @@ fn explain(material: &str, block: &Block, placed: &[&Parameter], failure: Failur
                 error = error.note("a matrix or array needs whole rows, and a parameter has one place in all variants");
             }
             let sizes = placed.iter().map(|other| (other.footprint().components(), other.path.as_str()));
-            with_read_spares(error.note(largest(sizes.collect())))
+            with_read_spares(error.note(largest(sizes)))
                 .help("mark more members `@spare`, or drop `into` to give the material rows of its own")
         }
     }

@@ -39,7 +39,7 @@ pub(super) fn members_read(valid: &Validated, entry: usize, variable: &str, coun
             };
             wholes.extend(is_whole.then_some((here, 0)));
         }
-        walk(&function.body, &mut |statement| {
+        walk(&function.body, &mut |statement, _| {
             if let Statement::Call { function, arguments, .. } = statement {
                 pending.push((Some(*function), None));
                 for (index, argument) in arguments.iter().enumerate() {

@@ -17,6 +17,7 @@ pub(crate) use slots::Placement;
 use crate::diagnostic::Result;
 use crate::ir::{self, Validated};
 use crate::limits;
+use crate::options::Settings;
 use crate::syntax::{Document, describe_error};
 use crate::variant::{Renames, Unit, VariantModule};
 use naga_workarounds::{
@@ -25,14 +26,13 @@ use naga_workarounds::{
 };
 use rewrite::Rewrite;
 use std::sync::Arc;
-use tercet_shader_types::Setting;
 
 type Step = fn(&Input, &mut Rewrite) -> Result<()>;
 
 /// What a step may read.
 struct Input<'a> {
     unit: &'a Unit,
-    settings: &'a [Setting],
+    settings: &'a Settings,
     /// Absent until the parameters have their places.
     placement: Option<&'a Placement<'a>>,
 }
@@ -81,7 +81,7 @@ const STEPS: &[(Stage, Step)] = &[
 ];
 
 /// Takes a linked text through [`Stage::Prepare`] and [`Stage::Finish`].
-pub(crate) fn build(name: Option<String>, linked: Arc<Document>, settings: &[Setting]) -> Result<VariantModule> {
+pub(crate) fn build(name: Option<String>, linked: Arc<Document>, settings: &Settings) -> Result<VariantModule> {
     let unit = Arc::new(Unit::new(linked.clone(), Renames::default()));
     let prepared = run(Stage::Prepare, unit, settings, None)?;
     finish(name, linked, prepared, None)
@@ -98,7 +98,7 @@ fn finish(
     prepared: Arc<Unit>,
     placement: Option<&Placement>,
 ) -> Result<VariantModule> {
-    let finished = run(Stage::Finish, prepared.clone(), &[], placement)?;
+    let finished = run(Stage::Finish, prepared.clone(), &Settings::new(), placement)?;
     let declared = finished.with_authors_names()?;
     let live = declared.without_dead_code(&finished.document)?;
     Ok(VariantModule { name, linked, prepared, finished, declared, live })
@@ -112,13 +112,13 @@ pub(crate) struct ForNaga {
 }
 
 pub(crate) fn for_naga(variant: &VariantModule) -> Result<ForNaga> {
-    let unit = run(Stage::ForNaga, variant.finished.clone(), &[], None)?;
+    let unit = run(Stage::ForNaga, variant.finished.clone(), &Settings::new(), None)?;
     let is_unchanged = Arc::ptr_eq(&unit, &variant.finished);
     let live = if is_unchanged { variant.live.clone() } else { unit.validated()?.without_dead_code(&unit.document)? };
     Ok(ForNaga { wgsl: unit.document.text.as_str().to_owned(), live })
 }
 
-fn run(stage: Stage, mut unit: Arc<Unit>, settings: &[Setting], placement: Option<&Placement>) -> Result<Arc<Unit>> {
+fn run(stage: Stage, mut unit: Arc<Unit>, settings: &Settings, placement: Option<&Placement>) -> Result<Arc<Unit>> {
     for (_, step) in STEPS.iter().filter(|(of, _)| *of == stage) {
         let mut rewrite = Rewrite::new(&unit);
         step(&Input { unit: &unit, settings, placement }, &mut rewrite)?;

@@ -22,14 +22,11 @@ pub(super) fn resolve(Input { unit, settings, .. }: &Input, rewrite: &mut Rewrit
         let (name, declared) = (unit.authors_name(written), declared[written]);
         let error = |message: String| Diagnostic::error("override", message).at(document.locate_name(item), "");
         let ty = module.to_ctx().type_to_string(declared.ty);
-        let value = match settings.iter().rfind(|setting| setting.name == name) {
-            Some(setting) => {
-                let value = literal(module.types[declared.ty].inner.scalar_kind(), &setting.values);
-                Some(value.ok_or_else(|| {
-                    let given: Vec<_> = setting.values.iter().map(f64::to_string).collect();
-                    error(format!("`{name}` is of type `{ty}`, so it cannot be set to {}", given.join(", ")))
-                })?)
-            }
+        let value = match settings.get(name) {
+            Some(values) => Some(literal(module.types[declared.ty].inner.scalar_kind(), values).ok_or_else(|| {
+                let given: Vec<_> = values.iter().map(f64::to_string).collect();
+                error(format!("`{name}` is of type `{ty}`, so it cannot be set to {}", given.join(", ")))
+            })?),
             None if declared.init.is_some() => None,
             None if in_use.contains_key(written) => {
                 let help = format!("give it a default, or set it: `--set {name}=VALUE`, or `set` on the `Compiler`");
@@ -67,7 +64,7 @@ fn literal(kind: Option<ScalarKind>, values: &[f64]) -> Option<String> {
 mod tests {
     use super::super::testing::{check, try_step};
     use super::resolve;
-    use tercet_shader_types::Setting;
+    use crate::{Compiler, Setting};
 
     #[test]
     fn a_default_stays_as_written_and_keeps_its_type() {
@@ -78,16 +75,19 @@ mod tests {
     fn the_last_setting_wins_if_it_suits_the_type() {
         let set = |values: &[f64]| {
             let settings: Vec<_> = values.iter().map(|&value| Setting::new("n", [value])).collect();
-            try_step(resolve, "override n = 1u;", &settings)
+            let compiled =
+                Compiler::new().settings(settings).compile_str("a.wgsl", "override n = 1u; @fragment fn f() {}");
+            compiled.into_result().map(|made| made.shader("default").unwrap().wgsl().unwrap().to_owned())
         };
-        assert_eq!(set(&[2.0, 3.0]).unwrap().unwrap(), "const n: u32 = 3;");
+        assert_eq!(set(&[2.0, 3.0]).unwrap(), "const n: u32 = 3; @fragment fn f() {}");
         assert_eq!(set(&[-1.0]).unwrap_err().message(), "`n` is of type `u32`, so it cannot be set to -1");
     }
 
     #[test]
     fn only_an_override_that_is_used_needs_a_value() {
         check(resolve, "override n: i32; fn idle() -> i32 { return n; }", "const n: i32 = i32(1);");
-        let error = try_step(resolve, "override n: i32; @fragment fn f() { let a = n + 1; }", &[]).unwrap_err();
+        let error =
+            try_step(resolve, "override n: i32; @fragment fn f() { let a = n + 1; }", &Default::default()).unwrap_err();
         assert_eq!(error.message(), "the override `n` has no value");
     }
 }

@@ -7,10 +7,11 @@
 
 use crate::diagnostic::{Diagnostic, Result};
 use crate::source::Location;
-use crate::syntax::{Document, Edit, ItemKind, MappedText, Names, Tokens};
+use crate::syntax::{Document, Edit, ItemKind, Names, Tokens};
 use crate::variant::{Renames, Unit};
 use naga::keywords::wgsl::BUILTIN_IDENTIFIERS;
 use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -20,11 +21,15 @@ pub(super) struct Rewrite<'a> {
     edits: Vec<Edit>,
     /// Declarations to add at the end, each with what to blame for its faults.
     appended: Vec<(String, Option<Location>)>,
-    hoisted: Vec<Hoisted>,
+    /// By the first byte of the expression.
+    hoisted: BTreeMap<usize, Hoisted>,
     names: Option<Names>,
     /// The new name of each renamed declaration, by the token of its name.
     renamed: FxHashMap<usize, String>,
 }
+
+/// For each name that a step uses in its new text, the tokens at which it does, in order.
+type Written = FxHashMap<String, Vec<usize>>;
 
 /// An expression that moves to a `let` of its own.
 struct Hoisted {
@@ -68,11 +73,13 @@ impl<'a> Rewrite<'a> {
     }
 
     /// Moves an expression, with the edits within it, to a `let` in front of the statement that starts at that byte.
-    /// Gives the name of the `let`.
+    /// Gives the name of the `let`, which is the same if it is asked again.
     pub fn hoist(&mut self, value: Range<usize>, statement: usize, wish: &str) -> String {
-        let name = self.fresh(wish);
-        self.hoisted.push(Hoisted { value, name: name.clone(), statement });
-        name
+        if !self.hoisted.contains_key(&value.start) {
+            let name = self.fresh(wish);
+            self.hoisted.insert(value.start, Hoisted { value: value.clone(), name, statement });
+        }
+        self.hoisted[&value.start].name.clone()
     }
 
     /// Gives a fresh name to the global or local that is declared at this token, and to its uses.
@@ -89,25 +96,42 @@ impl<'a> Rewrite<'a> {
         if self.edits.is_empty() && self.appended.is_empty() && self.renamed.is_empty() {
             return Ok(None);
         }
-        self.check_entry_points()?;
-        self.rename_capturing_locals();
+        let written = self.names_written();
+        self.check_entry_points(&written)?;
+        self.rename_capturing_locals(&written);
         let renames = self.edit_renamed();
         self.edit_hoisted();
-        let mut text = self.unit.document.text.edited(self.edits);
+        let old = &self.unit.document.text;
+        let mut text = old.edited(0..old.as_str().len(), self.edits);
         for (declaration, blamed) in self.appended {
             text.push(&declaration, blamed);
         }
         Ok(Some(Unit::new(Arc::new(Document::new(text)), renames)))
     }
 
+    fn names_written(&mut self) -> Written {
+        let tokens = self.unit.document.tokens();
+        self.edits.sort_by_key(|(bytes, _)| bytes.start);
+        let edited = self.edits.iter().map(|(bytes, text)| (tokens.index_at(bytes.start), text));
+        let mut written = Written::default();
+        for (place, text) in edited.chain(self.appended.iter().map(|(text, _)| (tokens.len(), text))) {
+            let new = Tokens::new(text);
+            // A member, an attribute, and a name that is declared with a type are not uses.
+            let is_use =
+                |&at: &usize| new.is_word(at) && !matches!(new.before(at), "." | "@") && new.text(at + 1) != ":";
+            for index in (0..new.len()).filter(is_use) {
+                written.entry(new.text(index).to_owned()).or_default().push(place);
+            }
+        }
+        written
+    }
+
     /// A pipeline asks for an entry point by name, so one that hides a predeclared name cannot be renamed.
-    fn check_entry_points(&self) -> Result<()> {
+    fn check_entry_points(&self, written: &Written) -> Result<()> {
         let document = &self.unit.document;
-        let entry_points = document.items().iter().filter(|item| item.kind == ItemKind::EntryPoint);
-        for entry in entry_points.filter(|entry| BUILTIN_IDENTIFIERS.contains(&document.name_of(entry))) {
+        for entry in document.items().iter().filter(|item| item.kind == ItemKind::EntryPoint) {
             let name = document.name_of(entry);
-            let mut written = self.edits.iter().map(|(_, text)| text).chain(self.appended.iter().map(|(text, _)| text));
-            if written.any(|text| names_used(text).iter().any(|used| used == name)) {
+            if written.contains_key(name) && BUILTIN_IDENTIFIERS.contains(&name) {
                 let message = format!("this entry point hides WGSL's own `{name}`, which the compiled shader needs");
                 return Err(Diagnostic::error("name", message).at(document.locate_name(entry), "").help("rename it"));
             }
@@ -115,20 +139,8 @@ impl<'a> Rewrite<'a> {
         Ok(())
     }
 
-    fn rename_capturing_locals(&mut self) {
-        let document = &self.unit.document;
-        let tokens = document.tokens();
-        // For each name that is written, the tokens at which it is, in order.
-        let mut written = FxHashMap::<String, Vec<usize>>::default();
-        self.edits.sort_by_key(|(bytes, _)| bytes.start);
-        for (bytes, text) in &self.edits {
-            for name in names_used(text) {
-                written.entry(name).or_default().push(tokens.index_at(bytes.start));
-            }
-        }
-        if written.is_empty() {
-            return;
-        }
+    fn rename_capturing_locals(&mut self, written: &Written) {
+        let (document, tokens) = (&self.unit.document, self.unit.document.tokens());
         for local in document.contents().locals {
             let Some(places) = written.get(tokens.text(local.name)) else { continue };
             let first_in_scope = places.partition_point(|&place| place < local.scope.start);
@@ -146,20 +158,14 @@ impl<'a> Rewrite<'a> {
             return renames;
         }
         let (tokens, contents) = (document.tokens(), document.contents());
-        let mut edit = |token: usize, name: Option<&String>| {
-            self.edits.extend(name.map(|name| (tokens.span(token), name.clone())));
-        };
-        let mut globals = FxHashMap::default();
-        for declaration in document.items().iter().filter_map(|item| item.name) {
-            let name = self.renamed.get(&declaration);
-            globals.extend(name.map(|name| (tokens.text(declaration), name)));
-            edit(declaration, name);
+        let declared = document.items().iter().filter_map(|item| item.name);
+        let globals: FxHashMap<_, _> =
+            declared.clone().filter_map(|name| Some((tokens.text(name), self.renamed.get(&name)?))).collect();
+        for token in declared.chain(contents.globals.iter().map(|path| path.start)) {
+            self.edits.extend(globals.get(tokens.text(token)).map(|&name| (tokens.span(token), name.clone())));
         }
-        for path in &contents.globals {
-            edit(path.start, globals.get(tokens.text(path.start)).copied());
-        }
-        for local in &contents.locals {
-            local.mentions().for_each(|token| edit(token, self.renamed.get(&local.name)));
+        for (local, name) in contents.locals.iter().filter_map(|local| Some((local, self.renamed.get(&local.name)?))) {
+            self.edits.extend(local.mentions.iter().map(|&token| (tokens.span(token), name.clone())));
         }
         for (&declaration, name) in &self.renamed {
             renames.insert(name.clone(), unit.authors_name(tokens.text(declaration)).to_owned());
@@ -172,25 +178,15 @@ impl<'a> Rewrite<'a> {
         self.edits.sort_by_key(|(bytes, _)| bytes.start);
         let edits_before = |byte: usize| self.edits.partition_point(|(bytes, _)| bytes.start < byte);
         let mut moves = Vec::new();
-        for Hoisted { value, name, statement } in &self.hoisted {
+        for Hoisted { value, name, statement } in self.hoisted.values() {
             let within = self.edits[edits_before(value.start)..edits_before(value.end)].to_vec();
-            let mut moved = MappedText::default();
-            moved.append(&self.unit.document.text, value.clone(), within);
+            let moved = self.unit.document.text.edited(value.clone(), within);
             moves.push((*statement..*statement, format!("let {name} = {}; ", moved.as_str())));
             moves.push((value.clone(), name.clone()));
         }
         // Of two edits of the same bytes, the first is made.
         self.edits.splice(..0, moves);
     }
-}
-
-/// The words in a piece of WGSL, but for members, attributes and what it declares with a type.
-fn names_used(text: &str) -> Vec<String> {
-    let tokens = Tokens::new(text);
-    let is_use = |&index: &usize| {
-        tokens.is_word(index) && !matches!(tokens.before(index), "." | "@") && tokens.text(index + 1) != ":"
-    };
-    (0..tokens.len()).filter(is_use).map(|index| tokens.text(index).to_owned()).collect()
 }
 
 #[cfg(test)]

@@ -111,19 +111,17 @@ impl<'a> Rewriter<'a, '_> {
     fn declare_struct(&mut self, block: &'a Block) -> String {
         let holder = &block.variable;
         let mut slots = Vec::new();
-        let mut names = Names::of_wgsl([]);
-        if block.is_shared {
-            for member in holder.shape.members() {
-                let ty = self.spell(&member.shape);
-                if block.has_lent(member) {
-                    self.reads.insert((&holder.name, &member.name), Read::Constant(format!("{ty}()"), member));
-                } else {
-                    slots.push(Slot { offset: member.offset, size: member.size, name: member.name.clone(), ty });
-                }
-                names.insert(&member.name);
+        // Only a shared block has members of its own. Elsewhere the parameters keep their names.
+        let own = if block.is_shared { holder.shape.members() } else { &[] };
+        let keeping_names = block.parameters.iter().filter(|_| !block.is_shared).map(|parameter| &parameter.member);
+        let mut names = Names::of_wgsl(own.iter().chain(keeping_names).map(|member| member.name.as_str()));
+        for member in own {
+            let ty = self.spell(&member.shape);
+            if block.has_lent(member) {
+                self.reads.insert((&holder.name, &member.name), Read::Constant(format!("{ty}()"), member));
+            } else {
+                slots.push(Slot { offset: member.offset, size: member.size, name: member.name.clone(), ty });
             }
-        } else {
-            names.extend(block.parameters.iter().map(|parameter| parameter.member.name.as_str()));
         }
         let Placement { variant, uniforms, .. } = self.placement;
         let is_declared =
@@ -291,7 +289,7 @@ mod tests {
     /// The text once the parameters are placed. The table comes from a module, so this runs the steps around it too.
     fn placed(declarations: &str, body: &str) -> String {
         let source = format!("{declarations} @fragment fn f() -> @location(0) vec2f {{ {body} }}");
-        let variants = [steps::build(None, Document::of(&source).into(), &[]).unwrap()];
+        let variants = [steps::build(None, Document::of(&source).into(), &Default::default()).unwrap()];
         let uniforms = [reflect::uniforms(&variants[0]).unwrap()];
         let mut table = Table::new(&variants, &uniforms).unwrap();
         table.bake();

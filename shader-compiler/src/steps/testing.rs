@@ -2,10 +2,10 @@
 
 use super::{Input, Rewrite, Step};
 use crate::diagnostic::Result;
+use crate::options::Settings;
 use crate::syntax::Document;
 use crate::variant::{Renames, Unit};
 use naga::back::spv;
-use tercet_shader_types::Setting;
 
 pub(super) fn unit(source: &str) -> Unit {
     Unit::new(Document::of(source).into(), Renames::default())
@@ -16,7 +16,7 @@ pub(super) fn text_of(unit: &Unit) -> String {
 }
 
 /// The text after `step`, which naga must accept. `None` if the step changes nothing.
-pub(super) fn try_step(step: Step, source: &str, settings: &[Setting]) -> Result<Option<String>> {
+pub(super) fn try_step(step: Step, source: &str, settings: &Settings) -> Result<Option<String>> {
     let unit = unit(source);
     let mut rewrite = Rewrite::new(&unit);
     step(&Input { unit: &unit, settings, placement: None }, &mut rewrite)?;
@@ -27,7 +27,7 @@ pub(super) fn try_step(step: Step, source: &str, settings: &[Setting]) -> Result
 
 #[track_caller]
 pub(super) fn rewritten(step: Step, source: &str) -> Option<String> {
-    try_step(step, source, &[]).unwrap()
+    try_step(step, source, &Settings::new()).unwrap()
 }
 
 /// Checks that `expected` is part of the text after `step`.

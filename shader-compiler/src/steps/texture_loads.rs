@@ -11,8 +11,16 @@ use rustc_hash::FxHashMap;
 pub(super) fn clamp(Input { unit, .. }: &Input, rewrite: &mut Rewrite) -> Result<()> {
     let valid = unit.validated()?;
     let module = &valid.module;
-    let spelling =
-        Spelling { is_hidden: module.entry_points.iter().any(|entry| matches!(&*entry.name, "clamp" | "max")) };
+    // `clamp` and `max` are likely enough names for an entry point, which cannot be renamed, to do without them.
+    let is_hidden = module.entry_points.iter().any(|entry| matches!(&*entry.name, "clamp" | "max"));
+    let max = |a: &str, b: &str| match is_hidden {
+        true => format!("select({a}, {b}, ({b}) > ({a}))"),
+        false => format!("max({a}, {b})"),
+    };
+    let clamp = |value: &str, low: &str, high: &str| match is_hidden {
+        true => format!("select({}, {high}, ({value}) > ({high}))", max(value, low)),
+        false => format!("clamp({value}, {low}, {high})"),
+    };
     // The name of each new function, by the rest of its text.
     let mut added = FxHashMap::<String, String>::default();
     for (function, info) in valid.functions() {
@@ -22,25 +30,23 @@ pub(super) fn clamp(Input { unit, .. }: &Input, rewrite: &mut Rewrite) -> Result
                 continue;
             };
             let Some(call) = function.expressions.get_span(load).to_range() else { continue };
-            let (signed, unsigned) = match *info[coordinate].ty.inner_with(&module.types) {
-                TypeInner::Vector { size, .. } => {
-                    (format!("vec{}<i32>", size as u8), format!("vec{}<u32>", size as u8))
-                }
-                _ => ("i32".to_owned(), "u32".to_owned()),
-            };
+            let [signed, unsigned] =
+                ["i32", "u32"].map(|scalar| match *info[coordinate].ty.inner_with(&module.types) {
+                    TypeInner::Vector { size, .. } => format!("vec{}<{scalar}>", size as u8),
+                    _ => scalar.to_owned(),
+                });
             let mut parameters = vec![format!("t: {}", type_of(image)), format!("at: {}", type_of(coordinate))];
-            let mut arguments =
-                vec!["t".to_owned(), spelling.clamp(&format!("{signed}(at)"), &format!("{signed}()"), "last")];
+            let mut arguments = vec!["t".to_owned(), clamp(&format!("{signed}(at)"), &format!("{signed}()"), "last")];
             if let Some(layer) = array_index {
                 parameters.push(format!("layer: {}", type_of(layer)));
-                arguments.push(spelling.clamp("i32(layer)", "0", "i32(textureNumLayers(t)) - 1"));
+                arguments.push(clamp("i32(layer)", "0", "i32(textureNumLayers(t)) - 1"));
             }
             parameters.push(format!("level: {}", type_of(level)));
             arguments.push("held".to_owned());
 
-            let held = spelling.clamp("i32(level)", "0", "i32(textureNumLevels(t)) - 1");
+            let held = clamp("i32(level)", "0", "i32(textureNumLevels(t)) - 1");
             let halved = format!("{signed}(textureDimensions(t)) >> {unsigned}(u32(held))");
-            let size = spelling.max(&halved, &format!("{signed}(1)"));
+            let size = max(&halved, &format!("{signed}(1)"));
             let (parameters, arguments, texel) = (parameters.join(", "), arguments.join(", "), type_of(load));
             let definition = format!(
                 "({parameters}) -> {texel} {{\n    \
@@ -57,25 +63,6 @@ pub(super) fn clamp(Input { unit, .. }: &Input, rewrite: &mut Rewrite) -> Result
         }
     }
     Ok(())
-}
-
-/// Writes `clamp` and `max`, which are likely enough names for an entry point to do without them.
-struct Spelling {
-    is_hidden: bool,
-}
-
-impl Spelling {
-    fn max(&self, a: &str, b: &str) -> String {
-        if self.is_hidden { format!("select({a}, {b}, ({b}) > ({a}))") } else { format!("max({a}, {b})") }
-    }
-
-    fn clamp(&self, value: &str, low: &str, high: &str) -> String {
-        if self.is_hidden {
-            format!("select({}, {high}, ({value}) > ({high}))", self.max(value, low))
-        } else {
-            format!("clamp({value}, {low}, {high})")
-        }
-    }
 }
 
 #[cfg(test)]

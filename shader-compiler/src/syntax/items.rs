@@ -2,7 +2,7 @@
 
 use super::Tokens;
 use std::ops::Range;
-use wgsl_parse::syntax::{Attribute, DeclarationKind, GlobalDeclaration, TranslationUnit};
+use wgsl_parse::syntax::{Attribute, AttributeNode, DeclarationKind, GlobalDeclaration, TranslationUnit};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum ItemKind {
@@ -44,11 +44,6 @@ impl Item {
         let keyword = all.skip_attributes(tokens.start);
         Self { kind, tokens, keyword, name: None, ty: None, members: Vec::new(), node: None }
     }
-
-    /// The tokens that its doc comments may lie before or among.
-    pub fn head(&self) -> Range<usize> {
-        self.tokens.start..self.keyword
-    }
 }
 
 pub(super) fn list(tokens: &Tokens, tree: &TranslationUnit) -> Vec<Item> {
@@ -60,23 +55,14 @@ pub(super) fn list(tokens: &Tokens, tree: &TranslationUnit) -> Vec<Item> {
         let range = tokens.index_at(node.span().start)..tokens.index_at(node.span().end);
         let mut item = Item { node: Some(index), ..Item::new(tokens, kind(node), range) };
         let name = declared_name(tokens, item.keyword);
+        item.name = (!matches!(item.kind, ItemKind::Empty | ItemKind::Assertion)).then_some(name);
         match node.node() {
             GlobalDeclaration::Void | GlobalDeclaration::ConstAssert(_) => {}
-            GlobalDeclaration::Declaration(declaration) => {
-                item.name = Some(name);
-                item.ty = declaration.ty.as_ref().map(|_| type_at(tokens, name + 2));
-            }
-            GlobalDeclaration::TypeAlias(_) => {
-                item.name = Some(name);
-                item.ty = Some(type_at(tokens, name + 2));
-            }
-            GlobalDeclaration::Struct(declaration) => {
-                item.name = Some(name);
-                item.members = members(tokens, name + 2, declaration.members.len());
-            }
+            GlobalDeclaration::Declaration(value) => item.ty = value.ty.as_ref().map(|_| type_at(tokens, name + 2)),
+            GlobalDeclaration::TypeAlias(_) => item.ty = Some(type_at(tokens, name + 2)),
+            GlobalDeclaration::Struct(declared) => item.members = members(tokens, name + 2, declared.members.len()),
             GlobalDeclaration::Function(function) => {
                 let arrow = tokens.after(name + 1);
-                item.name = Some(name);
                 item.members = members(tokens, name + 2, function.parameters.len());
                 item.ty = function.return_type.as_ref().map(|_| type_at(tokens, tokens.skip_attributes(arrow + 1)));
             }
@@ -87,16 +73,13 @@ pub(super) fn list(tokens: &Tokens, tree: &TranslationUnit) -> Vec<Item> {
 }
 
 fn kind(node: &GlobalDeclaration) -> ItemKind {
-    let is_stage =
-        |attribute: &Attribute| matches!(attribute, Attribute::Vertex | Attribute::Fragment | Attribute::Compute);
+    let is_stage = |of: &AttributeNode| matches!(**of, Attribute::Vertex | Attribute::Fragment | Attribute::Compute);
     match node {
         GlobalDeclaration::Void => ItemKind::Empty,
         GlobalDeclaration::ConstAssert(_) => ItemKind::Assertion,
         GlobalDeclaration::TypeAlias(_) => ItemKind::Alias,
         GlobalDeclaration::Struct(_) => ItemKind::Struct,
-        GlobalDeclaration::Function(function) if function.attributes.iter().any(|attribute| is_stage(attribute)) => {
-            ItemKind::EntryPoint
-        }
+        GlobalDeclaration::Function(function) if function.attributes.iter().any(is_stage) => ItemKind::EntryPoint,
         GlobalDeclaration::Function(_) => ItemKind::Function,
         GlobalDeclaration::Declaration(declaration) => match declaration.kind {
             DeclarationKind::Override => ItemKind::Override,

@@ -39,10 +39,10 @@ impl MappedText {
         &self.text
     }
 
-    /// A copy with `edits` made. An edit inside an earlier, larger one is dropped.
-    pub fn edited(&self, edits: Vec<Edit>) -> Self {
+    /// A copy of `range`, with `edits` made. An edit inside an earlier, larger one is dropped.
+    pub fn edited(&self, range: Range<usize>, edits: Vec<Edit>) -> Self {
         let mut result = Self::default();
-        result.append(self, 0..self.text.len(), edits);
+        result.append(self, range, edits);
         result
     }
 
@@ -106,8 +106,9 @@ mod tests {
     #[test]
     fn places_are_traced_through_repeated_edits() {
         let file = Arc::new(SourceFile { path: "a.wgsl".into(), text: "one two three four".into() });
-        let once = MappedText::of(&file).edited(vec![(0..4, String::new()), (8..13, "3".into()), (9..10, "x".into())]);
-        let twice = once.edited(vec![(0..0, "zero ".into())]);
+        let once =
+            MappedText::of(&file).edited(0..18, vec![(0..4, String::new()), (8..13, "3".into()), (9..10, "x".into())]);
+        let twice = once.edited(0..10, vec![(0..0, "zero ".into())]);
         assert_eq!(twice.as_str(), "zero two 3 four");
         let original = |range| &file.text[twice.locate(range).unwrap().range];
         assert_eq!([original(5..8), original(9..10), original(12..15)], ["two", "three", "our"]);

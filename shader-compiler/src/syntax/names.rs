@@ -14,10 +14,11 @@ pub(crate) struct Names {
 impl Names {
     /// `words`, and all that WGSL reserves or predeclares.
     pub fn of_wgsl<'a>(words: impl IntoIterator<Item = &'a str>) -> Self {
-        let mut names = Self::default();
-        names.extend(RESERVED.iter().chain(BUILTIN_IDENTIFIERS).copied());
-        names.extend(words);
-        names
+        Self::of(words.into_iter().chain(RESERVED.iter().copied()).chain(BUILTIN_IDENTIFIERS.iter().copied()))
+    }
+
+    pub fn of<'a>(words: impl IntoIterator<Item = &'a str>) -> Self {
+        Self { taken: words.into_iter().map(str::to_owned).collect(), numbers: FxHashMap::default() }
     }
 
     pub fn contains(&self, name: &str) -> bool {
@@ -27,12 +28,6 @@ impl Names {
     /// Says whether it was free.
     pub fn insert(&mut self, name: &str) -> bool {
         !self.contains(name) && self.taken.insert(name.to_owned())
-    }
-
-    pub fn extend<'a>(&mut self, names: impl IntoIterator<Item = &'a str>) {
-        for name in names {
-            self.insert(name);
-        }
     }
 
     /// Takes `wish`, with a number after it if it is not free.

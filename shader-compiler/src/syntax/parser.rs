@@ -5,7 +5,7 @@
 //! That leaves every sum, product and operand of a shift where naga has it, but read a `BinaryExpression`'s operator
 //! from the tokens, as [`Operands`](super::Operands) does.
 
-use super::{MappedText, Tokens};
+use super::{Item, MappedText, Tokens, items};
 use crate::diagnostic::Diagnostic;
 use wgsl_parse::error::ErrorKind;
 use wgsl_parse::lexer::Token;
@@ -18,6 +18,7 @@ const ALTERNATIVES_LISTED: usize = 6;
 pub(super) struct Parsed {
     /// Empty if there is an error.
     pub tree: TranslationUnit,
+    pub items: Vec<Item>,
     pub is_standard: bool,
     pub error: Option<wgsl_parse::Error>,
 }
@@ -29,12 +30,11 @@ pub(super) fn parse(tokens: &Tokens) -> Parsed {
         let stream = valid.map(|index| (tokens.span(index).start, kind_of(tokens, index), tokens.span(index).end));
         TranslationUnitParser::new().parse(stream).map_err(wgsl_parse::Error::from)
     };
-    if let Ok(tree) = parse_as(|tokens, index| tokens.kind(index).clone()) {
-        return Parsed { tree, is_standard: true, error: None };
-    }
-    match parse_as(relaxed_kind) {
-        Ok(tree) => Parsed { tree, is_standard: false, error: None },
-        Err(error) => Parsed { tree: TranslationUnit::default(), is_standard: false, error: Some(error) },
+    let standard = parse_as(|tokens, index| tokens.kind(index).clone());
+    let is_standard = standard.is_ok();
+    match standard.or_else(|_| parse_as(relaxed_kind)) {
+        Ok(tree) => Parsed { items: items::list(tokens, &tree), tree, is_standard, error: None },
+        Err(error) => Parsed { tree: TranslationUnit::default(), items: Vec::new(), is_standard, error: Some(error) },
     }
 }
 
@@ -58,10 +58,9 @@ fn ends_operand(token: &Token) -> bool {
 pub(crate) fn describe_error(error: &wgsl_parse::Error, text: &MappedText) -> Diagnostic {
     let source = text.as_str();
     let bytes = source.floor_char_boundary(error.span.start)..source.floor_char_boundary(error.span.end);
+    let found = &source[bytes.clone()];
     let (message, expected) = match &error.error {
-        ErrorKind::UnexpectedToken { expected, .. } => {
-            (format!("unexpected `{}`", &source[bytes.clone()]), &expected[..])
-        }
+        ErrorKind::UnexpectedToken { expected, .. } => (format!("unexpected `{found}`"), &expected[..]),
         ErrorKind::UnexpectedEof { expected } => ("unexpected end of file".into(), &expected[..]),
         other => (other.to_string(), &[][..]),
     };

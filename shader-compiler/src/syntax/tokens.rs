@@ -124,6 +124,10 @@ impl Tokens {
         matches!(self.kind(index), Token::TemplateArgsStart | Token::TemplateArgsEnd)
     }
 
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        (0..self.len()).map(|index| self.text(index))
+    }
+
     pub fn words(&self) -> impl Iterator<Item = &str> {
         (0..self.len()).filter(|&index| self.is_word(index)).map(|index| self.text(index))
     }
@@ -165,9 +169,9 @@ impl Tokens {
         self.attributes(index).last().map_or(index, |attribute| attribute.end)
     }
 
-    /// Each `@name(..)` in the text.
-    pub fn attributes_named(&self, name: &str) -> impl Iterator<Item = Range<usize>> {
-        let starts = (0..self.len()).filter(move |&index| self.text(index) == "@" && self.text(index + 1) == name);
+    /// Each `@name(..)` among `tokens`.
+    pub fn attributes_named(&self, name: &str, tokens: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+        let starts = tokens.filter(move |&index| self.text(index) == "@" && self.text(index + 1) == name);
         starts.filter_map(|start| self.attributes(start).next())
     }
 
@@ -224,7 +228,7 @@ mod tests {
     #[test]
     fn comments_nest_and_numbers_are_not_words() {
         let tokens = Tokens::new("a::größe /* x /* y */ z */ (1.e3f, b.c) //// rule\n/// doc\n->");
-        let texts: Vec<_> = (0..tokens.len()).map(|index| tokens.text(index)).collect();
+        let texts: Vec<_> = tokens.texts().collect();
         assert_eq!(texts, ["a", "::", "größe", "(", "1.e3f", ",", "b", ".", "c", ")", "->"]);
         assert!(tokens.is_word(2) && !tokens.is_word(4));
         assert_eq!(tokens.after(3), 10);

@@ -3,6 +3,7 @@
 use super::items::declared_name;
 use super::{Document, Item, Tokens};
 use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 use std::ops::Range;
 use wgsl_parse::SyntaxNode;
 use wgsl_parse::syntax::{
@@ -21,37 +22,25 @@ pub(crate) struct Contents<'a> {
     pub statements: Vec<&'a StatementNode>,
     /// wgsl-parse ends the span of `a` in `a.b` or `a[i]` where the whole ends. The other spans are right.
     pub expressions: Vec<&'a ExpressionNode>,
-    /// Those that are statements too.
-    pub calls: Vec<Call<'a>>,
+    /// By their first bytes. Those that are statements too.
+    pub calls: BTreeMap<usize, &'a FunctionCall>,
 }
 
 /// A parameter, or a `let`, `var` or `const` in a function.
 pub(crate) struct Local<'a> {
     pub name: usize,
-    pub uses: Vec<usize>,
+    /// Its declaration and its uses.
+    pub mentions: Vec<usize>,
     /// Where it hides any other of its name.
     pub scope: Range<usize>,
     /// None for a parameter.
     pub declaration: Option<&'a Declaration>,
 }
 
-#[derive(Clone, Copy)]
-pub(crate) struct Call<'a> {
-    pub callee: usize,
-    pub node: &'a FunctionCall,
-}
-
 impl<'a> Contents<'a> {
     /// The local that the name at this token means, if it means one.
     pub fn local_at(&self, token: usize) -> Option<&Local<'a>> {
         self.local_uses.get(&token).map(|&index| &self.locals[index])
-    }
-}
-
-impl Local<'_> {
-    /// Its declaration and its uses.
-    pub fn mentions(&self) -> impl Iterator<Item = usize> {
-        std::iter::once(self.name).chain(self.uses.iter().copied())
     }
 }
 
@@ -65,10 +54,8 @@ impl Document {
     pub fn contents_of<'a>(&'a self, items: &[Item], is_present: &dyn Fn(usize) -> bool) -> Contents<'a> {
         let mut walker =
             Walker { tokens: self.tokens(), is_present, visible: FxHashMap::default(), found: Contents::default() };
-        for item in items {
-            if let Some(node) = self.node(item) {
-                walker.item(item, node);
-            }
+        for (item, node) in items.iter().filter_map(|item| Some((item, self.node(item)?))) {
+            walker.item(item, node);
         }
         walker.found
     }
@@ -166,7 +153,7 @@ impl<'a> Walker<'a, '_> {
             Statement::Return(exit) => self.expressions(&exit.expression),
             Statement::ConstAssert(assertion) => self.expression(&assertion.expression),
             Statement::FunctionCall(statement) => {
-                self.found.calls.push(Call { callee: keyword, node: &statement.call });
+                self.found.calls.insert(self.tokens.span(keyword).start, &statement.call);
                 self.ty(keyword, &statement.call.ty);
                 self.expressions(&statement.call.arguments);
             }
@@ -192,10 +179,11 @@ impl<'a> Walker<'a, '_> {
             Statement::Switch(switch) => {
                 self.expression(&switch.expression);
                 for clause in &switch.clauses {
-                    self.expressions(clause.case_selectors.iter().filter_map(|selector| match selector {
-                        CaseSelector::Expression(value) => Some(value),
-                        CaseSelector::Default => None,
-                    }));
+                    for selector in &clause.case_selectors {
+                        if let CaseSelector::Expression(value) = selector {
+                            self.expression(value);
+                        }
+                    }
                     self.block(&clause.body);
                 }
             }
@@ -230,6 +218,7 @@ impl<'a> Walker<'a, '_> {
         let mut pending = vec![root];
         while let Some(expression) = pending.pop() {
             self.found.expressions.push(expression);
+            let start = expression.span().start;
             match expression.node() {
                 Expression::Literal(_) => {}
                 Expression::Parenthesized(inner) => pending.push(&inner.expression),
@@ -238,13 +227,12 @@ impl<'a> Walker<'a, '_> {
                 Expression::Unary(operation) => pending.push(&operation.operand),
                 Expression::Binary(operation) => pending.extend([&operation.right, &operation.left]),
                 Expression::TypeOrIdentifier(name) => {
-                    self.name(self.tokens.index_at(expression.span().start));
+                    self.name(self.tokens.index_at(start));
                     pending.extend(template_arguments(name).rev());
                 }
                 Expression::FunctionCall(node) => {
-                    let callee = self.tokens.index_at(expression.span().start);
-                    self.found.calls.push(Call { callee, node });
-                    self.name(callee);
+                    self.found.calls.insert(start, node);
+                    self.name(self.tokens.index_at(start));
                     pending.extend(template_arguments(&node.ty).chain(&node.arguments).rev());
                 }
             }
@@ -254,7 +242,7 @@ impl<'a> Walker<'a, '_> {
     fn declare(&mut self, name: usize, scope: Range<usize>, declaration: Option<&'a Declaration>) {
         if (self.is_present)(name) {
             self.visible.entry(self.tokens.text(name)).or_default().push(self.found.locals.len());
-            self.found.locals.push(Local { name, uses: Vec::new(), scope, declaration });
+            self.found.locals.push(Local { name, mentions: vec![name], scope, declaration });
         }
     }
 
@@ -266,7 +254,7 @@ impl<'a> Walker<'a, '_> {
         if let Some(visible) = self.visible.get_mut(word).filter(|_| path.len() == 1) {
             while visible.pop_if(|local| self.found.locals[*local].scope.end <= start).is_some() {}
             if let Some(&local) = visible.last() {
-                self.found.locals[local].uses.push(start);
+                self.found.locals[local].mentions.push(start);
                 self.found.local_uses.insert(start, local);
                 return;
             }

@@ -48,3 +48,9 @@ fn two_materials_with_one_stem_are_both_refused() {
         .for_each(|compiled| fails_with(compiled, &["rock.wgsl` and `", "Rock.wesl` have the same stem"]));
     assert_eq!(Vec::from_iter(results.iter().map(|compiled| compiled.material.is_some())), [false, false, false, true]);
 }
+
+#[test]
+fn an_entry_point_is_blamed_at_its_line_even_if_only_naga_can_read_it() {
+    let text = "\n@fragment @early_depth_test(force) fn early() {}";
+    fails_with(&crate::compile(text), &["EARLY_DEPTH_TEST", "test.wgsl:2"]);
+}

@@ -27,6 +27,8 @@ fn nesting() {
     is_refused(&showing(&"-".repeat(20_000)), "more operators");
     is_refused(&showing(&"a == ".repeat(20_000)), "more operators");
     is_refused(&showing(&"array<f32, 1>() + ".repeat(20_000)), "more operators");
+    let templates = format!("alias T = {}f32{};", "array<".repeat(50_000), ", 1>".repeat(50_000));
+    fails_with(&compile(&templates), &["brackets nest deeper", "test.wgsl:1"]);
     is_refused(&format!("fn f(a: bool) {{ if a {{}} {} }}", "else if a {}".repeat(7000)), "more branches");
     is_refused(
         &format!("import a::b;\nalias T = {}f32{};", "array<".repeat(40), ", 1>".repeat(40)),
@@ -41,6 +43,14 @@ fn chains_of_declarations() {
     is_refused(&format!("fn f0() {{}}\n{calls}"), "declarations");
     let structs = lines(200, |n| format!("struct S{} {{ a: S{n} }}", n + 1));
     is_refused(&format!("struct S0 {{ a: vec4f }}\n{structs}"), "types nest deeper");
+    let aliases = |depth| {
+        let inner = lines(depth, |n| format!("alias A{} = array<A{n}, 1>;", n + 1));
+        format!("alias A0 = vec2<f32>;\n{inner}var<private> a: A{depth};\n{}", showing("1.0"))
+    };
+    material(compile(&aliases(64)));
+    for depth in [65, 400, 5000] {
+        is_refused(&aliases(depth), "types nest deeper");
+    }
 }
 
 #[test]

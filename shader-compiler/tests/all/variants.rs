@@ -125,3 +125,11 @@ fn a_condition_takes_away_just_what_it_stands_on() {
         switch 1 { default {} } loop { if b > 0 { break; } continuing { } } loop { break; } { _ = b; } }";
     assert_eq!(words, expected);
 }
+
+#[test]
+fn a_condition_holds_nothing_but_switches_and_logic() {
+    for condition in ["A(A)", "A()", "(A)(A)", "&&A", "A && && A", "A == A", "A.x", "1", "_", ""] {
+        let text = format!("//! @switch A\n//! @exclude({condition})\n{}", showing("1.0"));
+        fails_with(&compile(&text), &["a condition may hold only switches", "test.wgsl:2"]);
+    }
+}

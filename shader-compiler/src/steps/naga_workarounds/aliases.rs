@@ -5,16 +5,12 @@
 //! it refuses them.
 
 use crate::diagnostic::Result;
-use crate::limits::{EXPANDED_ALIASES, exceeded};
+use crate::limits::{EXPANDED_ALIASES, NESTED_TYPES, exceeded};
 use crate::steps::{Input, Rewrite};
-use crate::syntax::{Document, Item, ItemKind, MappedText};
+use crate::syntax::{Document, Item, ItemKind};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 use std::rc::Rc;
-
-/// A longer spelling is not copied into another, where it could double with each alias. Types do not nest so deep, so
-/// only an alias in the length of an array can be left by this, and that length is a constant either way.
-const LONGEST_NESTED: usize = 4096;
 
 pub(in crate::steps) fn expand(Input { unit, .. }: &Input, rewrite: &mut Rewrite) -> Result<()> {
     let document = &*unit.document;
@@ -25,7 +21,7 @@ pub(in crate::steps) fn expand(Input { unit, .. }: &Input, rewrite: &mut Rewrite
     }
     let mut speller = Speller { document, aliases, spellings: FxHashMap::default(), written: 0 };
     for item in document.items().iter().filter(|item| item.kind != ItemKind::Alias) {
-        for (bytes, spelling) in speller.uses_in(item, usize::MAX)? {
+        for (bytes, spelling) in speller.uses_in(item)? {
             rewrite.replace(bytes, spelling);
         }
     }
@@ -42,12 +38,11 @@ struct Speller<'a> {
 }
 
 impl<'a> Speller<'a> {
-    /// The bytes of each use of an alias in `item`, with its spelling, unless that is longer than `longest`.
-    fn uses_in(&mut self, item: &Item, longest: usize) -> Result<Vec<(Range<usize>, String)>> {
+    /// The bytes of each use of an alias in `item`, with its spelling.
+    fn uses_in(&mut self, item: &Item) -> Result<Vec<(Range<usize>, String)>> {
         let (document, mut uses) = (self.document, Vec::new());
         for name in document.contents_of(std::slice::from_ref(item), &|_| true).globals {
-            let spelling = self.spell(document.tokens().text(name.start))?;
-            let Some(spelling) = spelling.filter(|spelling| spelling.len() <= longest) else { continue };
+            let Some(spelling) = self.spell(document.tokens().text(name.start))? else { continue };
             self.written += spelling.len();
             if self.written > EXPANDED_ALIASES {
                 let what = "written out at each use, the aliases take more bytes";
@@ -58,15 +53,17 @@ impl<'a> Speller<'a> {
         Ok(uses)
     }
 
-    /// `None` if the name is not an alias.
+    /// `None` if the name is not an alias, or stays as it is.
     fn spell(&mut self, name: &'a str) -> Result<Option<Rc<str>>> {
         let Some(&alias @ Item { ty: Some(target), .. }) = self.aliases.get(name) else { return Ok(None) };
         if !self.spellings.contains_key(name) {
             self.spellings.insert(name, None);
-            let nested = self.uses_in(alias, LONGEST_NESTED)?;
-            let mut spelling = MappedText::default();
-            spelling.append(&self.document.text, self.document.tokens().bytes(target.clone()), nested);
-            self.spellings.insert(name, Some(spelling.as_str().into()));
+            let nested = self.uses_in(alias)?;
+            let spelling = self.document.text.edited(self.document.tokens().bytes(target.clone()), nested);
+            // With more templates it could double with each alias, or nest deeper than naga's parser goes. Then the
+            // limit on nested types refuses it, unless they are in the length of an array, which is a constant anyway.
+            let is_modest = spelling.as_str().matches('<').count() <= NESTED_TYPES + 1;
+            self.spellings.insert(name, is_modest.then(|| spelling.as_str().into()));
         }
         Ok(self.spellings[name].clone())
     }
@@ -110,6 +107,6 @@ mod tests {
         assert!(rewritten(expand, &source).unwrap().len() < 20_000);
         let long =
             format!("alias A = array<f32, /*{}*/ 1>; fn f() {{ {} }}", " ".repeat(100_000), "_ = A();".repeat(100));
-        assert_eq!(try_step(expand, &long, &[]).unwrap_err().code(), "limit");
+        assert_eq!(try_step(expand, &long, &Default::default()).unwrap_err().code(), "limit");
     }
 }

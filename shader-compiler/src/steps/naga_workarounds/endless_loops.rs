@@ -12,9 +12,6 @@ use rustc_hash::FxHashSet;
 pub(in crate::steps) fn add_returns(Input { unit, .. }: &Input, rewrite: &mut Rewrite) -> Result<()> {
     let endless = functions(unit.module()?).filter(|function| ends_in_endless_loop(function));
     let names: FxHashSet<_> = endless.filter_map(|function| function.name.as_deref()).collect();
-    if names.is_empty() {
-        return Ok(());
-    }
     let (document, tokens) = (&unit.document, unit.document.tokens());
     for item in document.items().iter().filter(|item| names.contains(document.name_of(item))) {
         if let Some(result) = item.ty.clone() {
@@ -34,7 +31,7 @@ fn ends_in_endless_loop(function: &Function) -> bool {
         }
     };
     count_in(&function.body);
-    walk(&function.body, &mut |statement| match statement {
+    walk(&function.body, &mut |statement, _| match statement {
         Statement::Return { value: None } => bare_returns += 1,
         Statement::Block(inner) => count_in(inner),
         Statement::If { accept, reject, .. } => [accept, reject].into_iter().for_each(&mut count_in),

@@ -7,11 +7,8 @@ use crate::diagnostic::Result;
 use crate::steps::{Input, Rewrite};
 
 pub(in crate::steps) fn normalize(Input { unit, .. }: &Input, rewrite: &mut Rewrite) -> Result<()> {
-    if !unit.document.text.as_str().contains("interpolate") {
-        return Ok(());
-    }
     let tokens = unit.document.tokens();
-    for attribute in tokens.attributes_named("interpolate") {
+    for attribute in tokens.attributes_named("interpolate", 0..tokens.len()) {
         let arguments = attribute.start + 3..attribute.end - 1;
         let words: Vec<_> = arguments.clone().map(|index| tokens.text(index)).filter(|&word| word != ",").collect();
         let usual = match words[..] {

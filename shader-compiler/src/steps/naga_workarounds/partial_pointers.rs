@@ -6,9 +6,9 @@
 //! WGSL's rules on aliasing make that the same.
 
 use crate::diagnostic::{Diagnostic, Result};
-use crate::ir::walk_with_spans;
+use crate::ir::walk;
 use crate::steps::{Input, Rewrite};
-use crate::syntax::{self, Contents, Operands, Tokens};
+use crate::syntax::{Contents, Operands, Tokens};
 use naga::common::wgsl::TypeContext;
 use naga::valid::FunctionInfo;
 use naga::{AddressSpace, Expression, Function, Handle, Span, Statement, TypeInner};
@@ -21,7 +21,7 @@ pub(in crate::steps) fn copy_in_and_out(Input { unit, .. }: &Input, rewrite: &mu
     let module = &*valid.module;
     let mut calls = Vec::new();
     for (caller, info) in valid.functions() {
-        walk_with_spans(&caller.body, &mut |statement, span| {
+        walk(&caller.body, &mut |statement, span| {
             if let Statement::Call { function, arguments, .. } = statement {
                 let call = Call { module, caller, info, callee: &module.functions[*function], arguments, span };
                 if arguments.iter().any(|&argument| call.is_part(argument)) {
@@ -33,15 +33,8 @@ pub(in crate::steps) fn copy_in_and_out(Input { unit, .. }: &Input, rewrite: &mu
     if calls.is_empty() {
         return Ok(());
     }
-    let (tokens, contents) = (unit.document.tokens(), unit.document.contents());
-    let mut rewriter = Rewriter {
-        rewrite,
-        tokens,
-        contents: &contents,
-        operands: Operands::new(tokens, &contents),
-        written: contents.calls.iter().map(|&call| (tokens.span(call.callee).start, call)).collect(),
-        hoisted: FxHashMap::default(),
-    };
+    let (tokens, contents) = (unit.document.tokens(), &unit.document.contents());
+    let mut rewriter = Rewriter { rewrite, tokens, contents, operands: Operands::new(&unit.document) };
     for call in &calls {
         let location = unit.document.text.locate_span(call.span);
         let Some(declarations) = rewriter.call(call) else {
@@ -97,10 +90,6 @@ struct Rewriter<'a, 'u> {
     tokens: &'a Tokens,
     contents: &'a Contents<'a>,
     operands: Operands,
-    /// The calls in the tree, by their first bytes.
-    written: FxHashMap<usize, syntax::Call<'a>>,
-    /// The names of the indices that have moved to a `let` of their own, by their first bytes.
-    hoisted: FxHashMap<usize, String>,
 }
 
 /// The new function, as it is put together.
@@ -123,13 +112,12 @@ impl Rewriter<'_, '_> {
     /// Edits the call, and gives the declarations to add.
     fn call(&mut self, call: &Call) -> Option<Vec<String>> {
         let bytes = call.span.to_range()?;
-        let (written, callee) = (self.written.get(&bytes.start)?.node, call.callee.name.as_ref()?);
+        let (written, callee) = (self.contents.calls.get(&bytes.start)?, call.callee.name.as_ref()?);
         let mut wrapper = Wrapper::default();
         let (mut declarations, mut passed) = (Vec::new(), Vec::new());
         let (mut copy_in, mut copy_out) = (String::new(), String::new());
-        for ((&argument, parameter), written) in
-            call.arguments.iter().zip(&call.callee.arguments).zip(&written.arguments)
-        {
+        let typed = call.arguments.iter().zip(&call.callee.arguments);
+        for ((&argument, parameter), written) in typed.zip(&written.arguments) {
             if !call.is_part(argument) {
                 let given = Argument { text: String::new(), kept: Some(written.span().range()) };
                 passed.push(self.parameter(&mut wrapper, parameter.name.as_ref()?, &call.spell(parameter.ty), given));
@@ -196,7 +184,9 @@ impl Rewriter<'_, '_> {
             }
             Expression::Access { base, index } => {
                 let outer = self.place(call, base, written, wrapper)?;
-                let given = self.index(call.caller.expressions.get_span(pointer), written)?;
+                let expressions = &call.caller.expressions;
+                let bytes = self.operands.last(&expressions[pointer], expressions.get_span(pointer))?;
+                let given = self.index(bytes, written)?;
                 return Some(format!("{outer}[{}]", self.parameter(wrapper, "index", &call.type_of(index), given)));
             }
             Expression::GlobalVariable(global) => return call.module.global_variables[global].name.clone(),
@@ -230,24 +220,17 @@ impl Rewriter<'_, '_> {
         })
     }
 
-    /// What the call must write for the last index of the expression at `span`.
-    fn index(&mut self, span: Span, written: &ExpressionNode) -> Option<Argument> {
-        let index = self.operands.index(span)?;
+    /// What the call must write for the index at these bytes.
+    fn index(&mut self, index: Range<usize>, written: &ExpressionNode) -> Option<Argument> {
         if written.span().range().contains(&index.start) {
             return Some(Argument { text: String::new(), kept: Some(index) });
         }
         // The pointer came by a `let`, and the index must keep the value that it had there.
-        if !self.hoisted.contains_key(&index.start) {
-            let statements = &self.contents.statements;
-            let after = statements.partition_point(|statement| statement.span().start <= index.start);
-            let statement = statements[..after].last()?.span().start;
-            let is_in_for_header = self.tokens.before(self.tokens.index_at(statement)) == "(";
-            if is_in_for_header {
-                return None;
-            }
-            self.hoisted.insert(index.start, self.rewrite.hoist(index.clone(), statement, "index"));
-        }
-        Some(Argument { text: self.hoisted[&index.start].clone(), kept: None })
+        let statements = &self.contents.statements;
+        let after = statements.partition_point(|statement| statement.span().start <= index.start);
+        let statement = statements[..after].last()?.span().start;
+        let is_in_for_header = self.tokens.before(self.tokens.index_at(statement)) == "(";
+        (!is_in_for_header).then(|| Argument { text: self.rewrite.hoist(index, statement, "index"), kept: None })
     }
 }
 
@@ -323,7 +306,7 @@ mod tests {
             next_on_part_2(&s_3, index, 1); next_on_part_3(&s_3, index, 2);",
         );
         let in_header = source("for (let p = &s.list[i]; i < 2; i++) { next(p, 1); }");
-        assert_eq!(try_step(copy_in_and_out, &in_header, &[]).unwrap_err().code(), "unsupported");
+        assert_eq!(try_step(copy_in_and_out, &in_header, &Default::default()).unwrap_err().code(), "unsupported");
     }
 
     #[test]

@@ -8,7 +8,7 @@
 //! errors stay.
 
 use crate::diagnostic::Result;
-use crate::ir::{Invalid, any_component, functions};
+use crate::ir::{Invalid, any_component, expressions};
 use crate::steps::{Input, Rewrite};
 use crate::syntax::Operands;
 use naga::BinaryOperator::{Divide, Modulo, ShiftLeft, ShiftRight};
@@ -33,28 +33,17 @@ pub(in crate::steps) fn hide(Input { unit, .. }: &Input, rewrite: &mut Rewrite) 
         return Ok(());
     }
     let module = unit.module()?;
-    let operands = Operands::new(unit.document.tokens(), &unit.document.contents());
-    for arena in functions(module).map(|function| &function.expressions) {
+    let operands = Operands::new(&unit.document);
+    for (arena, expression, span) in expressions(module) {
         let shows = |operand, is_refused| any_component(module, arena, operand, is_refused);
-        for (handle, expression) in arena.iter() {
-            let span = arena.get_span(handle);
-            let operand = match *expression {
-                Expression::Binary { op: Divide | Modulo, right, .. } if shows(right, |divisor| divisor == Some(0)) => {
-                    operands.divisor(span)
-                }
-                Expression::Binary { op: ShiftLeft | ShiftRight, right, .. }
-                    if shows(right, |count| matches!(count, Some(32..))) =>
-                {
-                    operands.shift_count(span)
-                }
-                Expression::Access { index, .. } if shows(index, |index| !matches!(index, None | Some(0))) => {
-                    operands.index(span)
-                }
-                _ => None,
-            };
-            if let Some(operand) = operand {
-                rewrite.enclose(operand, "((", ") + 0)");
-            }
+        let may_be_refused = match *expression {
+            Expression::Binary { op: Divide | Modulo, right, .. } => shows(right, |divisor| divisor == Some(0)),
+            Expression::Binary { op: ShiftLeft | ShiftRight, right, .. } => shows(right, |by| matches!(by, Some(32..))),
+            Expression::Access { index, .. } => shows(index, |index| !matches!(index, None | Some(0))),
+            _ => false,
+        };
+        if may_be_refused && let Some(operand) = operands.last(expression, span) {
+            rewrite.enclose(operand, "((", ") + 0)");
         }
     }
     Ok(())

@@ -3,31 +3,24 @@
 //! The fault: naga's SPIR-V writer passes the count on, and SPIR-V leaves a shift by 32 or more undefined.
 
 use crate::diagnostic::Result;
-use crate::ir::{any_component, functions};
+use crate::ir::{any_component, expressions};
 use crate::steps::{Input, Rewrite};
 use crate::syntax::Operands;
-use naga::{BinaryOperator, Expression};
+use naga::BinaryOperator::{ShiftLeft, ShiftRight};
+use naga::Expression;
+use std::cell::LazyCell;
 
 pub(in crate::steps) fn wrap(Input { unit, .. }: &Input, rewrite: &mut Rewrite) -> Result<()> {
     let module = unit.module()?;
-    let mut shifts = Vec::new();
-    for arena in functions(module).map(|function| &function.expressions) {
-        for (shift, expression) in arena.iter() {
-            if let &Expression::Binary { op: BinaryOperator::ShiftLeft | BinaryOperator::ShiftRight, right, .. } =
-                expression
-                && any_component(module, arena, right, |count| !matches!(count, Some(0..32)))
-            {
-                shifts.push(arena.get_span(shift));
-            }
+    let operands = LazyCell::new(|| Operands::new(&unit.document));
+    for (arena, expression, span) in expressions(module) {
+        if let &Expression::Binary { op: ShiftLeft | ShiftRight, right, .. } = expression
+            && any_component(module, arena, right, |count| !matches!(count, Some(0..32)))
+            && let Some(count) = operands.last(expression, span)
+        {
+            // Unlike `&`, `%` suits a scalar and a vector alike.
+            rewrite.enclose(count, "((", ") % 32u)");
         }
-    }
-    if shifts.is_empty() {
-        return Ok(());
-    }
-    let operands = Operands::new(unit.document.tokens(), &unit.document.contents());
-    for count in shifts.into_iter().filter_map(|shift| operands.shift_count(shift)) {
-        // Unlike `&`, `%` suits a scalar and a vector alike.
-        rewrite.enclose(count, "((", ") % 32u)");
     }
     Ok(())
 }

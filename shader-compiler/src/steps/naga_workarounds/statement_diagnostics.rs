@@ -7,17 +7,11 @@ use crate::steps::{Input, Rewrite};
 
 /// Works on tokens, so that a text with a syntax error further on is refused for that one.
 pub(in crate::steps) fn remove(Input { unit, .. }: &Input, rewrite: &mut Rewrite) -> Result<()> {
-    if !unit.document.text.as_str().contains("diagnostic") {
-        return Ok(());
-    }
     let tokens = unit.document.tokens();
     let without_attributes = tokens.top_level().map(|item| tokens.skip_attributes(item.start)..item.end);
-    let functions: Vec<_> = without_attributes.filter(|item| tokens.text(item.start) == "fn").collect();
-    for attribute in tokens.attributes_named("diagnostic") {
-        let next = functions.partition_point(|function| function.end <= attribute.start);
-        if functions.get(next).is_some_and(|function| function.contains(&attribute.start)) {
-            rewrite.replace(tokens.bytes(attribute), "");
-        }
+    let functions = without_attributes.filter(|item| tokens.text(item.start) == "fn");
+    for attribute in functions.flat_map(|function| tokens.attributes_named("diagnostic", function)) {
+        rewrite.replace(tokens.bytes(attribute), "");
     }
     Ok(())
 }

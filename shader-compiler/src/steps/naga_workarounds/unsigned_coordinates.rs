@@ -6,29 +6,21 @@
 use crate::diagnostic::Result;
 use crate::steps::{Input, Rewrite};
 use naga::{Expression, Scalar, TypeInner};
-use rustc_hash::FxHashMap;
+use std::cell::LazyCell;
 
 pub(in crate::steps) fn convert(Input { unit, .. }: &Input, rewrite: &mut Rewrite) -> Result<()> {
     let valid = unit.validated()?;
-    // The number of coordinates, by the byte at which the load starts.
-    let mut loads = FxHashMap::default();
+    let calls = LazyCell::new(|| unit.document.contents().calls);
     for (function, info) in valid.functions() {
         for (load, expression) in function.expressions.iter() {
             if let &Expression::ImageLoad { coordinate, level: None, .. } = expression
                 && let TypeInner::Vector { size, scalar: Scalar::U32 } =
                     *info[coordinate].ty.inner_with(&valid.module.types)
-                && let Some(call) = function.expressions.get_span(load).to_range()
+                && let Some(bytes) = function.expressions.get_span(load).to_range()
+                && let Some(call) = calls.get(&bytes.start)
             {
-                loads.insert(call.start, size as u8);
+                rewrite.enclose(call.arguments[1].span().range(), &format!("vec{}<i32>(", size as u8), ")");
             }
-        }
-    }
-    if loads.is_empty() {
-        return Ok(());
-    }
-    for call in unit.document.contents().calls {
-        if let Some(size) = loads.get(&unit.document.tokens().span(call.callee).start) {
-            rewrite.enclose(call.node.arguments[1].span().range(), &format!("vec{size}<i32>("), ")");
         }
     }
     Ok(())

@@ -10,11 +10,11 @@
 //!   happens only if it has folded all the other parts, which [`expand_lets`] reads from its module.
 
 use crate::diagnostic::Result;
-use crate::ir::functions;
+use crate::ir::expressions;
 use crate::steps::{Input, Rewrite};
 use crate::syntax::{Contents, Document};
 use naga::proc::flatten_compose;
-use naga::{Arena, Handle, Scalar, TypeInner};
+use naga::{Arena, Scalar, TypeInner};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use wgsl_parse::syntax::{
@@ -31,11 +31,11 @@ pub(in crate::steps) fn expand_arguments(Input { unit, .. }: &Input, rewrite: &m
     let globals = document.items().iter().filter_map(|item| Some((document.name_of(item), document.node(item)?)));
     let mut tracer =
         Tracer { document, contents: &contents, globals: globals.collect(), constants: FxHashMap::default() };
-    for call in &contents.calls {
-        if tracer.constructor(call.node) != Some(Constructor::Vector) {
+    for call in contents.calls.values() {
+        if tracer.constructor(call) != Some(Constructor::Vector) {
             continue;
         }
-        for argument in &call.node.arguments {
+        for argument in &call.arguments {
             match tracer.zero_in(argument) {
                 Some(Element::Number) => rewrite.enclose(argument.span().range(), "", " * 1"),
                 Some(Element::Bool) => rewrite.enclose(argument.span().range(), "!(!", ")"),
@@ -50,23 +50,19 @@ pub(in crate::steps) fn expand_arguments(Input { unit, .. }: &Input, rewrite: &m
 pub(in crate::steps) fn expand_lets(Input { unit, .. }: &Input, rewrite: &mut Rewrite) -> Result<()> {
     let module = unit.module()?;
     let mut parts = BTreeMap::new();
-    for arena in functions(module).map(|function| &function.expressions).chain([&module.global_expressions]) {
-        for (whole, expression) in arena.iter() {
-            let naga::Expression::Compose { ty, components } = expression else { continue };
-            if !matches!(module.types[*ty].inner, TypeInner::Vector { .. }) || !is_constant(arena, whole) {
-                continue;
-            }
-            for part in flatten_compose(*ty, components, arena, &module.types) {
-                let ty = match arena[part] {
-                    naga::Expression::ZeroValue(ty) => ty,
-                    naga::Expression::Constant(constant) => module.constants[constant].ty,
-                    _ => continue,
-                };
-                if let TypeInner::Vector { scalar, .. } = module.types[ty].inner
-                    && let Some(bytes) = arena.get_span(part).to_range()
-                {
-                    parts.insert((bytes.start, bytes.end), scalar);
-                }
+    for (arena, whole, _) in expressions(module) {
+        let naga::Expression::Compose { ty, components } = whole else { continue };
+        if !matches!(module.types[*ty].inner, TypeInner::Vector { .. }) || !is_constant(arena, whole) {
+            continue;
+        }
+        for part in flatten_compose(*ty, components, arena, &module.types) {
+            let ty = match arena[part] {
+                naga::Expression::ZeroValue(ty) => ty,
+                naga::Expression::Constant(constant) => module.constants[constant].ty,
+                _ => continue,
+            };
+            if let TypeInner::Vector { scalar, .. } = module.types[ty].inner {
+                parts.extend(arena.get_span(part).to_range().map(|bytes| ((bytes.start, bytes.end), scalar)));
             }
         }
     }
@@ -78,12 +74,12 @@ pub(in crate::steps) fn expand_lets(Input { unit, .. }: &Input, rewrite: &mut Re
 }
 
 /// Whether naga writes the scalar or vector as a SPIR-V constant.
-fn is_constant(arena: &Arena<naga::Expression>, value: Handle<naga::Expression>) -> bool {
+fn is_constant(arena: &Arena<naga::Expression>, value: &naga::Expression) -> bool {
     use naga::Expression::{Compose, Constant, Literal, Splat, ZeroValue};
-    match &arena[value] {
+    match value {
         Literal(_) | ZeroValue(_) | Constant(_) => true,
-        Splat { value, .. } => is_constant(arena, *value),
-        Compose { components, .. } => components.iter().all(|&part| is_constant(arena, part)),
+        Splat { value, .. } => is_constant(arena, &arena[*value]),
+        Compose { components, .. } => components.iter().all(|&part| is_constant(arena, &arena[part])),
         _ => false,
     }
 }

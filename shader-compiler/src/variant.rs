@@ -1,10 +1,8 @@
-//! A translation unit between two steps: its text, and what the two parsers make of it.
-//!
-//! Each reading is made when it is first asked for, and kept. So a step that changes nothing costs no parse.
+//! One variant of a material: as it goes through the [steps](crate::steps), and as they leave it for the writers.
 
-use crate::diagnostic::Result;
+use crate::diagnostic::{Diagnostic, Result};
 use crate::ir::{self, Invalid, Validated, functions_mut};
-use crate::syntax::Document;
+use crate::syntax::{Document, ItemKind, MappedText};
 use naga::Module;
 use rustc_hash::FxHashMap;
 use std::sync::{Arc, OnceLock};
@@ -12,6 +10,9 @@ use std::sync::{Arc, OnceLock};
 /// For each name that a step gave to one of the author's declarations, the author's name for it.
 pub(crate) type Renames = FxHashMap<String, String>;
 
+/// A translation unit between two steps: its text, and what the two parsers make of it.
+///
+/// Each reading is made when it is first asked for, and kept. So a step that changes nothing costs no parse.
 pub(crate) struct Unit {
     pub document: Arc<Document>,
     pub renames: Renames,
@@ -66,5 +67,40 @@ impl Unit {
             }
         }
         Ok(Validated { module: Arc::new(module), info: validated.info.clone() })
+    }
+}
+
+/// Its modules have no overrides, and call everything by its author's name.
+#[derive(Clone)]
+pub(crate) struct VariantModule {
+    /// None if the material has no switches.
+    pub name: Option<String>,
+    /// The text before any step, where comments and declarations are looked up.
+    pub linked: Arc<Document>,
+    /// After the first stage of the steps. Placing the parameters goes on from here.
+    pub prepared: Arc<Unit>,
+    /// The text that the modules were read from.
+    pub finished: Arc<Unit>,
+    /// All that it declares.
+    pub declared: Validated,
+    /// Only what can run.
+    pub live: Validated,
+}
+
+impl VariantModule {
+    /// What the spans in the modules refer to.
+    pub fn text(&self) -> &MappedText {
+        &self.finished.document.text
+    }
+
+    /// The names of the overrides that it had.
+    pub fn overrides(&self) -> impl Iterator<Item = &str> {
+        let overrides = self.linked.items().iter().filter(|item| item.kind == ItemKind::Override);
+        overrides.map(|item| self.linked.name_of(item))
+    }
+
+    /// Says that the diagnostic is about this variant.
+    pub fn blame(&self, diagnostic: Diagnostic) -> Diagnostic {
+        diagnostic.for_variant(self.name.as_deref())
     }
 }
