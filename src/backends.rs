@@ -22,13 +22,12 @@ pub fn adapters(backend: BackendKind) -> Vec<Adapter> {
     let _lock = DriverLock::acquire();
     match backend {
         BackendKind::Null => vec![null::adapter()],
-        _ if !BACKENDS.contains(&backend) => Vec::new(),
         #[cfg(all(feature = "vulkan", not(target_family = "wasm")))]
         BackendKind::Vulkan => tercet_backend_vk::adapters(),
         #[cfg(feature = "wgpu")]
         BackendKind::Wgpu => tercet_backend_wgpu::adapters(),
         #[cfg(any(feature = "gles2", feature = "gles3", feature = "gl3"))]
-        BackendKind::Gles2 | BackendKind::Gles3 | BackendKind::Gl3 => tercet_backend_gl::adapters(backend),
+        _ if BACKENDS.contains(&backend) => tercet_backend_gl::adapters(backend),
         _ => Vec::new(),
     }
 }
@@ -36,21 +35,18 @@ pub fn adapters(backend: BackendKind) -> Vec<Adapter> {
 pub(crate) async fn open(backend: BackendKind, options: &OpenOptions) -> BackendResult<OpenBackend> {
     // Held across the `await`, which yields only in a browser, where it locks nothing.
     let _lock = DriverLock::acquire();
-    let left_out = || BackendError::Unsupported(format!("this program was built without tercet's `{backend}` feature"));
-    match (backend, options) {
-        (BackendKind::Null, options) => null::open(options),
-        (BackendKind::Vulkan | BackendKind::Gl3, _) if cfg!(target_family = "wasm") => {
+    match backend {
+        BackendKind::Null => null::open(options),
+        BackendKind::Vulkan | BackendKind::Gl3 if cfg!(target_family = "wasm") => {
             Err(BackendError::Unsupported(format!("browsers have no `{backend}`; use `wgpu`, `gles3` or `gles2`")))
         }
-        _ if !BACKENDS.contains(&backend) => Err(left_out()),
         #[cfg(all(feature = "vulkan", not(target_family = "wasm")))]
-        (BackendKind::Vulkan, options) => tercet_backend_vk::open(options),
+        BackendKind::Vulkan => tercet_backend_vk::open(options),
         #[cfg(feature = "wgpu")]
-        (BackendKind::Wgpu, options) => tercet_backend_wgpu::open(options).await,
+        BackendKind::Wgpu => tercet_backend_wgpu::open(options).await,
+        // One crate holds all three GL backends.
         #[cfg(any(feature = "gles2", feature = "gles3", feature = "gl3"))]
-        (BackendKind::Gles2 | BackendKind::Gles3 | BackendKind::Gl3, options) => {
-            tercet_backend_gl::open(backend, options)
-        }
-        _ => Err(left_out()),
+        _ if BACKENDS.contains(&backend) => tercet_backend_gl::open(backend, options),
+        _ => Err(BackendError::Unsupported(format!("this program was built without tercet's `{backend}` feature"))),
     }
 }

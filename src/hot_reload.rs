@@ -1,7 +1,6 @@
 //! Swaps the shaders of running pipelines when their files are saved.
 
-use crate::reflect::MaterialData;
-use crate::reflect::{Binding, BindingKind};
+use crate::reflect::{Binding, BindingKind, MaterialData};
 use crate::{Device, Field, Material};
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 use std::collections::HashSet;

@@ -4,7 +4,7 @@ use crate::backends::{self, BACKENDS};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::task::Poll;
-use tercet_renderer_core::backend::{BackendError, BackendResult, OpenBackend, OpenOptions, Overrides};
+use tercet_renderer_core::backend::{BackendError, BackendResult, OpenBackend, OpenOptions};
 use tercet_renderer_core::{AdapterKind, BackendKind, Device, Recovery, UnknownBackend, WindowDesc};
 use tercet_shader_types::Profile;
 
@@ -90,14 +90,13 @@ impl DeviceDesc {
     }
 
     fn options(&self) -> Result<OpenOptions, OpenError> {
-        let overrides = environment("TERCET_DRIVER").parse::<Overrides>();
         Ok(OpenOptions {
             window: self.window.as_ref().map(|window| window.handle().clone()),
             adapter: self.adapter.clone(),
             validation: self.validation,
             no_extensions: self.no_extensions,
             cache: self.cache.clone(),
-            overrides: overrides.map_err(|error| OpenError::BadOverride(error.to_string()))?,
+            overrides: environment("TERCET_DRIVER").parse().map_err(OpenError::BadOverride)?,
         })
     }
 
@@ -278,6 +277,22 @@ mod tests {
         let desc = DeviceDesc::new().backend(BackendKind::Null);
         assert_eq!(crate::adapters(BackendKind::Null), [open(desc.clone()).unwrap().caps().adapter.clone()]);
         assert!(open(desc.adapter("no such adapter")).is_err());
+    }
+
+    #[test]
+    fn what_was_retained_on_the_null_backend_moves_to_one_that_draws_and_back() {
+        let null = DeviceDesc::new().backend(BackendKind::Null);
+        let mut device = open(null.clone()).unwrap();
+        let desc = crate::TextureDesc::new("dots", crate::Format::Rgba8Unorm, 2, 2).mipmaps().retained();
+        let texture = device.create_texture_with(desc, &[200; 16]).unwrap();
+        device.write_texture(texture, &[7; 16]).unwrap();
+
+        assert_eq!(recover(&mut device, DeviceDesc::new()), Ok(Recovery::default()));
+        assert_eq!(device.read_texture(texture), Ok(vec![7; 16]));
+        assert_eq!(device.read_texture(texture.level(1)), Ok(vec![200; 4]));
+
+        assert_eq!(recover(&mut device, null), Ok(Recovery::default()));
+        assert!(device.read_texture(texture).unwrap_err().kind().is_refusal());
     }
 
     #[test]

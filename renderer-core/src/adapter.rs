@@ -59,9 +59,9 @@ impl BackendKind {
             Self::Gles2 => &[Target::Glsl100],
             Self::Gles3 => &[Target::Glsl300],
             Self::Gl3 => &[Target::Glsl330],
-            Self::Wgpu => &[Target::Wgsl],
+            // The null backend runs no code. WGSL's asks nothing of a program beyond WebGPU's own rules.
+            Self::Wgpu | Self::Null => &[Target::Wgsl],
             Self::Vulkan => &[Target::Spirv],
-            Self::Null => Target::ALL,
         }
     }
 }

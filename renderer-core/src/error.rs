@@ -146,6 +146,7 @@ impl ErrorKind {
     }
 }
 
+#[cold]
 pub(crate) fn owned(label: &str) -> Label {
     label.to_owned().into()
 }

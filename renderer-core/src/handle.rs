@@ -1,43 +1,39 @@
 //! `Copy` names for resources: a slot, and a generation that tells a live one from a stale one.
+//!
+//! A handle holds both in one word, because a draw copies and compares many handles.
 
-use std::num::NonZeroU32;
+use std::num::{NonZeroU32, NonZeroU64};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// What a handle is made from. Only the core can fill one in, so no handle is forged.
 pub struct Id {
     pub(crate) slot: u32,
     pub(crate) generation: NonZeroU32,
 }
 
 /// What all handles have in common.
-pub trait Handle: Copy {
+pub trait Handle: Copy + Eq {
     /// The resource's kind, for errors.
     const KIND: &'static str;
     /// The handle with this slot and generation.
     fn from_id(id: Id) -> Self;
-    /// Its slot and generation.
-    fn id(self) -> Id;
     /// A small index, reused once the resource is destroyed.
-    #[inline]
-    fn slot(self) -> usize {
-        self.id().slot as usize
-    }
+    fn slot(self) -> usize;
 }
 
 macro_rules! handles {
     ($($(#[$docs:meta])* $name:ident $kind:literal,)*) => {$(
         $(#[$docs])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        pub struct $name(Id);
+        pub struct $name(NonZeroU64);
 
         impl Handle for $name {
             const KIND: &'static str = $kind;
-            #[inline]
-            fn from_id(id: Id) -> Self {
-                Self(id)
+            fn from_id(Id { slot, generation }: Id) -> Self {
+                Self(NonZeroU64::from(generation) | u64::from(slot) << 32)
             }
             #[inline]
-            fn id(self) -> Id {
-                self.0
+            fn slot(self) -> usize {
+                (self.0.get() >> 32) as usize
             }
         }
     )*};

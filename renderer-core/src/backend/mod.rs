@@ -12,7 +12,7 @@ pub mod null;
 mod table;
 
 pub use crate::handle::{Handle, Layout};
-pub use crate::workarounds::{Overrides, OverridesError, Probe, Workarounds};
+pub use crate::workarounds::{Overrides, Probe, Workarounds};
 pub use background::Background;
 pub use commands::*;
 pub use driver_lock::DriverLock;
@@ -35,7 +35,7 @@ pub struct OpenOptions {
     pub window: Option<Arc<dyn WindowHandle>>,
     /// Part of an adapter's name, in any case. Without it, take the first by `AdapterKind`.
     pub adapter: Option<String>,
-    /// DriverLock on the API's own validation, with Vulkan's synchronisation checks, for `take_messages`. Opening fails if
+    /// Turns on the API's own validation, with Vulkan's synchronisation checks, for `take_messages`. Opening fails if
     /// that cannot be had.
     pub validation: bool,
     /// Use no GL extension, and only WebGPU's default features.

@@ -55,8 +55,6 @@ pub fn caps() -> Caps {
         ..Limits::default()
     };
     let mut caps = Caps::new(adapter(), limits);
-    // Newest first, since the code for an older target asks more of a program.
-    caps.targets = BackendKind::Null.targets().iter().rev().copied().collect();
     for &feature in Feature::ALL {
         caps.set_feature(feature, Support::Native);
     }

@@ -36,10 +36,6 @@ impl<H: Handle, T> Table<H, T> {
     pub fn values_mut(&mut self) -> impl Iterator<Item = &mut T> {
         self.slots.iter_mut().flatten()
     }
-
-    pub fn drain(&mut self) -> impl Iterator<Item = T> {
-        self.slots.drain(..).flatten()
-    }
 }
 
 impl<H: Handle, T> Index<H> for Table<H, T> {

@@ -6,52 +6,40 @@ use crate::error::Checked;
 use crate::resources::PipelineRecord;
 use crate::{Error, Label, Pipeline, PipelineDesc};
 
-/// The started pipelines that are still being compiled, or that failed to compile.
-#[derive(Default)]
-pub(super) struct PendingPipelines(Vec<Pending>);
-
-struct Pending {
-    pipeline: Pipeline,
+/// A started pipeline that is still being compiled, or that failed to compile.
+pub(super) struct Pending {
     label: Label,
     /// A backend reports a failure once, and each later use of the pipeline reports it again.
     failure: Option<BackendError>,
 }
 
-impl PendingPipelines {
+impl Driver {
     /// Whether `pipeline` can be drawn with, which with `wait` it can.
-    fn finish(&mut self, driver: &mut Driver, pipeline: Pipeline, wait: bool) -> Checked<bool> {
-        let Some(at) = self.0.iter().position(|pending| pending.pipeline == pipeline) else { return Ok(true) };
-        let Pending { label, failure, .. } = &mut self.0[at];
-        let is_ready = driver.call(label, |backend| match failure {
+    pub(super) fn finish_pipeline(&mut self, pipeline: Pipeline, wait: bool) -> Checked<bool> {
+        let Some(Pending { label, failure }) = self.pending.get_mut(&pipeline) else { return Ok(true) };
+        let finished = match failure {
             Some(error) => Err(error.clone()),
-            None => backend.finish_pipeline(pipeline, wait).inspect_err(|error| *failure = Some(error.clone())),
-        })?;
+            None => self.backend.get().finish_pipeline(pipeline, wait),
+        };
+        *failure = finished.clone().err();
+        let is_ready = finished.map_err(|error| error.into_kind(label, self.caps.backend()))?;
         if is_ready {
-            self.0.swap_remove(at);
+            self.pending.remove(&pipeline);
         }
         Ok(is_ready)
     }
 
-    /// Waits for those that `steps` draw with.
-    pub fn finish_used(&mut self, driver: &mut Driver, steps: &[Step]) -> Checked {
-        if self.0.is_empty() {
+    /// Waits for the started pipelines that `steps` draw with.
+    pub(super) fn finish_pipelines_of(&mut self, steps: &[Step]) -> Checked {
+        if self.pending.is_empty() {
             return Ok(());
         }
         for command in steps.iter().filter_map(Step::commands).flat_map(|pass| &pass.commands) {
             if let Command::SetPipeline(pipeline) = *command {
-                self.finish(driver, pipeline, true)?;
+                self.finish_pipeline(pipeline, true)?;
             }
         }
         Ok(())
-    }
-
-    /// Waits until the backend has nothing under way for `pipeline`, whether or not it compiles.
-    pub fn wait_for(&mut self, driver: &mut Driver, pipeline: Pipeline) {
-        let _ = self.finish(driver, pipeline, true);
-    }
-
-    pub fn forget(&mut self, pipeline: Pipeline) {
-        self.0.retain(|pending| pending.pipeline != pipeline);
     }
 }
 
@@ -67,7 +55,7 @@ impl Device {
         let pipeline = self.resources.pipelines.insert(record, |pipeline, PipelineRecord { info, .. }| {
             self.driver.call(&info.label, |backend| backend.start_pipeline(pipeline, info))
         })?;
-        self.pending.0.push(Pending { pipeline, label, failure: None });
+        self.driver.pending.insert(pipeline, Pending { label, failure: None });
         Ok(pipeline)
     }
 
@@ -75,6 +63,6 @@ impl Device {
     #[track_caller]
     pub fn poll_pipeline(&mut self, pipeline: Pipeline) -> Result<bool, Error> {
         self.resources.pipelines.get(pipeline)?;
-        Ok(self.pending.finish(&mut self.driver, pipeline, false)?)
+        Ok(self.driver.finish_pipeline(pipeline, false)?)
     }
 }

@@ -16,6 +16,7 @@ use crate::error::Checked;
 use crate::resources::{Pool, Resources};
 use crate::validate::commands::Discards;
 use crate::{Buffer, Caps, ComputePipeline, Error, Group, Label, Pipeline, Readback, Sampler, Stats, Texture, Window};
+use std::collections::HashMap;
 use std::sync::Arc;
 use tercet_shader_types::{Material, Profile};
 
@@ -30,7 +31,6 @@ pub struct Device {
     discards: Discards,
     /// Each material that hot reload has replaced, and what stands for it now.
     replacements: Vec<(Arc<Material>, Arc<Material>)>,
-    pending: background::PendingPipelines,
     queue: submit::Queue,
     /// Holds packed values on their way to a buffer.
     staging: Vec<u8>,
@@ -39,10 +39,11 @@ pub struct Device {
     stats: Stats,
 }
 
-/// A backend, and its capabilities as the device's profile leaves them.
+/// A backend, its capabilities as the device's profile leaves them, and the pipelines that it has started.
 struct Driver {
     backend: OpenBackend,
     caps: Caps,
+    pending: HashMap<Pipeline, background::Pending>,
 }
 
 impl Driver {
@@ -51,7 +52,7 @@ impl Driver {
         if let Some(profile) = profile {
             crate::profile::restrict(&mut caps, profile);
         }
-        Self { backend, caps }
+        Self { backend, caps, pending: HashMap::new() }
     }
 
     /// Calls the backend, and gives its error this label.
@@ -87,7 +88,6 @@ impl Device {
             readbacks: Pool::default(),
             discards: Discards::default(),
             replacements: Vec::new(),
-            pending: background::PendingPipelines::default(),
             queue: submit::Queue::default(),
             staging: Vec::new(),
             index_staging: Vec::new(),
@@ -116,8 +116,9 @@ impl Device {
             AnyHandle::Group(group) => drop(resources.groups.remove(group)?),
             AnyHandle::Pipeline(pipeline) => {
                 resources.pipelines.remove(pipeline)?;
-                self.pending.wait_for(&mut self.driver, pipeline);
-                self.pending.forget(pipeline);
+                // The backend must have nothing under way for it, whether or not it compiles.
+                _ = self.driver.finish_pipeline(pipeline, true);
+                self.driver.pending.remove(&pipeline);
             }
             AnyHandle::ComputePipeline(pipeline) => drop(resources.compute_pipelines.remove(pipeline)?),
             AnyHandle::Readback(readback) => drop(self.readbacks.remove(readback)?),

@@ -1,10 +1,10 @@
 //! Creating groups and pipelines, and swapping their shaders while a program runs.
 
 use super::Device;
-use crate::backend::{GroupInfo, Layout, LayoutEntry, Resource};
+use crate::backend::{GroupInfo, Layout, LayoutEntry, PipelineLayout, Resource};
 use crate::error::Checked;
-use crate::resources::{ComputeRecord, LayoutRecord, PipelineRecord, PipelineRequirements};
-use crate::validate::desc::stage::{LayoutEntries, mismatch};
+use crate::resources::{ComputeRecord, PipelineRecord, PipelineRequirements};
+use crate::validate::desc::stage::mismatch;
 use crate::validate::desc::{group, pipeline};
 use crate::{ComputePipeline, ComputePipelineDesc, Error, ErrorKind, Group, GroupDesc, Label, Pipeline, PipelineDesc};
 use std::sync::Arc;
@@ -73,7 +73,7 @@ impl Device {
     }
 
     /// Creates again, in the same slots, the pipelines with a shader that `is_chosen` accepts.
-    fn rebuild_pipelines(&mut self, is_chosen: impl Fn(&Shader) -> bool) -> Checked {
+    pub(super) fn rebuild_pipelines(&mut self, is_chosen: impl Fn(&Shader) -> bool) -> Checked {
         for handle in self.resources.pipelines.handles() {
             let desc = &self.resources.pipelines.get(handle)?.desc;
             if !shaders(desc).any(&is_chosen) {
@@ -85,9 +85,10 @@ impl Device {
             if new.desc.streams.is_empty() && old.info.streams != new.info.streams {
                 return Err(mismatch(&new.info.label, "its vertex inputs changed; build the program again".into()));
             }
-            self.pending.wait_for(&mut self.driver, handle);
+            // The old one need only be out of the way, so its failure does not matter.
+            _ = self.driver.finish_pipeline(handle, true);
             self.driver.call(&new.info.label, |backend| backend.create_pipeline(handle, &new.info))?;
-            self.pending.forget(handle);
+            self.driver.pending.remove(&handle);
             *old = new;
         }
         for handle in self.resources.compute_pipelines.handles() {
@@ -112,23 +113,20 @@ impl Device {
 
     /// Validates `desc` and makes its layouts, but not yet the pipeline.
     pub(super) fn pipeline_record(&mut self, desc: PipelineDesc) -> Checked<PipelineRecord> {
-        let (mut record, entries) = pipeline::render(desc, |shader| self.current(shader), self.caps())?;
-        self.add_layouts(&mut record.requirements, entries)?;
-        record.info.layout = record.requirements.layout;
+        let mut record = pipeline::render(desc, |shader| self.current(shader), self.caps())?;
+        record.info.layout = self.add_layouts(&mut record.requirements)?;
         Ok(record)
     }
 
-    pub(super) fn compute_record(&mut self, desc: ComputePipelineDesc) -> Checked<ComputeRecord> {
-        let (mut record, entries) = pipeline::compute(desc, |shader| self.current(shader), self.caps())?;
-        self.add_layouts(&mut record.requirements, entries)?;
-        record.info.layout = record.requirements.layout;
+    fn compute_record(&mut self, desc: ComputePipelineDesc) -> Checked<ComputeRecord> {
+        let mut record = pipeline::compute(desc, |shader| self.current(shader), self.caps())?;
+        record.info.layout = self.add_layouts(&mut record.requirements)?;
         Ok(record)
     }
 
-    fn add_layouts(&mut self, required: &mut PipelineRequirements, entries: LayoutEntries) -> Checked {
-        for (index, entries) in entries.into_iter().enumerate() {
-            let Some(entries) = entries else { continue };
-            let group = &mut required.groups[index];
+    fn add_layouts(&mut self, required: &mut PipelineRequirements) -> Checked<PipelineLayout> {
+        for (index, group) in required.groups.iter_mut().enumerate().filter(|(_, group)| !group.declared.is_empty()) {
+            let entries: Vec<_> = group.declared.iter().map(|declared| declared.entry).collect();
             let mut used = entries.iter().enumerate().filter(|(at, _)| group.used & (1 << at) != 0);
             let only_uniforms = used.all(|(_, entry)| matches!(entry.kind, BindingKind::Uniform { .. }));
             let layout = self.layout(entries, &required.label)?;
@@ -137,37 +135,32 @@ impl Device {
                 group.implicit = Some(self.implicit_group(layout)?);
             }
         }
-        Ok(())
+        Ok(required.layout)
     }
 
     fn layout(&mut self, entries: Vec<LayoutEntry>, label: &str) -> Checked<Layout> {
         if let Some(&layout) = self.resources.layouts_by_entries.get(&entries) {
             return Ok(layout);
         }
-        let record = LayoutRecord { entries: entries.clone(), implicit: None };
-        let layout = self
-            .resources
-            .layouts
-            .insert(record, |layout, _| self.driver.call(label, |backend| backend.create_layout(layout, &entries)))?;
+        let layout = self.resources.layouts.insert(entries.clone(), |layout, entries| {
+            self.driver.call(label, |backend| backend.create_layout(layout, entries))
+        })?;
         self.resources.layouts_by_entries.insert(entries, layout);
         Ok(layout)
     }
 
     fn implicit_group(&mut self, layout: Layout) -> Checked<Group> {
-        let record = self.resources.layouts.get(layout)?;
-        if let Some(group) = record.implicit {
+        if let Some(&group) = self.resources.implicit_groups.get(&layout) {
             return Ok(group);
         }
-        let resources = record.entries.iter().map(|entry| group::left_out(entry.kind)).collect();
+        let resources = self.resources.layouts.get(layout)?.iter().map(|entry| group::left_out(entry.kind)).collect();
         let group = self.add_group("recorded uniforms".into(), layout, resources)?;
-        self.resources.layouts.get_mut(layout)?.implicit = Some(group);
+        self.resources.implicit_groups.insert(layout, group);
         Ok(group)
     }
 
     fn add_group(&mut self, label: Label, layout: Layout, resources: Vec<Resource>) -> Checked<Group> {
-        let record =
-            group::record(GroupInfo { label, layout, resources }, &self.resources.layouts.get(layout)?.entries);
-        self.resources.groups.insert(record, |group, record| {
+        self.resources.groups.insert(group::record(GroupInfo { label, layout, resources }), |group, record| {
             self.driver.call(&record.info.label, |backend| backend.create_group(group, &record.info))
         })
     }

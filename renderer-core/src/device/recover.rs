@@ -1,13 +1,14 @@
 //! Rebuilds every resource on a new backend, after a loss or to change API.
 
 use super::{Device, Driver};
-use crate::backend::{BackendError, OpenBackend, Resource, Submission, null};
+use crate::backend::{BackendError, OpenBackend, Resource, Submission, TexelBox, null};
 use crate::error::Checked;
-use crate::resources::{ComputeRecord, GroupRecord, PipelineRecord, Pool, Refill, Resources, Retained};
+use crate::resources::{GroupRecord, Pool, Resources, Retained};
 use crate::validate::Checker;
 use crate::validate::commands::{Discards, transfer};
 use crate::validate::desc::{buffer, group, texture};
-use crate::{Buffer, ComputePipeline, Error, Pipeline, Texture, WindowHandle};
+use crate::{Buffer, Error, Texture, WindowHandle};
+use std::mem::replace;
 use std::sync::Arc;
 use tercet_shader_types::Profile;
 
@@ -22,14 +23,6 @@ pub struct Recovery {
     pub textures: Vec<Texture>,
 }
 
-/// What is stored once the new backend holds everything.
-#[derive(Default)]
-struct Rebuilt {
-    recovery: Recovery,
-    pipelines: Vec<(Pipeline, PipelineRecord)>,
-    compute_pipelines: Vec<(ComputePipeline, ComputeRecord)>,
-}
-
 impl Device {
     #[doc(hidden)]
     pub fn first_window_handle(&self) -> Option<Arc<dyn WindowHandle>> {
@@ -38,9 +31,8 @@ impl Device {
 
     /// Gives the first window another handle, and returns the one that it had.
     fn replace_first_window(&mut self, handle: Option<Arc<dyn WindowHandle>>) -> Option<Arc<dyn WindowHandle>> {
-        let (first, _) = self.resources.windows.iter().next()?;
-        let record = self.resources.windows.get_mut(first).ok()?;
-        Some(std::mem::replace(&mut record.desc.handle, handle?))
+        let (_, record) = self.resources.windows.iter_mut().next()?;
+        Some(replace(&mut record.desc.handle, handle?))
     }
 
     /// Lets go of what would stand in a new backend's way.
@@ -60,19 +52,15 @@ impl Device {
     #[doc(hidden)]
     #[track_caller]
     pub fn attach_windows(&mut self) -> Result<(), Error> {
-        for window in self.resources.windows.handles() {
-            if !self.resources.windows.get(window)?.attached {
-                self.sync_window(window)?;
-            }
+        for (window, record) in self.resources.windows.iter_mut().filter(|(_, record)| !record.attached) {
+            self.driver.sync_window(window, record)?;
         }
         Ok(())
     }
 
     fn detach_windows(&mut self) {
-        for window in self.resources.windows.handles() {
-            if let Ok(record) = self.resources.windows.get_mut(window) {
-                self.driver.detach_window(window, record);
-            }
+        for (window, record) in self.resources.windows.iter_mut() {
+            self.driver.detach_window(window, record);
         }
     }
 
@@ -85,22 +73,18 @@ impl Device {
         profile: Option<Profile>,
         first_window: Option<Arc<dyn WindowHandle>>,
     ) -> Result<Recovery, Error> {
-        let old_driver = std::mem::replace(&mut self.driver, Driver::new(backend, profile));
+        let old_driver = replace(&mut self.driver, Driver::new(backend, profile));
         let old_window = self.replace_first_window(first_window);
-        let moved = self.rebuild().map_err(Error::from).and_then(|rebuilt| self.attach_windows().map(|()| rebuilt));
+        let old_pipelines = (self.resources.pipelines.clone(), self.resources.compute_pipelines.clone());
+        let moved = self.rebuild();
         if moved.is_err() {
             self.detach_windows();
             self.replace_first_window(old_window);
             self.driver = old_driver;
+            (self.resources.pipelines, self.resources.compute_pipelines) = old_pipelines;
         }
-        let Rebuilt { recovery, pipelines, compute_pipelines } = moved?;
+        let recovery = moved?;
 
-        for (handle, record) in pipelines {
-            *self.resources.pipelines.get_mut(handle)? = record;
-        }
-        for (handle, record) in compute_pipelines {
-            *self.resources.compute_pipelines.get_mut(handle)? = record;
-        }
         for &buffer in &recovery.buffers {
             self.resources.buffers.get_mut(buffer)?.contents.fill(0);
         }
@@ -110,26 +94,17 @@ impl Device {
         }
         (self.readbacks, self.discards) = (Pool::default(), Discards::default());
         self.queue.timers.clear();
-        self.pending = Default::default();
         Ok(recovery)
     }
 
-    fn rebuild(&mut self) -> Checked<Rebuilt> {
-        let mut rebuilt = Rebuilt::default();
-        rebuilt.recovery.buffers = rebuild_buffers(&mut self.driver, &self.resources)?;
-        rebuilt.recovery.textures = rebuild_textures(&mut self.driver, &self.resources)?;
+    #[track_caller]
+    fn rebuild(&mut self) -> Result<Recovery, Error> {
+        let buffers = rebuild_buffers(&mut self.driver, &self.resources)?;
+        let textures = rebuild_textures(&mut self.driver, &self.resources)?;
         rebuild_bindings(&mut self.driver, &self.resources)?;
-        for handle in self.resources.pipelines.handles() {
-            let record = self.pipeline_record(self.resources.pipelines.get(handle)?.desc.clone())?;
-            self.driver.call(&record.info.label, |backend| backend.create_pipeline(handle, &record.info))?;
-            rebuilt.pipelines.push((handle, record));
-        }
-        for handle in self.resources.compute_pipelines.handles() {
-            let record = self.compute_record(self.resources.compute_pipelines.get(handle)?.desc.clone())?;
-            self.driver.call(&record.info.label, |backend| backend.create_compute_pipeline(handle, &record.info))?;
-            rebuilt.compute_pipelines.push((handle, record));
-        }
-        Ok(rebuilt)
+        self.rebuild_pipelines(|_| true)?;
+        self.attach_windows()?;
+        Ok(Recovery { buffers, textures })
     }
 }
 
@@ -163,17 +138,20 @@ fn rebuild_textures(driver: &mut Driver, resources: &Resources) -> Checked<Vec<T
             }
             continue;
         };
-        for refill in retained.refills(texture, desc) {
-            match refill {
-                Refill::Write(texels, bytes) => {
-                    driver.call(&desc.label, |backend| backend.write_texture(texels, bytes))?
-                }
-                Refill::GenerateMipmaps => {
-                    let step = transfer::mipmaps(texture, resources, &driver.caps, &mut Discards::default())?;
-                    let submission = Submission { steps: step.as_slice(), presents: &[] };
-                    driver.call(&desc.label, |backend| backend.submit(submission))?;
-                }
+        let write = |driver: &mut Driver, level, bytes: &[u8]| {
+            let all = TexelBox { texture, level, origin: [0; 3], size: desc.level_size(level) };
+            match bytes {
+                [] => Ok(()),
+                _ => driver.call(&desc.label, |backend| backend.write_texture(all, bytes)),
             }
+        };
+        if let Some(source) = retained.mipmap_source() {
+            write(driver, 0, source)?;
+            let step = transfer::mipmaps(texture, resources, &driver.caps, &mut Discards::default())?;
+            driver.call(&desc.label, |backend| backend.submit(Submission { steps: step.as_slice(), presents: &[] }))?;
+        }
+        for (level, bytes) in retained.later_writes() {
+            write(driver, level, bytes)?;
         }
     }
     Ok(emptied)
@@ -184,15 +162,15 @@ fn rebuild_bindings(driver: &mut Driver, resources: &Resources) -> Checked {
         texture::validate_sampler(desc, &driver.caps)?;
         driver.call(&desc.label, |backend| backend.create_sampler(sampler, desc))?;
     }
-    for (layout, record) in resources.layouts.iter() {
-        driver.call("a group's layout", |backend| backend.create_layout(layout, &record.entries))?;
+    for (layout, entries) in resources.layouts.iter() {
+        driver.call("a group's layout", |backend| backend.create_layout(layout, entries))?;
     }
     for (group, GroupRecord { info, .. }) in resources.groups.iter() {
         // One that holds a destroyed resource can never be bound again.
         if !info.resources.iter().all(|resource| is_alive(*resource, resources)) {
             continue;
         }
-        for (resource, entry) in info.resources.iter().zip(&resources.layouts.get(info.layout)?.entries) {
+        for (resource, entry) in info.resources.iter().zip(resources.layouts.get(info.layout)?) {
             group::supported(*resource, entry.kind, resources, Checker::new(&info.label, &driver.caps))?;
         }
         driver.call(&info.label, |backend| backend.create_group(group, info))?;

@@ -1,15 +1,15 @@
 //! Opening passes, and submitting them: all of a submission is validated before the backend gets any of it.
 
 use super::Device;
-use crate::backend::{BackendError, Present, Refusal, Step, Submission, Targets, TexelBox, TimerId};
+use crate::backend::{BackendError, Present, Refusal, Step, Submission, Targets, TimerId};
 use crate::error::{CallSite, Checked};
 use crate::record::{CommandList, WorkKind};
-use crate::resources::TargetFormats;
 use crate::validate::Checker;
 use crate::validate::commands::{self, Context, Discards, Scratch, transfer};
 use crate::validate::desc::attachments::{self, PassTargets};
 use crate::{Color, ComputePass, Error, ErrorKind, Feature, Label, Load, Pass, PassDesc, Stats, Timing, Window, Work};
 use std::collections::HashMap;
+use std::panic::Location;
 
 /// The submission that is being put together, and what earlier ones have left.
 #[derive(Default)]
@@ -59,7 +59,7 @@ impl Device {
         let mut list = self.open_list(desc.label.clone());
         list.timed = desc.timed;
         list.desc = Some(desc);
-        Ok(Pass { list, size })
+        Ok(Pass { list, opened_at: Location::caller(), size })
     }
 
     /// Opens a compute pass.
@@ -67,12 +67,13 @@ impl Device {
     pub fn compute_pass(&mut self, label: impl Into<Label>) -> Result<ComputePass, Error> {
         let label = label.into();
         Checker::new(&label, self.caps()).feature(Feature::Compute)?;
-        Ok(ComputePass { list: self.open_list(label) })
+        Ok(ComputePass { list: self.open_list(label), opened_at: Location::caller() })
     }
 
-    #[track_caller]
     fn open_list(&mut self, label: Label) -> Box<CommandList> {
-        CommandList::open(self.queue.spare_lists.pop(), label, self.driver.backend.get().uniform_alignment())
+        let mut list = self.queue.spare_lists.pop().unwrap_or_default();
+        list.reset(label, self.driver.backend.get().uniform_alignment());
+        list
     }
 
     /// Runs passes and other [`Work`] in order, then presents each window that was drawn to.
@@ -115,39 +116,31 @@ impl Device {
     }
 
     /// Validates `work`, and adds it to the submission.
-    fn add_step(&mut self, Work(work): Work) -> Result<(), Error> {
-        let (step, site) = match work {
-            WorkKind::Transfer(transfer, site) => {
-                let step = transfer::step(&transfer, &self.resources, &self.driver.caps, &mut self.queue.discards);
-                let Some(step) = step.map_err(|kind| Error::at(kind, site))? else { return Ok(()) };
-                (step, site)
-            }
-            WorkKind::Pass(mut list) => {
-                let (step, site) = (self.validate_pass(&mut list)?, list.opened_at);
-                self.queue.lists.push(list);
-                (step, site)
-            }
+    fn add_step(&mut self, Work(work, site): Work) -> Result<(), Error> {
+        let (resources, caps, discards) = (&self.resources, &self.driver.caps, &mut self.queue.discards);
+        let step = match work {
+            WorkKind::Pass(list) => Ok(Some(self.validate_pass(list, site)?)),
+            WorkKind::CopyTexture { from, to } => transfer::copy_texture(from, to, resources, caps, discards).map(Some),
+            WorkKind::CopyBuffer { from, to } => transfer::copy_buffer(from, to, resources).map(Some),
+            WorkKind::GenerateMipmaps(texture) => transfer::mipmaps(texture, resources, caps, discards),
         };
-        self.queue.steps.push(step);
-        self.queue.step_sites.push(site);
+        if let Some(step) = step.map_err(|kind| Error::at(kind, site))? {
+            self.queue.steps.push(step);
+            self.queue.step_sites.push(site);
+        }
         Ok(())
     }
 
-    fn validate_pass(&mut self, list: &mut CommandList) -> Result<Step, Error> {
-        let render = self.begin_pass(list).map_err(|kind| Error::at(kind, list.opened_at))?;
-        let queue = &mut self.queue;
-        let cx = Context {
-            resources: &self.resources,
-            caps: &self.driver.caps,
-            discards: &queue.discards,
-            targets: render.as_ref().map(|pass| &pass.targets),
-            formats: render.as_ref().map_or_else(TargetFormats::default, |pass| pass.formats),
-        };
-        let mut commands = commands::pass(list, cx, &mut queue.scratch, &mut self.stats)?;
+    fn validate_pass(&mut self, mut list: Box<CommandList>, opened_at: CallSite) -> Result<Step, Error> {
+        let render = self.begin_pass(&list).map_err(|kind| Error::at(kind, opened_at))?;
+        let Self { queue, resources, driver, .. } = self;
+        let cx = Context { resources, caps: &driver.caps, discards: &queue.discards, render: render.as_ref() };
+        let mut commands = commands::pass(&mut list, cx, &mut queue.scratch, &mut self.stats)?;
         if list.timed {
             queue.next_timer += 1;
             commands.timer = Some(queue.next_timer);
         }
+        queue.lists.push(list);
         let Some(PassTargets { targets, .. }) = render else { return Ok(Step::Compute(commands)) };
         queue.discards.end_pass(&targets);
         Ok(Step::Render(targets, commands))
@@ -157,10 +150,10 @@ impl Device {
     ///
     /// While it was recorded, its targets may have been destroyed or resized, and the device may have changed backend.
     fn begin_pass(&mut self, list: &CommandList) -> Checked<Option<PassTargets>> {
-        let check = Checker::new(&list.payload.label, &self.driver.caps);
+        let check = Checker::new(&list.label, &self.driver.caps);
         let is_ours = list.uniform_alignment == self.driver.backend.get().uniform_alignment() as usize;
         check.require(is_ours, "it was opened on another device or backend; record it again")?;
-        let bytes = list.payload.uniforms.len().max(list.payload.immediates.len());
+        let bytes = list.uniforms.len().max(list.immediates.len());
         check.limit("a pass's uniform bytes", bytes as u64, 1u32 << 30)?;
         check.feature_if(list.timed, Feature::Timers)?;
         let Some(desc) = &list.desc else {
@@ -172,6 +165,10 @@ impl Device {
         if let Some(window) = pass.window.filter(|window| !self.queue.windows.contains(window)) {
             self.queue.windows.push(window);
             clear_what_is_kept(&mut pass.targets);
+            let record = self.resources.windows.get(window)?;
+            if record.attached && !record.desc.size.contains(&0) {
+                self.queue.presents.push(Present { window, texture: record.textures.color });
+            }
         }
         self.queue.discards.begin_pass(&pass.targets, &self.resources)?;
         Ok(Some(pass))
@@ -180,20 +177,14 @@ impl Device {
     /// Hands the submission to the backend.
     #[track_caller]
     fn send(&mut self) -> Result<(), Error> {
-        let queue = &mut self.queue;
+        let queue = &self.queue;
         if queue.steps.is_empty() {
             return Ok(());
         }
-        for &window in &queue.windows {
-            let record = self.resources.windows.get(window)?;
-            if record.is_visible() {
-                queue.presents.push(Present { window, texture: record.textures.color });
-            }
-        }
-        self.pending.finish_used(&mut self.driver, &queue.steps)?;
+        self.driver.finish_pipelines_of(&queue.steps)?;
         let submission = Submission { steps: &queue.steps, presents: &queue.presents };
         let sent = match self.driver.backend.get().submit(submission) {
-            Err(BackendError::Refused(refusal)) => return Err(self.explain(*refusal)),
+            Err(BackendError::Refused(refusal)) => return Err(self.explain(*refusal)?),
             sent => sent.map_err(|error| error.into_kind("the submission", self.driver.caps.backend())),
         };
         // Any step may have run before a failure, and all have if only presenting failed.
@@ -229,24 +220,19 @@ impl Device {
 
     /// Gives a backend's refusal the line and label of what it refused.
     #[cold]
-    fn explain(&self, Refusal { step, draw, cause }: Refusal) -> Error {
-        let resources = &self.resources;
+    fn explain(&self, Refusal { step, draw, cause }: Refusal) -> Checked<Error> {
         let mut site = self.queue.step_sites[step];
         let label = match (&self.queue.steps[step], draw) {
             (Step::Render(_, pass) | Step::Compute(pass), Some((pipeline, draw))) => {
                 site = pass.draws[draw as usize].site;
-                resources.pipelines.get(pipeline).map(|record| &record.desc.label)
+                &self.resources.pipelines.get(pipeline)?.desc.label
             }
-            (Step::Render(_, pass) | Step::Compute(pass), None) => Ok(&pass.label),
-            (&Step::CopyTexture { to: TexelBox { texture, .. }, .. } | &Step::GenerateMipmaps(texture), _) => {
-                resources.textures.get(texture).map(|record| &record.desc.label)
-            }
-            (&Step::CopyBuffer { to, .. }, _) => resources.buffers.get(to).map(|record| &record.desc.label),
+            (Step::Render(_, pass) | Step::Compute(pass), None) => &pass.label,
+            (Step::CopyTexture { to, .. }, _) => &self.resources.textures.get(to.texture)?.desc.label,
+            (Step::GenerateMipmaps(texture), _) => &self.resources.textures.get(*texture)?.desc.label,
+            (Step::CopyBuffer { to, .. }, _) => &self.resources.buffers.get(*to)?.desc.label,
         };
-        match label {
-            Ok(label) => Error::at(cause.into_kind(label, self.caps().backend()), site),
-            Err(stale) => Error::at(stale, site),
-        }
+        Ok(Error::at(cause.into_kind(label, self.caps().backend()), site))
     }
 }
 

@@ -6,25 +6,20 @@ use crate::error::Checked;
 use crate::resources::{WindowRecord, WindowTextures};
 use crate::{Error, ErrorKind, Format, PresentMode, TextureDesc, Window, WindowDesc};
 
-impl WindowRecord {
-    pub(super) fn is_visible(&self) -> bool {
-        self.attached && !self.desc.size.contains(&0)
-    }
-}
-
 impl Driver {
-    /// Gives the backend's surface the window's size and mode, creating it if it is due. Returns whether it exists.
-    pub(super) fn sync_window(&mut self, window: Window, record: &WindowRecord) -> Checked<bool> {
+    /// Gives the backend's surface the window's size and mode, creating it if it is due.
+    pub(super) fn sync_window(&mut self, window: Window, record: &mut WindowRecord) -> Checked {
         let desc = &record.desc;
         if record.suspended || desc.size.contains(&0) {
-            return Ok(record.attached);
+            return Ok(());
         }
         let config = WindowConfig { size: desc.size, present_mode: desc.present_mode };
         self.call("window", |backend| match record.attached {
             true => backend.configure_window(window, config),
             false => backend.create_window(window, desc.handle.clone(), config),
         })?;
-        Ok(true)
+        record.attached = true;
+        Ok(())
     }
 
     pub(super) fn detach_window(&mut self, window: Window, record: &mut WindowRecord) {
@@ -40,8 +35,8 @@ impl Device {
     pub fn create_window(&mut self, desc: WindowDesc) -> Result<Window, Error> {
         let textures = self.window_textures(&desc)?;
         let record = WindowRecord { desc, textures, attached: false, suspended: false };
-        let window = self.resources.windows.insert(record, |_, _| Checked::Ok(()))?;
-        if let Err(kind) = self.sync_window(window) {
+        let window = self.resources.windows.insert(record, |_, _| Ok(()))?;
+        if let Err(kind) = self.driver.sync_window(window, self.resources.windows.get_mut(window)?) {
             self.destroy_window(window)?;
             return Err(kind.into());
         }
@@ -76,15 +71,17 @@ impl Device {
             let old = std::mem::replace(&mut self.resources.windows.get_mut(window)?.textures, new);
             self.destroy_window_textures(old)?;
         }
-        self.resources.windows.get_mut(window)?.desc = desc;
-        Ok(self.sync_window(window)?)
+        let record = self.resources.windows.get_mut(window)?;
+        record.desc = desc;
+        Ok(self.driver.sync_window(window, record)?)
     }
 
     /// Changes when a window's pictures are shown.
     #[track_caller]
     pub fn set_present_mode(&mut self, window: Window, mode: PresentMode) -> Result<(), Error> {
-        self.resources.windows.get_mut(window)?.desc.present_mode = mode;
-        Ok(self.sync_window(window)?)
+        let record = self.resources.windows.get_mut(window)?;
+        record.desc.present_mode = mode;
+        Ok(self.driver.sync_window(window, record)?)
     }
 
     /// Lets go of a window's surface, as Android demands. Passes to it still run, but nothing is presented.
@@ -99,14 +96,9 @@ impl Device {
     /// Presents to a suspended window again.
     #[track_caller]
     pub fn resume(&mut self, window: Window) -> Result<(), Error> {
-        self.resources.windows.get_mut(window)?.suspended = false;
-        Ok(self.sync_window(window)?)
-    }
-
-    pub(super) fn sync_window(&mut self, window: Window) -> Checked {
         let record = self.resources.windows.get_mut(window)?;
-        record.attached = self.driver.sync_window(window, record)?;
-        Ok(())
+        record.suspended = false;
+        Ok(self.driver.sync_window(window, record)?)
     }
 
     pub(super) fn destroy_window(&mut self, window: Window) -> Checked {
@@ -123,17 +115,15 @@ impl Device {
         let [width, height] = window.size.map(|edge| edge.max(1));
         let target_only =
             |label, format| TextureDesc::new(label, format, width, height).target_only().samples(window.samples);
-        let mut textures = WindowTextures {
-            color: self.add_texture(TextureDesc::new("window", window.format(), width, height).target())?,
-            multisampled: None,
-            depth: None,
-        };
+        let color = self.add_texture(TextureDesc::new("window", window.format(), width, height).target())?;
+        let mut textures = WindowTextures { color, multisampled: None, depth: None };
         let mut add_others = || {
             if window.samples != 1 {
                 textures.multisampled = Some(self.add_texture(target_only("window samples", window.format()))?);
             }
-            textures.depth =
-                window.depth.map(|format| self.add_texture(target_only("window depth", format))).transpose()?;
+            if let Some(format) = window.depth {
+                textures.depth = Some(self.add_texture(target_only("window depth", format))?);
+            }
             Ok(())
         };
         if let Err(kind) = add_others() {

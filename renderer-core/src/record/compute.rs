@@ -1,12 +1,14 @@
 //! Recording dispatches.
 
 use super::{Call, ColdCall, CommandList, binding_methods};
+use crate::error::CallSite;
 use crate::{BufferRange, ComputePipeline};
 
 /// Runs compute shaders. Each dispatch sees what earlier ones wrote. Like a [`Pass`](crate::Pass), it borrows nothing.
 #[must_use = "nothing runs until it is submitted"]
 pub struct ComputePass {
     pub(crate) list: Box<CommandList>,
+    pub(crate) opened_at: CallSite,
 }
 
 impl ComputePass {

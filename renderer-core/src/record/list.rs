@@ -15,7 +15,7 @@ pub(crate) enum Call {
         index: u32,
         group: Group,
     },
-    /// The bytes are in `Payload::uniforms`.
+    /// The bytes are in `CommandList::uniforms`.
     SetUniforms {
         group: u16,
         binding: u32,
@@ -33,7 +33,7 @@ pub(crate) enum Call {
     },
     SetIndices(Buffer),
     SetScissor(SmallRect),
-    /// These of `Payload::draws`, which have nothing but immediates between them.
+    /// These of `CommandList::draws`, which have nothing but immediates between them.
     Draws {
         indexed: bool,
         start: u32,
@@ -41,7 +41,7 @@ pub(crate) enum Call {
     },
     /// This one of `CommandList::cold`.
     Cold(u32),
-    /// This one of `Payload::debug_groups`.
+    /// This one of `CommandList::debug_groups`.
     PushDebugGroup(u32),
     PopDebugGroup,
 }
@@ -60,55 +60,39 @@ pub(crate) enum ColdCall {
     DispatchIndirect { arguments: BufferRange, immediates: u32 },
 }
 
-/// The parts of a list that need no translation. Validation lends them to its `Commands`, so that none is copied.
-#[derive(Default)]
-pub(crate) struct Payload {
-    pub label: Label,
-    pub draws: Vec<Draw>,
-    pub uniforms: Vec<u8>,
-    pub immediates: Vec<u8>,
-    pub debug_groups: Vec<Label>,
-}
-
 /// The calls of one pass. No backend sees it: `validate::commands` makes `Commands` of it.
+#[derive(Default)]
 pub(crate) struct CommandList {
+    pub label: Label,
     /// `None` for a compute pass.
     pub desc: Option<PassDesc>,
-    pub opened_at: CallSite,
     pub timed: bool,
     pub uniform_alignment: usize,
     pub calls: Vec<(Call, CallSite)>,
     pub cold: Vec<ColdCall>,
-    pub payload: Payload,
+    pub draws: Vec<Draw>,
+    pub uniforms: Vec<u8>,
+    pub immediates: Vec<u8>,
+    pub debug_groups: Vec<Label>,
     /// Where the latest immediates start.
     pub immediates_offset: u32,
     immediate_size: usize,
 }
 
 impl CommandList {
-    /// An empty list, in the memory of `spare` if there is one.
-    #[track_caller]
-    pub fn open(spare: Option<Box<Self>>, label: Label, uniform_alignment: u32) -> Box<Self> {
-        let mut empty = Self {
-            desc: None,
-            opened_at: Location::caller(),
-            timed: false,
+    /// Empties it for a new pass, and keeps its memory.
+    pub fn reset(&mut self, label: Label, uniform_alignment: u32) {
+        *self = Self {
+            label,
             uniform_alignment: uniform_alignment as usize,
-            calls: Vec::new(),
-            cold: Vec::new(),
-            payload: Payload { label, ..Payload::default() },
-            immediates_offset: 0,
-            immediate_size: 0,
+            calls: emptied(&mut self.calls),
+            cold: emptied(&mut self.cold),
+            draws: emptied(&mut self.draws),
+            uniforms: emptied(&mut self.uniforms),
+            immediates: emptied(&mut self.immediates),
+            debug_groups: emptied(&mut self.debug_groups),
+            ..Self::default()
         };
-        let Some(mut list) = spare else { return Box::new(empty) };
-        empty.calls = emptied(&mut list.calls);
-        empty.cold = emptied(&mut list.cold);
-        empty.payload.draws = emptied(&mut list.payload.draws);
-        empty.payload.uniforms = emptied(&mut list.payload.uniforms);
-        empty.payload.immediates = emptied(&mut list.payload.immediates);
-        empty.payload.debug_groups = emptied(&mut list.payload.debug_groups);
-        *list = empty;
-        list
     }
 
     #[inline(always)]
@@ -133,18 +117,13 @@ impl CommandList {
                     self.immediate_size = size;
                     self.push(Call::ImmediateSize(narrow_bytes(size as u64)));
                 }
-                self.immediates_offset = self.payload.immediates.len() as u32;
-                (&mut self.payload.immediates, 16)
+                self.immediates_offset = self.immediates.len() as u32;
+                (&mut self.immediates, 16)
             }
             Place::Binding { group, binding } => {
-                let offset = self.payload.uniforms.len() as u32;
-                self.push(Call::SetUniforms {
-                    group: narrow_index(group),
-                    binding,
-                    offset,
-                    size: narrow_bytes(size as u64),
-                });
-                (&mut self.payload.uniforms, self.uniform_alignment)
+                let (offset, size) = (self.uniforms.len() as u32, narrow_bytes(size as u64));
+                self.push(Call::SetUniforms { group: narrow_index(group), binding, offset, size });
+                (&mut self.uniforms, self.uniform_alignment)
             }
         };
         let start = bytes.len();
@@ -164,11 +143,11 @@ impl CommandList {
         match self.calls.last_mut() {
             Some((Call::Draws { indexed: run_is_indexed, end, .. }, _)) if *run_is_indexed == indexed => *end += 1,
             _ => {
-                let start = self.payload.draws.len() as u32;
+                let start = self.draws.len() as u32;
                 self.push(Call::Draws { indexed, start, end: start + 1 });
             }
         }
-        self.payload.draws.push(Draw {
+        self.draws.push(Draw {
             first: elements.start,
             count: elements.end - elements.start,
             base_vertex,

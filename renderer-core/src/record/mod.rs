@@ -5,7 +5,7 @@ mod list;
 mod render;
 
 pub use compute::ComputePass;
-pub(crate) use list::{Call, ColdCall, CommandList, Payload, emptied, narrow_bytes};
+pub(crate) use list::{Call, ColdCall, CommandList, emptied, narrow_bytes};
 pub use render::Pass;
 
 use crate::error::CallSite;
@@ -14,48 +14,44 @@ use std::panic::Location;
 
 /// One step of a submission: a [`Pass`], a [`ComputePass`], a copy, or the making of mip levels.
 #[must_use = "nothing happens until it is submitted"]
-pub struct Work(pub(crate) WorkKind);
+pub struct Work(pub(crate) WorkKind, pub(crate) CallSite);
 
 pub(crate) enum WorkKind {
     Pass(Box<CommandList>),
-    Transfer(Transfer, CallSite),
-}
-
-pub(crate) enum Transfer {
-    Texture { from: Region, to: Region },
-    Buffer { from: BufferRange, to: BufferRange },
-    Mipmaps(Texture),
+    CopyTexture { from: Region, to: Region },
+    CopyBuffer { from: BufferRange, to: BufferRange },
+    GenerateMipmaps(Texture),
 }
 
 impl Work {
     /// Copies texels to a texture of the same format, at `to`'s origin. Depth is copied by whole pictures.
     #[track_caller]
     pub fn copy_texture(from: impl Into<Region>, to: impl Into<Region>) -> Self {
-        Self(WorkKind::Transfer(Transfer::Texture { from: from.into(), to: to.into() }, Location::caller()))
+        Self(WorkKind::CopyTexture { from: from.into(), to: to.into() }, Location::caller())
     }
 
     /// Copies bytes from one storage buffer to the start of a range of another.
     #[track_caller]
     pub fn copy_buffer(from: impl Into<BufferRange>, to: impl Into<BufferRange>) -> Self {
-        Self(WorkKind::Transfer(Transfer::Buffer { from: from.into(), to: to.into() }, Location::caller()))
+        Self(WorkKind::CopyBuffer { from: from.into(), to: to.into() }, Location::caller())
     }
 
     /// Fills each mip level after the first by filtering the one before, in linear light.
     #[track_caller]
     pub fn generate_mipmaps(texture: Texture) -> Self {
-        Self(WorkKind::Transfer(Transfer::Mipmaps(texture), Location::caller()))
+        Self(WorkKind::GenerateMipmaps(texture), Location::caller())
     }
 }
 
 impl From<Pass> for Work {
     fn from(pass: Pass) -> Self {
-        Self(WorkKind::Pass(pass.list))
+        Self(WorkKind::Pass(pass.list), pass.opened_at)
     }
 }
 
 impl From<ComputePass> for Work {
     fn from(pass: ComputePass) -> Self {
-        Self(WorkKind::Pass(pass.list))
+        Self(WorkKind::Pass(pass.list), pass.opened_at)
     }
 }
 
@@ -86,8 +82,8 @@ macro_rules! binding_methods {
         /// Opens a named group of commands, for tools such as RenderDoc. The end of the pass closes it.
         #[track_caller]
         pub fn push_debug_group(&mut self, label: impl Into<crate::Label>) {
-            self.list.push(Call::PushDebugGroup(self.list.payload.debug_groups.len() as u32));
-            self.list.payload.debug_groups.push(label.into());
+            self.list.push(Call::PushDebugGroup(self.list.debug_groups.len() as u32));
+            self.list.debug_groups.push(label.into());
         }
 
         /// Closes the innermost debug group.

@@ -2,6 +2,7 @@
 
 use super::list::{narrow_bytes, narrow_index};
 use super::{Call, ColdCall, CommandList, binding_methods};
+use crate::error::CallSite;
 use crate::{Buffer, BufferRange, Color, Pipeline, Rect, Viewport};
 use std::ops::Range;
 
@@ -12,6 +13,7 @@ use std::ops::Range;
 #[must_use = "nothing is drawn until it is submitted"]
 pub struct Pass {
     pub(crate) list: Box<CommandList>,
+    pub(crate) opened_at: CallSite,
     pub(crate) size: [u32; 2],
 }
 

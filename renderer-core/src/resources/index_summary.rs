@@ -51,8 +51,8 @@ impl IndexBounds {
 }
 
 pub(crate) struct IndexSummary {
-    format: IndexFormat,
-    count: usize,
+    pub format: IndexFormat,
+    pub count: usize,
     blocks: Vec<IndexBounds>,
     pub whole: IndexBounds,
 }

@@ -6,7 +6,7 @@ mod retained;
 
 pub(crate) use index_summary::{IndexBounds, IndexSummary};
 pub(crate) use pool::Pool;
-pub(crate) use retained::{Refill, Retained};
+pub(crate) use retained::Retained;
 
 use crate::backend::{ComputeInfo, GroupInfo, Layout, LayoutEntry, PipelineInfo, PipelineLayout};
 use crate::{
@@ -21,8 +21,10 @@ pub(crate) struct Resources {
     pub buffers: Pool<Buffer, BufferRecord>,
     pub textures: Pool<Texture, TextureRecord>,
     pub samplers: Pool<Sampler, SamplerDesc>,
-    pub layouts: Pool<Layout, LayoutRecord>,
+    pub layouts: Pool<Layout, Vec<LayoutEntry>>,
     pub layouts_by_entries: HashMap<Vec<LayoutEntry>, Layout>,
+    /// The groups for pipelines that use nothing but recorded uniforms.
+    pub implicit_groups: HashMap<Layout, Group>,
     pub groups: Pool<Group, GroupRecord>,
     pub pipelines: Pool<Pipeline, PipelineRecord>,
     pub compute_pipelines: Pool<ComputePipeline, ComputeRecord>,
@@ -45,26 +47,12 @@ pub(crate) struct TextureRecord {
     pub retained: Option<Retained>,
 }
 
-pub(crate) struct LayoutRecord {
-    pub entries: Vec<LayoutEntry>,
-    /// The group for pipelines that use nothing but recorded uniforms.
-    pub implicit: Option<Group>,
-}
-
 pub(crate) struct GroupRecord {
     pub info: GroupInfo,
     /// A bit for each entry of the layout that was not left out.
     pub present: u64,
-    pub recorded: Vec<RecordedUniform>,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct RecordedUniform {
-    /// An index into the layout's entries.
-    pub entry: usize,
-    pub binding: u32,
-    /// The layout's size, a multiple of 16.
-    pub size: u32,
+    /// The entries of the layout that are recorded uniforms.
+    pub recorded: Vec<usize>,
 }
 
 /// What a draw or dispatch must have bound.
@@ -84,7 +72,7 @@ pub(crate) struct PipelineRequirements {
 pub(crate) struct GroupRequirements {
     /// A bit for each entry of the layout that the code uses.
     pub used: u64,
-    /// One for each entry of the layout.
+    /// One for each entry of the layout, and none if the group is not in use.
     pub declared: Vec<Declaration>,
     /// The group to bind if none is set, when the code uses nothing but uniforms.
     pub implicit: Option<Group>,
@@ -93,7 +81,7 @@ pub(crate) struct GroupRequirements {
 #[derive(Clone)]
 pub(crate) struct Declaration {
     pub name: String,
-    pub binding: u32,
+    pub entry: LayoutEntry,
     /// A uniform's size, with no padding. Zero for anything else.
     pub size: u32,
 }
@@ -107,6 +95,7 @@ pub(crate) struct SmallInteger {
     pub signed: bool,
 }
 
+#[derive(Clone)]
 pub(crate) struct PipelineRecord {
     pub desc: PipelineDesc,
     pub info: PipelineInfo,
@@ -124,6 +113,7 @@ pub(crate) struct StreamRequirements {
     pub per_instance: bool,
 }
 
+#[derive(Clone)]
 pub(crate) struct ComputeRecord {
     pub desc: ComputePipelineDesc,
     pub info: ComputeInfo,

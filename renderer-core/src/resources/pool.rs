@@ -3,7 +3,6 @@
 use crate::ErrorKind;
 use crate::error::Checked;
 use crate::handle::{Handle, Id};
-use std::marker::PhantomData;
 use std::num::NonZeroU32;
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -13,36 +12,35 @@ fn next_generation() -> NonZeroU32 {
     NonZeroU32::new(NEXT.fetch_add(1, Ordering::Relaxed)).unwrap_or_else(next_generation)
 }
 
+#[derive(Clone)]
 pub(crate) struct Pool<H, T> {
-    slots: Vec<Option<(NonZeroU32, T)>>,
-    free: Vec<u32>,
-    handle: PhantomData<H>,
+    slots: Vec<Option<(H, T)>>,
+    free: Vec<usize>,
 }
 
 impl<H, T> Default for Pool<H, T> {
     fn default() -> Self {
-        Self { slots: Vec::new(), free: Vec::new(), handle: PhantomData }
+        Self { slots: Vec::new(), free: Vec::new() }
     }
 }
 
 impl<H: Handle, T> Pool<H, T> {
     /// Stores `value` if `create`, which learns the new handle first, succeeds.
-    pub fn insert<E>(&mut self, value: T, create: impl FnOnce(H, &T) -> Result<(), E>) -> Result<H, E> {
-        let slot = self.free.last().copied().unwrap_or(self.slots.len() as u32);
-        let generation = next_generation();
-        let handle = H::from_id(Id { slot, generation });
+    pub fn insert(&mut self, value: T, create: impl FnOnce(H, &T) -> Checked) -> Checked<H> {
+        let slot = self.free.last().copied().unwrap_or(self.slots.len());
+        let handle = H::from_id(Id { slot: slot as u32, generation: next_generation() });
         create(handle, &value)?;
         match self.free.pop() {
-            Some(_) => self.slots[slot as usize] = Some((generation, value)),
-            None => self.slots.push(Some((generation, value))),
+            Some(_) => self.slots[slot] = Some((handle, value)),
+            None => self.slots.push(Some((handle, value))),
         }
         Ok(handle)
     }
 
     #[inline]
     pub fn find(&self, handle: H) -> Option<&T> {
-        let (generation, value) = self.slots.get(handle.slot())?.as_ref()?;
-        (*generation == handle.id().generation).then_some(value)
+        let (live, value) = self.slots.get(handle.slot())?.as_ref()?;
+        (*live == handle).then_some(value)
     }
 
     #[inline]
@@ -52,16 +50,15 @@ impl<H: Handle, T> Pool<H, T> {
 
     pub fn get_mut(&mut self, handle: H) -> Checked<&mut T> {
         match self.slots.get_mut(handle.slot()) {
-            Some(Some((generation, value))) if *generation == handle.id().generation => Ok(value),
+            Some(Some((live, value))) if *live == handle => Ok(value),
             _ => Err(stale::<H>()),
         }
     }
 
     pub fn remove(&mut self, handle: H) -> Checked<T> {
-        let is_live = |(generation, _): &mut (NonZeroU32, T)| *generation == handle.id().generation;
-        let slot = self.slots.get_mut(handle.slot());
-        let (_, value) = slot.and_then(|slot| slot.take_if(is_live)).ok_or_else(stale::<H>)?;
-        self.free.push(handle.id().slot);
+        let removed = self.slots.get_mut(handle.slot()).and_then(|slot| slot.take_if(|(live, _)| *live == handle));
+        let (_, value) = removed.ok_or_else(stale::<H>)?;
+        self.free.push(handle.slot());
         Ok(value)
     }
 
@@ -71,10 +68,11 @@ impl<H: Handle, T> Pool<H, T> {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (H, &T)> {
-        self.slots.iter().zip(0..).filter_map(|(entry, slot)| {
-            let (generation, value) = entry.as_ref()?;
-            Some((H::from_id(Id { slot, generation: *generation }), value))
-        })
+        self.slots.iter().flatten().map(|(handle, value)| (*handle, value))
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = (H, &mut T)> {
+        self.slots.iter_mut().flatten().map(|(handle, value)| (*handle, value))
     }
 
     pub fn slot_count(&self) -> usize {

@@ -2,8 +2,8 @@
 //!
 //! It holds each level at most once, and the first at most twice, however many writes there have been.
 
+use crate::TextureDesc;
 use crate::backend::TexelBox;
-use crate::{Texture, TextureDesc};
 
 pub(crate) struct Retained {
     /// Each level's texels. One that is empty holds zeros, or what was generated.
@@ -16,11 +16,6 @@ enum Generated {
     FromFirstLevel,
     /// From these texels, which the first level no longer holds.
     FromEarlier(Vec<u8>),
-}
-
-pub(crate) enum Refill<'a> {
-    Write(TexelBox, &'a [u8]),
-    GenerateMipmaps,
 }
 
 impl Retained {
@@ -57,19 +52,18 @@ impl Retained {
         self.generated = Generated::FromFirstLevel;
     }
 
-    /// What makes a texture of zeros equal to this one, in order.
-    pub fn refills(&self, texture: Texture, desc: &TextureDesc) -> Vec<Refill<'_>> {
-        let write = |level: u32, bytes| {
-            let whole = TexelBox { texture, level, origin: [0; 3], size: desc.level_size(level) };
-            Refill::Write(whole, bytes)
-        };
-        let (mut refills, levels_done) = match &self.generated {
-            Generated::Never => (Vec::new(), 0),
-            Generated::FromFirstLevel => (vec![write(0, &self.levels[0]), Refill::GenerateMipmaps], 1),
-            Generated::FromEarlier(texels) => (vec![write(0, texels), Refill::GenerateMipmaps], 0),
-        };
-        refills.extend(self.levels.iter().zip(0..).skip(levels_done).map(|(texels, level)| write(level, texels)));
-        refills.retain(|refill| !matches!(refill, Refill::Write(_, [])));
-        refills
+    /// The first level as it was when the others were generated from it, if they were. Empty means zeros.
+    pub fn mipmap_source(&self) -> Option<&[u8]> {
+        match &self.generated {
+            Generated::Never => None,
+            Generated::FromFirstLevel => Some(&self.levels[0]),
+            Generated::FromEarlier(texels) => Some(texels),
+        }
+    }
+
+    /// The levels to write once any have been generated, each with its number.
+    pub fn later_writes(&self) -> impl Iterator<Item = (u32, &Vec<u8>)> {
+        let is_first_written = matches!(self.generated, Generated::FromFirstLevel);
+        (0..).zip(&self.levels).skip(is_first_written.into())
     }
 }

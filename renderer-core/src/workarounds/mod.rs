@@ -5,7 +5,7 @@
 mod overrides;
 mod table;
 
-pub use overrides::{Overrides, OverridesError, Probe};
+pub use overrides::{Overrides, Probe};
 pub use table::Workaround;
 
 use crate::{Adapter, BackendKind};

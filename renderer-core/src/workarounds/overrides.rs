@@ -36,11 +36,6 @@ pub struct Overrides {
     answers: Vec<(Probe, u32)>,
 }
 
-/// An item of `TERCET_DRIVER` that means nothing.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct OverridesError(String);
-
 impl Overrides {
     /// Whether to act as though the driver lacked the extension, which is named in full: `VK_EXT_robustness2`.
     pub fn hides(&self, extension: &str) -> bool {
@@ -65,9 +60,10 @@ impl Overrides {
 }
 
 impl std::str::FromStr for Overrides {
-    type Err = OverridesError;
+    /// What is wrong with an item.
+    type Err = String;
 
-    fn from_str(items: &str) -> Result<Self, OverridesError> {
+    fn from_str(items: &str) -> Result<Self, String> {
         let mut overrides = Self::default();
         for item in items.split(',').map(str::trim).filter(|item| !item.is_empty()) {
             let (name, is_on) = item.strip_prefix('-').map_or((item, true), |name| (name, false));
@@ -76,7 +72,7 @@ impl std::str::FromStr for Overrides {
             } else if !EXTENSION_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) {
                 overrides.workarounds.push((parse_workaround(name)?, is_on));
             } else if is_on {
-                return Err(OverridesError(format!("an extension can only be hidden; write `-{name}`")));
+                return Err(format!("an extension can only be hidden; write `-{name}`"));
             } else {
                 overrides.hidden_extensions.push(name.to_owned());
             }
@@ -85,24 +81,21 @@ impl std::str::FromStr for Overrides {
     }
 }
 
-fn parse_workaround(name: &str) -> Result<Workaround, OverridesError> {
+fn parse_workaround(name: &str) -> Result<Workaround, String> {
     Workaround::ALL.iter().copied().find(|known| known.name() == name).ok_or_else(|| {
         let names: Vec<_> = Workaround::ALL.iter().map(|known| known.name()).collect();
-        OverridesError(format!(
-            "`{name}` is no workaround, and no extension's full name; the workarounds are {}",
-            names.join(", ")
-        ))
+        format!("`{name}` is no workaround, and no extension's full name; the workarounds are {}", names.join(", "))
     })
 }
 
-fn parse_answer(name: &str, answer: &str) -> Result<(Probe, u32), OverridesError> {
+fn parse_answer(name: &str, answer: &str) -> Result<(Probe, u32), String> {
     let Some(&(probe, _, most)) = PROBES.iter().find(|(_, known, _)| *known == name) else {
         let names = PROBES.map(|(_, name, _)| name).join(", ");
-        return Err(OverridesError(format!("there is no probe `{name}`; the probes are {names}")));
+        return Err(format!("there is no probe `{name}`; the probes are {names}"));
     };
     match answer.parse() {
         Ok(number) if number <= most => Ok((probe, number)),
-        _ => Err(OverridesError(format!("`{name}` takes a number from 0 to {most}, not `{answer}`"))),
+        _ => Err(format!("`{name}` takes a number from 0 to {most}, not `{answer}`")),
     }
 }
 
@@ -129,7 +122,7 @@ mod tests {
             ("exact_log2=", "from 0 to 1, not ``"),
         ];
         for (items, expected) in cases {
-            let message = items.parse::<Overrides>().unwrap_err().to_string();
+            let message = items.parse::<Overrides>().unwrap_err();
             assert!(message.contains(expected), "{message}");
         }
     }

@@ -6,3 +6,4 @@ mod rig;
 mod spy;
 mod stream;
 mod submission;
+mod targets;

@@ -1,6 +1,6 @@
 //! What the null backend promises to the programs that test on it.
 
-use crate::rig::{RGBA, SHADER, compile, pipeline_desc, window_desc};
+use crate::rig::{RGBA, Rig, SHADER, compile, pipeline_desc, window_desc};
 use tercet_renderer_core::backend::{OpenOptions, null};
 use tercet_renderer_core::*;
 use tercet_shader_compiler::Compiler;
@@ -48,7 +48,11 @@ fn it_takes_a_material_with_code_for_any_target_or_with_none_embedded() {
     let mut shaders: Vec<_> = Target::ALL.iter().map(for_target).collect();
     let mut data = MaterialData::clone(SHADER.material());
     data.code = Default::default();
-    shaders.extend(std::sync::Arc::new(Material::try_from(data).unwrap()).shaders());
+    let without_code = std::sync::Arc::new(Material::try_from(data).unwrap()).shaders().next().unwrap();
+    for &profile in Profile::ALL {
+        open(Some(profile)).create_pipeline(pipeline_desc(&without_code, "plain", "white")).unwrap();
+    }
+    shaders.push(without_code);
     for shader in shaders {
         open(None).create_pipeline(pipeline_desc(&shader, "plain", "white")).unwrap();
     }
@@ -68,4 +72,53 @@ fn it_stores_to_the_formats_that_a_shader_can_name() {
     let can_store = |format| null::caps().format(format).storage.is_available();
     assert!(named.into_iter().all(|texel| can_store(Format::of_texel(texel).unwrap())));
     assert!(![Format::Rgba8Srgb, Format::R8Unorm, Format::Depth32Float, Format::Bc7Unorm].into_iter().any(can_store));
+}
+
+#[test]
+fn a_material_built_only_for_es_2_does_not_hold_it_to_es_2() {
+    let source = "
+        var<immediate> steps: i32;
+        @vertex fn plain() -> @builtin(position) vec4f { return vec4f(f32(steps)); }
+        @fragment fn white() -> @location(0) vec4f { return vec4f(1.0); }";
+    let shader = compile(&Compiler::new().targets([Target::Glsl100]), source);
+    for profile in [None, Some(Profile::Es2)] {
+        let mut device = open(profile);
+        device.create_window(window_desc()).unwrap();
+        let pipeline = device.create_pipeline(pipeline_desc(&shader, "plain", "white")).unwrap();
+        let mut pass = device.pass(PassDesc::window()).unwrap();
+        pass.set_pipeline(pipeline);
+        pass.set_uniform_bytes(Place::Immediates, &i32::MAX.to_le_bytes());
+        pass.draw(0..3);
+        assert_eq!(device.submit([pass]).is_err(), profile.is_some());
+    }
+}
+
+#[test]
+fn a_device_moves_to_it_and_a_move_that_fails_changes_no_pipeline() {
+    let mut rig = Rig::new();
+    let (stepped, vertices) = (rig.pipeline("plain", "stepped"), rig.vertices(3));
+    // ES 2 has no storage, so a move to it fails here, with `stepped` already rebuilt.
+    let counting = rig.pipeline("plain", "counting");
+    rig.device.create_window(window_desc()).unwrap();
+    let move_to = |rig: &mut Rig, profile| {
+        rig.device.release_for_move();
+        rig.device.move_to(null::open(&OpenOptions::default()).unwrap(), profile, None)
+    };
+    let draw_large_integer = |rig: &mut Rig| {
+        let mut pass = rig.pass();
+        pass.set_pipeline(stepped);
+        pass.set_vertices(0, vertices);
+        pass.set_uniform_bytes(Place::Binding { group: 3, binding: 0 }, &i32::MAX.to_le_bytes());
+        pass.draw(0..3);
+        rig.device.submit([pass]).map_err(|error| error.kind().clone())
+    };
+
+    assert!(move_to(&mut rig, Some(Profile::Es2)).unwrap_err().kind().is_refusal());
+    assert_eq!(draw_large_integer(&mut rig), Ok(()));
+    assert_eq!(rig.log.borrow().submissions.len(), 1);
+
+    rig.device.destroy(counting).unwrap();
+    let recovery = move_to(&mut rig, Some(Profile::Es2)).unwrap();
+    assert_eq!((recovery.buffers, recovery.textures), (vec![vertices], vec![rig.target]));
+    assert!(matches!(draw_large_integer(&mut rig), Err(ErrorKind::IntegerTooLarge { .. })));
 }

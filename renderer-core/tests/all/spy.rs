@@ -8,6 +8,7 @@ use tercet_renderer_core::backend::{
     Step, Submission, TexelBox, WindowConfig,
 };
 use tercet_renderer_core::*;
+use tercet_shader_types::Target;
 
 pub const UNIFORM_ALIGNMENT: u32 = 64;
 
@@ -18,6 +19,8 @@ pub struct Log {
     pub presents: Vec<Present>,
     pub buffer_writes: Vec<(u64, Vec<u8>)>,
     pub groups: Vec<Group>,
+    /// The target of each pipeline.
+    pub targets: Vec<Target>,
     /// What the next `submit` fails with.
     pub failure: Option<backend::BackendError>,
 }
@@ -54,6 +57,11 @@ impl Backend for Spy {
         Ok(())
     }
 
+    fn create_pipeline(&mut self, _: Pipeline, info: &PipelineInfo) -> BackendResult {
+        self.log.borrow_mut().targets.push(info.vertex.target);
+        Ok(())
+    }
+
     fn submit(&mut self, submission: Submission<'_>) -> BackendResult {
         let mut log = self.log.borrow_mut();
         log.submissions.push(submission.steps.to_vec());
@@ -69,7 +77,6 @@ impl Backend for Spy {
         write_texture(TexelBox, &[u8]) -> ();
         create_sampler(Sampler, &SamplerDesc) -> ();
         create_layout(Layout, &[LayoutEntry]) -> ();
-        create_pipeline(Pipeline, &PipelineInfo) -> ();
         create_compute_pipeline(ComputePipeline, &ComputeInfo) -> ();
         create_window(Window, Arc<dyn WindowHandle>, WindowConfig) -> ();
         configure_window(Window, WindowConfig) -> ();

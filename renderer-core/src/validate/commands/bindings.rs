@@ -20,23 +20,19 @@ pub(super) struct UniformRange {
 #[derive(Default)]
 pub(super) struct GroupSlot<'a> {
     /// The group that was last set.
-    set: Option<(Group, &'a GroupRecord)>,
+    pub set: Option<(Group, &'a GroupRecord)>,
+    /// The group that the fast path is about to set.
+    pub next: Option<Group>,
     /// The group that the backend has.
-    bound: Option<Group>,
+    pub bound: Option<Group>,
     /// Where the offsets of `bound` start in `Commands::offsets`, if it has any.
     bound_offsets: usize,
-}
-
-impl GroupSlot<'_> {
-    pub fn unbind(&mut self) {
-        self.bound = None;
-    }
 }
 
 impl<'a> PassState<'a> {
     #[inline(always)]
     pub(super) fn set_group(&mut self, index: u32, handle: Group) -> Checked {
-        within(self.label(), "the groups", u64::from(index) + 1, MAX_GROUPS as u64)?;
+        within(&self.list.label, "the groups", u64::from(index) + 1, MAX_GROUPS as u64)?;
         let slot = &mut self.groups[index as usize];
         if slot.set.is_none_or(|(set, _)| set != handle) {
             slot.set = Some((handle, self.cx.resources.groups.get(handle)?));
@@ -47,7 +43,7 @@ impl<'a> PassState<'a> {
 
     #[inline(always)]
     pub(super) fn set_uniforms(&mut self, group: u32, range: UniformRange) -> Checked {
-        within(self.label(), "the groups", u64::from(group) + 1, MAX_GROUPS as u64)?;
+        within(&self.list.label, "the groups", u64::from(group) + 1, MAX_GROUPS as u64)?;
         let ranges = &mut self.uniform_ranges[group as usize];
         match ranges.iter_mut().find(|earlier| earlier.binding == range.binding) {
             Some(earlier) => *earlier = range,
@@ -73,55 +69,33 @@ impl<'a> PassState<'a> {
     fn flush_group(&mut self, index: usize, required: &PipelineRequirements) -> Checked {
         let (handle, group) = self.group_to_bind(index, required)?;
         if required.groups[index].used & !group.present != 0 {
-            return Err(self.missing_binding(group, index, required));
+            return Err(missing_binding(group, index, required));
         }
         if self.usage.is_first_use(handle) {
             self.usage.use_group(group, &self.cx, &mut self.out.storage)?;
         }
 
         let first_offset = self.out.offsets.len();
+        let mut is_bound = self.groups[index].bound == Some(handle);
         if !group.recorded.is_empty() {
             self.push_offsets(group, index, required)?;
+            let (earlier, new) = self.out.offsets.split_at(first_offset);
+            is_bound =
+                is_bound && new.iter().zip(&earlier[self.groups[index].bound_offsets..]).all(|(new, old)| new == old);
         }
         if !required.small_integers.is_empty() {
-            self.check_small_uniforms(group, index, first_offset, required)?;
+            self.check_small_uniforms(group, index, first_offset, &required.small_integers)?;
         }
-
-        let (slot, offsets) = (&self.groups[index], &mut self.out.offsets);
-        if slot.bound == Some(handle) {
-            let (earlier, new) = offsets.split_at(first_offset);
-            if new.iter().zip(&earlier[slot.bound_offsets..]).all(|(new, bound)| new == bound) {
-                offsets.truncate(first_offset);
-                return Ok(());
-            }
+        if is_bound {
+            self.out.offsets.truncate(first_offset);
+        } else {
+            self.bind_group(index, handle, first_offset);
         }
-        self.bind_group(index, handle, first_offset);
         Ok(())
     }
 
-    /// For the fast path: sets and flushes a group that the pass has used before, and that has no recorded uniforms.
     #[inline(always)]
-    pub(super) fn try_swap_group(
-        &mut self,
-        index: usize,
-        handle: Group,
-        required: &PipelineRequirements,
-    ) -> Option<()> {
-        let group = self.cx.resources.groups.find(handle)?;
-        let fits = required.layout.groups[index] == Some(group.info.layout)
-            && required.groups[index].used & !group.present == 0;
-        if !fits || !group.recorded.is_empty() || !self.usage.has_used(handle) {
-            return None;
-        }
-        self.groups[index].set = Some((handle, group));
-        if self.groups[index].bound != Some(handle) {
-            self.bind_group(index, handle, self.out.offsets.len());
-        }
-        Some(())
-    }
-
-    #[inline(always)]
-    fn bind_group(&mut self, index: usize, group: Group, first_offset: usize) {
+    pub(super) fn bind_group(&mut self, index: usize, group: Group, first_offset: usize) {
         self.groups[index].bound = Some(group);
         self.groups[index].bound_offsets = first_offset;
         self.out.commands.push(Command::SetGroup { index: index as u8, group, offsets: first_offset as u32 });
@@ -153,10 +127,10 @@ impl<'a> PassState<'a> {
     /// Appends the offset of each of the group's recorded uniforms to `Commands::offsets`.
     #[inline(always)]
     fn push_offsets(&mut self, group: &GroupRecord, index: usize, required: &PipelineRequirements) -> Checked {
-        for uniform in &group.recorded {
-            let range = self.uniform_ranges[index].iter().find(|range| range.binding == uniform.binding);
-            let declared = &required.groups[index].declared[uniform.entry];
-            let is_read = required.groups[index].used & (1 << uniform.entry) != 0;
+        for &entry in &group.recorded {
+            let declared = &required.groups[index].declared[entry];
+            let range = self.uniform_ranges[index].iter().find(|range| range.binding == declared.entry.binding);
+            let is_read = required.groups[index].used & (1 << entry) != 0;
             let offset = match range {
                 Some(range) if range.size >= declared.size => range.offset,
                 _ if is_read => {
@@ -169,7 +143,7 @@ impl<'a> PassState<'a> {
                 }
                 // Any bytes will do, but they must exist.
                 _ => {
-                    let size = (uniform.size as usize).next_multiple_of(self.list.uniform_alignment);
+                    let size = (declared.size.max(1) as usize).next_multiple_of(self.list.uniform_alignment);
                     self.least_uniform_bytes = self.least_uniform_bytes.max(size);
                     0
                 }
@@ -179,28 +153,11 @@ impl<'a> PassState<'a> {
         Ok(())
     }
 
-    #[cold]
-    fn missing_binding(&self, group: &GroupRecord, index: usize, required: &PipelineRequirements) -> ErrorKind {
-        let entry = (required.groups[index].used & !group.present).trailing_zeros() as usize;
-        let declared = &required.groups[index].declared[entry];
-        ErrorKind::MissingBinding {
-            pipeline: required.label.clone(),
-            group: group.info.label.clone(),
-            name: declared.name.clone(),
-            binding: declared.binding,
-        }
-    }
-
-    fn check_small_uniforms(
-        &self,
-        group: &GroupRecord,
-        index: usize,
-        first_offset: usize,
-        required: &PipelineRequirements,
-    ) -> Checked {
-        let recorded = &self.list.payload.uniforms;
-        let mut offsets = self.out.offsets[first_offset..].iter();
-        for (declared, resource) in required.groups[index].declared.iter().zip(&group.info.resources) {
+    /// The offsets of the group's recorded uniforms start at `first`.
+    fn check_small_uniforms(&self, group: &GroupRecord, index: usize, first: usize, small: &[SmallInteger]) -> Checked {
+        let recorded = &self.list.uniforms;
+        let mut offsets = self.out.offsets[first..].iter();
+        for (entry, resource) in self.cx.resources.layouts.get(group.info.layout)?.iter().zip(&group.info.resources) {
             let bytes = match *resource {
                 Resource::Recorded => offsets.next().and_then(|&offset| recorded.get(offset as usize..)),
                 Resource::Buffer { buffer, offset, .. } => {
@@ -208,16 +165,28 @@ impl<'a> PassState<'a> {
                 }
                 _ => None,
             };
-            let place = Place::Binding { group: index as u32, binding: declared.binding };
-            check_small_integers(&required.small_integers, place, bytes.unwrap_or_default())?;
+            let place = Place::Binding { group: index as u32, binding: entry.binding };
+            check_small_integers(small, place, bytes.unwrap_or_default())?;
         }
         Ok(())
     }
 
     pub(super) fn check_small_immediates(&self, offset: u32) -> Checked {
         let Some(pipeline) = self.render_pipeline else { return Ok(()) };
-        let bytes = self.list.payload.immediates.get(offset as usize..).unwrap_or_default();
+        let bytes = self.list.immediates.get(offset as usize..).unwrap_or_default();
         check_small_integers(&pipeline.requirements.small_integers, Place::Immediates, bytes)
+    }
+}
+
+#[cold]
+fn missing_binding(group: &GroupRecord, index: usize, required: &PipelineRequirements) -> ErrorKind {
+    let entry = (required.groups[index].used & !group.present).trailing_zeros() as usize;
+    let declared = &required.groups[index].declared[entry];
+    ErrorKind::MissingBinding {
+        pipeline: required.label.clone(),
+        group: group.info.label.clone(),
+        name: declared.name.clone(),
+        binding: declared.entry.binding,
     }
 }
 

@@ -5,54 +5,58 @@
 //! then is what the general path would have bound first, so nothing is sent twice or out of order.
 
 use super::state::{PassState, dirty};
+use crate::MAX_GROUPS;
 use crate::error::CallSite;
 use crate::record::Call;
-use crate::resources::PipelineRecord;
-use crate::{Group, MAX_GROUPS};
+use crate::resources::{PipelineRecord, PipelineRequirements, StreamRequirements};
+use std::slice::{Iter, from_ref};
 
-type Calls<'a> = std::slice::Iter<'a, (Call, CallSite)>;
+type Calls<'a> = Iter<'a, (Call, CallSite)>;
 
 impl<'a> PassState<'a> {
     /// Takes what it can from the front of `calls`, which follow a draw, and returns the rest.
     #[inline(always)]
     pub(super) fn apply_fast(&mut self, calls: Calls<'a>) -> Calls<'a> {
-        match (self.render_pipeline, calls.as_slice()) {
-            // A pass that records uniforms for every draw should not pay for trying.
-            (_, [(Call::SetUniforms { .. }, _), ..]) => calls,
-            (Some(pipeline), _) if pipeline.requirements.small_integers.is_empty() => self.fast_loop(calls, pipeline),
+        // A pass that records uniforms for every draw should not pay for trying.
+        let is_slow = self.has_small_integers() || matches!(calls.as_slice(), [(Call::SetUniforms { .. }, _), ..]);
+        match self.render_pipeline {
+            Some(pipeline) if !is_slow => self.fast_loop(calls, pipeline),
             _ => calls,
         }
     }
 
     #[inline(never)]
     fn fast_loop(&mut self, mut calls: Calls<'a>, pipeline: &PipelineRecord) -> Calls<'a> {
-        let mut groups = [None; MAX_GROUPS];
-        while let Some(rest) = self.try_next_draws(calls.clone(), pipeline, &mut groups) {
+        let only_stream = match &pipeline.streams[..] {
+            [only @ StreamRequirements { stream: 0, per_instance: false, .. }] => Some(only),
+            _ => None,
+        };
+        while let Some(rest) = self.try_next_draws(calls.clone(), &pipeline.requirements, only_stream) {
             calls = rest;
         }
         calls
     }
 
-    /// Applies the calls up to the next run of draws, and that run. `groups` is only room to work in.
+    /// Applies the calls up to the next run of draws, and that run.
     #[inline(always)]
     fn try_next_draws(
         &mut self,
         mut calls: Calls<'a>,
-        pipeline: &PipelineRecord,
-        groups: &mut [Option<Group>; MAX_GROUPS],
+        required: &PipelineRequirements,
+        only_stream: Option<&StreamRequirements>,
     ) -> Option<Calls<'a>> {
         let (mut group_mask, mut vertices, mut indices, mut scissor) = (0u32, None, None, None);
         // State that is set twice is left to the general path, which checks the arguments of both calls.
         let (&indexed, &start, &end) = loop {
             match &calls.next()?.0 {
+                Call::Draws { indexed, start, end } => break (indexed, start, end),
                 &Call::SetGroup { index, group } if index < MAX_GROUPS as u32 && group_mask & (1 << index) == 0 => {
-                    groups[index as usize] = Some(group);
+                    self.groups[index as usize].next = Some(group);
                     group_mask |= 1 << index;
                 }
                 call @ Call::SetVertices { .. } if vertices.is_none() => vertices = Some(call),
                 Call::SetIndices(buffer) if indices.is_none() => indices = Some(buffer),
                 Call::SetScissor(rect) if scissor.is_none() => scissor = Some(rect),
-                Call::Draws { indexed, start, end } => break (indexed, start, end),
                 _ => return None,
             }
         };
@@ -61,24 +65,44 @@ impl<'a> PassState<'a> {
             self.set_scissor(rect);
         }
         while group_mask != 0 {
-            let index = group_mask.trailing_zeros() as usize;
-            self.try_swap_group(index, groups[index]?, &pipeline.requirements)?;
+            self.try_swap_group(group_mask.trailing_zeros() as usize, required)?;
             group_mask &= group_mask - 1;
         }
-        if let Some(&Call::SetVertices { stream, buffer, offset }) = vertices {
-            self.try_swap_vertices(stream.into(), buffer, offset, pipeline)?;
+        match vertices {
+            Some(&Call::SetVertices { stream: 0, buffer, offset }) => {
+                self.try_swap_vertices(only_stream?, buffer, offset)?
+            }
+            Some(_) => return None,
+            None => {}
         }
         match indices {
             Some(&buffer) if indexed => self.try_swap_indices(buffer)?,
             None if !indexed || self.dirty & dirty::INDICES == 0 => {}
             _ => return None,
         }
-        let vertices = match self.draws_of(start..end) {
-            // The same call, but compiled for one draw, with no loop to set up.
-            draws @ [_] => self.geometry.surely_fit(draws, indexed)?,
-            draws => self.geometry.surely_fit(draws, indexed)?,
+        let vertices = match end - start {
+            // The same test, but compiled for one draw, with no loop to set up.
+            1 => self.geometry.surely_fit(from_ref(self.list.draws.get(start as usize)?), indexed)?,
+            _ => self.geometry.surely_fit(self.list.draws.get(start as usize..end as usize)?, indexed)?,
         };
         self.push_draws(indexed, start..end, vertices);
         Some(calls)
+    }
+
+    /// Sets and flushes a group that the pass has used before, and that has no recorded uniforms.
+    #[inline(always)]
+    fn try_swap_group(&mut self, index: usize, required: &PipelineRequirements) -> Option<()> {
+        let handle = self.groups[index].next?;
+        let group = self.cx.resources.groups.find(handle)?;
+        let fits = required.layout.groups[index] == Some(group.info.layout)
+            && required.groups[index].used & !group.present == 0;
+        if !fits || !group.recorded.is_empty() || !self.usage.has_used(handle) {
+            return None;
+        }
+        self.groups[index].set = Some((handle, group));
+        if self.groups[index].bound != Some(handle) {
+            self.bind_group(index, handle, self.out.offsets.len());
+        }
+        Some(())
     }
 }

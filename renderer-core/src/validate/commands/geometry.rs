@@ -3,7 +3,7 @@
 use super::state::{PassState, dirty};
 use crate::backend::{Command, Draw};
 use crate::error::Checked;
-use crate::resources::{BufferRecord, IndexBounds, PipelineRecord, StreamRequirements};
+use crate::resources::{BufferRecord, IndexBounds, StreamRequirements};
 use crate::validate::desc::buffer::range_size;
 use crate::validate::{Checker, aligned, usable, within};
 use crate::{Buffer, BufferRange, Error, ErrorKind, Feature, IndexFormat, MAX_STREAMS};
@@ -47,7 +47,7 @@ pub(super) struct Geometry<'a> {
     streams: [Option<Stream<'a>>; MAX_STREAMS],
     indices: Option<Indices<'a>>,
     /// What the backend has.
-    bound_streams: [Option<(Buffer, u32)>; MAX_STREAMS],
+    bound_streams: [(Option<Buffer>, u32); MAX_STREAMS],
     bound_indices: Option<Buffer>,
     /// How many of each the bound buffers hold.
     vertex_capacity: u64,
@@ -78,11 +78,6 @@ impl Geometry<'_> {
 }
 
 #[inline(always)]
-fn index_count(indices: &BufferRecord, format: IndexFormat) -> u64 {
-    indices.desc.size >> format.size().ilog2()
-}
-
-#[inline(always)]
 fn vertices_drawn(draw: &Draw) -> u64 {
     u64::from(draw.count) * u64::from(draw.instances)
 }
@@ -90,7 +85,7 @@ fn vertices_drawn(draw: &Draw) -> u64 {
 impl<'a> PassState<'a> {
     #[inline(always)]
     pub(super) fn set_vertices(&mut self, stream: u32, buffer: Buffer, offset: u32) -> Checked {
-        within(self.label(), "the vertex streams", u64::from(stream) + 1, MAX_STREAMS as u64)?;
+        within(&self.list.label, "the vertex streams", u64::from(stream) + 1, MAX_STREAMS as u64)?;
         let record = self.cx.resources.buffers.get(buffer)?;
         let desc = &record.desc;
         usable(&desc.label, desc.vertices, "vertices")?;
@@ -105,9 +100,7 @@ impl<'a> PassState<'a> {
     #[inline(always)]
     pub(super) fn set_indices(&mut self, buffer: Buffer) -> Checked {
         let record = self.cx.resources.buffers.get(buffer)?;
-        let Some(format) = record.desc.indices else {
-            return Err(ErrorKind::WrongUse { label: record.desc.label.clone(), needed: "indices" });
-        };
+        let Some(format) = record.desc.indices else { return usable(&record.desc.label, false, "indices") };
         self.geometry.indices = Some(Indices { buffer, record, format });
         self.dirty |= dirty::INDICES;
         Ok(())
@@ -116,56 +109,60 @@ impl<'a> PassState<'a> {
     #[inline(always)]
     pub(super) fn flush_streams(&mut self) -> Checked {
         let Some(pipeline) = self.render_pipeline else { return Err(ErrorKind::NoPipeline) };
-        let geometry = &mut self.geometry;
         let mut vertices = MAX_COUNT;
         let mut instances = if self.cx.caps.has(Feature::Instancing) { MAX_COUNT } else { 1 };
         for required in &pipeline.streams {
-            let index = required.stream as usize;
-            let Some(stream @ Stream { buffer, record, offset, .. }) = geometry.streams[index] else {
-                return Err(ErrorKind::MissingVertices {
-                    pipeline: pipeline.info.label.clone(),
-                    stream: required.stream,
-                });
+            let Some(stream) = self.geometry.streams[required.stream as usize] else {
+                let (pipeline, stream) = (pipeline.info.label.clone(), required.stream);
+                return Err(ErrorKind::MissingVertices { pipeline, stream });
             };
-            let capacity = stream.capacity(required);
-            if capacity == 0 {
-                return Err(stream.too_few(1, 0));
+            match stream.capacity(required) {
+                0 => return Err(stream.too_few(1, 0)),
+                capacity if required.per_instance => instances = instances.min(capacity),
+                capacity => vertices = vertices.min(capacity),
             }
-            if required.per_instance {
-                instances = instances.min(capacity);
-            } else {
-                vertices = vertices.min(capacity);
-            }
-            if geometry.bound_streams[index] != Some((buffer, offset)) {
-                geometry.bound_streams[index] = Some((buffer, offset));
-                self.usage.read_buffer(buffer, &record.desc)?;
-                self.out.commands.push(Command::SetVertices { stream: index as u8, buffer, offset });
-            }
+            self.usage.read_buffer(stream.buffer, &stream.record.desc)?;
+            self.bind_stream(required.stream, stream);
         }
-        geometry.vertex_capacity = vertices;
-        geometry.instance_capacity = instances;
+        self.geometry.vertex_capacity = vertices;
+        self.geometry.instance_capacity = instances;
         self.dirty &= !dirty::STREAMS;
         Ok(())
     }
 
     #[inline(always)]
+    fn bind_stream(&mut self, index: u32, Stream { buffer, offset, .. }: Stream<'_>) {
+        let bound = &mut self.geometry.bound_streams[index as usize];
+        if *bound != (Some(buffer), offset) {
+            *bound = (Some(buffer), offset);
+            self.out.commands.push(Command::SetVertices { stream: index as u8, buffer, offset });
+        }
+    }
+
+    #[inline(always)]
     pub(super) fn flush_indices(&mut self) -> Checked {
-        let Some(Indices { buffer, record, format }) = self.geometry.indices else {
+        let Some(indices @ Indices { buffer, record, format }) = self.geometry.indices else {
             return Err(ErrorKind::MissingIndices);
         };
-        self.geometry.index_count = index_count(record, format);
-        self.geometry.index_end = match &record.indices {
+        let end = match &record.indices {
             Some(summary) if self.allows(summary.whole) => summary.whole.end.into(),
             Some(_) => MAX_COUNT + 1,
             None => 0,
         };
+        self.usage.read_buffer(buffer, &record.desc)?;
+        self.bind_indices(indices, record.desc.size >> format.size().ilog2(), end);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn bind_indices(&mut self, Indices { buffer, format, .. }: Indices<'_>, count: u64, end: u64) {
+        self.geometry.index_count = count;
+        self.geometry.index_end = end;
+        self.dirty &= !dirty::INDICES;
         if self.geometry.bound_indices != Some(buffer) {
             self.geometry.bound_indices = Some(buffer);
-            self.usage.read_buffer(buffer, &record.desc)?;
             self.out.commands.push(Command::SetIndices { buffer, format });
         }
-        self.dirty &= !dirty::INDICES;
-        Ok(())
     }
 
     /// Whether this pipeline and device can draw with every one of such indices.
@@ -176,33 +173,28 @@ impl<'a> PassState<'a> {
         bounds.highest() <= caps.limits.index_value && (!bounds.restarts || can_restart())
     }
 
+    #[inline(always)]
+    pub(super) fn has_small_integers(&self) -> bool {
+        self.render_pipeline.is_some_and(|pipeline| !pipeline.requirements.small_integers.is_empty())
+    }
+
     fn is_strip(&self) -> bool {
         self.render_pipeline.is_some_and(|pipeline| pipeline.info.topology.is_strip())
     }
 
-    /// For the fast path: sets and flushes a pipeline's only stream, unless that could be a mistake or a conflict.
+    /// For the fast path: sets and flushes stream 0, the pipeline's `only` one, unless that could be a mistake or a
+    /// conflict.
     #[inline(always)]
-    pub(super) fn try_swap_vertices(
-        &mut self,
-        index: u32,
-        buffer: Buffer,
-        offset: u32,
-        pipeline: &PipelineRecord,
-    ) -> Option<()> {
-        let [required @ StreamRequirements { per_instance: false, .. }] = &pipeline.streams[..] else { return None };
+    pub(super) fn try_swap_vertices(&mut self, only: &StreamRequirements, buffer: Buffer, offset: u32) -> Option<()> {
         let record = self.cx.resources.buffers.find(buffer)?;
         let stream = Stream { buffer, record, offset, size: (record.desc.size as u32).checked_sub(offset)? };
         let is_plain = record.desc.vertices && !record.desc.storage && offset.is_multiple_of(4);
-        if !is_plain || required.stream != index || stream.size < required.extent {
+        if !is_plain || stream.size < only.extent {
             return None;
         }
-        let geometry = &mut self.geometry;
-        geometry.streams[index as usize] = Some(stream);
-        geometry.vertex_capacity = stream.capacity(required);
-        if geometry.bound_streams[index as usize] != Some((buffer, offset)) {
-            geometry.bound_streams[index as usize] = Some((buffer, offset));
-            self.out.commands.push(Command::SetVertices { stream: index as u8, buffer, offset });
-        }
+        self.geometry.vertex_capacity = stream.capacity(only);
+        self.geometry.streams[0] = Some(stream);
+        self.bind_stream(0, stream);
         Some(())
     }
 
@@ -211,39 +203,26 @@ impl<'a> PassState<'a> {
     pub(super) fn try_swap_indices(&mut self, buffer: Buffer) -> Option<()> {
         let record = self.cx.resources.buffers.find(buffer)?;
         // A buffer with storage use has no summary.
-        let (format, bounds) = (record.desc.indices?, record.indices.as_ref()?.whole);
-        if bounds.restarts || bounds.highest() > self.cx.caps.limits.index_value {
+        let summary = record.indices.as_ref()?;
+        if summary.whole.restarts || summary.whole.end > self.cx.caps.limits.index_value {
             return None;
         }
-        let geometry = &mut self.geometry;
-        geometry.indices = Some(Indices { buffer, record, format });
-        geometry.index_count = index_count(record, format);
-        geometry.index_end = bounds.end.into();
-        if geometry.bound_indices != Some(buffer) {
-            geometry.bound_indices = Some(buffer);
-            self.out.commands.push(Command::SetIndices { buffer, format });
-        }
-        self.dirty &= !dirty::INDICES;
+        let indices = Indices { buffer, record, format: summary.format };
+        self.geometry.indices = Some(indices);
+        self.bind_indices(indices, summary.count as u64, summary.whole.end.into());
         Some(())
     }
 
     /// Checks a run of draws whose state has been flushed. An error has the line of the draw at fault.
     #[inline(never)]
     pub(super) fn draws(&mut self, indexed: bool, run: Range<u32>) -> Result<(), Error> {
-        let draws = self.draws_of(run.clone());
-        let has_small_integers =
-            self.render_pipeline.is_some_and(|pipeline| !pipeline.requirements.small_integers.is_empty());
+        let draws = &self.list.draws[run.start as usize..run.end as usize];
         let vertices = match self.geometry.surely_fit(draws, indexed) {
-            Some(vertices) if !has_small_integers => vertices,
+            Some(vertices) if !self.has_small_integers() => vertices,
             _ => self.check_each(draws, indexed)?,
         };
         self.push_draws(indexed, run, vertices);
         Ok(())
-    }
-
-    #[inline(always)]
-    pub(super) fn draws_of(&self, run: Range<u32>) -> &'a [Draw] {
-        &self.list.payload.draws[run.start as usize..run.end as usize]
     }
 
     #[inline(always)]
@@ -283,7 +262,7 @@ impl<'a> PassState<'a> {
                 return Err(stream.too_few(needed, stream.capacity(required)));
             }
         }
-        within(self.label(), "the vertices or instances", vertices.max(instances), MAX_COUNT)
+        within(&self.list.label, "the vertices or instances", vertices.max(instances), MAX_COUNT)
     }
 
     /// One past the highest vertex that an indexed draw reads. `end` is one past its last index.

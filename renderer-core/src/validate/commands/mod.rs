@@ -14,9 +14,10 @@ mod usage_scope;
 
 pub(crate) use discards::Discards;
 
-use crate::backend::{Commands, Targets};
-use crate::record::{CommandList, Payload, emptied};
-use crate::resources::{Resources, TargetFormats};
+use crate::backend::Commands;
+use crate::record::{CommandList, emptied};
+use crate::resources::Resources;
+use crate::validate::desc::attachments::PassTargets;
 use crate::{Caps, Error, MAX_GROUPS, Stats};
 use bindings::UniformRange;
 use state::PassState;
@@ -30,8 +31,7 @@ pub(crate) struct Context<'a> {
     pub caps: &'a Caps,
     pub discards: &'a Discards,
     /// `None` in a compute pass.
-    pub targets: Option<&'a Targets>,
-    pub formats: TargetFormats,
+    pub render: Option<&'a PassTargets>,
 }
 
 /// Memory that lasts from one pass to the next only to be reused.
@@ -56,7 +56,7 @@ pub(crate) fn pass(
     state.apply_calls()?;
     let PassState { out: mut commands, stats: counted, least_uniform_bytes, .. } = state;
 
-    swap_payload(&mut list.payload, &mut commands);
+    swap_payload(list, &mut commands);
     commands.uniforms.resize(commands.uniforms.len().max(least_uniform_bytes), 0);
     *stats = counted;
     stats.passes += 1;
@@ -67,7 +67,7 @@ pub(crate) fn pass(
 
 /// Keeps the memory of `commands`, which were made of `list`. The next [`pass`] gets what was recycled last.
 pub(crate) fn recycle(mut commands: Commands, list: &mut CommandList, scratch: &mut Scratch) {
-    swap_payload(&mut list.payload, &mut commands);
+    swap_payload(list, &mut commands);
     scratch.spare_commands.push(Commands {
         commands: emptied(&mut commands.commands),
         cold: emptied(&mut commands.cold),
@@ -77,11 +77,11 @@ pub(crate) fn recycle(mut commands: Commands, list: &mut CommandList, scratch: &
     });
 }
 
-fn swap_payload(payload: &mut Payload, commands: &mut Commands) {
-    let Payload { label, draws, uniforms, immediates, debug_groups } = payload;
-    swap(label, &mut commands.label);
-    swap(draws, &mut commands.draws);
-    swap(uniforms, &mut commands.uniforms);
-    swap(immediates, &mut commands.immediates);
-    swap(debug_groups, &mut commands.debug_groups);
+/// The payload is the parts of a list that need no translation. They change hands, so that none is copied.
+fn swap_payload(list: &mut CommandList, commands: &mut Commands) {
+    swap(&mut list.label, &mut commands.label);
+    swap(&mut list.draws, &mut commands.draws);
+    swap(&mut list.uniforms, &mut commands.uniforms);
+    swap(&mut list.immediates, &mut commands.immediates);
+    swap(&mut list.debug_groups, &mut commands.debug_groups);
 }

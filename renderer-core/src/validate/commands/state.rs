@@ -24,12 +24,6 @@ pub(super) mod dirty {
     pub const INDICES: u32 = PIPELINE << 2;
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum AnyPipeline {
-    Render(Pipeline),
-    Compute(ComputePipeline),
-}
-
 pub(super) struct PassState<'a> {
     pub cx: Context<'a>,
     pub list: &'a CommandList,
@@ -40,10 +34,10 @@ pub(super) struct PassState<'a> {
     pub usage: &'a mut UsageScope,
     /// What has changed since it was last flushed.
     pub dirty: u32,
-    /// The pipeline that was last set.
-    pipeline: Option<(AnyPipeline, &'a PipelineRequirements)>,
+    /// The pipeline that was last set, and the command that binds it.
+    pipeline: Option<(&'a PipelineRequirements, Command)>,
     /// The pipeline that the backend has.
-    bound_pipeline: Option<(AnyPipeline, &'a PipelineRequirements)>,
+    bound_pipeline: Option<&'a PipelineRequirements>,
     /// The rest of `pipeline`, in a render pass.
     pub render_pipeline: Option<&'a PipelineRecord>,
     immediate_size: u32,
@@ -62,7 +56,7 @@ impl<'a> PassState<'a> {
     pub fn new(list: &'a CommandList, cx: Context<'a>, scratch: &'a mut Scratch, out: Commands, stats: Stats) -> Self {
         scratch.uniform_ranges.iter_mut().for_each(Vec::clear);
         scratch.usage.begin(cx.resources);
-        let [width, height] = cx.targets.map_or([0; 2], |targets| targets.size);
+        let [width, height] = cx.render.map_or([0; 2], |pass| pass.targets.size);
         let whole = Rect::new(0, 0, width, height);
         Self {
             cx,
@@ -86,12 +80,8 @@ impl<'a> PassState<'a> {
         }
     }
 
-    pub fn label(&self) -> &'a str {
-        &self.list.payload.label
-    }
-
     pub fn check(&self) -> Checker<'a> {
-        Checker::new(self.label(), self.cx.caps)
+        Checker::new(&self.list.label, self.cx.caps)
     }
 
     pub fn apply_calls(&mut self) -> Result<(), Error> {
@@ -137,44 +127,42 @@ impl<'a> PassState<'a> {
         Ok(())
     }
 
-    #[inline(always)]
     fn set_pipeline(&mut self, handle: Pipeline) -> Checked {
-        if self.pipeline.is_some_and(|(set, _)| set == AnyPipeline::Render(handle)) {
+        if matches!(self.pipeline, Some((_, Command::SetPipeline(set))) if set == handle) {
             return Ok(());
         }
         let pipeline = self.cx.resources.pipelines.get(handle)?;
-        if pipeline.formats != self.cx.formats {
-            return Err(self.target_mismatch(pipeline));
+        if let Some(pass) = self.cx.render
+            && pipeline.formats != pass.formats
+        {
+            return Err(ErrorKind::TargetMismatch {
+                pipeline: pipeline.info.label.clone(),
+                pass: self.list.label.clone(),
+                expected: pipeline.formats.to_string(),
+                found: pass.formats.to_string(),
+            });
         }
-        self.pipeline = Some((AnyPipeline::Render(handle), &pipeline.requirements));
+        self.pipeline = Some((&pipeline.requirements, Command::SetPipeline(handle)));
         self.render_pipeline = Some(pipeline);
         self.dirty |= dirty::PIPELINE;
         Ok(())
     }
 
-    #[cold]
-    fn target_mismatch(&self, pipeline: &PipelineRecord) -> ErrorKind {
-        ErrorKind::TargetMismatch {
-            pipeline: pipeline.info.label.clone(),
-            pass: self.list.payload.label.clone(),
-            expected: pipeline.formats.to_string(),
-            found: self.cx.formats.to_string(),
-        }
-    }
-
     fn set_compute_pipeline(&mut self, handle: ComputePipeline) -> Checked {
         let pipeline = self.cx.resources.compute_pipelines.get(handle)?;
-        self.pipeline = Some((AnyPipeline::Compute(handle), &pipeline.requirements));
+        self.pipeline = Some((&pipeline.requirements, Command::SetComputePipeline(handle)));
         self.dirty |= dirty::PIPELINE;
         Ok(())
     }
 
     /// Cuts `rect` to the targets.
     #[inline(always)]
-    pub fn set_scissor(&mut self, SmallRect([x, y, width, height]): SmallRect) {
-        let [right, bottom] = self.size;
-        let (x, y) = (x.min(right), y.min(bottom));
-        let rect = SmallRect([x, y, width.min(right - x), height.min(bottom - y)]);
+    pub fn set_scissor(&mut self, mut rect: SmallRect) {
+        let (SmallRect([x, y, width, height]), [right, bottom]) = (rect, self.size);
+        if u32::from(x) + u32::from(width) > right.into() || u32::from(y) + u32::from(height) > bottom.into() {
+            let (x, y) = (x.min(right), y.min(bottom));
+            rect = SmallRect([x, y, width.min(right - x), height.min(bottom - y)]);
+        }
         if rect != self.scissor {
             self.scissor = rect;
             self.out.commands.push(Command::SetScissor(rect));
@@ -202,15 +190,15 @@ impl<'a> PassState<'a> {
 
     #[inline(always)]
     fn flush_pipeline_and_groups(&mut self) -> Checked {
-        let Some((handle, required)) = self.pipeline else { return Err(ErrorKind::NoPipeline) };
+        let Some((required, ref command)) = self.pipeline else { return Err(ErrorKind::NoPipeline) };
         if self.dirty & dirty::PIPELINE != 0 {
-            self.flush_pipeline(handle, required)?;
+            self.flush_pipeline(required, command.clone())?;
         }
         self.flush_groups(required)
     }
 
     #[inline(never)]
-    fn flush_pipeline(&mut self, handle: AnyPipeline, required: &'a PipelineRequirements) -> Checked {
+    fn flush_pipeline(&mut self, required: &'a PipelineRequirements, command: Command) -> Checked {
         if self.immediate_size < required.immediate_size {
             return Err(ErrorKind::MissingUniforms {
                 pipeline: required.label.clone(),
@@ -220,18 +208,15 @@ impl<'a> PassState<'a> {
             });
         }
         self.dirty &= !dirty::PIPELINE;
-        let previous = self.bound_pipeline.replace((handle, required));
-        if previous.is_some_and(|(bound, _)| bound == handle) {
+        let previous = self.bound_pipeline.replace(required);
+        if previous.is_some_and(|bound| std::ptr::eq(bound, required)) {
             return Ok(());
         }
-        self.out.commands.push(match handle {
-            AnyPipeline::Render(pipeline) => Command::SetPipeline(pipeline),
-            AnyPipeline::Compute(pipeline) => Command::SetComputePipeline(pipeline),
-        });
+        self.out.commands.push(command);
         self.stats.pipeline_changes += 1;
         self.dirty |= dirty::GROUPS | dirty::STREAMS | dirty::INDICES;
-        if previous.is_some_and(|(_, bound)| bound.layout != required.layout) {
-            self.groups.iter_mut().for_each(GroupSlot::unbind);
+        if previous.is_some_and(|bound| bound.layout != required.layout) {
+            self.groups.iter_mut().for_each(|slot| slot.bound = None);
         }
         Ok(())
     }

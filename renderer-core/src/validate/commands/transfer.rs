@@ -3,7 +3,6 @@
 use super::Discards;
 use crate::backend::Step;
 use crate::error::Checked;
-use crate::record::Transfer;
 use crate::resources::Resources;
 use crate::validate::desc::buffer;
 use crate::validate::desc::texture::{is_whole_pictures, texel_box};
@@ -11,21 +10,7 @@ use crate::validate::{Checker, within};
 use crate::{BufferRange, Caps, ErrorKind, Feature, Region, Texture};
 use tercet_shader_types::Dimension;
 
-/// `None` if there is nothing to do.
-pub(crate) fn step(
-    transfer: &Transfer,
-    resources: &Resources,
-    caps: &Caps,
-    discards: &mut Discards,
-) -> Checked<Option<Step>> {
-    match *transfer {
-        Transfer::Texture { from, to } => copy_texture(from, to, resources, caps, discards).map(Some),
-        Transfer::Buffer { from, to } => copy_buffer(from, to, resources).map(Some),
-        Transfer::Mipmaps(texture) => mipmaps(texture, resources, caps, discards),
-    }
-}
-
-fn copy_texture(
+pub(crate) fn copy_texture(
     from: Region,
     to: Region,
     resources: &Resources,
@@ -58,7 +43,7 @@ fn copy_texture(
     Ok(Step::CopyTexture { from, to })
 }
 
-fn copy_buffer(from: BufferRange, to: BufferRange, resources: &Resources) -> Checked<Step> {
+pub(crate) fn copy_buffer(from: BufferRange, to: BufferRange, resources: &Resources) -> Checked<Step> {
     let (source, target) = (&resources.buffers.get(from.buffer)?.desc, &resources.buffers.get(to.buffer)?.desc);
     let size = buffer::transfer_size(from, source)?;
     let room = buffer::transfer_size(to, target)?;
@@ -69,6 +54,7 @@ fn copy_buffer(from: BufferRange, to: BufferRange, resources: &Resources) -> Che
     Ok(Step::CopyBuffer { from: from.buffer, from_offset: from.offset, to: to.buffer, to_offset: to.offset, size })
 }
 
+/// `None` if there is nothing to do.
 pub(crate) fn mipmaps(
     texture: Texture,
     resources: &Resources,

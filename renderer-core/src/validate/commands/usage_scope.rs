@@ -5,8 +5,9 @@ use crate::backend::{Handle, Resource, StorageUse};
 use crate::error::Checked;
 use crate::resources::{GroupRecord, Resources};
 use crate::validate::desc::attachments::slices;
+use crate::validate::desc::layout;
 use crate::{Buffer, BufferDesc, ErrorKind, Group, Label, Slice};
-use tercet_shader_types::{BindingKind, StorageAccess};
+use tercet_shader_types::StorageAccess;
 
 /// What one render pass, or one dispatch, uses.
 #[derive(Default)]
@@ -44,11 +45,9 @@ impl UsageScope {
 
     fn add(&mut self, what: StorageUse, access: Option<StorageAccess>, label: &Label) -> Checked {
         match self.uses.iter().find(|(earlier, _)| *earlier == what) {
-            Some((_, earlier)) if *earlier != access => {
-                return Err(ErrorKind::StorageConflict { label: label.clone() });
-            }
-            Some(_) => {}
             None => self.uses.push((what, access)),
+            Some((_, earlier)) if *earlier == access => {}
+            Some(_) => return Err(ErrorKind::StorageConflict { label: label.clone() }),
         }
         Ok(())
     }
@@ -56,13 +55,8 @@ impl UsageScope {
     /// Checks that all of a group's resources exist and can be used here. Adds to `storage`, for `Commands::storage`.
     pub fn use_group(&mut self, group: &GroupRecord, cx: &Context<'_>, storage: &mut Vec<StorageUse>) -> Checked {
         let stale = |kind| ErrorKind::StaleGroup { group: group.info.label.clone(), kind };
-        let entries = &cx.resources.layouts.get(group.info.layout)?.entries;
-        for (entry, resource) in entries.iter().zip(&group.info.resources) {
-            let access = match entry.kind {
-                BindingKind::Storage { writable: true, .. } => Some(StorageAccess::ReadWrite),
-                BindingKind::StorageTexture { access, .. } => Some(access),
-                _ => None,
-            };
+        for (entry, resource) in cx.resources.layouts.get(group.info.layout)?.iter().zip(&group.info.resources) {
+            let access = layout::storage_access(entry.kind);
             let mut add = |what, label| {
                 if access.is_some() && !storage.contains(&what) {
                     storage.push(what);
@@ -84,7 +78,7 @@ impl UsageScope {
                     let desc = &cx.resources.textures.find(texture).ok_or_else(|| stale("texture"))?.desc;
                     let levels = first_level..first_level + levels;
                     let is_read = |slice: Slice| slice.texture == texture && levels.contains(&slice.level);
-                    if desc.target && cx.targets.is_some_and(|targets| slices(targets).any(is_read)) {
+                    if desc.target && cx.render.is_some_and(|pass| slices(&pass.targets).any(is_read)) {
                         let (group, texture) = (group.info.label.clone(), desc.label.clone());
                         return Err(ErrorKind::SamplesOwnTarget { group, texture });
                     }

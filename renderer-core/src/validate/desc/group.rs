@@ -4,7 +4,7 @@ use super::{buffer, layout};
 use crate::backend::{GroupInfo, LayoutEntry, Resource};
 use crate::desc::BindingResource;
 use crate::error::{Checked, owned};
-use crate::resources::{GroupRecord, RecordedUniform, Resources};
+use crate::resources::{GroupRecord, Resources};
 use crate::validate::{Checker, aligned, usable, within};
 use crate::{BufferRange, Caps, ErrorKind, Feature, Format, GroupDesc, TextureDesc, View};
 use tercet_shader_types::{Binding, BindingKind, Dimension, SampleType, Scalar};
@@ -48,12 +48,12 @@ pub(crate) fn left_out(kind: BindingKind) -> Resource {
     if matches!(kind, BindingKind::Uniform { .. }) { Resource::Recorded } else { Resource::Absent }
 }
 
-pub(crate) fn record(info: GroupInfo, entries: &[LayoutEntry]) -> GroupRecord {
+pub(crate) fn record(info: GroupInfo) -> GroupRecord {
     let (mut present, mut recorded) = (0, Vec::new());
-    for (entry, (resource, layout)) in info.resources.iter().zip(entries).enumerate() {
-        present |= u64::from(*resource != Resource::Absent) << entry;
-        if let (Resource::Recorded, BindingKind::Uniform { size }) = (resource, layout.kind) {
-            recorded.push(RecordedUniform { entry, binding: layout.binding, size });
+    for (entry, &resource) in info.resources.iter().enumerate() {
+        present |= u64::from(resource != Resource::Absent) << entry;
+        if resource == Resource::Recorded {
+            recorded.push(entry);
         }
     }
     GroupRecord { info, present, recorded }

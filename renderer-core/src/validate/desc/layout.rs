@@ -3,7 +3,7 @@
 use crate::backend::LayoutEntry;
 use crate::error::Checked;
 use crate::{ErrorKind, MAX_GROUPS};
-use tercet_shader_types::{Binding, BindingKind, Material};
+use tercet_shader_types::{Binding, BindingKind, Material, StorageAccess};
 
 /// The core tracks a group's entries in the bits of a `u64`.
 const MAX_ENTRIES: usize = 64;
@@ -35,4 +35,13 @@ pub(crate) fn entry(binding: &Binding) -> LayoutEntry {
 
 pub(crate) fn entries(declared: &[&Binding]) -> Vec<LayoutEntry> {
     declared.iter().map(|binding| entry(binding)).collect()
+}
+
+/// `None` unless it is a storage texture or a writable storage buffer.
+pub(crate) fn storage_access(kind: BindingKind) -> Option<StorageAccess> {
+    match kind {
+        BindingKind::Storage { writable: true, .. } => Some(StorageAccess::ReadWrite),
+        BindingKind::StorageTexture { access, .. } => Some(access),
+        _ => None,
+    }
 }

@@ -1,6 +1,6 @@
 //! Checks that a pipeline's stages, streams and targets fit each other and the device.
 
-use super::stage::{self, LayoutEntries, mismatch};
+use super::stage::{self, mismatch};
 use crate::backend::{ComputeInfo, PipelineInfo};
 use crate::error::Checked;
 use crate::resources::{ComputeRecord, PipelineRecord, StreamRequirements, TargetFormats};
@@ -13,11 +13,7 @@ use std::iter::once;
 use tercet_shader_types::{EntryPoint, Port, Scalar, Shader, Stage};
 
 /// `current` maps a shader to the one that has replaced it.
-pub(crate) fn render(
-    desc: PipelineDesc,
-    current: impl Fn(&Shader) -> Shader,
-    caps: &Caps,
-) -> Checked<(PipelineRecord, LayoutEntries)> {
+pub(crate) fn render(desc: PipelineDesc, current: impl Fn(&Shader) -> Shader, caps: &Caps) -> Checked<PipelineRecord> {
     let (label, check) = (&desc.label, Checker::new(&desc.label, caps));
     let mut vertex = stage::find(&current(&desc.vertex_shader), Stage::Vertex, desc.vertex.as_deref(), check)?;
     let mut fragment = match &desc.fragment_shader {
@@ -31,7 +27,7 @@ pub(crate) fn render(
     let streams = streams(&desc.streams, vertex.entry_point(), check)?;
     let formats = targets(&desc, fragment.as_ref().map(|stage| stage.entry_point()), check)?;
     let stages: Vec<_> = once(&vertex).chain(&fragment).collect();
-    let (requirements, entries) = stage::requirements(&stages, check)?;
+    let requirements = stage::requirements(&stages, check)?;
     for stage in &stages {
         varying_components(stage.entry_point(), desc.topology, check)?;
     }
@@ -51,20 +47,20 @@ pub(crate) fn render(
         samples: desc.samples,
         alpha_to_coverage: desc.alpha_to_coverage,
     };
-    Ok((PipelineRecord { desc, info, requirements, formats, streams: stream_requirements }, entries))
+    Ok(PipelineRecord { desc, info, requirements, formats, streams: stream_requirements })
 }
 
 pub(crate) fn compute(
     desc: ComputePipelineDesc,
     current: impl Fn(&Shader) -> Shader,
     caps: &Caps,
-) -> Checked<(ComputeRecord, LayoutEntries)> {
+) -> Checked<ComputeRecord> {
     let check = Checker::new(&desc.label, caps);
     let mut stage = stage::find(&current(&desc.shader), Stage::Compute, desc.entry_point.as_deref(), check)?;
     stage::choose_target(vec![&mut stage], caps);
-    let (requirements, entries) = stage::requirements(&[&stage], check)?;
+    let requirements = stage::requirements(&[&stage], check)?;
     let info = ComputeInfo { label: desc.label.clone(), stage, layout: requirements.layout };
-    Ok((ComputeRecord { desc, info, requirements }, entries))
+    Ok(ComputeRecord { desc, info, requirements })
 }
 
 /// `None` if no attribute is read from the stream.
@@ -82,10 +78,8 @@ fn varyings(vertex: &EntryPoint, fragment: &EntryPoint, label: &str) -> Checked 
     for input in &fragment.inputs {
         let (location, reader, writer) = (input.location, &fragment.name, &vertex.name);
         let Some(output) = vertex.outputs.iter().find(|output| output.location == location) else {
-            return Err(mismatch(
-                label,
-                format!("`{reader}` reads @location({location}), which `{writer}` does not write"),
-            ));
+            let problem = format!("`{reader}` reads @location({location}), which `{writer}` does not write");
+            return Err(mismatch(label, problem));
         };
         let [read, written] = [input, output].map(|port| format!("{} ({})", describe(port), port.interpolation));
         if read != written {

@@ -1,7 +1,7 @@
 //! Finds a pipeline's entry points, and checks what they need against the device.
 
 use super::layout;
-use crate::backend::{LayoutEntry, StageInfo};
+use crate::backend::StageInfo;
 use crate::error::{Checked, owned};
 use crate::resources::{Declaration, PipelineRequirements, SmallInteger};
 use crate::validate::Checker;
@@ -16,9 +16,6 @@ use tercet_shader_types::{
 /// Locations below this work on every backend, since GL binds by name.
 const PORTABLE_LOCATIONS: u32 = 16;
 
-/// The entries of each group that a pipeline uses.
-pub(crate) type LayoutEntries = [Option<Vec<LayoutEntry>>; MAX_GROUPS];
-
 pub(crate) fn mismatch(label: &str, problem: String) -> ErrorKind {
     ErrorKind::ShaderMismatch { pipeline: owned(label), problem }
 }
@@ -32,16 +29,15 @@ pub(crate) fn find(shader: &Shader, stage: Stage, name: Option<&str>, check: Che
     }
     let names = of_stage().map(|(_, entry)| format!("`{}`", entry.name)).collect::<Vec<_>>().join(", ");
     let (material, kind) = (&shader.material().name, format!("{stage:?}").to_ascii_lowercase());
-    let problem = match (name, stage) {
-        (_, Stage::Vertex) if names.is_empty() => {
-            format!("`{material}` has no vertex entry point; call `vertex_shader`")
-        }
-        (_, Stage::Fragment) if names.is_empty() => {
-            format!("`{material}` has no fragment entry point; call `without_fragment`")
-        }
-        _ if names.is_empty() => format!("`{material}` has no {kind} entry point"),
-        (Some(name), _) => format!("`{material}` has no {kind} entry point `{name}`, only {names}"),
-        (None, _) => format!("`{material}` has several {kind} entry points; name one of {names}"),
+    let way_out = match stage {
+        Stage::Vertex => "; call `vertex_shader`",
+        Stage::Fragment => "; call `without_fragment`",
+        _ => "",
+    };
+    let problem = match name {
+        _ if names.is_empty() => format!("`{material}` has no {kind} entry point{way_out}"),
+        Some(name) => format!("`{material}` has no {kind} entry point `{name}`, only {names}"),
+        None => format!("`{material}` has several {kind} entry points; name one of {names}"),
     };
     Err(mismatch(check.label, problem))
 }
@@ -56,11 +52,8 @@ pub(crate) fn choose_target(stages: Vec<&mut StageInfo>, caps: &Caps) {
     }
 }
 
-/// What drawing with `stages` takes. The device fills in the layouts' handles, which it finds by the entries.
-pub(crate) fn requirements(
-    stages: &[&StageInfo],
-    check: Checker<'_>,
-) -> Checked<(PipelineRequirements, LayoutEntries)> {
+/// What drawing with `stages` takes. The device fills in the layouts' handles, which it finds by the declarations.
+pub(crate) fn requirements(stages: &[&StageInfo], check: Checker<'_>) -> Checked<PipelineRequirements> {
     let used: Vec<&Binding> = stages.iter().flat_map(|stage| used_by(stage)).collect();
     let groups: BTreeSet<u32> = used.iter().map(|binding| binding.group).collect();
     check.limit("groups", groups.last().map_or(0, |&group| u64::from(group) + 1), MAX_GROUPS as u64)?;
@@ -70,7 +63,6 @@ pub(crate) fn requirements(
     }
     required.layout.immediate_size = required.immediate_size.next_multiple_of(16);
 
-    let mut entries = LayoutEntries::default();
     let mut uniform_blocks = 0u32;
     for index in groups {
         let declared = shared_declarations(stages, &used, index, check.label)?;
@@ -81,13 +73,12 @@ pub(crate) fn requirements(
             let size = if let BindingKind::Uniform { size } = binding.kind { size } else { 0 };
             check.limit("a uniform block's bytes", size, check.caps.limits.uniform_size)?;
             uniform_blocks += u32::from(size > 0);
-            group.declared.push(Declaration { name: binding.name.clone(), binding: binding.binding, size });
+            group.declared.push(Declaration { name: binding.name.clone(), entry: layout::entry(binding), size });
         }
         required.group_mask |= 1 << index;
-        entries[index as usize] = Some(layout::entries(&declared));
     }
     check.limit("uniform blocks", uniform_blocks, check.caps.limits.uniform_blocks)?;
-    Ok((required, entries))
+    Ok(required)
 }
 
 /// Checks one stage against the device, and adds its immediates and small integers to `required`.
@@ -139,21 +130,14 @@ fn shared_declarations<'a>(
     Err(mismatch(label, format!("its stages declare group {index} differently; give one of them another group")))
 }
 
-fn is_writable(kind: BindingKind) -> bool {
-    match kind {
-        BindingKind::Storage { writable, .. } => writable,
-        BindingKind::StorageTexture { access, .. } => access != StorageAccess::Read,
-        _ => false,
-    }
-}
-
 fn fits_device(stage: &StageInfo, check: Checker<'_>) -> Checked {
     let (entry, limits) = (stage.entry_point(), &check.caps.limits);
     check.feature_if(entry.stage == Stage::Compute, Feature::Compute)?;
     let mut textures = 0u32;
     for binding in used_by(stage) {
         let is_storage = matches!(binding.kind, BindingKind::Storage { .. } | BindingKind::StorageTexture { .. });
-        if entry.stage == Stage::Vertex && is_writable(binding.kind) {
+        let is_writable = layout::storage_access(binding.kind).is_some_and(|access| access != StorageAccess::Read);
+        if entry.stage == Stage::Vertex && is_writable {
             let problem = format!("the vertex stage uses `{}`, which is writable; declare it `read`", binding.name);
             return Err(mismatch(check.label, problem));
         }

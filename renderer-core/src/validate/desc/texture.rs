@@ -32,20 +32,15 @@ fn consistent(desc: &TextureDesc, check: Checker<'_>) -> Checked {
     check.require(desc.sampled || desc.target || desc.storage, "it has no use")?;
     check.require(desc.levels > 0, "it needs at least one level")?;
     within(&desc.label, "the levels", desc.levels, desc.full_levels())?;
+    let is_plain = !format.is_compressed() && !format.has_depth();
     match dimension {
         Dimension::D1 => {
-            let plain = !desc.target && !format.is_compressed() && !format.has_depth();
             check.require(desc.size[1..] == [1, 1] && desc.levels == 1, "a 1D texture has one row and one level")?;
-            check.require(plain, "a 1D texture cannot be drawn to, be compressed or hold depth")?;
+            check.require(is_plain && !desc.target, "a 1D texture cannot be drawn to, be compressed or hold depth")?;
         }
         Dimension::D2 => check.require(depth == 1, "a 2D texture has one layer; call `.layers(..)`")?,
         Dimension::D2Array => {}
-        Dimension::D3 => {
-            check.require(
-                !format.is_compressed() && !format.has_depth(),
-                "a 3D texture cannot be compressed or hold depth",
-            )?;
-        }
+        Dimension::D3 => check.require(is_plain, "a 3D texture cannot be compressed or hold depth")?,
         Dimension::Cube | Dimension::CubeArray => {
             let faces = depth == 6 || (dimension == Dimension::CubeArray && depth.is_multiple_of(6));
             check.require(width == height && faces, "a cube has six square faces")?;
@@ -75,11 +70,8 @@ fn shape_fits(desc: &TextureDesc, check: Checker<'_>) -> Checked {
     check.feature_if(desc.storage, Feature::Storage)?;
     check.limit("a texture's edge", width.max(height), edge)?;
     check.limit("a texture's depth or layers", depth, layers)?;
-    check.feature_if(desc.levels > 1 && !is_power_of_two(desc), Feature::NpotMipmaps)
-}
-
-fn is_power_of_two(desc: &TextureDesc) -> bool {
-    desc.size[0].is_power_of_two() && desc.size[1].is_power_of_two()
+    let is_power_of_two = width.is_power_of_two() && height.is_power_of_two();
+    check.feature_if(desc.levels > 1 && !is_power_of_two, Feature::NpotMipmaps)
 }
 
 /// The texels of `region`, which must lie inside a texture of one sample.
