@@ -3,8 +3,8 @@
 use crate::api::context::Context;
 use crate::api::{Gl, WEB};
 use crate::emulation::sampling;
-use crate::replay::{Layers, Queue};
-use crate::resources::{self, Resources, texture, window};
+use crate::replay::{self, Layers, Queue};
+use crate::resources::window;
 use crate::transfer::{TransferCache, readback};
 use std::sync::Arc;
 use std::time::Duration;
@@ -33,16 +33,9 @@ pub(crate) struct GlBackend {
 impl GlBackend {
     pub fn new(context: Context, gl: Gl, transfers: TransferCache, caps: Caps) -> Self {
         let (vertex_arrays, emulations, resources) = Default::default();
-        Self {
-            caps,
-            layers: Layers { gl, vertex_arrays, transfers, emulations, resources },
-            queue: Queue::default(),
-            readbacks: Table::default(),
-            windows: Table::default(),
-            fault: None,
-            is_lost: false,
-            context,
-        }
+        let layers = Layers { gl, vertex_arrays, transfers, emulations, resources };
+        let (queue, readbacks, windows) = Default::default();
+        Self { caps, layers, queue, readbacks, windows, fault: None, is_lost: false, context }
     }
 
     /// Does `work` with the context current. A lost context stays lost.
@@ -72,13 +65,6 @@ impl GlBackend {
         })
     }
 
-    fn new_pipeline(&mut self, info: &PipelineInfo) -> BackendResult<resources::Pipeline> {
-        let Layers { gl, vertex_arrays, resources, .. } = &mut self.layers;
-        let started = resources::Pipeline::start(gl, vertex_arrays, &resources.layouts, info)?;
-        self.queue.preparer.note_pipeline(&gl.abilities, &started);
-        Ok(started)
-    }
-
     fn delete(&mut self, handle: AnyHandle) -> Option<()> {
         let Layers { gl, vertex_arrays, transfers, emulations, resources } = &mut self.layers;
         match handle {
@@ -88,8 +74,10 @@ impl GlBackend {
                 resources.buffers.delete(gl, buffer);
             }
             AnyHandle::Texture(texture) => {
-                emulations.shadow_copies.remove_texture(&mut transfers.with(gl), texture);
-                transfers.with(gl).delete_image(resources.textures.remove(texture)?.primary);
+                let texture = resources.textures.remove(texture)?;
+                for image in texture.shadow_copies.into_iter().map(|copy| copy.image).chain([texture.primary]) {
+                    transfers.framebuffers.delete_image(gl, image);
+                }
             }
             AnyHandle::Sampler(sampler) => gl.bindings.delete_sampler(resources.samplers.remove(sampler)?.name?),
             AnyHandle::Group(group) => drop(resources.groups.remove(group)),
@@ -101,9 +89,6 @@ impl GlBackend {
     }
 
     fn run_and_present(&mut self, submission: Submission) -> BackendResult {
-        if self.take_fault(Fault::DeviceLost) || self.layers.gl.calls.is_lost() {
-            return Err(BackendError::DeviceLost);
-        }
         self.queue.run(&mut self.layers, submission)?;
         for present in submission.presents {
             if self.take_fault(Fault::SurfaceLost) {
@@ -128,11 +113,9 @@ impl Backend for GlBackend {
     }
 
     fn create_buffer(&mut self, buffer: Buffer, desc: &BufferDesc) -> BackendResult {
-        self.queue.preparer.note_buffer(desc);
         self.allocate(|Layers { gl, vertex_arrays, resources, .. }| {
-            resources.buffers.create(gl, buffer, desc)?;
             vertex_arrays.add_buffer(buffer);
-            Ok(())
+            resources.create_buffer(gl, buffer, desc)
         })
     }
 
@@ -142,8 +125,7 @@ impl Backend for GlBackend {
 
     fn create_texture(&mut self, texture: Texture, desc: &TextureDesc) -> BackendResult {
         self.allocate(|Layers { gl, transfers, resources, .. }| {
-            resources.textures.insert(texture, texture::create(&mut transfers.with(gl), desc)?);
-            Ok(())
+            resources.create_texture(&mut transfers.with(gl), texture, desc)
         })
     }
 
@@ -167,29 +149,26 @@ impl Backend for GlBackend {
     }
 
     fn create_group(&mut self, group: Group, info: &GroupInfo) -> BackendResult {
-        self.enter(|Self { layers, queue, .. }| {
-            let Resources { buffers, textures, samplers, groups, .. } = &mut layers.resources;
-            let created = resources::Group::new(&layers.gl.abilities, buffers, textures, samplers, info);
-            queue.preparer.note_group(&created);
-            groups.insert(group, created);
+        self.enter(|Self { layers: Layers { gl, resources, .. }, .. }| {
+            resources.create_group(&gl.abilities, group, info);
             Ok(())
         })
     }
 
     fn create_pipeline(&mut self, pipeline: Pipeline, info: &PipelineInfo) -> BackendResult {
-        self.enter(|this| {
-            let created = this.new_pipeline(info)?.finish(&mut this.layers.gl)?;
-            if let Some(replaced) = this.layers.resources.pipelines.insert(pipeline, created) {
-                replaced.delete(&mut this.layers.gl);
+        self.enter(|Self { layers: Layers { gl, vertex_arrays, resources, .. }, .. }| {
+            let created = resources.start_pipeline(gl, vertex_arrays, info)?.finish(gl)?;
+            if let Some(replaced) = resources.pipelines.insert(pipeline, created) {
+                replaced.delete(gl);
             }
             Ok(())
         })
     }
 
     fn start_pipeline(&mut self, pipeline: Pipeline, info: &PipelineInfo) -> BackendResult {
-        self.enter(|this| {
-            let started = this.new_pipeline(info)?;
-            this.layers.resources.pipelines.insert(pipeline, started);
+        self.enter(|Self { layers: Layers { gl, vertex_arrays, resources, .. }, .. }| {
+            let started = resources.start_pipeline(gl, vertex_arrays, info)?;
+            resources.pipelines.insert(pipeline, started);
             Ok(())
         })
     }
@@ -225,14 +204,20 @@ impl Backend for GlBackend {
 
     fn submit(&mut self, submission: Submission<'_>) -> BackendResult {
         self.enter(|this| {
+            if this.take_fault(Fault::DeviceLost) || this.layers.gl.calls.is_lost() {
+                return Err(BackendError::DeviceLost);
+            }
+            replay::prepare(&mut this.layers, submission)?;
             let errors_before = this.layers.gl.errors.count;
             let result = this.run_and_present(submission);
             // After a GL error in a step, the state cache holds a call as made that the driver has ignored.
-            let has_run = !matches!(result, Err(BackendError::Refused(_)));
-            this.is_lost = has_run && this.layers.gl.errors.count != errors_before;
-            // A browser that runs out of memory takes the context away.
+            this.is_lost = this.layers.gl.errors.count != errors_before;
+            // One of the copies that a frame makes may be what ran out of memory. A browser takes the context away.
             if !WEB && result == Err(BackendError::OutOfMemory) {
-                this.layers.emulations.forget_copies();
+                this.layers.emulations.indices.forget();
+                for copy in this.layers.resources.textures.values_mut().flat_map(|texture| &texture.shadow_copies) {
+                    copy.version.set(0);
+                }
             }
             result
         })

@@ -6,7 +6,7 @@ use super::abilities::{Abilities, MAX_ATTRIBUTES, MAX_BLOCKS, MAX_UNITS};
 use super::calls::{Calls, created};
 use glow::{Buffer, Framebuffer, HasContext, Program, Sampler, Texture, VertexArray};
 use std::rc::Rc;
-use tercet_renderer_core::backend::{BackendResult, Workarounds};
+use tercet_renderer_core::backend::BackendResult;
 use tercet_renderer_core::{IndexFormat, Workaround};
 
 /// Where an attribute's values lie.
@@ -29,21 +29,15 @@ pub(crate) struct PointerLayout {
 
 impl PointerLayout {
     pub fn floats(count: u8, per_instance: bool) -> Self {
-        Self {
-            component_type: glow::FLOAT,
-            stride: 4 * u16::from(count),
-            count,
-            normalized: false,
-            integer: false,
-            per_instance,
-        }
+        let stride = 4 * u16::from(count);
+        Self { component_type: glow::FLOAT, stride, count, normalized: false, integer: false, per_instance }
     }
 }
 
 pub(crate) struct Bindings {
     calls: Rc<Calls>,
-    workarounds: Workarounds,
-    restart_index_control: bool,
+    /// As they were before the probes, which find nothing that matters here.
+    abilities: Abilities,
     /// The vertex array for every draw that has none of its own.
     shared_array: Option<VertexArray>,
     bound: Bound,
@@ -70,15 +64,9 @@ struct Bound {
 
 impl Bindings {
     pub(super) fn new(calls: Rc<Calls>, abilities: &Abilities) -> BackendResult<Self> {
-        let shared_array =
-            if abilities.default_vertex_array() { None } else { Some(created(calls.create_vertex_array())?) };
-        Ok(Self {
-            calls,
-            workarounds: abilities.workarounds,
-            restart_index_control: abilities.restart_index_control(),
-            shared_array,
-            bound: Bound::default(),
-        })
+        let has_default = abilities.default_vertex_array();
+        let shared_array = if has_default { None } else { Some(created(calls.create_vertex_array())?) };
+        Ok(Self { calls, abilities: *abilities, shared_array, bound: Bound::default() })
     }
 
     #[inline]
@@ -97,7 +85,7 @@ impl Bindings {
 
     pub fn bind_framebuffer(&mut self, framebuffer: Option<Framebuffer>) {
         if std::mem::replace(&mut self.bound.framebuffer, framebuffer) != framebuffer {
-            if self.workarounds.has(Workaround::FlushOnFramebufferChange) {
+            if self.abilities.needs(Workaround::FlushOnFramebufferChange) {
                 self.calls.flush();
             }
             self.calls.bind_framebuffer(glow::FRAMEBUFFER, framebuffer);
@@ -105,7 +93,7 @@ impl Bindings {
     }
 
     pub fn delete_framebuffer(&mut self, framebuffer: Framebuffer) {
-        if self.workarounds.has(Workaround::UnbindBeforeDeleting) && self.bound.framebuffer == Some(framebuffer) {
+        if self.abilities.needs(Workaround::UnbindBeforeDeleting) && self.bound.framebuffer == Some(framebuffer) {
             self.bind_framebuffer(None);
         }
         self.bound.framebuffer.take_if(|bound| *bound == framebuffer);
@@ -115,7 +103,7 @@ impl Bindings {
     /// Comes before a change of surface, and at the end of each call, after which any context may take the thread.
     #[inline]
     pub fn prepare_for_context_switch(&mut self) {
-        if self.workarounds.has(Workaround::UnbindBeforeSwitching) {
+        if self.abilities.needs(Workaround::UnbindBeforeSwitching) {
             self.bind_framebuffer(None);
         }
     }
@@ -194,12 +182,10 @@ impl Bindings {
     /// Desktop GL must be told which index restarts a strip.
     #[inline]
     pub fn set_restart(&mut self, format: Option<IndexFormat>) {
-        if std::mem::replace(&mut self.bound.restart, format) != format && self.restart_index_control {
+        if std::mem::replace(&mut self.bound.restart, format) != format && self.abilities.restart_index_control() {
             self.calls.set_enabled(glow::PRIMITIVE_RESTART, format.is_some());
-            match format {
-                Some(IndexFormat::U16) => self.calls.primitive_restart_index(u16::MAX.into()),
-                Some(IndexFormat::U32) => self.calls.primitive_restart_index(u32::MAX),
-                None => {}
+            if let Some(format) = format {
+                self.calls.primitive_restart_index(if format == IndexFormat::U16 { u16::MAX.into() } else { u32::MAX });
             }
         }
     }

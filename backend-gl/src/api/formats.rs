@@ -61,6 +61,12 @@ impl Formats {
         self.get(format).map_or(Packing::Plain, |storage| storage.packing())
     }
 
+    /// How a copy of such texels is kept. Blocks cannot be drawn to, so their copies are decoded.
+    pub fn for_copy(&self, storage: Storage) -> Storage {
+        let decoded = if storage.format.kind() == FormatKind::Srgb { Format::Rgba8Srgb } else { Format::Rgba8Unorm };
+        self.get(decoded).filter(|_| storage.format.is_compressed()).unwrap_or(storage)
+    }
+
     pub fn samples_depth(&self) -> bool {
         self.get(Format::Depth16).is_some_and(|depth| depth.sample)
     }

@@ -3,11 +3,11 @@
 use super::indices::Primitives;
 use crate::api::Gl;
 use crate::objects::IndexSummary;
-use tercet_renderer_core::backend::{BackendError, BackendResult, Draw};
+use tercet_renderer_core::backend::{BackendError, BackendResult};
 use tercet_shader_types::glsl::SMALL_INTEGER_LIMIT;
 
 /// Refuses a draw that has to count past what a float holds exactly.
-fn check(end: u32) -> BackendResult {
+pub(crate) fn check(end: u32) -> BackendResult {
     if end <= SMALL_INTEGER_LIMIT {
         return Ok(());
     }
@@ -15,10 +15,6 @@ fn check(end: u32) -> BackendResult {
         "ES 2 counts `vertex_index` and `instance_index` to {SMALL_INTEGER_LIMIT}, and a draw needs {end}; split the \
          draw"
     )))
-}
-
-pub(crate) fn check_instances(draw: &Draw) -> BackendResult {
-    check(draw.first_instance + draw.instances)
 }
 
 pub(crate) fn check_vertices(Primitives { draw, indices, .. }: Primitives) -> BackendResult {

@@ -10,12 +10,8 @@ const MAX_VALUES: usize = MAX_BUFFER_SIZE / VALUE_SIZE;
 /// A draw of so many indices passes [`check`] with any pipeline. Each index of a strip becomes three vertices.
 pub(crate) const ALWAYS_FITS: u32 = (MAX_VALUES / MAX_ATTRIBUTES / 3) as u32;
 
-pub(crate) fn most_vertices(attributes: usize) -> usize {
-    MAX_VALUES / attributes.max(1)
-}
-
 pub(crate) fn check(attributes: usize, vertices: usize) -> BackendResult {
-    let most = most_vertices(attributes);
+    let most = MAX_VALUES / attributes.max(1);
     if vertices <= most {
         return Ok(());
     }
@@ -25,31 +21,12 @@ pub(crate) fn check(attributes: usize, vertices: usize) -> BackendResult {
     )))
 }
 
-#[derive(Default)]
-pub(crate) struct GatheredVertices(Option<glow::Buffer>);
-
-impl GatheredVertices {
-    /// Points the first `attributes` at copies of the listed vertices. `fetch` gives one attribute of one vertex.
-    pub fn set_pointers(
-        &mut self,
-        gl: &mut Gl,
-        staging: &mut Vec<f32>,
-        attributes: usize,
-        vertices: &[u32],
-        fetch: impl Fn(usize, u32) -> [f32; 4],
-    ) -> BackendResult {
-        staging.clear();
-        for attribute in 0..attributes {
-            staging.extend(vertices.iter().flat_map(|&vertex| fetch(attribute, vertex)));
-        }
-        let buffer = gl.calls.get_or_create_buffer(&mut self.0)?;
-        gl.bindings.fill_vertex_buffer(buffer, staging, glow::STREAM_DRAW);
-        gl.errors.check_unless_web()?;
-        for attribute in 0..attributes {
-            let offset = (attribute * vertices.len() * VALUE_SIZE) as u32;
-            let pointer = Pointer { buffer, offset, layout: PointerLayout::floats(4, false) };
-            gl.bindings.set_pointer(attribute as u32, pointer);
-        }
-        Ok(())
+/// Points the first attributes at `values`, which has one attribute of so many `vertices`, then the next.
+pub(crate) fn set_pointers(gl: &mut Gl, buffer: glow::Buffer, values: &[f32], vertices: usize) -> BackendResult {
+    gl.bindings.fill_vertex_buffer(buffer, values, glow::STREAM_DRAW);
+    gl.errors.check_unless_web()?;
+    for (offset, index) in (0..size_of_val(values) as u32).step_by(vertices * VALUE_SIZE).zip(0..) {
+        gl.bindings.set_pointer(index, Pointer { buffer, offset, layout: PointerLayout::floats(4, false) });
     }
+    Ok(())
 }

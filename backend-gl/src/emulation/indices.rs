@@ -18,16 +18,11 @@ const MAX_COUNT: usize = MAX_BUFFER_SIZE / (3 * 4);
 /// A bound index buffer.
 pub(crate) type Indices<'a> = (&'a Buffer, IndexFormat);
 
-/// Whether GL reads an index buffer as WebGPU would. `restarts` tells whether it holds the index that restarts strips.
+/// Whether GL reads an index buffer as WebGPU would. `restarts` tells whether it restarts a strip.
 #[inline]
-pub(crate) fn are_native(
-    abilities: &Abilities,
-    format: IndexFormat,
-    topology: Topology,
-    restarts: impl Fn() -> bool,
-) -> bool {
+pub(crate) fn are_native(abilities: &Abilities, format: IndexFormat, restarts: impl Fn() -> bool) -> bool {
     let has_format = abilities.u32_indices() || format == IndexFormat::U16;
-    has_format && (abilities.primitive_restart() || !topology.is_strip() || !restarts())
+    has_format && (abilities.primitive_restart() || !restarts())
 }
 
 /// The list that stands for a topology, and the vertices in each of its primitives.
@@ -55,53 +50,8 @@ impl Primitives<'_> {
         let Some((buffer, format)) = self.indices else { return self.rotate };
         // Without a base vertex the pointers are moved, and they cannot be moved to before their buffers.
         let goes_back = self.draw.base_vertex < 0 && !abilities.base_vertex();
-        let restarts = || buffer.index_summary(format).restarts;
-        self.rotate || goes_back || !are_native(abilities, format, self.topology, restarts)
-    }
-
-    /// Refuses more than can be rewritten.
-    pub fn check_count(&self) -> BackendResult {
-        let count = self.draw.count;
-        if count as usize <= MAX_COUNT {
-            return Ok(());
-        }
-        let why = format!("the draw's {count} indices must be rewritten, and the most is {MAX_COUNT}; split the draw");
-        Err(BackendError::Unsupported(why))
-    }
-
-    /// The length of the rewritten list, if no strip restarts.
-    pub fn longest_list(&self) -> usize {
-        let (count, corners) = (self.draw.count as usize, list_of(self.topology).1);
-        let primitives = if self.topology.is_strip() { (count + 1).saturating_sub(corners) } else { count / corners };
-        primitives * corners
-    }
-
-    /// The length of the list, if rewriting gives [`Rewritten::Scattered`]. Finding out costs as much as rewriting.
-    pub fn scattered_length(&self, abilities: &Abilities) -> Option<usize> {
-        if abilities.u32_indices() {
-            return None;
-        }
-        let list = self.list();
-        split(&list, list_of(self.topology).1, SHORT_SPAN).is_none().then_some(list.len())
-    }
-
-    /// What must be added to each rewritten index.
-    pub fn base_vertex(&self) -> i32 {
-        if self.indices.is_some() { self.draw.base_vertex } else { self.draw.first as i32 }
-    }
-
-    fn list(&self) -> Vec<u32> {
-        let Draw { first, count, .. } = *self.draw;
-        let indices: Vec<_> = match self.indices {
-            Some((buffer, format)) => buffer.indices(format, first..first + count).collect(),
-            None => (0..count).collect(),
-        };
-        to_list(&indices, self.topology, self.rotate)
-    }
-
-    fn key(&self) -> Key {
-        let source = self.indices.map(|(buffer, _)| (buffer.content_id, self.draw.first));
-        Key { source, count: self.draw.count, topology: self.topology, rotate: self.rotate }
+        let restarts = || self.topology.is_strip() && buffer.index_summary(format).restarts;
+        self.rotate || goes_back || !are_native(abilities, format, restarts)
     }
 }
 
@@ -192,24 +142,36 @@ impl IndexRewriter {
         self.submissions_since_emptied = self.submissions_since_emptied.saturating_add(1);
     }
 
+    /// Has each list be rewritten before it is next drawn.
     pub fn forget(&mut self) {
         self.known.clear();
     }
 
-    /// The primitives have passed [`Primitives::check_count`].
+    /// Refuses only a draw of more than [`MAX_COUNT`] indices.
     pub fn rewrite(&mut self, gl: &mut Gl, primitives: Primitives) -> BackendResult<Rc<Rewritten>> {
-        if let Some(known) = self.known.get(&primitives.key()) {
+        let Primitives { draw: &Draw { first, count, .. }, indices, topology, rotate } = primitives;
+        let key = Key { source: indices.map(|(buffer, _)| (buffer.content_id, first)), count, topology, rotate };
+        if let Some(known) = self.known.get(&key) {
             return Ok(known.clone());
         }
-        let list = primitives.list();
+        if count as usize > MAX_COUNT {
+            let why =
+                format!("the draw's {count} indices must be rewritten, and the most is {MAX_COUNT}; split the draw");
+            return Err(BackendError::Unsupported(why));
+        }
+        let vertices: Vec<_> = match indices {
+            Some((buffer, format)) => buffer.indices(format, first..first + count).collect(),
+            None => (0..count).collect(),
+        };
+        let list = to_list(&vertices, topology, rotate);
         // A scattered list takes room too, so that it is dropped in time like any other.
         let (buffer, start) = self.reserve(gl, 4 * list.len().max(16))?;
         let span = if gl.abilities.u32_indices() { u32::MAX } else { SHORT_SPAN };
-        let rewritten = Rc::new(match split(&list, list_of(primitives.topology).1, span) {
+        let rewritten = Rc::new(match split(&list, list_of(topology).1, span) {
             Some(parts) => Rewritten::Runs(upload(gl, buffer, start, &list, parts)),
             None => Rewritten::Scattered(list),
         });
-        self.known.insert(primitives.key(), rewritten.clone());
+        self.known.insert(key, rewritten.clone());
         Ok(rewritten)
     }
 

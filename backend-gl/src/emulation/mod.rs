@@ -1,6 +1,7 @@
 //! What ES 2 and weak drivers lack, made of what they have. Each file is one emulation, and starts with its reason.
 //!
-//! One that has a limit offers a `check`, which `replay::prepare` or a resource's creation calls.
+//! One that has a limit refuses in a function that `replay::prepare` or a resource's creation calls. Instances that GL
+//! cannot fetch need only a loop, which is in `replay::draw`.
 
 pub(crate) mod attributes;
 pub(crate) mod color_output;
@@ -8,14 +9,11 @@ pub(crate) mod counters;
 pub(crate) mod frag_coord;
 pub(crate) mod gather;
 pub(crate) mod indices;
-pub(crate) mod instancing;
 pub(crate) mod integers;
-pub(crate) mod level_probe;
 pub(crate) mod mip_atlas;
 pub(crate) mod proxy_targets;
 pub(crate) mod sampling;
 pub(crate) mod shadow_copies;
-pub(crate) mod srgb_output;
 pub(crate) mod uniforms;
 pub(crate) mod widened_targets;
 
@@ -24,18 +22,11 @@ pub(crate) mod widened_targets;
 pub(crate) struct Emulations {
     pub attributes: attributes::ConvertedAttributes,
     pub counter: counters::CounterBuffer,
-    pub gathered: gather::GatheredVertices,
+    /// Holds the vertices that `gather` has copied out.
+    pub gathered: Option<glow::Buffer>,
     pub indices: indices::IndexRewriter,
-    pub level_probe: level_probe::LevelProbe,
-    pub shadow_copies: shadow_copies::ShadowCopies,
+    /// See [`mip_atlas::create_level_probe`].
+    pub level_probe: Option<crate::objects::Image>,
     /// Room for converted values on their way to GL.
     pub staging: Vec<f32>,
-}
-
-impl Emulations {
-    /// Has every copy that a frame makes made again, since one of them may be what ran out of memory.
-    pub fn forget_copies(&mut self) {
-        self.indices.forget();
-        self.shadow_copies.forget_contents();
-    }
 }

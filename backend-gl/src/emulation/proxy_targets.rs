@@ -1,57 +1,50 @@
 //! Levels and layers that ES 2 cannot attach. The pass draws to a scratch texture, which is then copied to its place.
 
 use crate::objects::{Attachments, DEPTH, Image, PerAttachment};
-use crate::transfer::Transfer;
-use crate::transfer::clear::ClearValues;
 use crate::transfer::copy::copy;
-use tercet_renderer_core::backend::BackendResult;
+use crate::transfer::{Transfer, clear};
+use tercet_renderer_core::backend::{BackendResult, Targets};
 
-/// Has `work` draw to attachments that stand for `targets`. It must clear those that `clears` has a value for.
+/// Has `work` draw to attachments that stand for `subimages`. It must clear those that `targets` says to.
 pub(crate) fn with_attachable(
     transfer: &mut Transfer,
-    targets: &Attachments,
-    clears: &ClearValues,
+    subimages: &Attachments,
+    targets: &Targets,
     work: impl FnOnce(&mut Transfer, &Attachments) -> BackendResult,
 ) -> BackendResult {
     if transfer.gl.abilities.attach_any_level() {
-        return work(transfer, targets);
+        return work(transfer, subimages);
     }
     let mut proxies = PerAttachment::<Image>::default();
-    let result = load(transfer, targets, clears, &mut proxies).and_then(|()| {
-        let attachments = std::array::from_fn(|index| proxies[index].as_ref().map(Image::whole).or(targets[index]));
+    let result = load(transfer, subimages, targets, &mut proxies).and_then(|()| {
+        let attachments = std::array::from_fn(|index| proxies[index].as_ref().map(Image::whole).or(subimages[index]));
         work(transfer, &attachments)?;
-        store(transfer, targets, &proxies)
+        let mut pairs = proxies.iter().zip(subimages).filter_map(|(proxy, &real)| proxy.as_ref().zip(real));
+        pairs.try_for_each(|(proxy, real)| copy(transfer, proxy.whole(), real))
     });
-    for proxy in proxies.into_iter().flatten() {
-        transfer.cache.scratch.give_back(proxy);
-    }
+    transfer.cache.scratch.give_back(proxies.into_iter().flatten());
     result
 }
 
+/// Borrows the proxies, and fills those that will not be cleared.
 fn load(
     transfer: &mut Transfer,
-    targets: &Attachments,
-    clears: &ClearValues,
-    proxies: &mut PerAttachment<Image>,
+    subimages: &Attachments,
+    targets: &Targets,
+    proxies: &mut [Option<Image>],
 ) -> BackendResult {
-    for (index, target) in targets.iter().enumerate() {
-        let Some(target) = *target else { continue };
-        if target.can_attach(&transfer.gl.abilities) && !target.image.shape.is_atlas() {
+    for (index, subimage) in subimages.iter().enumerate() {
+        let Some(real) = *subimage else { continue };
+        if real.can_attach(&transfer.gl.abilities) && !real.image.shape.is_atlas() {
             continue;
         }
-        let proxy = proxies[index].insert(transfer.cache.scratch.borrow(transfer.gl, &target)?);
-        let is_cleared = if index == DEPTH { clears.depth.is_some() } else { clears.colors[index].is_some() };
-        if !is_cleared {
-            copy(transfer, target, proxy.whole())?;
-        }
-    }
-    Ok(())
-}
-
-fn store(transfer: &mut Transfer, targets: &Attachments, proxies: &PerAttachment<Image>) -> BackendResult {
-    for (proxy, target) in proxies.iter().zip(targets) {
-        if let (Some(proxy), Some(target)) = (proxy, target) {
-            copy(transfer, proxy.whole(), *target)?;
+        let proxy = proxies[index].insert(transfer.cache.scratch.borrow(transfer.gl, &real)?);
+        let is_kept = match index {
+            DEPTH => targets.depth.is_some_and(|depth| clear::value(depth.load).is_none()),
+            _ => targets.colors[index].is_some_and(|color| clear::value(color.load).is_none()),
+        };
+        if is_kept {
+            copy(transfer, real, proxy.whole())?;
         }
     }
     Ok(())

@@ -3,8 +3,8 @@
 //! This decides which parameters make the hardware read a view as WebGPU would, or that only an atlas will do.
 
 use super::mip_atlas;
-use crate::api::{Abilities, Gl, convert};
-use crate::objects::{Image, Shape, TexParams, sampler};
+use crate::api::{Abilities, Gl, convert, created};
+use crate::objects::{Image, Shape, TexParams};
 use tercet_renderer_core::backend::BackendResult;
 use tercet_renderer_core::{Compare, SamplerDesc, Texture, Wrap};
 use tercet_shader_types::Dimension;
@@ -24,21 +24,42 @@ pub(crate) struct Sampler {
 
 impl Sampler {
     pub fn new(gl: &mut Gl, desc: &SamplerDesc) -> BackendResult<Self> {
+        let params = TexParams {
+            min: convert::filter(desc.min_filter, Some(desc.mip_filter)) as u16,
+            mag: convert::filter(desc.mag_filter, None) as u16,
+            wraps: [desc.wraps[0], desc.wraps[1]].map(|wrap| convert::wrap(wrap) as u16),
+            anisotropy: desc.anisotropy.clamp(1, gl.abilities.anisotropy.max(1)) as u16,
+            ..TexParams::NEAREST
+        };
         Ok(Self {
-            name: if gl.abilities.sampler_objects() { Some(sampler::create(gl, desc)?) } else { None },
-            params: TexParams {
-                min: convert::filter(desc.min_filter, Some(desc.mip_filter)) as u16,
-                mag: convert::filter(desc.mag_filter, None) as u16,
-                wraps: [desc.wraps[0], desc.wraps[1]].map(|wrap| convert::wrap(wrap) as u16),
-                anisotropy: sampler::anisotropy(&gl.abilities, desc) as u16,
-                ..TexParams::NEAREST
-            },
+            name: if gl.abilities.sampler_objects() { Some(create_object(gl, desc, params)?) } else { None },
+            params,
             min_without_levels: convert::filter(desc.min_filter, None) as u16,
             repeats: desc.wraps[..2] != [Wrap::Clamp; 2],
             compare: desc.compare,
             atlas_uniform: mip_atlas::sampler_uniform(desc),
         })
     }
+}
+
+fn create_object(gl: &mut Gl, desc: &SamplerDesc, params: TexParams) -> BackendResult<glow::Sampler> {
+    let name = created(gl.calls.create_sampler())?;
+    let set = |parameter, value: u32| gl.calls.sampler_parameter_i32(name, parameter, value as i32);
+    set(glow::TEXTURE_MIN_FILTER, params.min.into());
+    set(glow::TEXTURE_MAG_FILTER, params.mag.into());
+    set(glow::TEXTURE_WRAP_S, params.wraps[0].into());
+    set(glow::TEXTURE_WRAP_T, params.wraps[1].into());
+    set(glow::TEXTURE_WRAP_R, convert::wrap(desc.wraps[2]));
+    if params.anisotropy > 1 {
+        set(glow::TEXTURE_MAX_ANISOTROPY_EXT, params.anisotropy.into());
+    }
+    if let Some(compare) = desc.compare {
+        set(glow::TEXTURE_COMPARE_MODE, glow::COMPARE_REF_TO_TEXTURE);
+        set(glow::TEXTURE_COMPARE_FUNC, convert::compare(compare));
+    }
+    gl.labels.set(glow::SAMPLER, name, &desc.label);
+    gl.errors.check_unless_web().inspect_err(|_| gl.bindings.delete_sampler(name))?;
+    Ok(name)
 }
 
 /// Some levels of a texture.

@@ -133,17 +133,11 @@ impl Buffers {
             gl.labels.set(glow::BUFFER, name, &desc.label);
             gl.errors.check().inspect_err(|_| gl.bindings.delete_buffer(name))?;
         }
-        let buffer = Buffer {
-            name,
-            target,
-            usage,
-            size: zeros.len(),
-            written: 0,
-            cpu_copy: if needs_cpu_copy(&gl.abilities, desc) { zeros } else { Vec::new() },
-            content_id: self.next_content_id(),
-            index_summary: OnceCell::new(),
-        };
-        self.table.insert(handle, buffer);
+        let (size, content_id) = (zeros.len(), self.next_content_id());
+        let cpu_copy = if needs_cpu_copy(&gl.abilities, desc) { zeros } else { Vec::new() };
+        let index_summary = OnceCell::new();
+        self.table
+            .insert(handle, Buffer { name, target, usage, size, written: 0, cpu_copy, content_id, index_summary });
         Ok(())
     }
 
@@ -154,13 +148,12 @@ impl Buffers {
             buffer.reallocate(gl)?;
             self.without_storage.swap_remove(position);
         }
-        if let Err(error) = buffer.write(gl, offset, bytes) {
-            // WebGL itself draws nothing from a buffer that is too small.
-            if !WEB {
-                self.without_storage.push(handle);
-            }
-            return Err(error);
+        let written = buffer.write(gl, offset, bytes);
+        // WebGL itself draws nothing from a buffer that is too small.
+        if written.is_err() && !WEB {
+            self.without_storage.push(handle);
         }
+        written?;
         if let Some(kept) = buffer.cpu_copy.get_mut(offset..offset + bytes.len()) {
             kept.copy_from_slice(bytes);
         }

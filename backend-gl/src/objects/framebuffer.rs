@@ -4,6 +4,7 @@ use super::image::{Image, ImageName, Subimage};
 use super::shape::Shape;
 use crate::api::{Gl, Storage, created};
 use rustc_hash::FxHashMap;
+use std::collections::hash_map::Entry;
 use tercet_renderer_core::backend::{BackendError, BackendResult};
 use tercet_renderer_core::{MAX_COLOR_TARGETS, Workaround};
 
@@ -23,57 +24,25 @@ pub(crate) struct Framebuffers {
 }
 
 impl Framebuffers {
-    /// Binds a framebuffer with this attachment alone.
-    pub fn bind_single(&mut self, gl: &mut Gl, attachment: Subimage) -> BackendResult {
-        let framebuffer = self.single(gl, attachment)?;
-        gl.bindings.bind_framebuffer(Some(framebuffer));
-        Ok(())
-    }
-
-    /// The framebuffer with this attachment alone.
-    pub fn single(&mut self, gl: &mut Gl, attachment: Subimage) -> BackendResult<glow::Framebuffer> {
-        let mut attachments = Attachments::default();
-        attachments[if attachment.format().has_depth() { DEPTH } else { 0 }] = Some(attachment);
-        self.get(gl, &attachments)
-    }
-
     /// The framebuffer with these attachments. Making a new one changes which is bound.
     pub fn get(&mut self, gl: &mut Gl, attachments: &Attachments) -> BackendResult<glow::Framebuffer> {
-        match attachments {
-            [None, .., Some(depth)] if gl.abilities.needs(Workaround::ColorWithDepth) => {
-                self.with_placeholder(gl, *depth)
-            }
-            _ => self.get_exactly(gl, attachments),
-        }
-    }
-
-    fn with_placeholder(&mut self, gl: &mut Gl, depth: Subimage) -> BackendResult<glow::Framebuffer> {
-        let size = depth.image.level_extent(depth.level);
-        let shape = Shape { samples: depth.image.shape.samples, ..Shape::plain_2d(size) };
-        let placeholder = match self.placeholders.iter().position(|image| image.shape == shape) {
-            Some(position) => self.placeholders.swap_remove(position),
-            None => Image::new(gl, Storage::rgba8(&gl.abilities), shape)?,
-        };
-        let mut attachments = Attachments::default();
-        attachments[0] = Some(placeholder.whole());
-        attachments[DEPTH] = Some(depth);
-        let framebuffer = self.get_exactly(gl, &attachments);
-        self.placeholders.push(placeholder);
-        framebuffer
-    }
-
-    fn get_exactly(&mut self, gl: &mut Gl, attachments: &Attachments) -> BackendResult<glow::Framebuffer> {
-        for attachment in attachments.iter().flatten() {
-            attachment.expose_level(gl);
+        let mut attachments = *attachments;
+        if let [None, .., Some(depth)] = attachments
+            && gl.abilities.needs(Workaround::ColorWithDepth)
+        {
+            let size = depth.image.level_extent(depth.level);
+            let shape = Shape { samples: depth.image.shape.samples, ..Shape::plain_2d(size) };
+            let placeholder = match self.placeholders.iter().position(|image| image.shape == shape) {
+                Some(position) => &self.placeholders[position],
+                None => self.placeholders.push_mut(Image::new(gl, Storage::rgba8(&gl.abilities), shape)?),
+            };
+            attachments[0] = Some(placeholder.whole());
         }
         let identify = |Subimage { image, level, layer, .. }| (image.name, level, layer);
-        let key = attachments.map(|attachment| attachment.map(identify));
-        if let Some(&framebuffer) = self.known.get(&key) {
-            return Ok(framebuffer);
+        match self.known.entry(attachments.map(|attachment| attachment.map(identify))) {
+            Entry::Occupied(known) => Ok(*known.get()),
+            Entry::Vacant(slot) => Ok(*slot.insert(create(gl, &attachments)?)),
         }
-        let framebuffer = create(gl, attachments)?;
-        self.known.insert(key, framebuffer);
-        Ok(framebuffer)
     }
 
     /// Deletes an image, the framebuffers that hold it, and the placeholders that only those held.
@@ -125,17 +94,16 @@ fn create(gl: &mut Gl, attachments: &Attachments) -> BackendResult<glow::Framebu
     Ok(framebuffer)
 }
 
-fn attach(gl: &Gl, point: u32, attachment: &Subimage) {
-    let (target, level) = (glow::FRAMEBUFFER, attachment.level as i32);
+fn attach(gl: &mut Gl, point: u32, attachment: &Subimage) {
+    attachment.expose_level(gl);
+    let (calls, target, level) = (&gl.calls, glow::FRAMEBUFFER, attachment.level as i32);
     match attachment.image.name {
-        ImageName::Renderbuffer(name) => {
-            gl.calls.framebuffer_renderbuffer(target, point, glow::RENDERBUFFER, Some(name));
-        }
+        ImageName::Renderbuffer(name) => calls.framebuffer_renderbuffer(target, point, glow::RENDERBUFFER, Some(name)),
         ImageName::Texture(name) if attachment.image.is_layered() => {
-            gl.calls.framebuffer_texture_layer(target, point, Some(name), level, attachment.layer as i32);
+            calls.framebuffer_texture_layer(target, point, Some(name), level, attachment.layer as i32);
         }
         ImageName::Texture(name) => {
-            gl.calls.framebuffer_texture_2d(target, point, attachment.target_2d(), Some(name), level);
+            calls.framebuffer_texture_2d(target, point, attachment.target_2d(), Some(name), level)
         }
     }
 }

@@ -35,28 +35,20 @@ pub(super) fn pack<'a>(storage: &Storage, texels: &'a [u8]) -> Cow<'a, [u8]> {
     }
 }
 
-/// The form in which `glReadPixels` always gives a format. It has four channels.
-pub(crate) struct ReadFormat {
-    pub pixel_format: u32,
-    pub pixel_type: u32,
-    pub texel_size: usize,
-}
-
-impl ReadFormat {
-    pub fn of(format: Format) -> Self {
-        let (pixel_format, pixel_type, texel_size) = match format.kind() {
-            FormatKind::Float => (glow::RGBA, glow::FLOAT, 16),
-            FormatKind::Uint => (glow::RGBA_INTEGER, glow::UNSIGNED_INT, 16),
-            FormatKind::Sint => (glow::RGBA_INTEGER, glow::INT, 16),
-            _ => (glow::RGBA, glow::UNSIGNED_BYTE, 4),
-        };
-        Self { pixel_format, pixel_type, texel_size }
+/// The form in which `glReadPixels` always gives a format: GL's `format` and `type`, and the size of a texel. It has
+/// four channels.
+pub(crate) fn read_format(format: Format) -> (u32, u32, usize) {
+    match format.kind() {
+        FormatKind::Float => (glow::RGBA, glow::FLOAT, 16),
+        FormatKind::Uint => (glow::RGBA_INTEGER, glow::UNSIGNED_INT, 16),
+        FormatKind::Sint => (glow::RGBA_INTEGER, glow::INT, 16),
+        _ => (glow::RGBA, glow::UNSIGNED_BYTE, 4),
     }
 }
 
-/// The format's own texels, from those that were read in its [`ReadFormat`].
+/// The format's own texels, from those that were read in its [`read_format`].
 pub(crate) fn unpack(format: Format, read: Vec<u8>) -> Vec<u8> {
-    let read_size = ReadFormat::of(format).texel_size;
+    let (.., read_size) = read_format(format);
     let texel_size = format.block_bytes() as usize;
     if read_size == texel_size {
         return read;
@@ -74,6 +66,13 @@ pub(crate) fn unpack(format: Format, read: Vec<u8>) -> Vec<u8> {
         }
     }
     texels
+}
+
+/// Texels of half floats, as four floats each.
+pub(crate) fn widen_halves(texels: &[u8], texel_size: usize) -> Vec<u8> {
+    let halves =
+        texels.chunks_exact(texel_size).flat_map(|texel| texel.as_chunks().0.iter().chain(&[[0; 2]; 3]).take(4));
+    halves.flat_map(|&bytes| half::f16::from_ne_bytes(bytes).to_f32().to_ne_bytes()).collect()
 }
 
 /// What to clear an image to, for it to hold `color`.

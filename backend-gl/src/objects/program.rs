@@ -1,7 +1,8 @@
-//! Compiling and linking, in two steps so that a driver with threads of its own can work in between.
+//! Programs and their uniforms. Linking has two steps, so that a driver with threads of its own can work in between.
 
-use crate::api::{Gl, ProgramCache, WEB, created};
+use crate::api::{Calls, Gl, ProgramCache, WEB, created};
 use glow::HasContext;
+use std::cell::Cell;
 use tercet_renderer_core::backend::{BackendError, BackendResult};
 
 /// A program that the driver may still be working on.
@@ -85,5 +86,38 @@ impl Linking {
             gl.calls.delete_shader(shader);
         }
         gl.bindings.delete_program(self.program);
+    }
+}
+
+/// A plain uniform that remembers its value, so that it is sent only when it changes. Its program must be in use when
+/// it is set.
+pub(crate) struct Uniform<T> {
+    location: glow::UniformLocation,
+    value: Cell<T>,
+}
+
+impl<T: Default> Uniform<T> {
+    /// None if the driver has dropped it. GL starts it at zero.
+    pub fn find(calls: &Calls, program: glow::Program, name: &str) -> Option<Self> {
+        Some(Self { location: calls.get_uniform_location(program, name)?, value: Cell::default() })
+    }
+}
+
+impl Uniform<i32> {
+    #[inline]
+    pub fn set(&self, calls: &Calls, value: i32) {
+        if self.value.replace(value) != value {
+            calls.uniform_1_i32(Some(&self.location), value);
+        }
+    }
+}
+
+/// A `vec4`, or an array of them.
+impl<const N: usize> Uniform<[f32; N]> {
+    #[inline]
+    pub fn set(&self, calls: &Calls, value: [f32; N]) {
+        if self.value.replace(value) != value {
+            calls.uniform_4_f32_slice(Some(&self.location), &value);
+        }
     }
 }

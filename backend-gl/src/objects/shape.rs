@@ -1,7 +1,6 @@
 //! The sizes of a texture's levels and layers.
 
 use crate::api::ES2;
-use tercet_renderer_core::TextureDesc;
 use tercet_shader_types::Dimension;
 
 /// Some levels of a texture, of which the first counts as level 0.
@@ -16,10 +15,6 @@ pub(crate) struct Shape {
 }
 
 impl Shape {
-    pub fn of(desc: &TextureDesc) -> Self {
-        Self { dimension: desc.dimension, size: desc.size, levels: desc.levels, samples: desc.samples, atlas: false }
-    }
-
     pub fn plain_2d([width, height]: [u32; 2]) -> Self {
         Self { dimension: Dimension::D2, size: [width, height, 1], levels: 1, samples: 1, atlas: false }
     }

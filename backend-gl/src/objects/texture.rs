@@ -2,6 +2,7 @@
 
 use super::image::{Image, Subimage};
 use crate::api::Gl;
+use std::cell::Cell;
 use std::ops::Range;
 use tercet_renderer_core::backend::{Table, TexelBox};
 
@@ -15,6 +16,17 @@ pub(crate) struct Texture {
     pub level_versions: Vec<u64>,
     /// Each level's texels, for a format that GL cannot read back.
     pub cpu_copy: Option<Vec<Vec<u8>>>,
+    /// `emulation::shadow_copies` makes and fills them.
+    pub shadow_copies: Vec<ShadowCopy>,
+}
+
+/// Some of a texture's levels, in another image.
+pub(crate) struct ShadowCopy {
+    pub image: Image,
+    /// The texture's level that is the image's level 0.
+    pub first_level: u32,
+    /// The texture's version that it holds, or 0 for none.
+    pub version: Cell<u64>,
 }
 
 impl Texture {
@@ -23,7 +35,13 @@ impl Texture {
         let Image { storage, shape, .. } = primary;
         let zeros = |level| vec![0; storage.format.byte_size(shape.level_size(level)) as usize];
         let cpu_copy = storage.needs_cpu_copy().then(|| (0..shape.levels).map(zeros).collect());
-        Self { primary, version: 1, level_versions: vec![1; shape.levels as usize], cpu_copy }
+        Self {
+            primary,
+            version: 1,
+            level_versions: vec![1; shape.levels as usize],
+            cpu_copy,
+            shadow_copies: Vec::new(),
+        }
     }
 
     pub fn mark_changed(&mut self, level: u32) {

@@ -27,10 +27,8 @@ pub(super) fn try_all(transfer: &mut Transfer, overrides: &Overrides) -> Backend
     }
     for &format in Format::ALL {
         let Some(storage) = transfer.gl.formats.get(format).filter(|storage| storage.draw) else { continue };
-        let mut tried = match format.has_depth() {
-            true => try_depth(transfer, storage)?,
-            false => try_color(transfer, storage, overrides)?,
-        };
+        let mut tried =
+            if format.has_depth() { try_depth(transfer, storage) } else { try_color(transfer, storage, overrides) }?;
         if let Some(storage) = &mut tried {
             storage.blend &= storage.draw;
             storage.multisample &= storage.draw;
@@ -134,7 +132,7 @@ fn try_depth(transfer: &mut Transfer, storage: Storage) -> BackendResult<Option<
 fn trial(transfer: &mut Transfer, storage: Storage, samples: u32) -> BackendResult<Trial> {
     let image = Image::new(transfer.gl, storage, Shape { samples, ..Shape::plain_2d([4, 4]) });
     let Some(image) = unless_refused(image)? else { return Ok(Trial::NoImage) };
-    let attached = transfer.cache.framebuffers.bind_single(transfer.gl, image.whole());
+    let attached = transfer.attach_one(image.whole());
     let can_ask = attached.is_ok() && storage.format.has_depth() && transfer.gl.abilities.depth_bits_query();
     let bits = can_ask.then(|| depth_bits(transfer.gl, &image));
     transfer.delete_image(image);

@@ -5,8 +5,8 @@
 
 use crate::api::{Storage, WEB};
 use crate::objects::{Image, Linking, Shape, Subimage};
+use crate::transfer::Transfer;
 use crate::transfer::blit::{Blit, Shader};
-use crate::transfer::{Transfer, read_pixels};
 use tercet_renderer_core::backend::{BackendError, BackendResult, Overrides, Probe};
 use tercet_renderer_core::{Rect, Workaround};
 
@@ -134,10 +134,8 @@ pub(super) fn read_drawn(
     let image = Image::new(transfer.gl, storage, Shape::plain_2d(size))?;
     let target = image.whole();
     target.upload(transfer.gl, &vec![0; target.byte_size()]);
-    let texels = transfer.cache.framebuffers.bind_single(transfer.gl, target).and_then(|()| {
-        draw(transfer, target)?;
-        read_pixels::to_vec(transfer.gl, &mut transfer.cache.framebuffers, target)
-    });
+    let drawn = transfer.attach_one(target).and_then(|_| draw(transfer, target));
+    let texels = drawn.and_then(|()| transfer.read(target));
     transfer.delete_image(image);
     transfer.gl.errors.check().and(texels)
 }

@@ -1,12 +1,12 @@
 //! The loop over a pass's commands. A draw that is one GL call allocates and hashes nothing, and makes no call that
 //! would change nothing. Any other goes to [`SlowDraw`].
 
-use super::draw::{SlowDraw, Vertices};
-use super::textures::BoundGroups;
+use super::draw::SlowDraw;
+use super::textures::{BoundGroups, set_group};
 use crate::api::{Elements, Gl, bits};
-use crate::emulation::indices::{self, Indices};
-use crate::emulation::{Emulations, frag_coord};
-use crate::objects::{ArrayLayout, Streams, VertexArrays};
+use crate::emulation::indices;
+use crate::emulation::{Emulations, frag_coord, shadow_copies};
+use crate::objects::{Streams, VertexArrays};
 use crate::resources::{Entry, Pipeline, Program, Resources, Variant};
 use crate::transfer::{Transfer, TransferCache};
 use std::ops::Range;
@@ -16,7 +16,7 @@ use tercet_renderer_core::{Buffer, IndexFormat, MAX_GROUPS, Rect, Viewport};
 /// No draw has its immediates here.
 const NO_IMMEDIATES: u32 = u32::MAX;
 
-/// A pass that has been prepared, and all that it draws with.
+/// A pass that has been prepared, and all that it draws with. Its framebuffer is bound.
 pub(super) struct Pass<'a> {
     pub commands: &'a Commands,
     pub targets: &'a Targets,
@@ -64,7 +64,7 @@ struct Replay<'a> {
     array_state: ArrayState,
 }
 
-pub(super) fn replay(
+pub(super) fn run(
     transfer: &mut Transfer,
     emulations: &mut Emulations,
     arrays: &mut VertexArrays,
@@ -72,7 +72,6 @@ pub(super) fn replay(
 ) -> BackendResult {
     let Transfer { gl, cache: transfers, .. } = transfer;
     let whole = Rect::new(0, 0, pass.targets.size[0], pass.targets.size[1]);
-    gl.bindings.bind_framebuffer(Some(pass.framebuffer));
     gl.raster.set_viewport(whole.into());
     gl.raster.set_scissor(whole);
     gl.raster.set_stencil_reference(0);
@@ -85,7 +84,7 @@ pub(super) fn replay(
         viewport: whole.into(),
         scissor: whole,
         pipeline: None,
-        groups: BoundGroups::new(&pass.resources.textures, pass.targets),
+        groups: BoundGroups { entries: [&[]; MAX_GROUPS], textures: &pass.resources.textures, targets: pass.targets },
         group_offsets: [0; MAX_GROUPS],
         streams: Streams::default(),
         indices: None,
@@ -110,7 +109,7 @@ impl<'a> Replay<'a> {
                 Command::IndexedDraws(ref range) => self.draws::<true>(range)?,
                 Command::SetPipeline(pipeline) => self.set_pipeline(&resources.pipelines[pipeline]),
                 Command::SetGroup { index, group, offsets } => {
-                    let is_other_group = self.groups.set(index, &resources.groups[group]);
+                    let is_other_group = set_group(&mut self.groups.entries[index as usize], &resources.groups[group]);
                     self.group_offsets[index as usize] = offsets;
                     self.stale_uniforms |= 1 << index;
                     self.stale_units |= u32::from(is_other_group) << index;
@@ -193,11 +192,11 @@ impl<'a> Replay<'a> {
             self.send_uniforms(pipeline, program, group as usize);
         }
 
-        let native_layout = pipeline.array_layout.as_ref().filter(|_| !INDEXED || self.indices_are_native(pipeline));
+        let is_native = pipeline.is_native && (!INDEXED || self.indices_are_native(pipeline));
         let (instanced, has_base_vertex) = (pipeline.inputs.instanced, self.gl.abilities.base_vertex());
         let format = self.indices.map_or(IndexFormat::U16, |(_, format)| format);
         let needed = if INDEXED { ArrayState::HasIndices } else { ArrayState::HasVertices };
-        let commands = self.pass.commands;
+        let Pass { commands, resources: Resources { buffers, .. }, .. } = self.pass;
         for draw in &commands.draws[range.start as usize..range.end as usize] {
             if std::mem::replace(&mut self.sent_immediates, draw.immediates) != draw.immediates {
                 for upload in &program.immediates {
@@ -206,18 +205,19 @@ impl<'a> Replay<'a> {
                 }
             }
             // `&` and `|` make this one branch.
-            let fits_one_call = (draw.first_instance == 0)
+            let fits_one_call = is_native
+                & (draw.first_instance == 0)
                 & (instanced | (draw.instances == 1))
                 & (has_base_vertex | (draw.base_vertex == 0));
-            let (Some(layout), true) = (native_layout, fits_one_call) else {
+            if !fits_one_call {
                 self.array_state = ArrayState::Stale;
-                let indices = if INDEXED { self.bound_indices() } else { None };
+                let indices = self.indices.filter(|_| INDEXED).map(|(buffer, format)| (&buffers[buffer], format));
                 self.slow_draw(pipeline, program, draw).run(indices)?;
                 continue;
-            };
+            }
             if self.array_state < needed {
                 self.array_state = needed;
-                self.bind_array(pipeline, layout, program, draw, INDEXED)?;
+                self.bind_array(pipeline, program, draw, INDEXED)?;
             }
             // SAFETY: the enabled arrays are the pipeline's streams, against which the core has checked the draw.
             unsafe {
@@ -234,9 +234,12 @@ impl<'a> Replay<'a> {
     /// Binds the pipeline's units, whatever that takes, and gives the program that reads them so.
     fn bind_all_units(&mut self, pipeline: &'a Pipeline) -> BackendResult<&'a Program> {
         let units = pipeline.interface.bound_units();
-        let (transfer, copies) = (&mut self.transfers.with(self.gl), &mut self.emulations.shadow_copies);
-        let plan = self.groups.plan(transfer, copies, units)?;
-        self.groups.refresh(transfer, copies, &plan)?;
+        let Ok(plan) = self.groups.plan(&self.gl.abilities, units) else {
+            unreachable!("preparing has made the copies")
+        };
+        for (texture, copy) in plan.copies() {
+            shadow_copies::refresh(&mut self.transfers.with(self.gl), texture, copy)?;
+        }
 
         // Refreshing draws, so the pass's state must be set again.
         let program = pipeline.program(plan.variant);
@@ -247,23 +250,24 @@ impl<'a> Replay<'a> {
         self.set_program(pipeline, program);
         self.array_state = ArrayState::Stale;
 
-        self.groups.bind(self.gl, &self.emulations.shadow_copies, units, &plan, program);
-        if program.reads_level_probe {
-            self.emulations.level_probe.bind(self.gl, pipeline.interface.level_probe_unit());
+        self.groups.bind(self.gl, units, &plan, program);
+        if let Some(probe) = self.emulations.level_probe.as_ref().filter(|_| program.reads_level_probe) {
+            probe.bind(self.gl, pipeline.interface.level_probe_unit(), probe.params.get());
         }
-        self.reads_primaries = plan.variant == Variant::default() && !plan.reads_copies() && !program.reads_level_probe;
+        self.reads_primaries =
+            plan.variant == Variant::default() && plan.copies().next().is_none() && !program.reads_level_probe;
         Ok(program)
     }
 
     #[inline(always)]
     fn send_uniforms(&mut self, pipeline: &Pipeline, program: &Program, group: usize) {
-        let Pass { commands, resources, uniform_buffer, uniforms_id, .. } = self.pass;
+        let Pass { commands, resources: Resources { buffers, .. }, uniform_buffer, uniforms_id, .. } = self.pass;
         let (entries, first_offset) = (self.groups.entries[group], self.group_offsets[group]);
         let recorded_offset = |which: u32| commands.offsets[(first_offset + which) as usize];
         for block in &pipeline.interface.blocks[group] {
             let (buffer, offset) = match entries[block.entry] {
                 Entry::Recorded(which) => (uniform_buffer, recorded_offset(which)),
-                Entry::Buffer { name, offset, .. } => (name, offset),
+                Entry::Buffer(_, name, offset) => (name, offset),
                 _ => continue,
             };
             if let Some(buffer) = buffer {
@@ -273,10 +277,7 @@ impl<'a> Replay<'a> {
         for (entry, upload) in &program.uploads[group] {
             let (bytes, content_id, offset) = match entries[*entry] {
                 Entry::Recorded(which) => (&commands.uniforms, uniforms_id, recorded_offset(which)),
-                Entry::Buffer { buffer, offset, .. } => {
-                    let buffer = &resources.buffers[buffer];
-                    (&buffer.cpu_copy, buffer.content_id, offset)
-                }
+                Entry::Buffer(buffer, _, offset) => (&buffers[buffer].cpu_copy, buffers[buffer].content_id, offset),
                 _ => continue,
             };
             upload.update(&self.gl.calls, &mut self.emulations.staging, bytes, content_id, offset);
@@ -284,37 +285,25 @@ impl<'a> Replay<'a> {
     }
 
     #[inline]
-    fn bound_indices(&self) -> Option<Indices<'a>> {
-        let buffers = &self.pass.resources.buffers;
-        self.indices.map(|(buffer, format)| (&buffers[buffer], format))
-    }
-
-    #[inline]
     fn indices_are_native(&self, pipeline: &Pipeline) -> bool {
         let Some((buffer, format)) = self.indices else { return false };
-        let restarts = || self.pass.resources.buffers[buffer].index_summary(format).restarts;
-        indices::are_native(&self.gl.abilities, format, pipeline.topology, restarts)
+        let buffers = &self.pass.resources.buffers;
+        let restarts = || pipeline.topology.is_strip() && buffers[buffer].index_summary(format).restarts;
+        indices::are_native(&self.gl.abilities, format, restarts)
     }
 
     #[inline]
     fn slow_draw<'b>(&'b mut self, pipeline: &'b Pipeline, program: &'b Program, draw: &'b Draw) -> SlowDraw<'b> {
-        let vertices = Vertices { pipeline, buffers: &self.pass.resources.buffers, streams: &self.streams };
-        SlowDraw { gl: self.gl, emulations: self.emulations, program, vertices, draw }
+        let (buffers, streams) = (&self.pass.resources.buffers, &self.streams);
+        SlowDraw { gl: self.gl, emulations: self.emulations, buffers, streams, pipeline, program, draw }
     }
 
     /// Binds the streams, and the indices if `indexed`, for draws of one call.
     #[inline]
-    fn bind_array(
-        &mut self,
-        pipeline: &Pipeline,
-        layout: &ArrayLayout,
-        program: &Program,
-        draw: &Draw,
-        indexed: bool,
-    ) -> BackendResult {
+    fn bind_array(&mut self, pipeline: &Pipeline, program: &Program, draw: &Draw, indexed: bool) -> BackendResult {
         let (indices, format) = self.indices.filter(|_| indexed).unzip();
         let buffers = &self.pass.resources.buffers;
-        if !self.arrays.bind(self.gl, buffers, layout, &self.streams, indices) {
+        if !self.arrays.bind(self.gl, buffers, &pipeline.array_layout, &self.streams, indices) {
             self.slow_draw(pipeline, program, draw).set_pointers(0, 0)?;
             if let Some(name) = indices.and_then(|indices| buffers[indices].name) {
                 self.gl.bindings.bind_buffer(glow::ELEMENT_ARRAY_BUFFER, name);

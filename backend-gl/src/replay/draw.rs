@@ -1,8 +1,8 @@
 //! Any draw at all, in as many GL calls as it takes: with moved pointers, rewritten indices and converted attributes.
 
-use crate::api::{Abilities, Calls, Elements, Gl, Pointer};
+use crate::api::{Calls, Elements, Gl, Pointer};
 use crate::emulation::indices::{self, Indices, Primitives, Rewritten, Run};
-use crate::emulation::{Emulations, counters, gather, instancing};
+use crate::emulation::{Emulations, counters, gather};
 use crate::objects::{Buffers, IndexSummary, Streams};
 use crate::resources::{Pipeline, Program, Source};
 use tercet_renderer_core::backend::{BackendResult, Draw};
@@ -10,34 +10,31 @@ use tercet_renderer_core::backend::{BackendResult, Draw};
 /// Up to here, counting to a buffer's highest index costs less than finding a draw's own.
 const CHEAP_TO_COUNT: u32 = 1 << 20;
 
-fn primitives<'a>(pipeline: &Pipeline, draw: &'a Draw, indices: Option<Indices<'a>>) -> Primitives<'a> {
+pub(super) fn primitives<'a>(pipeline: &Pipeline, draw: &'a Draw, indices: Option<Indices<'a>>) -> Primitives<'a> {
     Primitives { draw, indices, topology: pipeline.topology, rotate: pipeline.rotates_primitives }
 }
 
 /// Refuses a draw that [`SlowDraw::run`] could not make. That relies on it.
 #[inline]
 pub(super) fn check(
-    abilities: &Abilities,
+    gl: &mut Gl,
+    emulations: &mut Emulations,
     pipeline: &Pipeline,
-    draw: &Draw,
-    indices: Option<Indices>,
+    primitives: Primitives,
 ) -> BackendResult {
-    let primitives = primitives(pipeline, draw, indices);
-    if pipeline.inputs.counts_instances {
-        counters::check_instances(draw)?;
+    let (inputs, draw) = (&pipeline.inputs, primitives.draw);
+    if inputs.counts_instances {
+        counters::check(draw.first_instance + draw.instances)?;
     }
-    if pipeline.inputs.counts_vertices {
+    if inputs.counts_vertices {
         counters::check_vertices(primitives)?;
     }
-    // The limit on gathering is the lower of the two.
-    if draw.count > gather::ALWAYS_FITS && primitives.need_rewriting(abilities) {
-        primitives.check_count()?;
-        let attributes = pipeline.inputs.per_vertex;
-        if primitives.longest_list() > gather::most_vertices(attributes)
-            && let Some(length) = primitives.scattered_length(abilities)
-        {
-            gather::check(attributes, length)?;
-        }
+    // The limit on gathering is lower than that on rewriting. The result is kept, for the replay and for later frames.
+    if draw.count > gather::ALWAYS_FITS
+        && primitives.need_rewriting(&gl.abilities)
+        && let Rewritten::Scattered(list) = &*emulations.indices.rewrite(gl, primitives)?
+    {
+        gather::check(inputs.per_vertex, list.len())?;
     }
     Ok(())
 }
@@ -46,36 +43,17 @@ pub(super) fn check(
 pub(super) struct SlowDraw<'a> {
     pub gl: &'a mut Gl,
     pub emulations: &'a mut Emulations,
-    pub program: &'a Program,
-    pub vertices: Vertices<'a>,
-    pub draw: &'a Draw,
-}
-
-/// A pipeline and the streams that are bound for it.
-#[derive(Clone, Copy)]
-pub(super) struct Vertices<'a> {
-    pub pipeline: &'a Pipeline,
     pub buffers: &'a Buffers,
     pub streams: &'a Streams,
-}
-
-impl Vertices<'_> {
-    /// One attribute of one vertex or instance, from the CPU's copy.
-    fn fetch(&self, attribute: usize, element: u32) -> [f32; 4] {
-        let attribute = &self.pipeline.inputs.attributes[attribute];
-        let Source::Stream { stream, offset, conversion, .. } = attribute.source else {
-            return [element as f32, 0.0, 0.0, 1.0];
-        };
-        let Some((buffer, start)) = self.streams[stream] else { return [0.0; 4] };
-        let start = start + offset + element * u32::from(attribute.layout.stride);
-        conversion.read(&self.buffers[buffer].cpu_copy[start as usize..])
-    }
+    pub pipeline: &'a Pipeline,
+    pub program: &'a Program,
+    pub draw: &'a Draw,
 }
 
 impl SlowDraw<'_> {
     /// The draw has passed [`check`].
     pub fn run(mut self, indices: Option<Indices>) -> BackendResult {
-        let (pipeline, draw) = (self.vertices.pipeline, self.draw);
+        let (pipeline, draw) = (self.pipeline, self.draw);
         let primitives = primitives(pipeline, draw, indices);
         if primitives.need_rewriting(&self.gl.abilities) {
             return self.draw_rewritten(primitives);
@@ -103,7 +81,8 @@ impl SlowDraw<'_> {
 
     fn draw_rewritten(&mut self, primitives: Primitives) -> BackendResult {
         let (mode, _) = indices::list_of(primitives.topology);
-        let shift = primitives.base_vertex();
+        // What must be added to each rewritten index.
+        let shift = if primitives.indices.is_some() { self.draw.base_vertex } else { self.draw.first as i32 };
         match &*self.emulations.indices.rewrite(self.gl, primitives)? {
             Rewritten::Runs(runs) => {
                 for mut run in runs.iter().copied() {
@@ -114,9 +93,15 @@ impl SlowDraw<'_> {
             Rewritten::Scattered(_) if self.gl.abilities.u32_indices() => unreachable!("they reach every vertex"),
             Rewritten::Scattered(list) => {
                 self.set_pointers(0, 0)?;
-                let (vertices, Emulations { gathered, staging, .. }) = (self.vertices, &mut *self.emulations);
-                let fetch = |attribute, vertex: u32| vertices.fetch(attribute, vertex.wrapping_add_signed(shift));
-                gathered.set_pointers(self.gl, staging, vertices.pipeline.inputs.per_vertex, list, fetch)?;
+                self.emulations.staging.clear();
+                for attribute in 0..self.pipeline.inputs.per_vertex {
+                    for vertex in list {
+                        let value = self.fetch(attribute, vertex.wrapping_add_signed(shift));
+                        self.emulations.staging.extend(value);
+                    }
+                }
+                let buffer = self.gl.calls.get_or_create_buffer(&mut self.emulations.gathered)?;
+                gather::set_pointers(self.gl, buffer, &self.emulations.staging, list.len())?;
                 // SAFETY: the gathered arrays have this length, and the core has checked the instances.
                 self.each_instance(|calls, instances| unsafe {
                     calls.draw_arrays(mode, 0, list.len() as u32, instances);
@@ -132,7 +117,7 @@ impl SlowDraw<'_> {
         let first = if self.gl.abilities.base_vertex() { 0 } else { std::mem::take(&mut elements.base_vertex) };
         self.set_pointers(first, end)?;
         self.gl.bindings.bind_buffer(glow::ELEMENT_ARRAY_BUFFER, buffer);
-        self.gl.bindings.set_restart(self.vertices.pipeline.topology.is_strip().then_some(elements.format));
+        self.gl.bindings.set_restart(self.pipeline.topology.is_strip().then_some(elements.format));
         self.program.set_first_vertex_and_instance(&self.gl.calls, first, self.draw.first_instance);
         // SAFETY: the core has checked these vertices against the streams, and `set_pointers` has covered the rest.
         self.each_instance(|calls, instances| unsafe { calls.draw_elements(mode, elements, instances) });
@@ -142,9 +127,9 @@ impl SlowDraw<'_> {
     /// Makes the arrays start at `first_vertex` and the draw's first instance, and reach all vertices before `end`.
     #[inline]
     pub fn set_pointers(&mut self, first_vertex: u32, end: u32) -> BackendResult {
-        let Vertices { pipeline, buffers, streams } = self.vertices;
+        let Self { pipeline, buffers, streams, .. } = *self;
         let Draw { first_instance, instances, .. } = *self.draw;
-        let gl = &mut *self.gl;
+        let (gl, Emulations { attributes, counter, staging, .. }) = (&mut *self.gl, &mut *self.emulations);
         let arrays = pipeline.inputs.arrays();
         gl.bindings.enable_attributes((1 << arrays.len()) - 1);
         for (attribute, index) in arrays.iter().zip(0..) {
@@ -154,9 +139,7 @@ impl SlowDraw<'_> {
             let skipped = first * u32::from(layout.stride);
             let pointer = match attribute.source {
                 Source::Counter if gl.abilities.vertex_id() => unreachable!("such GLSL declares no counter"),
-                Source::Counter => {
-                    Pointer { buffer: self.emulations.counter.reaching(gl, end)?, offset: skipped, layout }
-                }
+                Source::Counter => Pointer { buffer: counter.reaching(gl, end)?, offset: skipped, layout },
                 Source::Stream { stream, offset, conversion, is_native } => {
                     let Some((handle, start)) = streams[stream] else { continue };
                     let offset = start + offset + skipped;
@@ -164,7 +147,6 @@ impl SlowDraw<'_> {
                         let Some(buffer) = buffers[handle].name else { continue };
                         Pointer { buffer, offset, layout }
                     } else {
-                        let Emulations { attributes, staging, .. } = self.emulations;
                         attributes.pointer(gl, staging, buffers, (handle, offset), layout, conversion)?
                     }
                 }
@@ -177,11 +159,28 @@ impl SlowDraw<'_> {
     /// Has `call` draw all instances at once, or one at a time.
     #[inline]
     fn each_instance(&self, call: impl Fn(&Calls, u32)) {
-        let (calls, inputs) = (&*self.gl.calls, &self.vertices.pipeline.inputs);
+        let (calls, inputs) = (&*self.gl.calls, &self.pipeline.inputs);
         if self.gl.abilities.instancing_without_vertex_arrays() || inputs.instanced {
             return call(calls, self.draw.instances);
         }
-        let fetch = |attribute, instance| self.vertices.fetch(attribute, instance);
-        instancing::draw_each(calls, self.draw, inputs.per_vertex..inputs.attributes.len(), fetch, || call(calls, 1));
+        // GL cannot fetch the instances' values, so they are constant attributes.
+        for instance in self.draw.first_instance..self.draw.first_instance + self.draw.instances {
+            for attribute in inputs.per_vertex..inputs.attributes.len() {
+                let [x, y, z, w] = self.fetch(attribute, instance);
+                calls.vertex_attrib_4_f32(attribute as u32, x, y, z, w);
+            }
+            call(calls, 1);
+        }
+    }
+
+    /// One attribute of one vertex or instance, from the CPU's copy.
+    fn fetch(&self, attribute: usize, element: u32) -> [f32; 4] {
+        let attribute = &self.pipeline.inputs.attributes[attribute];
+        let Source::Stream { stream, offset, conversion, .. } = attribute.source else {
+            return [element as f32, 0.0, 0.0, 1.0];
+        };
+        let Some((buffer, start)) = self.streams[stream] else { return [0.0; 4] };
+        let start = start + offset + element * u32::from(attribute.layout.stride);
+        conversion.read(&self.buffers[buffer].cpu_copy[start as usize..])
     }
 }

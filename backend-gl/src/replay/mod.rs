@@ -7,6 +7,7 @@ mod submit;
 mod targets;
 mod textures;
 
+pub(crate) use prepare::prepare;
 pub(crate) use submit::Queue;
 
 use crate::api::Gl;

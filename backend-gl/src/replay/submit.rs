@@ -1,12 +1,10 @@
 //! One submission's steps, and holding the CPU back from running far ahead.
 
-use super::Layers;
 use super::commands::{self, Pass};
-use super::prepare::Preparer;
-use super::targets;
+use super::{Layers, targets};
 use crate::api::{Gl, WEB};
 use crate::objects::{Fence, Timers};
-use crate::transfer::{copy, mipmaps};
+use crate::transfer::{clear, copy, mipmaps};
 use std::collections::VecDeque;
 use tercet_renderer_core::backend::{BackendError, BackendResult, Commands, Step, Submission, Targets};
 
@@ -15,7 +13,6 @@ const MAX_IN_FLIGHT: usize = 3;
 /// What submissions keep from one to the next.
 #[derive(Default)]
 pub(crate) struct Queue {
-    pub preparer: Preparer,
     pub timers: Timers,
     /// Holds the recorded uniforms of the pass being drawn.
     uniform_buffer: Option<glow::Buffer>,
@@ -23,10 +20,8 @@ pub(crate) struct Queue {
 }
 
 impl Queue {
-    /// Prepares the submission and runs its steps. The caller then presents, and calls [`end`](Self::end).
+    /// Runs the steps of a submission that has been prepared. The caller then presents, and calls [`end`](Self::end).
     pub fn run(&mut self, layers: &mut Layers, submission: Submission) -> BackendResult {
-        self.preparer.prepare(layers, submission)?;
-        layers.emulations.indices.begin_submission();
         let replayed = submission.steps.iter().try_for_each(|step| self.step(layers, step));
         // Checked before presenting, so that a picture with a draw missing is not shown.
         match replayed.and(layers.gl.errors.check_unless_web()) {
@@ -86,20 +81,16 @@ impl Queue {
     fn render(&mut self, layers: &mut Layers, targets: &Targets, commands: &Commands) -> BackendResult {
         let Layers { gl, vertex_arrays, transfers, emulations, resources } = layers;
         let uniforms_id = resources.buffers.next_content_id();
-        targets::with_framebuffer(&mut transfers.with(gl), &resources.textures, targets, |transfer, framebuffer| {
+        let transfer = &mut transfers.with(gl);
+        targets::with_framebuffer(transfer, &resources.textures, targets, |transfer, framebuffer, attachments| {
             // Mali needs a complete framebuffer when a query begins (ANGLE's `bindCompleteFramebufferForTimerQueries`).
-            transfer.gl.bindings.bind_framebuffer(Some(framebuffer.name));
             if let Some(timer) = commands.timer {
                 self.timers.begin(transfer.gl, timer);
             }
-            framebuffer.clear(transfer)?;
+            clear::pass(transfer, attachments, targets)?;
             let uniform_buffer = self.upload_uniforms(transfer.gl, &commands.uniforms)?;
-            let pass =
-                Pass { commands, targets, framebuffer: framebuffer.name, uniform_buffer, uniforms_id, resources };
-            commands::replay(transfer, emulations, vertex_arrays, pass)?;
-            framebuffer.finish(transfer)?;
-            framebuffer.invalidate_discarded(transfer.gl);
-            Ok(())
+            let pass = Pass { commands, targets, framebuffer, uniform_buffer, uniforms_id, resources };
+            commands::run(transfer, emulations, vertex_arrays, pass)
         })
     }
 

@@ -61,13 +61,9 @@ impl Inputs {
 
     /// The attributes, if pointers into the user's buffers are all that they take.
     pub fn all_native(&self) -> Option<Vec<StreamAttribute>> {
-        let native = |attribute: &Attribute| match attribute.source {
-            Source::Stream { stream, offset, is_native: true, .. }
-                if self.instanced || !attribute.layout.per_instance =>
-            {
-                Some(StreamAttribute { stream, offset, layout: attribute.layout })
-            }
-            _ => None,
+        let native = |&Attribute { source, layout, .. }: &Attribute| {
+            let Source::Stream { stream, offset, is_native: true, .. } = source else { return None };
+            (self.instanced || !layout.per_instance).then_some(StreamAttribute { stream, offset, layout })
         };
         self.attributes.iter().map(native).collect()
     }
@@ -92,13 +88,8 @@ fn attribute(abilities: &Abilities, declared: &glsl::Attribute, layouts: &[Verte
     let is_native = abilities.all_vertex_formats() || conversion.is_built_in();
     let (component, count) = given.format.components();
     let (component_type, normalized) = convert::component(component);
-    let layout = PointerLayout {
-        component_type,
-        stride: layouts[stream].stride as u16,
-        count: count as u8,
-        normalized,
-        integer: abilities.all_vertex_formats() && component.scalar() != Scalar::F32,
-        per_instance: layouts[stream].per_instance,
-    };
+    let (stride, per_instance) = (layouts[stream].stride as u16, layouts[stream].per_instance);
+    let integer = abilities.all_vertex_formats() && component.scalar() != Scalar::F32;
+    let layout = PointerLayout { component_type, stride, count: count as u8, normalized, integer, per_instance };
     Some(Attribute { name, source: Source::Stream { stream, offset: given.offset, conversion, is_native }, layout })
 }

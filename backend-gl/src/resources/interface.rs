@@ -1,11 +1,62 @@
-//! Gives a pipeline's textures their units and its uniform blocks their binding points. All its programs share them.
+//! Where a pipeline's stages find their bindings: each texture's unit and each uniform block's binding point. All its
+//! programs share them.
 
-use super::stage::{Binding, Slot, Stage};
 use crate::api::Abilities;
 use crate::emulation::sampling::Access;
 use tercet_renderer_core::MAX_GROUPS;
-use tercet_renderer_core::backend::{BackendError, BackendResult};
-use tercet_shader_types::glsl::LookupKind;
+use tercet_renderer_core::backend::{
+    BackendError, BackendResult, Layout, LayoutEntry, PipelineLayout, StageInfo, Table,
+};
+use tercet_shader_types::glsl::{Glsl, LookupKind};
+use tercet_shader_types::{self as types, BindingKind};
+
+pub(crate) type Layouts = Table<Layout, Vec<LayoutEntry>>;
+
+/// An entry of one of the bound groups.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Slot {
+    pub group: usize,
+    pub entry: usize,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Binding {
+    pub slot: Slot,
+    /// Of a uniform.
+    pub size: u32,
+}
+
+/// One stage's GLSL, and where the pipeline's layout has each of its bindings.
+pub(super) struct Stage {
+    pub source: String,
+    pub glsl: Glsl,
+    pub is_fragment: bool,
+    pub immediate_size: u32,
+    /// One for each of the material's bindings. None for those that the layout lacks.
+    bindings: Vec<Option<Binding>>,
+}
+
+impl Stage {
+    pub fn new(layouts: &Layouts, layout: &PipelineLayout, info: &StageInfo) -> BackendResult<Self> {
+        let code = info.shader.glsl(info.entry_point(), info.target);
+        let (source, glsl) = code.map_err(|reason| BackendError::Unsupported(reason.to_string()))?;
+        let bindings = info.shader.material().bindings.iter().map(|binding| {
+            let group = binding.group as usize;
+            let entries = &layouts[(*layout.groups.get(group)?)?];
+            let entry = entries.iter().position(|entry| entry.binding == binding.binding)?;
+            let size = if let BindingKind::Uniform { size } = entries[entry].kind { size } else { 0 };
+            Some(Binding { slot: Slot { group, entry }, size })
+        });
+        let is_fragment = info.entry_point().stage == types::Stage::Fragment;
+        let (source, glsl) = (source.to_owned(), glsl.clone());
+        Ok(Self { source, glsl, is_fragment, immediate_size: layout.immediate_size, bindings: bindings.collect() })
+    }
+
+    /// By its index in the material.
+    pub fn binding(&self, index: u32) -> Binding {
+        self.bindings[index as usize].expect("a pipeline's layout has all that its stages use")
+    }
+}
 
 /// A sampler uniform.
 pub(crate) struct TextureUnit {
@@ -21,6 +72,8 @@ pub(crate) struct Block {
     pub entry: usize,
     pub point: usize,
     pub size: u32,
+    /// Each stage has its own.
+    pub(super) names: Vec<String>,
 }
 
 pub(crate) struct Interface {
@@ -28,7 +81,7 @@ pub(crate) struct Interface {
     pub units: Vec<TextureUnit>,
     bound_count: usize,
     /// For each stage, the texture unit of each of its `Glsl::units`.
-    pub(super) stage_units: Vec<Vec<u32>>,
+    pub(super) stage_units: Vec<Vec<usize>>,
     /// A bit for each group that some unit reads.
     pub unit_groups: u32,
     /// By group.
@@ -47,7 +100,7 @@ impl Interface {
         let mut stage_units: Vec<_> = stages.iter().map(|stage| vec![0; stage.glsl.units.len()]).collect();
         let mut units = Vec::new();
         for (unit, position, index) in declared {
-            stage_units[position][index] = units.len() as u32;
+            stage_units[position][index] = units.len();
             units.push(unit);
         }
         Self {
@@ -100,13 +153,13 @@ fn unit(abilities: &Abilities, stage: &Stage, index: usize) -> TextureUnit {
 
 fn blocks(stages: &[Stage]) -> [Vec<Block>; MAX_GROUPS] {
     let mut blocks: [Vec<Block>; MAX_GROUPS] = Default::default();
-    let mut point = 0;
     for stage in stages {
         for declared in &stage.glsl.blocks {
             let Binding { slot: Slot { group, entry }, size } = stage.binding(declared.binding);
-            if blocks[group].iter().all(|block| block.entry != entry) {
-                blocks[group].push(Block { entry, point, size });
-                point += 1;
+            let (point, name) = (blocks.iter().map(Vec::len).sum(), declared.name.clone());
+            match blocks[group].iter_mut().find(|block| block.entry == entry) {
+                Some(block) => block.names.push(name),
+                None => blocks[group].push(Block { entry, point, size, names: vec![name] }),
             }
         }
     }

@@ -1,27 +1,25 @@
 //! Tercet's resources. Those that GL has no object for are worked out here, once, so that a draw only looks things up.
 
-mod group;
 mod inputs;
 mod interface;
 mod pipeline;
 mod program;
 mod source;
-mod stage;
-pub(crate) mod texture;
 pub(crate) mod window;
 
-pub(crate) use group::{Entry, Group};
 pub(crate) use inputs::Source;
-pub(crate) use interface::TextureUnit;
-pub(crate) use pipeline::Pipeline;
+pub(crate) use interface::{Slot, TextureUnit};
+pub(crate) use pipeline::{Checks, Pipeline};
 pub(crate) use program::Program;
 pub(crate) use source::Variant;
-pub(crate) use stage::Slot;
 
-use crate::emulation::sampling::Sampler;
-use crate::objects::{Buffers, Textures};
-use tercet_renderer_core as core;
-use tercet_renderer_core::backend::Table;
+use crate::api::{Abilities, Gl};
+use crate::emulation::sampling::{Sampler, View};
+use crate::emulation::{gather, mip_atlas};
+use crate::objects::{Buffers, Image, Texture, Textures, VertexArrays};
+use crate::transfer::{Transfer, clear};
+use tercet_renderer_core::backend::{BackendResult, GroupInfo, PipelineInfo, Resource, Table};
+use tercet_renderer_core::{self as core, BufferDesc, TextureDesc};
 
 /// What passes draw with.
 #[derive(Default)]
@@ -29,7 +27,84 @@ pub(crate) struct Resources {
     pub buffers: Buffers,
     pub textures: Textures,
     pub samplers: Table<core::Sampler, Sampler>,
-    pub layouts: stage::Layouts,
-    pub groups: Table<core::Group, Group>,
+    pub layouts: interface::Layouts,
+    /// GL has no such object, so a group is a list with the look-ups already done.
+    pub groups: Table<core::Group, Vec<Entry>>,
     pub pipelines: Table<core::Pipeline, Pipeline>,
+    /// What all draws must be looked at for, because of some buffer or group that has been made.
+    pub checks: Checks,
+    /// Whether some pipeline has had checks of its own.
+    pub has_checked_pipeline: bool,
+}
+
+/// One binding of a group.
+pub(crate) enum Entry {
+    Absent,
+    /// Which of the group's offsets it takes.
+    Recorded(u32),
+    /// With its name in GL, and the offset.
+    Buffer(core::Buffer, Option<glow::Buffer>, u32),
+    Texture(View),
+    Sampler(Sampler),
+}
+
+impl Resources {
+    pub fn create_buffer(&mut self, gl: &mut Gl, handle: core::Buffer, desc: &BufferDesc) -> BackendResult {
+        self.buffers.create(gl, handle, desc)?;
+        // Only indices that the CPU keeps a copy of can be rewritten.
+        let index_count = desc.indices.map_or(0, |format| self.buffers[handle].cpu_copy.len() as u32 / format.size());
+        self.checks.geometry |= index_count > gather::ALWAYS_FITS;
+        Ok(())
+    }
+
+    /// Makes it in the shape that the context can read, and zeroed.
+    pub fn create_texture(
+        &mut self,
+        transfer: &mut Transfer,
+        handle: core::Texture,
+        desc: &TextureDesc,
+    ) -> BackendResult {
+        let storage = transfer.gl.formats.get(desc.format).expect("the core has checked the format against `Caps`");
+        let shape = mip_atlas::primary_shape(&transfer.gl.abilities, &storage, desc)?;
+        let primary = Image::new(transfer.gl, storage, shape)?;
+        primary.set_label(transfer.gl, &desc.label);
+        let zeroed = clear::zero(transfer, &primary, desc.target);
+        if let Err(error) = zeroed.and(transfer.gl.errors.check_unless_web()) {
+            transfer.delete_image(primary);
+            return Err(error);
+        }
+        self.textures.insert(handle, Texture::new(primary));
+        Ok(())
+    }
+
+    pub fn create_group(&mut self, abilities: &Abilities, handle: core::Group, info: &GroupInfo) {
+        let mut recorded = 0;
+        let entry = |resource: &Resource| match *resource {
+            Resource::Absent => Entry::Absent,
+            Resource::Recorded => {
+                recorded += 1;
+                Entry::Recorded(recorded - 1)
+            }
+            Resource::Buffer { buffer, offset, .. } => Entry::Buffer(buffer, self.buffers[buffer].name, offset as u32),
+            Resource::Sampler(sampler) => Entry::Sampler(self.samplers[sampler]),
+            Resource::Texture { texture, first_level, levels } => {
+                let view = View::new(abilities, texture, &self.textures[texture].primary, first_level, levels);
+                self.checks.textures |= !view.is_regular;
+                Entry::Texture(view)
+            }
+        };
+        self.groups.insert(handle, info.resources.iter().map(entry).collect());
+    }
+
+    /// The caller keeps it, since one that fails to link must not replace another.
+    pub fn start_pipeline(
+        &mut self,
+        gl: &Gl,
+        arrays: &mut VertexArrays,
+        info: &PipelineInfo,
+    ) -> BackendResult<Pipeline> {
+        let pipeline = Pipeline::start(gl, arrays, &self.layouts, info)?;
+        self.has_checked_pipeline |= pipeline.checks.any();
+        Ok(pipeline)
+    }
 }

@@ -1,15 +1,27 @@
 //! Pipelines: fixed-function state, where each input comes from, and a program for each [`Variant`] in use.
 
 use super::inputs::Inputs;
-use super::interface::Interface;
+use super::interface::{Interface, Layouts};
 use super::program::Program;
 use super::source::{ProgramSource, Variant};
-use super::stage::Layouts;
 use crate::api::{Abilities, Formats, Gl, Output, RasterState, convert};
 use crate::emulation::widened_targets;
 use crate::objects::{ArrayLayout, Linking, VertexArrays};
 use tercet_renderer_core::backend::{BackendResult, PipelineInfo};
 use tercet_renderer_core::{Label, Topology};
+
+/// What draws must be looked at for, before their submission runs.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Checks {
+    pub geometry: bool,
+    pub textures: bool,
+}
+
+impl Checks {
+    pub fn any(self) -> bool {
+        self.geometry || self.textures
+    }
+}
 
 pub(crate) struct Pipeline {
     pub raster: RasterState,
@@ -18,13 +30,15 @@ pub(crate) struct Pipeline {
     pub inputs: Inputs,
     /// Whether a flat varying needs each primitive's first vertex moved to the end, where GL takes it from.
     pub rotates_primitives: bool,
-    /// None if no draw can be a single GL call on the user's buffers.
-    pub array_layout: Option<ArrayLayout>,
+    /// Whether a draw can be a single GL call on the user's buffers. If not, `array_layout` is empty.
+    pub is_native: bool,
+    pub array_layout: ArrayLayout,
     /// A bit for each group that it uses.
     pub groups: u32,
     pub interface: Interface,
+    /// Those that it needs whatever is bound.
+    pub checks: Checks,
     label: Label,
-    immediate_size: u32,
     source: ProgramSource,
     /// The default variant, until [`finish`](Self::finish).
     linking: Option<Linking>,
@@ -41,17 +55,25 @@ impl Pipeline {
         let inputs = Inputs::new(&gl.abilities, &source.stages[0].glsl.attributes, &info.streams);
         let rotates_primitives = must_rotate_primitives(&gl.abilities, info);
         let native_attributes = if rotates_primitives { None } else { inputs.all_native() };
+        let units = interface.bound_units();
+        // Two units may read one texture with different samplers.
+        let may_conflict = units.len() > 1 && !gl.abilities.sampler_objects();
+        let checks = Checks {
+            geometry: inputs.counts_vertices || inputs.counts_instances || rotates_primitives,
+            textures: may_conflict || units.iter().any(|unit| !unit.access.is_regular()),
+        };
         let mut pipeline = Self {
             raster: raster_state(&gl.formats, info),
             topology: info.topology,
             mode: convert::topology(info.topology),
             inputs,
             rotates_primitives,
-            array_layout: native_attributes.map(|attributes| arrays.layout(attributes)),
+            is_native: native_attributes.is_some(),
+            array_layout: arrays.layout(native_attributes.unwrap_or_default()),
             groups: info.layout.groups.iter().rfold(0, |bits, layout| bits << 1 | u32::from(layout.is_some())),
             interface,
+            checks,
             label: info.label.clone(),
-            immediate_size: info.layout.immediate_size,
             source,
             linking: None,
             programs: Vec::new(),
@@ -102,14 +124,10 @@ impl Pipeline {
 
     #[cold]
     fn link_new(&mut self, gl: &mut Gl, variant: Variant) -> BackendResult<Program> {
-        let linking = match self.linking.take() {
-            Some(linking) => linking,
-            None => self.start_linking(gl, variant)?,
-        };
+        let linking = self.linking.take().map_or_else(|| self.start_linking(gl, variant), Ok)?;
         let name = linking.finish(gl)?;
         gl.labels.set(glow::PROGRAM, name, &self.label);
-        Program::new(gl, name, &self.source.stages, &self.interface, self.immediate_size)
-            .inspect_err(|_| gl.bindings.delete_program(name))
+        Program::new(gl, name, &self.source.stages, &self.interface).inspect_err(|_| gl.bindings.delete_program(name))
     }
 
     pub fn delete(self, gl: &mut Gl) {
@@ -133,12 +151,8 @@ fn must_rotate_primitives(abilities: &Abilities, info: &PipelineInfo) -> bool {
 }
 
 fn raster_state(formats: &Formats, info: &PipelineInfo) -> RasterState {
-    let mut state = RasterState {
-        cull: info.cull,
-        front_face: info.front_face,
-        alpha_to_coverage: info.alpha_to_coverage,
-        ..RasterState::WRITE_ALL
-    };
+    let PipelineInfo { cull, front_face, alpha_to_coverage, .. } = *info;
+    let mut state = RasterState { cull, front_face, alpha_to_coverage, ..RasterState::WRITE_ALL };
     if let Some(first) = info.targets.first() {
         state.outputs = std::array::from_fn(|index| {
             let target = info.targets.get(index).unwrap_or(first);

@@ -1,9 +1,8 @@
 //! A linked program of a pipeline, and the uniforms that draws must feed it.
 
-use super::interface::Interface;
-use super::stage::{Binding, Slot, Stage};
+use super::interface::{Binding, Interface, Stage};
 use crate::api::{Calls, ES2, Gl};
-use crate::emulation::frag_coord;
+use crate::emulation::frag_coord::VIEWPORT_UNIFORM;
 use crate::emulation::uniforms::{Form, Upload};
 use crate::objects::Uniform;
 use tercet_renderer_core::MAX_GROUPS;
@@ -32,13 +31,7 @@ pub(crate) struct Program {
 
 impl Program {
     /// `name` is linked from `stages`, and in use.
-    pub(super) fn new(
-        gl: &Gl,
-        name: glow::Program,
-        stages: &[Stage],
-        interface: &Interface,
-        immediate_size: u32,
-    ) -> BackendResult<Self> {
+    pub(super) fn new(gl: &Gl, name: glow::Program, stages: &[Stage], interface: &Interface) -> BackendResult<Self> {
         let calls = &*gl.calls;
         let reads_level_probe =
             !gl.abilities.all_texture_lookups() && calls.get_uniform_location(name, LEVEL_PROBE).is_some();
@@ -48,6 +41,11 @@ impl Program {
         };
         if reads_level_probe {
             set_unit(LEVEL_PROBE, interface.level_probe_unit());
+        }
+        for block in interface.blocks.iter().flatten() {
+            for index in block.names.iter().filter_map(|block| calls.get_uniform_block_index(name, block)) {
+                calls.uniform_block_binding(name, index, block.point as u32);
+            }
         }
         let mut program = Self {
             name,
@@ -59,34 +57,19 @@ impl Program {
             base_vertex: None,
             first_instance: None,
             reads_level_probe,
-            viewport: None,
+            viewport: if gl.abilities.coarse.frag_coord { Uniform::find(calls, name, VIEWPORT_UNIFORM) } else { None },
         };
-        if gl.abilities.coarse.frag_coord {
-            program.viewport = Uniform::find(calls, name, frag_coord::VIEWPORT_UNIFORM);
-        }
         for (stage, units) in stages.iter().zip(&interface.stage_units) {
             for (declared, &unit) in stage.glsl.units.iter().zip(units) {
-                set_unit(&declared.name, unit as usize);
+                set_unit(&declared.name, unit);
             }
-            program.bind_blocks(calls, stage, interface);
-            program.find_uploads(calls, stage, immediate_size);
+            program.find_uploads(calls, stage);
             program.find_hidden(calls, stage, units);
         }
         Ok(program)
     }
 
-    fn bind_blocks(&self, calls: &Calls, stage: &Stage, interface: &Interface) {
-        for declared in &stage.glsl.blocks {
-            let Slot { group, entry } = stage.binding(declared.binding).slot;
-            if let Some(block) = interface.blocks[group].iter().find(|block| block.entry == entry)
-                && let Some(index) = calls.get_uniform_block_index(self.name, &declared.name)
-            {
-                calls.uniform_block_binding(self.name, index, block.point as u32);
-            }
-        }
-    }
-
-    fn find_uploads(&mut self, calls: &Calls, stage: &Stage, immediate_size: u32) {
+    fn find_uploads(&mut self, calls: &Calls, stage: &Stage) {
         let locate = |array: &str, row: usize| calls.get_uniform_location(self.name, &format!("{array}[{row}]"));
         if let Some(array) = &stage.glsl.immediates
             && let Some(location) = locate(&array.name, 0)
@@ -97,26 +80,24 @@ impl Program {
         let mut first_row = 0;
         for rows in plan.rows.chunk_by(|row, next| row.source == next.source) {
             let components = rows.iter().flat_map(|row| row.components).collect();
-            match (locate(&plan.name, first_row), rows[0].source) {
-                (None, _) => {}
-                (Some(location), UniformSource::Immediates) => {
-                    self.immediates.push(Upload::new(location, Form::of_components(components, immediate_size)));
-                }
-                (Some(location), UniformSource::Binding(binding)) => {
+            let location = locate(&plan.name, first_row);
+            first_row += rows.len();
+            let Some(location) = location else { continue };
+            let upload = |size| Upload::new(location, Form::of_components(components, size));
+            match rows[0].source {
+                UniformSource::Immediates => self.immediates.push(upload(stage.immediate_size)),
+                UniformSource::Binding(binding) => {
                     let Binding { slot, size } = stage.binding(binding);
-                    let upload = Upload::new(location, Form::of_components(components, size));
-                    self.uploads[slot.group].push((slot.entry, upload));
+                    self.uploads[slot.group].push((slot.entry, upload(size)));
                 }
             }
-            first_row += rows.len();
         }
     }
 
     /// `units` has the texture unit of each of the stage's sampler uniforms.
-    fn find_hidden(&mut self, calls: &Calls, stage: &Stage, units: &[u32]) {
+    fn find_hidden(&mut self, calls: &Calls, stage: &Stage, units: &[usize]) {
         for hidden in stage.glsl.hidden.iter().chain(&stage.glsl.switched) {
-            let about =
-                |index: u32| Some((Uniform::find(calls, self.name, &hidden.name)?, units[index as usize] as usize));
+            let about = |index: u32| Some((Uniform::find(calls, self.name, &hidden.name)?, units[index as usize]));
             match hidden.value {
                 HiddenValue::TextureSize(index) => self.texture_sizes.extend(about(index)),
                 HiddenValue::Atlas(index) => self.atlases.extend(about(index)),

@@ -1,9 +1,8 @@
 //! The text that a pipeline's programs are linked from: the compiler's GLSL, with this device's edits and switches.
 
-use super::interface::Interface;
-use super::stage::{Layouts, Stage};
+use super::interface::{Interface, Layouts, Stage};
 use crate::api::{ES2, Gl};
-use crate::emulation::{color_output, frag_coord, integers, srgb_output};
+use crate::emulation::{color_output, frag_coord, integers};
 use tercet_renderer_core::Workaround;
 use tercet_renderer_core::backend::{BackendResult, PipelineInfo};
 use tercet_shader_types::Target;
@@ -56,7 +55,7 @@ impl ProgramSource {
             let stage = &self.stages[position];
             let mut switches = Vec::new();
             for (lookup, unit) in stage.glsl.lookups.iter().zip(&interface.stage_units[position]) {
-                if ES2 && variant.atlas_units.unbounded_shr(*unit) & 1 == 1 {
+                if ES2 && variant.atlas_units.unbounded_shr(*unit as u32) & 1 == 1 {
                     switches.extend(lookup.switch.as_deref());
                 }
             }
@@ -87,7 +86,7 @@ fn adapt_fragment(gl: &Gl, info: &PipelineInfo, vertex: &Stage, fragment: &mut S
         if gl.abilities.texture_lod() {
             defines.push(TEXTURE_LOD.to_owned());
         }
-        outer_main = srgb_output::encoding_main(&gl.formats, &info.targets, &fragment.glsl, &call_inner);
+        outer_main = color_output::encoding_main(&gl.formats, &info.targets, &fragment.glsl, &call_inner);
     }
     let has_color = info.fragment.as_ref().is_some_and(|stage| !stage.entry_point().outputs.is_empty());
     if outer_main.is_none() && !has_color && gl.abilities.needs(Workaround::AlwaysWriteColor) {

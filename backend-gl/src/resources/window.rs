@@ -11,7 +11,7 @@ use tercet_renderer_core::{FormatKind, Rect, WindowHandle, Workaround};
 const UPSIDE_DOWN: [f32; 4] = [0.0, 1.0, 1.0, -1.0];
 
 pub(crate) struct Window {
-    /// None after it was lost, until it can be made again.
+    /// None after it was lost, until it can be made again. It comes before `handle`, so that it is dropped first.
     surface: Option<Surface>,
     handle: Arc<dyn WindowHandle>,
     config: WindowConfig,
@@ -26,12 +26,14 @@ pub(crate) fn shader(image: &Image) -> Shader {
 
 impl Window {
     pub fn new(context: &Context, handle: Arc<dyn WindowHandle>, config: WindowConfig) -> BackendResult<Self> {
-        Ok(Self { surface: Some(context.create_surface(handle.clone(), config)?), handle, config })
+        let mut window = Self { surface: None, handle, config };
+        window.create_surface(context)?;
+        Ok(window)
     }
 
     pub fn configure(&mut self, context: &Context, config: WindowConfig) -> BackendResult {
         self.config = config;
-        match self.surface.as_ref().map(|surface| context.configure(surface, config)) {
+        match self.surface.as_ref().map(|surface| surface.configure(config)) {
             None | Some(Err(BackendError::SurfaceLost)) => self.renew(context),
             Some(result) => result,
         }
@@ -39,8 +41,8 @@ impl Window {
 
     /// Makes the surface again if it has gone.
     pub fn present(&mut self, gl: &mut Gl, blitter: &mut Blitter, context: &Context, image: &Image) -> BackendResult {
-        match self.show(gl, blitter, context, image) {
-            Err(BackendError::SurfaceLost) => self.renew(context).and_then(|()| self.show(gl, blitter, context, image)),
+        match self.show(gl, blitter, image) {
+            Err(BackendError::SurfaceLost) => self.renew(context).and_then(|()| self.show(gl, blitter, image)),
             result => result,
         }
     }
@@ -49,21 +51,24 @@ impl Window {
         self.surface = None;
     }
 
-    fn renew(&mut self, context: &Context) -> BackendResult {
+    fn create_surface(&mut self, context: &Context) -> BackendResult {
         // A window takes one surface at a time.
         self.lose_surface();
-        let surface = context.create_surface(self.handle.clone(), self.config).map_err(|error| {
-            log::warn!("{error}");
-            BackendError::SurfaceLost
-        })?;
+        // SAFETY: the handle keeps the window alive, and is dropped after the surface.
+        let surface = unsafe { context.create_surface(&*self.handle, self.config.size) }?;
+        surface.configure(self.config)?;
         self.surface = Some(surface);
         Ok(())
     }
 
-    fn show(&self, gl: &mut Gl, blitter: &mut Blitter, context: &Context, image: &Image) -> BackendResult {
+    fn renew(&mut self, context: &Context) -> BackendResult {
+        self.create_surface(context).inspect_err(|error| log::warn!("{error}")).or(Err(BackendError::SurfaceLost))
+    }
+
+    fn show(&self, gl: &mut Gl, blitter: &mut Blitter, image: &Image) -> BackendResult {
         let surface = self.surface.as_ref().ok_or(BackendError::SurfaceLost)?;
         gl.bindings.prepare_for_context_switch();
-        let [width, height] = context.draw_to(surface)?.unwrap_or(self.config.size);
+        let [width, height] = surface.make_current()?.unwrap_or(self.config.size);
         gl.bindings.bind_framebuffer(None);
         if gl.abilities.needs(Workaround::ResetScissorForWindow) {
             gl.raster.forget_scissor();
@@ -81,6 +86,6 @@ impl Window {
         if gl.abilities.srgb_write_control() {
             gl.calls.enable(glow::FRAMEBUFFER_SRGB);
         }
-        drawn.and_then(|()| context.swap(surface))
+        drawn.and_then(|()| surface.swap())
     }
 }

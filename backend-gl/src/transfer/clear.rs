@@ -5,51 +5,42 @@ use super::primitives::Transfer;
 use crate::api::RasterState;
 use crate::objects::{Attachments, DEPTH, Image, Subimage, packing};
 use glow::HasContext;
-use tercet_renderer_core::backend::BackendResult;
-use tercet_renderer_core::{Compare, FormatKind, MAX_COLOR_TARGETS, StencilFace, StencilOp, StencilState, Workaround};
+use tercet_renderer_core::backend::{BackendResult, Targets};
+use tercet_renderer_core::{Compare, FormatKind, Load, StencilFace, StencilOp, StencilState, Workaround};
 
 /// A new texture is zeroed in bands of this height, so that the CPU never needs as much memory as the GPU.
 const ZEROED_BLOCK_ROWS: u32 = 64;
 
-/// What to clear a framebuffer to. `None` keeps the contents.
-#[derive(Clone, Copy)]
-pub(crate) struct ClearValues {
-    pub colors: [Option<[f32; 4]>; MAX_COLOR_TARGETS],
-    pub depth: Option<f32>,
-    pub stencil: Option<u8>,
+/// The value that a target is cleared to, if it is.
+pub(crate) fn value<T>(load: Load<T>) -> Option<T> {
+    if let Load::Clear(value) = load { Some(value) } else { None }
 }
 
-/// Clears `framebuffer`, which holds `attachments`.
-pub(crate) fn framebuffer(
-    transfer: &mut Transfer,
-    framebuffer: glow::Framebuffer,
-    attachments: &Attachments,
-    values: &ClearValues,
-) -> BackendResult {
-    let has_several_colors = attachments[1].is_some();
-    for (index, (&color, &attachment)) in values.colors.iter().zip(attachments).enumerate() {
-        let (Some(color), Some(attachment)) = (color, attachment) else { continue };
-        if has_several_colors && !transfer.gl.abilities.clear_buffer() {
-            // `glClear` would give them all this colour.
-            channels(transfer, attachment, [true; 4], color)?;
-        } else if begin(transfer, framebuffer, attachment)? {
-            clear_color(transfer, index as u32, attachment, color)?;
+/// Clears those of a pass's `targets` that ask for it. `attachments` stand for them, and are attached before and after.
+pub(crate) fn pass(transfer: &mut Transfer, attachments: &Attachments, targets: &Targets) -> BackendResult {
+    if transfer.gl.abilities.needs(Workaround::ClearByDrawing) {
+        transfer.cache.blitter.prepare(transfer.gl, Shader::Fill([0.0; 4]))?;
+    }
+    // `glClear` would give them all one colour.
+    let one_by_one = attachments[1].is_some() && !transfer.gl.abilities.clear_buffer();
+    for (index, (color, &attachment)) in targets.colors.iter().flatten().zip(attachments.iter().flatten()).enumerate() {
+        match value(color.load) {
+            Some(color) if one_by_one => channels(transfer, attachment, [true; 4], color.to_array())?,
+            Some(color) => clear_color(transfer, index as u32, attachment, [true; 4], color.to_array())?,
+            None => {}
         }
     }
-    match attachments[DEPTH] {
-        Some(attachment) => clear_depth(transfer, framebuffer, attachment, values.depth, values.stencil),
-        None => Ok(()),
+    if one_by_one {
+        transfer.attach(attachments)?;
     }
+    let (Some(depth), Some(attachment)) = (targets.depth, attachments[DEPTH]) else { return Ok(()) };
+    clear_depth(transfer, attachment, value(depth.load), value(depth.load_stencil))
 }
 
 /// Clears the channels in `mask` of one colour image.
 pub(crate) fn channels(transfer: &mut Transfer, target: Subimage, mask: [bool; 4], color: [f32; 4]) -> BackendResult {
-    let framebuffer = transfer.cache.framebuffers.single(transfer.gl, target)?;
-    if !begin(transfer, framebuffer, target)? {
-        return Ok(());
-    }
-    transfer.gl.raster.set_state(&RasterState::with_write_mask(mask));
-    clear_color(transfer, 0, target, color)
+    transfer.attach_one(target)?;
+    clear_color(transfer, 0, target, mask, color)
 }
 
 /// Fills a new image, which GL leaves undefined.
@@ -65,8 +56,8 @@ pub(crate) fn zero(transfer: &mut Transfer, image: &Image, is_target: bool) -> B
                 band.upload(transfer.gl, &zeros);
             }
         } else if format.has_depth() {
-            let framebuffer = transfer.cache.framebuffers.single(transfer.gl, slice)?;
-            clear_depth(transfer, framebuffer, slice, Some(0.0), Some(0))?;
+            transfer.attach_one(slice)?;
+            clear_depth(transfer, slice, Some(0.0), Some(0))?;
         } else {
             channels(transfer, slice, [true; 4], [0.0; 4])?;
         }
@@ -74,20 +65,19 @@ pub(crate) fn zero(transfer: &mut Transfer, image: &Image, is_target: bool) -> B
     Ok(())
 }
 
-/// Lets the next clear reach `target` and nothing else. Gives false in a dry run, where there is to be none.
-fn begin(transfer: &mut Transfer, framebuffer: glow::Framebuffer, target: Subimage) -> BackendResult<bool> {
-    if transfer.gl.abilities.needs(Workaround::ClearByDrawing) {
-        transfer.cache.blitter.prepare(transfer.gl, Shader::Fill([0.0; 4]))?;
-    }
-    if !transfer.is_dry_run {
-        transfer.gl.bindings.bind_framebuffer(Some(framebuffer));
-        transfer.gl.raster.reset_to(target.rect);
-    }
-    Ok(!transfer.is_dry_run)
-}
-
 /// `target` is the bound framebuffer's colour attachment of this index.
-fn clear_color(transfer: &mut Transfer, index: u32, target: Subimage, color: [f32; 4]) -> BackendResult {
+fn clear_color(
+    transfer: &mut Transfer,
+    index: u32,
+    target: Subimage,
+    mask: [bool; 4],
+    color: [f32; 4],
+) -> BackendResult {
+    if transfer.is_dry_run {
+        return Ok(());
+    }
+    transfer.gl.raster.reset_to(target.rect);
+    transfer.gl.raster.set_state(&RasterState::with_write_mask(mask));
     let color = packing::clear_value(&target.image.storage, color);
     if transfer.gl.abilities.clear_buffer() {
         let raw = &transfer.gl.calls.raw;
@@ -108,17 +98,13 @@ fn clear_color(transfer: &mut Transfer, index: u32, target: Subimage, color: [f3
     Ok(())
 }
 
-fn clear_depth(
-    transfer: &mut Transfer,
-    framebuffer: glow::Framebuffer,
-    target: Subimage,
-    depth: Option<f32>,
-    stencil: Option<u8>,
-) -> BackendResult {
+/// `target` is the bound framebuffer's depth attachment.
+fn clear_depth(transfer: &mut Transfer, target: Subimage, depth: Option<f32>, stencil: Option<u8>) -> BackendResult {
     let stencil = stencil.filter(|_| target.format().has_stencil());
-    if depth.is_none() && stencil.is_none() || !begin(transfer, framebuffer, target)? {
+    if depth.is_none() && stencil.is_none() || transfer.is_dry_run {
         return Ok(());
     }
+    transfer.gl.raster.reset_to(target.rect);
     if transfer.gl.abilities.needs(Workaround::ClearByDrawing) {
         let replace = StencilFace::new(Compare::Always).pass(StencilOp::Replace);
         transfer.gl.raster.set_state(&RasterState {

@@ -32,7 +32,8 @@ fn downsample(transfer: &mut Transfer, image: &Image, level: u32, layer: u32) ->
 }
 
 fn draw(transfer: &mut Transfer, slices: [Subimage; 2], back_share: f32, to: Subimage) -> BackendResult {
-    let shader = Shader::Downsample { size: slices[0].size(), back_share, raw_srgb: to.image.storage.is_raw_srgb() };
+    let size = slices[0].size().map(|edge| edge as f32);
+    let shader = Shader::Downsample { size, back_share, raw_srgb: to.image.storage.is_raw_srgb() };
     let sources = slices.map(|slice| (slice.image, TexParams::NEAREST));
     transfer.with_scratch(to, |transfer, scratch| {
         transfer.draw(scratch, &Blit::whole(shader, &sources))?;

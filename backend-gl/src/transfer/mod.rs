@@ -8,9 +8,7 @@ pub(crate) mod clear;
 pub(crate) mod copy;
 pub(crate) mod mipmaps;
 mod primitives;
-pub(crate) mod read_pixels;
 pub(crate) mod readback;
 mod scratch;
 
 pub(crate) use primitives::{Transfer, TransferCache};
-pub(crate) use scratch::storage_for_copy;

@@ -1,10 +1,10 @@
-//! The single steps that copies are made of. Each first gets all that can be refused, and stops there in a dry run.
+//! The single steps that transfers are made of. Each first gets all that can be refused, and stops there in a dry run.
 
 use super::blit::{Blit, Blitter};
-use super::read_pixels;
 use super::scratch::ScratchPool;
-use crate::api::Gl;
-use crate::objects::{Framebuffers, Image, Subimage, must_draw_blits};
+use crate::api::{Gl, HALF_FLOAT_OES, WEB};
+use crate::objects::{Attachments, DEPTH, Framebuffers, Image, Subimage, must_draw_blits, packing};
+use glow::{HasContext, PixelPackData};
 use tercet_renderer_core::backend::BackendResult;
 
 /// What transfers keep from one to the next.
@@ -25,7 +25,7 @@ impl TransferCache {
 pub(crate) struct Transfer<'a> {
     pub gl: &'a mut Gl,
     pub cache: &'a mut TransferCache,
-    pub(super) is_dry_run: bool,
+    pub is_dry_run: bool,
 }
 
 impl Transfer<'_> {
@@ -39,6 +39,22 @@ impl Transfer<'_> {
         self.cache.framebuffers.delete_image(self.gl, image);
     }
 
+    /// The framebuffer with these attachments, which it binds unless this is a dry run.
+    pub fn attach(&mut self, attachments: &Attachments) -> BackendResult<glow::Framebuffer> {
+        let framebuffer = self.cache.framebuffers.get(self.gl, attachments)?;
+        if !self.is_dry_run {
+            attachments.iter().flatten().for_each(|attachment| attachment.expose_level(self.gl));
+            self.gl.bindings.bind_framebuffer(Some(framebuffer));
+        }
+        Ok(framebuffer)
+    }
+
+    pub fn attach_one(&mut self, attachment: Subimage) -> BackendResult<glow::Framebuffer> {
+        let mut attachments = Attachments::default();
+        attachments[if attachment.format().has_depth() { DEPTH } else { 0 }] = Some(attachment);
+        self.attach(&attachments)
+    }
+
     /// Lends `work` a scratch texture of the size and format of `like`.
     pub(super) fn with_scratch(
         &mut self,
@@ -47,30 +63,26 @@ impl Transfer<'_> {
     ) -> BackendResult {
         let scratch = self.cache.scratch.borrow(self.gl, &like)?;
         let result = work(self, scratch.whole());
-        self.cache.scratch.give_back(scratch);
+        self.cache.scratch.give_back([scratch]);
         result
     }
 
     /// Covers `to` with one of the backend's own shaders.
     pub fn draw(&mut self, to: Subimage, blit: &Blit) -> BackendResult {
-        let framebuffer = self.cache.framebuffers.single(self.gl, to)?;
+        self.attach_one(to)?;
         if self.is_dry_run {
-            return self.cache.blitter.prepare(self.gl, blit.shader);
+            return self.cache.blitter.prepare(self.gl, blit.shader).map(drop);
         }
-        self.gl.bindings.bind_framebuffer(Some(framebuffer));
         self.cache.blitter.draw(self.gl, to.rect, blit)
     }
 
     /// `glBlitFramebuffer`, which also resolves samples and scales.
     pub fn blit_framebuffer(&mut self, from: Subimage, to: Subimage, filter: u32) -> BackendResult {
-        let read = self.cache.framebuffers.single(self.gl, from)?;
-        let draw = self.cache.framebuffers.single(self.gl, to)?;
+        // One of these changes the binding, so `FlushOnFramebufferChange` flushes before the uncached calls below.
+        let (read, draw) = (self.attach_one(from)?, self.attach_one(to)?);
         if self.is_dry_run {
             return Ok(());
         }
-        // One of these changes the binding, so `FlushOnFramebufferChange` flushes before the uncached calls below.
-        self.gl.bindings.bind_framebuffer(Some(read));
-        self.gl.bindings.bind_framebuffer(Some(draw));
         self.gl.raster.reset_to(to.rect);
         let format = from.format();
         let stencil = if format.has_stencil() { glow::STENCIL_BUFFER_BIT } else { 0 };
@@ -94,9 +106,8 @@ impl Transfer<'_> {
 
     /// `glCopyTexSubImage2D`, which reaches levels that cannot be attached.
     pub(super) fn copy_tex_sub_image(&mut self, from: Subimage, to: Subimage) -> BackendResult {
-        let framebuffer = self.cache.framebuffers.single(self.gl, from)?;
+        self.attach_one(from)?;
         if !self.is_dry_run {
-            self.gl.bindings.bind_framebuffer(Some(framebuffer));
             to.image.bind_for_editing(self.gl);
             let [x, y, width, height] = from.bounds();
             let [to_x, to_y, ..] = to.bounds();
@@ -107,11 +118,41 @@ impl Transfer<'_> {
 
     /// For formats of four bytes. This waits for the GPU.
     pub(super) fn copy_through_cpu(&mut self, from: Subimage, to: Subimage) -> BackendResult {
-        if self.is_dry_run {
-            return self.cache.framebuffers.single(self.gl, from).map(drop);
+        self.attach_one(from)?;
+        if !self.is_dry_run {
+            let texels = read_attached(self.gl, from);
+            to.upload(self.gl, &texels);
         }
-        let texels = read_pixels::to_vec(self.gl, &mut self.cache.framebuffers, from)?;
-        to.upload(self.gl, &texels);
         Ok(())
     }
+
+    /// The texels in their [`packing::read_format`]. This waits for the GPU.
+    pub fn read(&mut self, from: Subimage) -> BackendResult<Vec<u8>> {
+        self.attach_one(from)?;
+        Ok(read_attached(self.gl, from))
+    }
+}
+
+fn read_attached(gl: &Gl, from: Subimage) -> Vec<u8> {
+    let read = |pixel_format, pixel_type, texel_size: usize| {
+        let [x, y, width, height] = from.bounds();
+        let mut bytes = vec![0; width as usize * height as usize * texel_size];
+        let to = PixelPackData::Slice(Some(&mut bytes));
+        // SAFETY: rows have no padding, and both callers give the size of a texel in that form.
+        unsafe { gl.calls.raw.read_pixels(x, y, width, height, pixel_format, pixel_type, to) };
+        bytes
+    };
+    let (pixel_format, pixel_type, texel_size) = packing::read_format(from.format());
+    // Some ES 2 drivers read a float target only in the form that they name, which may be half floats.
+    if !WEB && pixel_type == glow::FLOAT {
+        let own_format = gl.calls.get_u32(glow::IMPLEMENTATION_COLOR_READ_FORMAT);
+        let own_type = gl.calls.get_u32(glow::IMPLEMENTATION_COLOR_READ_TYPE);
+        let layouts = [(glow::RED, 2), (glow::RG, 4), (glow::RGBA, 8)];
+        if let Some((_, size)) = layouts.into_iter().find(|&(format, _)| format == own_format)
+            && matches!(own_type, glow::HALF_FLOAT | HALF_FLOAT_OES)
+        {
+            return packing::widen_halves(&read(own_format, own_type, size), size);
+        }
+    }
+    read(pixel_format, pixel_type, texel_size)
 }

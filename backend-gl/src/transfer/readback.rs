@@ -5,11 +5,9 @@
 
 use super::copy::copy;
 use super::primitives::Transfer;
-use super::read_pixels;
 use crate::api::{Gl, created};
-use crate::objects::packing::{self, ReadFormat};
-use crate::objects::{Fence, Image, Texture};
-use glow::HasContext;
+use crate::objects::{Fence, Image, Texture, packing};
+use glow::{HasContext, PixelPackData};
 use tercet_renderer_core::Format;
 use tercet_renderer_core::backend::{BackendError, BackendResult, TexelBox};
 
@@ -23,60 +21,34 @@ pub(crate) struct Readback {
 
 enum Source {
     Texels(Vec<u8>),
-    Buffer { buffer: glow::Buffer, size: usize, fence: Option<Fence> },
+    Buffer { buffer: glow::Buffer, size: usize, fence: Fence },
     Copies { layers: Vec<Image>, polls: u32 },
 }
 
 impl Readback {
     pub fn start(transfer: &mut Transfer, texture: &Texture, area: TexelBox) -> BackendResult<Self> {
-        let format = texture.primary.storage.format;
         let source = if let Some(texels) = texture.read_cpu_copy(area) {
             Source::Texels(texels)
         } else if transfer.gl.abilities.pixel_buffers() && transfer.gl.abilities.fences() {
-            let texels: usize = area.size.iter().map(|&edge| edge as usize).product();
-            let size = texels * ReadFormat::of(format).texel_size;
-            Source::Buffer { buffer: created(transfer.gl.calls.create_buffer())?, size, fence: None }
+            let buffer = created(transfer.gl.calls.create_buffer())?;
+            read_into(transfer, buffer, texture, area).inspect_err(|_| transfer.gl.bindings.delete_buffer(buffer))?
         } else {
-            Source::Copies { layers: Vec::new(), polls: 0 }
+            let mut layers = Vec::new();
+            let copied = texture.subimages(area).try_for_each(|layer| {
+                let scratch = layers.push_mut(transfer.cache.scratch.borrow(transfer.gl, &layer)?);
+                copy(transfer, layer, scratch.whole())
+            });
+            copied.inspect_err(|_| transfer.cache.scratch.give_back(layers.drain(..)))?;
+            transfer.gl.calls.flush();
+            Source::Copies { layers, polls: 0 }
         };
-        let mut readback = Self { format, source };
-        if let Err(error) = readback.fill(transfer, texture, area) {
-            readback.delete(transfer);
-            return Err(error);
-        }
-        Ok(readback)
-    }
-
-    fn fill(&mut self, transfer: &mut Transfer, texture: &Texture, area: TexelBox) -> BackendResult {
-        match &mut self.source {
-            Source::Texels(_) => {}
-            Source::Buffer { buffer, size, fence } => {
-                let layer_size = *size / area.size[2] as usize;
-                let size = i32::try_from(*size).map_err(|_| BackendError::OutOfMemory)?;
-                transfer.gl.calls.bind_buffer(glow::PIXEL_PACK_BUFFER, Some(*buffer));
-                transfer.gl.calls.buffer_data_size(glow::PIXEL_PACK_BUFFER, size, glow::STREAM_READ);
-                transfer.gl.errors.check_unless_web()?;
-                for (layer, offset) in texture.subimages(area).zip((0..).step_by(layer_size)) {
-                    // SAFETY: the buffer was bound above.
-                    unsafe { read_pixels::to_buffer(transfer.gl, &mut transfer.cache.framebuffers, layer, offset) }?;
-                }
-                *fence = Some(Fence::new(transfer.gl)?);
-            }
-            Source::Copies { layers, .. } => {
-                for layer in texture.subimages(area) {
-                    let scratch = layers.push_mut(transfer.cache.scratch.borrow(transfer.gl, &layer)?);
-                    copy(transfer, layer, scratch.whole())?;
-                }
-                transfer.gl.calls.flush();
-            }
-        }
-        Ok(())
+        Ok(Self { format: texture.primary.storage.format, source })
     }
 
     pub fn finish(&mut self, transfer: &mut Transfer, wait: bool) -> BackendResult<Option<Vec<u8>>> {
         let bytes = match &mut self.source {
             Source::Texels(texels) => return Ok(Some(std::mem::take(texels))),
-            Source::Buffer { fence: Some(fence), .. } if !fence.is_signaled(transfer.gl, wait)? => return Ok(None),
+            Source::Buffer { fence, .. } if !fence.is_signaled(transfer.gl, wait)? => return Ok(None),
             Source::Buffer { buffer, size, .. } => {
                 transfer.gl.calls.bind_buffer(glow::PIXEL_PACK_BUFFER, Some(*buffer));
                 download(transfer.gl, *size)?
@@ -88,7 +60,7 @@ impl Readback {
             Source::Copies { layers, .. } => {
                 let mut bytes = Vec::new();
                 for layer in layers {
-                    bytes.extend(read_pixels::to_vec(transfer.gl, &mut transfer.cache.framebuffers, layer.whole())?);
+                    bytes.extend(transfer.read(layer.whole())?);
                 }
                 bytes
             }
@@ -102,15 +74,33 @@ impl Readback {
             Source::Texels(_) => {}
             Source::Buffer { buffer, fence, .. } => {
                 transfer.gl.bindings.delete_buffer(buffer);
-                if let Some(fence) = fence {
-                    fence.delete(transfer.gl);
-                }
+                fence.delete(transfer.gl);
             }
-            Source::Copies { layers, .. } => {
-                layers.into_iter().for_each(|layer| transfer.cache.scratch.give_back(layer))
-            }
+            Source::Copies { layers, .. } => transfer.cache.scratch.give_back(layers),
         }
     }
+}
+
+fn read_into(
+    transfer: &mut Transfer,
+    buffer: glow::Buffer,
+    texture: &Texture,
+    area: TexelBox,
+) -> BackendResult<Source> {
+    let (pixel_format, pixel_type, texel_size) = packing::read_format(texture.primary.storage.format);
+    let [width, height, depth] = area.size.map(|edge| edge as usize);
+    let layer_size = width * height * texel_size;
+    let size = i32::try_from(layer_size * depth).map_err(|_| BackendError::OutOfMemory)?;
+    transfer.gl.calls.bind_buffer(glow::PIXEL_PACK_BUFFER, Some(buffer));
+    transfer.gl.calls.buffer_data_size(glow::PIXEL_PACK_BUFFER, size, glow::STREAM_READ);
+    transfer.gl.errors.check_unless_web()?;
+    for (layer, offset) in texture.subimages(area).zip((0..).step_by(layer_size)) {
+        transfer.attach_one(layer)?;
+        let ([x, y, width, height], to) = (layer.bounds(), PixelPackData::BufferOffset(offset));
+        // SAFETY: a pack buffer is bound, so the offset is not taken for an address, and GL checks the buffer's size.
+        unsafe { transfer.gl.calls.raw.read_pixels(x, y, width, height, pixel_format, pixel_type, to) };
+    }
+    Ok(Source::Buffer { buffer, size: size as usize, fence: Fence::new(transfer.gl)? })
 }
 
 /// The first `size` bytes of the bound pack buffer.

@@ -151,7 +151,7 @@ pub(super) unsafe fn load(
     address: impl Fn(&CStr) -> Address,
 ) -> BackendResult<(glow::Context, ExtraCalls, Driver)> {
     // SAFETY: the address is null or that of `glGetString`.
-    let get_string = unsafe { std::mem::transmute::<Address, Option<GetString>>(address(c"glGetString")) };
+    let get_string = unsafe { function::<GetString>(address(c"glGetString")) };
     let string = |name| {
         // SAFETY: the context is current, and GL's strings end in a zero and outlive this call.
         let text = unsafe { CStr::from_ptr(get_string?(name).as_ref()?) };
@@ -181,20 +181,22 @@ pub(super) unsafe fn load(
     let is_robust = driver.has_any(&["KHR_robustness", "EXT_robustness", "ARB_robustness"]);
     let reset_status = if is_robust { find("glGetGraphicsResetStatus") } else { std::ptr::null() };
     // SAFETY: the context is current, and each address is null or that of a function with the named one's signature.
-    let (gl, extras) = unsafe {
-        use std::mem::transmute;
-        type OneWord = Option<unsafe extern "system" fn(u32)>;
-        type ThreeFloats = Option<unsafe extern "system" fn(f32, f32, f32)>;
-        type Status = Option<unsafe extern "system" fn() -> u32>;
+    unsafe {
         let extras = ExtraCalls {
-            reset_status: transmute::<Address, Status>(reset_status),
-            provoking_vertex: transmute::<Address, OneWord>(find("glProvokingVertex")),
-            primitive_restart_index: transmute::<Address, OneWord>(find("glPrimitiveRestartIndex")),
-            polygon_offset_clamp: transmute::<Address, ThreeFloats>(find("glPolygonOffsetClamp")),
+            reset_status: function(reset_status),
+            provoking_vertex: function(find("glProvokingVertex")),
+            primitive_restart_index: function(find("glPrimitiveRestartIndex")),
+            polygon_offset_clamp: function(find("glPolygonOffsetClamp")),
         };
-        (glow::Context::from_loader_function(find), extras)
-    };
-    Ok((gl, extras, driver))
+        Ok((glow::Context::from_loader_function(find), extras, driver))
+    }
+}
+
+/// # Safety
+/// `F` is a function pointer, and the address is null or that of such a function.
+unsafe fn function<F>(address: Address) -> Option<F> {
+    // SAFETY: by the caller. `None` of a function pointer is null.
+    unsafe { std::mem::transmute_copy(&address) }
 }
 
 #[cfg(test)]

@@ -3,7 +3,6 @@
 use super::{CurrentGuard, Driver, ExtraCalls, loader};
 use raw_window_handle::RawWindowHandle;
 use std::ffi::{CStr, c_void};
-use std::sync::Arc;
 use tercet_renderer_core::backend::{BackendError, BackendResult, OpenOptions, WindowConfig};
 use tercet_renderer_core::{BackendKind, WindowHandle};
 
@@ -21,7 +20,7 @@ pub(super) trait NativeContext {
 }
 
 /// A window's default framebuffer. It keeps its context alive, and that is current in every call but `drop`.
-pub(super) trait NativeSurface {
+pub(crate) trait NativeSurface {
     /// Sets the size and the present mode, in time for the next frame.
     fn configure(&self, config: WindowConfig) -> BackendResult;
     /// Makes it the default framebuffer, and gives its size if it knows it.
@@ -34,10 +33,7 @@ pub(crate) struct Context {
     has_window: bool,
 }
 
-pub(crate) struct Surface {
-    native: Box<dyn NativeSurface>,
-    _window: Arc<dyn WindowHandle>,
-}
+pub(crate) type Surface = Box<dyn NativeSurface>;
 
 /// A context on each GPU and driver that the options allow, made as the iterator advances.
 pub(crate) fn candidates(kind: BackendKind, options: &OpenOptions) -> impl Iterator<Item = BackendResult<Context>> {
@@ -63,29 +59,15 @@ impl Context {
         self.native.enter()
     }
 
-    pub fn create_surface(&self, window: Arc<dyn WindowHandle>, config: WindowConfig) -> BackendResult<Surface> {
+    /// # Safety
+    /// The window outlives the surface.
+    pub unsafe fn create_surface(&self, window: &dyn WindowHandle, size: [u32; 2]) -> BackendResult<Surface> {
         if !self.has_window {
             let why = "a GL device opened without a window cannot present; open the device with its first window";
             return Err(BackendError::Unsupported(why.into()));
         }
-        // SAFETY: `Surface` keeps the window alive.
-        let native = unsafe { self.native.create_surface(raw_window(&*window)?, config.size) }?;
-        let surface = Surface { native, _window: window };
-        self.configure(&surface, config)?;
-        Ok(surface)
-    }
-
-    pub fn configure(&self, surface: &Surface, config: WindowConfig) -> BackendResult {
-        surface.native.configure(config)
-    }
-
-    /// Makes the surface the default framebuffer, and gives its size if it knows it.
-    pub fn draw_to(&self, surface: &Surface) -> BackendResult<Option<[u32; 2]>> {
-        surface.native.make_current()
-    }
-
-    pub fn swap(&self, surface: &Surface) -> BackendResult {
-        surface.native.swap()
+        // SAFETY: by the caller.
+        unsafe { self.native.create_surface(raw_window(window)?, size) }
     }
 }
 

@@ -5,7 +5,6 @@ use js_sys::{Array, Function, Object, Reflect};
 use raw_window_handle::RawWindowHandle;
 use std::cell::Cell;
 use std::rc::Rc;
-use std::sync::Arc;
 use tercet_renderer_core::backend::{BackendError, BackendResult, OpenOptions, WindowConfig};
 use tercet_renderer_core::{BackendKind, WindowHandle};
 use wasm_bindgen::closure::Closure;
@@ -109,7 +108,8 @@ pub(crate) struct Context {
 }
 
 pub(crate) struct Surface {
-    _window: Arc<dyn WindowHandle>,
+    canvas: JsValue,
+    context: JsValue,
 }
 
 impl Context {
@@ -181,19 +181,20 @@ impl Context {
         if self.was_lost.get() { Err(BackendError::DeviceLost) } else { Ok(CurrentGuard::default()) }
     }
 
-    pub fn create_surface(&self, window: Arc<dyn WindowHandle>, config: WindowConfig) -> BackendResult<Surface> {
-        if canvas_of(&*window)? != self.canvas {
+    /// It is `unsafe` only to match the native one.
+    pub unsafe fn create_surface(&self, window: &dyn WindowHandle, _size: [u32; 2]) -> BackendResult<Surface> {
+        if canvas_of(window)? != self.canvas {
             let why =
                 "WebGL presents only to the canvas that the device was opened with; open a device for each canvas";
             return Err(BackendError::Unsupported(why.into()));
         }
-        let surface = Surface { _window: window };
-        self.configure(&surface, config)?;
-        Ok(surface)
+        Ok(Surface { canvas: self.canvas.clone(), context: self.context.clone() })
     }
+}
 
+impl Surface {
     /// The browser decides when pictures are shown.
-    pub fn configure(&self, _: &Surface, config: WindowConfig) -> BackendResult {
+    pub fn configure(&self, config: WindowConfig) -> BackendResult {
         for (edge, length) in ["width", "height"].into_iter().zip(config.size) {
             // Setting even the same size blanks the canvas.
             if get(&self.canvas, edge).and_then(|old| old.as_f64()) != Some(length.into()) {
@@ -204,13 +205,13 @@ impl Context {
     }
 
     /// The size of the default framebuffer, which the browser may keep below the canvas's.
-    pub fn draw_to(&self, _: &Surface) -> BackendResult<Option<[u32; 2]>> {
+    pub fn make_current(&self) -> BackendResult<Option<[u32; 2]>> {
         let edge = |name| Some(get(&self.context, name)?.as_f64()? as u32);
         Ok(edge("drawingBufferWidth").zip(edge("drawingBufferHeight")).map(Into::into))
     }
 
     /// The picture is shown when control returns to the browser.
-    pub fn swap(&self, _: &Surface) -> BackendResult {
+    pub fn swap(&self) -> BackendResult {
         Ok(())
     }
 }

@@ -25,7 +25,7 @@ pub(crate) enum Shader {
     CopyFace { level_bias: f32, encode_srgb: bool, face: u32 },
     CopyDepth,
     // A linear sample between two slices of this size.
-    Downsample { size: [u32; 2], back_share: f32, raw_srgb: bool },
+    Downsample { size: [f32; 2], back_share: f32, raw_srgb: bool },
     Fill([f32; 4]),
     Resolve,
 }
@@ -46,9 +46,7 @@ impl Shader {
         match self {
             Self::Copy { level_bias, encode_srgb, opaque } => [level_bias, encode_srgb.into(), opaque.into(), 0.0],
             Self::CopyFace { level_bias, encode_srgb, face } => [level_bias, encode_srgb.into(), 0.0, face as f32],
-            Self::Downsample { size, back_share, raw_srgb } => {
-                [size[0] as f32, size[1] as f32, back_share, raw_srgb.into()]
-            }
+            Self::Downsample { size, back_share, raw_srgb } => [size[0], size[1], back_share, raw_srgb.into()],
             Self::Fill(color) => color,
             Self::CopyDepth | Self::Resolve => [0.0; 4],
         }
@@ -69,7 +67,7 @@ impl<'a> Blit<'a> {
     }
 }
 
-struct BlitProgram {
+pub(crate) struct BlitProgram {
     shader: Discriminant<Shader>,
     name: glow::Program,
     uv_rect: Option<Uniform<[f32; 4]>>,
@@ -85,8 +83,11 @@ pub(crate) struct Blitter {
 
 impl Blitter {
     /// Links the shader, so that drawing with it cannot be refused.
-    pub fn prepare(&mut self, gl: &mut Gl, shader: Shader) -> BackendResult {
-        self.program(gl, shader).map(drop)
+    pub fn prepare(&mut self, gl: &mut Gl, shader: Shader) -> BackendResult<&BlitProgram> {
+        match self.programs.iter().position(|program| program.shader == discriminant(&shader)) {
+            Some(position) => Ok(&self.programs[position]),
+            None => Ok(self.programs.push_mut(link(gl, shader)?)),
+        }
     }
 
     /// Covers `rect` of the bound framebuffer.
@@ -128,7 +129,7 @@ impl Blitter {
     }
 
     fn use_program(&mut self, gl: &mut Gl, blit: &Blit) -> BackendResult {
-        let program = self.program(gl, blit.shader)?;
+        let program = self.prepare(gl, blit.shader)?;
         gl.bindings.use_program(program.name);
         if let Some(uniform) = &program.uv_rect {
             uniform.set(&gl.calls, blit.uv_rect);
@@ -137,13 +138,6 @@ impl Blitter {
             uniform.set(&gl.calls, blit.shader.options());
         }
         Ok(())
-    }
-
-    fn program(&mut self, gl: &mut Gl, shader: Shader) -> BackendResult<&BlitProgram> {
-        match self.programs.iter().position(|program| program.shader == discriminant(&shader)) {
-            Some(position) => Ok(&self.programs[position]),
-            None => Ok(self.programs.push_mut(link(gl, shader)?)),
-        }
     }
 }
 

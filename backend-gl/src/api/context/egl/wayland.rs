@@ -16,28 +16,22 @@ pub(super) struct Window {
     destroy: Destroy,
 }
 
-fn functions() -> Option<(Create, Resize, Destroy)> {
-    static LIBRARY: LazyLock<Option<Library>> = LazyLock::new(|| load_first(&["libwayland-egl.so.1"]));
-    let library = LIBRARY.as_ref()?;
-    // SAFETY: those are their types.
-    unsafe {
-        Some((
-            function(library, "wl_egl_window_create")?,
-            function(library, "wl_egl_window_resize")?,
-            function(library, "wl_egl_window_destroy")?,
-        ))
-    }
-}
+static LIBRARY: LazyLock<Option<Library>> = LazyLock::new(|| load_first(&["libwayland-egl.so.1"]));
 
 impl Window {
     /// # Safety
     /// `surface` is a `wl_surface` that outlives the window.
     pub unsafe fn new(surface: *mut c_void, [width, height]: [u32; 2]) -> BackendResult<Self> {
         let missing = || BackendError::Driver("the library libwayland-egl was not found".into());
-        let (create, resize, destroy) = functions().ok_or_else(missing)?;
-        // SAFETY: by the caller.
-        let raw = unsafe { create(surface, width as c_int, height as c_int) };
-        if raw.is_null() { Err(BackendError::OutOfMemory) } else { Ok(Self { raw, resize, destroy }) }
+        let library = LIBRARY.as_ref().ok_or_else(missing)?;
+        // SAFETY: those are the functions' types, and the caller answers for the surface.
+        unsafe {
+            let create: Create = function(library, "wl_egl_window_create").ok_or_else(missing)?;
+            let resize: Resize = function(library, "wl_egl_window_resize").ok_or_else(missing)?;
+            let destroy: Destroy = function(library, "wl_egl_window_destroy").ok_or_else(missing)?;
+            let raw = create(surface, width as c_int, height as c_int);
+            if raw.is_null() { Err(BackendError::OutOfMemory) } else { Ok(Self { raw, resize, destroy }) }
+        }
     }
 
     pub fn native(&self) -> *const c_void {
