@@ -27,7 +27,7 @@ pub(crate) fn is_fragment(shader: u32) -> bool {
 }
 
 fn rewrite(mut source: String) -> String {
-    if acts("no_atlases") && source.contains("#define TC_SHEETS") {
+    if acts("no_atlases") && source.contains("#define TC_ATLASES") {
         source += "\n#error too long for this GPU\n";
     }
     if acts("fp16") {
