@@ -93,6 +93,8 @@ abilities! {
         instancing_without_vertex_arrays = is_v3(kind);
         primitive_restart = is_v3(kind);
         flat_varyings = is_v3(kind);
+        /// A fragment shader declares its outputs, instead of writing `gl_FragColor`.
+        declared_outputs = is_v3(kind);
         /// `highp` is a 32-bit float in every stage, input and output, and integers are not made of floats.
         exact_arithmetic = is_v3(kind);
         /// Shaders sample, compare and load from textures of every shape and format by themselves.

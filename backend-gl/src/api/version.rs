@@ -5,8 +5,8 @@ use tercet_renderer_core::BackendKind;
 
 /// Whether this is WebGL, which has rules of its own.
 pub(crate) const WEB: bool = cfg!(target_family = "wasm");
-/// Whether the build has `gles2`. Data that only ES 2 produces is tested along with this.
-pub(crate) const ES2: bool = cfg!(feature = "gles2");
+/// Whether the build has `gles2`.
+pub(super) const ES2: bool = cfg!(feature = "gles2");
 
 /// ES 3.0 or GL 3.3.
 #[inline(always)]

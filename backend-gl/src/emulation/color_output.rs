@@ -1,16 +1,16 @@
 //! Colours that a fragment shader must write beyond the author's. A second `main` around the first writes them.
 
-use crate::api::{Formats, Packing};
+use crate::api::{Abilities, Formats, Packing};
 use crate::transfer::blit::ENCODE_SRGB;
 use tercet_renderer_core::ColorTarget;
 use tercet_renderer_core::backend::PipelineInfo;
+use tercet_shader_types::Scalar;
 use tercet_shader_types::glsl::{Glsl, extension};
-use tercet_shader_types::{Scalar, Target};
 
 /// A `main` that runs the statements `first`, and then writes a black that no target takes. Some drivers need every
 /// fragment shader to write a colour.
-pub(crate) fn black_main(info: &PipelineInfo, first: &str) -> String {
-    if info.vertex.target == Target::Glsl100 {
+pub(crate) fn black_main(abilities: &Abilities, info: &PipelineInfo, first: &str) -> String {
+    if !abilities.declared_outputs() {
         return format!("void main() {{ {first}gl_FragColor = vec4(0.0); }}\n");
     }
     // Any target is masked, but WebGL 2 still wants its type.

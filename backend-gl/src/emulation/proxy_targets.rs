@@ -35,7 +35,7 @@ fn load(
 ) -> BackendResult {
     for (index, subimage) in subimages.iter().enumerate() {
         let Some(real) = *subimage else { continue };
-        if real.can_attach(&transfer.gl.abilities) && !real.image.shape.is_atlas() {
+        if real.can_attach(&transfer.gl.abilities) && !real.image.shape.atlas {
             continue;
         }
         let proxy = proxies[index].insert(transfer.cache.scratch.borrow(transfer.gl, &real)?);

@@ -1,6 +1,6 @@
 //! Blocks of bytes as plain uniforms: immediates everywhere, and without uniform buffers all the rest too.
 
-use crate::api::{Calls, ES2};
+use crate::api::Calls;
 use std::cell::Cell;
 use std::ops::Range;
 use tercet_shader_types::glsl::RowComponent;
@@ -69,8 +69,6 @@ impl Upload {
             Form::Words(size) => {
                 calls.uniform_4_u32_slice(location, bytemuck::cast_slice(aligned(&block[..*size], staging)));
             }
-            // Only GLSL ES 100 has the other forms.
-            _ if !ES2 => {}
             Form::Floats(range) => calls.uniform_4_f32_slice(location, aligned(&block[range.clone()], staging)),
             Form::Components(components) => {
                 staging.clear();

@@ -90,7 +90,7 @@ impl Image {
         let target = match shape.dimension {
             _ if shape.samples > 1 && must_draw_blits(&gl.abilities, storage.format) => glow::TEXTURE_2D_MULTISAMPLE,
             _ if shape.samples > 1 || !storage.sample => glow::RENDERBUFFER,
-            _ if shape.is_atlas() => glow::TEXTURE_2D,
+            _ if shape.atlas => glow::TEXTURE_2D,
             Dimension::D1 | Dimension::D2 => glow::TEXTURE_2D,
             Dimension::D2Array | Dimension::CubeArray => glow::TEXTURE_2D_ARRAY,
             Dimension::D3 => glow::TEXTURE_3D,
@@ -177,7 +177,7 @@ impl Image {
     /// One level of one layer, as Tercet counts them.
     pub fn slice(&self, level: u32, layer: u32) -> Subimage<'_> {
         let [width, height, _] = self.shape.level_size(level);
-        if self.shape.is_atlas() {
+        if self.shape.atlas {
             return self.whole().part(self.atlas.corner(level, layer), [width, height]);
         }
         Subimage { image: self, level, layer, rect: Rect::new(0, 0, width, height) }
@@ -237,7 +237,7 @@ impl Image {
 /// Places the layers in columns, as few as the device's `limit` on a texture's edge allows. Gives the extent too.
 fn lay_out(storage: &Storage, shape: &Shape, limit: u32) -> BackendResult<(Atlas, [u32; 2])> {
     let [width, height, layers] = shape.size;
-    let (levels, layers) = if shape.is_atlas() { (shape.levels, layers) } else { (1, 1) };
+    let (levels, layers) = if shape.atlas { (shape.levels, layers) } else { (1, 1) };
     let mut atlas = Atlas { size: [width, height], levels, columns: 1 };
     let [cell_width, cell_height] = atlas.cell();
     let most_rows = (limit / cell_height).max(1);

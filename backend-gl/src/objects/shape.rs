@@ -1,6 +1,5 @@
 //! The sizes of a texture's levels and layers.
 
-use crate::api::ES2;
 use tercet_shader_types::Dimension;
 
 /// Some levels of a texture, of which the first counts as level 0.
@@ -19,14 +18,9 @@ impl Shape {
         Self { dimension: Dimension::D2, size: [width, height, 1], levels: 1, samples: 1, atlas: false }
     }
 
-    #[inline]
-    pub fn is_atlas(&self) -> bool {
-        ES2 && self.atlas
-    }
-
     /// How many levels the GL texture has.
     pub fn gl_levels(&self) -> u32 {
-        if self.is_atlas() { 1 } else { self.levels }
+        if self.atlas { 1 } else { self.levels }
     }
 
     #[inline]

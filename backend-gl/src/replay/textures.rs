@@ -66,7 +66,7 @@ impl<'a> BoundGroups<'a> {
     #[inline]
     fn is_in_primary(&self, abilities: &Abilities, view: &View) -> bool {
         if !abilities.level_ranges() {
-            return view.is_regular || view.first_level == 0 && !self.textures[view.texture].primary.shape.is_atlas();
+            return view.is_regular || view.first_level == 0 && !self.textures[view.texture].primary.shape.atlas;
         }
         // Without immutable storage, narrowing the levels would also detach the one that the pass draws to.
         abilities.texture_storage() || view.is_regular || !targets::draws_to(self.targets, view.texture)
@@ -135,7 +135,7 @@ impl<'a> BoundGroups<'a> {
     ) -> impl Iterator<Item = Choice<'a>> {
         let texture = &self.textures[view.texture];
         let image = &texture.primary;
-        let fits = if shape.is_atlas() { image.shape == shape } else { self.is_in_primary(abilities, view) };
+        let fits = if shape.atlas { image.shape == shape } else { self.is_in_primary(abilities, view) };
         let primary = fits.then_some(Choice { image, copy: None, params });
         // A copy starts at the view's first level.
         let params = TexParams { base_level: 0, max_level: params.max_level - params.base_level, ..params };

@@ -1,7 +1,7 @@
 //! A linked program of a pipeline, and the uniforms that draws must feed it.
 
 use super::interface::{Binding, Interface, Stage};
-use crate::api::{Calls, ES2, Gl};
+use crate::api::{Calls, Gl};
 use crate::emulation::frag_coord::VIEWPORT_UNIFORM;
 use crate::emulation::uniforms::{Form, Upload};
 use crate::objects::Uniform;
@@ -76,7 +76,7 @@ impl Program {
         {
             self.immediates.push(Upload::new(location, Form::Words(16 * array.length as usize)));
         }
-        let Some(plan) = stage.glsl.rows.as_ref().filter(|_| ES2) else { return };
+        let Some(plan) = &stage.glsl.rows else { return };
         let mut first_row = 0;
         for rows in plan.rows.chunk_by(|row, next| row.source == next.source) {
             let components = rows.iter().flat_map(|row| row.components).collect();

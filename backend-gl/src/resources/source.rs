@@ -1,11 +1,10 @@
 //! The text that a pipeline's programs are linked from: the compiler's GLSL, with this device's edits and switches.
 
 use super::interface::{Interface, Layouts, Stage};
-use crate::api::{ES2, Gl};
+use crate::api::Gl;
 use crate::emulation::{color_output, frag_coord, integers};
 use tercet_renderer_core::Workaround;
 use tercet_renderer_core::backend::{BackendResult, PipelineInfo};
-use tercet_shader_types::Target;
 use tercet_shader_types::glsl::{ATLASES, DERIVATIVES, TEXTURE_LOD};
 
 /// What `main` is renamed to, in a fragment stage that gets another around it.
@@ -39,7 +38,8 @@ impl ProgramSource {
         }
         let empty_fragment = fragment.is_none().then(|| {
             let writes_color = gl.abilities.needs(Workaround::AlwaysWriteColor);
-            let main = if writes_color { &color_output::black_main(info, "") } else { "void main() {}\n" };
+            let main =
+                if writes_color { &color_output::black_main(&gl.abilities, info, "") } else { "void main() {}\n" };
             format!("{}\n{main}", split_version(&vertex.source).0)
         });
         let stages: Vec<_> = [vertex].into_iter().chain(fragment).collect();
@@ -55,7 +55,7 @@ impl ProgramSource {
             let stage = &self.stages[position];
             let mut switches = Vec::new();
             for (lookup, unit) in stage.glsl.lookups.iter().zip(&interface.stage_units[position]) {
-                if ES2 && variant.atlas_units.unbounded_shr(*unit as u32) & 1 == 1 {
+                if variant.atlas_units.unbounded_shr(*unit as u32) & 1 == 1 {
                     switches.extend(lookup.switch.as_deref());
                 }
             }
@@ -77,20 +77,20 @@ fn adapt_fragment(gl: &Gl, info: &PipelineInfo, vertex: &Stage, fragment: &mut S
         defines.push(format!("{} {}", ours.name, theirs.name));
     }
 
-    let call_inner = format!("{INNER_MAIN}(); ");
-    let mut outer_main = None;
-    if ES2 && info.vertex.target == Target::Glsl100 {
+    if !gl.abilities.all_texture_lookups() {
         if gl.abilities.derivatives() {
             defines.push(DERIVATIVES.to_owned());
         }
         if gl.abilities.texture_lod() {
             defines.push(TEXTURE_LOD.to_owned());
         }
-        outer_main = color_output::encoding_main(&gl.formats, &info.targets, &fragment.glsl, &call_inner);
     }
+
+    let call_inner = format!("{INNER_MAIN}(); ");
+    let mut outer_main = color_output::encoding_main(&gl.formats, &info.targets, &fragment.glsl, &call_inner);
     let has_color = info.fragment.as_ref().is_some_and(|stage| !stage.entry_point().outputs.is_empty());
     if outer_main.is_none() && !has_color && gl.abilities.needs(Workaround::AlwaysWriteColor) {
-        outer_main = Some(color_output::black_main(info, &call_inner));
+        outer_main = Some(color_output::black_main(&gl.abilities, info, &call_inner));
     }
     if let Some(outer_main) = outer_main {
         defines.push(format!("main {INNER_MAIN}"));
