@@ -1,4 +1,4 @@
-//! What a pass has been told, not yet validated. Lists are reused, so a steady frame allocates nothing.
+//! What a pass has been told, not yet validated. Lists are reused, so they allocate only as they grow.
 
 use crate::backend::{Draw, SmallRect};
 use crate::error::CallSite;

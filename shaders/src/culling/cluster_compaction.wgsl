@@ -27,7 +27,7 @@ var<workgroup> kept: array<atomic<u32>, BATCH_SIZE / 32>;
 fn cs_main(
     @builtin(workgroup_id) group: vec3u,
     @builtin(num_workgroups) groups: vec3u,
-    @builtin(local_invocation_index) lane: u32,
+    @builtin(local_invocation_index) invocation: u32,
 ) {
     let batch = group.y * groups.x + group.x;
     let exists = batch + 1 < arrayLength(&draws);
@@ -35,24 +35,24 @@ fn cs_main(
     var keep = false;
     if exists {
         first = draws[batch].first_instance;
-        if first + lane < draws[batch + 1].first_instance {
-            keep = textureLoad(verdicts, record_texel(i32(first + lane)), 0).r == DRAWN;
+        if first + invocation < draws[batch + 1].first_instance {
+            keep = textureLoad(verdicts, record_texel(i32(first + invocation)), 0).r == DRAWN;
         }
     }
-    let bit = 1u << (lane % 32);
+    let bit = 1u << (invocation % 32);
     if keep {
-        atomicOr(&kept[lane / 32], bit);
+        atomicOr(&kept[invocation / 32], bit);
     }
     workgroupBarrier();
 
-    var rank = countOneBits(atomicLoad(&kept[lane / 32]) & (bit - 1));
-    for (var word = 0u; word < lane / 32; word++) {
+    var rank = countOneBits(atomicLoad(&kept[invocation / 32]) & (bit - 1));
+    for (var word = 0u; word < invocation / 32; word++) {
         rank += countOneBits(atomicLoad(&kept[word]));
     }
     if keep {
-        survivors[first + rank] = instances[first + lane];
+        survivors[first + rank] = instances[first + invocation];
     }
-    if exists && lane == BATCH_SIZE - 1 {
+    if exists && invocation == BATCH_SIZE - 1 {
         draws[batch].instance_count = rank + u32(keep);
     }
 }

@@ -1,4 +1,4 @@
-//! Four Gerstner waves on deep water, one in each lane. The first two are the swell, the others the chop.
+//! Four Gerstner waves on deep water, one in each component. The first two are the swell, the others the chop.
 
 import super::super::shading::brdf::PI;
 

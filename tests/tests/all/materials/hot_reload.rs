@@ -77,7 +77,7 @@ fn saving_a_file_changes_the_picture_and_a_mistake_keeps_the_last_good_one() {
         );
         assert_eq!(pixel, [10, 20, 40, 255]);
 
-        // A fresh build would move `tint` into the lane that `red` leaves, where the program does not write it.
+        // A fresh build would move `tint` into the component that `red` leaves, where the program does not write it.
         assert_eq!(edit("paint.wgsl", &MATERIAL.replace("paint.red", "50.0"))?, (None, [50, 20, 40, 255]));
         Ok(())
     });

@@ -116,7 +116,7 @@ fn an_immediate_has_the_same_bytes_everywhere() {
 }
 
 #[test]
-fn each_parameter_is_read_from_its_own_lanes() {
+fn each_parameter_is_read_from_its_own_components() {
     let variable = "/// @material\n@group(0) @binding(0) var<uniform>";
     check(structs(2 << 20, 2, 9, 768).map(|made| Case::allocated(made, variable)), AT_BINDING);
 }
@@ -147,7 +147,7 @@ fn a_lane_of_a_uniform_is_chosen_at_run_time() {
             let x = i32(at.x);
             return vec4f(u[x + 3], u[x + 2], u[x + 1], u[x]) / 255.0;
         }";
-    let shader = compile("lanes.wgsl", source);
+    let shader = compile("components.wgsl", source);
     let bytes = bytemuck::bytes_of(&[10.0f32, 20.0, 30.0, 40.0]);
     on_every_backend(|device| {
         let pipeline = pipeline(device, shader.clone())?;

@@ -12,7 +12,7 @@ use tercet_shaders::mesh::Mesh;
 const GREY: Vec3 = Vec3::splat(0.5);
 
 fn paint(rig: &mut Rig, decals: &Decals, receiver: &Mesh, bounds: Mat4, color: Vec3) -> Result<Decal> {
-    let texel = color.extend(1.0).to_array().map(|lane| (255.0 * lane) as u8);
+    let texel = color.extend(1.0).to_array().map(|component| (255.0 * component) as u8);
     let picture = rig.device.create_texture_with(TextureDesc::new("paint", Format::Rgba8Unorm, 1, 1), &texel)?;
     Ok(decals.create(rig.device, receiver, bounds, picture)?)
 }

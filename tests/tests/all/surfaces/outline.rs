@@ -10,13 +10,13 @@ use tercet_shaders::Camera;
 use tercet_shaders::mesh::Mesh;
 use tercet_shaders::outline::{Lines, Outline};
 
-struct Sheet<'a> {
+struct OutlineRig<'a> {
     rig: Rig<'a>,
     outline: Outline,
     lines: Lines,
 }
 
-impl<'a> Sheet<'a> {
+impl<'a> OutlineRig<'a> {
     /// Looks along -Z from 50 m, so that a metre at the origin is 100 pixels.
     fn new(device: &'a mut Device, size: [u32; 2]) -> Result<Self> {
         let camera =
@@ -67,7 +67,7 @@ fn ridge(degrees: f32) -> Mesh {
 #[test]
 fn a_crease_is_drawn_from_its_reference_angle_and_is_twice_the_width() {
     on_every_backend(|device| {
-        let mut sheet = Sheet::new(device, [20, 4])?;
+        let mut outline = OutlineRig::new(device, [20, 4])?;
         for (width, least, response) in [(1, 23.07, 1.414), (2, 47.16, 0.707), (3, 73.74, 0.471)] {
             let line: Vec<u32> = (10 - width..10 + width).collect();
             for (degrees, threshold, drawn) in [
@@ -76,10 +76,10 @@ fn a_crease_is_drawn_from_its_reference_angle_and_is_twice_the_width() {
                 (90.0, 0.99 * response, true),
                 (90.0, 1.01 * response, false),
             ] {
-                sheet.rig.objects.clear();
-                sheet.rig.add(&ridge(degrees), matte(0.5))?;
-                (sheet.lines.width, sheet.lines.normal_threshold) = (width as i32, threshold);
-                let columns = sheet.columns(1)?;
+                outline.rig.objects.clear();
+                outline.rig.add(&ridge(degrees), matte(0.5))?;
+                (outline.lines.width, outline.lines.normal_threshold) = (width as i32, threshold);
+                let columns = outline.columns(1)?;
                 ensure!(
                     columns == if drawn { &line[..] } else { &[] },
                     "{degrees} degrees at width {width}: {columns:?}"
@@ -93,21 +93,21 @@ fn a_crease_is_drawn_from_its_reference_angle_and_is_twice_the_width() {
 #[test]
 fn a_chequered_quad_has_a_silhouette_of_the_width_and_no_other_line() {
     on_every_backend(|device| {
-        let mut sheet = Sheet::new(device, [60, 50])?;
-        sheet.rig.add(&wall(vec2(0.4, 0.3), vec3(0.03, 0.05, 0.0)), matte(0.5))?;
-        sheet.rig.chequer()?;
-        sheet.lines.strength = 0.6;
+        let mut outline = OutlineRig::new(device, [60, 50])?;
+        outline.rig.add(&wall(vec2(0.4, 0.3), vec3(0.03, 0.05, 0.0)), matte(0.5))?;
+        outline.rig.chequer()?;
+        outline.lines.strength = 0.6;
         for width in 1..=3 {
-            sheet.lines.width = width as i32;
+            outline.lines.width = width as i32;
             let inside = |[x, y]: [u32; 2], by: u32| (13 + by..53 - by).contains(&x) && (5 + by..35 - by).contains(&y);
-            let frame = sheet.rig.read()?.places().filter(|&place| inside(place, 0) && !inside(place, width));
-            ensure!(sheet.mask()?.into_iter().eq(frame), "the mask at width {width} is not the quad's frame");
+            let frame = outline.rig.read()?.places().filter(|&place| inside(place, 0) && !inside(place, width));
+            ensure!(outline.mask()?.into_iter().eq(frame), "the mask at width {width} is not the quad's frame");
         }
-        sheet.lines.strength = 0.0;
-        ensure!(sheet.mask()?.is_empty(), "a strength of 0 draws");
-        sheet.lines.strength = 1.0;
-        sheet.rig.objects[0].model = Mat4::from_scale(Vec3::splat(4.0));
-        ensure!(sheet.mask()?.is_empty(), "a wall that fills the view has a frame");
+        outline.lines.strength = 0.0;
+        ensure!(outline.mask()?.is_empty(), "a strength of 0 draws");
+        outline.lines.strength = 1.0;
+        outline.rig.objects[0].model = Mat4::from_scale(Vec3::splat(4.0));
+        ensure!(outline.mask()?.is_empty(), "a wall that fills the view has a frame");
         Ok(())
     });
 }
@@ -115,16 +115,16 @@ fn a_chequered_quad_has_a_silhouette_of_the_width_and_no_other_line() {
 #[test]
 fn floors_are_not_striped_and_balls_not_hatched() {
     on_every_backend(|device| {
-        let mut sheet = Sheet::new(device, [210, 210])?;
-        sheet.rig.add(&Mesh::sphere(1.0, 64), matte(0.5))?;
+        let mut outline = OutlineRig::new(device, [210, 210])?;
+        outline.rig.add(&Mesh::sphere(1.0, 64), matte(0.5))?;
         let from_centre = |place: [u32; 2]| (Vec2::from(place.map(|at| at as f32)) - 104.5).length();
-        let mask = sheet.mask()?;
+        let mask = outline.mask()?;
         ensure!(mask.len() > 1000 && mask.into_iter().all(|place| from_centre(place) > 80.0), "the ball is hatched");
 
-        sheet.rig.objects.clear();
-        sheet.rig.add(&floor(1900.0, 0.0), matte(0.5))?;
-        sheet.rig.frame.camera = Camera::new(Vec3::Y, Vec3::Y - Vec3::Z).clip(1.0, 1000.0);
-        let lowest = sheet.mask()?.into_iter().map(|place| place[1]).max();
+        outline.rig.objects.clear();
+        outline.rig.add(&floor(1900.0, 0.0), matte(0.5))?;
+        outline.rig.frame.camera = Camera::new(Vec3::Y, Vec3::Y - Vec3::Z).clip(1.0, 1000.0);
+        let lowest = outline.mask()?.into_iter().map(|place| place[1]).max();
         ensure!(lowest.is_some_and(|row| (106..=105 + 21).contains(&row)), "the floor has lines down to {lowest:?}");
         Ok(())
     });
@@ -133,16 +133,16 @@ fn floors_are_not_striped_and_balls_not_hatched() {
 #[test]
 fn a_step_in_depth_is_drawn_alike_at_two_metres_and_at_twenty() {
     on_every_backend(|device| {
-        let mut sheet = Sheet::new(device, [20, 4])?;
-        sheet.rig.frame.camera = Camera::new(Vec3::ZERO, Vec3::NEG_Z).fov_y(0.01);
-        sheet.rig.add(&wall(Vec2::ONE, vec3(-0.5, 0.0, -2.0)), matte(0.5))?;
-        sheet.rig.add(&wall(Vec2::ONE, vec3(0.0, 0.0, -2.5)), matte(0.5))?;
+        let mut outline = OutlineRig::new(device, [20, 4])?;
+        outline.rig.frame.camera = Camera::new(Vec3::ZERO, Vec3::NEG_Z).fov_y(0.01);
+        outline.rig.add(&wall(Vec2::ONE, vec3(-0.5, 0.0, -2.0)), matte(0.5))?;
+        outline.rig.add(&wall(Vec2::ONE, vec3(0.0, 0.0, -2.5)), matte(0.5))?;
         // The response is 0.125 on the near side and 0.1 on the far one.
         for (threshold, line) in [(0.09, &[8, 9, 10, 11][..]), (0.11, &[8, 9]), (0.13, &[])] {
-            sheet.lines.depth_threshold = threshold;
+            outline.lines.depth_threshold = threshold;
             for scale in [1.0, 10.0] {
-                sheet.rig.objects.iter_mut().for_each(|object| object.model = Mat4::from_scale(Vec3::splat(scale)));
-                let columns = sheet.columns(2)?;
+                outline.rig.objects.iter_mut().for_each(|object| object.model = Mat4::from_scale(Vec3::splat(scale)));
+                let columns = outline.columns(2)?;
                 ensure!(columns == line, "a threshold of {threshold} at {scale} times the size: {columns:?}");
             }
         }
@@ -153,9 +153,9 @@ fn a_step_in_depth_is_drawn_alike_at_two_metres_and_at_twenty() {
 #[test]
 fn a_picture_on_a_wall_is_outlined_by_its_id_alone() {
     on_every_backend(|device| {
-        let mut sheet = Sheet::new(device, [20, 4])?;
-        sheet.rig.add(&wall(Vec2::splat(4.0), Vec3::X * -2.0), matte(0.5))?;
-        sheet.rig.add(&wall(Vec2::splat(4.0), Vec3::X * 2.0), matte(0.2))?;
+        let mut outline = OutlineRig::new(device, [20, 4])?;
+        outline.rig.add(&wall(Vec2::splat(4.0), Vec3::X * -2.0), matte(0.5))?;
+        outline.rig.add(&wall(Vec2::splat(4.0), Vec3::X * 2.0), matte(0.2))?;
         for (ids, use_id, drawn) in [
             ([1, 2], true, true),
             ([1, 2], false, false),
@@ -164,9 +164,9 @@ fn a_picture_on_a_wall_is_outlined_by_its_id_alone() {
             ([510, 7], true, true),
             ([256, 1], true, false),
         ] {
-            [sheet.rig.objects[0].id, sheet.rig.objects[1].id] = ids;
-            sheet.lines.use_id = use_id;
-            let columns = sheet.columns(0)?;
+            [outline.rig.objects[0].id, outline.rig.objects[1].id] = ids;
+            outline.lines.use_id = use_id;
+            let columns = outline.columns(0)?;
             ensure!(columns == if drawn { &[8, 9, 10, 11][..] } else { &[] }, "ids {ids:?}: {columns:?}");
         }
         Ok(())

@@ -68,12 +68,12 @@ impl<'a> Rig<'a> {
     pub fn read(&mut self) -> Result<Radiance> {
         let (bytes, encoded) = (self.device.read_texture(self.targets.color())?, self.targets.is_encoded());
         let decode = |texel: &[u8]| {
-            let code = Vec4::from_array(std::array::from_fn(|lane| f32::from(texel[lane]) / 255.0));
+            let code = Vec4::from_array(std::array::from_fn(|component| f32::from(texel[component]) / 255.0));
             code.truncate().map(|e| e * e / (1.0 - e * e)).extend(code.w)
         };
         let widen = |texel: &[u8]| {
-            Vec4::from_array(std::array::from_fn(|lane| {
-                f16::from_le_bytes([texel[2 * lane], texel[2 * lane + 1]]).into()
+            Vec4::from_array(std::array::from_fn(|component| {
+                f16::from_le_bytes([texel[2 * component], texel[2 * component + 1]]).into()
             }))
         };
         let pixels = if encoded { bytes.chunks(4).map(decode).collect() } else { bytes.chunks(8).map(widen).collect() };

@@ -5,7 +5,7 @@ use crate::glsl::tree::{Program, Span};
 
 pub(crate) fn warn(program: &mut Program, test: Span) {
     let cap = program.loop_cap;
-    let message = format!("GLSL ES 100 needs a constant limit, so this loop stops after {cap} passes there");
+    let message = format!("GLSL ES 100 needs a constant limit, so this loop stops after {cap} iterations there");
     let help =
         "give it a limit that is known at build time, as in `i < min(count, 8)`, which old drivers can also unroll";
     program.warn(GlslDiagnostic::new("loop-bound", test, message).label("known only at run time").help(help));

@@ -1,4 +1,4 @@
-// A `let`, or a vector with one varying lane, is a run-time value: it may be a zero divisor, a long shift or an index out of range.
+// A `let`, or a vector with one varying component, is a run-time value: it may be a zero divisor, a long shift or an index out of range.
 const FAR = vec2u(33u, 34u);
 
 @fragment
@@ -16,8 +16,8 @@ fn fs_main(@builtin(position) pos: vec4f) -> @location(0) vec4f {
   ok = ok && all((vec2u(x) << vec2u(34u, x % 2u)) == vec2u(x * 4u, x * (x % 2u + 1u)));
   ok = ok && all((vec2u(x) << counts) == vec2u(x * 2u, x * 4u));
   var list = array(x, x, x);
-  var lanes = vec2u(x);
-  if (pos.x < 0.0) { list[beyond] = lanes[before]; lanes[beyond] = list[before]; }
-  ok = ok && list[2] == x && lanes.y == x;
+  var components = vec2u(x);
+  if (pos.x < 0.0) { list[beyond] = components[before]; components[beyond] = list[before]; }
+  ok = ok && list[2] == x && components.y == x;
   return select(vec4f(1.0, 0.0, 0.0, 1.0), vec4f(0.0, 1.0, 0.0, 1.0), ok);
 }

@@ -3,9 +3,9 @@ var<private> checksum: u32;
 
 fn observe(value: u32) { checksum = checksum * 33u + value; }
 
-fn count_down(passes: u32) -> u32 {
+fn count_down(iterations: u32) -> u32 {
   checksum = 0u;
-  var left = passes;
+  var left = iterations;
   loop {
     observe(left);
     continuing {
@@ -19,7 +19,7 @@ fn count_down(passes: u32) -> u32 {
 
 @fragment
 fn fs_main(@builtin(position) pos: vec4f) -> @location(0) vec4f {
-  let passes = clamp(u32(pos.x), 1u, 4u);
-  if (count_down(passes) == array(34u, 2212u, 110023u, 4853707u)[passes - 1u]) { return vec4f(0.0, 1.0, 0.0, 1.0); }
+  let iterations = clamp(u32(pos.x), 1u, 4u);
+  if (count_down(iterations) == array(34u, 2212u, 110023u, 4853707u)[iterations - 1u]) { return vec4f(0.0, 1.0, 0.0, 1.0); }
   return vec4f(1.0, 0.0, 0.0, 1.0);
 }

@@ -43,7 +43,7 @@ fn by_another_count(limit: i32) -> vec2f {
   return sum + f32(i - seen);
 }
 
-// Nothing is assigned before the exit, which hands out what the pass has declared.
+// Nothing is assigned before the exit, which hands out what the iteration has declared.
 fn in_the_exit(limit: f32) -> vec2f {
   var sum = vec2f(1.0, 2.0);
   for (var i = 0; i < 50; i++) {

@@ -1,4 +1,4 @@
-// A zero vector inside a larger constant vector fills as many lanes as it has.
+// A zero vector inside a larger constant vector fills as many components as it has.
 struct Pair { v: vec2f, select: u32 }
 alias float4 = vec4f;
 const NOTHING = Pair();
@@ -13,7 +13,7 @@ fn fs_main(@builtin(position) pos: vec4f) -> @location(0) vec4f {
   if pos.x < 0.0 { return vec4f(vec3f(), 1.0); }
   let half = HALF;
   var whole = vec4f(half, mat2x2f()[1]);
-  let lane = i32(pos.x) % 4;
+  let component = i32(pos.x) % 4;
   let one = 1;
   let zero = vec2f();
   let pair = Pair();
@@ -22,6 +22,6 @@ fn fs_main(@builtin(position) pos: vec4f) -> @location(0) vec4f {
     + vec4(array<Pair, 2>()[i32(false && yes())].v, 5, 7).y;
   let ok = folded == 0.0 && unfolded == 0.0
     && K.y == 0.0 && K[2] == 5.0 && K.w == 7.0 && FROM_STRUCT.y == 0.0 && vec4(vec2(), 5, 7).y == 0
-    && vec4(Pair().v, 5, 7).z == 5 && vec3u(vec2u(), 9).z == 9 && K[lane] == FROM_STRUCT[lane] && whole[lane] == vec4f(2.0, 3.0, 0.0, 0.0)[lane];
+    && vec4(Pair().v, 5, 7).z == 5 && vec3u(vec2u(), 9).z == 9 && K[component] == FROM_STRUCT[component] && whole[component] == vec4f(2.0, 3.0, 0.0, 0.0)[component];
   return select(vec4f(1.0, 0.0, 0.0, 1.0), vec4f(0.0, 1.0, 0.0, 1.0), ok);
 }

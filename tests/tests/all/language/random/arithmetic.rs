@@ -5,12 +5,12 @@ use super::program::{Expr, Kind, Op};
 /// Floats are kept to multiples of 1/64 up to here, so that no order or fusing of operations can round them.
 const LARGEST_FLOAT: f64 = 4096.0;
 
-/// The lanes of the result, given those of each operand. Nothing where backends may rightly differ.
+/// The components of the result, given those of each operand. Nothing where backends may rightly differ.
 pub fn apply(expr: &Expr, args: &[Vec<f64>]) -> Option<Vec<f64>> {
     let (from, to) = (expr.args[0].ty.kind()?, expr.ty.kind()?);
-    let across = if let Op::Builtin(name) = expr.op { across_lanes(name, from, args) } else { None };
-    let lane = |lane: usize| {
-        let args: Vec<f64> = args.iter().map(|arg| arg[lane % arg.len()]).collect();
+    let across = if let Op::Builtin(name) = expr.op { across_components(name, from, args) } else { None };
+    let component = |component: usize| {
+        let args: Vec<f64> = args.iter().map(|arg| arg[component % arg.len()]).collect();
         match expr.op {
             Op::Unary(op) => Some(unary(op, from, args[0])),
             Op::Binary(op) => Some(binary(op, from, args[0], args[1])),
@@ -20,9 +20,9 @@ pub fn apply(expr: &Expr, args: &[Vec<f64>]) -> Option<Vec<f64>> {
             _ => Some(convert(from, to, args[0])),
         }
     };
-    let lanes: Vec<f64> = across.or_else(|| (0..expr.ty.lanes()).map(lane).collect())?;
+    let components: Vec<f64> = across.or_else(|| (0..expr.ty.components()).map(component).collect())?;
     let is_exact = |number: &f64| (number * 64.0).fract() == 0.0 && number.abs() <= LARGEST_FLOAT;
-    (to != Kind::F32 || lanes.iter().all(is_exact)).then_some(lanes)
+    (to != Kind::F32 || components.iter().all(is_exact)).then_some(components)
 }
 
 fn bits(integer: f64) -> u32 {
@@ -133,7 +133,7 @@ fn field(offset: f64, count: f64) -> (u32, u32) {
     (offset, bits(count).min(32 - offset))
 }
 
-fn across_lanes(name: &str, kind: Kind, args: &[Vec<f64>]) -> Option<Vec<f64>> {
+fn across_components(name: &str, kind: Kind, args: &[Vec<f64>]) -> Option<Vec<f64>> {
     let bytes = |arg: usize| {
         let signed = name.contains("I8");
         bits(args[arg][0]).to_le_bytes().map(|byte| if signed { f64::from(byte as i8) } else { f64::from(byte) })
@@ -142,11 +142,13 @@ fn across_lanes(name: &str, kind: Kind, args: &[Vec<f64>]) -> Option<Vec<f64>> {
         a.iter().zip(b).fold(0.0, |sum, (&a, &b)| binary("+", kind, sum, binary("*", kind, a, b)))
     };
     let pack = |least: f64, most: f64| {
-        f64::from(u32::from_le_bytes(std::array::from_fn(|lane| bits(args[0][lane].clamp(least, most)) as u8)))
+        f64::from(u32::from_le_bytes(std::array::from_fn(|component| {
+            bits(args[0][component].clamp(least, most)) as u8
+        })))
     };
     Some(vec![match name {
-        "all" => args[0].iter().all(|&lane| lane != 0.0).into(),
-        "any" => args[0].iter().any(|&lane| lane != 0.0).into(),
+        "all" => args[0].iter().all(|&component| component != 0.0).into(),
+        "any" => args[0].iter().any(|&component| component != 0.0).into(),
         "dot" => dot(kind, &args[0], &args[1]),
         "dot4I8Packed" | "dot4U8Packed" => dot(Kind::I32, &bytes(0), &bytes(1)),
         "pack4xI8" | "pack4xU8" => pack(f64::MIN, f64::MAX),

@@ -38,7 +38,7 @@ impl Generator {
     /// A constant whose every number comes from `number`.
     fn constant_with(&mut self, ty: &Type, number: &impl Fn(&mut Self, Kind) -> f64) -> Expr {
         match ty.kind() {
-            Some(kind) if ty.lanes() == 1 || self.rng.bool() => Expr::number(number(self, kind), ty),
+            Some(kind) if ty.components() == 1 || self.rng.bool() => Expr::number(number(self, kind), ty),
             _ => Expr {
                 op: Op::Construct,
                 args: ty.parts().iter().map(|part| self.constant_with(part, number)).collect(),
@@ -62,7 +62,7 @@ impl Generator {
             (0 | 1, _) => self.call_giving(ty),
             (2, _) => self.read(ty, depth),
             (3, Some(_)) => {
-                let test = Type::Lanes(Kind::Bool, self.pick(&[1, ty.lanes()]));
+                let test = Type::Components(Kind::Bool, self.pick(&[1, ty.components()]));
                 Some(
                     Op::Builtin("select")
                         .of([self.operand(ty, depth), self.operand(ty, depth), self.expr(&test, depth)], ty),
@@ -92,7 +92,7 @@ impl Generator {
         read.unwrap_or_else(|| match ty.kind() {
             Some(_) => {
                 let pixel = Expr::read(&Variable { id: PIXEL, ty: Type::PIXEL, access: Access::Read });
-                Op::Convert.of([self.swizzle(pixel, ty.lanes())], ty)
+                Op::Convert.of([self.swizzle(pixel, ty.components())], ty)
             }
             None => self.construction(ty, 0),
         })
@@ -101,8 +101,8 @@ impl Generator {
     fn construction(&mut self, ty: &Type, depth: u32) -> Expr {
         let mut parts = ty.parts();
         match *ty {
-            Type::Lanes(..) if self.one_in(4) => parts.truncate(1),
-            Type::Lanes(kind, 3..) if self.rng.bool() => drop(parts.splice(1..3, [Type::Lanes(kind, 2)])),
+            Type::Components(..) if self.one_in(4) => parts.truncate(1),
+            Type::Components(kind, 3..) if self.rng.bool() => drop(parts.splice(1..3, [Type::Components(kind, 2)])),
             _ => {}
         }
         let (varying, depth) = (self.rng.usize(..parts.len()), if parts.len() > 2 { 0 } else { depth });
@@ -111,13 +111,13 @@ impl Generator {
     }
 
     fn swizzle(&mut self, vector: Expr, count: usize) -> Expr {
-        let ty = Type::Lanes(vector.ty.kind().unwrap(), count);
-        Op::Swizzle((0..count).map(|_| self.rng.usize(..vector.ty.lanes())).collect()).of([vector], &ty)
+        let ty = Type::Components(vector.ty.kind().unwrap(), count);
+        Op::Swizzle((0..count).map(|_| self.rng.usize(..vector.ty.components())).collect()).of([vector], &ty)
     }
 
     /// Below `length`, in one of the ways that authors see to that.
     fn index(&mut self, length: usize, depth: u32) -> Expr {
-        let (ty, last) = (Type::Lanes(self.integer_kind(), 1), length as f64 - 1.0);
+        let (ty, last) = (Type::Components(self.integer_kind(), 1), length as f64 - 1.0);
         match self.expr(&ty, depth) {
             index if ty == Type::U32 && self.rng.bool() => index.then(Op::Binary("%"), &[last + 1.0]),
             index if length.is_power_of_two() && self.rng.bool() => index.then(Op::Binary("&"), &[last]),
@@ -125,14 +125,14 @@ impl Generator {
         }
     }
 
-    /// A lane, element or member. Only with some depth is an index worked out at run time.
+    /// A component, element or member. Only with some depth is an index worked out at run time.
     pub fn any_part(&mut self, base: Expr, depth: u32) -> Expr {
         let parts = base.ty.parts();
         let at = self.rng.usize(..parts.len());
         match base.ty {
             Type::Struct(..) => Op::Member(at).of([base], &parts[at]),
             _ if depth > 0 && self.rng.bool() => Op::Index.of([base, self.index(parts.len(), depth - 1)], &parts[at]),
-            Type::Lanes(..) => Op::Swizzle(vec![at]).of([base], &parts[at]),
+            Type::Components(..) => Op::Swizzle(vec![at]).of([base], &parts[at]),
             Type::Array(..) => Op::Index.of([base, Expr::number(at as f64, &Type::U32)], &parts[at]),
         }
     }
@@ -143,8 +143,8 @@ impl Generator {
             let at = self.rng.usize(..self.scope.len()).max(self.rng.usize(..self.scope.len()));
             let mut value = Expr::read(&self.scope[at]);
             while value.ty != *ty && !value.ty.parts().is_empty() {
-                let swizzles = ty.lanes() > 1 && value.ty.kind() == ty.kind();
-                value = if swizzles { self.swizzle(value, ty.lanes()) } else { self.any_part(value, depth) };
+                let swizzles = ty.components() > 1 && value.ty.kind() == ty.kind();
+                value = if swizzles { self.swizzle(value, ty.components()) } else { self.any_part(value, depth) };
             }
             (value.ty == *ty).then_some(value)
         })
@@ -169,7 +169,7 @@ impl Generator {
         Some(Expr { op: Op::Call(function), args: parameters.iter().map(argument).collect::<Option<_>>()?, ty })
     }
 
-    /// Of a local, or of an element or member of one. WGSL has no pointers to lanes.
+    /// Of a local, or of an element or member of one. WGSL has no pointers to components.
     fn address(&mut self, ty: &Type) -> Option<Expr> {
         let locals = self.scope.iter().filter(|variable| matches!(variable.access, Access::Local | Access::Pointer));
         locals.rev().map(Expr::read).collect::<Vec<_>>().into_iter().find_map(|mut place| {
@@ -181,16 +181,16 @@ impl Generator {
     }
 
     fn boolean(&mut self, ty: &Type, depth: u32) -> Expr {
-        let compared = Type::Lanes(self.pick(&[Kind::I32, Kind::U32, Kind::F32]), ty.lanes());
+        let compared = Type::Components(self.pick(&[Kind::I32, Kind::U32, Kind::F32]), ty.components());
         match self.rng.u32(..10) {
             0 => Op::Unary("!").of([self.expr(ty, depth)], ty),
             1 | 2 => {
-                let op =
-                    self.pick(&["&", "|", "==", "!=", "&&", "||", "&&", "||"][..if ty.lanes() > 1 { 4 } else { 8 }]);
+                let op = self
+                    .pick(&["&", "|", "==", "!=", "&&", "||", "&&", "||"][..if ty.components() > 1 { 4 } else { 8 }]);
                 Op::Binary(op).of([self.expr(ty, depth), self.expr(ty, depth)], ty)
             }
-            3 if ty.lanes() == 1 => {
-                let vector = Type::Lanes(Kind::Bool, self.rng.usize(2..=4));
+            3 if ty.components() == 1 => {
+                let vector = Type::Components(Kind::Bool, self.rng.usize(2..=4));
                 Op::Builtin(self.pick(&["all", "any"])).of([self.expr(&vector, depth)], ty)
             }
             4 => Op::Convert.of([self.expr(&compared, depth)], ty),
@@ -203,7 +203,7 @@ impl Generator {
 
     /// Keeps to short numbers, of which every GPU's arithmetic is exact.
     fn float(&mut self, ty: &Type, depth: u32) -> Expr {
-        let integer = Type::Lanes(self.integer_kind(), ty.lanes());
+        let integer = Type::Components(self.integer_kind(), ty.components());
         match self.rng.u32(..12) {
             0 | 1 => Op::Convert.of([self.expr(&integer, depth).then(Op::Binary("%"), &[61.0])], ty),
             2 | 3 => {
@@ -221,7 +221,7 @@ impl Generator {
             8 if self.hashes => {
                 // Any sign, and a size from 8 to 32 with eight bits after the first.
                 let bits = self
-                    .expr(&Type::Lanes(Kind::U32, ty.lanes()), depth)
+                    .expr(&Type::Components(Kind::U32, ty.components()), depth)
                     .then(Op::Binary("&"), &[0x80ff_8000_u32.into()]);
                 Op::Bitcast.of([bits.then(Op::Binary("|"), &[0x4100_0000.into()])], ty)
             }
@@ -237,7 +237,7 @@ impl Generator {
 
     /// What can stand after `op` when a value of type `ty` stands before it.
     pub fn right_operand(&mut self, op: &str, ty: &Type, depth: u32) -> Expr {
-        let counts = Type::Lanes(Kind::U32, ty.lanes());
+        let counts = Type::Components(Kind::U32, ty.components());
         let beside = if "+-*/%".contains(op) && !op.is_empty() && self.one_in(4) { ty.parts().pop() } else { None };
         let ty = beside.as_ref().unwrap_or(ty);
         match (op, self.rng.u32(..4)) {
@@ -255,7 +255,7 @@ impl Generator {
     }
 
     fn integer(&mut self, kind: Kind, ty: &Type, depth: u32) -> Expr {
-        let like = |kind| Type::Lanes(kind, ty.lanes());
+        let like = |kind| Type::Components(kind, ty.components());
         let other = like(if kind == Kind::I32 { Kind::U32 } else { Kind::I32 });
         match self.rng.u32(..if self.hashes { 24 } else { 20 }) {
             0 => self.pick(&[Op::Convert, Op::Bitcast]).of([self.expr(&other, depth)], ty),
@@ -266,8 +266,8 @@ impl Generator {
                 .then(self.pick(&[Op::Unary("-"), Op::Unary("~"), Op::Builtin("sign"), Op::Builtin("abs")]), &[]),
             4 => Op::Builtin(self.pick(&["min", "max"])).of([self.expr(ty, depth), self.operand(ty, depth)], ty),
             5 => Op::Builtin("clamp").of([self.expr(ty, depth), self.operand(ty, 0), self.leaf(ty)], ty),
-            6 if ty.lanes() == 1 => {
-                let vector = Type::Lanes(kind, self.rng.usize(2..=4));
+            6 if ty.components() == 1 => {
+                let vector = Type::Components(kind, self.rng.usize(2..=4));
                 Op::Builtin("dot").of([self.expr(&vector, depth), self.operand(&vector, 0)], ty)
             }
             7 => {
@@ -284,7 +284,7 @@ impl Generator {
     }
 
     fn on_bits(&mut self, kind: Kind, ty: &Type, depth: u32) -> Expr {
-        let floats = Type::Lanes(Kind::F32, ty.lanes());
+        let floats = Type::Components(Kind::F32, ty.components());
         let by_kind = |signed, unsigned| Op::Builtin(if kind == Kind::I32 { signed } else { unsigned });
         match self.rng.u32(..10) {
             0 => self.expr(ty, depth).then(self.pick(&[Op::Unary("~"), Op::Builtin("reverseBits")]), &[]),
@@ -295,11 +295,11 @@ impl Generator {
             4 => Op::Scaled(self.pick(&[18, 24, 28, 31])).of([self.expr(&floats, depth)], ty),
             5 | 6 if *ty == Type::U32 => {
                 let name = self.pick(&["pack4xI8", "pack4xU8", "pack4xI8Clamp", "pack4xU8Clamp"]);
-                let lanes = Type::Lanes(if name.contains('I') { Kind::I32 } else { Kind::U32 }, 4);
-                Op::Builtin(name).of([self.expr(&lanes, depth)], ty)
+                let components = Type::Components(if name.contains('I') { Kind::I32 } else { Kind::U32 }, 4);
+                Op::Builtin(name).of([self.expr(&components, depth)], ty)
             }
-            5 | 6 if ty.lanes() == 4 => by_kind("unpack4xI8", "unpack4xU8").of([self.expr(&Type::U32, depth)], ty),
-            7 if ty.lanes() == 1 => by_kind("dot4I8Packed", "dot4U8Packed")
+            5 | 6 if ty.components() == 4 => by_kind("unpack4xI8", "unpack4xU8").of([self.expr(&Type::U32, depth)], ty),
+            7 if ty.components() == 1 => by_kind("dot4I8Packed", "dot4U8Packed")
                 .of([self.expr(&Type::U32, depth), self.operand(&Type::U32, 0)], ty),
             _ => self.expr(ty, depth).then(Op::Builtin(self.pick(&COUNTING)), &[]),
         }

@@ -27,7 +27,7 @@ struct Context {
 }
 
 pub fn program(rng: &mut Rng) -> Program {
-    let vectors = [Kind::I32, Kind::U32, Kind::F32].map(|kind| Type::Lanes(kind, 4));
+    let vectors = [Kind::I32, Kind::U32, Kind::F32].map(|kind| Type::Components(kind, 4));
     let table = Type::Array(Box::new(vectors[rng.usize(..3)].clone()), rng.usize(2..6));
     let uniforms = Type::Struct(0, vectors.into_iter().chain([table]).collect());
     let mut this = Generator {
@@ -91,14 +91,14 @@ impl Generator {
                     Kind::U32,
                     Kind::U32,
                 ]);
-                Type::Lanes(kind, self.pick(&[1, 1, 1, 1, 1, 2, 2, 3, 4]))
+                Type::Components(kind, self.pick(&[1, 1, 1, 1, 1, 2, 2, 3, 4]))
             }
         }
     }
 
     fn modest_value(&mut self, ty: &Type) -> Value {
         match *ty {
-            Type::Lanes(kind, 1) => Value::Number(self.modest_number(kind)),
+            Type::Components(kind, 1) => Value::Number(self.modest_number(kind)),
             _ => Value::Parts(ty.parts().iter().map(|part| self.modest_value(part)).collect()),
         }
     }
@@ -226,7 +226,7 @@ impl Generator {
     }
 
     fn switch(&mut self, context: &Context) -> Stmt {
-        let ty = Type::Lanes(self.integer_kind(), 1);
+        let ty = Type::Components(self.integer_kind(), 1);
         let selector = self.expr(&ty, 1).then(Op::Binary("%"), &[5.0]);
         let mut labels = self.pick(&[vec![vec![0], vec![1, 3]], vec![vec![2]], vec![vec![1], vec![4, 0], vec![2]]]);
         labels.insert(self.rng.usize(..=labels.len()), Vec::new());
@@ -235,7 +235,7 @@ impl Generator {
     }
 
     fn repetition(&mut self, context: &Context) -> Stmt {
-        let ty = Type::Lanes(self.integer_kind(), 1);
+        let ty = Type::Components(self.integer_kind(), 1);
         let near = Expr::number(self.pick(&[0.0, 0.0, 1.0]), &ty);
         let far = match self.rng.u32(..3) {
             0 => self.expr(&ty, 1).then(Op::Builtin("clamp"), &[1.0, 4.0]),
@@ -265,7 +265,7 @@ impl Generator {
             value = self.any_part(value, 0);
         }
         if value.ty.kind() == Some(Kind::F32) {
-            value = Op::Scaled(6).of([value], &Type::Lanes(Kind::I32, 1));
+            value = Op::Scaled(6).of([value], &Type::Components(Kind::I32, 1));
         }
         // The checksum is a hash, and would make all that it takes in wide. A remainder is small whatever it comes from.
         if !self.hashes && value.ty != Type::BOOL {

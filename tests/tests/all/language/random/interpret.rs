@@ -4,14 +4,14 @@ use super::arithmetic;
 use super::program::{Expr, Loop, LoopForm, Op, PIXEL, Program, Stmt, UNIFORMS, Value};
 
 /// Far more than a generated loop makes. It stops one that shrinking has broken.
-const MOST_PASSES: usize = 64;
+const MOST_ITERATIONS: usize = 64;
 
 /// The checksum that the pixel must show.
 pub fn checksum(program: &Program, x: u32, y: u32) -> Option<u32> {
     let count = program.variable_count;
     let mut machine = Machine { program, values: vec![None; count], pointers: vec![None; count], checksum: 0 };
     machine.values[UNIFORMS] = Some(program.uniforms.clone());
-    machine.values[PIXEL] = Some(Value::of_lanes(vec![x.into(), y.into()]));
+    machine.values[PIXEL] = Some(Value::of_components(vec![x.into(), y.into()]));
     program.globals.iter().for_each(|global| machine.values[global.id] = Some(Value::zero(&global.ty)));
     let result = machine.call(program.functions.len() - 1, &[])?;
     machine.observe(&result);
@@ -21,7 +21,7 @@ pub fn checksum(program: &Program, x: u32, y: u32) -> Option<u32> {
 /// A variable, then the indices that lead to a part of it.
 type Path = Vec<usize>;
 
-/// No function calls itself, so each variable needs only one home.
+/// No function calls itself, so each variable needs only one slot.
 struct Machine<'a> {
     program: &'a Program,
     values: Vec<Option<Value>>,
@@ -91,7 +91,7 @@ impl Machine<'_> {
         let mut new = self.expr(value)?;
         if !op.is_empty() {
             let operation = Op::Binary(op).of([place.clone(), value.clone()], &place.ty);
-            new = Value::of_lanes(arithmetic::apply(&operation, &[old, new.numbers()])?);
+            new = Value::of_components(arithmetic::apply(&operation, &[old, new.numbers()])?);
         }
         *self.at(&path)? = new;
         Some(())
@@ -103,8 +103,8 @@ impl Machine<'_> {
     ) -> Option<Exit> {
         self.values[counter.id] = Some(self.expr(start)?);
         let counter = Expr::read(counter);
-        for pass in 0..MOST_PASSES {
-            if (*form != LoopForm::Continuing || pass > 0) && !self.holds(test)? {
+        for iteration in 0..MOST_ITERATIONS {
+            if (*form != LoopForm::Continuing || iteration > 0) && !self.holds(test)? {
                 return Some(Exit::Next);
             }
             if *form == LoopForm::While {
@@ -143,7 +143,7 @@ impl Machine<'_> {
     fn position(&mut self, access: &Expr) -> Option<usize> {
         match &access.op {
             Op::Member(index) => Some(*index),
-            Op::Swizzle(lanes) => Some(lanes[0]),
+            Op::Swizzle(components) => Some(components[0]),
             _ => usize::try_from(self.expr(access.args.get(1)?)?.numbers()[0] as i64).ok(),
         }
     }
@@ -154,11 +154,11 @@ impl Machine<'_> {
             // All indices are worked out before the variable is read.
             _ if is_place(expr) => self.path(expr).and_then(|path| self.at(&path).cloned())?,
             &Op::Number(number) => Value::Number(number),
-            &Op::Seed(lane) => Value::Number((!self.program.seeds[lane]).into()),
+            &Op::Seed(component) => Value::Number((!self.program.seeds[component]).into()),
             &Op::Call(function) => self.call(function, args)?,
             Op::Swizzle(picked) => {
-                let lanes = self.expr(&args[0])?.numbers();
-                Value::of_lanes(picked.iter().map(|&lane| lanes[lane]).collect())
+                let components = self.expr(&args[0])?.numbers();
+                Value::of_components(picked.iter().map(|&component| components[component]).collect())
             }
             Op::Member(_) | Op::Index => part(&mut self.expr(&args[0])?, self.position(expr)?)?.clone(),
             &Op::Binary(op @ ("&&" | "||")) => match self.holds(&args[0])? {
@@ -172,9 +172,9 @@ impl Machine<'_> {
                 match op {
                     Op::Construct if expr.ty.kind().is_none() => Value::Parts(values),
                     Op::Construct => {
-                        Value::of_lanes(numbers.concat().into_iter().cycle().take(expr.ty.lanes()).collect())
+                        Value::of_components(numbers.concat().into_iter().cycle().take(expr.ty.components()).collect())
                     }
-                    _ => Value::of_lanes(arithmetic::apply(expr, &numbers)?),
+                    _ => Value::of_components(arithmetic::apply(expr, &numbers)?),
                 }
             }
         })
@@ -188,7 +188,7 @@ fn part(value: &mut Value, index: usize) -> Option<&mut Value> {
 fn is_place(expr: &Expr) -> bool {
     match &expr.op {
         Op::Var(_) => true,
-        Op::Swizzle(lanes) if lanes.len() > 1 => false,
+        Op::Swizzle(components) if components.len() > 1 => false,
         Op::Member(_) | Op::Index | Op::Swizzle(_) => is_place(&expr.args[0]),
         _ => false,
     }

@@ -112,12 +112,17 @@ impl Display for Expr {
             },
             Op::Var(variable) if variable.access == Access::Pointer => write!(f, "(*{variable})"),
             Op::Var(variable) => variable.fmt(f),
-            Op::Seed(lane) => write!(f, "(seeds[{lane}] ^ 0xffffffffu)"),
+            Op::Seed(component) => write!(f, "(seeds[{component}] ^ 0xffffffffu)"),
             Op::Construct | Op::Convert => write!(f, "{ty}({})", list(args)),
             Op::Member(index) => write!(f, "{}.m{index}", args[0]),
             Op::Index => write!(f, "{}[{}]", args[0], args[1]),
-            Op::Swizzle(lanes) => {
-                write!(f, "{}.{}", args[0], String::from_iter(lanes.iter().map(|&lane| &"xyzw"[lane..=lane])))
+            Op::Swizzle(components) => {
+                write!(
+                    f,
+                    "{}.{}",
+                    args[0],
+                    String::from_iter(components.iter().map(|&component| &"xyzw"[component..=component]))
+                )
             }
             Op::Unary(op) => write!(f, "({op}{})", args[0]),
             Op::Binary(op) => write!(f, "({} {op} {})", args[0], args[1]),
@@ -139,8 +144,8 @@ impl Display for Variable {
 impl Display for Type {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
         match self {
-            Self::Lanes(kind, 1) => f.write_str(&format!("{kind:?}").to_lowercase()),
-            &Self::Lanes(kind, lanes) => write!(f, "vec{lanes}<{}>", Self::Lanes(kind, 1)),
+            Self::Components(kind, 1) => f.write_str(&format!("{kind:?}").to_lowercase()),
+            &Self::Components(kind, components) => write!(f, "vec{components}<{}>", Self::Components(kind, 1)),
             Self::Array(element, length) => write!(f, "array<{element}, {length}>"),
             Self::Struct(index, _) => write!(f, "S{index}"),
         }

@@ -10,32 +10,32 @@ pub enum Kind {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Type {
-    /// A scalar if it has one lane, else a vector.
-    Lanes(Kind, usize),
+    /// A scalar if it has one component, else a vector.
+    Components(Kind, usize),
     Array(Box<Type>, usize),
     /// Its index in [`Program::structs`], and its members.
     Struct(usize, Vec<Type>),
 }
 
 impl Type {
-    pub const BOOL: Self = Self::Lanes(Kind::Bool, 1);
-    pub const U32: Self = Self::Lanes(Kind::U32, 1);
-    pub const PIXEL: Self = Self::Lanes(Kind::U32, 2);
+    pub const BOOL: Self = Self::Components(Kind::Bool, 1);
+    pub const U32: Self = Self::Components(Kind::U32, 1);
+    pub const PIXEL: Self = Self::Components(Kind::U32, 2);
 
     /// Of a scalar or a vector.
     pub fn kind(&self) -> Option<Kind> {
-        if let Self::Lanes(kind, _) = *self { Some(kind) } else { None }
+        if let Self::Components(kind, _) = *self { Some(kind) } else { None }
     }
 
-    pub fn lanes(&self) -> usize {
-        if let Self::Lanes(_, lanes) = *self { lanes } else { 1 }
+    pub fn components(&self) -> usize {
+        if let Self::Components(_, components) = *self { components } else { 1 }
     }
 
-    /// Its lanes, elements or members.
+    /// Its components, elements or members.
     pub fn parts(&self) -> Vec<Self> {
         match self {
-            Self::Lanes(_, 1) => Vec::new(),
-            &Self::Lanes(kind, lanes) => vec![Self::Lanes(kind, 1); lanes],
+            Self::Components(_, 1) => Vec::new(),
+            &Self::Components(kind, components) => vec![Self::Components(kind, 1); components],
             Self::Array(element, length) => vec![Self::clone(element); *length],
             Self::Struct(_, members) => members.clone(),
         }
@@ -55,11 +55,11 @@ impl Value {
         if parts.is_empty() { Self::Number(0.0) } else { Self::Parts(parts) }
     }
 
-    pub fn of_lanes(lanes: Vec<f64>) -> Self {
-        if let [only] = lanes[..] {
+    pub fn of_components(components: Vec<f64>) -> Self {
+        if let [only] = components[..] {
             Self::Number(only)
         } else {
-            Self::Parts(lanes.into_iter().map(Self::Number).collect())
+            Self::Parts(components.into_iter().map(Self::Number).collect())
         }
     }
 
@@ -105,7 +105,7 @@ pub struct Expr {
 pub enum Op {
     Number(f64),
     Var(Variable),
-    /// A lane of the uniform that uses all 32 bits, complemented the way a hash would take it in.
+    /// A component of the uniform that uses all 32 bits, complemented the way a hash would take it in.
     Seed(usize),
     /// Without operands, zero.
     Construct,
@@ -130,10 +130,10 @@ impl Op {
 }
 
 impl Expr {
-    /// `number` in every lane.
+    /// `number` in every component.
     pub fn number(number: f64, ty: &Type) -> Self {
         let scalar = Op::Number(number).of([], ty.parts().first().unwrap_or(ty));
-        if ty.lanes() > 1 { Op::Construct.of([scalar], ty) } else { scalar }
+        if ty.components() > 1 { Op::Construct.of([scalar], ty) } else { scalar }
     }
 
     pub fn read(variable: &Variable) -> Self {
