@@ -33,6 +33,7 @@ pub struct SmallInteger {
 
 impl EntryPoint {
     /// `None` if the target's code needs no more than the interface shows.
+    #[doc(hidden)]
     pub fn requirements(&self, target: Target) -> Result<Option<Requirements>, Unavailable<'_>> {
         match target.language() {
             Language::Glsl { .. } => self.glsl(target).map(|glsl| Some(of_glsl(glsl))),
