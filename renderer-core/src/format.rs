@@ -1,7 +1,13 @@
-//! Texture formats.
+//! Texture formats, and the sizes of mip levels.
 
-use tercet_shader_types::Scalar;
-use tercet_shader_types::TexelFormat;
+use tercet_shader_types::{Dimension, Scalar, TexelFormat};
+
+/// The size of one level of a texture. Layers are not halved, and a volume's depth is.
+#[inline]
+pub fn level_size(dimension: Dimension, [width, height, depth]: [u32; 3], level: u32) -> [u32; 3] {
+    let halved = |edge: u32| edge.checked_shr(level).unwrap_or(0).max(1);
+    [halved(width), halved(height), if dimension == Dimension::D3 { halved(depth) } else { depth }]
+}
 
 /// How a format's bits are read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -1,5 +1,6 @@
 //! The sizes of a texture's levels and layers.
 
+use tercet_renderer_core::backend::level_size;
 use tercet_shader_types::Dimension;
 
 /// Some levels of a texture, of which the first counts as level 0.
@@ -25,8 +26,7 @@ impl Shape {
 
     #[inline]
     pub fn level_size(&self, level: u32) -> [u32; 3] {
-        let [width, height, depth] = self.size.map(|edge| (edge >> level).max(1));
-        [width, height, if self.dimension == Dimension::D3 { depth } else { self.size[2] }]
+        level_size(self.dimension, self.size, level)
     }
 
     #[inline]

@@ -11,6 +11,7 @@ mod info;
 pub mod null;
 mod table;
 
+pub use crate::format::level_size;
 pub use crate::handle::{Handle, Layout};
 pub use crate::workarounds::{Overrides, Probe, Workarounds};
 pub use background::Background;

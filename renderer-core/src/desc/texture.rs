@@ -122,9 +122,7 @@ impl TextureDesc {
 
     /// The size of one level.
     pub fn level_size(&self, level: u32) -> [u32; 3] {
-        let [width, height, depth] = self.size;
-        let halved = |edge: u32| edge.checked_shr(level).unwrap_or(0).max(1);
-        [halved(width), halved(height), if self.dimension == Dimension::D3 { halved(depth) } else { depth }]
+        crate::format::level_size(self.dimension, self.size, level)
     }
 }
 
