@@ -5,6 +5,9 @@ use crate::objects::Group;
 use tercet_renderer_core::backend::PipelineLayout;
 use tercet_shader_types::wgsl::IMMEDIATES_GROUP;
 
+// The compiler writes that number without knowing the core's limit.
+const _: () = assert!(IMMEDIATES_GROUP == tercet_renderer_core::MAX_GROUPS - 1, "immediates go in the last group");
+
 /// What wgpu's two kinds of pass have in common.
 pub(crate) trait Pass {
     fn bind(&mut self, index: u32, group: &wgpu::BindGroup, offsets: &[u32]);
