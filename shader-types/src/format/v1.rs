@@ -1,6 +1,7 @@
 //! Migrates a file of version 1, and holds all that only such files need.
 //!
-//! It works on the file's CBOR and not on this crate's types, so those can change without it.
+//! It works on the file's CBOR, so this crate's types can change without it. The exception is [`Wgsl`], which finds the
+//! edits.
 
 use crate::wgsl::Wgsl;
 use ciborium::Value;
