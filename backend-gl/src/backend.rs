@@ -71,6 +71,7 @@ impl GlBackend {
             AnyHandle::Buffer(buffer) => {
                 vertex_arrays.remove_buffer(gl, buffer);
                 emulations.attributes.remove_buffer(gl, buffer);
+                emulations.attribute_ranges.remove_buffer(buffer);
                 resources.buffers.delete(gl, buffer);
             }
             AnyHandle::Texture(texture) => {

@@ -86,6 +86,10 @@ fn reflection(material: &Material) -> Result<Value> {
     let variants = reflection["variants"].as_array_mut().into_iter().flatten();
     let entry_points = variants.filter_map(|variant| variant["entry_points"].as_array_mut()).flatten();
     for (_, output) in entry_points.filter_map(|entry| entry["code"].as_object_mut()).flatten() {
+        // Only the exact form is written out.
+        if let Some(glsl) = output.get_mut("glsl").and_then(Value::as_object_mut) {
+            glsl.remove("fast");
+        }
         if let Some(built) = output.get("glsl").or(output.get("spirv")) {
             *output = json!({ "built": built });
         }

@@ -103,7 +103,10 @@ pub enum ErrorKind {
     StorageConflict { label: Label },
     #[error("a pass discarded the contents of `{texture}`; store them, or clear it before reading it")]
     Discarded { texture: Label },
-    #[error("`{name}` is {value}, but GLSL ES 100 holds it exactly only within {limit} of zero")]
+    #[error(
+        "`{name}` is {value}, but the material's GLSL ES 100 is right only up to {limit}; compile it again, with a \
+         higher loop cap if `{name}` bounds a loop"
+    )]
     IntegerTooLarge { name: String, value: i64, limit: u32 },
     #[error("the device was opened without a window; use `PassDesc::new` or `PassDesc::to_window`")]
     NoWindow,

@@ -1,9 +1,9 @@
 //! Writes every entry point of every variant for every target, and stores equal outputs once.
 
 use crate::diagnostic::{Diagnostic, Result, Severity, contain_panic};
-use crate::glsl::{self, GlslDiagnostic};
+use crate::glsl::{self, DEFAULT_LOOP_CAP, GlslDiagnostic};
 use crate::ir::Validated;
-use crate::options::{DEFAULT_LOOP_CAP, Options};
+use crate::options::Options;
 use crate::steps::{self, ForNaga};
 use crate::syntax::Tokens;
 use crate::variant::VariantModule;
@@ -11,6 +11,7 @@ use crate::{reflect, spirv};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use tercet_shader_types::code::{Code, CodeId, Output, Source};
+use tercet_shader_types::glsl::Glsl;
 use tercet_shader_types::wgsl::Wgsl;
 use tercet_shader_types::{Language, MaterialData, Target, Variant};
 
@@ -57,13 +58,11 @@ pub(crate) fn run(options: &Options, variants: &[VariantModule], material: &mut 
         let (variant, entry_point) = (&variants[index], &mut material.variants[index].entry_points[entry]);
         let mut report = |diagnostic| diagnostics.push(variant.blame(diagnostic).for_target(target));
         let output = match written {
-            Ok(Written::Glsl(written)) => {
-                let glsl::Written { source, mut interface, warnings } = *written;
-                for warning in warnings {
+            Ok(Written::Glsl(mut written)) => {
+                for warning in std::mem::take(&mut written.warnings) {
                     report(describe(variant, &entry_point.name, Severity::Warning, warning));
                 }
-                interface.source = sources.add(target, source.clone(), || Source::Glsl(source));
-                Output::Glsl(Box::new(interface))
+                Output::Glsl(sources.add_glsl(target, *written))
             }
             Ok(Written::Spirv(words)) => {
                 let bytes: Vec<_> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
@@ -135,6 +134,14 @@ struct Sources {
 }
 
 impl Sources {
+    /// Stores the text of each form, and gives the interface that refers to them.
+    fn add_glsl(&mut self, target: Target, written: glsl::Written) -> Box<Glsl> {
+        let glsl::Written { source, mut interface, fast, .. } = written;
+        interface.source = self.add(target, source.clone(), || Source::Glsl(source));
+        interface.fast = fast.map(|fast| self.add_glsl(target, *fast));
+        Box::new(interface)
+    }
+
     fn add(&mut self, target: Target, bytes: impl Into<Vec<u8>>, source: impl FnOnce() -> Source) -> CodeId {
         let sources = self.code.0.entry(target).or_default();
         *self.ids.entry((target, bytes.into())).or_insert_with(|| {

@@ -9,8 +9,6 @@ use tercet_shader_types::{Profile, Target};
 /// The numbers that each switch or override is set to, by its name.
 pub(crate) type Settings = BTreeMap<String, Vec<f64>>;
 
-pub(crate) const DEFAULT_LOOP_CAP: u32 = 65_535;
-
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Options {
     /// None for all of them.

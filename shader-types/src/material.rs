@@ -138,7 +138,13 @@ impl Shader {
     #[doc(hidden)]
     pub fn glsl<'a>(&'a self, entry: &'a EntryPoint, target: Target) -> Result<(&'a str, &'a Glsl), Unavailable<'a>> {
         let glsl = entry.glsl(target)?;
-        Ok((self.material.code.glsl(target, glsl.source).ok_or(Unavailable::NotBuilt)?, glsl))
+        Ok((self.glsl_text(glsl, target)?, glsl))
+    }
+
+    /// The text of one form of an entry point's GLSL.
+    #[doc(hidden)]
+    pub fn glsl_text(&self, glsl: &Glsl, target: Target) -> Result<&str, Unavailable<'_>> {
+        self.material.code.glsl(target, glsl.source).ok_or(Unavailable::NotBuilt)
     }
 
     #[doc(hidden)]

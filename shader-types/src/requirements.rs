@@ -2,11 +2,12 @@
 #![doc(hidden)]
 
 use crate::code::Unavailable;
-use crate::glsl::{Glsl, RowComponent, extension};
+use crate::glsl::{Glsl, Input, extension};
 use crate::target::Language;
-use crate::{EntryPoint, Target};
+use crate::{EntryPoint, Scalar, Target};
+use std::ops::RangeInclusive;
 
-pub use crate::glsl::{SMALL_INTEGER_LIMIT, UniformSource};
+pub use crate::glsl::UniformSource;
 
 /// What one target's code needs beyond the entry point's interface, which is the same on every target.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,13 +23,14 @@ pub struct Requirements {
     pub small_integers: Vec<SmallInteger>,
 }
 
-/// A uniform integer that the code holds exactly only within [`SMALL_INTEGER_LIMIT`] of zero.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A uniform integer for which the target has no right code outside `range`, as for a loop's bound past the cap.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SmallInteger {
     pub source: UniformSource,
     /// In bytes.
     pub offset: u32,
     pub signed: bool,
+    pub range: RangeInclusive<i64>,
 }
 
 impl EntryPoint {
@@ -43,16 +45,20 @@ impl EntryPoint {
 }
 
 fn of_glsl(glsl: &Glsl) -> Requirements {
-    let needs = |name: &str| glsl.extensions.iter().any(|extension| extension == name);
     let mut small_integers = Vec::new();
-    for row in glsl.rows.iter().flat_map(|rows| &rows.rows) {
-        for component in row.components {
-            if let RowComponent::Int(offset) | RowComponent::Uint(offset) = component {
-                let signed = matches!(component, RowComponent::Int(_));
-                small_integers.push(SmallInteger { source: row.source, offset, signed });
-            }
+    for limit in &glsl.limits {
+        if let Input::Uniform { source, scalar: scalar @ (Scalar::I32 | Scalar::U32), ref offsets } = limit.input {
+            let (signed, range) = (scalar == Scalar::I32, limit.low as i64..=limit.high as i64);
+            small_integers.extend(offsets.iter().map(|&offset| SmallInteger {
+                source,
+                offset,
+                signed,
+                range: range.clone(),
+            }));
         }
     }
+    let glsl = glsl.preferred();
+    let needs = |name: &str| glsl.extensions.iter().any(|extension| extension == name);
     Requirements {
         derivatives: needs(extension::DERIVATIVES),
         frag_depth: needs(extension::FRAG_DEPTH),

@@ -1,5 +1,6 @@
 //! What an entry point takes of a profile's budget.
 
+use crate::glsl::Glsl;
 use crate::{EntryPoint, Profile, Stage};
 use serde::Serialize;
 use std::fmt;
@@ -45,7 +46,7 @@ pub struct Usage {
 impl EntryPoint {
     /// Its use of each of the profile's resources; empty if it was not built for the profile's target.
     pub fn usage(&self, profile: Profile) -> Vec<Usage> {
-        let Ok(glsl) = self.glsl(profile.target()) else { return Vec::new() };
+        let Ok(glsl) = self.glsl(profile.target()).map(Glsl::preferred) else { return Vec::new() };
         let budget = profile.budget();
         let is_vertex = self.stage == Stage::Vertex;
         let (rows, units) = if is_vertex {

@@ -3,6 +3,7 @@
 //! One that has a limit refuses in a function that `replay::prepare` or a resource's creation calls. Instances that GL
 //! cannot fetch need only a loop, which is in `replay::draw`.
 
+pub(crate) mod attribute_ranges;
 pub(crate) mod attributes;
 pub(crate) mod color_output;
 pub(crate) mod counters;
@@ -20,6 +21,7 @@ pub(crate) mod widened_targets;
 /// What the emulations keep from one draw to the next.
 #[derive(Default)]
 pub(crate) struct Emulations {
+    pub attribute_ranges: attribute_ranges::AttributeRanges,
     pub attributes: attributes::ConvertedAttributes,
     pub counter: counters::CounterBuffer,
     /// Holds the vertices that `gather` has copied out.

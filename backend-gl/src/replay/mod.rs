@@ -2,6 +2,7 @@
 
 mod commands;
 mod draw;
+mod limits;
 mod prepare;
 mod submit;
 mod targets;

@@ -5,7 +5,7 @@
 //! a buffer, and the contents of shadow copies are left to the replay.
 
 use super::textures::{BoundGroups, set_group};
-use super::{Layers, draw, targets};
+use super::{Layers, draw, limits, targets};
 use crate::emulation::{mip_atlas, shadow_copies};
 use crate::objects::{Image, Textures};
 use crate::resources::{Checks, Entry, Pipeline, Resources, window};
@@ -21,18 +21,32 @@ type StepResult = Result<(), (Option<(core::Pipeline, u32)>, BackendError)>;
 pub(crate) fn prepare(layers: &mut Layers, Submission { steps, presents }: Submission) -> BackendResult {
     layers.resources.buffers.restore_storage(&mut layers.gl)?;
     layers.emulations.indices.begin_submission();
+    if layers.resources.has_limits {
+        let Layers { gl, emulations, resources, .. } = layers;
+        let submission = resources.buffers.next_content_id();
+        each_step(steps, |step| {
+            let Some(commands) = step.commands() else { return Ok(()) };
+            let chosen = limits::choose_forms(gl, &mut emulations.attribute_ranges, resources, commands, submission);
+            chosen.map_err(|(draw, cause)| (Some(draw), cause))
+        })?;
+    }
+    each_step(steps, |step| prepare_step(layers, step))?;
+    for present in presents {
+        let shader = window::shader(&layers.resources.textures[present.texture].primary);
+        layers.transfers.blitter.prepare(&mut layers.gl, shader)?;
+    }
+    Ok(())
+}
+
+fn each_step(steps: &[Step], mut prepare: impl FnMut(&Step) -> StepResult) -> BackendResult {
     for (index, step) in steps.iter().enumerate() {
-        prepare_step(layers, step).map_err(|(draw, cause)| match cause {
+        prepare(step).map_err(|(draw, cause)| match cause {
             BackendError::Unsupported(_) | BackendError::Driver(_) => {
                 BackendError::Refused(Box::new(Refusal { step: index, draw, cause }))
             }
             // No one step is to blame for a lost device or a lack of memory.
             _ => cause,
         })?;
-    }
-    for present in presents {
-        let shader = window::shader(&layers.resources.textures[present.texture].primary);
-        layers.transfers.blitter.prepare(&mut layers.gl, shader)?;
     }
     Ok(())
 }

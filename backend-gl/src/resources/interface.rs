@@ -26,6 +26,20 @@ pub(super) struct Binding {
     pub size: u32,
 }
 
+/// Which of a stage's texts is meant. Only GLSL ES 100 has two.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Form {
+    /// Each stage's cheaper code, where it has some.
+    Fast,
+    Exact,
+}
+
+impl Form {
+    fn of(self, glsl: &Glsl) -> &Glsl {
+        if self == Self::Fast { glsl.preferred() } else { glsl }
+    }
+}
+
 /// One stage's GLSL, and where the pipeline's layout has each of its bindings.
 pub(super) struct Stage {
     pub source: String,
@@ -37,8 +51,9 @@ pub(super) struct Stage {
 }
 
 impl Stage {
-    pub fn new(layouts: &Layouts, layout: &PipelineLayout, info: &StageInfo) -> BackendResult<Self> {
-        let code = info.shader.glsl(info.entry_point(), info.target);
+    pub fn new(layouts: &Layouts, layout: &PipelineLayout, info: &StageInfo, form: Form) -> BackendResult<Self> {
+        let glsl = info.entry_point().glsl(info.target).map(|glsl| form.of(glsl));
+        let code = glsl.and_then(|glsl| Ok((info.shader.glsl_text(glsl, info.target)?, glsl)));
         let (source, glsl) = code.map_err(|reason| BackendError::Unsupported(reason.to_string()))?;
         let bindings = info.shader.material().bindings.iter().map(|binding| {
             let group = binding.group as usize;

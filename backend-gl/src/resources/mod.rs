@@ -1,5 +1,6 @@
 //! Tercet's resources. Those that GL has no object for are worked out here, once, so that a draw only looks things up.
 
+mod forms;
 mod inputs;
 mod interface;
 mod pipeline;
@@ -7,8 +8,9 @@ mod program;
 mod source;
 pub(crate) mod window;
 
+pub(crate) use forms::{Limit, Place, StreamPlace};
 pub(crate) use inputs::Source;
-pub(crate) use interface::{Slot, TextureUnit};
+pub(crate) use interface::{Form, Slot, TextureUnit};
 pub(crate) use pipeline::{Checks, Pipeline};
 pub(crate) use program::Program;
 pub(crate) use source::Variant;
@@ -35,6 +37,8 @@ pub(crate) struct Resources {
     pub checks: Checks,
     /// Whether some pipeline has had checks of its own.
     pub has_checked_pipeline: bool,
+    /// Whether some pipeline has had limits on its inputs.
+    pub has_limits: bool,
 }
 
 /// One binding of a group.
@@ -104,7 +108,9 @@ impl Resources {
         info: &PipelineInfo,
     ) -> BackendResult<Pipeline> {
         let pipeline = Pipeline::start(gl, arrays, &self.layouts, info)?;
-        self.has_checked_pipeline |= pipeline.checks.any();
+        // The other form may have checks that this one lacks.
+        self.has_checked_pipeline |= pipeline.checks.any() || pipeline.forms.is_some();
+        self.has_limits |= pipeline.forms.is_some();
         Ok(pipeline)
     }
 }

@@ -1,13 +1,14 @@
 //! Pipelines: fixed-function state, where each input comes from, and a program for each [`Variant`] in use.
 
+use super::forms::{self, Forms};
 use super::inputs::Inputs;
-use super::interface::{Interface, Layouts};
+use super::interface::{Form, Interface, Layouts};
 use super::program::Program;
 use super::source::{ProgramSource, Variant};
 use crate::api::{Abilities, Formats, Gl, Output, RasterState, convert};
 use crate::emulation::widened_targets;
 use crate::objects::{ArrayLayout, Linking, VertexArrays};
-use tercet_renderer_core::backend::{BackendResult, PipelineInfo};
+use tercet_renderer_core::backend::{BackendError, BackendResult, PipelineInfo};
 use tercet_renderer_core::{Label, Topology};
 
 /// What draws must be looked at for, before their submission runs.
@@ -38,6 +39,8 @@ pub(crate) struct Pipeline {
     pub interface: Interface,
     /// Those that it needs whatever is bound.
     pub checks: Checks,
+    /// None if its code relies on no limits.
+    pub forms: Option<Box<Forms<Self>>>,
     label: Label,
     source: ProgramSource,
     /// The default variant, until [`finish`](Self::finish).
@@ -49,7 +52,25 @@ pub(crate) struct Pipeline {
 impl Pipeline {
     /// Starts linking its default variant. Nothing can be drawn with it before [`finish`](Self::finish).
     pub fn start(gl: &Gl, arrays: &mut VertexArrays, layouts: &Layouts, info: &PipelineInfo) -> BackendResult<Self> {
-        let source = ProgramSource::new(gl, layouts, info)?;
+        let limits = forms::limits(layouts, info)?;
+        let mut pipeline = Self::new(gl, arrays, layouts, info, Form::Fast)?;
+        pipeline.linking = Some(pipeline.start_linking(gl, Variant::default())?);
+        if !limits.is_empty() {
+            let has_two = limits.iter().any(|limit| limit.form == Form::Fast);
+            let other = has_two.then(|| Self::new(gl, arrays, layouts, info, Form::Exact));
+            pipeline.forms = Some(Box::new(Forms { limits, in_use: Form::Fast, other, chosen_for: 0 }));
+        }
+        Ok(pipeline)
+    }
+
+    fn new(
+        gl: &Gl,
+        arrays: &mut VertexArrays,
+        layouts: &Layouts,
+        info: &PipelineInfo,
+        form: Form,
+    ) -> BackendResult<Self> {
+        let source = ProgramSource::new(gl, layouts, info, form)?;
         let interface = Interface::new(&gl.abilities, &source.stages);
         interface.check_units(&gl.abilities, false)?;
         let inputs = Inputs::new(&gl.abilities, &source.stages[0].glsl.attributes, &info.streams);
@@ -62,7 +83,7 @@ impl Pipeline {
             geometry: inputs.counts_vertices || inputs.counts_instances || rotates_primitives,
             textures: may_conflict || units.iter().any(|unit| !unit.access.is_regular()),
         };
-        let mut pipeline = Self {
+        Ok(Self {
             raster: raster_state(&gl.formats, info),
             topology: info.topology,
             mode: convert::topology(info.topology),
@@ -73,13 +94,37 @@ impl Pipeline {
             groups: info.layout.groups.iter().rfold(0, |bits, layout| bits << 1 | u32::from(layout.is_some())),
             interface,
             checks,
+            forms: None,
             label: info.label.clone(),
             source,
             linking: None,
             programs: Vec::new(),
-        };
-        pipeline.linking = Some(pipeline.start_linking(gl, Variant::default())?);
-        Ok(pipeline)
+        })
+    }
+
+    /// Takes a form that serves this submission's draws so far, and one more that needs `form`. The exact form is
+    /// linked when it is first needed.
+    pub fn allow_for(&mut self, gl: &mut Gl, form: Form, submission: u64) -> BackendResult {
+        let Some(forms) = &mut self.forms else { return Ok(()) };
+        let is_first_draw = std::mem::replace(&mut forms.chosen_for, submission) != submission;
+        if form == forms.in_use || form == Form::Fast && !is_first_draw {
+            return Ok(());
+        }
+        let Some(other) = &mut forms.other else { return Ok(()) };
+        let linked = other.as_mut().map_err(|error| error.clone()).and_then(|it| it.link(gl, Variant::default()));
+        linked.map_err(|error| match error {
+            BackendError::Unsupported(why) | BackendError::Driver(why) => BackendError::Unsupported(format!(
+                "its uniforms or attributes are large, so it needs its 32-bit form, which this device cannot run: {why}"
+            )),
+            other => other,
+        })?;
+        forms.in_use = form;
+        let mut forms = self.forms.take();
+        if let Some(Some(Ok(other))) = forms.as_mut().map(|forms| &mut forms.other) {
+            std::mem::swap(self, other);
+        }
+        self.forms = forms;
+        Ok(())
     }
 
     /// Whether [`finish`](Self::finish) would wait for the driver's threads.
@@ -131,6 +176,9 @@ impl Pipeline {
     }
 
     pub fn delete(self, gl: &mut Gl) {
+        if let Some(Ok(other)) = self.forms.and_then(|forms| forms.other) {
+            other.delete(gl);
+        }
         if let Some(linking) = self.linking {
             linking.abandon(gl);
         }

@@ -1,6 +1,6 @@
 //! The text that a pipeline's programs are linked from: the compiler's GLSL, with this device's edits and switches.
 
-use super::interface::{Interface, Layouts, Stage};
+use super::interface::{Form, Interface, Layouts, Stage};
 use crate::api::Gl;
 use crate::emulation::{color_output, frag_coord, integers};
 use tercet_renderer_core::Workaround;
@@ -26,9 +26,10 @@ pub(super) struct ProgramSource {
 
 impl ProgramSource {
     /// Makes the edits that all variants share.
-    pub fn new(gl: &Gl, layouts: &Layouts, info: &PipelineInfo) -> BackendResult<Self> {
-        let mut vertex = Stage::new(layouts, &info.layout, &info.vertex)?;
-        let mut fragment = info.fragment.as_ref().map(|stage| Stage::new(layouts, &info.layout, stage)).transpose()?;
+    pub fn new(gl: &Gl, layouts: &Layouts, info: &PipelineInfo, form: Form) -> BackendResult<Self> {
+        let mut vertex = Stage::new(layouts, &info.layout, &info.vertex, form)?;
+        let mut fragment =
+            info.fragment.as_ref().map(|stage| Stage::new(layouts, &info.layout, stage, form)).transpose()?;
         if let Some(fragment) = &mut fragment {
             if !gl.abilities.exact_arithmetic() && gl.abilities.coarse.frag_coord {
                 let sources = [&mut vertex.source, &mut fragment.source];

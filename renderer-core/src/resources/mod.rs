@@ -86,13 +86,14 @@ pub(crate) struct Declaration {
     pub size: u32,
 }
 
-/// A uniform integer that GLSL ES 100 carries in one float.
+/// A uniform integer for which GLSL ES 100 has no right code outside `range`.
 #[derive(Clone, PartialEq)]
 pub(crate) struct SmallInteger {
     pub name: String,
     pub place: Place,
     pub offset: u32,
     pub signed: bool,
+    pub range: std::ops::RangeInclusive<i64>,
 }
 
 #[derive(Clone)]

@@ -78,7 +78,11 @@ fn it_stores_to_the_formats_that_a_shader_can_name() {
 fn a_material_built_only_for_es_2_does_not_hold_it_to_es_2() {
     let source = "
         var<immediate> steps: i32;
-        @vertex fn plain() -> @builtin(position) vec4f { return vec4f(f32(steps)); }
+        @vertex fn plain() -> @builtin(position) vec4f {
+            var at = vec4f();
+            for (var i = 0; i < steps; i++) { at += 0.5; }
+            return at;
+        }
         @fragment fn white() -> @location(0) vec4f { return vec4f(1.0); }";
     let shader = compile(&Compiler::new().targets([Target::Glsl100]), source);
     for profile in [None, Some(Profile::Es2)] {

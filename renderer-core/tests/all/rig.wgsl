@@ -34,7 +34,11 @@ fn textured() -> @location(0) vec4f {
 
 @fragment
 fn stepped() -> @location(0) vec4f {
-    return vec4f(f32(steps));
+    var sum = 0.0;
+    for (var i = 0; i < steps; i++) {
+        sum += 0.5;
+    }
+    return vec4f(sum);
 }
 
 @fragment

@@ -116,15 +116,15 @@ fn vertices_that_the_pass_writes_as_storage_are_a_conflict_after_any_draw() {
 }
 
 #[test]
-fn an_integer_that_es_2_cannot_hold_is_refused_only_under_its_profile() {
-    let too_large = ErrorKind::IntegerTooLarge { name: "steps".into(), value: (1 << 24) + 1, limit: 1 << 24 };
+fn a_count_past_the_loop_cap_of_es_2_is_refused_only_under_its_profile() {
+    let too_large = ErrorKind::IntegerTooLarge { name: "steps".into(), value: 16_000_001, limit: 16_000_000 };
     for (profile, expected) in [(None, None), (Some(Profile::Es2), Some(too_large))] {
         let mut rig = Rig::with_profile(profile);
         let (pipeline, vertices) = (rig.pipeline("plain", "stepped"), rig.vertices(3));
         let mut pass = rig.pass();
         pass.set_pipeline(pipeline);
         pass.set_vertices(0, vertices);
-        for steps in [1i32 << 24, (1 << 24) + 1] {
+        for steps in [16_000_000i32, 16_000_001] {
             pass.set_uniform_bytes(Place::Binding { group: 3, binding: 0 }, &steps.to_le_bytes());
             pass.draw(0..3);
         }

@@ -71,7 +71,10 @@ impl Compiler {
         self
     }
 
-    /// How many iterations a loop with no known bound may make in GLSL ES 100. The default is 65,535.
+    /// How many iterations a loop with no known bound may make in GLSL ES 100. The default is 16,000,000.
+    ///
+    /// A draw whose uniforms or attributes would run a loop past it is refused. A loop that depends on them in a way
+    /// that cannot be checked keeps the default.
     pub fn loop_cap(mut self, iterations: u32) -> Self {
         self.options.loop_cap = Some(iterations);
         self

@@ -25,18 +25,28 @@ mod verify;
 
 pub(crate) use diagnostic::{GlslDiagnostic, Refusal};
 pub(crate) use import::Request;
+pub(crate) use tree::DEFAULT_LOOP_CAP;
 
 use dialect::Dialect;
 use tercet_shader_types::Target;
 use tercet_shader_types::glsl::Glsl;
-use tree::{Expr, Op, Program, Type};
+use tree::{Expr, Form, Op, Program, Type};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Written {
     pub source: String,
-    /// Complete but for `source`, which the caller sets.
+    /// Complete but for `source` and `fast`, which the caller sets.
     pub interface: Glsl,
     pub warnings: Vec<GlslDiagnostic>,
+    /// The [`Form::Fast`], if it saves anything.
+    pub fast: Option<Box<Written>>,
+}
+
+impl Written {
+    fn of(program: &Program) -> Self {
+        let interface = Glsl { limits: program.stored_limits(), ..program.interface.clone() };
+        Self { source: print::run(program), interface, warnings: program.warnings.clone(), fast: None }
+    }
 }
 
 /// Writes an entry point for one target after another, and does once what they have in common.
@@ -55,37 +65,39 @@ impl<'a> Writer<'a> {
 
     pub fn write(&mut self, target: Target) -> Result<Written, Refusal> {
         let dialect = Dialect::of(target);
-        let program = self.lower(dialect)?;
-        let mut warnings = program.warnings.clone();
-        if dialect.first_provoking_vertex {
-            warnings.retain(|warning| warning.code != passes::FLAT_VARYING);
-        }
-        let written = Written { source: print::run(&program), interface: program.interface.clone(), warnings };
-        self.lowered = Some(program);
-        Ok(written)
-    }
-
-    fn lower(&mut self, dialect: &'static Dialect) -> Result<Program, Refusal> {
         let prepared = match &self.prepared {
             Some(prepared) => prepared,
             None => self.prepared.insert(prepare(&self.request, dialect)?),
         };
-        if let Some(previous) = self.lowered.take()
-            && dialect.can_reuse(previous.dialect, prepared.contains(constructs_array))
-        {
-            return Ok(Program { dialect, ..previous });
+        let program = match self.lowered.take() {
+            Some(previous) if dialect.can_reuse(previous.dialect, prepared.contains(constructs_array)) => {
+                Program { dialect, ..previous }
+            }
+            _ => lower(&self.request, Program { dialect, ..prepared.clone() })?,
+        };
+        let mut written = Written::of(&program);
+        if dialect.first_provoking_vertex {
+            written.warnings.retain(|warning| warning.code != passes::FLAT_VARYING);
         }
-        let mut program = Program { dialect, ..prepared.clone() };
-        passes::run(passes::LOWER, &mut program);
-        if let Some(refusal) = program.refusal {
-            return Err(refusal);
+        if program.overhead > 0 {
+            let fast = lower(&self.request, Program { dialect, form: Form::Fast, ..prepared.clone() })?;
+            written.fast = (fast.overhead < program.overhead).then(|| Box::new(Written::of(&fast)));
         }
-        verify::lowered(&program).map_err(|diagnostic| Refusal { diagnostic, out_of_scope: false })?;
-        if self.request.ints_as_floats {
-            passes::run(&[passes::INTS_AS_FLOATS], &mut program);
-        }
-        Ok(program)
+        self.lowered = Some(program);
+        Ok(written)
     }
+}
+
+fn lower(request: &Request, mut program: Program) -> Result<Program, Refusal> {
+    passes::run(passes::LOWER, &mut program);
+    if let Some(refusal) = program.refusal {
+        return Err(refusal);
+    }
+    verify::lowered(&program).map_err(|diagnostic| Refusal { diagnostic, out_of_scope: false })?;
+    if request.ints_as_floats {
+        passes::run(&[passes::INTS_AS_FLOATS], &mut program);
+    }
+    Ok(program)
 }
 
 fn prepare(request: &Request, dialect: &'static Dialect) -> Result<Program, Refusal> {

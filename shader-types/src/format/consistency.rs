@@ -2,7 +2,7 @@
 
 use super::AssetError;
 use crate::code::{Output, Source};
-use crate::glsl::{Glsl, HiddenValue, Row, RowComponent, UniformSource};
+use crate::glsl::{Glsl, HiddenValue, Input, Row, RowComponent, UniformSource};
 use crate::{BindingKind, EntryPoint, Field, Material, MaterialData};
 use serde::{Deserialize, Deserializer, de};
 
@@ -80,7 +80,16 @@ fn glsl_fits(data: &MaterialData, entry: &EntryPoint, glsl: &Glsl) -> bool {
     let immediate_rows = size(UniformSource::Immediates).map(|size| size.div_ceil(16));
     let row_fits =
         |row: &Row| size(row.source).is_some_and(|size| row.components.iter().all(|&of| component_fits(of, size)));
-    glsl.blocks.iter().all(|block| size(UniformSource::Binding(block.binding)).is_some())
+    let input_fits = |input: &Input| match input {
+        Input::Uniform { source, offsets, .. } => {
+            size(*source).is_some_and(|size| offsets.iter().all(|&offset| word_fits(offset, size)))
+        }
+        Input::Attribute { components, .. } => *components <= 4,
+        Input::VertexIndex | Input::InstanceIndex => true,
+    };
+    glsl.limits.iter().all(|limit| input_fits(&limit.input))
+        && glsl.fast.as_ref().is_none_or(|fast| fast.fast.is_none() && glsl_fits(data, entry, fast))
+        && glsl.blocks.iter().all(|block| size(UniformSource::Binding(block.binding)).is_some())
         && glsl.immediates.as_ref().is_none_or(|array| immediate_rows.is_some_and(|rows| array.length <= rows))
         && glsl.rows.iter().flat_map(|rows| &rows.rows).all(row_fits)
         && glsl.units.iter().all(|unit| {

@@ -3,14 +3,18 @@
 //! The file is [`MAGIC`], the version and the CRC-32 of the rest as little-endian `u32`s, then CBOR as `material.cddl`
 //! lays down.
 
+mod cbor;
 mod consistency;
 mod v1;
+mod v2;
 
 use crate::{Material, MaterialData};
 use std::sync::Arc;
 
 const MAGIC: [u8; 8] = *b"\x89TERCET\n";
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
+/// Each turns one version's body into the next one's, from version 1 on.
+const MIGRATIONS: [fn(&mut ciborium::Value) -> Option<()>; VERSION as usize - 1] = [v1::migrate, v2::migrate];
 
 /// Why bytes are not a [`Material`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -57,7 +61,9 @@ impl Material {
             ciborium::from_reader(body).map_err(|error| damaged(&error.to_string()))?
         } else {
             let mut value = ciborium::from_reader(body).map_err(|error| damaged(&error.to_string()))?;
-            v1::migrate(&mut value).ok_or_else(|| damaged("it lacks a part that its version has"))?;
+            for migrate in &MIGRATIONS[version as usize - 1..] {
+                migrate(&mut value).ok_or_else(|| damaged("it lacks a part that its version has"))?;
+            }
             value.deserialized().map_err(|error| damaged(&error.to_string()))?
         };
         Self::try_from(data).map(Arc::new)
@@ -109,8 +115,8 @@ mod tests {
         for length in MAGIC.len()..bytes.len() {
             assert!(matches!(Material::from_bytes(&bytes[..length]), Err(AssetError::Damaged(_))), "cut to {length}");
         }
-        bytes[MAGIC.len()] = 3;
-        assert_eq!(Material::from_bytes(&bytes), Err(AssetError::Version(3)));
+        bytes[MAGIC.len()] = 4;
+        assert_eq!(Material::from_bytes(&bytes), Err(AssetError::Version(4)));
     }
 
     #[test]

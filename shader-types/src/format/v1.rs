@@ -3,6 +3,7 @@
 //! It works on the file's CBOR, so this crate's types can change without it. The exception is [`Wgsl`], which finds the
 //! edits.
 
+use super::cbor::{each_output, member};
 use crate::wgsl::Wgsl;
 use ciborium::Value;
 use std::ops::Range;
@@ -19,22 +20,14 @@ pub(super) fn migrate(material: &mut Value) -> Option<()> {
             };
         }
     }
-    for variant in member(material, "variants")?.as_array_mut()? {
-        for entry in member(variant, "entry_points")?.as_array_mut()? {
-            for (target, output) in member(entry, "code")?.as_map_mut()? {
-                // Version 1 tags every output `built`, and leaves its kind to the target.
-                if let Some(built) = member(output, "built") {
-                    let kind = if target.as_text()? == "spirv" { "spirv" } else { "glsl" };
-                    *output = tagged(kind, std::mem::replace(built, Value::Null));
-                }
-            }
+    each_output(material, |target, output| {
+        // Version 1 tags every output `built`, and leaves its kind to the target.
+        if let Some(built) = member(output, "built") {
+            let kind = if target == "spirv" { "spirv" } else { "glsl" };
+            *output = tagged(kind, std::mem::replace(built, Value::Null));
         }
-    }
-    Some(())
-}
-
-fn member<'a>(map: &'a mut Value, name: &str) -> Option<&'a mut Value> {
-    map.as_map_mut()?.iter_mut().find(|(key, _)| key.as_text() == Some(name)).map(|(_, value)| value)
+        Some(())
+    })
 }
 
 fn tagged(tag: &str, value: Value) -> Value {

@@ -8,9 +8,11 @@
 
 mod atlas;
 mod codes;
+mod limits;
 
 pub use atlas::Atlas;
 pub use codes::*;
+pub use limits::{Input, InputLimit};
 
 use serde::{Deserialize, Serialize};
 
@@ -39,6 +41,17 @@ pub struct Glsl {
     pub varying_rows: u32,
     /// Uniform rows in use, those that the compiler added included.
     pub uniform_rows: u32,
+    /// GLSL 100: the code is right only for inputs within these.
+    pub limits: Vec<InputLimit>,
+    /// GLSL 100: cheaper code for the same entry point, with narrower limits.
+    pub fast: Option<Box<Glsl>>,
+}
+
+impl Glsl {
+    /// The form that draws use while their inputs allow, and so the one that must fit a device.
+    pub fn preferred(&self) -> &Self {
+        self.fast.as_deref().unwrap_or(self)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -51,7 +64,7 @@ pub struct Attribute {
 /// GLSL 100 has only float attributes; GLSL 300 and 330 use `Location` alone, with the WGSL type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum AttributeSource {
-    /// The attribute's value. In GLSL 100 an integer arrives as a float of the same value.
+    /// The attribute's value. In GLSL 100 an integer arrives as the nearest float.
     Location(u32),
     /// Bits 0 to 15 of each component of an integer attribute that needs all 32, from 0 to 65,535.
     LowHalves(u32),
@@ -102,9 +115,9 @@ pub enum UniformSource {
 pub enum RowComponent {
     Unused,
     Float(u32),
-    /// An `i32`'s value, which must be within [`SMALL_INTEGER_LIMIT`] of zero.
+    /// The float nearest to an `i32`.
     Int(u32),
-    /// A `u32`'s value, which must be at most [`SMALL_INTEGER_LIMIT`].
+    /// The float nearest to a `u32`.
     Uint(u32),
     /// Bits 0 to 15, from 0 to 65,535.
     LowHalf(u32),

@@ -6,7 +6,6 @@ use crate::error::Checked;
 use crate::resources::{GroupRecord, PipelineRequirements, SmallInteger};
 use crate::validate::within;
 use crate::{ErrorKind, Group, MAX_GROUPS, Place};
-use tercet_shader_types::requirements::SMALL_INTEGER_LIMIT;
 
 /// Where the latest bytes of a recorded uniform lie among those of the pass.
 #[derive(Clone, Copy)]
@@ -195,8 +194,12 @@ fn check_small_integers(integers: &[SmallInteger], place: Place, block: &[u8]) -
     for integer in integers.iter().filter(|integer| integer.place == place) {
         let Some(&word) = block.get(integer.offset as usize..).and_then(<[u8]>::first_chunk) else { continue };
         let value: i64 = if integer.signed { i32::from_le_bytes(word).into() } else { u32::from_le_bytes(word).into() };
-        if value.abs() > i64::from(SMALL_INTEGER_LIMIT) {
-            return Err(ErrorKind::IntegerTooLarge { name: integer.name.clone(), value, limit: SMALL_INTEGER_LIMIT });
+        if !integer.range.contains(&value) {
+            return Err(ErrorKind::IntegerTooLarge {
+                name: integer.name.clone(),
+                value,
+                limit: *integer.range.end() as u32,
+            });
         }
     }
     Ok(())

@@ -212,6 +212,12 @@ fn note_small_integers(stage: &StageInfo, requirements: &Requirements, found: &m
         let is_read = |field: &&Field| !field.parameter || field.variants.contains(&stage.shader.variant_index());
         let field = fields.iter().filter(is_read).find(|field| field.offsets.contains(&integer.offset));
         let name = field.map_or(block, |field| &field.name).clone();
-        found.push(SmallInteger { name, place, offset: integer.offset, signed: integer.signed });
+        found.push(SmallInteger {
+            name,
+            place,
+            offset: integer.offset,
+            signed: integer.signed,
+            range: integer.range.clone(),
+        });
     }
 }

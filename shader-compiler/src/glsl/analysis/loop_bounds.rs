@@ -227,7 +227,7 @@ impl LoopAnalysis<'_> {
     }
 
     /// Whether one comparison is all that can end the loop.
-    fn has_one_way_out(&self) -> bool {
+    pub fn has_one_way_out(&self) -> bool {
         let mut jumps = 0;
         self.walk(&mut |stmt| jumps += usize::from(matches!(stmt, Stmt::Break | Stmt::Return(_) | Stmt::Discard)));
         jumps == 1

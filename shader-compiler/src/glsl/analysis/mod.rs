@@ -1,5 +1,6 @@
 //! Facts about a program that several passes need. Each is a snapshot, taken before the pass that uses it.
 
+mod dependencies;
 mod induction;
 mod loop_bounds;
 mod nesting;
@@ -7,6 +8,7 @@ mod ranges;
 mod usage;
 mod variance;
 
+pub(super) use dependencies::Dependencies;
 pub(super) use induction::InductionVariables;
 pub(super) use loop_bounds::{Bound, LoopAnalysis, conjuncts, is_plain_exit, loop_exit};
 pub(super) use nesting::{DEEPEST_STRUCT, StructDepths};

@@ -2,7 +2,8 @@
 
 use super::{Usage, written_by};
 use crate::glsl::tree::{
-    Binary, Expr, FunctionId, Math, Op, Program, Role, Scalar, Stmt, TextureAction, Type, Unary, VarId, walk,
+    Binary, Expr, FunctionId, Input, Limits, Math, Op, Program, Role, Scalar, Stmt, TextureAction, Type, Unary, VarId,
+    walk,
 };
 use rustc_hash::FxHashMap;
 use std::hash::Hash;
@@ -28,6 +29,14 @@ impl Range {
             Some(Scalar::Uint) => Self::new(0.0, u32::MAX.into()),
             Some(Scalar::Float) | None => Self::ANY,
         }
+    }
+
+    /// What `limits` allow of an input of type `ty`.
+    pub fn of_input(limits: &Limits, input: Option<Input>, ty: &Type) -> Self {
+        let all = Self::of_type(ty);
+        let Some(limit) = input.and_then(|input| limits.get(&input)) else { return all };
+        let (low, high) = (limit.start().max(all.low), limit.end().min(all.high));
+        if ty.is_integer() { Self::new(low.ceil(), high.floor()) } else { Self::new(low, high) }
     }
 
     pub fn single(self) -> Option<f64> {
@@ -121,6 +130,9 @@ pub(crate) struct Ranges {
     /// All that is ever put in a variable that changes.
     assigned: FxHashMap<VarId, Range>,
     results: FxHashMap<FunctionId, Range>,
+    limits: Limits,
+    /// The variables that hold inputs with limits.
+    inputs: FxHashMap<VarId, Range>,
 }
 
 impl Ranges {
@@ -134,7 +146,11 @@ impl Ranges {
 
     /// To be filled by [`Self::note`], callers first.
     pub fn empty(program: &Program) -> Self {
-        Self { usage: Usage::of(program), ..Self::default() }
+        let limits = program.limits.clone();
+        let limited =
+            (0..program.variables.len()).map(VarId).filter(|&var| !limits.is_empty() && program.input(var).is_some());
+        let inputs = limited.map(|var| (var, Range::of_input(&limits, program.input(var), &program[var].ty))).collect();
+        Self { usage: Usage::of(program), limits, inputs, ..Self::default() }
     }
 
     /// Like [`Self::empty`], but knows what functions return and what variables are assigned, whatever the arguments.
@@ -205,7 +221,13 @@ impl Ranges {
 
     pub fn of(&self, expr: &Expr) -> Range {
         let range = match expr.op {
-            Op::Var(var) => self.known.get(&var).or_else(|| self.assigned.get(&var)).copied().unwrap_or(Range::ANY),
+            Op::Var(var) => {
+                let range = [&self.known, &self.assigned, &self.inputs].into_iter().find_map(|ranges| ranges.get(&var));
+                range.copied().unwrap_or(Range::ANY)
+            }
+            Op::Uniform(_) if !self.limits.is_empty() => {
+                Range::of_input(&self.limits, Input::of_uniform(expr), &expr.ty)
+            }
             Op::Call(function) => self.results.get(&function).copied().unwrap_or(Range::ANY),
             _ => Range::of_operation(expr, &|index| self.of(&expr.args[index])),
         };

@@ -63,6 +63,8 @@ pub(super) const LOWER: &[Pass] = &[
     pass!(cleanup::unread_position::run),
     // While each loop still has its steps as statements.
     pass!(workarounds::dead_loop_exits::run),
+    // Just before the loops, whose bounds it tries out.
+    pass!(lowering::loop_limits::run, unless dynamic_loops),
     // While arithmetic is plain enough to read bounds from. All that follows relies on knowing the counters.
     pass!(lowering::loops::run),
     // These two may leave integer arithmetic, so they come before the integers.

@@ -115,6 +115,16 @@ pub(crate) struct Step {
     pub count: u32,
 }
 
+impl Step {
+    /// Where `start` moves to under each combination of indices. The last changes fastest.
+    pub fn offsets<'s>(start: u32, steps: impl IntoIterator<Item = &'s Self>) -> Vec<u32> {
+        steps.into_iter().fold(vec![start], |offsets, step| {
+            let elements = |offset: u32| (0..step.count).map(move |index| offset + index * step.stride);
+            offsets.into_iter().flat_map(elements).collect()
+        })
+    }
+}
+
 /// How much of each 32-bit number GLSL 100 receives in one float.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Part {

@@ -2,6 +2,7 @@
 
 mod expr;
 mod helpers;
+mod inputs;
 mod jumps;
 mod rewrite;
 mod stmt;
@@ -10,6 +11,7 @@ mod types;
 
 pub(crate) use expr::{Expr, Literal, Op, Part, Step, UniformRead, is_bitwise, is_comparison, is_shift, opposite};
 pub(crate) use helpers::Helpers;
+pub(crate) use inputs::{Input, LARGEST_LIMIT, Limits, TYPICAL_INPUT};
 pub(crate) use jumps::{always_leaves, continues, merge_continuing, replace_jumps};
 pub(crate) use naga::{BinaryOperator as Binary, MathFunction as Math, Span, UnaryOperator as Unary};
 pub(crate) use rewrite::Rewriter;
@@ -30,11 +32,28 @@ pub(crate) struct VarId(pub usize);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct FunctionId(pub usize);
 
+/// The most iterations of a GLSL 100 loop that has no known bound. A float still counts this far exactly, with room to
+/// spare for a tally that does not start at zero.
+pub(crate) const DEFAULT_LOOP_CAP: u32 = 16_000_000;
+
+/// Which of a GLSL 100 stage's two texts is being written.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Form {
+    /// Right for every input, unless that would run a loop past the cap.
+    Exact,
+    /// Right for inputs within limits, which typical ones are. The backend takes it while they hold.
+    Fast,
+}
+
 /// One stage, with all that it calls.
 #[derive(Clone, Debug)]
 pub(crate) struct Program {
     pub dialect: &'static Dialect,
     pub stage: Stage,
+    pub form: Form,
+    pub limits: Limits,
+    /// How many operations and loops limits might make cheaper.
+    pub overhead: usize,
     pub loop_cap: u32,
     pub structs: Vec<Struct>,
     /// Those that no statement mentions any more are not printed.
@@ -115,6 +134,9 @@ impl Program {
         Self {
             dialect,
             stage,
+            form: Form::Exact,
+            limits: Limits::new(),
+            overhead: 0,
             loop_cap,
             structs: Vec::new(),
             variables: Vec::new(),

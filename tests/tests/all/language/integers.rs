@@ -3,7 +3,7 @@
 use super::probes::WHOLE_TARGET;
 use super::{Built, Way, draw, draw_with};
 use crate::harness::on_every_backend;
-use tercet::{BackendKind, Filter, Format, GroupDesc, PipelineDesc, SamplerDesc, TextureDesc, Wrap};
+use tercet::{Filter, Format, GroupDesc, PipelineDesc, SamplerDesc, TextureDesc, Wrap};
 
 /// WGSL that gives a `u32` from `a` and `b`, or from `i` and `j` which are the same bits as `i32`, and its meaning.
 type Operation = (&'static str, fn(u32, u32) -> u32);
@@ -115,29 +115,6 @@ fn small_division_is_exact_up_to_the_limit() {
         [0, 1, -1, 2, 3, -3, 7, 41, 4095, 4097, 5_592_405, LIMIT / 2 + 1, LIMIT - 3, LIMIT - 1, 1 - LIMIT, LIMIT];
     let read = format!("u32(clamp(word, {}, {LIMIT}))", -LIMIT);
     check(&DIVISIONS[2..], "i32", &read, operands.map(i32::cast_unsigned));
-}
-
-#[test]
-fn es2_refuses_a_small_uniform_beyond_the_limit() {
-    let wgsl = format!(
-        "{WHOLE_TARGET}
-        @group(0) @binding(0) var<uniform> count: i32;
-        @fragment fn last_digit() -> @location(0) vec4f {{ return vec4f(f32(abs(count % 10)) / 255.0, 0.0, 0.0, 0.0); }}"
-    );
-    let shader = Built::new("count.wgsl", &wgsl).unwrap().usual;
-    on_every_backend(|device| {
-        let is_es2 = device.caps().backend() == BackendKind::Gles2;
-        let mut last_digit =
-            |count: i32| draw(device, PipelineDesc::new(shader.clone()), 1, 3, &[vec![count.cast_unsigned()]]);
-        for sign in [1, -1] {
-            match last_digit(sign * (LIMIT + 1)) {
-                Err(error) => assert!(is_es2 && error.to_string().contains("count"), "{error}"),
-                Ok(pixels) => assert!(!is_es2 && pixels == [7], "{pixels:?}"),
-            }
-            assert_eq!(last_digit(sign * LIMIT)?, [6]);
-        }
-        Ok(())
-    });
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! WGSL means the same on every backend: shaders that check themselves, and random ones checked against the CPU.
 
+mod input_ranges;
 mod integers;
 mod position;
 mod probes;

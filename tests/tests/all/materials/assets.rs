@@ -7,7 +7,7 @@ use anyhow::Context;
 use std::sync::Arc;
 use tercet::reflect::Target;
 use tercet::reflect::code::Source;
-use tercet::{Material, Place, Values};
+use tercet::{BackendKind, Material, Place, Values};
 use tercet_tests::conformance::CASES;
 use tercet_tests::materials::gloss;
 use tercet_tests::wgsl;
@@ -33,6 +33,27 @@ fn a_saved_material_draws() {
 #[test]
 fn a_file_of_version_1_draws() {
     draws_its_defaults(include_bytes!("v1/gloss.tercet"));
+}
+
+/// `tercet compile --asset` made this of the WGSL beside it. Its GLSL 100 has no form for large integers.
+#[test]
+fn a_file_of_version_2_draws_and_refuses_an_integer_that_its_code_cannot_hold() {
+    const LIMIT: i32 = 1 << 24;
+    let shader = Material::from_bytes(include_bytes!("v2/last_digit.tercet")).unwrap().shader("default").unwrap();
+    on_every_backend(|device| {
+        let (is_es2, pipeline) = (device.caps().backend() == BackendKind::Gles2, pipeline(device, shader.clone())?);
+        let place = Place::Binding { group: 0, binding: 0 };
+        let mut last_digit =
+            |count: i32| draw_pixel(device, pipeline, |pass| pass.set_uniform_bytes(place, &count.to_le_bytes()));
+        for sign in [1, -1] {
+            match last_digit(sign * (LIMIT + 1)) {
+                Err(error) => assert!(is_es2 && error.to_string().contains("count"), "{error}"),
+                Ok(pixel) => assert!(!is_es2 && pixel[0] == 7, "{pixel:?}"),
+            }
+            assert_eq!(last_digit(sign * LIMIT)?[0], 6);
+        }
+        Ok(())
+    });
 }
 
 macro_rules! with_version_1 {
@@ -96,7 +117,11 @@ fn uncommon_bindings() -> Arc<Material> {
         "texture_cube_array<f32>",
         "texture_2d<i32>",
     ];
-    let mut wgsl = "@fragment fn show() -> @location(0) vec4f { return vec4f(); }".to_owned();
+    // This has limits of every kind, and two forms.
+    let mut wgsl = "@group(1) @binding(0) var<uniform> n: u32;
+        @vertex fn show(@location(0) a: u32, @builtin(vertex_index) v: u32, @builtin(instance_index) i: u32)
+            -> @builtin(position) vec4f { return vec4f(f32(n * a + v * i)); }"
+        .to_owned();
     for (binding, ty) in storage.chain(others.map(String::from)).enumerate() {
         wgsl += &format!("\n@group(0) @binding({binding}) var t{binding}: {ty};");
     }

@@ -15,22 +15,43 @@ use tercet_shader_types::glsl::SMALL_INTEGER_LIMIT;
 const LARGEST_COUNTER: f64 = SMALL_INTEGER_LIMIT as f64;
 
 pub(crate) fn run(program: &mut Program) {
-    if !program.contains_stmt(Stmt::is_loop) {
-        return;
+    if program.contains_stmt(Stmt::is_loop) {
+        convert_all(program);
     }
-    let mut loops = Loops { ranges: Ranges::of_results(program), sums: FxHashMap::default(), program };
+}
+
+/// What the pass finds out about a loop.
+pub(super) struct Surveyed {
+    pub span: Span,
+    /// That of its first test, or else its own.
+    pub test: Span,
+    /// None if it gets the cap.
+    pub iterations: Option<f64>,
+    pub has_one_way_out: bool,
+}
+
+/// Tells what the pass would make of each loop, in a dialect without dynamic loops.
+pub(super) fn survey(program: &Program) -> Vec<Surveyed> {
+    convert_all(&mut program.clone())
+}
+
+fn convert_all(program: &mut Program) -> Vec<Surveyed> {
+    let ranges = Ranges::of_results(program);
+    let mut loops = Loops { ranges, sums: FxHashMap::default(), surveyed: Vec::new(), program };
     // Callers first, so that a bound which is a parameter is known from the arguments.
     for index in (0..loops.program.functions.len()).rev() {
         let mut body = std::mem::take(&mut loops.program.functions[index].body);
         loops.block(&mut body);
         loops.program.functions[index].body = body;
     }
+    loops.surveyed
 }
 
 struct Loops<'a> {
     program: &'a mut Program,
     ranges: Ranges,
     sums: FxHashMap<VarId, Expr>,
+    surveyed: Vec<Surveyed>,
 }
 
 impl Loops<'_> {
@@ -66,9 +87,11 @@ impl Loops<'_> {
         };
         let iterations = known.unwrap_or(program.loop_cap.into());
         let counted = bound.as_ref().and_then(|bound| own_count(&analysis, bound, iterations));
+        let test = body.iter().chain(&continuing).find_map(loop_exit).map(|(test, _)| test.span);
+        let test = test.filter(Span::is_defined).unwrap_or(span);
+        self.surveyed.push(Surveyed { span, test, iterations: known, has_one_way_out: analysis.has_one_way_out() });
         if known.is_none() {
-            let test = body.iter().chain(&continuing).find_map(loop_exit).map(|(test, _)| test.span);
-            loop_cap::warn(self.program, test.filter(Span::is_defined).unwrap_or(span));
+            loop_cap::warn(self.program, test);
         }
 
         if let (Some(bound), Some((count, exact))) = (&bound, counted) {

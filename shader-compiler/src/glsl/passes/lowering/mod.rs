@@ -14,6 +14,7 @@ pub(super) mod es3_textures;
 pub(super) mod floats;
 pub(super) mod hoist_uniform_reads;
 pub(super) mod indexing;
+pub(crate) mod loop_limits;
 pub(crate) mod loops;
 pub(super) mod matrices;
 pub(super) mod nested_arrays;

@@ -34,12 +34,7 @@ fn key(read: &UniformRead) -> Key {
 impl Key {
     /// Where the 16 bytes start under each combination of indices.
     fn offsets(&self) -> Vec<u32> {
-        let mut offsets = vec![self.row * 16];
-        for step in &self.steps {
-            let elements = |offset: u32| (0..step.count).map(move |index| offset + index * step.stride);
-            offsets = offsets.into_iter().flat_map(elements).collect();
-        }
-        offsets
+        Step::offsets(self.row * 16, &self.steps)
     }
 }
 

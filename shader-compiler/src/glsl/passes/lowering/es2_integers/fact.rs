@@ -5,8 +5,6 @@ use crate::glsl::tree::{Binary, Expr, Math, Op, Scalar, Type, Unary, is_comparis
 use tercet_shader_types::glsl::SMALL_INTEGER_LIMIT;
 
 pub(super) const LIMIT: f64 = SMALL_INTEGER_LIMIT as f64;
-/// How large an input, or how long a loop, is taken to be when nothing says otherwise.
-pub(super) const MODEST: f64 = 4096.0;
 /// No GL device draws to a larger target.
 const LARGEST_TARGET: f64 = 32768.0;
 const WORDS: f64 = 4_294_967_296.0;
@@ -16,10 +14,8 @@ const WORD: Range = Range::new(-WORDS / 2.0, WORDS / 2.0 - 1.0);
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Fact {
     pub proven: Range,
-    /// What follows if every input is modest. It chooses between forms, and never removes a guard.
-    pub likely: Range,
-    /// Never negative, provided that nothing that it comes from has wrapped around.
-    pub non_negative: bool,
+    /// Holds any sum of some of its terms. Where an `int` is a float, a driver may add them up in any order.
+    pub partial_sums: Range,
     /// It is the fragment's position, of which only the first two components have bounds.
     pub position: bool,
 }
@@ -28,78 +24,71 @@ impl Fact {
     pub const ANYTHING: Self = Self::within(Range::ANY);
 
     pub const fn within(range: Range) -> Self {
-        Self { proven: range, likely: range, non_negative: range.low >= 0.0, position: false }
-    }
-
-    pub fn input(ty: &Type) -> Self {
-        let non_negative = ty.scalar() == Some(Scalar::Uint);
-        let likely = Range::new(if non_negative { 0.0 } else { -MODEST }, MODEST);
-        Self { proven: Range::ANY, likely, non_negative, position: false }.normalized(ty)
+        Self { proven: range, partial_sums: Range::new(range.low.min(0.0), range.high.max(0.0)), position: false }
     }
 
     pub fn is_small(self) -> bool {
-        self.proven.within(-LIMIT, LIMIT)
+        self.partial_sums.within(-LIMIT, LIMIT)
     }
 
-    pub fn is_likely_large(self) -> bool {
-        !self.likely.within(-LIMIT, LIMIT)
+    pub fn is_non_negative(self) -> bool {
+        self.proven.low >= 0.0
     }
 
     pub fn union(self, other: Self) -> Self {
         Self {
             proven: self.proven.union(other.proven),
-            likely: self.likely.union(other.likely),
-            non_negative: self.non_negative && other.non_negative,
+            partial_sums: self.partial_sums.union(other.partial_sums),
             position: self.position && other.position,
         }
     }
 
-    pub fn plus(self, other: Self) -> Self {
-        let sum = |a: Range, b| a.combine(b, |a, b| a + b);
-        let non_negative = self.non_negative && other.non_negative;
-        let (proven, likely) = (sum(self.proven, other.proven), sum(self.likely, other.likely));
-        Self { proven, likely, non_negative, position: false }
+    /// For an operation that has its extremes where its operands have theirs.
+    pub fn combine(self, other: Self, op: fn(f64, f64) -> f64) -> Self {
+        let partial_sums = self.partial_sums.combine(other.partial_sums, op);
+        Self { proven: self.proven.combine(other.proven, op), partial_sums, position: false }
     }
 
-    /// Brings the ranges into the type, and in line with each other.
+    /// Brings the ranges into the type.
     pub fn normalized(self, ty: &Type) -> Self {
-        let proven = match ty.innermost().scalar() {
-            Some(Scalar::Bool) => Range::new(0.0, 1.0),
-            Some(Scalar::Int | Scalar::Uint) if !self.proven.within(WORD.low, WORD.high) => WORD,
-            _ => self.proven,
-        };
-        let certain = Self { position: self.position, ..Self::within(proven) };
-        if certain.is_small() {
-            return certain;
+        match ty.innermost().scalar() {
+            Some(Scalar::Bool) => Self::within(Range::new(0.0, 1.0)),
+            Some(Scalar::Int | Scalar::Uint) if !self.proven.within(WORD.low, WORD.high) => Self::within(WORD),
+            _ => self,
         }
-        let likely = if self.likely.within(proven.low, proven.high) { self.likely } else { proven };
-        Self { likely, non_negative: self.non_negative || certain.non_negative, ..certain }
     }
 
-    /// The same bits, counted as a `u32`.
-    fn unsigned(self) -> Self {
-        let proven = if self.proven.low >= 0.0 { self.proven } else { Range::new(0.0, WORDS - 1.0) };
-        Self { proven, likely: if self.non_negative && self.likely.low >= 0.0 { self.likely } else { proven }, ..self }
+    /// The range of the same bits, counted as a `u32`.
+    fn unsigned(self) -> Range {
+        if self.is_non_negative() { self.proven } else { Range::new(0.0, WORDS - 1.0) }
     }
 
-    /// For anything but a read of a variable, a member or a function's result.
+    /// For anything but a read of an input, a variable, a member or a function's result.
     pub fn of_operation(expr: &Expr, args: &[Self]) -> Self {
         let is_in_plane = |picked: [u8; 4]| picked[..expr.ty.components().into()].iter().all(|&axis| axis < 2);
         match expr.op {
-            Op::Uniform(_) => return Self::input(&expr.ty),
             Op::Swizzle(picked) if args[0].position && is_in_plane(picked) => {
                 return Self::within(Range::new(0.0, LARGEST_TARGET));
             }
             Op::Swizzle(_) | Op::Index => return Self { position: false, ..args[0] },
             _ => {}
         }
-        let arg = |index: usize| if reads_unsigned(expr, index) { args[index].unsigned() } else { args[index] };
-        let proven = range(expr, &|index| arg(index).proven);
-        let mut likely = range(expr, &|index| arg(index).likely);
-        if matches!(expr.ty, Type::Vector(Scalar::Float, _) | Type::Matrix { .. }) {
-            likely = likely_float(expr, likely, (0..args.len()).map(arg));
+        let arg = |index: usize| if reads_unsigned(expr, index) { args[index].unsigned() } else { args[index].proven };
+        let mut fact = Self::within(range(expr, &arg));
+        if expr.ty.is_integer() && can_be_regrouped(expr) {
+            fact.partial_sums = fact.partial_sums.union(range(expr, &|index| args[index].partial_sums));
         }
-        Self { proven, likely, non_negative: stays_non_negative(expr, args), position: false }.normalized(&expr.ty)
+        fact.normalized(&expr.ty)
+    }
+}
+
+/// Whether a driver could take the terms of its operands apart.
+fn can_be_regrouped(expr: &Expr) -> bool {
+    match expr.op {
+        Op::Binary(op) => matches!(op, Binary::Add | Binary::Subtract | Binary::Multiply),
+        Op::Unary(_) | Op::Construct | Op::Math(Math::Dot) => true,
+        Op::Convert | Op::Bitcast => expr.args[0].ty.is_integer(),
+        _ => false,
     }
 }
 
@@ -150,36 +139,28 @@ fn range(expr: &Expr, arg: &dyn Fn(usize) -> Range) -> Range {
         Op::Math(Math::Unpack4xI8) => Range::new(-128.0, 127.0),
         Op::Math(Math::Dot4U8Packed) => Range::new(0.0, 4.0 * 255.0 * 255.0),
         Op::Math(Math::Dot4I8Packed) => Range::new(-65536.0, 65536.0),
-        Op::Math(Math::Sin | Math::Cos) => Range::new(-1.01, 1.01),
-        _ => Range::of_operation(expr, arg),
+        _ if integer => Range::of_operation(expr, arg),
+        _ => float_range(expr, arg),
     }
 }
 
-/// A product of two unbounded floats, such as a coordinate times a size, is taken to be no larger than either.
-fn likely_float(expr: &Expr, computed: Range, args: impl Iterator<Item = Fact> + Clone) -> Range {
-    let scales = match expr.op {
-        Op::Bitcast | Op::Math(Math::Exp | Math::Exp2 | Math::Pow) => true,
-        Op::Binary(Binary::Multiply) | Op::Math(Math::Dot) if !args.clone().any(Fact::is_small) => false,
-        _ => computed.magnitude().is_finite(),
-    };
-    let most = args.map(|arg| arg.likely.magnitude()).fold(MODEST, f64::max);
-    if scales { computed } else { Range::new(-most, most) }
-}
-
-fn stays_non_negative(expr: &Expr, args: &[Fact]) -> bool {
-    let from_float = expr.args.first().is_some_and(|arg| arg.ty.scalar() == Some(Scalar::Float));
-    match expr.op {
-        Op::Convert if from_float => expr.ty.scalar() == Some(Scalar::Uint),
-        Op::Math(Math::Abs) if expr.ty.scalar() == Some(Scalar::Int) => true,
-        Op::Binary(Binary::Subtract) => false,
-        Op::Binary(_)
-        | Op::Select
-        | Op::Construct
-        | Op::Convert
-        | Op::Bitcast
-        | Op::Math(Math::Min | Math::Max | Math::Clamp | Math::Abs | Math::Dot) => {
-            !from_float && args.iter().all(|arg| arg.non_negative)
+/// Knows the float functions that integers are often made from. Each range leaves room for a GPU's error.
+fn float_range(expr: &Expr, arg: &dyn Fn(usize) -> Range) -> Range {
+    const ROOM: f64 = 1.01;
+    let around_zero = |most: f64| Range::new(-most * ROOM, most * ROOM);
+    let from_zero = |most: f64| Range::new(0.0, most * ROOM);
+    let terms = || f64::from(expr.args[0].ty.components());
+    match &expr.op {
+        Op::Math(Math::Sin | Math::Cos | Math::Normalize) => around_zero(1.0),
+        Op::Math(Math::Asin | Math::Acos | Math::Atan | Math::Atan2) => around_zero(std::f64::consts::PI),
+        Op::Math(Math::Sqrt) => from_zero(arg(0).magnitude().sqrt()),
+        Op::Math(Math::Length) => from_zero(arg(0).magnitude() * terms()),
+        Op::Math(Math::Distance) => from_zero((arg(0).magnitude() + arg(1).magnitude()) * terms()),
+        Op::Math(Math::Log | Math::Log2) if arg(0).low > 0.0 => around_zero(150.0),
+        Op::Named(name) if matches!(&**name, "tc_round" | "tc_trunc") => {
+            Range::new(arg(0).low.floor(), arg(0).high.ceil())
         }
-        _ => false,
+        Op::Named(name) if &**name == "tc_smoothstep" => from_zero(1.0),
+        _ => Range::of_operation(expr, arg),
     }
 }

@@ -3,10 +3,11 @@
 //! A *cell* is a variable, a function's result, or one member of all structs of a type. An array shares the cell of
 //! its elements, and a pointer that of what it points to.
 
-use super::fact::{Fact, LIMIT, MODEST};
+use super::fact::{Fact, LIMIT};
 use crate::glsl::analysis::Range;
-use crate::glsl::tree::{Binary, Count, Expr, FunctionId, Op, Program, Role, Slot, Stmt, StructId, Type, VarId};
+use crate::glsl::tree::{Binary, Count, Expr, FunctionId, Input, Op, Program, Role, Slot, Stmt, StructId, Type, VarId};
 use disjoint::DisjointSet;
+use tercet_shader_types::glsl::HiddenValue;
 
 /// A cell that has grown in this many rounds is widened to the next threshold, so that the search ends.
 const ROUNDS_BEFORE_WIDENING: u32 = 4;
@@ -14,6 +15,10 @@ const ROUNDS_BEFORE_WIDENING: u32 = 4;
 const THRESHOLDS: [f64; 4] = [0.0, 256.0, 65536.0, LIMIT];
 /// After this many rounds nothing is taken as known of a cell that outlives a round.
 const MOST_ROUNDS: u32 = 100;
+
+/// The backend refuses a draw that counts vertices or instances further.
+const LAST_COUNTER: f64 = LIMIT - 1.0;
+const TEXTURE_SIZES: Range = Range::new(1.0, 65536.0);
 
 const ZERO: Fact = Fact::within(Range::new(0.0, 0.0));
 
@@ -68,7 +73,7 @@ impl Widening {
             && self.rounds > ROUNDS_BEFORE_WIDENING
         {
             new.proven = widen(old.proven, new.proven);
-            new.likely = widen(old.likely, new.likely);
+            new.partial_sums = widen(old.partial_sums, new.partial_sums);
         }
         self.fact = Some(new);
         true
@@ -87,8 +92,13 @@ impl Flow {
         let mut flow = Self::with_aliases(program);
         for (index, variable) in program.variables.iter().enumerate() {
             if let Role::Input(io) = variable.role {
+                let mut range = Range::of_input(&program.limits, program.input(VarId(index)), &variable.ty);
+                if matches!(io.slot, Slot::VertexIndex | Slot::InstanceIndex) {
+                    range.high = range.high.min(LAST_COUNTER);
+                }
                 let position = matches!(io.slot, Slot::Position { .. });
-                flow.store(flow.variable(VarId(index)), Some(Fact { position, ..Fact::input(&variable.ty) }));
+                let fact = Fact { position, ..Fact::within(range) }.normalized(&variable.ty);
+                flow.store(flow.variable(VarId(index)), Some(fact));
             }
         }
         while flow.changed {
@@ -194,7 +204,7 @@ impl Flow {
         }
         let Cell { fresh, lasting, drift, .. } = &self.cells[cell];
         let stored = fresh.iter().chain(&lasting.fact).copied().reduce(Fact::union)?;
-        Some(drift.fact.map_or(stored, |drift| stored.plus(drift)).normalized(ty))
+        Some(drift.fact.map_or(stored, |drift| stored.combine(drift, |a, b| a + b)).normalized(ty))
     }
 
     /// Whether a store at this point runs at most once after each declaration of the cell.
@@ -271,19 +281,14 @@ impl Flow {
         let Some(step) = self.expr(program, step) else { return };
         let depth = self.cells[cell].depth;
         // There is no telling how often a function is called.
-        let (mut proven, mut likely) = if depth.is_some() { (1.0, 1.0) } else { (f64::MAX.sqrt(), MODEST) };
+        let mut times = if depth.is_some() { 1.0 } else { f64::MAX.sqrt() };
         for count in &self.loops[depth.unwrap_or(0)..] {
-            let iterations = ((count.end - count.start) / count.step).ceil();
-            proven *= iterations + 1.0;
-            likely *= if iterations == f64::from(program.loop_cap) { MODEST } else { iterations + 1.0 };
+            times *= ((count.end - count.start) / count.step).ceil() + 1.0;
         }
-        let total = |step: Range, times: f64| {
-            step.combine(Range::new(0.0, if down { -times } else { times }), |step, times| step * times)
-        };
-        let (proven, likely) = (total(step.proven, proven), total(step.likely, likely));
-        let added = Fact { proven, likely, non_negative: step.non_negative && !down, position: false };
+        let times = Fact::within(if down { Range::new(-times, 0.0) } else { Range::new(0.0, times) });
+        let added = step.combine(times, |step, times| step * times);
         let sum = &mut self.cells[cell].drifting;
-        *sum = Some(sum.map_or(added, |sum| sum.plus(added)));
+        *sum = Some(sum.map_or(added, |sum| sum.combine(added, |a, b| a + b)));
     }
 
     /// Nothing if it reads a cell that has not been stored to yet.
@@ -299,7 +304,7 @@ impl Flow {
         }
         match self.read_by(expr) {
             Some(cell) => self.contents(cell, &expr.ty),
-            None => Some(Fact::of_operation(expr, &args.into_iter().collect::<Option<Vec<_>>>()?)),
+            None => Some(computed(program, expr, &args.into_iter().collect::<Option<Vec<_>>>()?)),
         }
     }
 
@@ -309,6 +314,22 @@ impl Flow {
             self.store(self.member(id, index), Some(ZERO));
             self.zero_members(program, &member.ty);
         }
+    }
+}
+
+/// The fact of an expression that reads no cell.
+pub(super) fn computed(program: &Program, expr: &Expr, args: &[Fact]) -> Fact {
+    let is_size = |name: &str| {
+        let mut hidden = program.interface.hidden.iter();
+        hidden.any(|hidden| hidden.name == name && matches!(hidden.value, HiddenValue::TextureSize(_)))
+    };
+    match &expr.op {
+        Op::Uniform(_) => {
+            Fact::within(Range::of_input(&program.limits, Input::of_uniform(expr), &expr.ty)).normalized(&expr.ty)
+        }
+        Op::Symbol(name) if is_size(name) => Fact::within(TEXTURE_SIZES),
+        Op::Named(name) if &**name == "tc_level_size" => Fact::within(TEXTURE_SIZES),
+        _ => Fact::of_operation(expr, args),
     }
 }
 

@@ -37,10 +37,6 @@ vec2 tc_widen(float whole) {
     return tc_carry(vec2(whole, 0.0));
 }
 
-vec2 tc_from_float(float x) {
-    return tc_widen(sign(x) * floor(abs(x)));
-}
-
 float tc_unsigned(vec2 v) {
     return v.y * 65536.0 + v.x;
 }
@@ -112,6 +108,17 @@ vec4 tc_signed_long_division(vec2 a, vec2 b) {
     vec4 both = tc_long_division(tc_magnitude(a), tc_magnitude(b));
     vec2 signs = 1.0 - 2.0 * step(32768.0, vec2(a.y, b.y));
     return vec4(tc_carry(both.xy * (signs.x * signs.y)), tc_carry(both.zw * signs.x));
+}
+
+// The quotient and the remainder, for a power of two up to 65,536.
+vec4 tc_power_division(vec2 a, float power) {
+    vec2 scaled = a / power;
+    return vec4(floor(scaled) + vec2(fract(scaled.y) * 65536.0, 0.0), fract(scaled.x) * power, 0.0);
+}
+
+vec4 tc_signed_power_division(vec2 a, float power) {
+    vec4 both = tc_power_division(tc_magnitude(a), power);
+    return a.y < 32768.0 ? both : vec4(tc_carry(-both.xy), tc_carry(-both.zw));
 }
 
 vec2 tc_shift_left(vec2 v, float count) {

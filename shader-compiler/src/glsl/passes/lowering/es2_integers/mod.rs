@@ -1,13 +1,13 @@
 //! WGSL's 32-bit integers on GLSL ES 100, whose `int` has no bit operators, does not wrap, and may really be a float.
 //!
-//! An integer is either *small*, and held in an `int` that stays within 2^24 of zero, or *wide*, and held as two floats
-//! of 16 bits each. A small `u32` holds its bits as an `i32` would, so `0u - 1u` is -1.
+//! An integer has one of three [widths](widths::Width): an `int` that is proven to stay within 2^24 of zero, the nearest
+//! float where that cannot change a result, or two floats of 16 bits each. A small `u32` holds its bits as an `i32`
+//! would, so `0u - 1u` is -1.
 //!
-//! 1. [`flow`] works out a [`fact`] about every variable: the range that it is proven to keep, and the one that it is
-//!    likely to keep when the inputs are modest.
-//! 2. [`widths`] groups the values that are not proven small by what is computed from what. A group is wide if any
-//!    member is likely to be large, or is taken apart into bits. Every other group is assumed small.
-//! 3. [`rewrite`] writes each operation in the form that its operands and result call for.
+//! 1. For the fast form, [`limits`] bounds the inputs that would otherwise make arithmetic wide.
+//! 2. [`flow`] works out a [`fact`] about every variable: the range that it is proven to keep.
+//! 3. [`widths`] groups the values that are not small by what is computed from what, and gives each group a width.
+//! 4. [`rewrite`] writes each operation in the form that its operands and result call for.
 //!
 //! Afterwards no `Uint`, `Bitcast`, bit operator, shift, integer `%` or `Math` of integers is left, and `Convert` and
 //! the integer operators mean what they do in GLSL. Inputs, outputs and uniform reads are floats. An index is an `Int`
@@ -17,8 +17,10 @@ mod as_floats;
 mod builtins;
 mod fact;
 mod flow;
+mod limits;
 mod operators;
 mod rewrite;
+mod rounded;
 mod stage_io;
 #[cfg(test)]
 mod tests;
@@ -27,14 +29,18 @@ mod widths;
 
 pub(crate) use as_floats::as_floats;
 
-use crate::glsl::tree::{Expr, Program, Type};
+use crate::glsl::tree::{Expr, Form, Program, Type};
 
 /// Stands for an integer that is put together from halves.
 const FROM_HALVES: &str = "tc_from_halves";
 
 pub(crate) fn run(program: &mut Program) {
+    if program.form == Form::Fast {
+        limits::add(program);
+    }
     let flow = flow::Flow::of(program);
     let (widths, statements) = widths::Widths::of(program, flow);
+    program.overhead += widths.wide_arithmetic;
     rewrite::run(program, &widths, statements);
 }
 

@@ -2,16 +2,16 @@
 //!
 //! Each has a general form, on the halves of one component. Most also have a cheaper one for small values.
 
-use super::builtins;
-use super::fact::{Fact, LIMIT, reads_unsigned};
-use super::value::{Form, HALVES, LIBRARY, Value, call, gather, halves, scatter};
-use crate::glsl::analysis::Range;
+use super::fact::{Fact, reads_unsigned};
+use super::value::{Form, HALVES, LIBRARY, Value, call, constant_bits, gather, halves, saturated, scatter, whole_part};
+use super::widths::Width;
+use super::{builtins, rounded};
 use crate::glsl::tree::{Binary, Expr, Math, Op, Rewriter, Scalar, Type, Unary, is_shift};
 
 /// Up to here, adding a half to the dividend outweighs the error of a float division.
 const SHORT_DIVIDEND: f64 = 1_048_576.0;
 
-pub(super) fn lower(cx: &mut Rewriter, expr: &Expr, args: Vec<Value>, fact: Fact, wide: bool) -> Form {
+pub(super) fn lower(cx: &mut Rewriter, expr: &Expr, args: Vec<Value>, fact: Fact, width: Width) -> Form {
     let is_small = |(index, arg): (usize, &Value)| {
         if reads_unsigned(expr, index) { arg.is_plain_number() } else { !arg.is_wide() }
     };
@@ -19,6 +19,10 @@ pub(super) fn lower(cx: &mut Rewriter, expr: &Expr, args: Vec<Value>, fact: Fact
     if matches!(expr.op, Op::Convert | Op::Bitcast) && from_integer && expr.ty.is_integer() {
         return args[0].form.clone();
     }
+    if width == Width::Rounded || args.iter().any(Value::is_rounded) {
+        return rounded::lower(cx, expr, args, width);
+    }
+    let wide = width == Width::Wide;
     if !wide && args.iter().enumerate().all(is_small) && has_small_way(expr, &args) {
         return small(cx, expr, args);
     }
@@ -47,7 +51,10 @@ pub(super) fn lower(cx: &mut Rewriter, expr: &Expr, args: Vec<Value>, fact: Fact
 fn has_small_way(expr: &Expr, args: &[Value]) -> bool {
     match expr.op {
         Op::Binary(Binary::ShiftLeft | Binary::ShiftRight) => args[1].fact.proven.within(0.0, 16.0),
-        Op::Binary(Binary::And | Binary::InclusiveOr | Binary::ExclusiveOr) | Op::Bitcast => false,
+        Op::Binary(Binary::And) => {
+            expr.args[1].as_number().is_some_and(|mask| is_run_of_ones(mask as u32) && mask < 65536.0)
+        }
+        Op::Binary(Binary::InclusiveOr | Binary::ExclusiveOr) | Op::Bitcast => false,
         Op::Math(function) => matches!(function, Math::Abs | Math::Sign | Math::Min | Math::Max | Math::Clamp),
         _ => true,
     }
@@ -58,9 +65,11 @@ fn small(cx: &mut Rewriter, expr: &Expr, mut args: Vec<Value>) -> Form {
     match expr.op {
         Op::Convert if ty.scalar() == Some(Scalar::Float) => Form::Plain(args.remove(0).whole()),
         Op::Convert if expr.args[0].ty.scalar() == Some(Scalar::Float) => {
-            // A float that breaks the assumed range stops at its end, so that a clamp which follows still holds.
-            let least = if expr.ty.scalar() == Some(Scalar::Uint) { 0.0 } else { -LIMIT };
-            Form::Plain(clamped(args.remove(0), least, LIMIT).convert(Scalar::Int))
+            Form::Plain(saturated(args.remove(0), &expr.ty).convert(Scalar::Int))
+        }
+        Op::Binary(Binary::And) => {
+            let mask = expr.args[1].as_number().unwrap_or_default();
+            Form::Whole(masked(args.remove(0).whole(), mask as u32))
         }
         Op::Unary(Unary::BitwiseNot) => Form::Plain(Expr::int(-1).binary(Binary::Subtract, args.remove(0).plain())),
         Op::Binary(op @ (Binary::Divide | Binary::Modulo)) => {
@@ -76,13 +85,6 @@ fn small(cx: &mut Rewriter, expr: &Expr, mut args: Vec<Value>) -> Form {
         Op::Math(function) => Form::Whole(Expr::math(function, args.into_iter().map(Value::whole).collect())),
         _ => Form::Plain(Expr::new(expr.op.clone(), args.into_iter().map(Value::plain).collect(), ty)),
     }
-}
-
-fn clamped(float: Value, least: f64, most: f64) -> Expr {
-    if float.fact.proven.within(least, most) {
-        return float.plain();
-    }
-    float.plain().clamp(least as f32, most as f32)
 }
 
 fn floor(value: Expr) -> Expr {
@@ -108,7 +110,8 @@ fn generic(cx: &mut Rewriter, name: &str, args: Vec<Expr>) -> Expr {
 
 /// GLSL's own `/` will not do: where an `int` is a float, it multiplies by a rounded reciprocal.
 fn divide(cx: &mut Rewriter, op: Binary, a: Value, b: Value, components: u8) -> Expr {
-    let (non_negative, dividend, divisor) = (a.fact.non_negative && b.fact.non_negative, a.fact.proven, b.fact.proven);
+    let non_negative = a.fact.is_non_negative() && b.fact.is_non_negative();
+    let (dividend, divisor) = (a.fact.proven, b.fact.proven);
     let (mut a, mut b) = (a.whole().splat(components), b.whole().splat(components));
     if non_negative
         && let Some(power) = b.as_number()
@@ -124,7 +127,7 @@ fn divide(cx: &mut Rewriter, op: Binary, a: Value, b: Value, components: u8) -> 
         (a, b) = (cx.save(a), cx.save(b));
     }
     let name = match non_negative {
-        true if dividend.high <= SHORT_DIVIDEND && dividend.low >= 0.0 => "tc_short_quotient",
+        true if dividend.high <= SHORT_DIVIDEND => "tc_short_quotient",
         true => "tc_quotient",
         false => "tc_signed_quotient",
     };
@@ -158,9 +161,8 @@ fn on_halves(cx: &mut Rewriter, expr: &Expr, mut args: Vec<Value>) -> Form {
     match (&expr.op, expr.args[0].ty.scalar(), expr.ty.scalar()) {
         (Op::Convert, Some(Scalar::Bool), _) => Form::Whole(first.plain().convert(Scalar::Float)),
         (Op::Convert, Some(Scalar::Float), _) => {
-            let all = Range::of_type(&expr.ty);
-            let float = clamped(first, all.low, (all.high as f32).next_down().into());
-            Form::Wide(call(cx, "tc_from_float", vec![float], HALVES))
+            let whole = whole_part(cx, first, &expr.ty);
+            Form::Wide(call(cx, "tc_widen", vec![whole], HALVES))
         }
         (Op::Convert, _, Some(Scalar::Bool)) => {
             Form::Plain(Value { unsigned: true, ..first }.nearest_float(cx).binary(Binary::NotEqual, Expr::float(0.0)))
@@ -190,6 +192,11 @@ pub(super) fn carry(cx: &mut Rewriter, sums: Expr) -> Expr {
 fn binary(cx: &mut Rewriter, op: Binary, a: Value, b: Value) -> Form {
     let unsigned = a.unsigned;
     let by_kind = |for_unsigned, for_signed| if unsigned { for_unsigned } else { for_signed };
+    if let (Binary::ShiftLeft, false, Some(count @ 0.0..32.0)) = (op, a.is_wide(), b.fact.proven.single()) {
+        // A power of two changes only the exponent, so this product is exact.
+        let product = a.whole().binary(Binary::Multiply, Expr::float(count.exp2() as f32));
+        return Form::Wide(call(cx, "tc_widen", vec![product], HALVES));
+    }
     let a = a.wide(cx);
     if is_shift(op) {
         let name =
@@ -206,7 +213,13 @@ fn binary(cx: &mut Rewriter, op: Binary, a: Value, b: Value) -> Form {
         Binary::Add | Binary::Subtract => carry(cx, a.binary(op, b)),
         Binary::Multiply => call(cx, "tc_multiply", vec![a, b], HALVES),
         Binary::Divide | Binary::Modulo => {
-            let both = call(cx, by_kind("tc_long_division", "tc_signed_long_division"), vec![a, b], Type::vec(4));
+            let (name, divisor) = match constant_bits(&b) {
+                Some(power @ 1..=65536) if power.is_power_of_two() => {
+                    (by_kind("tc_power_division", "tc_signed_power_division"), Expr::float(power as f32))
+                }
+                _ => (by_kind("tc_long_division", "tc_signed_long_division"), b),
+            };
+            let both = call(cx, name, vec![a, divisor], Type::vec(4));
             both.swizzle(if op == Binary::Divide { &[0, 1] } else { &[2, 3] })
         }
         Binary::And | Binary::InclusiveOr | Binary::ExclusiveOr => {
@@ -227,15 +240,23 @@ fn bitwise(cx: &mut Rewriter, op: Binary, a: Expr, b: Expr) -> Expr {
     let name = match (op, other.as_number().map(|mask| mask as u32)) {
         (Binary::And, Some(0)) | (Binary::InclusiveOr, Some(0xffff)) => return other,
         (Binary::And, Some(0xffff)) | (_, Some(0)) => return value,
-        (Binary::And, Some(mask)) if (mask + 1).is_power_of_two() => return modulo(value, (mask + 1) as f32),
-        (Binary::And, Some(mask)) if ((mask >> mask.trailing_zeros()) + 1).is_power_of_two() => {
-            let unit = Expr::float((1 << mask.trailing_zeros()) as f32);
-            let field = modulo(floor(value.binary(Binary::Divide, unit.clone())), (1 << mask.count_ones()) as f32);
-            return field.binary(Binary::Multiply, unit);
-        }
+        (Binary::And, Some(mask)) if is_run_of_ones(mask) => return masked(value, mask),
         (Binary::And, _) => "tc_and",
         (Binary::InclusiveOr, _) => "tc_or",
         _ => "tc_xor",
     };
     call(cx, name, vec![value, other], Type::FLOAT)
+}
+
+fn is_run_of_ones(mask: u32) -> bool {
+    mask != 0 && ((mask >> mask.trailing_zeros()).wrapping_add(1)).is_power_of_two()
+}
+
+/// `value & mask`, for a mask that [`is_run_of_ones`]. Rounding down makes it right for negative values too.
+fn masked(value: Expr, mask: u32) -> Expr {
+    let (unit, field) = (Expr::float((1 << mask.trailing_zeros()) as f32), (1 << mask.count_ones()) as f32);
+    if mask & 1 == 1 {
+        return modulo(value, field);
+    }
+    modulo(floor(value.binary(Binary::Divide, unit.clone())), field).binary(Binary::Multiply, unit)
 }

@@ -1,7 +1,7 @@
 //! Rewrites statements, and the expressions that only move values about, for the forms that the analysis chose.
 
 use super::value::{Form, Value, column, gather, stored_type};
-use super::widths::{Node, Widths, destinations};
+use super::widths::{Node, Width, Widths, destinations};
 use super::{FROM_HALVES, builtins, operators, stage_io};
 use crate::glsl::tree::{
     Expr, FunctionId, Literal, Op, Part, Program, Rewriter, Role, Scalar, Stmt, StructId, Type, UniformRead, VarId,
@@ -19,7 +19,7 @@ pub(super) fn run(program: &mut Program, widths: &Widths, statements: Vec<Vec<No
 
 fn retype(program: &mut Program, widths: &Widths) {
     let flow = &widths.flow;
-    let change = |ty: &mut Type, cell| *ty = stored_type(ty, widths.is_wide(cell));
+    let change = |ty: &mut Type, cell| *ty = stored_type(ty, widths.width(cell));
     for (index, variable) in program.variables.iter_mut().enumerate() {
         match variable.role {
             Role::Input(_) | Role::Output(_) if variable.ty.is_integer() => {
@@ -64,32 +64,33 @@ impl Lowering<'_, '_> {
 
     /// The expression in the form that the members of `group` are stored in.
     fn stored(&mut self, expr: &Expr, node: &Node, group: usize) -> Expr {
-        self.value(expr, node).stored(self.cx, self.widths.is_wide(group))
+        self.value(expr, node).stored(self.cx, self.widths.width(group))
     }
 
-    fn index(&mut self, expr: &Expr, node: &Node) -> Expr {
-        self.value(expr, node).index(self.cx)
+    fn index(&mut self, expr: &Expr, node: &Node, count: u32) -> Expr {
+        self.value(expr, node).index(self.cx, count)
     }
 
-    /// A small node always gives a small form. A wide one may give either: a small constant stays small.
+    /// A small node always gives a small form. Any other may too, as a small constant stays small.
     fn value(&mut self, expr: &Expr, node: &Node) -> Value {
-        let wide = self.widths.is_wide(node.group);
-        let form = self.form(expr, node, wide).map(|lowered| lowered.at(expr.span));
+        let width = self.widths.width(node.group);
+        let form = self.form(expr, node, width).map(|lowered| lowered.at(expr.span));
         let value = Value { form, fact: node.fact, unsigned: expr.ty.scalar() == Some(Scalar::Uint) };
-        if wide { value } else { value.narrowed(self.cx) }
+        if width == Width::Small { value.narrowed(self.cx) } else { value }
     }
 
-    fn form(&mut self, expr: &Expr, node: &Node, wide: bool) -> Form {
+    fn form(&mut self, expr: &Expr, node: &Node, width: Width) -> Form {
         let operands = || expr.args.iter().zip(&node.args);
-        let rebuilt = |args| Form::of_stored(Expr::new(expr.op.clone(), args, stored_type(&expr.ty, wide)), &expr.ty);
+        let rebuilt =
+            |args| Form::of_stored(Expr::new(expr.op.clone(), args, stored_type(&expr.ty, width)), &expr.ty, width);
         match expr.op {
             Op::Literal(Literal::Int(value)) => Form::of_bits(value.cast_unsigned()),
             Op::Literal(Literal::Uint(value)) => Form::of_bits(value),
             Op::Var(var) => match self.cx[var].role {
-                Role::Input(io) if expr.ty.is_integer() => stage_io::read(self.cx, var, io, wide),
+                Role::Input(io) if expr.ty.is_integer() => stage_io::read(self.cx, var, io, width),
                 _ => rebuilt(Vec::new()),
             },
-            Op::Uniform(ref read) => self.uniform(read, expr, node, wide),
+            Op::Uniform(ref read) => self.uniform(read, expr, node, width),
             // An integer that is stored as a float would often be a denormal, which a GPU may flush to zero.
             Op::Bitcast
                 if let Op::Uniform(read) = &expr.args[0].op
@@ -99,10 +100,11 @@ impl Lowering<'_, '_> {
             }
             Op::Index => {
                 let base = self.value(&expr.args[0], &node.args[0]);
-                let index = self.index(&expr.args[1], &node.args[1]);
+                let count = expr.args[0].ty.elements().map_or(1, |(_, count)| count);
+                let index = self.index(&expr.args[1], &node.args[1], count);
                 match base.form {
                     Form::Wide(vector) => Form::Wide(column(vector, index)),
-                    Form::Whole(vector) => Form::Whole(vector.index(index)),
+                    Form::Whole(_) | Form::Rounded(_) => base.form.map(|vector| vector.index(index)),
                     Form::Plain(base) if expr.args[0].ty.is_integer() => Form::Plain(base.index(index)),
                     Form::Plain(base) => rebuilt(vec![base, index]),
                 }
@@ -130,9 +132,9 @@ impl Lowering<'_, '_> {
                         Form::zip(self.cx, args.remove(0).plain(), args.remove(0).plain())
                     }
                     Op::Math(function) if builtins::spans_components(function) => {
-                        builtins::across_components(self.cx, function, args, wide)
+                        builtins::across_components(self.cx, function, args, width == Width::Wide)
                     }
-                    _ => operators::lower(self.cx, expr, args, node.fact, wide),
+                    _ => operators::lower(self.cx, expr, args, node.fact, width),
                 }
             }
         }
@@ -150,20 +152,23 @@ impl Lowering<'_, '_> {
         }
     }
 
-    fn indices(&mut self, expr: &Expr, node: &Node) -> Vec<Expr> {
-        expr.args.iter().zip(&node.args).map(|(index, node)| self.index(index, node)).collect()
+    fn indices(&mut self, read: &UniformRead, expr: &Expr, node: &Node) -> Vec<Expr> {
+        let indices = expr.args.iter().zip(&node.args).zip(&read.steps);
+        indices.map(|((index, node), step)| self.index(index, node, step.count)).collect()
     }
 
-    fn uniform(&mut self, read: &UniformRead, expr: &Expr, node: &Node, wide: bool) -> Form {
-        if wide {
-            return self.uniform_halves(read, expr, node);
-        }
-        let floats = Expr::new(expr.op.clone(), self.indices(expr, node), expr.ty.with_scalar(Scalar::Float));
-        if expr.ty.is_integer() { Form::Whole(floats) } else { Form::Plain(floats) }
+    fn uniform(&mut self, read: &UniformRead, expr: &Expr, node: &Node, width: Width) -> Form {
+        let form = match width {
+            _ if !expr.ty.is_integer() => Form::Plain,
+            Width::Small => Form::Whole,
+            Width::Rounded => Form::Rounded,
+            Width::Wide => return self.uniform_halves(read, expr, node),
+        };
+        form(Expr::new(expr.op.clone(), self.indices(read, expr, node), expr.ty.with_scalar(Scalar::Float)))
     }
 
     fn uniform_halves(&mut self, read: &UniformRead, expr: &Expr, node: &Node) -> Form {
-        let indices: Vec<Expr> = self.indices(expr, node).into_iter().map(|index| self.cx.save(index)).collect();
+        let indices: Vec<Expr> = self.indices(read, expr, node).into_iter().map(|index| self.cx.save(index)).collect();
         let [low, high] = [Part::LowHalves, Part::HighHalves].map(|part| {
             let op = Op::Uniform(Rc::new(UniformRead { part, ..read.clone() }));
             Expr::new(op, indices.clone(), expr.ty.with_scalar(Scalar::Float)).at(expr.span)

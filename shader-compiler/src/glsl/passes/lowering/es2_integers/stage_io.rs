@@ -4,15 +4,18 @@
 //! equal numbers can move them by more than a half when they are large.
 
 use super::value::{Form, Value, call, scatter};
-use crate::glsl::tree::{Binary, Expr, IoBinding, Math, Part, Rewriter, Role, Slot, Stmt, Type, VarId};
+use super::widths::Width;
+use crate::glsl::tree::{Binary, Expr, IoBinding, Math, Part, Rewriter, Role, Stmt, Type, VarId};
 use tercet_shader_types::Stage;
 
 const PARTS: [Part; 2] = [Part::LowHalves, Part::HighHalves];
 
-pub(super) fn read(cx: &mut Rewriter, var: VarId, io: IoBinding, wide: bool) -> Form {
+pub(super) fn read(cx: &mut Rewriter, var: VarId, io: IoBinding, width: Width) -> Form {
     let is_attribute = cx.stage == Stage::Vertex;
-    if !matches!(io.slot, Slot::Location(_)) || is_attribute && !wide {
-        return Form::Whole(cx.read(var));
+    match width {
+        Width::Small if is_attribute => return Form::Whole(cx.read(var)),
+        Width::Rounded if is_attribute => return Form::Rounded(cx.read(var)),
+        _ => {}
     }
     let [low, high] = PARTS.map(|part| {
         let half = sibling(cx, var, Role::Input(IoBinding { part, ..io }));

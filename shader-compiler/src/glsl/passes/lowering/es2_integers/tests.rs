@@ -10,11 +10,19 @@ fn es2(source: &str) -> Written {
     written(Target::Glsl100, source).unwrap()
 }
 
-fn is_wide(body: &str) -> bool {
-    es2(&format!("fn f(x: f32) -> f32 {{ {body} }}")).source.contains("65536.0")
+/// The code of a function with this body, beside uniforms `n`, `m` and `time`.
+fn with_uniforms(body: &str) -> Written {
+    es2(&format!(
+        "struct U {{ n: u32, m: i32, time: f32, table: array<vec4f, 8> }} @group(0) @binding(0) var<uniform> u: U;
+         fn f(x: f32) -> f32 {{ let n = u.n; let m = u.m; let time = u.time; {body} }}"
+    ))
 }
 
-/// How a uniform `n: u32` is uploaded for a function that returns `value`.
+fn is_wide(stage: &Written) -> bool {
+    stage.source.contains("65536.0") || stage.source.contains("_low")
+}
+
+/// How `n` is uploaded for the exact form of a function that returns `value`.
 fn upload(value: &str) -> Vec<RowComponent> {
     let source = format!("@group(0) @binding(0) var<uniform> n: u32; fn f(x: f32) -> f32 {{ return f32({value}); }}");
     let rows = es2(&source).interface.rows.unwrap().rows;
@@ -36,37 +44,60 @@ fn a_loop_counter_and_a_tally_cost_nothing() {
 }
 
 #[test]
-fn everyday_arithmetic_stays_small() {
+fn what_is_bounded_or_only_compared_has_one_cheap_form() {
     for body in [
-        "return f32(i32(x) * 2 + 1);",
-        "return f32(u32(x * x * 255.0) / 3u);",
-        "var n = i32(x); n = n * 2; n = n * 2; return f32(n % 7);",
-        "var n = 0; while x > f32(n) { n += 2; } return f32(n);",
-        "var n = 0; for (var i = 0; i < 900; i++) { n = (n + 1) % 10; } return f32(n);",
+        "return f32(u32(saturate(x) * 255.0) / 3u);",
+        "var k = 0; while x > f32(k) { k++; } return f32(k);",
+        "var k = 0; for (var i = 0; i < 900; i++) { k = (k + 1) % 10; } return f32(k);",
+        "if n == 2u || m < 0 { return f32(n); } return f32(min(m, 8));",
+        "return u.table[n].x + u.table[i32(x)].y;",
     ] {
-        assert!(!is_wide(body), "{body}");
+        let stage = with_uniforms(body);
+        assert!(!is_wide(&stage) && stage.fast.is_none(), "{body}");
     }
 }
 
 #[test]
-fn what_can_outgrow_24_bits_is_wide() {
+fn the_fast_form_is_small_within_the_limits_that_it_states() {
+    let largest = 16_777_215.0;
+    for (value, ranges) in [
+        ("n % 10u", &[(-largest, largest)][..]),
+        ("n * 1973u % 256u", &[(-8192.0, 8192.0)]),
+        ("u32(time * 1000.0) % 1000u", &[(-16384.0, 16384.0)]),
+        ("i32(n) * m + 0", &[(-4096.0, 4096.0); 2]),
+        ("i32(sin(time) * 9.0) + m / 2", &[(-largest, largest)]),
+        ("i32(1000.0 / time) % 2", &[(1.0 / 2048.0, 8_388_608.0)]),
+    ] {
+        let exact = with_uniforms(&format!("return f32({value});"));
+        let fast = exact.fast.as_ref().expect(value);
+        assert!(is_wide(&exact) && exact.interface.limits.is_empty() && !is_wide(fast), "{value}");
+        let found: Vec<_> = fast.interface.limits.iter().map(|limit| (limit.low, limit.high)).collect();
+        assert_eq!(found, ranges, "{value}");
+    }
+}
+
+#[test]
+fn what_typical_inputs_do_not_keep_small_has_only_the_wide_form() {
     for body in [
-        "return f32(u32(x) * 1664525u);",
-        "return f32(u32(x * 4294967295.0) % 7u);",
-        "let n = i32(x); return f32(n * n * n);",
-        "return f32(u32(x) - 1u);",
+        "return f32(n * 1664525u);",
+        "return f32(u32(x) % 7u);",
+        "return f32(m * m * m);",
+        "return f32(n & 4u);",
         "var h = 7u; for (var i = 0u; i < 9u; i++) { h = h * 31u + i; } return f32(h);",
         "var a = 1; var b = 1; for (var i = 0; i < 60; i++) { let c = a + b; a = b; b = c; } return f32(a);",
         "var sum = 0; for (var i = 0; i < 20000; i++) { sum += 1001; } return f32(sum);",
+        // In another order these terms would pass 2^24.
+        "let k = clamp(m, 0, 99); return f32(k + 16000000 - 15000000 + 15000000);",
     ] {
-        assert!(is_wide(body), "{body}");
+        let stage = with_uniforms(body);
+        assert!(is_wide(&stage) && stage.fast.is_none(), "{body}");
     }
 }
 
 #[test]
-fn a_uniform_is_uploaded_as_halves_only_if_it_is_hashed_or_taken_apart() {
-    assert_eq!(upload("n / 3u + 1u"), [RowComponent::Uint(0)]);
-    for value in ["(n + 1u) * 747796405u", "n >> 3u", "n / 65536u % 256u", "n == 0xffffffffu", "unpack4x8unorm(n).x"] {
+fn a_uniform_is_uploaded_as_halves_only_if_rounding_would_spoil_it() {
+    assert_eq!(upload("max(n, 3u)"), [RowComponent::Uint(0)]);
+    for value in ["n + 1u", "n >> 3u", "n == 16777216u", "n == 0xffffffffu", "unpack4x8unorm(n).x"] {
         assert_eq!(upload(value), [RowComponent::LowHalf(0), RowComponent::HighHalf(0)], "{value}");
     }
     assert_eq!(upload("n & 4u"), [RowComponent::LowHalf(0)]);
@@ -101,8 +132,7 @@ fn a_long_chain_of_calls_comes_to_rest() {
 
 #[test]
 fn as_floats_leaves_an_int_only_to_drop_a_fraction() {
-    let source =
-        "fn f(x: f32) -> f32 { var v = vec2i(i32(x), 2); v = select(v, v * 3, v > vec2i(4)); return f32(v.x + v.y); }";
+    let source = "fn f(x: f32) -> f32 { var v = vec2i(i32(fract(x) * 9.0), 2); v = select(v, v * 3, v > vec2i(4)); return f32(v.x + v.y); }";
     let mut program = testing::lowered(Target::Glsl100, &[], source);
     passes::run(passes::LOWER, &mut program);
     super::as_floats(&mut program);

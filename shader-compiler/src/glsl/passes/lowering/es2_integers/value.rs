@@ -1,7 +1,9 @@
 //! The forms that a lowered integer takes, and the ways from one to another.
 
 use super::fact::{Fact, LIMIT};
-use crate::glsl::tree::{Expr, Math, Op, Rewriter, Scalar, Type};
+use super::widths::Width;
+use crate::glsl::analysis::Range;
+use crate::glsl::tree::{Binary, Expr, Math, Op, Rewriter, Scalar, Type};
 
 pub(super) const LIBRARY: &str = include_str!("integers.glsl");
 /// A wide scalar: bits 0 to 15 in `x` and bits 16 to 31 in `y`.
@@ -15,18 +17,48 @@ pub(super) enum Form {
     Plain(Expr),
     /// A small integer in a float, on its way from one helper to the next.
     Whole(Expr),
+    /// The float nearest to an integer that need not be small.
+    Rounded(Expr),
     Wide(Expr),
 }
 
 /// How a variable of this WGSL type is declared.
-pub(super) fn stored_type(ty: &Type, wide: bool) -> Type {
-    match *ty {
-        Type::Array(ref element, length) => Type::array(stored_type(element, wide), length),
+pub(super) fn stored_type(ty: &Type, width: Width) -> Type {
+    match (ty, width) {
+        (Type::Array(element, length), _) => Type::array(stored_type(element, width), *length),
         _ if !ty.is_integer() => ty.clone(),
-        Type::Vector(_, 1) if wide => HALVES,
-        Type::Vector(_, components) if wide => Type::Matrix { columns: components, rows: components },
-        _ => ty.with_scalar(Scalar::Int),
+        (_, Width::Small) => ty.with_scalar(Scalar::Int),
+        (_, Width::Rounded) => ty.with_scalar(Scalar::Float),
+        (_, Width::Wide) if ty.components() == 1 => HALVES,
+        (_, Width::Wide) => Type::Matrix { columns: ty.components(), rows: ty.components() },
     }
+}
+
+/// The float, brought into the range of the integer type `ty`.
+pub(super) fn saturated(float: Value, ty: &Type) -> Expr {
+    let all = Range::of_type(ty);
+    let (least, most) = (all.low as f32, (all.high as f32).next_down());
+    match (float.fact.proven.low >= least.into(), float.fact.proven.high <= most.into()) {
+        (true, true) => float.plain(),
+        (false, true) => Expr::math(Math::Max, vec![float.plain(), Expr::float(least)]),
+        (_, false) => float.plain().clamp(least, most),
+    }
+}
+
+/// What converting the float to the integer type `ty` gives, as a float. That is never rounded.
+pub(super) fn whole_part(cx: &mut Rewriter, float: Value, ty: &Type) -> Expr {
+    let is_whole = matches!(float.form, Form::Plain(Expr { op: Op::Math(Math::Floor | Math::Ceil), .. }));
+    let is_non_negative = ty.scalar() == Some(Scalar::Uint) || float.fact.is_non_negative();
+    let float = saturated(float, ty);
+    let floor = |value| Expr::math(Math::Floor, vec![value]);
+    if is_whole {
+        return float;
+    }
+    if is_non_negative {
+        return floor(float);
+    }
+    let float = cx.save(float);
+    Expr::math(Math::Sign, vec![float.clone()]).binary(Binary::Multiply, floor(Expr::math(Math::Abs, vec![float])))
 }
 
 /// Calls one of the library's functions that exist for one size only.
@@ -100,8 +132,12 @@ impl Form {
     }
 
     /// What reading a variable, member, element or result of WGSL type `ty` gives.
-    pub fn of_stored(expr: Expr, ty: &Type) -> Self {
-        if ty.is_integer() && !expr.ty.is_integer() { Self::Wide(expr) } else { Self::Plain(expr) }
+    pub fn of_stored(expr: Expr, ty: &Type, width: Width) -> Self {
+        match width {
+            Width::Rounded if ty.is_integer() => Self::Rounded(expr),
+            Width::Wide if ty.is_integer() => Self::Wide(expr),
+            _ => Self::Plain(expr),
+        }
     }
 
     /// A wide scalar or vector, from the low halves of all components and the high ones.
@@ -114,6 +150,7 @@ impl Form {
         match self {
             Self::Plain(expr) => Self::Plain(change(expr)),
             Self::Whole(expr) => Self::Whole(change(expr)),
+            Self::Rounded(expr) => Self::Rounded(change(expr)),
             Self::Wide(expr) => Self::Wide(change(expr)),
         }
     }
@@ -121,6 +158,12 @@ impl Form {
 
 fn constant(bits: u32) -> Expr {
     halves(Expr::float((bits & 0xffff) as f32), Expr::float((bits >> 16) as f32))
+}
+
+/// The value of a wide scalar, if it is a constant.
+pub(super) fn constant_bits(wide: &Expr) -> Option<u32> {
+    let (Op::Construct, [low, high]) = (&wide.op, &wide.args[..]) else { return None };
+    Some((high.as_number()? as u32) << 16 | low.as_number()? as u32)
 }
 
 /// A lowered operand.
@@ -137,15 +180,19 @@ impl Value {
         matches!(self.form, Form::Wide(_))
     }
 
+    pub fn is_rounded(&self) -> bool {
+        matches!(self.form, Form::Rounded(_))
+    }
+
     /// Whether it is small and means the number that it holds, which a `u32` that has gone below zero does not.
     pub fn is_plain_number(&self) -> bool {
-        !self.is_wide() && (!self.unsigned || self.fact.non_negative)
+        !self.is_wide() && !self.is_rounded() && (!self.unsigned || self.fact.is_non_negative())
     }
 
     /// A small integer as an `int`; anything else as it is.
     pub fn plain(self) -> Expr {
         match self.form {
-            Form::Plain(expr) | Form::Wide(expr) => expr,
+            Form::Plain(expr) | Form::Rounded(expr) | Form::Wide(expr) => expr,
             Form::Whole(expr) => recast(expr, Scalar::Int),
         }
     }
@@ -154,7 +201,7 @@ impl Value {
     pub fn whole(self) -> Expr {
         match self.form {
             Form::Plain(expr) => recast(expr, Scalar::Float),
-            Form::Whole(expr) | Form::Wide(expr) => expr,
+            Form::Whole(expr) | Form::Rounded(expr) | Form::Wide(expr) => expr,
         }
     }
 
@@ -163,6 +210,7 @@ impl Value {
         if let Form::Wide(expr) = self.form {
             return expr;
         }
+        assert!(!self.is_rounded(), "a rounded integer meets only operations that are safe for it");
         let fits_half = self.fact.proven.within(0.0, 65535.0);
         let whole = self.whole();
         match whole.as_number() {
@@ -174,44 +222,65 @@ impl Value {
 
     /// The float nearest to a scalar.
     pub fn nearest_float(self, cx: &mut Rewriter) -> Expr {
-        if self.is_plain_number() {
+        if self.is_plain_number() || self.is_rounded() {
             return self.whole();
         }
-        let name = if self.unsigned { "tc_unsigned" } else { "tc_signed" };
+        let (name, unsigned) = (if self.unsigned { "tc_unsigned" } else { "tc_signed" }, self.unsigned);
         let wide = self.wide(cx);
-        call(cx, name, vec![wide], Type::FLOAT)
+        match constant_bits(&wide) {
+            Some(bits) if unsigned => Expr::float(bits as f32),
+            Some(bits) => Expr::float(bits.cast_signed() as f32),
+            None => call(cx, name, vec![wide], Type::FLOAT),
+        }
     }
 
-    /// An `int` that is out of range if the index is.
-    pub fn index(self, cx: &mut Rewriter) -> Expr {
-        let Form::Wide(wide) = self.form else { return self.plain() };
-        let number = call(cx, "tc_unsigned", vec![wide], Type::FLOAT);
-        Expr::math(Math::Min, vec![number, Expr::float(LIMIT as f32)]).convert(Scalar::Int)
+    /// The float nearest to each component.
+    pub fn nearest_floats(self, cx: &mut Rewriter) -> Expr {
+        if self.is_plain_number() || self.is_rounded() {
+            return self.whole();
+        }
+        let components = self.map_components(cx, Self::nearest_float);
+        Expr::construct(Type::vec(components.len() as u8), components)
     }
 
-    /// In the form of a variable that is wide, or not. Arrays and what is not an integer stay as they are.
-    pub fn stored(self, cx: &mut Rewriter, wide: bool) -> Expr {
-        let is_integer = match &self.form {
-            Form::Plain(expr) => expr.ty.is_integer(),
-            Form::Whole(_) | Form::Wide(_) => true,
+    /// An `int` that selects the same of `count` elements as the index does.
+    pub fn index(self, cx: &mut Rewriter, count: u32) -> Expr {
+        let last = (count - 1) as f32;
+        let magnitude = match self.form {
+            Form::Plain(_) | Form::Whole(_) => return self.plain(),
+            Form::Rounded(number) if !self.unsigned && !self.fact.is_non_negative() => {
+                return number.clamp(-1.0, last).convert(Scalar::Int);
+            }
+            Form::Rounded(number) => number,
+            Form::Wide(wide) => call(cx, "tc_unsigned", vec![wide], Type::FLOAT),
         };
-        if !is_integer || !wide {
-            return self.narrowed(cx).plain();
+        // The `abs` changes nothing, but shows later passes that the index needs no more clamping.
+        Expr::math(Math::Min, vec![Expr::math(Math::Abs, vec![magnitude]), Expr::float(last)]).convert(Scalar::Int)
+    }
+
+    /// In the form of a variable of this width. Arrays and what is not an integer stay as they are.
+    pub fn stored(self, cx: &mut Rewriter, width: Width) -> Expr {
+        let is_integer = !matches!(&self.form, Form::Plain(expr) if !expr.ty.is_integer());
+        match width {
+            Width::Rounded if is_integer => self.nearest_floats(cx),
+            Width::Wide if self.is_wide() => self.plain(),
+            Width::Wide if is_integer => {
+                let components = self.map_components(cx, Self::wide);
+                gather(cx, components)
+            }
+            _ => self.narrowed(cx).plain(),
         }
-        if self.is_wide() {
-            return self.plain();
-        }
-        let components = self.map_components(cx, Self::wide);
-        gather(cx, components)
     }
 
     /// The same integer in a small form, given that it fits.
     pub fn narrowed(self, cx: &mut Rewriter) -> Self {
-        if !self.is_wide() {
-            return self;
+        match self.form {
+            Form::Plain(_) | Form::Whole(_) => return self,
+            Form::Rounded(number) => return Self { form: Form::Whole(number), ..self },
+            Form::Wide(_) => {}
         }
         let (fact, unsigned) = (self.fact, self.unsigned);
-        let name = if fact.proven.low >= 0.0 { "tc_unsigned" } else { "tc_signed" };
+        let name = if fact.is_non_negative() { "tc_unsigned" } else { "tc_signed" };
         let components = self.map_components(cx, |component, cx| match component.whole() {
             Expr { op: Op::Construct, mut args, .. } if args.len() == 2 && args[1].as_number() == Some(0.0) => {
                 args.remove(0)
@@ -225,7 +294,7 @@ impl Value {
         match &self.form {
             Form::Wide(Expr { ty: Type::Matrix { columns, .. }, .. }) => (*columns).into(),
             Form::Wide(_) => 1,
-            Form::Plain(expr) | Form::Whole(expr) => expr.ty.components().into(),
+            Form::Plain(expr) | Form::Whole(expr) | Form::Rounded(expr) => expr.ty.components().into(),
         }
     }
 
@@ -235,6 +304,7 @@ impl Value {
         let forms: Vec<Form> = match self.form {
             Form::Plain(expr) => scatter(cx, expr).into_iter().map(Form::Plain).collect(),
             Form::Whole(expr) => scatter(cx, expr).into_iter().map(Form::Whole).collect(),
+            Form::Rounded(expr) => scatter(cx, expr).into_iter().map(Form::Rounded).collect(),
             Form::Wide(expr) if count == 1 => vec![Form::Wide(expr)],
             Form::Wide(expr) if matches!(&expr.op, Op::Named(name) if &**name == GATHER) => {
                 expr.args.into_iter().map(Form::Wide).collect()

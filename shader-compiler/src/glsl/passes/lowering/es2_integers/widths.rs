@@ -1,16 +1,24 @@
-//! Decides which integers are wide.
+//! Decides how each integer is held.
 //!
 //! Values that are not proven small fall into groups: an operation joins its operands with its result, and a store
 //! joins the value with its cell. So the seed of a hash is as wide as the hash, while the byte that is masked out of
 //! it, being proven small, starts a new group.
 
 use super::fact::Fact;
-use super::flow::Flow;
-use crate::glsl::tree::{Binary, Expr, IoBinding, Math, Op, Program, Rewriter, Role, Slot, Stmt, Type, VarId};
+use super::flow::{Flow, computed};
+use super::rounded;
+use crate::glsl::tree::{Binary, Expr, Math, Op, Program, Rewriter, Role, Stmt, Type, VarId, is_bitwise};
 use disjoint::DisjointSet;
-use rustc_hash::FxHashMap;
-use tercet_shader_types::Stage;
-use tercet_shader_types::glsl::UniformSource;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Width {
+    /// An `int`. Whatever is no integer counts as small too.
+    Small,
+    /// The nearest float.
+    Rounded,
+    /// Two halves.
+    Wide,
+}
 
 /// What is known of an expression, and of each of its operands.
 pub(super) struct Node {
@@ -19,70 +27,93 @@ pub(super) struct Node {
     pub args: Vec<Node>,
 }
 
+impl Node {
+    /// Visits the expression that it describes, and all operands.
+    pub fn walk(&self, expr: &Expr, visit: &mut impl FnMut(&Expr, &Self)) {
+        visit(expr, self);
+        self.args.iter().zip(&expr.args).for_each(|(node, arg)| node.walk(arg, visit));
+    }
+}
+
 /// A cell's group has the cell's number.
 pub(super) struct Widths {
     pub flow: Flow,
-    wide: Vec<bool>,
+    /// How many operations are wide only because their numbers might be large.
+    pub wide_arithmetic: usize,
+    sets: DisjointSet,
+    /// By root.
+    needs: Vec<Needs>,
 }
 
 impl Widths {
     /// Also gives the nodes of each statement's own expressions, in the order of [`Program::rewrite_stmts`].
     pub fn of(program: &mut Program, flow: Flow) -> (Self, Vec<Vec<Node>>) {
-        let sets = DisjointSet::with_len(flow.cell_count());
-        let mut groups = Groups { flow: &flow, sets, evidence: Vec::new(), uniforms: FxHashMap::default() };
-        for (index, variable) in program.variables.iter().enumerate().filter(|(_, variable)| variable.ty.is_integer()) {
-            let evidence = match variable.role {
-                Role::Input(IoBinding { slot: Slot::Location(_), .. }) if program.stage == Stage::Vertex => {
-                    Evidence::Supplied
-                }
-                // What the other stage does with a varying is not known here.
-                Role::Input(IoBinding { slot: Slot::Location(_), .. }) | Role::Output(_) => Evidence::Large,
-                _ => continue,
-            };
-            groups.evidence.push((flow.variable(VarId(index)), evidence));
+        let mut groups = Groups { flow: &flow, sets: DisjointSet::with_len(flow.cell_count()), needs: Vec::new() };
+        for (index, variable) in program.variables.iter().enumerate() {
+            if variable.ty.is_integer()
+                && (matches!(variable.role, Role::Output(_))
+                    || program.input(VarId(index)) == Some(crate::glsl::tree::Input::Varying))
+            {
+                groups.needs.push((flow.variable(VarId(index)), Need::Bits));
+            }
         }
         let mut statements = Vec::new();
         program.rewrite_stmts(&mut |cx, stmt| {
             statements.push(groups.stmt(cx, &stmt));
             cx.emit(stmt);
         });
-        let wide = groups.decide();
-        (Self { flow, wide }, statements)
+        let Groups { sets, needs: found, .. } = groups;
+        let mut needs = vec![Needs::default(); sets.len()];
+        for &(group, need) in &found {
+            needs[sets.root_of(group)][need as usize] = true;
+        }
+        let mut this = Self { flow, wide_arithmetic: 0, sets, needs };
+        let is_counted =
+            |&&(group, need): &&(usize, Need)| need == Need::Exactness && this.is_wide_for_arithmetic(group);
+        this.wide_arithmetic = found.iter().filter(is_counted).count();
+        (this, statements)
     }
 
-    pub fn is_wide(&self, group: usize) -> bool {
-        self.wide[group]
+    /// The same number for all members of a group.
+    pub fn root(&self, group: usize) -> usize {
+        self.sets.root_of(group)
+    }
+
+    pub fn width(&self, group: usize) -> Width {
+        match self.needs[self.root(group)] {
+            [false, ..] => Width::Small,
+            [true, false, false] => Width::Rounded,
+            [true, ..] => Width::Wide,
+        }
+    }
+
+    /// Whether limits on the inputs are worth trying. They are not for hashes, flags and packed fields.
+    pub fn is_wide_for_arithmetic(&self, group: usize) -> bool {
+        self.needs[self.root(group)] == [true, true, false]
     }
 }
 
-/// A reason to think that a group needs all 32 bits.
-#[derive(Clone, Copy)]
-enum Evidence {
-    /// Enough by itself.
-    Large,
-    /// It holds a uniform or an attribute. Together with `Masked` that means flags or packed fields.
-    Supplied,
-    Masked,
+/// What some member of a group calls for.
+#[derive(Clone, Copy, PartialEq)]
+enum Need {
+    /// It is not small.
+    Range,
+    /// It meets an operation that rounding would spoil.
+    Exactness,
+    /// It is taken apart into bits, or put together from them.
+    Bits,
 }
+
+/// Whether a group has each [`Need`].
+type Needs = [bool; 3];
 
 struct Groups<'a> {
     flow: &'a Flow,
     sets: DisjointSet,
-    evidence: Vec<(usize, Evidence)>,
-    /// By the byte offset of a word.
-    uniforms: FxHashMap<(UniformSource, u32), usize>,
+    needs: Vec<(usize, Need)>,
 }
 
 impl Groups<'_> {
-    fn decide(self) -> Vec<bool> {
-        let mut seen = vec![[false; 3]; self.sets.len()];
-        for &(group, evidence) in &self.evidence {
-            seen[self.sets.root_of(group)][evidence as usize] = true;
-        }
-        let is_wide = |[large, supplied, masked]: [bool; 3]| large || supplied && masked;
-        (0..seen.len()).map(|group| is_wide(seen[self.sets.root_of(group)])).collect()
-    }
-
     fn stmt(&mut self, cx: &Rewriter, stmt: &Stmt) -> Vec<Node> {
         let nodes: Vec<Node> = stmt.exprs().map(|expr| self.node(cx, expr)).collect();
         let cells = destinations(self.flow, cx, stmt, &nodes);
@@ -113,12 +144,16 @@ impl Groups<'_> {
         let (fact, group) = match self.flow.read_by(expr) {
             Some(cell) => (self.contents(cell, &expr.ty), cell),
             None => {
-                let fact = Fact::of_operation(expr, &args.iter().map(|arg| arg.fact).collect::<Vec<_>>());
+                let fact = computed(program, expr, &args.iter().map(|arg| arg.fact).collect::<Vec<_>>());
                 (fact, self.operation(expr, fact, &args))
             }
         };
-        if expr.ty.innermost().is_integer() && fact.is_likely_large() {
-            self.evidence.push((group, Evidence::Large));
+        if expr.ty.innermost().is_integer() && !fact.is_small() {
+            self.needs.push((group, Need::Range));
+        }
+        if expr.ty.innermost().is_integer() && matches!(expr.ty, Type::Array(..)) {
+            // It may share its width with an array of small numbers, which arithmetic expects to be exact.
+            self.needs.push((group, Need::Exactness));
         }
         Node { fact, group, args }
     }
@@ -128,17 +163,8 @@ impl Groups<'_> {
         // How many of the operands, from the first, share the result's form.
         let connected = match &expr.op {
             Op::Index | Op::Swizzle(_) => return args[0].group,
-            Op::Uniform(read) if expr.ty.is_integer() => {
-                let group = self.sets.add_singleton();
-                for offset in (read.offset..).step_by(4).take(expr.ty.components().into()) {
-                    let first_read = *self.uniforms.entry((read.source, offset)).or_insert(group);
-                    self.sets.join(group, first_read);
-                }
-                self.evidence.push((group, Evidence::Supplied));
-                return group;
-            }
-            Op::Uniform(_) => 0,
-            Op::Construct if matches!(expr.ty, Type::Struct(_)) => 0,
+            Op::Uniform(_) => return self.sets.add_singleton(),
+            Op::Construct if matches!(expr.ty, Type::Struct(_)) => return self.sets.add_singleton(),
             // Counts and offsets have nothing to do with the size of what they apply to.
             Op::Binary(Binary::ShiftLeft | Binary::ShiftRight) | Op::Math(Math::ExtractBits) => 1,
             Op::Math(Math::InsertBits) => 2,
@@ -146,11 +172,14 @@ impl Groups<'_> {
         };
         let result = self.sets.add_singleton();
         let mut joined = joins(fact, &expr.ty).then_some(result);
-        for (arg, node) in expr.args.iter().zip(args).take(connected) {
+        let need = need(expr, args);
+        self.needs.extend(joined.zip(need));
+        for (index, (arg, node)) in expr.args.iter().zip(args).enumerate() {
             if joins(node.fact, &arg.ty) {
-                let group = *joined.get_or_insert(node.group);
-                self.sets.join(group, node.group);
-                self.evidence.extend(evidence_of_operand(expr).map(|evidence| (node.group, evidence)));
+                self.needs.extend(need.map(|need| (node.group, need)));
+                if index < connected {
+                    self.sets.join(*joined.get_or_insert(node.group), node.group);
+                }
             }
         }
         result
@@ -175,19 +204,18 @@ fn joins(fact: Fact, ty: &Type) -> bool {
     ty.innermost().is_integer() && (!fact.is_small() || matches!(ty, Type::Array(..)))
 }
 
-fn evidence_of_operand(expr: &Expr) -> Option<Evidence> {
-    let is_slight = |count: &Expr| count.as_number().is_some_and(|count| count < 8.0);
+/// What the operation asks of those of its operands and its result that are not small.
+fn need(expr: &Expr, args: &[Node]) -> Option<Need> {
     let takes_upper_half = |divisor: &Expr| divisor.as_number().is_some_and(|divisor| divisor >= 65536.0);
-    match expr.op {
-        Op::Binary(Binary::Divide) if takes_upper_half(&expr.args[1]) => Some(Evidence::Large),
-        Op::Binary(Binary::ShiftRight) if !is_slight(&expr.args[1]) => Some(Evidence::Large),
-        Op::Binary(Binary::And | Binary::InclusiveOr | Binary::ShiftLeft | Binary::ShiftRight) => {
-            Some(Evidence::Masked)
-        }
-        Op::Binary(Binary::ExclusiveOr) => Some(Evidence::Large),
-        Op::Bitcast if !expr.ty.is_integer() => Some(Evidence::Large),
-        Op::Math(Math::Abs | Math::Sign | Math::Min | Math::Max | Math::Clamp | Math::Dot) => None,
-        Op::Math(_) => Some(Evidence::Large),
-        _ => None,
+    if rounded::is_safe(expr, &|index| args[index].fact) {
+        return None;
     }
+    Some(match expr.op {
+        Op::Binary(Binary::Divide) if takes_upper_half(&expr.args[1]) => Need::Bits,
+        Op::Binary(op) if is_bitwise(op) => Need::Bits,
+        Op::Bitcast if !expr.ty.is_integer() || !expr.args[0].ty.is_integer() => Need::Bits,
+        Op::Math(Math::Abs | Math::Dot) => Need::Exactness,
+        Op::Math(_) | Op::Named(_) => Need::Bits,
+        _ => Need::Exactness,
+    })
 }
