@@ -30,6 +30,7 @@ pub(crate) struct Abilities {
     pub texture_size: u32,
     /// Texture units, in both stages together.
     pub units: u32,
+    pub varying_rows: u32,
 }
 
 /// What the probes have found to be less exact than WGSL needs. Unlike a workaround, this holds in a browser too.
@@ -156,6 +157,8 @@ abilities! {
             && (is_es3(kind) || is_desktop(kind) && driver.has("ARB_texture_storage"));
         independent_blend = is_v3(kind)
             && driver.has_any(&["ARB_draw_buffers_blend", "OES_draw_buffers_indexed", "EXT_draw_buffers_indexed"]);
+        /// Clip z can run from 0 to w, and then does.
+        clip_control = driver.has(if is_desktop(kind) { "ARB_clip_control" } else { "EXT_clip_control" });
         depth_bias_clamp = driver.has("EXT_polygon_offset_clamp");
         timers = !needs(Workaround::NoTimers) && (is_desktop(kind) || driver.has("EXT_disjoint_timer_query"));
         debug = driver.has("KHR_debug");
@@ -184,6 +187,7 @@ impl Abilities {
             anisotropy: if anisotropic { get(glow::MAX_TEXTURE_MAX_ANISOTROPY_EXT) } else { 1 },
             texture_size: get(glow::MAX_TEXTURE_SIZE).min(MAX_TEXTURE_SIZE),
             units: get(glow::MAX_COMBINED_TEXTURE_IMAGE_UNITS).min(MAX_UNITS as u32),
+            varying_rows: varying_rows(kind, get),
         })
     }
 
@@ -191,4 +195,13 @@ impl Abilities {
     pub fn needs(&self, workaround: Workaround) -> bool {
         self.workarounds.has(workaround)
     }
+}
+
+fn varying_rows(kind: BackendKind, get: Answers) -> u32 {
+    if !is_desktop(kind) {
+        return get(glow::MAX_VARYING_VECTORS);
+    }
+    let components = get(glow::MAX_VERTEX_OUTPUT_COMPONENTS).min(get(glow::MAX_FRAGMENT_INPUT_COMPONENTS));
+    // The position takes one row.
+    (components / 4).saturating_sub(1)
 }

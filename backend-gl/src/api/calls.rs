@@ -36,6 +36,7 @@ safe_calls! { extras:
     provoking_vertex(mode: u32);
     primitive_restart_index(index: u32);
     polygon_offset_clamp(slope: f32, units: f32, clamp: f32);
+    clip_control(origin: u32, depth: u32);
     is_lost() -> bool;
 }
 

@@ -16,6 +16,9 @@ pub(super) fn set(calls: &Calls, abilities: &Abilities) {
     if abilities.first_provoking_vertex() {
         calls.provoking_vertex(gl::FIRST_VERTEX_CONVENTION);
     }
+    if abilities.clip_control() {
+        calls.clip_control(gl::LOWER_LEFT, gl::ZERO_TO_ONE);
+    }
     // ES has both always on.
     if is_desktop(abilities.kind) {
         calls.enable(gl::FRAMEBUFFER_SRGB);
@@ -38,6 +41,7 @@ fn reset(calls: &Calls, abilities: &Abilities) {
     calls.depth_mask(true);
     calls.stencil_mask(0xff);
     calls.depth_range(0.0, 1.0);
+    calls.clip_control(gl::LOWER_LEFT, gl::NEGATIVE_ONE_TO_ONE);
     calls.blend_color(0.0, 0.0, 0.0, 0.0);
     calls.active_texture(gl::TEXTURE0);
     calls.bind_framebuffer(gl::FRAMEBUFFER, None);

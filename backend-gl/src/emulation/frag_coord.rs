@@ -6,13 +6,13 @@
 use crate::api::Gl;
 use tercet_renderer_core::backend::{BackendError, BackendResult, PipelineInfo};
 use tercet_renderer_core::{Format, Topology, Viewport};
-use tercet_shader_types::glsl::{Glsl, extension};
+use tercet_shader_types::glsl::{Glsl, TO_GL_CLIP_SPACE, extension};
 
 /// The vertex stage's uniform, whose value is [`viewport_rows`].
 pub(crate) const VIEWPORT_UNIFORM: &str = "tc_viewport[0]";
 
-const BUILT_IN: &str = "gl_FragCoord";
-const MAIN: &str = "void main() {\n";
+pub(super) const BUILT_IN: &str = "gl_FragCoord";
+pub(super) const MAIN: &str = "void main() {\n";
 const VIEWPORT_ROWS: u32 = 2;
 
 /// Both stages have this. A point or a line on the edge between two pixels belongs to the first, by the top-left rule.
@@ -46,8 +46,8 @@ pub(crate) fn replace(gl: &Gl, info: &PipelineInfo, glsl: [&Glsl; 2], sources: [
     check_room(gl, "vertex uniform", glsl[0].uniform_rows + VIEWPORT_ROWS, glow::MAX_VERTEX_UNIFORM_VECTORS)?;
 
     let center = if info.topology == Topology::Points { CENTER_POINT } else { "" };
-    let vertex_main = vertex_main.trim_end().trim_end_matches('}');
-    *vertex = format!("{vertex_head}{VIEWPORT}{SHARED}{MAIN}{vertex_main}{center}{PASS_ON}}}\n");
+    let vertex_main = vertex_main.replace(TO_GL_CLIP_SPACE, &format!("\n{center}{PASS_ON}    {TO_GL_CLIP_SPACE}"));
+    *vertex = format!("{vertex_head}{VIEWPORT}{SHARED}{MAIN}{vertex_main}");
 
     let settle = if matches!(info.topology, Topology::Lines | Topology::LineStrip) { SETTLE_LINE } else { "" };
     let bias = depth_bias(gl, info);
@@ -60,7 +60,7 @@ pub(crate) fn replace(gl: &Gl, info: &PipelineInfo, glsl: [&Glsl; 2], sources: [
 }
 
 /// `main` with the replacement in place of the built-in, or `None` if it has none. An author's name may end in it.
-fn with_position(main: &str) -> Option<String> {
+pub(super) fn with_position(main: &str) -> Option<String> {
     let mut replaced = String::new();
     for word in main.split_inclusive(|c: char| !c.is_ascii_alphanumeric() && c != '_') {
         match word.strip_prefix(BUILT_IN) {
@@ -82,7 +82,7 @@ fn check_room(gl: &Gl, kind: &str, needed: u32, limit: u32) -> BackendResult {
 }
 
 /// The statement that adds the pipeline's depth bias, which the rasterizer would have added to the built-in.
-fn depth_bias(gl: &Gl, info: &PipelineInfo) -> String {
+pub(super) fn depth_bias(gl: &Gl, info: &PipelineInfo) -> String {
     let Some(depth) = info.depth.filter(|depth| depth.bias != 0 || depth.slope_bias != 0.0) else {
         return String::new();
     };
@@ -101,10 +101,10 @@ fn depth_bias(gl: &Gl, info: &PipelineInfo) -> String {
     format!("    tc_position.z += {bias};\n")
 }
 
-/// Half the viewport's size, then its center.
+/// The scale and then the offset from WebGPU's normalised device coordinates to the framebuffer's.
 pub(crate) fn viewport_rows(Viewport { rect, depth: [near, far], .. }: Viewport) -> [f32; 8] {
-    let [x, y, z] = [rect.width as f32, rect.height as f32, far - near].map(|size| size / 2.0);
-    [x, y, z, 1.0, rect.x as f32 + x, rect.y as f32 + y, near + z, 0.0]
+    let [x, y] = [rect.width, rect.height].map(|size| size as f32 / 2.0);
+    [x, -y, far - near, 1.0, rect.x as f32 + x, rect.y as f32 + y, near, 0.0]
 }
 
 #[cfg(test)]

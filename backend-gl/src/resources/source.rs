@@ -2,55 +2,97 @@
 
 use super::interface::{Interface, Layouts, Stage};
 use crate::api::Gl;
-use crate::emulation::{color_output, frag_coord, integers};
-use tercet_renderer_core::Workaround;
+use crate::emulation::{color_output, depth, frag_coord, integers, reversed_depth};
 use tercet_renderer_core::backend::{BackendResult, PipelineInfo};
+use tercet_renderer_core::{Compare, Workaround};
 use tercet_shader_types::glsl::{ATLASES, DERIVATIVES, TEXTURE_LOD};
 
 /// What `main` is renamed to, in a fragment stage that gets another around it.
 const INNER_MAIN: &str = "tc_inner_main";
+const CALL_INNER_MAIN: &str = "tc_inner_main(); ";
 
 /// What tells one pipeline's programs apart: all that is decided at link time and depends on what is bound.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) struct Variant {
     /// A bit for each texture unit that is switched to read a mip atlas.
     pub atlas_units: u32,
+    /// Whether the fragment stage writes the depth, as all must in a pass over emulated reversed depth.
+    pub reversed_depth: bool,
 }
 
-pub(super) struct ProgramSource {
+pub(crate) struct ProgramSource {
     /// The vertex stage, then the fragment stage if there is one.
-    pub stages: Vec<Stage>,
+    pub(super) stages: Vec<Stage>,
     /// For a pipeline without a fragment stage, since GL needs one.
     empty_fragment: Option<String>,
+    /// The text of [`Variant::reversed_depth`], or why there can be none. `None` if the default variant serves.
+    reversed: Option<BackendResult<[String; 2]>>,
 }
 
 impl ProgramSource {
     /// Makes the edits that all variants share.
-    pub fn new(gl: &Gl, layouts: &Layouts, info: &PipelineInfo) -> BackendResult<Self> {
+    pub(super) fn new(gl: &Gl, layouts: &Layouts, info: &PipelineInfo) -> BackendResult<Self> {
+        let mut source = Self::edited(gl, layouts, info, false)?;
+        let fragment = source.stages.get(1).map(|stage| stage.source.as_str());
+        if !reversed_depth::affects(&gl.abilities, info, fragment) {
+            return Ok(source);
+        }
+        let reversed = Self::edited(gl, layouts, info, true);
+        // Any pass that draws with such a pipeline has reversed depth.
+        if info.depth.is_some_and(|it| it.write && matches!(it.compare, Compare::Greater | Compare::GreaterEqual)) {
+            return reversed;
+        }
+        source.reversed = Some(reversed.map(|reversed| reversed.pair(|at| reversed.stages[at].source.clone())));
+        Ok(source)
+    }
+
+    fn edited(gl: &Gl, layouts: &Layouts, info: &PipelineInfo, is_reversed: bool) -> BackendResult<Self> {
         let mut vertex = Stage::new(layouts, &info.layout, &info.vertex)?;
         let mut fragment = info.fragment.as_ref().map(|stage| Stage::new(layouts, &info.layout, stage)).transpose()?;
+        if is_reversed {
+            reversed_depth::check(&gl.abilities, info, fragment.as_ref().map_or(0, |stage| stage.glsl.varying_rows))?;
+            reversed_depth::edit_vertex(&mut vertex.source);
+        }
         if let Some(fragment) = &mut fragment {
             if !gl.abilities.exact_arithmetic() && gl.abilities.coarse.frag_coord {
                 let sources = [&mut vertex.source, &mut fragment.source];
                 frag_coord::replace(gl, info, [&vertex.glsl, &fragment.glsl], sources)?;
             }
+            adapt_depth(gl, info, is_reversed, &mut fragment.source);
             adapt_fragment(gl, info, &vertex, fragment);
         }
-        let empty_fragment = fragment.is_none().then(|| {
-            let writes_color = gl.abilities.needs(Workaround::AlwaysWriteColor);
-            let main =
-                if writes_color { &color_output::black_main(&gl.abilities, info, "") } else { "void main() {}\n" };
-            format!("{}\n{main}", split_version(&vertex.source).0)
-        });
+        if is_reversed || gl.abilities.clip_control() {
+            depth::keep_clip_z(&mut vertex.source)?;
+        }
+        let empty_fragment = fragment.is_none().then(|| empty_fragment(gl, info, is_reversed, &vertex));
         let stages: Vec<_> = [vertex].into_iter().chain(fragment).collect();
         if !gl.abilities.exact_arithmetic() {
             stages.iter().try_for_each(|stage| integers::check(gl.abilities.coarse, &stage.source))?;
         }
-        Ok(Self { stages, empty_fragment })
+        Ok(Self { stages, empty_fragment, reversed: None })
+    }
+
+    /// The variant to link for a pass over emulated reversed depth.
+    pub fn reversed_variant(&self) -> BackendResult<Variant> {
+        match &self.reversed {
+            Some(Err(refusal)) => Err(refusal.clone()),
+            _ => Ok(self.in_pass(Variant::default(), true)),
+        }
+    }
+
+    /// What `variant` becomes in a pass that is, or is not, over emulated reversed depth.
+    #[inline]
+    pub fn in_pass(&self, mut variant: Variant, is_reversed: bool) -> Variant {
+        variant.reversed_depth = is_reversed && self.reversed.is_some();
+        variant
     }
 
     /// The vertex and the fragment shader.
-    pub fn text(&self, interface: &Interface, variant: Variant) -> [String; 2] {
+    pub(super) fn text(&self, interface: &Interface, variant: Variant) -> [String; 2] {
+        // Only ES 2 has switches, and it has no reversed depth.
+        if let (true, Some(Ok(text))) = (variant.reversed_depth, &self.reversed) {
+            return text.clone();
+        }
         let text = |position: usize| {
             let stage = &self.stages[position];
             let mut switches = Vec::new();
@@ -64,8 +106,30 @@ impl ProgramSource {
             }
             with_defines(&stage.source, &switches)
         };
+        self.pair(text)
+    }
+
+    fn pair(&self, text: impl Fn(usize) -> String) -> [String; 2] {
         [text(0), self.empty_fragment.clone().unwrap_or_else(|| text(1))]
     }
+}
+
+fn adapt_depth(gl: &Gl, info: &PipelineInfo, is_reversed: bool, fragment: &mut String) {
+    if is_reversed {
+        reversed_depth::edit_fragment(gl, info, fragment);
+    }
+    if is_reversed || info.writes_frag_depth() {
+        depth::clamp_frag_depth(&gl.abilities, fragment);
+    }
+}
+
+fn empty_fragment(gl: &Gl, info: &PipelineInfo, is_reversed: bool, vertex: &Stage) -> String {
+    let mut source = format!("{}\nprecision highp float;\nvoid main() {{\n}}\n", split_version(&vertex.source).0);
+    adapt_depth(gl, info, is_reversed, &mut source);
+    if gl.abilities.needs(Workaround::AlwaysWriteColor) {
+        return with_outer_main(&source, &color_output::black_main(&gl.abilities, info, CALL_INNER_MAIN));
+    }
+    source
 }
 
 fn adapt_fragment(gl: &Gl, info: &PipelineInfo, vertex: &Stage, fragment: &mut Stage) {
@@ -86,17 +150,19 @@ fn adapt_fragment(gl: &Gl, info: &PipelineInfo, vertex: &Stage, fragment: &mut S
         }
     }
 
-    let call_inner = format!("{INNER_MAIN}(); ");
-    let mut outer_main = color_output::encoding_main(&gl.formats, &info.targets, &fragment.glsl, &call_inner);
+    let mut outer_main = color_output::encoding_main(&gl.formats, &info.targets, &fragment.glsl, CALL_INNER_MAIN);
     let has_color = info.fragment.as_ref().is_some_and(|stage| !stage.entry_point().outputs.is_empty());
     if outer_main.is_none() && !has_color && gl.abilities.needs(Workaround::AlwaysWriteColor) {
-        outer_main = Some(color_output::black_main(&gl.abilities, info, &call_inner));
+        outer_main = Some(color_output::black_main(&gl.abilities, info, CALL_INNER_MAIN));
     }
     if let Some(outer_main) = outer_main {
-        defines.push(format!("main {INNER_MAIN}"));
-        fragment.source += &format!("\n#undef main\n{outer_main}");
+        fragment.source = with_outer_main(&fragment.source, &outer_main);
     }
     fragment.source = with_defines(&fragment.source, &defines);
+}
+
+fn with_outer_main(source: &str, outer_main: &str) -> String {
+    format!("{}\n#undef main\n{outer_main}", with_defines(source, &[format!("main {INNER_MAIN}")]))
 }
 
 fn with_defines(source: &str, defines: &[impl AsRef<str>]) -> String {

@@ -11,6 +11,8 @@ use tercet_renderer_core::Support::{self, Absent, Emulated, Native};
 use tercet_renderer_core::backend::LEAST_INDEX_VALUE;
 use tercet_renderer_core::{Adapter, AdapterKind, BackendKind, Caps, Feature, Format, Limits, MAX_COLOR_TARGETS};
 
+const REVERSED_DEPTH: &str = "the fragment stage writes reversed depth, which takes a varying and the early depth test";
+
 pub(crate) fn adapter(kind: BackendKind, driver: &Driver) -> Adapter {
     let name = driver.renderer.to_ascii_lowercase();
     let any = |words: &[&str]| words.iter().any(|word| name.contains(word));
@@ -54,16 +56,13 @@ fn limits(get: Answers, abilities: &Abilities) -> Limits {
     shader.attributes = get(glow::MAX_VERTEX_ATTRIBS).min(MAX_ATTRIBUTES as u32);
     shader.fragment_units = get(glow::MAX_TEXTURE_IMAGE_UNITS).min(abilities.units).min(16);
     shader.vertex_units = get(glow::MAX_VERTEX_TEXTURE_IMAGE_UNITS).min(abilities.units).min(16);
+    shader.varying_rows = abilities.varying_rows;
     if is_desktop(abilities.kind) {
         shader.vertex_rows = get(glow::MAX_VERTEX_UNIFORM_COMPONENTS) / 4;
         shader.fragment_rows = get(glow::MAX_FRAGMENT_UNIFORM_COMPONENTS) / 4;
-        // The position takes one row.
-        let components = get(glow::MAX_VERTEX_OUTPUT_COMPONENTS).min(get(glow::MAX_FRAGMENT_INPUT_COMPONENTS));
-        shader.varying_rows = (components / 4).saturating_sub(1);
     } else {
         shader.vertex_rows = get(glow::MAX_VERTEX_UNIFORM_VECTORS);
         shader.fragment_rows = get(glow::MAX_FRAGMENT_UNIFORM_VECTORS);
-        shader.varying_rows = get(glow::MAX_VARYING_VECTORS);
     }
     if abilities.all_texture_lookups() {
         limits.volume_size = get(glow::MAX_3D_TEXTURE_SIZE).min(limits.texture_size);
@@ -141,6 +140,10 @@ fn support(feature: Feature, abilities: &Abilities, limits: &Limits, formats: &F
         Feature::IndependentBlend => Support::native_if(abilities.independent_blend()),
         Feature::MinMaxBlend => Support::native_if(abilities.min_max_blend()),
         Feature::DepthBiasClamp => Support::native_if(abilities.depth_bias_clamp()),
+        Feature::ReversedFloatDepth if abilities.sized_formats() => native_or(abilities.clip_control(), REVERSED_DEPTH),
+        Feature::ReversedFloatDepthSamplesAndBias => {
+            Support::native_if(abilities.sized_formats() && abilities.clip_control())
+        }
         Feature::Multisampling | Feature::ResolveToSlice => {
             Support::native_if(formats.get(Format::Rgba8Unorm).is_some_and(|rgba| rgba.multisample))
         }
@@ -168,6 +171,9 @@ fn describe_format(caps: &mut Caps, abilities: &Abilities, formats: &Formats, fo
     described.sample = when(storage.sample);
     described.filter = when(storage.filter);
     described.target = when(storage.draw);
+    if format == Format::Depth32Float && described.target == Native && !abilities.clip_control() {
+        described.target = Emulated(REVERSED_DEPTH);
+    }
     described.blend = when(storage.blend);
     described.multisample = when(storage.multisample);
     described.copy = match () {

@@ -44,6 +44,7 @@ const EXTENSIONS: &[(&str, &str)] = &[
     ("EXT_disjoint_timer_query", "GenQueries BeginQuery EndQuery GetQueryObjectuiv GetQueryObjectui64v"),
     ("KHR_debug", "DebugMessageControl GetDebugMessageLog ObjectLabel PushDebugGroup PopDebugGroup"),
     ("EXT_polygon_offset_clamp", "PolygonOffsetClamp"),
+    ("EXT_clip_control", "ClipControl"),
     ("OES_get_program_binary", PROGRAM_BINARY),
     ("KHR_robustness", "GetGraphicsResetStatus"),
     ("EXT_robustness", "GetGraphicsResetStatus"),
@@ -72,6 +73,7 @@ pub(crate) struct ExtraCalls {
     provoking_vertex: Option<unsafe extern "system" fn(u32)>,
     primitive_restart_index: Option<unsafe extern "system" fn(u32)>,
     polygon_offset_clamp: Option<unsafe extern "system" fn(f32, f32, f32)>,
+    clip_control: Option<unsafe extern "system" fn(u32, u32)>,
     reset_status: Option<unsafe extern "system" fn() -> u32>,
 }
 
@@ -107,6 +109,15 @@ impl ExtraCalls {
         if let Some(call) = self.polygon_offset_clamp {
             // SAFETY: by the caller.
             unsafe { call(slope, units, clamp) };
+        }
+    }
+
+    /// # Safety
+    /// The context is current, and has the function.
+    pub unsafe fn clip_control(&self, origin: u32, depth: u32) {
+        if let Some(call) = self.clip_control {
+            // SAFETY: by the caller.
+            unsafe { call(origin, depth) };
         }
     }
 }
@@ -187,6 +198,7 @@ pub(super) unsafe fn load(
             provoking_vertex: function(find("glProvokingVertex")),
             primitive_restart_index: function(find("glPrimitiveRestartIndex")),
             polygon_offset_clamp: function(find("glPolygonOffsetClamp")),
+            clip_control: function(find("glClipControl")),
         };
         Ok((glow::Context::from_loader_function(find), extras, driver))
     }

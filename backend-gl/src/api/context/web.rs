@@ -15,6 +15,7 @@ const UNMASKED_RENDERER: u32 = 0x9246;
 /// The extensions that the backend can use in either version, then in WebGL 1 and 2 alone. Each comes with the
 /// names that native drivers have for it, if they differ.
 const COMMON: &[&str] = &[
+    "EXT_clip_control",
     "EXT_color_buffer_half_float",
     "EXT_float_blend",
     "EXT_polygon_offset_clamp",
@@ -168,6 +169,8 @@ impl Context {
             draw_buffers: allowed("WEBGL_draw_buffers"),
             provoking_vertex: allowed("WEBGL_provoking_vertex"),
             polygon_offset_clamp: allowed("EXT_polygon_offset_clamp"),
+            // Even a device that goes without it must undo what an earlier one has set.
+            clip_control: extension("EXT_clip_control"),
         };
         let gl = match is_webgl1 {
             true => glow::Context::from_webgl1_context(context.clone().unchecked_into()),
@@ -234,6 +237,7 @@ pub(crate) struct ExtraCalls {
     draw_buffers: Option<JsValue>,
     provoking_vertex: Option<JsValue>,
     polygon_offset_clamp: Option<JsValue>,
+    clip_control: Option<JsValue>,
 }
 
 impl ExtraCalls {
@@ -253,6 +257,12 @@ impl ExtraCalls {
     pub unsafe fn polygon_offset_clamp(&self, slope: f32, units: f32, clamp: f32) {
         if let Some(extension) = &self.polygon_offset_clamp {
             call(extension, "polygonOffsetClampEXT", &[slope, units, clamp].map(JsValue::from));
+        }
+    }
+
+    pub unsafe fn clip_control(&self, origin: u32, depth: u32) {
+        if let Some(extension) = &self.clip_control {
+            call(extension, "clipControlEXT", &[origin, depth].map(JsValue::from));
         }
     }
 
