@@ -4,7 +4,7 @@ use crate::device::{Gpu, Owned};
 use ash::vk::{self, ShaderStageFlags as Stages};
 use std::ffi::CString;
 use std::sync::Arc;
-use tercet_renderer_core::backend::BackendResult;
+use tercet_renderer_core::backend::{BackendResult, DepthRange, PerDepthRange, PipelineInfo};
 
 pub const GRAPHICS_STAGES: Stages = Stages::from_raw(Stages::VERTEX.as_raw() | Stages::FRAGMENT.as_raw());
 
@@ -12,6 +12,22 @@ pub struct VkPipeline {
     pub pipeline: Owned<vk::Pipeline>,
     pub layout: vk::PipelineLayout,
     pub immediate_size: u32,
+    /// If it writes `frag_depth`, and the device cannot clamp that to the viewport's depth range.
+    pub narrowed: Option<Box<Narrowed>>,
+}
+
+/// A pipeline's copies that clamp `frag_depth` to a narrower range than 0 to 1, and what more are made from.
+pub struct Narrowed {
+    pub info: PipelineInfo,
+    pub copies: PerDepthRange<Owned<vk::Pipeline>>,
+}
+
+impl VkPipeline {
+    /// What to bind under a viewport with this range.
+    #[inline]
+    pub fn for_range(&self, range: DepthRange) -> vk::Pipeline {
+        self.narrowed.as_ref().and_then(|narrowed| narrowed.copies.get(range)).unwrap_or(&self.pipeline).raw
+    }
 }
 
 pub struct ShaderStage {

@@ -1,11 +1,12 @@
 //! Pipelines. `var<immediate>` is push constants; viewport, scissor, stencil reference and blend constant are dynamic.
 
 mod cache;
+mod depth_ranges;
 mod state;
 
 use crate::device::{Gpu, Owned};
 use crate::objects::{
-    GRAPHICS_STAGES, Objects, RenderPassCache, RenderPassKey, ShaderStage, VkLayout, VkPipeline, check_counts,
+    GRAPHICS_STAGES, Narrowed, Objects, RenderPassCache, RenderPassKey, ShaderStage, VkLayout, VkPipeline, check_counts,
 };
 use crate::{convert, spirv};
 use ash::vk::{self, ShaderStageFlags as Stages};
@@ -14,7 +15,7 @@ use rustc_hash::FxHashMap;
 use std::path::Path;
 use std::sync::Arc;
 use tercet_renderer_core::backend::{
-    BackendError, BackendResult, ComputeInfo, PipelineInfo, PipelineLayout, StageInfo,
+    BackendError, BackendResult, ComputeInfo, DepthRange, FULL_DEPTH_RANGE, PipelineInfo, PipelineLayout, StageInfo,
 };
 use tercet_renderer_core::{Limits, Topology};
 use tercet_shader_types::{BindingKind, Port};
@@ -43,7 +44,13 @@ impl PipelineBuilder {
             .topology(convert::topology(info.topology))
             .primitive_restart_enable(info.topology.is_strip());
         let viewport = vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
-        let rasterization = state::rasterization(info);
+        let mut rasterization = state::rasterization(info);
+        let mut clip = vk::PipelineRasterizationDepthClipStateCreateInfoEXT::default().depth_clip_enable(true);
+        let clamps_depth = info.writes_frag_depth() && gpu.physical.clamps_and_clips_depth;
+        if clamps_depth {
+            // The clamp alone would turn clipping off.
+            rasterization = rasterization.depth_clamp_enable(true).push_next(&mut clip);
+        }
         let multisample = vk::PipelineMultisampleStateCreateInfo::default()
             .rasterization_samples(vk::SampleCountFlags::from_raw(info.samples))
             .alpha_to_coverage_enable(info.alpha_to_coverage);
@@ -73,7 +80,9 @@ impl PipelineBuilder {
         let pipeline =
             gpu.own_pipeline(unsafe { gpu.device.create_graphics_pipelines(self.cache, &[create], None) })?;
         gpu.name(pipeline.raw, &info.label);
-        Ok(VkPipeline { pipeline, layout: self.layout, immediate_size: info.layout.immediate_size })
+        let needs_copies = info.writes_frag_depth() && !clamps_depth;
+        let narrowed = needs_copies.then(|| Box::new(Narrowed { info: info.clone(), copies: Default::default() }));
+        Ok(VkPipeline { pipeline, layout: self.layout, immediate_size: info.layout.immediate_size, narrowed })
     }
 }
 
@@ -106,14 +115,25 @@ impl PipelineFactory {
         objects: &Objects,
         render_passes: &mut RenderPassCache,
     ) -> BackendResult<PipelineBuilder> {
+        self.graphics_for_range(info, FULL_DEPTH_RANGE, objects, render_passes)
+    }
+
+    /// For one whose code clamps `frag_depth` to `range`. The compiler's does so to the full one.
+    fn graphics_for_range(
+        &mut self,
+        info: &PipelineInfo,
+        range: DepthRange,
+        objects: &Objects,
+        render_passes: &mut RenderPassCache,
+    ) -> BackendResult<PipelineBuilder> {
         self.check_locations(info)?;
         if let Some(fragment) = &info.fragment {
             self.check_fragment_outputs(fragment)?;
         }
         let layout = self.pipeline_layout(info.layout, GRAPHICS_STAGES, objects)?;
         let bound = bound_by(&info.layout, objects);
-        let vertex = self.stage(&info.vertex, &bound, info.topology == Topology::Points)?;
-        let fragment = info.fragment.as_ref().map(|stage| self.stage(stage, &bound, false));
+        let vertex = self.stage(&info.vertex, &bound, info.topology == Topology::Points, FULL_DEPTH_RANGE)?;
+        let fragment = info.fragment.as_ref().map(|stage| self.stage(stage, &bound, false, range));
         self.cache.mark_unsaved();
         Ok(PipelineBuilder {
             info: info.clone(),
@@ -127,7 +147,7 @@ impl PipelineFactory {
 
     pub fn compute(&mut self, info: &ComputeInfo, objects: &Objects) -> BackendResult<VkPipeline> {
         let layout = self.pipeline_layout(info.layout, Stages::COMPUTE, objects)?;
-        let stage = self.stage(&info.stage, &bound_by(&info.layout, objects), false)?;
+        let stage = self.stage(&info.stage, &bound_by(&info.layout, objects), false, FULL_DEPTH_RANGE)?;
         self.cache.mark_unsaved();
         let create = vk::ComputePipelineCreateInfo::default().stage(stage.info()).layout(layout);
         // SAFETY: the core has matched the stage's reflection to the layout, and its workgroup to `Caps`.
@@ -135,7 +155,7 @@ impl PipelineFactory {
         let made = unsafe { self.gpu.device.create_compute_pipelines(self.cache.raw(), &[create], None) };
         let pipeline = self.gpu.own_pipeline(made)?;
         self.gpu.name(pipeline.raw, &info.label);
-        Ok(VkPipeline { pipeline, layout, immediate_size: info.layout.immediate_size })
+        Ok(VkPipeline { pipeline, layout, immediate_size: info.layout.immediate_size, narrowed: None })
     }
 
     /// Vulkan limits the numbers of locations, and not only how many are used.
@@ -174,9 +194,21 @@ impl PipelineFactory {
         )))
     }
 
-    fn stage(&self, info: &StageInfo, layout: &spirv::Layout<'_>, draws_points: bool) -> BackendResult<ShaderStage> {
-        let code = spirv::prepare(info, layout, &self.gpu.physical.features, draws_points)?;
+    fn stage(
+        &self,
+        info: &StageInfo,
+        layout: &spirv::Layout<'_>,
+        draws_points: bool,
+        range: DepthRange,
+    ) -> BackendResult<ShaderStage> {
+        let mut code = spirv::prepare(info, layout, &self.gpu.physical.features, draws_points)?;
         let entry = info.entry_point();
+        if range != FULL_DEPTH_RANGE {
+            code = spirv::with_clamped_depth(&code, range).ok_or_else(|| {
+                let why = format!("the SPIR-V of `{}` writes no depth; compile the material again", entry.name);
+                BackendError::Unsupported(why)
+            })?;
+        }
         // SAFETY: compiled shaders are trusted like the program's own code, and `prepare` has checked the rest.
         unsafe { ShaderStage::new(&self.gpu, &code, &entry.name, convert::stage(entry.stage)) }
     }

@@ -14,7 +14,9 @@ use crate::queue::{Encoder, Scope, Timer};
 use ash::vk;
 use indirect::ValidatedArguments;
 use std::ops::Range;
-use tercet_renderer_core::backend::{ColdCommand, Command, Commands, Draw, Step, Targets};
+use tercet_renderer_core::backend::{
+    ColdCommand, Command, Commands, DepthRange, Draw, FULL_DEPTH_RANGE, Step, Targets,
+};
 use tercet_renderer_core::{Buffer, Group, Load, MAX_GROUPS, Rect, Viewport};
 
 /// What a step needs that could have failed, and so was made beforehand.
@@ -69,6 +71,8 @@ fn pass(
         stages,
         validated: prepared.validated,
         validated_offset: 0,
+        last_set: None,
+        depth_range: FULL_DEPTH_RANGE,
         pipeline: vk::Pipeline::null(),
         groups: [None; MAX_GROUPS],
         layout: vk::PipelineLayout::null(),
@@ -128,6 +132,9 @@ struct Replay<'a> {
     validated: Option<ValidatedArguments>,
     /// Where the next indirect draw's records start in that buffer.
     validated_offset: u64,
+    /// The pipeline and the viewport's range, which together decide what is bound.
+    last_set: Option<&'a VkPipeline>,
+    depth_range: DepthRange,
     /// What a compute pass has bound, to bind again after a check.
     pipeline: vk::Pipeline,
     groups: [Option<(Group, u32)>; MAX_GROUPS],
@@ -219,7 +226,13 @@ impl<'a> Replay<'a> {
         // SAFETY: see `Replay`.
         unsafe {
             match command {
-                ColdCommand::SetViewport(viewport) => device.cmd_set_viewport(raw, 0, &[convert::viewport(viewport)]),
+                ColdCommand::SetViewport(viewport) => {
+                    device.cmd_set_viewport(raw, 0, &[convert::viewport(viewport)]);
+                    self.depth_range = viewport.depth;
+                    if let Some(pipeline) = self.last_set.filter(|pipeline| pipeline.narrowed.is_some()) {
+                        self.set_pipeline(pipeline);
+                    }
+                }
                 ColdCommand::SetStencilReference(value) => {
                     device.cmd_set_stencil_reference(raw, vk::StencilFaceFlags::FRONT_AND_BACK, value.into());
                 }
@@ -249,15 +262,18 @@ impl<'a> Replay<'a> {
     }
 
     #[inline]
-    fn set_pipeline(&mut self, pipeline: &VkPipeline) {
+    fn set_pipeline(&mut self, pipeline: &'a VkPipeline) {
+        self.last_set = Some(pipeline);
         self.layout = pipeline.layout;
         self.immediate_size = pipeline.immediate_size as usize;
         self.pushed = NOTHING_PUSHED;
         // SAFETY: see `Replay`.
-        unsafe { self.device.cmd_bind_pipeline(self.encoder.raw, self.bind_point, pipeline.pipeline.raw) };
+        unsafe {
+            self.device.cmd_bind_pipeline(self.encoder.raw, self.bind_point, pipeline.for_range(self.depth_range))
+        };
     }
 
-    fn set_compute_pipeline(&mut self, pipeline: &VkPipeline) {
+    fn set_compute_pipeline(&mut self, pipeline: &'a VkPipeline) {
         if pipeline.layout != self.layout {
             self.groups = [None; MAX_GROUPS];
         }

@@ -14,6 +14,11 @@ fn decorations(code: &[Word], wanted: Decoration) -> impl Iterator<Item = (Word,
     })
 }
 
+/// The variable of a built-in value.
+pub fn built_in(code: &[Word], wanted: BuiltIn) -> Option<Word> {
+    decorations(code, Decoration::BuiltIn).find(|&(_, builtin, _)| builtin == wanted as Word).map(|(id, ..)| id)
+}
+
 /// The module with each binding number replaced by `renumber(group, binding)`, where that has an answer.
 pub fn with_bindings(code: &[Word], renumber: impl Fn(u32, u32) -> Option<u32>) -> Vec<Word> {
     let groups: FxHashMap<_, _> = decorations(code, Decoration::DescriptorSet).map(|(id, set, _)| (id, set)).collect();
@@ -27,8 +32,7 @@ pub fn with_bindings(code: &[Word], renumber: impl Fn(u32, u32) -> Option<u32>) 
 /// The module without its `PointSize` output. Every vertex stage has one, in case it draws points, but it counts as a
 /// component: with the position, one too many for fifteen varyings on a device with 64.
 pub fn without_point_size(code: &[Word]) -> Vec<Word> {
-    let found = decorations(code, Decoration::BuiltIn).find(|&(_, builtin, _)| builtin == BuiltIn::PointSize as Word);
-    let Some((point_size, ..)) = found else { return code.to_vec() };
+    let Some(point_size) = built_in(code, BuiltIn::PointSize) else { return code.to_vec() };
     let mut stripped = code[..HEADER_WORDS].to_vec();
     for instruction @ Instruction { op, operands, .. } in instructions(code) {
         match (op, operands) {

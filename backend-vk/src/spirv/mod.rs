@@ -4,9 +4,12 @@
 mod binary;
 mod capabilities;
 mod edit;
+mod frag_depth;
 mod reflect;
 mod sampling;
 mod verify;
+
+pub use frag_depth::clamped as with_clamped_depth;
 
 use ash::vk;
 use tercet_renderer_core::MAX_GROUPS;

@@ -8,7 +8,8 @@ use std::pin::pin;
 use std::task::{Context, Poll, Waker};
 use tercet_renderer_core::IndexFormat;
 use tercet_renderer_core::backend::{
-    BackendError, BackendResult, ComputeInfo, PipelineInfo, PipelineLayout, StageInfo,
+    BackendError, BackendResult, ComputeInfo, DepthRange, FULL_DEPTH_RANGE, PerDepthRange, PipelineInfo,
+    PipelineLayout, StageInfo, Step, narrowed_draws,
 };
 use tercet_shader_types::wgsl::{Condition, IMMEDIATES_GROUP};
 use wgpu::VertexStepMode;
@@ -18,6 +19,13 @@ pub(crate) struct Pipeline {
     pub raw: wgpu::RenderPipeline,
     pub layout: PipelineLayout,
     strip: Option<Box<Uint32Strip>>,
+    narrowed: Option<Box<Narrowed>>,
+}
+
+/// A pipeline's copies that clamp `frag_depth` to a narrower range than 0 to 1, and what more are made from.
+struct Narrowed {
+    info: PipelineInfo,
+    copies: PerDepthRange<Pipeline>,
 }
 
 /// A strip's pipeline for 32-bit indices, made when it is first needed.
@@ -40,6 +48,12 @@ pub(crate) struct ComputePipeline {
 }
 
 impl Pipeline {
+    /// What to draw with under a viewport with this range.
+    #[inline]
+    pub fn for_range(&self, range: DepthRange) -> &Self {
+        self.narrowed.as_ref().and_then(|narrowed| narrowed.copies.get(range)).unwrap_or(self)
+    }
+
     #[inline]
     pub fn for_indices(&self, gpu: &Gpu, format: IndexFormat) -> &wgpu::RenderPipeline {
         match (&self.strip, format) {
@@ -53,9 +67,11 @@ impl PipelineBuilder {
     pub fn build(self, device: &wgpu::Device) -> Pipeline {
         let raw = self.create(device, IndexFormat::U16);
         let layout = self.info.layout;
+        let narrowed = needs_depth_clamp(&self.info)
+            .then(|| Box::new(Narrowed { info: self.info.clone(), copies: PerDepthRange::default() }));
         let strip =
             self.info.topology.is_strip().then(|| Box::new(Uint32Strip { builder: self, raw: OnceCell::new() }));
-        Pipeline { raw, layout, strip }
+        Pipeline { raw, layout, strip, narrowed }
     }
 
     /// Error scopes belong to their thread, which keeps a failure here from being blamed on the device's own calls.
@@ -113,10 +129,33 @@ impl PipelineBuilder {
 
 impl Objects {
     pub fn pipeline_builder(&self, gpu: &Gpu, info: &PipelineInfo) -> BackendResult<PipelineBuilder> {
-        let vertex = shader_module(gpu, &info.vertex)?;
+        self.builder_for_range(gpu, info, FULL_DEPTH_RANGE)
+    }
+
+    /// Makes the copies of pipelines that these steps draw with.
+    pub fn prepare_depth_ranges(&mut self, gpu: &Gpu, steps: &[Step]) -> BackendResult {
+        for (handle, range) in narrowed_draws(steps) {
+            if let Some(narrowed) = &mut self.pipelines[handle].narrowed {
+                drop(narrowed.copies.make_room(range));
+            }
+        }
+        for (handle, range) in narrowed_draws(steps) {
+            let narrowed = self.pipelines[handle].narrowed.as_ref();
+            let Some(narrowed) = narrowed.filter(|narrowed| narrowed.copies.get(range).is_none()) else { continue };
+            let made = gpu.checked(self.builder_for_range(gpu, &narrowed.info, range)?.build(&gpu.device))?;
+            if let Some(narrowed) = &mut self.pipelines[handle].narrowed {
+                narrowed.copies.insert(range, made);
+            }
+        }
+        Ok(())
+    }
+
+    fn builder_for_range(&self, gpu: &Gpu, info: &PipelineInfo, range: DepthRange) -> BackendResult<PipelineBuilder> {
+        let vertex = shader_module(gpu, &info.vertex, None)?;
         let fragment = match &info.fragment {
+            Some(stage) if needs_depth_clamp(info) => Some(shader_module(gpu, stage, Some(range))?),
             Some(stage) if stage.shader.wgsl() == info.vertex.shader.wgsl() => Some(vertex.clone()),
-            Some(stage) => Some(shader_module(gpu, stage)?),
+            Some(stage) => Some(shader_module(gpu, stage, None)?),
             None => None,
         };
         let layout = self.pipeline_layout(gpu, &info.layout);
@@ -124,7 +163,7 @@ impl Objects {
     }
 
     pub fn build_compute_pipeline(&self, gpu: &Gpu, info: &ComputeInfo) -> BackendResult<ComputePipeline> {
-        let module = shader_module(gpu, &info.stage)?;
+        let module = shader_module(gpu, &info.stage, None)?;
         let raw = gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label: Some(&info.label),
             layout: Some(&self.pipeline_layout(gpu, &info.layout)),
@@ -150,16 +189,37 @@ impl Objects {
     }
 }
 
-fn shader_module(gpu: &Gpu, stage: &StageInfo) -> BackendResult<wgpu::ShaderModule> {
+/// A browser clamps `frag_depth` to the viewport's range by itself.
+fn needs_depth_clamp(info: &PipelineInfo) -> bool {
+    !cfg!(target_family = "wasm") && info.writes_frag_depth()
+}
+
+/// With a `depth_range`, the stage's `frag_depth` is clamped to it.
+fn shader_module(gpu: &Gpu, stage: &StageInfo, depth_range: Option<DepthRange>) -> BackendResult<wgpu::ShaderModule> {
     let material = stage.shader.material();
     let wgsl = stage.shader.wgsl_with_edits().map_err(|why| BackendError::Unsupported(why.to_string()))?;
     let wgsl = wgsl.edited(|condition| match condition {
         Condition::NoImmediates => !gpu.has_immediates() && !material.immediates.is_empty(),
         Condition::Browser => cfg!(target_family = "wasm"),
     });
-    let module = gpu.shader_module(&material.name, wgsl.into());
+    let clamped = depth_range.and_then(|range| clamped_module(gpu, stage, &wgsl, range));
+    let module = clamped.unwrap_or_else(|| gpu.shader_module(&material.name, wgsl.into()));
     gpu.check().map_err(|error| with_compiler_messages(error, &module))?;
     Ok(module)
+}
+
+/// `None` for text that does not parse, which wgpu is left to explain.
+#[cfg(not(target_family = "wasm"))]
+fn clamped_module(gpu: &Gpu, stage: &StageInfo, wgsl: &str, range: DepthRange) -> Option<wgpu::ShaderModule> {
+    let module = super::frag_depth::clamped(wgsl, &stage.entry_point().name, range)?;
+    let source = wgpu::ShaderSource::Naga(std::borrow::Cow::Owned(module));
+    let label = Some(stage.shader.material().name.as_str());
+    Some(gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source }))
+}
+
+#[cfg(target_family = "wasm")]
+fn clamped_module(_: &Gpu, _: &StageInfo, _: &str, _: DepthRange) -> Option<wgpu::ShaderModule> {
+    None
 }
 
 /// wgpu's error only says that the shader is invalid. Outside a browser the reasons are ready at once.

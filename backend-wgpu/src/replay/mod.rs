@@ -12,7 +12,7 @@ use crate::convert;
 use crate::device::Gpu;
 use crate::objects::{Objects, Pipeline, buffer};
 use binder::Binder;
-use tercet_renderer_core::backend::{ColdCommand, Command, Commands, Targets};
+use tercet_renderer_core::backend::{ColdCommand, Command, Commands, FULL_DEPTH_RANGE, Targets};
 use tercet_renderer_core::{IndexFormat, Rect};
 
 /// One pass, with what encoding it takes.
@@ -69,6 +69,7 @@ impl<'a> Replay<'a> {
         let mut pipeline: Option<&Pipeline> = None;
         let mut bound_pipeline: Option<&wgpu::RenderPipeline> = None;
         let mut index_format = IndexFormat::U16;
+        let mut depth_range = FULL_DEPTH_RANGE;
         for command in &commands.commands {
             let is_indexed = match *command {
                 Command::Cold(at) => {
@@ -78,7 +79,7 @@ impl<'a> Replay<'a> {
             };
             // A strip has a wgpu pipeline for each index format.
             if is_indexed
-                && let Some(wanted) = pipeline.map(|set| set.for_indices(self.gpu, index_format))
+                && let Some(wanted) = pipeline.map(|set| set.for_range(depth_range).for_indices(self.gpu, index_format))
                 && !bound_pipeline.is_some_and(|bound| std::ptr::eq(bound, wanted))
             {
                 binder.pass.set_pipeline(wanted);
@@ -87,10 +88,8 @@ impl<'a> Replay<'a> {
             match command {
                 &Command::SetPipeline(handle) => {
                     let set = &self.objects.pipelines[handle];
-                    binder.pass.set_pipeline(&set.raw);
-                    binder.set_layout(&set.layout);
                     pipeline = Some(set);
-                    bound_pipeline = Some(&set.raw);
+                    bound_pipeline = Some(bind(&mut binder, set.for_range(depth_range)));
                 }
                 &Command::SetGroup { index, group, offsets } => {
                     binder.set_group(index.into(), &self.objects.groups[group], offsets)
@@ -121,7 +120,17 @@ impl<'a> Replay<'a> {
                         binder.pass.draw_indexed(draw.first..draw.first + draw.count, draw.base_vertex, instances);
                     }
                 }
-                &Command::Cold(at) => self.render_cold(&mut binder, commands.cold[at as usize]),
+                &Command::Cold(at) => {
+                    let command = commands.cold[at as usize];
+                    self.render_cold(&mut binder, command);
+                    let ColdCommand::SetViewport(viewport) = command else { continue };
+                    let old_range = std::mem::replace(&mut depth_range, viewport.depth);
+                    if let Some(set) = pipeline
+                        && !std::ptr::eq(set.for_range(old_range), set.for_range(depth_range))
+                    {
+                        bound_pipeline = Some(bind(&mut binder, set.for_range(depth_range)));
+                    }
+                }
                 &Command::PushDebugGroup(label) => binder.pass.push_debug_group(&commands.debug_groups[label as usize]),
                 Command::PopDebugGroup => binder.pass.pop_debug_group(),
                 Command::SetComputePipeline(_) => {
@@ -194,4 +203,11 @@ impl<'a> Replay<'a> {
         }
         binder.upload();
     }
+}
+
+#[inline]
+fn bind<'p>(binder: &mut Binder<'_, wgpu::RenderPass<'_>>, pipeline: &'p Pipeline) -> &'p wgpu::RenderPipeline {
+    binder.pass.set_pipeline(&pipeline.raw);
+    binder.set_layout(&pipeline.layout);
+    &pipeline.raw
 }
