@@ -12,8 +12,7 @@ use tercet_renderer_core::backend::{BackendError, BackendResult, Handle, Pipelin
 use tercet_renderer_core::{Compare, Format, Slice};
 use tercet_shader_types::glsl::TO_GL_CLIP_SPACE;
 
-const RECEIVE: &str = "    vec4 tc_position = gl_FragCoord;
-    tc_position.z = gl_DepthRange.near + tc_clip_zw.x / tc_clip_zw.y * gl_DepthRange.diff;\n";
+const RECEIVE: &str = "    tc_position.z = gl_DepthRange.near + tc_clip_zw.x / tc_clip_zw.y * gl_DepthRange.diff;\n";
 const WRITE: &str = "    gl_FragDepth = tc_position.z;\n";
 /// z reaches GL unchanged, so GL clips exactly at w, and leaves -w..0 to this. It comes last, to spare derivatives.
 const CLIP: &str = "    if (tc_clip_zw.x < 0.0) discard;\n";
@@ -57,9 +56,12 @@ pub(crate) fn edit_vertex(vertex: &mut String) {
 /// viewport's range must follow.
 pub(crate) fn edit_fragment(gl: &Gl, info: &PipelineInfo, fragment: &mut String) {
     let Some((head, main)) = fragment.rsplit_once(MAIN) else { return };
-    let main = frag_coord::with_position(main).unwrap_or_else(|| main.to_owned());
+    let replaced = frag_coord::with_position(main);
+    // GLSL ES counts any mention of the built-in as a varying.
+    let (position, main) = replaced.as_deref().map_or(("vec4(0.0)", main), |main| (BUILT_IN, main));
+    let declare = format!("    vec4 tc_position = {position};\n");
     let bias = frag_coord::depth_bias(gl, info);
-    *fragment = format!("{head}in vec2 tc_clip_zw;\n\n{MAIN}{RECEIVE}{bias}{WRITE}{main}");
+    *fragment = format!("{head}in vec2 tc_clip_zw;\n\n{MAIN}{declare}{RECEIVE}{bias}{WRITE}{main}");
     append_to_main(fragment, CLIP);
 }
 
