@@ -56,7 +56,7 @@ fn reversed(rig: &mut Rig<'_>) -> Result<Option<(Pipeline, DepthAttachment)>> {
 }
 
 fn buffer(rig: &mut Rig<'_>, format: Format) -> Result<DepthAttachment, Error> {
-    Ok(rig.create_texture(TextureDesc::new("depth", format, SIZE[0], SIZE[1]).target())?.into())
+    Ok(rig.create_texture(TextureDesc::new("depth", format, SIZE[0], SIZE[1]).target_only())?.into())
 }
 
 fn columns() -> impl Iterator<Item = (Rect, f32)> {
@@ -87,8 +87,12 @@ pub async fn a_wall_a_metre_nearer_wins_at_five_kilometres(rig: &mut Rig<'_>) ->
 }
 
 pub async fn later_passes_meet_the_depth_of_a_reversed_pre_pass(rig: &mut Rig<'_>) -> Result<()> {
-    let Some((_, depth)) = reversed(rig)? else { return Ok(()) };
-    let copy = buffer(rig, FLOAT)?;
+    if reversed(rig)?.is_none() {
+        return Ok(());
+    }
+    let desc = TextureDesc::new("copied depth", FLOAT, SIZE[0], SIZE[1]).target();
+    let depth = DepthAttachment::new(rig.create_texture(desc.clone())?).load(Load::Clear(0.0));
+    let copy = DepthAttachment::new(rig.create_texture(desc)?);
     for first in [Compare::Greater, Compare::Always] {
         let pre_pass = rig.create_pipeline(walls("fill", test(first)).without_fragment())?;
         rig.run(PassDesc::new("pre-pass").depth(depth), |pass| {
