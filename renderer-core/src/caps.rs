@@ -97,6 +97,9 @@ features! {
     IndependentBlend "blending or write masks that differ between targets" "give all targets the same",
     MinMaxBlend "min and max blending" "blend in the shader, from a copy",
     DepthBiasClamp "a clamp on depth bias" "leave the clamp at 0",
+    ReversedFloatDepth "a reversed depth test on `Depth32Float`" "use `Depth24`",
+    ReversedFloatDepthSamplesAndBias "multisampling or a constant bias with reversed `Depth32Float`"
+        "use `Depth24`, or one sample and only `slope_bias`",
     Multisampling "multisampling" "use one sample, or draw larger and scale down",
     ResolveToSlice "resolving to a level or layer other than 0" "resolve to a 2D texture, then copy",
     MultisampledTextures "loading from multisampled textures" "resolve the texture first",

@@ -8,6 +8,7 @@ const BEYOND_ES3: &[Feature] = &[
     Feature::CubeArrays,
     Feature::IndependentBlend,
     Feature::DepthBiasClamp,
+    Feature::ReversedFloatDepthSamplesAndBias,
     Feature::MultisampledTextures,
     Feature::Compute,
     Feature::Storage,
@@ -22,6 +23,7 @@ const BEYOND_ES2: &[Feature] = &[
     Feature::ResolveToSlice,
     Feature::FragDepth,
     Feature::DepthCopies,
+    Feature::ReversedFloatDepth,
 ];
 
 const BEYOND_ES2_MIN: &[Feature] =

@@ -6,12 +6,14 @@
 pub(crate) mod attributes;
 pub(crate) mod color_output;
 pub(crate) mod counters;
+pub(crate) mod depth;
 pub(crate) mod frag_coord;
 pub(crate) mod gather;
 pub(crate) mod indices;
 pub(crate) mod integers;
 pub(crate) mod mip_atlas;
 pub(crate) mod proxy_targets;
+pub(crate) mod reversed_depth;
 pub(crate) mod sampling;
 pub(crate) mod shadow_copies;
 pub(crate) mod uniforms;
@@ -27,6 +29,7 @@ pub(crate) struct Emulations {
     pub indices: indices::IndexRewriter,
     /// See [`mip_atlas::create_level_probe`].
     pub level_probe: Option<crate::objects::Image>,
+    pub reversed_depth: reversed_depth::ReversedDepth,
     /// Room for converted values on their way to GL.
     pub staging: Vec<f32>,
 }

@@ -27,7 +27,7 @@ void main() {
 /// Its w is 3 and its depth a third, so that both need all their bits.
 const FRAG_COORD_VERTEX: &str = "attribute vec2 corner;
 void main() {
-    gl_Position = vec4(corner * 6.0 - 3.0, -1.0, 3.0);
+    gl_Position = vec4(corner * 6.0 - 3.0, Z, 3.0);
 }";
 const FRAG_COORD_FRAGMENT: &str = "precision highp float;
 void main() {
@@ -116,8 +116,8 @@ pub(super) fn measure_frag_coord(transfer: &mut Transfer, overrides: &Overrides)
 }
 
 fn draw_last_pixel(transfer: &mut Transfer, target: Subimage) -> BackendResult {
-    let program =
-        Linking::start(transfer.gl, [FRAG_COORD_VERTEX, FRAG_COORD_FRAGMENT], &["corner"])?.finish(transfer.gl)?;
+    let vertex = FRAG_COORD_VERTEX.replace('Z', if transfer.gl.abilities.clip_control() { "1.0" } else { "-1.0" });
+    let program = Linking::start(transfer.gl, [&vertex, FRAG_COORD_FRAGMENT], &["corner"])?.finish(transfer.gl)?;
     transfer.gl.raster.reset_to(Rect::new(target.rect.width - 1, 0, 1, 1));
     let drawn = transfer.cache.blitter.cover_viewport(transfer.gl);
     transfer.gl.bindings.delete_program(program);

@@ -42,6 +42,7 @@ struct Replay<'a> {
     transfers: &'a mut TransferCache,
     emulations: &'a mut Emulations,
     pass: Pass<'a>,
+    has_reversed_depth: bool,
 
     // What the commands have set.
     viewport: Viewport,
@@ -77,6 +78,7 @@ pub(super) fn run(
     gl.raster.set_stencil_reference(0);
     gl.raster.set_blend_constant([0.0; 4]);
     let mut replay = Replay {
+        has_reversed_depth: emulations.reversed_depth.passes.pop_front() == Some(true),
         gl,
         arrays,
         transfers,
@@ -153,7 +155,10 @@ impl<'a> Replay<'a> {
     fn set_pipeline(&mut self, pipeline: &'a Pipeline) {
         self.pipeline = Some(pipeline);
         self.gl.raster.set_state(&pipeline.raster);
-        self.set_program(pipeline, pipeline.program(Variant::default()));
+        self.set_program(
+            pipeline,
+            pipeline.program(pipeline.source.in_pass(Variant::default(), self.has_reversed_depth)),
+        );
         self.stale_units = pipeline.groups;
         self.reads_primaries = true;
         self.array_state = ArrayState::Stale;
@@ -242,7 +247,7 @@ impl<'a> Replay<'a> {
         }
 
         // Refreshing draws, so the pass's state must be set again.
-        let program = pipeline.program(plan.variant);
+        let program = pipeline.program(pipeline.source.in_pass(plan.variant, self.has_reversed_depth));
         self.gl.bindings.bind_framebuffer(Some(self.pass.framebuffer));
         self.gl.raster.set_state(&pipeline.raster);
         self.gl.raster.set_viewport(self.viewport);

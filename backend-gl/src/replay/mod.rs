@@ -3,6 +3,7 @@
 mod commands;
 mod draw;
 mod prepare;
+mod reversed_depth;
 mod submit;
 mod targets;
 mod textures;

@@ -5,7 +5,7 @@
 //! a buffer, and the contents of shadow copies are left to the replay.
 
 use super::textures::{BoundGroups, set_group};
-use super::{Layers, draw, targets};
+use super::{Layers, draw, reversed_depth, targets};
 use crate::emulation::{mip_atlas, shadow_copies};
 use crate::objects::{Image, Textures};
 use crate::resources::{Checks, Entry, Pipeline, Resources, window};
@@ -34,7 +34,7 @@ pub(crate) fn prepare(layers: &mut Layers, Submission { steps, presents }: Submi
         let shader = window::shader(&layers.resources.textures[present.texture].primary);
         layers.transfers.blitter.prepare(&mut layers.gl, shader)?;
     }
-    Ok(())
+    reversed_depth::prepare(layers, steps)
 }
 
 fn prepare_step(layers: &mut Layers, step: &Step) -> StepResult {

@@ -39,7 +39,7 @@ pub(crate) struct Pipeline {
     /// Those that it needs whatever is bound.
     pub checks: Checks,
     label: Label,
-    source: ProgramSource,
+    pub source: ProgramSource,
     /// The default variant, until [`finish`](Self::finish).
     linking: Option<Linking>,
     /// A failure is kept too, so that a program that tries again in each frame does not link again.

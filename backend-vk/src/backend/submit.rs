@@ -66,6 +66,12 @@ impl Vulkan {
     fn prepare(&mut self, steps: &[Step]) -> BackendResult {
         let passes = || steps.iter().filter_map(Step::commands);
         self.queue.open()?;
+        self.pipeline_factory.prepare_depth_ranges(
+            steps,
+            &mut self.objects,
+            &mut self.render_passes,
+            &mut self.queue,
+        )?;
         self.reserve_uniforms(passes().map(|pass| pass.uniforms.len()).sum())?;
         self.queue.timers().reserve(&self.gpu, passes().filter(|pass| pass.timer.is_some()).count())?;
         let gpu = &*self.gpu;

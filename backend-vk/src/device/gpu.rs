@@ -84,13 +84,17 @@ impl Gpu {
 
 /// Opens `physical`, with one queue and every optional extension that it offers.
 pub fn create_device(instance: Arc<Instance>, mut physical: PhysicalDevice) -> BackendResult<Arc<Gpu>> {
-    let mut extensions = vec![ext::robustness2::NAME, khr::portability_subset::NAME];
+    let mut extensions = vec![ext::robustness2::NAME, ext::depth_clip_enable::NAME, khr::portability_subset::NAME];
     extensions.extend(instance.has(khr::surface::NAME).then_some(khr::swapchain::NAME));
     extensions.retain(|name| offers(&physical.extensions, name));
 
     let mut robustness = vk::PhysicalDeviceRobustness2FeaturesEXT::default();
     let mut portability = vk::PhysicalDevicePortabilitySubsetFeaturesKHR::default();
+    let mut depth_clip = vk::PhysicalDeviceDepthClipEnableFeaturesEXT::default();
     let mut features = vk::PhysicalDeviceFeatures2::default();
+    if extensions.contains(&ext::depth_clip_enable::NAME) {
+        features = features.push_next(&mut depth_clip);
+    }
     if extensions.contains(&ext::robustness2::NAME) {
         features = features.push_next(&mut robustness);
     }
@@ -114,6 +118,7 @@ pub fn create_device(instance: Arc<Instance>, mut physical: PhysicalDevice) -> B
     }
     // MoltenVK has the extension without this feature.
     physical.has_robust_access_2 = robustness.robust_buffer_access2 == vk::TRUE;
+    physical.clamps_and_clips_depth = [physical.features.depth_clamp, depth_clip.depth_clip_enable] == [vk::TRUE; 2];
 
     const MIB: u64 = 1 << 20;
     let allocator = Allocator::new(&AllocatorCreateDesc {

@@ -19,6 +19,8 @@ pub struct PhysicalDevice {
     pub draws_to_volumes: bool,
     /// Whether `robustBufferAccess2` is enabled, which covers indices and is exact about vertices.
     pub has_robust_access_2: bool,
+    /// Whether `depthClamp` and `depthClipEnable` are enabled, so that a pipeline can do both.
+    pub clamps_and_clips_depth: bool,
     pub workarounds: Workarounds,
 }
 
@@ -60,6 +62,7 @@ fn query(instance: &ash::Instance, raw: vk::PhysicalDevice, overrides: &Override
         timestamp_bits: families[family].timestamp_valid_bits,
         draws_to_volumes: true,
         has_robust_access_2: false,
+        clamps_and_clips_depth: false,
         workarounds: Workarounds::default(),
     };
     physical.workarounds = Workarounds::new(&describe(&physical), overrides);
@@ -90,7 +93,7 @@ fn wanted_features(offered: &vk::PhysicalDeviceFeatures) -> vk::PhysicalDeviceFe
         robust_buffer_access full_draw_index_uint32 image_cube_array independent_blend sample_rate_shading
         multi_draw_indirect draw_indirect_first_instance depth_bias_clamp sampler_anisotropy texture_compression_etc2
         texture_compression_astc_ldr texture_compression_bc fragment_stores_and_atomics shader_clip_distance
-        shader_storage_image_extended_formats shader_image_gather_extended
+        shader_storage_image_extended_formats shader_image_gather_extended depth_clamp
     }
 }
 

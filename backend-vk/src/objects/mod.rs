@@ -11,7 +11,7 @@ mod uniforms;
 
 pub use buffer::VkBuffer;
 pub use group::{VkGroup, VkLayout, check_counts};
-pub use pipeline::{GRAPHICS_STAGES, ShaderStage, VkPipeline};
+pub use pipeline::{GRAPHICS_STAGES, Narrowed, ShaderStage, VkPipeline};
 pub use readback::VkReadback;
 pub use render_pass::{Framebuffer, MAX_ATTACHMENTS, RenderPassCache, RenderPassKey};
 pub use sampler::create_sampler;

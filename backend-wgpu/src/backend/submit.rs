@@ -10,6 +10,7 @@ impl WgpuBackend {
         let passes = || steps.iter().filter_map(Step::commands);
         let page_bytes = passes().map(|pass| self.page_bytes(pass)).sum();
         self.objects.reserve_page(&self.gpu, page_bytes)?;
+        self.objects.prepare_depth_ranges(&self.gpu, steps)?;
         let timed = self.timers.begin(&self.gpu, passes().filter_map(|pass| pass.timer));
 
         let (gpu, objects) = (&self.gpu, &self.objects);

@@ -1,6 +1,8 @@
 //! The wgpu objects that the core's handles stand for.
 
 pub mod buffer;
+#[cfg(not(target_family = "wasm"))]
+mod frag_depth;
 mod group;
 mod page;
 mod pipeline;

@@ -95,6 +95,12 @@ pub struct PipelineInfo {
     pub alpha_to_coverage: bool,
 }
 
+impl PipelineInfo {
+    pub fn writes_frag_depth(&self) -> bool {
+        self.fragment.iter().flat_map(|stage| &stage.entry_point().builtins).any(|name| name == "frag_depth")
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct ComputeInfo {
     pub label: Label,

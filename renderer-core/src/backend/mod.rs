@@ -6,6 +6,7 @@
 
 mod background;
 mod commands;
+mod depth_ranges;
 mod driver_lock;
 mod info;
 pub mod null;
@@ -16,6 +17,7 @@ pub use crate::handle::{Handle, Layout};
 pub use crate::workarounds::{Overrides, Probe, Workarounds};
 pub use background::Background;
 pub use commands::*;
+pub use depth_ranges::*;
 pub use driver_lock::DriverLock;
 pub use info::*;
 pub use table::Table;

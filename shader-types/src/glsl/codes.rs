@@ -18,6 +18,9 @@ pub const DERIVATIVES: &str = "TC_DERIVATIVES";
 /// A macro that the backend defines along with any [`Lookup::switch`](super::Lookup::switch).
 pub const ATLASES: &str = "TC_ATLASES";
 
+/// The statement by which a vertex stage's `main` goes from WebGPU's clip space to GL's.
+pub const TO_GL_CLIP_SPACE: &str = "gl_Position.yz = vec2(-gl_Position.y, gl_Position.z * 2.0 - gl_Position.w);";
+
 /// A sampler uniform for a square trilinear texture whose levels run evenly from 0 in the first to 1 in the last.
 pub const LEVEL_PROBE: &str = "fs_level_probe";
 /// The last level of the [`LEVEL_PROBE`], which is `1 << LEVEL_PROBE_LAST_LEVEL` texels wide.

@@ -42,6 +42,16 @@ macro_rules! conformance_cases {
                 depth_is_kept_or_cleared_after_a_draw_that_does_not_write_it
                 a_bias_counts_in_steps_and_in_slopes
                 a_fragment_sets_its_own_depth;
+            depth_precision:
+                a_wall_a_metre_nearer_wins_at_five_kilometres
+                later_passes_meet_the_depth_of_a_reversed_pre_pass
+                a_forward_scene_meets_its_own_depth_under_any_test
+                the_position_has_the_exact_reversed_depth
+                reversed_depth_is_clipped_at_both_planes
+                a_bias_on_reversed_depth_counts_in_the_floats_steps_or_is_refused
+                each_sample_has_its_own_reversed_depth_or_is_refused
+                frag_depth_is_clamped_to_the_viewports_range
+                frag_depth_follows_a_range_that_keeps_changing;
             indices:
                 the_vertex_and_instance_index_count_from_the_first
                 the_base_vertex_is_added_to_indices_of_either_width

@@ -9,6 +9,7 @@ mod compute;
 mod conventions;
 mod copies;
 mod depth;
+mod depth_precision;
 mod indices;
 mod indirect;
 mod list;

@@ -6,8 +6,8 @@ use crate::error::Checked;
 use crate::resources::{ComputeRecord, PipelineRecord, StreamRequirements, TargetFormats};
 use crate::validate::{Checker, aligned, within};
 use crate::{
-    Blend, BlendFactor, BlendOp, Caps, ColorTarget, ComputePipelineDesc, DepthState, Feature, MAX_COLOR_TARGETS,
-    MAX_STREAMS, PipelineDesc, Topology, VertexAttribute, VertexFormat, VertexLayout,
+    Blend, BlendFactor, BlendOp, Caps, ColorTarget, Compare, ComputePipelineDesc, DepthState, Feature, Format,
+    MAX_COLOR_TARGETS, MAX_STREAMS, PipelineDesc, Topology, VertexAttribute, VertexFormat, VertexLayout,
 };
 use std::iter::once;
 use tercet_shader_types::{EntryPoint, Port, Scalar, Shader, Stage};
@@ -181,6 +181,7 @@ fn targets(desc: &PipelineDesc, fragment: Option<&EntryPoint>, check: Checker<'_
     check.require(!writes_depth || desc.depth.is_some(), "it writes `frag_depth`; call `depth`")?;
     if let Some(depth) = &desc.depth {
         depth_state(depth, desc.topology, check)?;
+        reversed_depth(depth, desc.samples, check)?;
         formats.depth = Some(depth.format);
     }
     for &format in formats.colors.iter().chain([&formats.depth]).flatten() {
@@ -226,6 +227,15 @@ fn blend_state(blend: Blend, check: Checker<'_>) -> Checked {
         check.feature_if(is_extreme, Feature::MinMaxBlend)?;
     }
     Ok(())
+}
+
+fn reversed_depth(depth: &DepthState, samples: u32, check: Checker<'_>) -> Checked {
+    if depth.format != Format::Depth32Float || !matches!(depth.compare, Compare::Greater | Compare::GreaterEqual) {
+        return Ok(());
+    }
+    check.feature(Feature::ReversedFloatDepth)?;
+    // One that writes nothing may test a forward scene's depth, which only its submission shows.
+    check.feature_if(depth.write && (samples > 1 || depth.bias != 0), Feature::ReversedFloatDepthSamplesAndBias)
 }
 
 fn depth_state(depth: &DepthState, topology: Topology, check: Checker<'_>) -> Checked {
