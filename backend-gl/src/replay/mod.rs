@@ -4,6 +4,7 @@ mod commands;
 mod draw;
 mod limits;
 mod prepare;
+mod reversed_depth;
 mod submit;
 mod targets;
 mod textures;

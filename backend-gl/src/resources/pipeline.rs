@@ -42,7 +42,7 @@ pub(crate) struct Pipeline {
     /// None if its code relies on no limits.
     pub forms: Option<Box<Forms<Self>>>,
     label: Label,
-    source: ProgramSource,
+    pub source: ProgramSource,
     /// The default variant, until [`finish`](Self::finish).
     linking: Option<Linking>,
     /// A failure is kept too, so that a program that tries again in each frame does not link again.
