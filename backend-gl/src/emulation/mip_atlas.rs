@@ -1,12 +1,12 @@
 //! Textures that ES 2 cannot sample. A mip atlas has all their levels and layers side by side in one 2D texture, which
 //! the shader wraps, filters and compares by itself. [`Atlas`](tercet_shader_types::glsl::Atlas) has the layout.
 
-use crate::api::{Abilities, Gl, Packing, Storage};
-use crate::objects::{Image, Shape, TexParams};
+use crate::api::{Abilities, Packing, Storage};
+use crate::objects::{Image, Shape};
 use tercet_renderer_core::backend::{BackendError, BackendResult};
 use tercet_renderer_core::{Compare, Filter, SamplerDesc, TextureDesc, Wrap};
 use tercet_shader_types::Dimension;
-use tercet_shader_types::glsl::{LEVEL_PROBE_LAST_LEVEL, atlas_code, filter_code, wrap_code};
+use tercet_shader_types::glsl::{atlas_code, filter_code, wrap_code};
 
 /// Whether ES 2 lets a texture of this size repeat, and have levels.
 pub(super) fn has_tiling_size(abilities: &Abilities, shape: &Shape) -> bool {
@@ -92,18 +92,4 @@ pub(super) fn sampler_uniform(desc: &SamplerDesc) -> [f32; 4] {
         | if_linear(desc.min_filter, filter_code::MIN)
         | if_linear(desc.mip_filter, filter_code::MIP);
     [u, v, w, filters].map(|code| code as f32)
-}
-
-/// The texture behind [`LEVEL_PROBE`](tercet_shader_types::glsl::LEVEL_PROBE). Each of its levels holds its own number,
-/// so a shader without derivatives can sample it to learn which level of an atlas to read.
-pub(crate) fn create_level_probe(gl: &mut Gl) -> BackendResult<Image> {
-    let shape = Shape { levels: LEVEL_PROBE_LAST_LEVEL + 1, ..Shape::plain_2d([1 << LEVEL_PROBE_LAST_LEVEL; 2]) };
-    let image = Image::new(gl, Storage::rgba8(&gl.abilities), shape)?;
-    for level in 0..shape.levels {
-        let slice = image.slice(level, 0);
-        slice.upload(gl, &vec![(255 * level / LEVEL_PROBE_LAST_LEVEL) as u8; slice.byte_size()]);
-    }
-    let (min, mag, wraps) = (glow::LINEAR_MIPMAP_LINEAR as u16, glow::LINEAR as u16, [glow::REPEAT as u16; 2]);
-    image.bind(gl, 0, TexParams { min, mag, wraps, ..image.params.get() });
-    Ok(image)
 }

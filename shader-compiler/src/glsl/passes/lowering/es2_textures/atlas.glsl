@@ -8,11 +8,11 @@ vec2 tc_corner(vec4 size, vec4 atlas, float level, float layer) {
     return vec2(layer - row * atlas.z, row) * cell + (level > 0.0 ? inside : vec2(0.0));
 }
 
-// One texel, decoded from sRGB or compared with the reference if the atlas says so.
+// One texel: compared with a reference from 0 to 1, or else decoded if it is sRGB. A driver can tell which from the
+// call, and keeps only that code.
 vec4 tc_texel(highp sampler2D unit, vec4 atlas, vec2 at, float reference) {
     vec4 texel = texture2D(unit, (at + 0.5) * atlas.xy);
-    if (atlas.w > ${COMPARE_THRESHOLD}) {
-        reference = clamp(reference, 0.0, 1.0);
+    if (!(reference < 0.0)) {
         float bit = reference < texel.r ? ${1/LESS} : reference > texel.r ? ${1/GREATER} : ${1/EQUAL};
         texel = vec4(mod(floor((atlas.w - ${COMPARE}) * bit), 2.0));
     } else if (atlas.w > ${SRGB_THRESHOLD}) {
@@ -95,11 +95,11 @@ vec4 tc_filter_volume(highp sampler2D unit, vec4 size, vec4 atlas, vec4 mode, ve
     float count = tc_level_size(size, level).z;
     float point = at.z * count + offset.z - (blend ? 0.5 : 0.0);
     vec2 z = tc_wrap(floor(point) + vec2(0.0, 1.0), count, mode.z);
-    vec4 front = tc_filter_flat(unit, size, atlas, mode, vec4(at.xy, z.x, 0.0), offset, level, blend);
+    vec4 front = tc_filter_flat(unit, size, atlas, mode, vec4(at.xy, z.x, at.w), offset, level, blend);
     if (!blend) {
         return front;
     }
-    return mix(front, tc_filter_flat(unit, size, atlas, mode, vec4(at.xy, z.y, 0.0), offset, level, true), fract(point));
+    return mix(front, tc_filter_flat(unit, size, atlas, mode, vec4(at.xy, z.y, at.w), offset, level, true), fract(point));
 }
 
 // The coordinate on the face that a direction meets, and that face.
@@ -159,17 +159,15 @@ vec4 tc_sample_SHAPE(highp sampler2D unit, vec4 size, vec4 atlas, vec4 mode, vec
     return color;
 }
 
-// The level for these steps, in texels, to the next pixel across and down.
+// The level for these steps, in texels, to the next pixel across and down. The logarithm runs straight between powers of
+// two, as a sampler's does that reads it off a float's bits. That is within 0.05 of a level of the exact one.
 float tc_slope_level(vec3 across, vec3 down) {
-    return 0.5 * log2(max(max(dot(across, across), dot(down, down)), 1e-12));
+    float square = max(max(dot(across, across), dot(down, down)), 1e-12);
+    float exponent = floor(log2(square));
+    return 0.5 * (exponent + square * exp2(-exponent) - 1.0);
 }
 
-// Where a direction meets the cube whose faces lie at 1.
-vec3 tc_on_cube(vec3 to) {
-    return to / max(abs(to.x), max(abs(to.y), abs(to.z)));
-}
-
-// How far that point moves when the direction changes.
+// How far the point where a direction meets the cube, whose faces lie at 1, moves when the direction changes.
 vec3 tc_along_cube(vec3 to, vec3 change) {
     vec3 reach = abs(to);
     vec3 axis = reach.z >= max(reach.x, reach.y) ? vec3(0.0, 0.0, 1.0) : reach.y >= reach.x ? vec3(0.0, 1.0, 0.0) : vec3(1.0, 0.0, 0.0);
@@ -177,18 +175,30 @@ vec3 tc_along_cube(vec3 to, vec3 change) {
 }
 
 // The level for a point in texels. Without derivatives, the hardware is asked which levels of a level probe it picks.
-float tc_level_2d(vec2 point) {
+float tc_level_2d(vec2 point, float bias) {
 #ifdef ${DERIVATIVES}
-    return tc_slope_level(vec3(dFdx(point), 0.0), vec3(dFdy(point), 0.0));
+    return tc_slope_level(vec3(dFdx(point), 0.0), vec3(dFdy(point), 0.0)) + bias;
 #else
-    return ${PROBE_LAST_LEVEL} * (texture2D(${PROBE}, point / ${PROBE_SIZE}).r + texture2D(${PROBE}, point / ${PROBE_SIZE^2}).r + texture2D(${PROBE}, point / ${PROBE_SIZE^3}).r);
+    return ${PROBE_LAST_LEVEL} * (texture2D(${PROBE}, point / ${PROBE_SIZE}, bias).r + texture2D(${PROBE}, point / ${PROBE_SIZE^2}, bias).r
+        + texture2D(${PROBE}, point / ${PROBE_SIZE^3}, bias).r);
 #endif
 }
 
-float tc_level_3d(vec3 point) {
+float tc_level_3d(vec3 point, float bias) {
 #ifdef ${DERIVATIVES}
-    return tc_slope_level(dFdx(point), dFdy(point));
+    return tc_slope_level(dFdx(point), dFdy(point)) + bias;
 #else
-    return max(tc_level_2d(point.xy), max(tc_level_2d(point.yz), tc_level_2d(point.xz)));
+    return max(tc_level_2d(point.xy, bias), max(tc_level_2d(point.yz, bias), tc_level_2d(point.xz, bias)));
+#endif
+}
+
+// The direction's derivatives are projected onto the pixel's own face. Those of the projected point would mix faces.
+float tc_level_cube(vec3 to, float edge, float bias) {
+#ifdef ${DERIVATIVES}
+    return tc_slope_level(tc_along_cube(to, dFdx(to)) * 0.5 * edge, tc_along_cube(to, dFdy(to)) * 0.5 * edge) + bias;
+#else
+    vec3 biases = bias + log2(edge) - ${PROBE_LAST_LEVEL} * vec3(1.0, 2.0, 3.0);
+    return ${PROBE_LAST_LEVEL} * (textureCube(${CUBE_PROBE}, to, biases.x).r + textureCube(${CUBE_PROBE}, to, biases.y).r
+        + textureCube(${CUBE_PROBE}, to, biases.z).r);
 #endif
 }

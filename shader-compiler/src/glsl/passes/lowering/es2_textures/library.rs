@@ -3,7 +3,7 @@
 use crate::glsl::tree::Helpers;
 use std::sync::OnceLock;
 use tercet_shader_types::glsl::{
-    ATLASES, DERIVATIVES, LEVEL_PROBE, LEVEL_PROBE_LAST_LEVEL, atlas_code, filter_code, wrap_code,
+    ATLASES, CUBE_LEVEL_PROBE, DERIVATIVES, LEVEL_PROBE, LEVEL_PROBE_LAST_LEVEL, atlas_code, filter_code, wrap_code,
 };
 
 /// Apart from the rest, because `textureDimensions` needs it whether or not any unit reads an atlas.
@@ -27,8 +27,9 @@ pub(super) fn helpers(optional: bool) -> &'static Helpers {
             }
         }
         helpers.define("tc_level_size", LEVEL_SIZE);
-        let probe = format!("#ifndef {DERIVATIVES}\nuniform highp sampler2D {LEVEL_PROBE};\n#endif");
-        helpers.define(LEVEL_PROBE, guarded(&probe));
+        for (name, ty) in [(LEVEL_PROBE, "sampler2D"), (CUBE_LEVEL_PROBE, "samplerCube")] {
+            helpers.define(name, guarded(&format!("#ifndef {DERIVATIVES}\nuniform highp {ty} {name};\n#endif")));
+        }
         helpers
     })
 }
@@ -41,7 +42,6 @@ fn text() -> String {
     let probe_size: u32 = 1 << LEVEL_PROBE_LAST_LEVEL;
     let values = [
         ("${SRGB_THRESHOLD}", threshold(atlas_code::DECODE_SRGB)),
-        ("${COMPARE_THRESHOLD}", threshold(atlas_code::COMPARE)),
         ("${COMPARE}", float(atlas_code::COMPARE)),
         ("${1/LESS}", reciprocal(atlas_code::LESS)),
         ("${1/EQUAL}", reciprocal(atlas_code::EQUAL)),
@@ -53,6 +53,7 @@ fn text() -> String {
         ("${MIP_THRESHOLD}", threshold(filter_code::MIP)),
         ("${DERIVATIVES}", DERIVATIVES.to_owned()),
         ("${PROBE}", LEVEL_PROBE.to_owned()),
+        ("${CUBE_PROBE}", CUBE_LEVEL_PROBE.to_owned()),
         ("${PROBE_LAST_LEVEL}", float(LEVEL_PROBE_LAST_LEVEL)),
         ("${PROBE_SIZE}", float(probe_size)),
         ("${PROBE_SIZE^2}", float(probe_size.pow(2))),

@@ -4,6 +4,9 @@ use crate::glsl::tree::{Dimension, Level, SampleType, Sampling, TextureOp};
 use tercet_shader_types::Stage;
 use tercet_shader_types::glsl::{LookupKind, TEXTURE_LOD};
 
+/// Tells `tc_texel` not to compare.
+const NO_REFERENCE: &str = "-1.0";
+
 /// The GLSL names of one unit's sampler uniform, macro and hidden uniforms.
 pub(super) struct Names {
     pub unit: String,
@@ -142,7 +145,7 @@ impl Reader {
         if self.op.is_integer() {
             format!("tc_halves({unit}, {atlas}, {at}, high)")
         } else {
-            format!("tc_texel({unit}, {atlas}, {at}, 0.0)")
+            format!("tc_texel({unit}, {atlas}, {at}, {NO_REFERENCE})")
         }
     }
 
@@ -152,7 +155,7 @@ impl Reader {
             Dimension::D3 => "volume",
             Dimension::Cube => "cube",
         };
-        let reference = if sampling.compare { "reference" } else { "0.0" };
+        let reference = if sampling.compare { "clamp(reference, 0.0, 1.0)" } else { NO_REFERENCE };
         let [x, y, z] = sampling.offset;
         let args = format!(
             "{unit}, {size}, {atlas}, {sampler}, vec4({}, {reference}), vec3({x}.0, {y}.0, {z}.0)",
@@ -170,11 +173,11 @@ impl Reader {
     }
 
     fn level(&self, size: &str, level: Level) -> String {
-        let automatic = |scale: &str| match self.op.dimension {
-            Dimension::D1 => format!("tc_level_2d(vec2(at * {size}.x, 0.0){scale})"),
-            Dimension::D2 | Dimension::D2Array => format!("tc_level_2d(at * {size}.xy{scale})"),
-            Dimension::D3 => format!("tc_level_3d(at * {size}.xyz{scale})"),
-            Dimension::Cube => format!("tc_level_3d(tc_on_cube(at) * 0.5 * {size}.x{scale})"),
+        let automatic = |bias: &str| match self.op.dimension {
+            Dimension::D1 => format!("tc_level_2d(vec2(at * {size}.x, 0.0), {bias})"),
+            Dimension::D2 | Dimension::D2Array => format!("tc_level_2d(at * {size}.xy, {bias})"),
+            Dimension::D3 => format!("tc_level_3d(at * {size}.xyz, {bias})"),
+            Dimension::Cube => format!("tc_level_cube(at, {size}.x, {bias})"),
         };
         let in_texels = |change: &str| match self.op.dimension {
             Dimension::D1 => format!("vec3({change} * {size}.x, 0.0, 0.0)"),
@@ -185,8 +188,8 @@ impl Reader {
         match level {
             Level::Zero => "0.0".to_owned(),
             Level::Exact => "level".to_owned(),
-            Level::Auto => automatic(""),
-            Level::Bias => automatic(" * exp2(bias)"),
+            Level::Auto => automatic("0.0"),
+            Level::Bias => automatic("clamp(bias, -16.0, 15.99)"),
             Level::Gradient => format!("tc_slope_level({}, {})", in_texels("across"), in_texels("down")),
         }
     }

@@ -97,7 +97,7 @@ fn a_plain_sampling_costs_no_uniform_until_it_is_switched() {
         .reader(&format!(
             "vec4 tc_read0_t(vec2 at) {{
              #ifdef TC_ATLAS0
-                 return tc_sample_flat({UNIT}, vec4(at, 0.0, 0.0), {NO_OFFSET}, tc_level_2d(at * fs_size0.xy));
+                 return tc_sample_flat({UNIT}, vec4(at, 0.0, -1.0), {NO_OFFSET}, tc_level_2d(at * fs_size0.xy, 0.0));
              #else
                  return texture2D(fs_unit0_t, at);
              #endif
@@ -114,14 +114,14 @@ fn a_plain_sampling_costs_no_uniform_until_it_is_switched() {
 }
 
 #[test]
-fn a_bias_scales_the_slope_and_an_offset_needs_the_size() {
+fn a_bias_is_added_to_the_level_and_an_offset_needs_the_size() {
     let Lowered(program) = fragment(PLANE, "textureSampleBias(t, s, p.xy, p.z, vec2(1, -2))")
         .body("return tc_read0_t(p.xy, p.z);")
         .reader(&format!(
             "vec4 tc_read0_t(vec2 at, float bias) {{
              #ifdef TC_ATLAS0
-                 return tc_sample_flat({UNIT}, vec4(at, 0.0, 0.0), vec3(1.0, -2.0, 0.0),
-                     tc_level_2d(at * fs_size0.xy * exp2(bias)));
+                 return tc_sample_flat({UNIT}, vec4(at, 0.0, -1.0), vec3(1.0, -2.0, 0.0),
+                     tc_level_2d(at * fs_size0.xy, clamp(bias, -16.0, 15.99)));
              #else
                  return texture2D(fs_unit0_t, at + vec2(1.0, -2.0) / fs_size0.xy, bias);
              #endif
@@ -135,7 +135,7 @@ fn a_bias_scales_the_slope_and_an_offset_needs_the_size() {
 #[test]
 fn level_zero_needs_no_extension() {
     let reads = format!(
-        "#ifdef TC_ATLAS0 return tc_sample_flat({UNIT}, vec4(at, 0.0, 0.0), {NO_OFFSET}, 0.0);
+        "#ifdef TC_ATLAS0 return tc_sample_flat({UNIT}, vec4(at, 0.0, -1.0), {NO_OFFSET}, 0.0);
          #else return texture2D(fs_unit0_t, at); #endif"
     );
     fragment(PLANE, "textureSampleLevel(t, s, p.xy, 0)")
@@ -154,7 +154,7 @@ fn level_zero_needs_no_extension() {
 
 #[test]
 fn a_given_level_needs_an_extension_only_in_a_fragment_stage() {
-    let from_atlas = format!("return tc_sample_flat({UNIT}, vec4(at, 0.0, 0.0), {NO_OFFSET}, level);");
+    let from_atlas = format!("return tc_sample_flat({UNIT}, vec4(at, 0.0, -1.0), {NO_OFFSET}, level);");
     fragment(PLANE, "textureSampleLevel(t, s, p.xy, p.z)")
         .body("return tc_read0_t(p.xy, p.z);")
         .reader(&format!(
@@ -183,7 +183,7 @@ fn a_given_level_needs_an_extension_only_in_a_fragment_stage() {
 fn gradients_need_an_atlas_in_a_vertex_stage() {
     let head = "vec4 tc_read0_t(vec2 at, vec2 across, vec2 down) {";
     let from_atlas = format!(
-        "return tc_sample_flat({UNIT}, vec4(at, 0.0, 0.0), {NO_OFFSET},
+        "return tc_sample_flat({UNIT}, vec4(at, 0.0, -1.0), {NO_OFFSET},
              tc_slope_level(vec3(across * fs_size0.xy, 0.0), vec3(down * fs_size0.xy, 0.0)));"
     );
     fragment(PLANE, "textureSampleGrad(t, s, p.xy, p.yz, p.zw)")
@@ -208,8 +208,8 @@ fn a_cube_changes_the_type_of_its_uniform_with_its_macro() {
         .reader(&format!(
             "vec4 tc_read0_t(vec3 at) {{
              #ifdef TC_ATLAS0
-                 return tc_sample_cube({UNIT}, vec4(at, 0.0), {NO_OFFSET},
-                     tc_level_3d(tc_on_cube(at) * 0.5 * fs_size0.x));
+                 return tc_sample_cube({UNIT}, vec4(at, -1.0), {NO_OFFSET},
+                     tc_level_cube(at, fs_size0.x, 0.0));
              #else
                  return textureCube(fs_unit0_t, at);
              #endif
@@ -227,8 +227,8 @@ fn a_line_is_a_plane_of_one_row() {
     fragment("texture_1d<f32>", "textureSample(t, s, p.x)").reader(&format!(
         "vec4 tc_read0_t(float at) {{
          #ifdef TC_ATLAS0
-             return tc_sample_flat({UNIT}, vec4(at, 0.0, 0.0, 0.0), {NO_OFFSET},
-                 tc_level_2d(vec2(at * fs_size0.x, 0.0)));
+             return tc_sample_flat({UNIT}, vec4(at, 0.0, 0.0, -1.0), {NO_OFFSET},
+                 tc_level_2d(vec2(at * fs_size0.x, 0.0), 0.0));
          #else
              return texture2D(fs_unit0_t, vec2(at, 0.0));
          #endif
@@ -242,7 +242,7 @@ fn layers_and_volumes_are_always_atlases() {
         .body("return tc_read0_t(p.xy, float(int(uint(p.z))));")
         .reader(&format!(
             "vec4 tc_read0_t(vec2 at, float layer) {{
-                 return tc_sample_flat({UNIT}, vec4(at, layer, 0.0), {NO_OFFSET}, tc_level_2d(at * fs_size0.xy));
+                 return tc_sample_flat({UNIT}, vec4(at, layer, -1.0), {NO_OFFSET}, tc_level_2d(at * fs_size0.xy, 0.0));
              }}"
         ))
         .units(&[(LookupKind::Atlas, Some(1), false)])
@@ -251,7 +251,8 @@ fn layers_and_volumes_are_always_atlases() {
     fragment("texture_3d<f32>", "textureSample(t, s, p.xyz, vec3(1, 2, 3))")
         .reader(&format!(
             "vec4 tc_read0_t(vec3 at) {{
-                 return tc_sample_volume({UNIT}, vec4(at, 0.0), vec3(1.0, 2.0, 3.0), tc_level_3d(at * fs_size0.xyz));
+                 return tc_sample_volume({UNIT}, vec4(at, -1.0), vec3(1.0, 2.0, 3.0),
+                     tc_level_3d(at * fs_size0.xyz, 0.0));
              }}"
         ))
         .units(&[(LookupKind::Atlas, Some(1), false)]);
@@ -263,7 +264,7 @@ fn a_comparison_hands_its_reference_to_the_atlas() {
         .body("return vec4(tc_read0_t(p.xy, p.z));")
         .reader(&format!(
             "float tc_read0_t(vec2 at, float reference) {{
-                 return tc_sample_flat({UNIT}, vec4(at, 0.0, reference), {NO_OFFSET}, 0.0).r;
+                 return tc_sample_flat({UNIT}, vec4(at, 0.0, clamp(reference, 0.0, 1.0)), {NO_OFFSET}, 0.0).r;
              }}"
         ))
         .units(&[(LookupKind::Atlas, Some(2), false)])
@@ -276,13 +277,13 @@ fn a_gather_picks_one_channel_of_four_texels() {
         .reader(&format!(
             "vec4 tc_read0_t(vec2 at) {{
                  vec2 part;
-                 return vec4(0.0, 0.0, 1.0, 0.0) * tc_quad_flat({UNIT}, vec4(at, 0.0, 0.0), {NO_OFFSET}, 0.0, part);
+                 return vec4(0.0, 0.0, 1.0, 0.0) * tc_quad_flat({UNIT}, vec4(at, 0.0, -1.0), {NO_OFFSET}, 0.0, part);
              }}"
         ))
         .units(&[(LookupKind::Atlas, Some(1), false)]);
     fragment("texture_2d<i32>", "vec4f(textureGather(0, t, s, p.xy))").reader(&format!(
         "vec4 tc_read0_t(vec2 at, bool high) {{
-             return vec4(1.0, 0.0, 0.0, 0.0) * tc_quad_halves({UNIT}, vec4(at, 0.0, 0.0), {NO_OFFSET}, high);
+             return vec4(1.0, 0.0, 0.0, 0.0) * tc_quad_halves({UNIT}, vec4(at, 0.0, -1.0), {NO_OFFSET}, high);
          }}"
     ));
 }
@@ -294,7 +295,7 @@ fn only_a_load_from_level_zero_can_use_the_hardware() {
         .body("return tc_read0_t(vec2(ivec2(p.xy)));")
         .reader(&format!(
             "vec4 tc_read0_t(vec2 at) {{
-             #ifdef TC_ATLAS0 return tc_texel(fs_unit0_t, fs_atlas0, {}, 0.0);
+             #ifdef TC_ATLAS0 return tc_texel(fs_unit0_t, fs_atlas0, {}, -1.0);
              #else return texture2D(fs_unit0_t, (at + 0.5) / fs_size0.xy);
              #endif }}",
             locate("0.0")
@@ -304,7 +305,7 @@ fn only_a_load_from_level_zero_can_use_the_hardware() {
     fragment(PLANE, "textureLoad(t, vec2i(p.xy), i32(p.z))")
         .body("return tc_read0_t(vec2(ivec2(p.xy)), float(int(p.z)));")
         .reader(&format!(
-            "vec4 tc_read0_t(vec2 at, float level) {{ return tc_texel(fs_unit0_t, fs_atlas0, {}, 0.0); }}",
+            "vec4 tc_read0_t(vec2 at, float level) {{ return tc_texel(fs_unit0_t, fs_atlas0, {}, -1.0); }}",
             locate("level")
         ))
         .units(&[(LookupKind::Atlas, None, false)])
