@@ -109,6 +109,65 @@ pub async fn a_target_without_alpha_blends_as_if_opaque(rig: &mut Rig<'_>) -> Re
     picture.expect(|_, _| vec4(SOURCE.x, 0.0, 0.0, 1.0))
 }
 
+/// Blends over a draw of the same pass, which must leave no alpha to read. Gives false if the pipeline is refused.
+async fn blends_as_if_opaque(rig: &mut Rig<'_>, formats: &[Format], equation: BlendEquation) -> Result<bool> {
+    let blend = Blend { color: equation, alpha: BlendEquation::add(One, Zero) };
+    let desc = quads(if formats.len() == 1 { "fill" } else { "fill_three" });
+    let plain = rig.create_pipeline(formats.iter().copied().fold(desc.clone(), PipelineDesc::target))?;
+    let desc = formats.iter().fold(desc, |desc, &format| desc.target(ColorTarget::new(format).blend(blend)));
+    let pipeline = match rig.create_pipeline(desc) {
+        Err(error) if error.kind().is_refusal() && error.to_string().contains("EXT_texture_rg") => return Ok(false),
+        pipeline => pipeline?,
+    };
+    let targets = formats.iter().map(|&format| rig.create_texture(TextureDesc::new("narrow", format, 1, 1).target()));
+    let targets = targets.collect::<Result<Vec<_>, _>>()?;
+    let pass = targets.iter().copied().fold(PassDesc::new("narrow"), PassDesc::color);
+    rig.run(pass, |pass| {
+        pass.set_pipeline(plain);
+        Quad::new(WHOLE, GROUND).draw(pass);
+        pass.set_pipeline(pipeline);
+        pass.set_blend_constant(color(CONSTANT));
+        Quad::new(WHOLE, SOURCE).draw(pass);
+    })?;
+    let outputs: [fn(Vec4) -> Vec4; 3] = [Vec4::xyzw, Vec4::yzwx, Vec4::zwxy];
+    for ((target, &format), output) in targets.into_iter().zip(formats).zip(outputs) {
+        let is_stored = vec4(0.0, 1.0, 2.0, 3.0).cmplt(Vec4::splat(format.channels() as f32));
+        let stored = |value| Vec4::select(is_stored, value, Vec4::W);
+        let expected = stored(blended(blend, output(SOURCE), stored(output(GROUND))));
+        let picture = rig.look("load_float", target, &[], Sweep::texels([1, 1]).with(1.0, 0.0)).await?;
+        picture.expect(|_, _| expected).context(format!("{format:?} of {formats:?}, with {equation:?}"))?;
+    }
+    Ok(true)
+}
+
+pub async fn narrow_targets_blend_with_every_factor_or_are_refused(rig: &mut Rig<'_>) -> Result<()> {
+    use Format::{R8Unorm, R16Float, Rg8Unorm, Rg16Float, Rgba16Float};
+    let sets: [&[Format]; 7] = [
+        &[R8Unorm],
+        &[Rg8Unorm],
+        &[R16Float],
+        &[R8Unorm, Rg8Unorm, R8Unorm],
+        &[Rg16Float, R16Float],
+        &[RGBA, R8Unorm, Rg8Unorm],
+        &[R16Float, Rgba16Float],
+    ];
+    let with_alpha = [(DstAlpha, Zero), (OneMinusDstAlpha, Src), (SrcAlphaSaturated, SrcAlpha), (Zero, DstAlpha)];
+    let others = [(Src, OneMinusDst), (OneMinusSrc, Dst), (Constant, OneMinusSrcAlpha), (OneMinusConstant, One)];
+    for formats in sets {
+        let can_blend = formats.iter().all(|&format| rig.format(format).blend.is_available());
+        if !can_blend || formats.len() > 1 && !rig.has(Feature::MultipleTargets) {
+            continue;
+        }
+        let is_widened = |&format: &Format| rig.format(format).blend != Support::Native;
+        let is_mixed = formats.iter().any(is_widened) && !formats.iter().all(is_widened);
+        for (src, dst) in with_alpha.into_iter().chain(others) {
+            let is_drawn = blends_as_if_opaque(rig, formats, BlendEquation::add(src, dst)).await?;
+            equal(is_drawn, !(is_mixed && with_alpha.contains(&(src, dst)))).context(format!("{formats:?}"))?;
+        }
+    }
+    Ok(())
+}
+
 pub async fn a_write_mask_keeps_the_other_channels(rig: &mut Rig<'_>) -> Result<()> {
     let mask = [false, true, true, false];
     let pipeline = rig.create_pipeline(quads("fill").target(ColorTarget::new(RGBA).write_mask(mask)))?;

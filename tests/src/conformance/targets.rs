@@ -79,6 +79,51 @@ pub async fn outputs_without_a_target_are_dropped(rig: &mut Rig<'_>) -> Result<(
     rig.draw(pipeline, |pass| Quad::new(MARK, tone(0)).draw(pass)).await?.expect(painted(&[(MARK, tone(0))]))
 }
 
+/// The pipelines change within the pass, and the next pass on the same targets writes all of them.
+pub async fn masked_targets_among_others_are_left_untouched(rig: &mut Rig<'_>) -> Result<()> {
+    let desc = |shader: PipelineDesc, written: [bool; 3]| {
+        // Only the blends of the targets that are written must agree.
+        let target = |written| match written {
+            true => ColorTarget::new(RGBA).blend(Blend::MULTIPLY),
+            false => ColorTarget::new(RGBA).write_mask([false; 4]),
+        };
+        written.into_iter().map(target).fold(shader, PipelineDesc::target)
+    };
+    let gaps = |entry| PipelineDesc::new(wgsl::gaps::shader()).vertex_shader(wgsl::quad::shader()).fragment(entry);
+    let draws = [
+        (gaps("second"), [false, true, false]),
+        (gaps("first_and_third"), [true, false, true]),
+        (quads("fill"), [true, false, false]),
+        (quads("fill_three"), [false, true, true]),
+        (quads("fill_three"), [false; 3]),
+        (gaps("third"), [false, false, true]),
+        (quads("fill_three"), [true; 3]),
+    ];
+    let mut pipelines = Vec::new();
+    for (shader, written) in draws.clone() {
+        let pipeline = rig.create_pipeline(desc(shader, written));
+        let Some(pipeline) = granted(rig.has(Feature::MaskedTargets), pipeline)? else { return Ok(()) };
+        pipelines.push(pipeline);
+    }
+    let targets = [rig.target(SIZE)?, rig.target(SIZE)?, rig.target(SIZE)?];
+    let all = targets.into_iter().fold(PassDesc::new("gaps"), PassDesc::color);
+    let grey = Vec4::splat(0.5);
+    for (desc, rows) in [(all.clone().clear(color(GROUND)), 0..6), (all.keep(), 6..7)] {
+        rig.run(desc, |pass| {
+            for y in rows {
+                pass.set_pipeline(pipelines[y]);
+                Quad::new(row(y), grey).draw(pass);
+            }
+        })?;
+    }
+    for (index, target) in targets.into_iter().enumerate() {
+        let is_written = |y: u32| draws.get(y as usize).is_some_and(|(_, written)| written[index]);
+        let picture = rig.picture(target).await?;
+        picture.expect(|_, y| if is_written(y) { GROUND * grey } else { GROUND }).context(format!("target {index}"))?;
+    }
+    Ok(())
+}
+
 /// The depth that is left shows that the draw was made, and that its fragment stage ran.
 pub async fn a_masked_target_of_any_type_needs_no_output(rig: &mut Rig<'_>) -> Result<()> {
     let state = DepthState::new(Format::Depth16);

@@ -170,9 +170,9 @@ fn targets(desc: &PipelineDesc, fragment: Option<&EntryPoint>, check: Checker<'_
     }
     check.feature_if(count > 1, Feature::MultipleTargets)?;
     check.limit("colour targets", count as u64, check.caps.limits.color_targets)?;
-    let differ =
-        desc.targets.windows(2).any(|pair| (pair[0].blend, pair[0].write_mask) != (pair[1].blend, pair[1].write_mask));
-    check.feature_if(differ, Feature::IndependentBlend)?;
+    let written = desc.targets.iter().filter(|target| target.write_mask != [false; 4]);
+    check.feature_if(differ(written), Feature::IndependentBlend)?;
+    check.feature_if(differ(desc.targets.iter()), Feature::MaskedTargets)?;
     if desc.alpha_to_coverage {
         let has_alpha = formats.colors[0].is_some_and(|first| first.channels() == 4 && first.scalar() == Scalar::F32);
         check.require(desc.samples > 1 && has_alpha, "alpha to coverage needs four samples and a target with alpha")?;
@@ -191,6 +191,12 @@ fn targets(desc: &PipelineDesc, fragment: Option<&EntryPoint>, check: Checker<'_
         }
     }
     Ok(formats)
+}
+
+/// Whether their blends or write masks do.
+fn differ<'a>(targets: impl Iterator<Item = &'a ColorTarget>) -> bool {
+    let mut states = targets.map(|target| (target.blend, target.write_mask));
+    states.next().is_some_and(|first| states.any(|state| state != first))
 }
 
 fn color_target(target: &ColorTarget, location: usize, output: Option<&Port>, check: Checker<'_>) -> Checked {
