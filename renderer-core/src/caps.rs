@@ -105,6 +105,7 @@ features! {
     Indirect "indirect draws and dispatches" "give the counts on the CPU",
     Timers "GPU timers" "time whole frames on the CPU",
     DebugLabels "labels and debug groups in tools" "they are ignored",
+    MaskedTargets "an empty write mask on some of several targets" "draw the others in a pass of their own",
 }
 
 /// What a device can do with one texture format.

@@ -18,6 +18,7 @@ const BEYOND_ES3: &[Feature] = &[
 const BEYOND_ES2: &[Feature] = &[
     Feature::VertexTextures,
     Feature::MultipleTargets,
+    Feature::MaskedTargets,
     Feature::Multisampling,
     Feature::ResolveToSlice,
     Feature::FragDepth,

@@ -5,12 +5,13 @@ use crate::objects::Buffers;
 use bytemuck::pod_read_unaligned as read;
 use tercet_renderer_core::backend::{BackendResult, Table};
 use tercet_renderer_core::{Buffer, Component, VertexFormat};
+use tercet_shader_types::Scalar;
 
 /// How an attribute's bytes become the floats that GLSL ES 100 expects.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Conversion {
     pub format: VertexFormat,
-    /// For half of an integer, how far it is shifted down.
+    /// For half of each number's 32 bits, how far it is shifted down.
     pub half: Option<u32>,
 }
 
@@ -30,9 +31,16 @@ impl Conversion {
         for (value, bytes) in values.iter_mut().zip(components) {
             *value = number(component, bytes);
         }
-        values.map(|value| match self.half {
-            Some(shift) => f32::from((value as i64 >> shift) as u16),
-            None => value as f32,
+        let Some(shift) = self.half else { return values.map(|value| value as f32) };
+        std::array::from_fn(|index| {
+            let stored = bytes.chunks_exact(4).take(count as usize).nth(index);
+            let word = match stored {
+                // A NaN's bits would not survive a conversion.
+                Some(bytes) if component == Component::Float32 => read(bytes),
+                _ if component.scalar() == Scalar::F32 => (values[index] as f32).to_bits(),
+                _ => values[index] as i64 as u32,
+            };
+            f32::from((word >> shift) as u16)
         })
     }
 }

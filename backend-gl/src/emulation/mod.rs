@@ -10,6 +10,8 @@ pub(crate) mod frag_coord;
 pub(crate) mod gather;
 pub(crate) mod indices;
 pub(crate) mod integers;
+pub(crate) mod level_probes;
+pub(crate) mod masked_targets;
 pub(crate) mod mip_atlas;
 pub(crate) mod proxy_targets;
 pub(crate) mod sampling;
@@ -25,8 +27,7 @@ pub(crate) struct Emulations {
     /// Holds the vertices that `gather` has copied out.
     pub gathered: Option<glow::Buffer>,
     pub indices: indices::IndexRewriter,
-    /// See [`mip_atlas::create_level_probe`].
-    pub level_probe: Option<crate::objects::Image>,
+    pub level_probes: level_probes::LevelProbes,
     /// Room for converted values on their way to GL.
     pub staging: Vec<f32>,
 }

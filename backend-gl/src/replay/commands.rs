@@ -5,6 +5,7 @@ use super::draw::SlowDraw;
 use super::textures::{BoundGroups, set_group};
 use crate::api::{Elements, Gl, bits};
 use crate::emulation::indices;
+use crate::emulation::masked_targets::MaskedTargets;
 use crate::emulation::{Emulations, frag_coord, shadow_copies};
 use crate::objects::{Streams, VertexArrays};
 use crate::resources::{Entry, Pipeline, Program, Resources, Variant};
@@ -62,6 +63,7 @@ struct Replay<'a> {
     reads_primaries: bool,
     sent_immediates: u32,
     array_state: ArrayState,
+    masked_targets: MaskedTargets,
 }
 
 pub(super) fn run(
@@ -94,9 +96,12 @@ pub(super) fn run(
         reads_primaries: true,
         sent_immediates: NO_IMMEDIATES,
         array_state: ArrayState::Stale,
+        masked_targets: MaskedTargets::default(),
         pass,
     };
-    replay.run()
+    let result = replay.run();
+    replay.masked_targets.set(replay.gl, replay.pass.framebuffer, replay.pass.targets, MaskedTargets::default());
+    result
 }
 
 impl<'a> Replay<'a> {
@@ -152,6 +157,7 @@ impl<'a> Replay<'a> {
 
     fn set_pipeline(&mut self, pipeline: &'a Pipeline) {
         self.pipeline = Some(pipeline);
+        self.masked_targets.set(self.gl, self.pass.framebuffer, self.pass.targets, pipeline.masked_targets);
         self.gl.raster.set_state(&pipeline.raster);
         self.set_program(pipeline, pipeline.program(Variant::default()));
         self.stale_units = pipeline.groups;
@@ -251,11 +257,9 @@ impl<'a> Replay<'a> {
         self.array_state = ArrayState::Stale;
 
         self.groups.bind(self.gl, units, &plan, program);
-        if let Some(probe) = self.emulations.level_probe.as_ref().filter(|_| program.reads_level_probe) {
-            probe.bind(self.gl, pipeline.interface.level_probe_unit(), probe.params.get());
-        }
+        self.emulations.level_probes.bind(self.gl, program.probe_units);
         self.reads_primaries =
-            plan.variant == Variant::default() && plan.copies().next().is_none() && !program.reads_level_probe;
+            plan.variant == Variant::default() && plan.copies().next().is_none() && program.probe_units.count() == 0;
         Ok(program)
     }
 

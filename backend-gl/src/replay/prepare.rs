@@ -6,8 +6,9 @@
 
 use super::textures::{BoundGroups, set_group};
 use super::{Layers, draw, targets};
-use crate::emulation::{mip_atlas, shadow_copies};
-use crate::objects::{Image, Textures};
+use crate::emulation::level_probes::LevelProbes;
+use crate::emulation::shadow_copies;
+use crate::objects::Textures;
 use crate::resources::{Checks, Entry, Pipeline, Resources, window};
 use crate::transfer::{Transfer, clear, copy, mipmaps};
 use tercet_renderer_core::backend::{
@@ -82,7 +83,7 @@ fn prepare_draws(layers: &mut Layers, targets: &Targets, commands: &Commands) ->
                 let pipeline = &mut pipelines[handle];
                 let blame = |draw: u32| move |cause| (Some((handle, draw)), cause);
                 if checks.textures && std::mem::take(&mut textures_changed) {
-                    let (transfer, probe) = (&mut transfers.with(gl), &mut emulations.level_probe);
+                    let (transfer, probe) = (&mut transfers.with(gl), &mut emulations.level_probes);
                     let prepared = prepare_textures(transfer, probe, textures, entries, targets, pipeline);
                     prepared.map_err(blame(range.start))?;
                 }
@@ -104,7 +105,7 @@ fn prepare_draws(layers: &mut Layers, targets: &Targets, commands: &Commands) ->
 /// Makes the shadow copies, and links the program, with which the pipeline reads the groups that have these `entries`.
 fn prepare_textures(
     transfer: &mut Transfer,
-    level_probe: &mut Option<Image>,
+    level_probes: &mut LevelProbes,
     textures: &mut Textures,
     entries: [&[Entry]; MAX_GROUPS],
     targets: &Targets,
@@ -123,8 +124,6 @@ fn prepare_textures(
             }
         }
     };
-    if pipeline.link(transfer.gl, variant)?.reads_level_probe && level_probe.is_none() {
-        *level_probe = Some(mip_atlas::create_level_probe(transfer.gl)?);
-    }
-    Ok(())
+    let units = pipeline.link(transfer.gl, variant)?.probe_units;
+    level_probes.prepare(transfer.gl, units)
 }

@@ -123,12 +123,16 @@ impl Interface {
     }
 
     /// The core checks each stage by itself, but GL also has a limit for both together.
-    pub(super) fn check_units(&self, abilities: &Abilities, reads_level_probe: bool) -> BackendResult {
+    pub(super) fn check_units(&self, abilities: &Abilities, level_probes: usize) -> BackendResult {
         let (needed, available) = (self.bound_count, abilities.units as usize);
-        if needed + usize::from(reads_level_probe) <= available {
+        if needed + level_probes <= available {
             return Ok(());
         }
-        let probe = if reads_level_probe { ", and one more to find their levels without derivatives," } else { "" };
+        let probe = match level_probes {
+            0 => "",
+            1 => ", and one more to find their levels without derivatives,",
+            _ => ", and two more to find their levels without derivatives,",
+        };
         Err(BackendError::Unsupported(format!(
             "its two stages need {needed} texture units{probe} where the device has {available} in all; read fewer \
              textures"

@@ -4,7 +4,8 @@ use super::inputs::Inputs;
 use super::interface::{Interface, Layouts};
 use super::program::Program;
 use super::source::{ProgramSource, Variant};
-use crate::api::{Abilities, Formats, Gl, Output, RasterState, convert};
+use crate::api::{Abilities, Formats, Gl, RasterState, convert};
+use crate::emulation::masked_targets::{self, MaskedTargets};
 use crate::emulation::widened_targets;
 use crate::objects::{ArrayLayout, Linking, VertexArrays};
 use tercet_renderer_core::backend::{BackendResult, PipelineInfo};
@@ -25,6 +26,7 @@ impl Checks {
 
 pub(crate) struct Pipeline {
     pub raster: RasterState,
+    pub masked_targets: MaskedTargets,
     pub topology: Topology,
     pub mode: u32,
     pub inputs: Inputs,
@@ -49,9 +51,10 @@ pub(crate) struct Pipeline {
 impl Pipeline {
     /// Starts linking its default variant. Nothing can be drawn with it before [`finish`](Self::finish).
     pub fn start(gl: &Gl, arrays: &mut VertexArrays, layouts: &Layouts, info: &PipelineInfo) -> BackendResult<Self> {
+        widened_targets::check_blending(&gl.formats, &info.targets)?;
         let source = ProgramSource::new(gl, layouts, info)?;
         let interface = Interface::new(&gl.abilities, &source.stages);
-        interface.check_units(&gl.abilities, false)?;
+        interface.check_units(&gl.abilities, 0)?;
         let inputs = Inputs::new(&gl.abilities, &source.stages[0].glsl.attributes, &info.streams);
         let rotates_primitives = must_rotate_primitives(&gl.abilities, info);
         let native_attributes = if rotates_primitives { None } else { inputs.all_native() };
@@ -63,7 +66,8 @@ impl Pipeline {
             textures: may_conflict || units.iter().any(|unit| !unit.access.is_regular()),
         };
         let mut pipeline = Self {
-            raster: raster_state(&gl.formats, info),
+            raster: raster_state(&gl.abilities, &gl.formats, info),
+            masked_targets: MaskedTargets::of(&gl.abilities, &info.targets),
             topology: info.topology,
             mode: convert::topology(info.topology),
             inputs,
@@ -150,14 +154,11 @@ fn must_rotate_primitives(abilities: &Abilities, info: &PipelineInfo) -> bool {
         && varyings.any(|port| needs_first_vertex(&port.interpolation))
 }
 
-fn raster_state(formats: &Formats, info: &PipelineInfo) -> RasterState {
+fn raster_state(abilities: &Abilities, formats: &Formats, info: &PipelineInfo) -> RasterState {
     let PipelineInfo { cull, front_face, alpha_to_coverage, .. } = *info;
     let mut state = RasterState { cull, front_face, alpha_to_coverage, ..RasterState::WRITE_ALL };
-    if let Some(first) = info.targets.first() {
-        state.outputs = std::array::from_fn(|index| {
-            let target = info.targets.get(index).unwrap_or(first);
-            Output { blend: target.blend, mask: widened_targets::write_mask(formats, target, info.targets.len()) }
-        });
+    for (index, output) in state.outputs.iter_mut().enumerate() {
+        *output = masked_targets::output(abilities, formats, &info.targets, index).unwrap_or(*output);
     }
     if let Some(depth) = info.depth {
         let steps = formats.get(depth.format).map_or(1.0, |storage| storage.depth_steps);

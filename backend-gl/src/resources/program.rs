@@ -3,11 +3,12 @@
 use super::interface::{Binding, Interface, Stage};
 use crate::api::{Calls, Gl};
 use crate::emulation::frag_coord::VIEWPORT_UNIFORM;
+use crate::emulation::level_probes::ProbeUnits;
 use crate::emulation::uniforms::{Form, Upload};
 use crate::objects::Uniform;
 use tercet_renderer_core::MAX_GROUPS;
 use tercet_renderer_core::backend::BackendResult;
-use tercet_shader_types::glsl::{HiddenValue, LEVEL_PROBE, UniformSource};
+use tercet_shader_types::glsl::{HiddenValue, UniformSource};
 
 /// A `vec4` about one texture unit, and that unit.
 pub(crate) type UnitUniform = (Uniform<[f32; 4]>, usize);
@@ -24,7 +25,7 @@ pub(crate) struct Program {
     pub samplers: Vec<UnitUniform>,
     base_vertex: Option<Uniform<i32>>,
     first_instance: Option<Uniform<i32>>,
-    pub reads_level_probe: bool,
+    pub probe_units: ProbeUnits,
     /// Where `gl_FragCoord` is replaced.
     pub viewport: Option<Uniform<[f32; 8]>>,
 }
@@ -33,15 +34,12 @@ impl Program {
     /// `name` is linked from `stages`, and in use.
     pub(super) fn new(gl: &Gl, name: glow::Program, stages: &[Stage], interface: &Interface) -> BackendResult<Self> {
         let calls = &*gl.calls;
-        let reads_level_probe =
-            !gl.abilities.all_texture_lookups() && calls.get_uniform_location(name, LEVEL_PROBE).is_some();
-        interface.check_units(&gl.abilities, reads_level_probe)?;
+        let probe_units = ProbeUnits::of(gl, name, interface.level_probe_unit());
+        interface.check_units(&gl.abilities, probe_units.count())?;
         let set_unit = |sampler: &str, unit: usize| {
             calls.uniform_1_i32(calls.get_uniform_location(name, sampler).as_ref(), unit as i32);
         };
-        if reads_level_probe {
-            set_unit(LEVEL_PROBE, interface.level_probe_unit());
-        }
+        probe_units.named().for_each(|(sampler, unit)| set_unit(sampler, unit));
         for block in interface.blocks.iter().flatten() {
             for index in block.names.iter().filter_map(|block| calls.get_uniform_block_index(name, block)) {
                 calls.uniform_block_binding(name, index, block.point as u32);
@@ -56,7 +54,7 @@ impl Program {
             samplers: Vec::new(),
             base_vertex: None,
             first_instance: None,
-            reads_level_probe,
+            probe_units,
             viewport: if gl.abilities.coarse.frag_coord { Uniform::find(calls, name, VIEWPORT_UNIFORM) } else { None },
         };
         for (stage, units) in stages.iter().zip(&interface.stage_units) {

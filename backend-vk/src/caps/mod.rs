@@ -89,7 +89,7 @@ fn has(properties: &DeviceProperties, workarounds: Workarounds, feature: Feature
     let flag = match feature {
         Feature::CubeArrays => enabled.image_cube_array,
         Feature::Anisotropy => enabled.sampler_anisotropy,
-        Feature::IndependentBlend => enabled.independent_blend,
+        Feature::IndependentBlend | Feature::MaskedTargets => enabled.independent_blend,
         Feature::DepthBiasClamp => enabled.depth_bias_clamp,
         Feature::Storage => enabled.fragment_stores_and_atomics,
         Feature::Indirect => enabled.draw_indirect_first_instance,

@@ -84,7 +84,7 @@ fn support(properties: &DeviceProperties, workarounds: Workarounds, feature: Fea
         Feature::Anisotropy => Downlevel::ANISOTROPIC_FILTERING,
         Feature::NpotMipmaps => Downlevel::NON_POWER_OF_TWO_MIPMAPPED_TEXTURES,
         Feature::DepthCopies => Downlevel::DEPTH_TEXTURE_AND_BUFFER_COPIES,
-        Feature::IndependentBlend => Downlevel::INDEPENDENT_BLEND,
+        Feature::IndependentBlend | Feature::MaskedTargets => Downlevel::INDEPENDENT_BLEND,
         Feature::DepthBiasClamp => Downlevel::DEPTH_BIAS_CLAMP,
         Feature::Compute => Downlevel::COMPUTE_SHADERS,
         Feature::Storage => Downlevel::FRAGMENT_STORAGE | Downlevel::FRAGMENT_WRITABLE_STORAGE,

@@ -20,6 +20,8 @@ pub const ATLASES: &str = "TC_ATLASES";
 
 /// A sampler uniform for a square trilinear texture whose levels run evenly from 0 in the first to 1 in the last.
 pub const LEVEL_PROBE: &str = "fs_level_probe";
+/// The same for a cube, whose faces are each like the [`LEVEL_PROBE`].
+pub const CUBE_LEVEL_PROBE: &str = "fs_cube_level_probe";
 /// The last level of the [`LEVEL_PROBE`], which is `1 << LEVEL_PROBE_LAST_LEVEL` texels wide.
 pub const LEVEL_PROBE_LAST_LEVEL: u32 = 5;
 

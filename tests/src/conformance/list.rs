@@ -11,6 +11,7 @@ macro_rules! conformance_cases {
                 the_constant_starts_at_zero_in_each_pass
                 srgb_and_floats_blend_in_linear_light_or_are_refused
                 a_target_without_alpha_blends_as_if_opaque
+                narrow_targets_blend_with_every_factor_or_are_refused
                 a_write_mask_keeps_the_other_channels
                 targets_blend_in_their_own_ways_or_are_refused;
             compressed:
@@ -111,6 +112,7 @@ macro_rules! conformance_cases {
                 a_half_is_128_in_unorm_and_188_in_srgb
                 each_of_three_targets_has_its_own_load_and_output
                 outputs_without_a_target_are_dropped
+                masked_targets_among_others_are_left_untouched
                 a_masked_target_of_any_type_needs_no_output
                 a_discarded_target_is_usable_once_cleared
                 a_pass_inherits_no_state_from_the_last;

@@ -13,6 +13,7 @@ mod gl;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod gl_hosts;
 mod gl_refusals;
+mod gl_targets;
 mod harness;
 mod language;
 mod large_writes;

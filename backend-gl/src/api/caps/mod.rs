@@ -137,7 +137,7 @@ fn support(feature: Feature, abilities: &Abilities, limits: &Limits, formats: &F
         Feature::DepthCopies if abilities.frag_depth() && formats.samples_depth() => {
             Emulated("drawn, so without stencil")
         }
-        Feature::MultipleTargets => Support::native_if(limits.color_targets > 1),
+        Feature::MultipleTargets | Feature::MaskedTargets => Support::native_if(limits.color_targets > 1),
         Feature::IndependentBlend => Support::native_if(abilities.independent_blend()),
         Feature::MinMaxBlend => Support::native_if(abilities.min_max_blend()),
         Feature::DepthBiasClamp => Support::native_if(abilities.depth_bias_clamp()),

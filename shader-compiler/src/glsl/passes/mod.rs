@@ -69,6 +69,8 @@ pub(super) const LOWER: &[Pass] = &[
     pass!(lowering::es2_textures::run, unless texture_functions),
     pass!(lowering::floats::run),
     pass!(workarounds::tanh::run, if extended_math),
+    // After the floats, which turn some built-ins into constructors, and while matrices have their true shapes.
+    pass!(lowering::float_bits::run, unless unsigned_integers),
     pass!(lowering::matrices::run, unless non_square_matrices),
     pass!(lowering::es2_integers::run, unless unsigned_integers),
     // The integers have settled the form of each uniform read, and a read that is not used must not cost a row.

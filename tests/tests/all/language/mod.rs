@@ -1,6 +1,8 @@
 //! WGSL means the same on every backend: shaders that check themselves, and random ones checked against the CPU.
 
+mod float_bits;
 mod integers;
+mod mip_levels;
 mod position;
 mod probes;
 mod random;
