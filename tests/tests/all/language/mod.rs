@@ -1,7 +1,9 @@
 //! WGSL means the same on every backend: shaders that check themselves, and random ones checked against the CPU.
 
+mod float_bits;
 mod input_ranges;
 mod integers;
+mod mip_levels;
 mod position;
 mod probes;
 mod random;
