@@ -1,11 +1,19 @@
 //! naga's module of a text: parsed, validated, pruned and walked, with its errors traced back to the author's files.
 
+mod counters;
 mod dead_code;
+mod discards;
+mod maxima;
+mod uniformity;
+
+pub(crate) use discards::Demotions;
+pub(crate) use maxima::Maxima;
+pub(crate) use uniformity::divergent_derivatives;
 
 use crate::diagnostic::{Diagnostic, Result};
 use crate::syntax::{Document, MappedText};
 use naga::valid::{Capabilities, FunctionInfo, ModuleInfo, ValidationError, ValidationFlags, Validator};
-use naga::{Arena, Block, Expression, Function, Handle, Literal, Module, Span, Statement, WithSpan};
+use naga::{Arena, Block, Expression, Function, Handle, Literal, Module, SampleLevel, Span, Statement, WithSpan};
 use std::error::Error;
 use std::sync::Arc;
 
@@ -89,6 +97,26 @@ pub(crate) fn walk<'a>(block: &'a Block, visit: &mut impl FnMut(&'a Statement, S
             Statement::Switch { cases, .. } => cases.iter().for_each(|case| walk(&case.body, visit)),
             _ => {}
         }
+    }
+}
+
+/// Whether the body of a loop has a `break` that leaves that loop.
+pub(crate) fn breaks(block: &Block) -> bool {
+    block.iter().any(|statement| match statement {
+        Statement::Break => true,
+        Statement::Block(inner) => breaks(inner),
+        Statement::If { accept, reject, .. } => breaks(accept) || breaks(reject),
+        _ => false,
+    })
+}
+
+/// Whether it compares neighbouring pixels.
+pub(crate) fn takes_derivatives(expression: &Expression) -> bool {
+    match expression {
+        Expression::ImageSample { gather: None, level, .. } => {
+            matches!(level, SampleLevel::Auto | SampleLevel::Bias(_))
+        }
+        other => matches!(other, Expression::Derivative { .. }),
     }
 }
 

@@ -3,6 +3,10 @@
 //! A step reads a [`Unit`] and asks a [`Rewrite`] for edits to its text. It runs once, so it deals with nested cases
 //! itself. Working on the text serves every target at once, WGSL included.
 
+mod discards;
+mod float_builtins;
+mod indices;
+mod min_max;
 mod naga_workarounds;
 mod overrides;
 mod rewrite;
@@ -10,8 +14,10 @@ mod shadowing;
 mod slots;
 #[cfg(test)]
 mod testing;
-mod texture_loads;
+mod texture_bounds;
+mod writes;
 
+pub(crate) use discards::is_discard_guard;
 pub(crate) use slots::Placement;
 
 use crate::diagnostic::Result;
@@ -21,8 +27,8 @@ use crate::options::Settings;
 use crate::syntax::{Document, describe_error};
 use crate::variant::{Renames, Unit, VariantModule};
 use naga_workarounds::{
-    aliases, endless_loops, interpolation, partial_pointers, seeming_constants, shift_counts, statement_diagnostics,
-    unsigned_coordinates, zero_values,
+    aliases, endless_loops, interpolation, long_shifts, nested_vectors, partial_pointers, seeming_constants,
+    shift_counts, statement_diagnostics, zero_values,
 };
 use rewrite::Rewrite;
 use std::sync::Arc;
@@ -59,6 +65,10 @@ const STEPS: &[(Stage, Step)] = &[
     (Stage::Prepare, |input, _| limits::check_constants(&input.unit.document)),
     // Before naga first parses the text, since it folds these wrongly as it does.
     (Stage::Prepare, zero_values::expand_arguments),
+    // Likewise. After the zero values, which a swizzle would count wrongly.
+    (Stage::Prepare, nested_vectors::flatten),
+    // Likewise.
+    (Stage::Prepare, long_shifts::shorten),
     // Before validation, which fails without the `return`.
     (Stage::Prepare, endless_loops::add_returns),
     // While errors can still use the author's names, and while overrides are still overrides.
@@ -71,11 +81,17 @@ const STEPS: &[(Stage, Step)] = &[
     (Stage::Finish, zero_values::expand_lets),
     (Stage::Finish, seeming_constants::hide),
     (Stage::Finish, |input, _| limits::check_types(&input.unit.validated()?.module, &input.unit.document.text)),
+    // After the constants are hidden, since it needs a valid module.
+    (Stage::Finish, discards::demote),
     (Stage::ForNaga, partial_pointers::copy_in_and_out),
     (Stage::ForNaga, shift_counts::wrap),
-    (Stage::ForNaga, unsigned_coordinates::convert),
-    // After the shifts and the coordinates, which have nothing to cure in the functions that this adds.
-    (Stage::ForNaga, texture_loads::clamp),
+    // After the pointers, whose new functions index too.
+    (Stage::ForNaga, writes::drop_out_of_range),
+    // After the writes, which must see each index as it was.
+    (Stage::ForNaga, indices::clamp),
+    // These two come after the shifts, which have nothing to cure in the functions that they add.
+    (Stage::ForNaga, texture_bounds::clamp),
+    (Stage::ForNaga, float_builtins::spell_out),
     // Last, since it reads no module.
     (Stage::ForNaga, interpolation::normalize),
 ];

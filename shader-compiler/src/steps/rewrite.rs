@@ -7,7 +7,7 @@
 
 use crate::diagnostic::{Diagnostic, Result};
 use crate::source::Location;
-use crate::syntax::{Document, Edit, ItemKind, Names, Tokens};
+use crate::syntax::{Contents, Document, Edit, ItemKind, Names, Tokens};
 use crate::variant::{Renames, Unit};
 use naga::keywords::wgsl::BUILTIN_IDENTIFIERS;
 use rustc_hash::FxHashMap;
@@ -21,6 +21,8 @@ pub(super) struct Rewrite<'a> {
     edits: Vec<Edit>,
     /// Declarations to add at the end, each with what to blame for its faults.
     appended: Vec<(String, Option<Location>)>,
+    /// The name of each of those that [`Self::declare`] added, by the rest of its text.
+    declared: FxHashMap<String, String>,
     /// By the first byte of the expression.
     hoisted: BTreeMap<usize, Hoisted>,
     names: Option<Names>,
@@ -38,10 +40,29 @@ struct Hoisted {
     statement: usize,
 }
 
+/// Part of a replacement.
+pub(super) enum Piece {
+    Text(String),
+    /// Bytes of what is replaced. They stay in place, so the edits within them are kept.
+    Kept(Range<usize>),
+}
+
+impl Piece {
+    pub fn call(function: &str, arguments: impl IntoIterator<Item = Vec<Self>>) -> Vec<Self> {
+        let mut pieces = vec![Self::Text(format!("{function}("))];
+        for (index, argument) in arguments.into_iter().enumerate() {
+            pieces.extend((index > 0).then(|| Self::Text(", ".to_owned())));
+            pieces.extend(argument);
+        }
+        pieces.push(Self::Text(")".to_owned()));
+        pieces
+    }
+}
+
 impl<'a> Rewrite<'a> {
     pub fn new(unit: &'a Unit) -> Self {
-        let (edits, appended, hoisted, renamed) = Default::default();
-        Self { unit, edits, appended, hoisted, names: None, renamed }
+        let (edits, appended, declared, hoisted, renamed) = Default::default();
+        Self { unit, edits, appended, declared, hoisted, names: None, renamed }
     }
 
     /// A name like `wish` that nothing else has.
@@ -67,19 +88,53 @@ impl<'a> Rewrite<'a> {
         self.insert(bytes.end, after);
     }
 
+    /// Replaces `bytes` with `pieces`. What those keep comes in the order of the text.
+    pub fn splice(&mut self, bytes: Range<usize>, pieces: Vec<Piece>) {
+        let (mut from, mut text) = (bytes.start, String::new());
+        for piece in pieces {
+            match piece {
+                Piece::Text(more) => text += &more,
+                Piece::Kept(kept) => {
+                    self.replace(from..kept.start, std::mem::take(&mut text));
+                    from = kept.end;
+                }
+            }
+        }
+        self.replace(from..bytes.end, text);
+    }
+
+    /// Adds `keyword NAME rest` at module scope, unless that is there already. Gives the name, which is like `wish`.
+    pub fn declare(&mut self, keyword: &str, wish: &str, rest: &str) -> String {
+        let key = format!("{keyword} {wish}{rest}");
+        if let Some(name) = self.declared.get(&key) {
+            return name.clone();
+        }
+        let name = self.fresh(wish);
+        self.append(&format!("{keyword} {name}{rest}"), None);
+        self.declared.insert(key, name.clone());
+        name
+    }
+
     /// Adds a declaration at module scope.
     pub fn append(&mut self, declaration: &str, blamed: Option<Location>) {
         self.appended.push((format!("\n{declaration}\n"), blamed));
     }
 
-    /// Moves an expression, with the edits within it, to a `let` in front of the statement that starts at that byte.
+    /// Moves part of a declaration's value, with the edits within it, to a `let` in front of the declaration.
     /// Gives the name of the `let`, which is the same if it is asked again.
-    pub fn hoist(&mut self, value: Range<usize>, statement: usize, wish: &str) -> String {
+    pub fn hoist(&mut self, value: Range<usize>, contents: &Contents, wish: &str) -> Option<String> {
         if !self.hoisted.contains_key(&value.start) {
-            let name = self.fresh(wish);
+            let tokens = self.unit.document.tokens();
+            let after = contents.statements.partition_point(|statement| statement.span().start <= value.start);
+            let mut first = tokens.index_at(contents.statements[..after].last()?.span().start);
+            // The start of a `for` runs once, so it can run before the loop.
+            if tokens.before(first) == "(" {
+                first -= 2;
+            }
+            let (name, statement) = (self.fresh(wish), tokens.span(first).start);
             self.hoisted.insert(value.start, Hoisted { value: value.clone(), name, statement });
         }
-        self.hoisted[&value.start].name.clone()
+        Some(self.hoisted[&value.start].name.clone())
     }
 
     /// Gives a fresh name to the global or local that is declared at this token, and to its uses.

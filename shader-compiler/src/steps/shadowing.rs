@@ -9,8 +9,9 @@ use crate::syntax::ItemKind;
 use naga::keywords::wgsl::BUILTIN_IDENTIFIERS;
 
 /// How the predeclared names start that a step may write. A step that writes another must add it here.
-const WRITTEN: [&str; 14] = [
-    "array", "atomic", "bool", "clamp", "f32", "i32", "mat", "max", "ptr", "sampler", "select", "texture", "u32", "vec",
+const WRITTEN: [&str; 20] = [
+    "abs", "all", "array", "atomic", "bitcast", "bool", "clamp", "f32", "floor", "i32", "mat", "max", "min", "ptr",
+    "round", "sampler", "select", "texture", "u32", "vec",
 ];
 
 pub(super) fn rename(Input { unit, .. }: &Input, rewrite: &mut Rewrite) -> Result<()> {

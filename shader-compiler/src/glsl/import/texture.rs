@@ -3,7 +3,8 @@
 use super::{Global, Importer, Result, Scope, Value, unsupported};
 use crate::glsl::print::stem;
 use crate::glsl::tree::{
-    Dimension, Expr, Level, Op, Resource, SampleType, Sampling, Span, TextureAction, TextureOp, Type,
+    Binary, Dimension, Expr, Level, Math, Op, Resource, SampleType, Sampling, Scalar, Span, TextureAction, TextureOp,
+    Type,
 };
 use naga::ImageQuery::{NumLayers, NumLevels, Size};
 use naga::{Expression, Handle, ImageClass, ImageDimension, SampleLevel, ScalarKind};
@@ -58,6 +59,9 @@ impl<'a> Importer<'a> {
         let sampler = sampler.map(|sampler| self.resource(scope, sampler, span)).transpose()?.map(|found| found.1);
         let (dimension, sample_type) = self.texture_kind(global, span)?;
         let op = TextureOp { texture, sampler, dimension, sample_type, action };
+        if action == TextureAction::Size && args[0].as_number() != Some(0.0) {
+            args[0] = nearest_level(&op, args[0].take());
+        }
         Ok(Expr::new(Op::Texture(Rc::new(op)), args, ty))
     }
 
@@ -90,6 +94,14 @@ impl<'a> Importer<'a> {
         };
         Ok((dimension, sample_type))
     }
+}
+
+/// A level that the texture lacks has the size of the nearest that it has.
+fn nearest_level(texture: &TextureOp, level: Expr) -> Expr {
+    let count = TextureOp { action: TextureAction::Levels, ..texture.clone() };
+    let count = Expr::new(Op::Texture(Rc::new(count)), Vec::new(), Type::UINT);
+    let last = count.convert(Scalar::Int).binary(Binary::Subtract, Expr::int(1));
+    Expr::math(Math::Clamp, vec![level.convert(Scalar::Int), Expr::int(0), last])
 }
 
 fn texels(offset: &Expr) -> [i32; 3] {

@@ -4,7 +4,7 @@
 //! then refuses that in a function with a result.
 
 use crate::diagnostic::Result;
-use crate::ir::{functions, walk};
+use crate::ir::{breaks, functions, walk};
 use crate::steps::{Input, Rewrite};
 use naga::{Block, Function, Statement};
 use rustc_hash::FxHashSet;
@@ -39,16 +39,6 @@ fn ends_in_endless_loop(function: &Function) -> bool {
         _ => {}
     });
     function.result.is_some() && bare_returns > 0 && bare_returns == after_endless
-}
-
-/// Whether the body of a loop has a `break` that leaves that loop.
-fn breaks(block: &Block) -> bool {
-    block.iter().any(|statement| match statement {
-        Statement::Break => true,
-        Statement::Block(inner) => breaks(inner),
-        Statement::If { accept, reject, .. } => breaks(accept) || breaks(reject),
-        _ => false,
-    })
 }
 
 #[cfg(test)]

@@ -7,9 +7,10 @@
 pub(super) mod aliases;
 pub(super) mod endless_loops;
 pub(super) mod interpolation;
+pub(super) mod long_shifts;
+pub(super) mod nested_vectors;
 pub(super) mod partial_pointers;
 pub(super) mod seeming_constants;
 pub(super) mod shift_counts;
 pub(super) mod statement_diagnostics;
-pub(super) mod unsigned_coordinates;
 pub(super) mod zero_values;

@@ -7,6 +7,8 @@
 
 use crate::diagnostic::{Diagnostic, Result};
 use crate::ir::walk;
+use crate::steps::indices::Indexing;
+use crate::steps::rewrite::Piece;
 use crate::steps::{Input, Rewrite};
 use crate::syntax::{Contents, Operands, Tokens};
 use naga::common::wgsl::TypeContext;
@@ -75,14 +77,6 @@ impl Call<'_> {
         matches!(self.caller.expressions[value], Expression::Access { .. } | Expression::AccessIndex { .. })
             && self.inner(value).pointer_space().is_some()
     }
-
-    /// What follows a value to select its member or element `index`.
-    fn selector(&self, pointer: Handle<Expression>, index: u32) -> Option<String> {
-        match self.inner(pointer).pointer_base_type()?.inner_with(&self.module.types) {
-            TypeInner::Struct { members, .. } => Some(format!(".{}", members[index as usize].name.as_ref()?)),
-            _ => Some(format!("[{index}]")),
-        }
-    }
 }
 
 struct Rewriter<'a, 'u> {
@@ -102,11 +96,8 @@ struct Wrapper {
     wholes: FxHashMap<Handle<Expression>, String>,
 }
 
-/// New text, then perhaps some bytes of the old call. Those stay in place, so a call among them can be rewritten too.
-struct Argument {
-    text: String,
-    kept: Option<Range<usize>>,
-}
+/// What it keeps of the old call stays in place, so a call in there can be rewritten too.
+type Argument = Vec<Piece>;
 
 impl Rewriter<'_, '_> {
     /// Edits the call, and gives the declarations to add.
@@ -119,7 +110,7 @@ impl Rewriter<'_, '_> {
         let typed = call.arguments.iter().zip(&call.callee.arguments);
         for ((&argument, parameter), written) in typed.zip(&written.arguments) {
             if !call.is_part(argument) {
-                let given = Argument { text: String::new(), kept: Some(written.span().range()) };
+                let given = vec![Piece::Kept(written.span().range())];
                 passed.push(self.parameter(&mut wrapper, parameter.name.as_ref()?, &call.spell(parameter.ty), given));
                 continue;
             }
@@ -135,7 +126,7 @@ impl Rewriter<'_, '_> {
             passed.push(format!("&{copy}"));
         }
         let name = self.rewrite.fresh(&format!("{callee}_on_part"));
-        self.edit_call(bytes, &name, wrapper.arguments);
+        self.rewrite.splice(bytes, Piece::call(&name, wrapper.arguments));
 
         let head = format!("fn {name}({})", wrapper.parameters.join(", "));
         let inner = format!("{callee}({})", passed.join(", "));
@@ -147,20 +138,6 @@ impl Rewriter<'_, '_> {
             None => format!("{head} {{\n{copy_in}    {inner};\n{copy_out}}}"),
         });
         Some(declarations)
-    }
-
-    /// Replaces all of the call at `bytes` but for what its `arguments` keep, which come in the order of the text.
-    fn edit_call(&mut self, bytes: Range<usize>, name: &str, arguments: Vec<Argument>) {
-        let (mut from, mut text) = (bytes.start, format!("{name}("));
-        for (index, argument) in arguments.into_iter().enumerate() {
-            text += if index > 0 { ", " } else { "" };
-            text += &argument.text;
-            if let Some(kept) = argument.kept {
-                self.rewrite.replace(from..kept.start, std::mem::take(&mut text));
-                from = kept.end;
-            }
-        }
-        self.rewrite.replace(from..bytes.end, text + ")");
     }
 
     fn parameter(&mut self, wrapper: &mut Wrapper, wish: &str, ty: &str, given: Argument) -> String {
@@ -180,7 +157,8 @@ impl Rewriter<'_, '_> {
     ) -> Option<String> {
         let (name, operator) = match call.caller.expressions[pointer] {
             Expression::AccessIndex { base, index } => {
-                return Some(self.place(call, base, written, wrapper)? + &call.selector(base, index)?);
+                let selector = Indexing::new(call.module, call.caller, call.info).selector(base, index)?;
+                return Some(self.place(call, base, written, wrapper)? + &selector);
             }
             Expression::Access { base, index } => {
                 let outer = self.place(call, base, written, wrapper)?;
@@ -213,24 +191,20 @@ impl Rewriter<'_, '_> {
             is_direct = false;
         }
         Some(if is_direct {
-            Argument { text: operator.to_owned(), kept: Some(self.tokens.span(mention)) }
+            vec![Piece::Text(operator.to_owned()), Piece::Kept(self.tokens.span(mention))]
         } else {
             // Since the `let`, its name may have been given to something else.
-            Argument { text: format!("{operator}{}", self.rewrite.rename(local.name)), kept: None }
+            vec![Piece::Text(format!("{operator}{}", self.rewrite.rename(local.name)))]
         })
     }
 
     /// What the call must write for the index at these bytes.
     fn index(&mut self, index: Range<usize>, written: &ExpressionNode) -> Option<Argument> {
         if written.span().range().contains(&index.start) {
-            return Some(Argument { text: String::new(), kept: Some(index) });
+            return Some(vec![Piece::Kept(index)]);
         }
         // The pointer came by a `let`, and the index must keep the value that it had there.
-        let statements = &self.contents.statements;
-        let after = statements.partition_point(|statement| statement.span().start <= index.start);
-        let statement = statements[..after].last()?.span().start;
-        let is_in_for_header = self.tokens.before(self.tokens.index_at(statement)) == "(";
-        (!is_in_for_header).then(|| Argument { text: self.rewrite.hoist(index, statement, "index"), kept: None })
+        Some(vec![Piece::Text(self.rewrite.hoist(index, self.contents, "index")?)])
     }
 }
 
@@ -250,7 +224,7 @@ fn root(mut expression: &ExpressionNode) -> &ExpressionNode {
 #[cfg(test)]
 mod tests {
     use super::copy_in_and_out;
-    use crate::steps::testing::{check, naga_spirv, rewritten, try_step};
+    use crate::steps::testing::{check, naga_spirv, rewritten};
 
     fn source(statements: &str) -> String {
         format!(
@@ -306,7 +280,7 @@ mod tests {
             next_on_part_2(&s_3, index, 1); next_on_part_3(&s_3, index, 2);",
         );
         let in_header = source("for (let p = &s.list[i]; i < 2; i++) { next(p, 1); }");
-        assert_eq!(try_step(copy_in_and_out, &in_header, &Default::default()).unwrap_err().code(), "unsupported");
+        check(copy_in_and_out, &in_header, "let index = i; for (let p = &s_2.list[index]; i < 2; i++)");
     }
 
     #[test]

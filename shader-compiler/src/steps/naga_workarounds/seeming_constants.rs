@@ -97,9 +97,9 @@ mod tests {
             ("let c = 33u; a = a << c;", "a = a << ((((c) + 0)) % 32u);"),
             ("w >>= vec2(32, n);", "w >>= ((((vec2(32, n)) + 0)) % 32u);"),
             ("let c = FAR; w = w >> c;", "w = w >> ((c) % 32u);"),
-            ("let i = 2; w = list[i];", "w = list[((i) + 0)];"),
-            ("let i = -1; (*p)[i][i] = 1;", "(*p)[((i) + 0)][((i) + 0)] = 1;"),
-            ("let i = 5; a = (list[i]).x + (w[i]);", "a = (list[((i) + 0)]).x + (w[((i) + 0)]);"),
+            ("let i = 2; w = list[i];", "w = list[min(u32(((i) + 0)), 1u)];"),
+            ("let i = -1; (*p)[i][i] = 1;", "(*p)[min(u32(((i) + 0)), 1u)][min(u32(((i) + 0)), 1u)] = 1;"),
+            ("let i = 5; a = (list[i]).x + (w[i]);", "u32(((i) + 0)), 1u)]).x + (w[min(u32(((i) + 0)), 1u)]);"),
         ] {
             let found = compiled(before).unwrap_or_else(|error| panic!("{error}"));
             assert!(found.contains(after), "{found}");

@@ -18,7 +18,8 @@ use naga::{Arena, Scalar, TypeInner};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use wgsl_parse::syntax::{
-    DeclarationKind, Expression, ExpressionNode, FunctionCall, GlobalDeclaration, Struct, TypeExpression,
+    BinaryOperator, DeclarationKind, Expression, ExpressionNode, FunctionCall, GlobalDeclaration, Struct,
+    TypeExpression,
 };
 
 const SCALARS: [&str; 5] = ["bool", "f16", "f32", "i32", "u32"];
@@ -38,7 +39,7 @@ pub(in crate::steps) fn expand_arguments(Input { unit, .. }: &Input, rewrite: &m
         for argument in &call.arguments {
             match tracer.zero_in(argument) {
                 Some(Element::Number) => rewrite.enclose(argument.span().range(), "", " * 1"),
-                Some(Element::Bool) => rewrite.enclose(argument.span().range(), "!(!", ")"),
+                Some(Element::Bool) => rewrite.enclose(argument.span().range(), "!(!(", "))"),
                 Some(Element::Struct(_)) | None => {}
             }
         }
@@ -101,7 +102,7 @@ enum Constructor {
     Explicit,
 }
 
-/// Follows zero values through constructors, constants, parentheses, members and indices. Nothing else hands one on.
+/// Follows zero values through constructors, constants, parentheses, members, indices and `&&`. Nothing else does.
 struct Tracer<'a> {
     document: &'a Document,
     contents: &'a Contents<'a>,
@@ -151,6 +152,8 @@ impl<'a> Tracer<'a> {
             },
             Expression::FunctionCall(call) => self.zero_in_call(call),
             Expression::TypeOrIdentifier(_) => self.zero_in_constant(expression.span().start),
+            // If the left side decides, it is the result.
+            Expression::Binary(and) if and.operator == BinaryOperator::ShortCircuitAnd => self.zero_in(&and.left),
             Expression::Literal(_) | Expression::Unary(_) | Expression::Binary(_) => None,
         }
     }
@@ -217,8 +220,15 @@ mod tests {
             expand_arguments,
             "struct S { v: vec2f, b: array<vec2<bool>, 2> } const Z = S();
             fn f() { const own = (Z).b; _ = vec3(own[1], true); _ = vec4(array(vec3f(), vec3(Z.v, 1))[1], 1); }",
-            "_ = vec3(!(!own[1]), true); _ = vec4(array(vec3f(), vec3(Z.v * 1, 1))[1] * 1, 1);",
+            "_ = vec3(!(!(own[1])), true); _ = vec4(array(vec3f(), vec3(Z.v * 1, 1))[1] * 1, 1);",
         );
+    }
+
+    #[test]
+    fn a_zero_value_is_followed_through_a_short_circuit() {
+        let source = "const_assert vec3(vec2(bool() && true), true).z;";
+        assert!(naga_error(source).contains("Splat"));
+        check(expand_arguments, source, "vec2(!(!(bool() && true)))");
     }
 
     #[test]

@@ -92,8 +92,8 @@ impl Access<'_, '_> {
             },
             TextureAction::Load => self.load(operands),
             TextureAction::Size => {
-                let level = self.level(operands.level.take());
-                self.size(level).swizzle(&[0, 1, 2][..ty.components().into()]).convert(Scalar::Uint)
+                let level = operands.level.take().map_or(Expr::int(0), |level| level.convert(Scalar::Int));
+                self.level_size(level).swizzle(&[0, 1, 2][..ty.components().into()]).convert(Scalar::Uint)
             }
             TextureAction::Layers => self.size(Expr::int(0)).component(2).convert(Scalar::Uint),
             TextureAction::Levels => self.levels(),
@@ -121,6 +121,19 @@ impl Access<'_, '_> {
         self.call("textureSize", [level], Type::Vector(Scalar::Int, components))
     }
 
+    /// Worked out from level 0's, since llvmpipe gives all the pixels of a quad the size of one pixel's level.
+    fn level_size(&mut self, level: Expr) -> Expr {
+        let size = self.size(Expr::int(0));
+        if level.as_number() == Some(0.0) {
+            return size;
+        }
+        let level = self.cx.save(level);
+        let depth = if self.op.dimension == Dimension::D3 { level.clone() } else { Expr::int(0) };
+        let counts = [level.clone(), level, depth].into_iter().take(size.ty.components().into());
+        let halved = size.binary(Binary::ShiftRight, join(counts.collect()).convert(Scalar::Uint));
+        Expr::math(Math::Max, vec![halved, Expr::int(1)])
+    }
+
     fn plane_size(&mut self) -> Expr {
         let size = self.size(Expr::int(0)).swizzle(&[0, 1]).convert(Scalar::Float);
         self.cx.temporary("size", size)
@@ -140,11 +153,13 @@ impl Access<'_, '_> {
     }
 
     fn load(&mut self, operands: TextureOperands) -> Expr {
+        let is_constant = operands.level.as_ref().is_none_or(Expr::is_constant);
         let level = self.level(operands.level);
         let row = (self.op.dimension == Dimension::D1).then(|| Expr::int(0));
         let parts = operands.coordinate.into_iter().chain(row).chain(operands.layer);
         let position = join(parts.map(|part| part.convert(Scalar::Int)).collect());
-        self.texel("texelFetch", vec![clamp_below(position, self.size(level.clone())), level])
+        let size = if is_constant { self.size(level.clone()) } else { self.level_size(level.clone()) };
+        self.texel("texelFetch", vec![clamp_below(position, size), level])
     }
 
     fn sample(&mut self, sampling: Sampling, operands: TextureOperands) -> Expr {

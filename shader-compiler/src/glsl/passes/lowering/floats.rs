@@ -7,7 +7,7 @@ use tercet_shader_types::glsl::extension;
 const LIBRARY: &str = include_str!("floats.glsl");
 
 pub(crate) fn run(program: &mut Program) {
-    let ranges = program.contains(|expr| expr.op == Op::Math(Math::SmoothStep)).then(|| Ranges::of_program(program));
+    let ranges = program.contains(has_bounds_to_check).then(|| Ranges::of_program(program));
     program.rewrite_exprs(&mut |cx, expr| match expr.op {
         Op::Binary(Binary::Modulo) if !expr.ty.is_integer() => {
             let args = expr.args.into_iter().map(|arg| arg.splat(expr.ty.components())).collect();
@@ -20,6 +20,16 @@ pub(crate) fn run(program: &mut Program) {
         }
         _ => expr,
     });
+}
+
+/// GLSL leaves `smoothstep` and `clamp` undefined unless their bounds rise.
+fn has_bounds_to_check(expr: &Expr) -> bool {
+    match expr.op {
+        Op::Math(Math::Clamp) if !expr.ty.is_integer() => {
+            expr.args[1].as_number().zip(expr.args[2].as_number()).is_none_or(|(low, high)| low > high)
+        }
+        _ => expr.op == Op::Math(Math::SmoothStep),
+    }
 }
 
 /// Calls a helper whose result has the type of its first argument.
@@ -44,6 +54,13 @@ fn math(cx: &mut Rewriter, ranges: Option<&Ranges>, function: Math, mut expr: Ex
             if ranges.is_none_or(|ranges| ranges.of(&expr.args[0]).high >= ranges.of(&expr.args[1]).low) =>
         {
             helper(cx, "tc_smoothstep", expr.args)
+        }
+        Math::Clamp
+            if has_bounds_to_check(&expr)
+                && ranges.is_none_or(|ranges| ranges.of(&expr.args[1]).high > ranges.of(&expr.args[2]).low) =>
+        {
+            let [x, low, high] = expr.operands();
+            Expr::math(Math::Min, vec![Expr::math(Math::Max, vec![x, low]), high])
         }
         Math::Modf => {
             let x = cx.save(expr.args.remove(0));
@@ -97,6 +114,15 @@ mod tests {
             run,
             "fn f(x: f32) -> f32 { return smoothstep(0.0, 1.0, x) + smoothstep(1.0, 0.0, x); }",
             "return smoothstep(0.0, 1.0, x) + tc_smoothstep(1.0, 0.0, x);",
+        );
+    }
+
+    #[test]
+    fn only_bounds_that_may_fall_split_a_clamp() {
+        check(
+            run,
+            "fn f(x: f32) -> f32 { return clamp(x, 0.0, 1.0) + clamp(0.5, x, 1.0); }",
+            "return clamp(x, 0.0, 1.0) + min(max(0.5, x), 1.0);",
         );
     }
 
