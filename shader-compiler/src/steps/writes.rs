@@ -48,7 +48,7 @@ pub(super) fn guard(unit: &Unit, rewrite: &mut Rewrite, guard: Guard) -> Result<
         return Ok(());
     }
     let contents = unit.document.contents();
-    let updates = contents.statements.iter().filter_map(|statement| Some((statement.span().start, statement.node())));
+    let updates = contents.statements.iter().map(|statement| (statement.span().start, statement.node()));
     let (updates, operands) = (updates.collect(), Operands::new(&unit.document));
     let mut rewriter =
         Rewriter { unit, rewrite, guard, contents: &contents, updates, operands, names: FxHashMap::default() };
