@@ -7,7 +7,7 @@ use crate::options::{DEFAULT_LOOP_CAP, Options};
 use crate::steps::{self, ForNaga};
 use crate::syntax::Tokens;
 use crate::variant::VariantModule;
-use crate::{reflect, spirv};
+use crate::{reflect, spirv, uniformity};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use tercet_shader_types::code::{Code, CodeId, Output, Source};
@@ -45,6 +45,7 @@ pub(crate) fn run(options: &Options, variants: &[VariantModule], material: &mut 
             Some(Err(error)) => diagnostics.push(variant.blame(error.clone()).for_target(Target::Wgsl)),
             None => {}
         }
+        diagnostics.extend(uniformity::warnings(variant));
         material.variants.push(described);
     }
     let write = |&(index, entry): &(usize, usize)| {

@@ -23,6 +23,7 @@ mod source;
 mod spirv;
 mod steps;
 mod syntax;
+mod uniformity;
 mod variant;
 
 pub use diagnostic::{Diagnostic, Severity};

@@ -156,7 +156,7 @@ fn a_component_after_a_zero_value_is_right_whatever_the_shader_names_its_own_thi
 fn a_call_beside_a_zero_value_is_made_once() {
     let declarations = format!("{ZEROS} var<private> n = 0; fn next() -> i32 {{ n++; return n; }}");
     let material = is_valid(&fragment(&declarations, "return vec4(List()[next()].v, 5, 7);"));
-    assert_eq!(wgsl(&material, "default").matches("[next()]").count(), 1);
+    assert_eq!(wgsl(&material, "default").matches("u32(next())").count(), 1);
 }
 
 #[test]

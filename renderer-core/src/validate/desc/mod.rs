@@ -5,5 +5,6 @@ pub(crate) mod buffer;
 pub(crate) mod group;
 pub(crate) mod layout;
 pub(crate) mod pipeline;
+mod sample_shading;
 pub(crate) mod stage;
 pub(crate) mod texture;

@@ -23,6 +23,7 @@ pub(crate) fn render(desc: PipelineDesc, current: impl Fn(&Shader) -> Shader, ca
     stage::choose_target(once(&mut vertex).chain(&mut fragment).collect(), caps);
     if let Some(fragment) = &fragment {
         varyings(vertex.entry_point(), fragment.entry_point(), label)?;
+        super::sample_shading::check(fragment, desc.samples, check)?;
     }
     let streams = streams(&desc.streams, vertex.entry_point(), check)?;
     let formats = targets(&desc, fragment.as_ref().map(|stage| stage.entry_point()), check)?;

@@ -1,6 +1,6 @@
-//! Which values can differ between the vertices of a triangle, or between neighbouring pixels.
+//! Which values can differ between the vertices of a triangle.
 
-use crate::glsl::tree::{Expr, FunctionId, Op, Program, Role, Span, Stmt, Type, VarId};
+use crate::glsl::tree::{Expr, FunctionId, Op, Program, Role, Stmt, Type, VarId};
 use rustc_hash::FxHashSet;
 
 /// One bit for each member of a struct, with the last bit shared by those beyond it; all bits for other values.
@@ -24,14 +24,10 @@ pub(crate) struct Variance<'a> {
     results: Vec<Mask>,
     /// By function: whether some call of it is made by only some invocations.
     divergent_calls: Vec<bool>,
-    /// By function: whether it discards only some pixels. GLSL and SPIR-V may then stop running those.
-    discards: Vec<bool>,
     /// Loops that some invocations leave before others.
     divergent_loops: FxHashSet<*const Stmt>,
     any_global_varies: bool,
     changed: bool,
-    /// Derivatives, and samplings that take them, that only some invocations reach.
-    pub divergent_derivatives: Vec<Span>,
 }
 
 /// One bit for each way in which only some invocations have left the code so far.
@@ -49,17 +45,14 @@ impl<'a> Variance<'a> {
             variables: program.variables.iter().map(|variable| all_if(differs(variable.role))).collect(),
             results: vec![0; functions],
             divergent_calls: vec![false; functions],
-            discards: vec![false; functions],
             divergent_loops: FxHashSet::default(),
             any_global_varies: false,
             changed: true,
-            divergent_derivatives: Vec::new(),
         };
         for _ in 0..MOST_ROUNDS {
             if !std::mem::take(&mut this.changed) {
                 break;
             }
-            this.divergent_derivatives.clear();
             // Arguments flow down the call graph and results flow up.
             for index in (0..functions).rev().chain(0..functions) {
                 this.block(FunctionId(index), &program.functions[index].body, false);
@@ -117,7 +110,6 @@ impl<'a> Variance<'a> {
                     let parameter = self.program.functions[callee.0].parameters[index];
                     self.assign(&args[index], self.variables[parameter.0] | all_if(divergent));
                 }
-                return self.discard(function, self.discards[callee.0]);
             }
             Stmt::If { .. } | Stmt::Switch { .. } => {
                 let exits = self.blocks(function, stmt, divergent || masks[0] != 0);
@@ -139,16 +131,9 @@ impl<'a> Variance<'a> {
             }
             Stmt::Break if divergent => return BROKE,
             Stmt::Continue if divergent => return CONTINUED,
-            Stmt::Break | Stmt::Continue => {}
-            Stmt::Discard => return self.discard(function, partial),
+            Stmt::Break | Stmt::Continue | Stmt::Discard => {}
         }
         0
-    }
-
-    fn discard(&mut self, function: FunctionId, partial: bool) -> Exits {
-        self.changed |= partial && !self.discards[function.0];
-        self.discards[function.0] |= partial;
-        if partial { RETURNED } else { 0 }
     }
 
     fn assign(&mut self, place: &Expr, mask: Mask) {
@@ -179,9 +164,6 @@ impl<'a> Variance<'a> {
             if matches!(expr.op, Op::Call(_)) {
                 passed.push(last);
             }
-        }
-        if partial && expr.takes_derivatives() {
-            self.divergent_derivatives.push(expr.span);
         }
         match expr.op {
             Op::Var(var) => self.variables[var.0],

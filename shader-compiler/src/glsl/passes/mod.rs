@@ -49,9 +49,6 @@ pub(super) const RESTORE: &[Pass] = &[
 
 /// Runs next, also once for all dialects. So neither list may look at the program's.
 pub(super) const PREPARE: &[Pass] = &[
-    // While the control flow is still the author's.
-    pass!(lints::uniformity::run),
-    pass!(lints::sample_interpolation::run),
     // Before loops: a `break` copied from `continuing` into a case would leave the switch, not the loop.
     pass!(lowering::switches::run),
 ];

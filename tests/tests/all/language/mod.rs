@@ -1,9 +1,13 @@
 //! WGSL means the same on every backend: shaders that check themselves, and random ones checked against the CPU.
 
+mod constants;
+mod discards;
 mod integers;
+mod out_of_range;
 mod position;
 mod probes;
 mod random;
+mod sample_shading;
 mod spirv;
 mod styles;
 mod webgl;

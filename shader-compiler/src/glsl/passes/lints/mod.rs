@@ -2,6 +2,4 @@
 
 pub(super) mod flat_varyings;
 pub(super) mod loop_cap;
-pub(super) mod sample_interpolation;
-pub(super) mod uniformity;
 pub(super) mod webgl_limits;

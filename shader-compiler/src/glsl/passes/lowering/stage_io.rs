@@ -131,7 +131,7 @@ impl StageIo {
             if io.interpolation == Some(Interpolation::Flat) || variable.ty.is_integer() {
                 qualifiers.push("flat");
             }
-            if matches!(io.sampling, Some(Sampling::Centroid | Sampling::Sample)) {
+            if io.sampling == Some(Sampling::Centroid) {
                 qualifiers.push("centroid");
             }
         }

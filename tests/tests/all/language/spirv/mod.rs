@@ -14,7 +14,12 @@ use tercet::{
 use tercet_shader_compiler::{Compiler, Input, Target};
 
 /// What one workgroup leaves in the buffer at binding 0, which starts as `words`.
-fn computed(device: &mut Device, wgsl: &str, words: &[u32], bind: impl Fn(GroupDesc) -> GroupDesc) -> Result<Vec<u32>> {
+pub(super) fn computed(
+    device: &mut Device,
+    wgsl: &str,
+    words: &[u32],
+    bind: impl Fn(GroupDesc) -> GroupDesc,
+) -> Result<Vec<u32>> {
     let shader = compile("kernel.wgsl", wgsl);
     let buffer = device.create_buffer_with(BufferDesc::new("words", 4 * words.len() as u64).storage(), words)?;
     let group = device.create_group(bind(GroupDesc::new(&shader, 0).buffer(0, buffer)))?;

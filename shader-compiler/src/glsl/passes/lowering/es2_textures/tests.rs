@@ -331,7 +331,7 @@ fn an_integer_texel_is_read_as_two_halves() {
 fn measuring_declares_no_sampler_and_borrows_the_unit_of_a_read() {
     let sizes = "vec4f(vec4(textureDimensions(t, i32(p.x)), textureNumLayers(t), textureNumLevels(t)))";
     let Lowered(program) = fragment("texture_2d_array<f32>", sizes)
-        .body("return vec4(uvec4(uvec2(tc_level_size(fs_size0, float(int(p.x))).xy), uint(fs_size0.z), uint(fs_size0.w)));")
+        .body("return vec4(uvec4(uvec2(tc_level_size(fs_size0, float(clamp(int(p.x), 0, int(uint(fs_size0.w)) - 1))).xy), uint(fs_size0.z), uint(fs_size0.w)));")
         .units(&[(LookupKind::Size, None, false)])
         .uniforms(&["fs_size0"], &[]);
     assert!(!print::run(&program).contains("sampler"));
