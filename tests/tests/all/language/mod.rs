@@ -1,12 +1,16 @@
 //! WGSL means the same on every backend: shaders that check themselves, and random ones checked against the CPU.
 
+mod constants;
+mod discards;
 mod float_bits;
 mod input_ranges;
 mod integers;
 mod mip_levels;
+mod out_of_range;
 mod position;
 mod probes;
 mod random;
+mod sample_shading;
 mod spirv;
 mod styles;
 mod webgl;
