@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 type Mask = u64;
 const ALL: Mask = Mask::MAX;
 
-/// Each round follows a value back around one more loop. The limit keeps the time linear, and can only cost a warning.
+/// Each round follows a value back around one more loop. The limit keeps the time linear.
 const MOST_ROUNDS: usize = 16;
 
 fn bit(member: usize) -> Mask {
@@ -66,6 +66,11 @@ impl<'a> Variance<'a> {
             }
         }
         this
+    }
+
+    /// Whether every value was followed to its end. If not, more may vary than was found.
+    pub fn is_complete(&self) -> bool {
+        !self.changed
     }
 
     pub fn varies(&self, var: VarId) -> bool {

@@ -2,6 +2,7 @@
 //!
 //! Attributes and varyings are named by location, so any vertex stage links with any fragment stage that matches it.
 
+use super::flat_varyings::{self, Pieces};
 use crate::glsl::print::stem;
 use crate::glsl::tree::{
     Binary, Expr, IoBinding, Part, Program, Rewriter, Role, Scalar, Slot, Stmt, Type, Unary, Variable,
@@ -14,11 +15,21 @@ pub(crate) fn run(program: &mut Program) {
     let is_second_colour = |role| matches!(role, Role::Output(IoBinding { slot: Slot::Location(1..), .. }));
     let several_colours = program.variables.iter().any(|variable| is_second_colour(variable.role));
     let mut stage_io = StageIo { several_colours, varyings: [0; 5], epilogue: Vec::new() };
+    let mut pieces = Pieces::default();
     program.rewrite_exprs(&mut |cx, expr| match expr.as_var().map(|var| (var, cx[var].role)) {
+        Some((var, role @ (Role::Input(io) | Role::Output(io))))
+            if !cx.abilities().interpolation_qualifiers
+                && let Some(location) = flat_varyings::location(cx.stage, role) =>
+        {
+            let half = cx[var].clone();
+            pieces.half(cx, location, io.part, &half)
+        }
         Some((var, Role::Input(io))) => stage_io.input(cx, io, &cx[var].clone()),
         Some((var, Role::Output(io))) => stage_io.output(cx, io, &cx[var].clone()),
         _ => expr,
     });
+    pieces
+        .finish(program, &mut |program, name, label, ty| stage_io.declare_varying(program, "varying", name, label, ty));
     if program.stage == Stage::Vertex {
         let point_size = Stmt::Assign { place: Expr::symbol("gl_PointSize", Type::FLOAT), value: Expr::float(1.0) };
         stage_io.epilogue.extend([to_gl_clip_space(), point_size]);
@@ -102,7 +113,7 @@ impl StageIo {
             }
             Slot::Location(location) if cx.abilities().in_and_out => {
                 let name = format!("o_location{location}");
-                declare(cx, &format!("layout(location = {location}) out"), &name, variable);
+                declare(cx, &format!("layout(location = {location}) out"), &name, &variable.name, &variable.ty);
                 Expr::symbol(&name, variable.ty.clone())
             }
             Slot::Location(location) if self.several_colours => {
@@ -138,10 +149,14 @@ impl StageIo {
         let direction = if cx.stage == Stage::Vertex { "out" } else { "in" };
         qualifiers.push(if cx.abilities().in_and_out { direction } else { "varying" });
         let name = located("v", location, io.part);
-        if declare(cx, &qualifiers.join(" "), &name, variable) {
-            self.varyings[usize::from(variable.ty.components())] += 1;
+        self.declare_varying(cx, &qualifiers.join(" "), &name, &variable.name, variable.ty.clone())
+    }
+
+    fn declare_varying(&mut self, program: &mut Program, qualifiers: &str, name: &str, label: &str, ty: Type) -> Expr {
+        if declare(program, qualifiers, name, label, &ty) {
+            self.varyings[usize::from(ty.components())] += 1;
         }
-        Expr::symbol(&name, variable.ty.clone())
+        Expr::symbol(name, ty)
     }
 
     /// By the packing that GLSL ES guarantees: pairs share a row, and scalars fill the gaps.
@@ -160,18 +175,18 @@ fn located(prefix: &str, location: u32, part: Part) -> String {
     format!("{prefix}_location{location}{}", part.suffix())
 }
 
-/// Tells whether the declaration is new.
-fn declare(program: &mut Program, qualifiers: &str, name: &str, variable: &Variable) -> bool {
+/// Tells whether the declaration is new. `label` is the author's name, if there is one.
+fn declare(program: &mut Program, qualifiers: &str, name: &str, label: &str, ty: &Type) -> bool {
     let is_new = !program.helpers.contains(name);
-    let comment = if variable.name.is_empty() { String::new() } else { format!(" // {}", stem(&variable.name)) };
-    program.helpers.define(name, format!("{qualifiers} {} {name};{comment}", variable.ty.glsl()));
+    let comment = if label.is_empty() { String::new() } else { format!(" // {}", stem(label)) };
+    program.helpers.define(name, format!("{qualifiers} {} {name};{comment}", ty.glsl()));
     is_new
 }
 
 fn attribute(program: &mut Program, name: String, source: AttributeSource, variable: &Variable) -> Expr {
     let value = Expr::symbol(&name, variable.ty.clone());
     let qualifier = if program.abilities().in_and_out { "in" } else { "attribute" };
-    if declare(program, qualifier, &name, variable) {
+    if declare(program, qualifier, &name, &variable.name, &variable.ty) {
         program.interface.attributes.push(Attribute { name, source });
     }
     value
