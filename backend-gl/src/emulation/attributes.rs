@@ -6,8 +6,22 @@ use bytemuck::pod_read_unaligned as read;
 use tercet_renderer_core::backend::{BackendResult, Table};
 use tercet_renderer_core::{Buffer, Component, VertexFormat};
 
+/// Where an attribute gets its values.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Source {
+    Stream {
+        stream: usize,
+        offset: u32,
+        conversion: Conversion,
+        /// Whether GL gives the right values by itself.
+        is_native: bool,
+    },
+    /// `vertex_index` or `instance_index`, where GLSL's own variable is missing or would be wrong.
+    Counter,
+}
+
 /// How an attribute's bytes become the floats that GLSL ES 100 expects.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Conversion {
     pub format: VertexFormat,
     /// For half of an integer, how far it is shifted down.

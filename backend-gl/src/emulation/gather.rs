@@ -1,32 +1,203 @@
-//! Primitives whose vertices lie further apart than 16-bit indices reach, where there are no wider ones. The draw's
-//! vertices are copied out in order, and drawn without indices.
+//! Copies a draw's vertices out in order, to be drawn without indices.
+//!
+//! That serves primitives whose vertices lie further apart than 16-bit indices reach, and flat varyings, for which a
+//! vertex needs [attributes of another](super::first_vertex). A copy is kept until one of its buffers changes.
 
-use crate::api::{Gl, MAX_ATTRIBUTES, MAX_BUFFER_SIZE, Pointer, PointerLayout};
+use super::attributes::Source;
+use super::indices::{Primitives, list_of};
+use crate::api::{Gl, MAX_ATTRIBUTES, MAX_BUFFER_SIZE, Pointer, PointerLayout, created};
+use crate::objects::{Buffers, Streams};
+use rustc_hash::FxHashMap;
+use std::collections::hash_map::Entry;
+use std::hash::{Hash, Hasher};
+use std::rc::{Rc, Weak};
 use tercet_renderer_core::backend::{BackendError, BackendResult};
+use tercet_renderer_core::{MAX_STREAMS, Topology};
 
-/// Four floats.
-const VALUE_SIZE: usize = 16;
-const MAX_VALUES: usize = MAX_BUFFER_SIZE / VALUE_SIZE;
+/// Each takes at most four floats.
+const MAX_VALUES: usize = MAX_BUFFER_SIZE / 16;
 /// A draw of so many indices passes [`check`] with any pipeline. Each index of a strip becomes three vertices.
 pub(crate) const ALWAYS_FITS: u32 = (MAX_VALUES / MAX_ATTRIBUTES / 3) as u32;
 
-pub(crate) fn check(attributes: usize, vertices: usize) -> BackendResult {
+/// While the copies take more bytes than this, those that are idle are deleted.
+const BUDGET: usize = 32 << 20;
+/// A copy is idle when so many submissions have not drawn it.
+const IDLE_SUBMISSIONS: u32 = 64;
+/// About the least that a driver spends on a buffer.
+const LEAST_SIZE: usize = 4096;
+
+/// `why` starts the message.
+pub(crate) fn check(why: &str, attributes: usize, vertices: u64) -> BackendResult {
     let most = MAX_VALUES / attributes.max(1);
-    if vertices <= most {
+    if vertices <= most as u64 {
         return Ok(());
     }
     Err(BackendError::Unsupported(format!(
-        "without 32-bit indices the draw's {vertices} vertices must be copied out, and the most is {most}; split the \
-         draw"
+        "{why} the draw's {vertices} vertices must be copied out, and the most is {most}; split the draw"
     )))
 }
 
-/// Points the first attributes at `values`, which has one attribute of so many `vertices`, then the next.
-pub(crate) fn set_pointers(gl: &mut Gl, buffer: glow::Buffer, values: &[f32], vertices: usize) -> BackendResult {
-    gl.bindings.fill_vertex_buffer(buffer, values, glow::STREAM_DRAW);
-    gl.errors.check_unless_web()?;
-    for (offset, index) in (0..size_of_val(values) as u32).step_by(vertices * VALUE_SIZE).zip(0..) {
-        gl.bindings.set_pointer(index, Pointer { buffer, offset, layout: PointerLayout::floats(4, false) });
+/// One attribute of a copy.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Column {
+    pub source: Source,
+    /// In the stream.
+    pub layout: PointerLayout,
+    /// Whether all vertices of a primitive get the first one's value.
+    pub of_first_vertex: bool,
+}
+
+impl Eq for Column {}
+
+impl Hash for Column {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.source.hash(state);
     }
-    Ok(())
+}
+
+impl Column {
+    pub fn stream(&self) -> Option<usize> {
+        if let Source::Stream { stream, .. } = self.source { Some(stream) } else { None }
+    }
+
+    /// In the copy. What GL can read keeps its format, so that it gives the same values as from the stream.
+    fn copied_layout(&self) -> PointerLayout {
+        match self.source {
+            Source::Stream { conversion, is_native: true, .. } => {
+                PointerLayout { stride: conversion.format.size().next_multiple_of(4) as u16, ..self.layout }
+            }
+            Source::Stream { .. } => PointerLayout::floats(4, false),
+            Source::Counter => self.layout,
+        }
+    }
+}
+
+/// What a copy is made of. The CPU has the contents of the buffers.
+#[derive(Clone, Copy)]
+pub(crate) struct Vertices<'a> {
+    pub columns: &'a Rc<[Column]>,
+    pub buffers: &'a Buffers,
+    pub streams: &'a Streams,
+}
+
+impl Vertices<'_> {
+    /// Appends a column's value for a vertex.
+    fn push(&self, bytes: &mut Vec<u8>, column: &Column, vertex: u32) {
+        let Source::Stream { stream, offset, conversion, is_native } = column.source else {
+            return bytes.extend(if column.layout.integer {
+                vertex.to_ne_bytes()
+            } else {
+                (vertex as f32).to_ne_bytes()
+            });
+        };
+        let (buffer, start) = self.streams[stream].expect("the core has checked that the pipeline's streams are set");
+        let start = start + offset + vertex * u32::from(column.layout.stride);
+        let value = &self.buffers[buffer].cpu_copy[start as usize..];
+        if is_native {
+            bytes.extend(&value[..conversion.format.size() as usize]);
+            bytes.resize(bytes.len().next_multiple_of(4), 0);
+        } else {
+            bytes.extend(bytemuck::bytes_of(&conversion.read(value)));
+        }
+    }
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct Key {
+    columns: Rc<[Column]>,
+    /// The content id and the offset of each stream that those read.
+    streams: [(u64, u32); MAX_STREAMS],
+    /// The index buffer's content id, and the first index.
+    indices: Option<(u64, u32)>,
+    count: u32,
+    shift: i32,
+    topology: Topology,
+}
+
+impl Key {
+    fn new(from: Vertices, primitives: Primitives) -> Self {
+        let mut streams = [(0, 0); MAX_STREAMS];
+        for stream in from.columns.iter().filter_map(Column::stream) {
+            if let Some((buffer, offset)) = from.streams[stream] {
+                streams[stream] = (from.buffers[buffer].content_id, offset);
+            }
+        }
+        let Primitives { draw, indices, topology, .. } = primitives;
+        let indices = indices.map(|(buffer, _)| (buffer.content_id, draw.first));
+        Self { columns: from.columns.clone(), streams, indices, count: draw.count, shift: primitives.shift(), topology }
+    }
+}
+
+/// One column of all vertices, then the next.
+struct Gathered {
+    buffer: glow::Buffer,
+    vertices: u32,
+    size: usize,
+    /// Each lives until a buffer that this was made of changes.
+    sources: Vec<Weak<()>>,
+    submissions_since_drawn: u32,
+}
+
+impl Gathered {
+    fn new(gl: &mut Gl, from: Vertices, primitives: Primitives) -> BackendResult<Self> {
+        let (list, corners) = (primitives.list(), list_of(primitives.topology).1);
+        let vertex_size: usize = from.columns.iter().map(|column| usize::from(column.copied_layout().stride)).sum();
+        let mut bytes = Vec::new();
+        bytes.try_reserve_exact(vertex_size * list.len()).map_err(|_| BackendError::OutOfMemory)?;
+        for column in from.columns.iter() {
+            for primitive in list.chunks_exact(corners) {
+                for &own in primitive {
+                    let index = if column.of_first_vertex { primitive[0] } else { own };
+                    from.push(&mut bytes, column, index.wrapping_add_signed(primitives.shift()));
+                }
+            }
+        }
+
+        let buffer = created(gl.calls.create_buffer())?;
+        gl.bindings.bind_buffer(glow::ARRAY_BUFFER, buffer);
+        gl.calls.buffer_data_u8_slice(glow::ARRAY_BUFFER, &bytes, glow::STATIC_DRAW);
+        gl.errors.check_unless_web().inspect_err(|_| gl.bindings.delete_buffer(buffer))?;
+
+        let streams = from.columns.iter().filter_map(|column| from.streams[column.stream()?]);
+        let read = streams.map(|(buffer, _)| &from.buffers[buffer]).chain(primitives.indices.unzip().0);
+        let sources = read.map(|buffer| buffer.watch()).collect();
+        let size = bytes.len().max(LEAST_SIZE);
+        Ok(Self { buffer, vertices: list.len() as u32, size, sources, submissions_since_drawn: 0 })
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Copies(FxHashMap<Key, Gathered>);
+
+impl Copies {
+    /// Deletes the copies that are out of date, and those that are idle if there are too many.
+    pub fn begin_submission(&mut self, gl: &mut Gl) {
+        let is_over_budget = self.0.values().map(|copy| copy.size as u64).sum::<u64>() > BUDGET as u64;
+        self.0.retain(|_, copy| {
+            copy.submissions_since_drawn = copy.submissions_since_drawn.saturating_add(1);
+            let is_stale = copy.sources.iter().any(|source| source.strong_count() == 0);
+            let goes = is_stale || is_over_budget && copy.submissions_since_drawn > IDLE_SUBMISSIONS;
+            if goes {
+                gl.bindings.delete_buffer(copy.buffer);
+            }
+            !goes
+        });
+    }
+
+    /// Points the first attributes at a copy of the primitives' vertices, and tells how many it has. The draw has passed
+    /// [`check`].
+    pub fn set_pointers(&mut self, gl: &mut Gl, from: Vertices, primitives: Primitives) -> BackendResult<u32> {
+        let copy = match self.0.entry(Key::new(from, primitives)) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(place) => place.insert(Gathered::new(gl, from, primitives)?),
+        };
+        copy.submissions_since_drawn = 0;
+        let mut offset = 0;
+        for (column, index) in from.columns.iter().zip(0..) {
+            let layout = column.copied_layout();
+            gl.bindings.set_pointer(index, Pointer { buffer: copy.buffer, offset, layout });
+            offset += copy.vertices * u32::from(layout.stride);
+        }
+        Ok(copy.vertices)
+    }
 }

@@ -53,6 +53,27 @@ impl Primitives<'_> {
         let restarts = || self.topology.is_strip() && buffer.index_summary(format).restarts;
         self.rotate || goes_back || !are_native(abilities, format, restarts)
     }
+
+    /// The corners of one primitive after another, before [`shift`](Self::shift) is added.
+    pub fn list(&self) -> Vec<u32> {
+        let Draw { first, count, .. } = *self.draw;
+        let vertices: Vec<_> = match self.indices {
+            Some((buffer, format)) => buffer.indices(format, first..first + count).collect(),
+            None => (0..count).collect(),
+        };
+        to_list(&vertices, self.topology, self.rotate)
+    }
+
+    /// The length of the [`list`](Self::list), if no strip restarts.
+    pub fn longest_list(&self) -> u64 {
+        let (count, corners) = (u64::from(self.draw.count), list_of(self.topology).1 as u64);
+        corners * if self.topology.is_strip() { count.saturating_sub(corners - 1) } else { count / corners }
+    }
+
+    /// What must be added to each index of the list.
+    pub fn shift(&self) -> i32 {
+        if self.indices.is_some() { self.draw.base_vertex } else { self.draw.first as i32 }
+    }
 }
 
 /// Windings are kept.
@@ -114,8 +135,8 @@ pub(crate) struct Run {
 
 pub(crate) enum Rewritten {
     Runs(Vec<Run>),
-    /// A primitive spans more than 16 bits reach, so these vertices must be copied out in order.
-    Scattered(Vec<u32>),
+    /// A primitive spans more than 16 bits reach, so this many vertices must be copied out in order.
+    Scattered(usize),
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -159,17 +180,13 @@ impl IndexRewriter {
                 format!("the draw's {count} indices must be rewritten, and the most is {MAX_COUNT}; split the draw");
             return Err(BackendError::Unsupported(why));
         }
-        let vertices: Vec<_> = match indices {
-            Some((buffer, format)) => buffer.indices(format, first..first + count).collect(),
-            None => (0..count).collect(),
-        };
-        let list = to_list(&vertices, topology, rotate);
+        let list = primitives.list();
         // A scattered list takes room too, so that it is dropped in time like any other.
         let (buffer, start) = self.reserve(gl, 4 * list.len().max(16))?;
         let span = if gl.abilities.u32_indices() { u32::MAX } else { SHORT_SPAN };
         let rewritten = Rc::new(match split(&list, list_of(topology).1, span) {
             Some(parts) => Rewritten::Runs(upload(gl, buffer, start, &list, parts)),
-            None => Rewritten::Scattered(list),
+            None => Rewritten::Scattered(list.len()),
         });
         self.known.insert(key, rewritten.clone());
         Ok(rewritten)

@@ -5,13 +5,14 @@ use crate::emulation::indices::{self, Indices, Primitives, Rewritten, Run};
 use crate::emulation::{Emulations, counters, gather};
 use crate::objects::{Buffers, IndexSummary, Streams};
 use crate::resources::{Pipeline, Program, Source};
+use crate::transfer::readback;
 use tercet_renderer_core::backend::{BackendResult, Draw};
 
 /// Up to here, counting to a buffer's highest index costs less than finding a draw's own.
 const CHEAP_TO_COUNT: u32 = 1 << 20;
 
 pub(super) fn primitives<'a>(pipeline: &Pipeline, draw: &'a Draw, indices: Option<Indices<'a>>) -> Primitives<'a> {
-    Primitives { draw, indices, topology: pipeline.topology, rotate: pipeline.rotates_primitives }
+    Primitives { draw, indices, topology: pipeline.topology, rotate: pipeline.inputs.rotates_primitives }
 }
 
 /// Refuses a draw that [`SlowDraw::run`] could not make. That relies on it.
@@ -29,12 +30,40 @@ pub(super) fn check(
     if inputs.counts_vertices {
         counters::check_vertices(primitives)?;
     }
+    if inputs.is_gathered {
+        return gather::check(
+            "to take flat varyings from the first vertex",
+            inputs.per_vertex,
+            primitives.longest_list(),
+        );
+    }
     // The limit on gathering is lower than that on rewriting. The result is kept, for the replay and for later frames.
     if draw.count > gather::ALWAYS_FITS
         && primitives.need_rewriting(&gl.abilities)
-        && let Rewritten::Scattered(list) = &*emulations.indices.rewrite(gl, primitives)?
+        && let Rewritten::Scattered(vertices) = *emulations.indices.rewrite(gl, primitives)?
     {
-        gather::check(inputs.per_vertex, list.len())?;
+        gather::check("without 32-bit indices", inputs.per_vertex, vertices as u64)?;
+    }
+    Ok(())
+}
+
+/// Has the CPU keep a copy of each buffer that the pipeline's vertices are gathered from. ES 3 keeps none until then.
+pub(super) fn keep_vertices(
+    gl: &mut Gl,
+    buffers: &mut Buffers,
+    pipeline: &Pipeline,
+    streams: &Streams,
+) -> BackendResult {
+    if !pipeline.inputs.is_gathered {
+        return Ok(());
+    }
+    for (buffer, _) in pipeline.inputs.columns.iter().filter_map(|column| streams[column.stream()?]) {
+        buffers.keep_cpu_copy(buffer, |name, size| {
+            gl.calls.bind_buffer(glow::PIXEL_PACK_BUFFER, Some(name));
+            let bytes = readback::download(gl, size);
+            gl.calls.bind_buffer(glow::PIXEL_PACK_BUFFER, None);
+            bytes
+        })?;
     }
     Ok(())
 }
@@ -55,6 +84,9 @@ impl SlowDraw<'_> {
     pub fn run(mut self, indices: Option<Indices>) -> BackendResult {
         let (pipeline, draw) = (self.pipeline, self.draw);
         let primitives = primitives(pipeline, draw, indices);
+        if pipeline.inputs.is_gathered {
+            return self.draw_gathered(primitives);
+        }
         if primitives.need_rewriting(&self.gl.abilities) {
             return self.draw_rewritten(primitives);
         }
@@ -81,32 +113,27 @@ impl SlowDraw<'_> {
 
     fn draw_rewritten(&mut self, primitives: Primitives) -> BackendResult {
         let (mode, _) = indices::list_of(primitives.topology);
-        // What must be added to each rewritten index.
-        let shift = if primitives.indices.is_some() { self.draw.base_vertex } else { self.draw.first as i32 };
         match &*self.emulations.indices.rewrite(self.gl, primitives)? {
             Rewritten::Runs(runs) => {
                 for mut run in runs.iter().copied() {
-                    run.elements.base_vertex = run.elements.base_vertex.wrapping_add_signed(shift);
+                    run.elements.base_vertex = run.elements.base_vertex.wrapping_add_signed(primitives.shift());
                     self.draw_run(mode, run)?;
                 }
             }
-            Rewritten::Scattered(_) if self.gl.abilities.u32_indices() => unreachable!("they reach every vertex"),
-            Rewritten::Scattered(list) => {
-                self.set_pointers(0, 0)?;
-                self.emulations.staging.clear();
-                for attribute in 0..self.pipeline.inputs.per_vertex {
-                    for vertex in list {
-                        let value = self.fetch(attribute, vertex.wrapping_add_signed(shift));
-                        self.emulations.staging.extend(value);
-                    }
-                }
-                let buffer = self.gl.calls.get_or_create_buffer(&mut self.emulations.gathered)?;
-                gather::set_pointers(self.gl, buffer, &self.emulations.staging, list.len())?;
-                // SAFETY: the gathered arrays have this length, and the core has checked the instances.
-                self.each_instance(|calls, instances| unsafe {
-                    calls.draw_arrays(mode, 0, list.len() as u32, instances);
-                });
-            }
+            Rewritten::Scattered(_) => self.draw_gathered(primitives)?,
+        }
+        Ok(())
+    }
+
+    fn draw_gathered(&mut self, primitives: Primitives) -> BackendResult {
+        let (inputs, (mode, _)) = (&self.pipeline.inputs, indices::list_of(primitives.topology));
+        self.set_pointers_from(inputs.per_vertex, 0, 0)?;
+        let from = gather::Vertices { columns: &inputs.columns, buffers: self.buffers, streams: self.streams };
+        let count = self.emulations.gathered.set_pointers(self.gl, from, primitives)?;
+        self.program.set_first_vertex_and_instance(&self.gl.calls, 0, self.draw.first_instance);
+        if count > 0 {
+            // SAFETY: the gathered arrays have this length, and the core has checked the instances.
+            self.each_instance(|calls, instances| unsafe { calls.draw_arrays(mode, 0, count, instances) });
         }
         Ok(())
     }
@@ -127,12 +154,18 @@ impl SlowDraw<'_> {
     /// Makes the arrays start at `first_vertex` and the draw's first instance, and reach all vertices before `end`.
     #[inline]
     pub fn set_pointers(&mut self, first_vertex: u32, end: u32) -> BackendResult {
+        self.set_pointers_from(0, first_vertex, end)
+    }
+
+    /// The same, but leaves the pointers before `first_attribute` to the caller.
+    #[inline]
+    fn set_pointers_from(&mut self, first_attribute: usize, first_vertex: u32, end: u32) -> BackendResult {
         let Self { pipeline, buffers, streams, .. } = *self;
         let Draw { first_instance, instances, .. } = *self.draw;
         let (gl, Emulations { attributes, counter, staging, .. }) = (&mut *self.gl, &mut *self.emulations);
         let arrays = pipeline.inputs.arrays();
         gl.bindings.enable_attributes((1 << arrays.len()) - 1);
-        for (attribute, index) in arrays.iter().zip(0..) {
+        for (attribute, index) in arrays.iter().zip(0..).skip(first_attribute) {
             let layout = attribute.layout;
             let (first, end) =
                 if layout.per_instance { (first_instance, first_instance + instances) } else { (first_vertex, end) };
@@ -173,14 +206,14 @@ impl SlowDraw<'_> {
         }
     }
 
-    /// One attribute of one vertex or instance, from the CPU's copy.
-    fn fetch(&self, attribute: usize, element: u32) -> [f32; 4] {
+    /// One attribute of one instance, from the CPU's copy.
+    fn fetch(&self, attribute: usize, instance: u32) -> [f32; 4] {
         let attribute = &self.pipeline.inputs.attributes[attribute];
         let Source::Stream { stream, offset, conversion, .. } = attribute.source else {
-            return [element as f32, 0.0, 0.0, 1.0];
+            return [instance as f32, 0.0, 0.0, 1.0];
         };
         let Some((buffer, start)) = self.streams[stream] else { return [0.0; 4] };
-        let start = start + offset + element * u32::from(attribute.layout.stride);
+        let start = start + offset + instance * u32::from(attribute.layout.stride);
         conversion.read(&self.buffers[buffer].cpu_copy[start as usize..])
     }
 }

@@ -1,11 +1,18 @@
 //! Where each attribute of a pipeline gets its values.
 
-use crate::api::{Abilities, PointerLayout, convert};
+use super::interface::Stage;
+use crate::api::{Abilities, Gl, PointerLayout, convert};
 use crate::emulation::attributes::Conversion;
+use crate::emulation::first_vertex::{self, FlatVaryings, Need};
+use crate::emulation::gather::Column;
 use crate::objects::StreamAttribute;
-use tercet_renderer_core::VertexLayout;
+use std::rc::Rc;
+use tercet_renderer_core::backend::{BackendResult, PipelineInfo};
+use tercet_renderer_core::{Topology, VertexLayout};
 use tercet_shader_types::Scalar;
 use tercet_shader_types::glsl::{self, AttributeSource};
+
+pub(crate) use crate::emulation::attributes::Source;
 
 pub(crate) struct Inputs {
     /// Each one's place is its index in GL. Those that advance with each vertex come first, since some drivers need
@@ -13,45 +20,88 @@ pub(crate) struct Inputs {
     pub attributes: Vec<Attribute>,
     /// How many advance with each vertex.
     pub per_vertex: usize,
+    /// Those, for a draw whose vertices are gathered.
+    pub columns: Rc<[Column]>,
     /// Whether GL can fetch the others. If not, each instance is a draw.
     pub instanced: bool,
-    /// Whether it has a [`Source::Counter`] for `vertex_index`, and for `instance_index`.
+    /// Whether it has a [`Source::Counter`] of floats for `vertex_index`, and for `instance_index`.
     pub counts_vertices: bool,
     pub counts_instances: bool,
+    /// Whether a flat varying needs each primitive's first vertex moved to the end, where GL takes it from.
+    pub rotates_primitives: bool,
+    /// Whether a flat varying needs the vertices of every draw gathered.
+    pub is_gathered: bool,
 }
 
+#[derive(Clone)]
 pub(crate) struct Attribute {
     pub name: String,
     pub source: Source,
     pub layout: PointerLayout,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Source {
-    Stream {
-        stream: usize,
-        offset: u32,
-        conversion: Conversion,
-        /// Whether GL gives the right values by itself.
-        is_native: bool,
-    },
-    /// `vertex_index` or `instance_index`, where GLSL has no such variable.
-    Counter,
+    /// None for a counter.
+    location: Option<u32>,
+    /// Whether all vertices of a primitive get the first one's value.
+    of_first_vertex: bool,
 }
 
 impl Inputs {
-    pub fn new(abilities: &Abilities, declared: &[glsl::Attribute], layouts: &[VertexLayout]) -> Self {
-        let mut attributes: Vec<_> = declared.iter().filter_map(|it| attribute(abilities, it, layouts)).collect();
+    /// `stages` starts with the vertex stage, which is edited if its flat varyings call for that.
+    pub(super) fn new(gl: &Gl, info: &PipelineInfo, stages: &mut [Stage]) -> BackendResult<Self> {
+        let abilities = &gl.abilities;
+        let [Stage { source, glsl, .. }, fragment @ ..] = stages else { unreachable!("there is a vertex stage") };
+        let flat = FlatVaryings::new(info, glsl);
+        fragment.iter().try_for_each(|fragment| flat.check_pair(source, &fragment.source))?;
+
+        let declared: Vec<_> =
+            glsl.attributes.iter().filter_map(|it| attribute(abilities, it, &info.streams)).collect();
+        let vertex_id = first_vertex::reads_vertex_id(source).then(vertex_id);
+        let all = || declared.iter().chain(&vertex_id);
+        let per_vertex: Vec<_> = all().filter(|it| !it.layout.per_instance).map(|it| it.location).collect();
+        if !flat.need_emulating(abilities, info.topology, &per_vertex) {
+            return Ok(Self::of(abilities, declared));
+        }
+        let are_triangles = matches!(info.topology, Topology::Triangles | Topology::TriangleStrip);
+        if abilities.flat_varyings() && are_triangles {
+            return Ok(Self { rotates_primitives: true, ..Self::of(abilities, declared) });
+        }
+
+        let (attributes, doubled) = with_first_vertex(all().cloned(), &flat);
+        let has_room = first_vertex::check_attributes(gl, attributes.len());
+        // A file of version 1 or 2 must still draw, and its compiler has warned of these varyings.
+        if has_room.is_err() && glsl.flat_sources.is_none() {
+            return Ok(Self { rotates_primitives: abilities.flat_varyings(), ..Self::of(abilities, declared) });
+        }
+        has_room?;
+        if vertex_id.is_some() {
+            *source = first_vertex::replace_vertex_id(source);
+        }
+        if !doubled.is_empty() {
+            *source = flat.run_twice(source, &doubled);
+        }
+        Ok(Self { is_gathered: true, ..Self::of(abilities, attributes) })
+    }
+
+    fn of(abilities: &Abilities, mut attributes: Vec<Attribute>) -> Self {
         attributes.sort_by(|a, b| (a.layout.per_instance, &a.name).cmp(&(b.layout.per_instance, &b.name)));
         let per_vertex = attributes.partition_point(|attribute| !attribute.layout.per_instance);
-        let has_counter = |list: &[Attribute]| list.iter().any(|attribute| attribute.source == Source::Counter);
+        let has_counter = |list: &[Attribute]| list.iter().any(|it| it.source == Source::Counter && !it.layout.integer);
+        let column =
+            |&Attribute { source, layout, of_first_vertex, .. }: &_| Column { source, layout, of_first_vertex };
         Self {
             per_vertex,
+            columns: attributes[..per_vertex].iter().map(column).collect(),
             instanced: abilities.instancing() && (per_vertex > 0 || abilities.instancing_without_vertex_arrays()),
             counts_vertices: has_counter(&attributes[..per_vertex]),
             counts_instances: has_counter(&attributes[per_vertex..]),
+            rotates_primitives: false,
+            is_gathered: false,
             attributes,
         }
+    }
+
+    /// Whether a draw may pass the limit of some emulation.
+    pub fn have_limits(&self) -> bool {
+        self.counts_vertices || self.counts_instances || self.rotates_primitives || self.is_gathered
     }
 
     /// The attributes that GL reads from arrays.
@@ -61,12 +111,43 @@ impl Inputs {
 
     /// The attributes, if pointers into the user's buffers are all that they take.
     pub fn all_native(&self) -> Option<Vec<StreamAttribute>> {
+        if self.rotates_primitives || self.is_gathered {
+            return None;
+        }
         let native = |&Attribute { source, layout, .. }: &Attribute| {
             let Source::Stream { stream, offset, is_native: true, .. } = source else { return None };
             (self.instanced || !layout.per_instance).then_some(StreamAttribute { stream, offset, layout })
         };
         self.attributes.iter().map(native).collect()
     }
+}
+
+/// The attributes with which the stage gives flat varyings the first vertex's value, and the names of those that it
+/// needs twice.
+fn with_first_vertex(declared: impl Iterator<Item = Attribute>, flat: &FlatVaryings) -> (Vec<Attribute>, Vec<String>) {
+    let (mut attributes, mut doubled) = (Vec::new(), Vec::new());
+    for attribute in declared {
+        match if attribute.layout.per_instance { Need::Own } else { flat.need(attribute.location) } {
+            Need::Own => attributes.push(attribute),
+            Need::First => attributes.push(Attribute { of_first_vertex: true, ..attribute }),
+            Need::Both => {
+                let [own, first] = first_vertex::names(&attribute.name);
+                attributes.push(Attribute { name: own, ..attribute });
+                attributes.push(Attribute { name: first, of_first_vertex: true, ..attribute });
+                doubled.push(attribute.name);
+            }
+        }
+    }
+    (attributes, doubled)
+}
+
+fn counter(name: String, layout: PointerLayout) -> Attribute {
+    Attribute { name, source: Source::Counter, layout, location: None, of_first_vertex: false }
+}
+
+fn vertex_id() -> Attribute {
+    let layout = PointerLayout { component_type: glow::INT, integer: true, ..PointerLayout::floats(1, false) };
+    counter(first_vertex::VERTEX_ID.to_owned(), layout)
 }
 
 fn attribute(abilities: &Abilities, declared: &glsl::Attribute, layouts: &[VertexLayout]) -> Option<Attribute> {
@@ -77,7 +158,7 @@ fn attribute(abilities: &Abilities, declared: &glsl::Attribute, layouts: &[Verte
         AttributeSource::HighHalves(location) => (location, Some(16)),
         AttributeSource::VertexIndex | AttributeSource::InstanceIndex => {
             let layout = PointerLayout::floats(1, declared.source == AttributeSource::InstanceIndex);
-            return Some(Attribute { name, source: Source::Counter, layout });
+            return Some(counter(name, layout));
         }
     };
     let (stream, given) = layouts.iter().enumerate().find_map(|(stream, layout)| {
@@ -91,5 +172,6 @@ fn attribute(abilities: &Abilities, declared: &glsl::Attribute, layouts: &[Verte
     let (stride, per_instance) = (layouts[stream].stride as u16, layouts[stream].per_instance);
     let integer = abilities.all_vertex_formats() && component.scalar() != Scalar::F32;
     let layout = PointerLayout { component_type, stride, count: count as u8, normalized, integer, per_instance };
-    Some(Attribute { name, source: Source::Stream { stream, offset: given.offset, conversion, is_native }, layout })
+    let source = Source::Stream { stream, offset: given.offset, conversion, is_native };
+    Some(Attribute { name, source, layout, location: Some(location), of_first_vertex: false })
 }
