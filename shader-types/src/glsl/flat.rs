@@ -1,10 +1,13 @@
-//! What a GL backend needs to know of a vertex stage, to give a flat varying the value of a primitive's first vertex.
+//! What a GL backend needs to know of a vertex stage, for its flat varyings to arrive as WebGPU's do.
 
 use serde::{Deserialize, Serialize};
 
 /// GLSL 100: the varying that all flat ones are multiplied by. The statements of a vertex stage that mention it read
 /// nothing else but those and `gl_Position`, and may be moved to the end of `main`.
 pub const FLAT_SCALE: &str = "tc_flat_scale";
+
+/// GLSL 100: a macro that gives each number of a flat varying four components instead of two. Both stages must agree.
+pub const FLAT_BYTES: &str = "TC_FLAT_BYTES";
 
 /// An input of a vertex stage that some flat output may depend on.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

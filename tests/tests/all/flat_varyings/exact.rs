@@ -14,9 +14,16 @@ struct Varyings {
     @location(1) @interpolate(flat) signed: vec3i,
     @location(3) @interpolate(flat, either) unsigned: u32,
     @location(4) @interpolate(flat) float: f32,
+    // ballast
 }
 @vertex fn place(@location(0) position: vec4f, @location(1) floats: vec4f, @location(2) bits: vec4u) -> Varyings {
-    return Varyings(position, floats, bitcast<vec3i>(bits.xyz), bits.w, -floats.x);
+    var out: Varyings;
+    out.position = position;
+    out.floats = floats;
+    out.signed = bitcast<vec3i>(bits.xyz);
+    out.unsigned = bits.w;
+    out.float = -floats.x;
+    return out;
 }
 @fragment fn show(in: Varyings) -> @location(0) vec4f {
     let column = u32(in.position.x) % 9u;
@@ -65,11 +72,19 @@ impl Random {
     }
 }
 
+/// In both of ES 2's forms. With six more varyings, a GPU of 32 rows has no room for the one with a byte in each piece.
 fn arrives_exactly(topology: Topology, count: usize, primitive: impl Fn(&mut Random) -> Vec<Vec4>) {
+    let ballast: String = (5..11).map(|at| format!("@location({at}) @interpolate(flat) ballast{at}: vec4u,")).collect();
+    for wgsl in [SHADER, &SHADER.replace("// ballast", &ballast)] {
+        arrives_through(wgsl, topology, count, &primitive);
+    }
+}
+
+fn arrives_through(wgsl: &str, topology: Topology, count: usize, primitive: impl Fn(&mut Random) -> Vec<Vec4>) {
     let random = &mut Random(0);
     let vertices: Vec<[f32; 4]> = (0..count).flat_map(|_| primitive(random)).map(Vec4::into).collect();
     let instances: Vec<[u32; 8]> = (0..CELLS).map(numbers).collect();
-    let shader = compile("exact", SHADER);
+    let shader = compile("exact", wgsl);
     on_every_backend(|device| {
         let mut per_instance =
             VertexLayout::new(32).attribute(1, VertexFormat::Float32x4, 0).attribute(2, VertexFormat::Uint32x4, 16);
@@ -138,6 +153,16 @@ fn on_a_triangle_that_passes_behind_the_eye() {
     arrives_exactly(Topology::Triangles, 1, |_| {
         let corners = [(-900.0, 1000.0), (800.0, 700.0), (30.0, -1000.0)];
         corners.map(|(x, distance)| vec4(x, -0.004 + 0.3 * distance, distance - 0.01, distance)).into()
+    });
+}
+
+/// A wall that all but passes through the eye. Beside its far edge, too few bits are left for pieces of two bytes.
+#[test]
+fn on_a_wall_seen_edge_on_if_there_are_rows_to_spare() {
+    arrives_through(SHADER, Topology::Triangles, 1, |_| {
+        let edge = 0.48 * 2.0 / CELL as f32;
+        let corners = [(edge, -0.9, 1e4), (edge, 0.9, 1e4), (edge - 2e-6, 0.0, -1e4)];
+        corners.map(|(x, y, distance)| vec4(x * distance, y * distance, distance * 0.5 - 0.005, distance)).into()
     });
 }
 

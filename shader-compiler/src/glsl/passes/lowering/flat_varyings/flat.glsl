@@ -37,14 +37,29 @@ genType tc_flat_float(genType low, genType high) {
     return (1.0 - 2.0 * step(32768.0, high)) * significand * tc_flat_power(max(floor(upper), 1.0) - 127.0);
 }
 
-// 16 bits as a sign, an exponent of 7 bits and a fraction of 8.
+// 16 bits as a sign, an exponent of 7 bits and a fraction of 8. A byte has no fraction.
 genType tc_flat_encode(genType bits) {
     genType size = fract(bits / 32768.0) * 128.0;
-    return (1.0 - 2.0 * step(32768.0, bits)) * (1.0 + fract(size)) * exp2(floor(size) - 64.0);
+    genType power = (1.0 - 2.0 * step(32768.0, bits)) * exp2(floor(size) - 64.0);
+#ifdef TC_FLAT_BYTES
+    return power;
+#else
+    return power * (1.0 + fract(size));
+#endif
 }
 
-// An exponent that is one out, next to a power of two, gives the same sum.
-genType tc_flat_decode(genType piece) {
+genType tc_flat_encode_low_byte(genType bits) {
+    return tc_flat_encode(fract(bits / 256.0) * 65536.0);
+}
+
+genType tc_flat_decode(genType piece, genType low_byte) {
+    genType top_bit = 32768.0 * step(0.0, -piece);
+#ifdef TC_FLAT_BYTES
+    genType low = floor(log2(abs(low_byte)) + 64.5) + 128.0 * step(0.0, -low_byte);
+    return top_bit + floor(log2(abs(piece)) + 64.5) * 256.0 + low;
+#else
+    // An exponent that is one out, next to a power of two, gives the same sum.
     genType exponent = floor(log2(abs(piece)));
-    return floor((exponent + abs(piece) * exp2(-exponent)) * 256.0 + 16128.5) + 32768.0 * step(0.0, -piece);
+    return top_bit + floor((exponent + abs(piece) * exp2(-exponent)) * 256.0 + 16128.5);
+#endif
 }

@@ -6,12 +6,15 @@
 //!
 //! The error that is left is relative. So a piece has half of its 16 bits in its sign and exponent, and is read rightly
 //! if it is within 2^-10 of what was sent.
+//!
+//! Under [`FLAT_BYTES`] the other half goes into the sign and exponent of a second piece. Each piece is then a power of
+//! two, so the rasterizer rounds it just as it does the divisor, and no error is left.
 
 use super::LIBRARY;
 use crate::glsl::tree::{Binary, Block, Expr, Math, Part, Program, Role, Stmt, Type, Variable};
 use std::collections::BTreeMap;
 use tercet_shader_types::Stage;
-use tercet_shader_types::glsl::FLAT_SCALE;
+use tercet_shader_types::glsl::{FLAT_BYTES, FLAT_SCALE};
 
 /// The share of its w that a vertex behind the eye is scaled by. With all of it, clipping would cancel most digits of
 /// the pieces. With less, their planes would be steeper.
@@ -59,16 +62,19 @@ impl Pieces {
             // Two numbers fill a row.
             for (picked, suffix) in [0, 1, 2, 3][..low.ty.components().into()].chunks(2).zip(["xy", "zw"]) {
                 let (count, ty) = (picked.len(), Type::vec(2 * picked.len() as u8));
-                let varying = declare(program, &format!("v_flat{location}_{suffix}"), &name, ty.clone());
+                let stem = format!("v_flat{location}_{suffix}");
+                let varyings = [declare(program, &stem, &name, ty.clone()), low_bytes(program, &stem, ty.clone())];
                 let halves = [&low, &high].map(|half| half.clone().swizzle(picked));
                 if program.stage == Stage::Vertex {
                     let bits = Expr::construct(ty.clone(), halves.into());
-                    let value = program.call_generic(LIBRARY, "tc_flat_encode", vec![bits], ty);
-                    after.push(Stmt::Assign { place: varying.clone(), value });
-                    sent.push(varying);
+                    for (place, encode) in varyings.into_iter().zip(["tc_flat_encode", "tc_flat_encode_low_byte"]) {
+                        let value = program.call_generic(LIBRARY, encode, vec![bits.clone()], ty.clone());
+                        sent.push(place.clone());
+                        after.push(Stmt::Assign { place, value });
+                    }
                 } else {
-                    let piece = varying.binary(Binary::Divide, scale.clone());
-                    let value = program.call_generic(LIBRARY, "tc_flat_decode", vec![piece], ty.clone());
+                    let pieces = varyings.map(|varying| varying.binary(Binary::Divide, scale.clone()));
+                    let value = program.call_generic(LIBRARY, "tc_flat_decode", pieces.into(), ty.clone());
                     let bits = program.add_variable("bits", ty, Role::Local);
                     before.push(Stmt::Declare { var: bits, value: Some(value) });
                     for (place, components) in halves.into_iter().zip([0, 1, 2, 3].chunks(count)) {
@@ -84,6 +90,17 @@ impl Pieces {
         main.splice(..0, before);
         main.append(&mut after);
     }
+}
+
+/// Declares the second piece that goes with a varying. Without [`FLAT_BYTES`] it has no effect, and takes no row.
+fn low_bytes(program: &mut Program, varying: &str, ty: Type) -> Expr {
+    let name = format!("{varying}_low");
+    let glsl = ty.glsl();
+    // Drivers warn of a variable that is read and never written.
+    let value = if program.stage == Stage::Fragment { format!(" = {glsl}(0.0)") } else { String::new() };
+    let text = format!("#ifdef {FLAT_BYTES}\nvarying {glsl} {name};\n#else\n{glsl} {name}{value};\n#endif");
+    program.helpers.define(&name, text);
+    Expr::symbol(&name, ty)
 }
 
 /// The statements that set `scale`, and multiply the varyings by it.
