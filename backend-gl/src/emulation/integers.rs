@@ -7,6 +7,11 @@ use tercet_renderer_core::backend::{BackendError, BackendResult};
 /// Refuses a shader whose integers would come out wrong.
 pub(crate) fn check(coarse: Coarse, source: &str) -> BackendResult {
     let calls = |helpers: &[&str]| helpers.iter().any(|helper| source.contains(helper));
+    if coarse.exp2 && calls(&["tc_flat_power("]) {
+        let why =
+            "this GPU's `exp2` is too coarse for ES 2 to pass a flat `f32` exactly; pass an integer, or interpolate";
+        return Err(BackendError::Unsupported(why.to_owned()));
+    }
     let (operation, wgsl) = if coarse.exp2 && calls(&["tc_power("]) {
         ("`exp2`", "shifts by a variable count, bit fields, or bit casts and packing of floats")
     } else if coarse.log2 && calls(&["tc_first_leading_bit("]) {

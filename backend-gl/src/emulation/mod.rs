@@ -6,6 +6,8 @@
 pub(crate) mod attributes;
 pub(crate) mod color_output;
 pub(crate) mod counters;
+pub(crate) mod first_vertex;
+pub(crate) mod flat_bytes;
 pub(crate) mod frag_coord;
 pub(crate) mod gather;
 pub(crate) mod indices;
@@ -22,8 +24,7 @@ pub(crate) mod widened_targets;
 pub(crate) struct Emulations {
     pub attributes: attributes::ConvertedAttributes,
     pub counter: counters::CounterBuffer,
-    /// Holds the vertices that `gather` has copied out.
-    pub gathered: Option<glow::Buffer>,
+    pub gathered: gather::Copies,
     pub indices: indices::IndexRewriter,
     /// See [`mip_atlas::create_level_probe`].
     pub level_probe: Option<crate::objects::Image>,

@@ -3,6 +3,7 @@
 use crate::api::{Abilities, Gl, WEB, created};
 use std::cell::OnceCell;
 use std::ops::{Index, Range};
+use std::rc::{Rc, Weak};
 use tercet_renderer_core::backend::{BackendResult, Table};
 use tercet_renderer_core::{self as core, BufferDesc, IndexFormat};
 
@@ -24,6 +25,7 @@ pub(crate) struct Buffer {
     /// Changes with the contents, and is never the same for two buffers.
     pub content_id: u64,
     index_summary: OnceCell<IndexSummary>,
+    watched: OnceCell<Rc<()>>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -70,6 +72,11 @@ impl Buffer {
         gl.bindings.bind_buffer(self.target, name);
         gl.calls.buffer_data_u8_slice(self.target, contents, self.usage);
         gl.errors.check()
+    }
+
+    /// A reference that lives until the buffer is written or deleted.
+    pub fn watch(&self) -> Weak<()> {
+        Rc::downgrade(self.watched.get_or_init(Rc::default))
     }
 
     /// These indices of the CPU's copy.
@@ -135,9 +142,11 @@ impl Buffers {
         }
         let (size, content_id) = (zeros.len(), self.next_content_id());
         let cpu_copy = if needs_cpu_copy(&gl.abilities, desc) { zeros } else { Vec::new() };
-        let index_summary = OnceCell::new();
-        self.table
-            .insert(handle, Buffer { name, target, usage, size, written: 0, cpu_copy, content_id, index_summary });
+        let (index_summary, watched) = Default::default();
+        self.table.insert(
+            handle,
+            Buffer { name, target, usage, size, written: 0, cpu_copy, content_id, index_summary, watched },
+        );
         Ok(())
     }
 
@@ -159,6 +168,20 @@ impl Buffers {
         }
         buffer.content_id = content_id;
         buffer.index_summary.take();
+        buffer.watched.take();
+        Ok(())
+    }
+
+    /// Has the CPU keep a copy from here on. If there is none yet, `read` gives so many bytes of GL's buffer.
+    pub fn keep_cpu_copy(
+        &mut self,
+        handle: core::Buffer,
+        read: impl FnOnce(glow::Buffer, usize) -> BackendResult<Vec<u8>>,
+    ) -> BackendResult {
+        let buffer = &mut self.table[handle];
+        if let Some(name) = buffer.name.filter(|_| buffer.cpu_copy.len() < buffer.size) {
+            buffer.cpu_copy = read(name, buffer.size)?;
+        }
         Ok(())
     }
 

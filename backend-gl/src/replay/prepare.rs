@@ -7,7 +7,7 @@
 use super::textures::{BoundGroups, set_group};
 use super::{Layers, draw, targets};
 use crate::emulation::{mip_atlas, shadow_copies};
-use crate::objects::{Image, Textures};
+use crate::objects::{Image, Streams, Textures};
 use crate::resources::{Checks, Entry, Pipeline, Resources, window};
 use crate::transfer::{Transfer, clear, copy, mipmaps};
 use tercet_renderer_core::backend::{
@@ -21,6 +21,7 @@ type StepResult = Result<(), (Option<(core::Pipeline, u32)>, BackendError)>;
 pub(crate) fn prepare(layers: &mut Layers, Submission { steps, presents }: Submission) -> BackendResult {
     layers.resources.buffers.restore_storage(&mut layers.gl)?;
     layers.emulations.indices.begin_submission();
+    layers.emulations.gathered.begin_submission(&mut layers.gl);
     for (index, step) in steps.iter().enumerate() {
         prepare_step(layers, step).map_err(|(draw, cause)| match cause {
             BackendError::Unsupported(_) | BackendError::Driver(_) => {
@@ -65,6 +66,7 @@ fn prepare_draws(layers: &mut Layers, targets: &Targets, commands: &Commands) ->
     let Resources { buffers, textures, groups, pipelines, checks: for_all, .. } = resources;
     let (mut current, mut entries, mut indices) = (None, [&[][..]; MAX_GROUPS], None);
     let (mut checks, mut textures_changed) = (Checks::default(), false);
+    let mut streams = Streams::default();
     for command in &commands.commands {
         match *command {
             Command::SetPipeline(pipeline) => {
@@ -76,6 +78,7 @@ fn prepare_draws(layers: &mut Layers, targets: &Targets, commands: &Commands) ->
             Command::SetGroup { index, group, .. } => {
                 textures_changed |= set_group(&mut entries[index as usize], &groups[group]);
             }
+            Command::SetVertices { stream, buffer, offset } => streams[stream as usize] = Some((buffer, offset)),
             Command::SetIndices { buffer, format } => indices = Some((buffer, format)),
             Command::Draws(ref range) | Command::IndexedDraws(ref range) if checks.any() => {
                 let Some(handle) = current else { continue };
@@ -87,6 +90,7 @@ fn prepare_draws(layers: &mut Layers, targets: &Targets, commands: &Commands) ->
                     prepared.map_err(blame(range.start))?;
                 }
                 if checks.geometry {
+                    draw::keep_vertices(gl, buffers, pipeline, &streams).map_err(blame(range.start))?;
                     let indices = indices.filter(|_| matches!(command, Command::IndexedDraws(_)));
                     let indices = indices.map(|(buffer, format)| (&buffers[buffer], format));
                     for index in range.clone() {

@@ -4,7 +4,7 @@ use super::inputs::Inputs;
 use super::interface::{Interface, Layouts};
 use super::program::Program;
 use super::source::{ProgramSource, Variant};
-use crate::api::{Abilities, Formats, Gl, Output, RasterState, convert};
+use crate::api::{Formats, Gl, Output, RasterState, convert};
 use crate::emulation::widened_targets;
 use crate::objects::{ArrayLayout, Linking, VertexArrays};
 use tercet_renderer_core::backend::{BackendResult, PipelineInfo};
@@ -28,8 +28,6 @@ pub(crate) struct Pipeline {
     pub topology: Topology,
     pub mode: u32,
     pub inputs: Inputs,
-    /// Whether a flat varying needs each primitive's first vertex moved to the end, where GL takes it from.
-    pub rotates_primitives: bool,
     /// Whether a draw can be a single GL call on the user's buffers. If not, `array_layout` is empty.
     pub is_native: bool,
     pub array_layout: ArrayLayout,
@@ -49,17 +47,16 @@ pub(crate) struct Pipeline {
 impl Pipeline {
     /// Starts linking its default variant. Nothing can be drawn with it before [`finish`](Self::finish).
     pub fn start(gl: &Gl, arrays: &mut VertexArrays, layouts: &Layouts, info: &PipelineInfo) -> BackendResult<Self> {
-        let source = ProgramSource::new(gl, layouts, info)?;
+        let mut source = ProgramSource::new(gl, layouts, info)?;
         let interface = Interface::new(&gl.abilities, &source.stages);
         interface.check_units(&gl.abilities, false)?;
-        let inputs = Inputs::new(&gl.abilities, &source.stages[0].glsl.attributes, &info.streams);
-        let rotates_primitives = must_rotate_primitives(&gl.abilities, info);
-        let native_attributes = if rotates_primitives { None } else { inputs.all_native() };
+        let inputs = Inputs::new(gl, info, &mut source.stages)?;
+        let native_attributes = inputs.all_native();
         let units = interface.bound_units();
         // Two units may read one texture with different samplers.
         let may_conflict = units.len() > 1 && !gl.abilities.sampler_objects();
         let checks = Checks {
-            geometry: inputs.counts_vertices || inputs.counts_instances || rotates_primitives,
+            geometry: inputs.have_limits(),
             textures: may_conflict || units.iter().any(|unit| !unit.access.is_regular()),
         };
         let mut pipeline = Self {
@@ -67,7 +64,6 @@ impl Pipeline {
             topology: info.topology,
             mode: convert::topology(info.topology),
             inputs,
-            rotates_primitives,
             is_native: native_attributes.is_some(),
             array_layout: arrays.layout(native_attributes.unwrap_or_default()),
             groups: info.layout.groups.iter().rfold(0, |bits, layout| bits << 1 | u32::from(layout.is_some())),
@@ -138,16 +134,6 @@ impl Pipeline {
             gl.bindings.delete_program(program.name);
         }
     }
-}
-
-fn must_rotate_primitives(abilities: &Abilities, info: &PipelineInfo) -> bool {
-    let takes_last_vertex = abilities.flat_varyings() && !abilities.first_provoking_vertex();
-    let needs_first_vertex =
-        |interpolation: &str| interpolation.starts_with("flat") && !interpolation.ends_with("either");
-    let mut varyings = info.fragment.iter().flat_map(|stage| &stage.entry_point().inputs);
-    takes_last_vertex
-        && info.topology != Topology::Points
-        && varyings.any(|port| needs_first_vertex(&port.interpolation))
 }
 
 fn raster_state(formats: &Formats, info: &PipelineInfo) -> RasterState {

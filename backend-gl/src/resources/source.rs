@@ -2,7 +2,7 @@
 
 use super::interface::{Interface, Layouts, Stage};
 use crate::api::Gl;
-use crate::emulation::{color_output, frag_coord, integers};
+use crate::emulation::{color_output, flat_bytes, frag_coord, integers};
 use tercet_renderer_core::Workaround;
 use tercet_renderer_core::backend::{BackendResult, PipelineInfo};
 use tercet_shader_types::glsl::{ATLASES, DERIVATIVES, TEXTURE_LOD};
@@ -34,6 +34,7 @@ impl ProgramSource {
                 let sources = [&mut vertex.source, &mut fragment.source];
                 frag_coord::replace(gl, info, [&vertex.glsl, &fragment.glsl], sources)?;
             }
+            flat_bytes::enable_if_room(gl, info, &vertex.glsl, [&mut vertex.source, &mut fragment.source]);
             adapt_fragment(gl, info, &vertex, fragment);
         }
         let empty_fragment = fragment.is_none().then(|| {

@@ -105,7 +105,7 @@ fn read_into(
 
 /// The first `size` bytes of the bound pack buffer.
 #[cfg(not(target_family = "wasm"))]
-fn download(gl: &mut Gl, size: usize) -> BackendResult<Vec<u8>> {
+pub(crate) fn download(gl: &mut Gl, size: usize) -> BackendResult<Vec<u8>> {
     let raw = &gl.calls.raw;
     // SAFETY: a mapping is null or has the size that was asked for, and is read before it is unmapped.
     unsafe {
@@ -121,7 +121,7 @@ fn download(gl: &mut Gl, size: usize) -> BackendResult<Vec<u8>> {
 
 /// The first `size` bytes of the bound pack buffer.
 #[cfg(target_family = "wasm")]
-fn download(gl: &mut Gl, size: usize) -> BackendResult<Vec<u8>> {
+pub(crate) fn download(gl: &mut Gl, size: usize) -> BackendResult<Vec<u8>> {
     let mut bytes = vec![0; size];
     // SAFETY: it writes the slice and no more.
     unsafe { gl.calls.raw.get_buffer_sub_data(glow::PIXEL_PACK_BUFFER, 0, &mut bytes) };

@@ -26,15 +26,10 @@ pub(super) fn explain(
     if text.contains("fract(sin(") || text.contains("fract(cos(") {
         notes.push("the shader has `fract(sin(..))`, whose result WGSL leaves to the GPU; an integer hash is the same everywhere".into());
     }
-    let has_flat =
-        program.fragment().is_some_and(|entry| entry.inputs.iter().any(|port| port.interpolation.starts_with("flat")));
-    if differing.iter().all(|run| run.backend == "gles2") {
-        if has_flat {
-            notes.push("gles2 interpolates flat varyings, so each must be equal at all vertices of a triangle".into());
-        }
-        if ["u32(", "i32("].iter().any(|conversion| text.contains(conversion)) {
-            notes.push("gles2 assumes that ordinary integers stay within 2^24; `n ^ 0u` gives one all 32 bits".into());
-        }
+    if differing.iter().all(|run| run.backend == "gles2")
+        && ["u32(", "i32("].iter().any(|conversion| text.contains(conversion))
+    {
+        notes.push("gles2 assumes that ordinary integers stay within 2^24; `n ^ 0u` gives one all 32 bits".into());
     }
     notes
 }

@@ -3,26 +3,15 @@
 use tercet_shader_types::{Language, Target};
 
 const DIALECTS: &[Dialect] = &[
-    Dialect {
-        target: Target::Glsl100,
-        abilities: Abilities::all(false),
-        first_provoking_vertex: false,
-        and_true_in_loop_conditions: false,
-    },
+    Dialect { target: Target::Glsl100, abilities: Abilities::all(false), and_true_in_loop_conditions: false },
     Dialect {
         target: Target::Glsl300,
         // The language has array values, but Mali's drivers find no precision for an array type without a name after
         // it, as in `vec4[3](...)` or a function's result.
         abilities: Abilities { array_values: false, ..Abilities::all(true) },
-        first_provoking_vertex: false,
         and_true_in_loop_conditions: false,
     },
-    Dialect {
-        target: Target::Glsl330,
-        abilities: Abilities::all(true),
-        first_provoking_vertex: true,
-        and_true_in_loop_conditions: true,
-    },
+    Dialect { target: Target::Glsl330, abilities: Abilities::all(true), and_true_in_loop_conditions: true },
 ];
 
 /// Passes may read only `abilities`, so that dialects which agree in those can share a lowered program.
@@ -30,8 +19,6 @@ const DIALECTS: &[Dialect] = &[
 pub(crate) struct Dialect {
     target: Target,
     pub abilities: Abilities,
-    /// The API can take a flat varying from a triangle's first vertex, as WebGPU does.
-    pub first_provoking_vertex: bool,
     /// Intel's drivers for macOS can get a loop's bare condition wrong, and others fold the `&& true` away.
     pub and_true_in_loop_conditions: bool,
 }

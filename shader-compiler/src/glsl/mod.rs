@@ -56,10 +56,7 @@ impl<'a> Writer<'a> {
     pub fn write(&mut self, target: Target) -> Result<Written, Refusal> {
         let dialect = Dialect::of(target);
         let program = self.lower(dialect)?;
-        let mut warnings = program.warnings.clone();
-        if dialect.first_provoking_vertex {
-            warnings.retain(|warning| warning.code != passes::FLAT_VARYING);
-        }
+        let warnings = program.warnings.clone();
         let written = Written { source: print::run(&program), interface: program.interface.clone(), warnings };
         self.lowered = Some(program);
         Ok(written)

@@ -8,9 +8,11 @@
 
 mod atlas;
 mod codes;
+mod flat;
 
 pub use atlas::Atlas;
 pub use codes::*;
+pub use flat::{FLAT_BYTES, FLAT_SCALE, FlatSource};
 
 use serde::{Deserialize, Serialize};
 
@@ -39,6 +41,9 @@ pub struct Glsl {
     pub varying_rows: u32,
     /// Uniform rows in use, those that the compiler added included.
     pub uniform_rows: u32,
+    /// Of a vertex stage with flat outputs. None in files of versions 1 and 2, where any input may be one.
+    #[serde(default)]
+    pub flat_sources: Option<Vec<FlatSource>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -90,9 +90,6 @@ pub async fn the_largest_index_restarts_a_strip(rig: &mut Rig<'_>) -> Result<()>
 }
 
 pub async fn a_flat_varying_comes_from_the_first_vertex(rig: &mut Rig<'_>) -> Result<()> {
-    // ES 2 asks that all vertices of a triangle agree, and the compiler warns of it.
-    let agree = rig.caps().backend() == BackendKind::Gles2;
-    let color = |index| tone(if agree { 0 } else { index });
     let rotated = rig.create_indices("rotated", &[1u16, 2, 0, 6, 4, 5])?;
     let restarted = rig.create_indices("restarted", &[0, 1, 2, u16::MAX, 4, 5, 6])?;
     for (topology, cull, indices, triangles) in [
@@ -102,8 +99,8 @@ pub async fn a_flat_varying_comes_from_the_first_vertex(rig: &mut Rig<'_>) -> Re
         (Topology::TriangleStrip, Cull::Back, Some(restarted), RESTARTED),
     ] {
         let desc = points("plain_flat").fragment("shade_flat").topology(topology).cull(cull);
-        let picture = drawn(rig, desc, &corners(color), indices).await?;
-        picture.expect(shaded(triangles, |[first, ..], _| color(first))).context(format!("{triangles:?}"))?;
+        let picture = drawn(rig, desc, &corners(tone), indices).await?;
+        picture.expect(shaded(triangles, |[first, ..], _| tone(first))).context(format!("{triangles:?}"))?;
     }
     Ok(())
 }

@@ -9,6 +9,7 @@ mod drivers;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod egl_stand_ins;
 mod features;
+mod flat_varyings;
 mod gl;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod gl_hosts;

@@ -109,9 +109,11 @@ fn support(feature: Feature, abilities: &Abilities, limits: &Limits, formats: &F
         Feature::IntegerAttributes => native_or(abilities.all_vertex_formats(), "converted to floats"),
         Feature::FlatVaryings if abilities.flat_varyings() => native_or(
             abilities.first_provoking_vertex(),
-            "indices are reordered; a line may gain or lose the pixel at an end",
+            "where they depend on the vertex, triangles are reordered and lines are drawn from a copy",
         ),
-        Feature::FlatVaryings => Emulated("interpolated, so all vertices of a primitive must have the same value"),
+        Feature::FlatVaryings => {
+            Emulated("two or four components for each number; drawn from a copy where they depend on the vertex")
+        }
         Feature::Immediates => Emulated("plain uniforms"),
         Feature::Derivatives => Support::native_if(abilities.derivatives()),
         Feature::FragDepth => Support::native_if(abilities.frag_depth()),

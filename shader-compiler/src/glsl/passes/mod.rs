@@ -12,8 +12,6 @@ mod lints;
 pub(super) mod lowering;
 mod workarounds;
 
-pub(super) use lints::flat_varyings::FLAT_VARYING;
-
 use super::dialect::Abilities;
 use super::tree::Program;
 use super::verify;
@@ -58,7 +56,7 @@ pub(super) const PREPARE: &[Pass] = &[
 
 /// Runs last, once for each dialect.
 pub(super) const LOWER: &[Pass] = &[
-    pass!(lints::flat_varyings::run),
+    pass!(lowering::flat_varyings::sources::run),
     // Before any pass renumbers a struct's members.
     pass!(cleanup::unread_position::run),
     // While each loop still has its steps as statements.
@@ -70,6 +68,8 @@ pub(super) const LOWER: &[Pass] = &[
     pass!(lowering::floats::run),
     pass!(workarounds::tanh::run, if extended_math),
     pass!(lowering::matrices::run, unless non_square_matrices),
+    // It leaves integer arithmetic too.
+    pass!(lowering::flat_varyings::halves::run, unless interpolation_qualifiers),
     pass!(lowering::es2_integers::run, unless unsigned_integers),
     // The integers have settled the form of each uniform read, and a read that is not used must not cost a row.
     pass!(cleanup::dead_code::run, unless uniform_blocks),

@@ -1,6 +1,5 @@
 //! Warnings of valid WGSL that can draw a different picture, or none, on a GL backend. They change no code.
 
-pub(super) mod flat_varyings;
 pub(super) mod loop_cap;
 pub(super) mod sample_interpolation;
 pub(super) mod uniformity;

@@ -11,6 +11,7 @@ pub(super) mod es2_integers;
 pub(super) mod es2_textures;
 pub(super) mod es3_integers;
 pub(super) mod es3_textures;
+pub(super) mod flat_varyings;
 pub(super) mod floats;
 pub(super) mod hoist_uniform_reads;
 pub(super) mod indexing;
