@@ -31,6 +31,7 @@ pub(crate) struct Abilities {
     /// Texture units, in both stages together.
     pub units: u32,
     pub varying_rows: u32,
+    pub attributes: u32,
 }
 
 /// What the probes have found to be less exact than WGSL needs. Unlike a workaround, this holds in a browser too.
@@ -188,6 +189,7 @@ impl Abilities {
             texture_size: get(glow::MAX_TEXTURE_SIZE).min(MAX_TEXTURE_SIZE),
             units: get(glow::MAX_COMBINED_TEXTURE_IMAGE_UNITS).min(MAX_UNITS as u32),
             varying_rows: varying_rows(kind, get),
+            attributes: get(glow::MAX_VERTEX_ATTRIBS).min(MAX_ATTRIBUTES as u32),
         })
     }
 

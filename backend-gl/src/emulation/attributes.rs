@@ -7,8 +7,22 @@ use tercet_renderer_core::backend::{BackendResult, Table};
 use tercet_renderer_core::{Buffer, Component, VertexFormat};
 use tercet_shader_types::Scalar;
 
+/// Where an attribute gets its values.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Source {
+    Stream {
+        stream: usize,
+        offset: u32,
+        conversion: Conversion,
+        /// Whether GL gives the right values by itself.
+        is_native: bool,
+    },
+    /// `vertex_index` or `instance_index`, where GLSL's own variable is missing or would be wrong.
+    Counter,
+}
+
 /// How an attribute's bytes become the floats that GLSL ES 100 expects.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Conversion {
     pub format: VertexFormat,
     /// For half of each number's 32 bits, how far it is shifted down.

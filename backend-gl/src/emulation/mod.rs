@@ -8,6 +8,8 @@ pub(crate) mod attributes;
 pub(crate) mod color_output;
 pub(crate) mod counters;
 pub(crate) mod depth;
+pub(crate) mod first_vertex;
+pub(crate) mod flat_bytes;
 pub(crate) mod frag_coord;
 pub(crate) mod gather;
 pub(crate) mod indices;
@@ -28,8 +30,7 @@ pub(crate) struct Emulations {
     pub attribute_ranges: attribute_ranges::AttributeRanges,
     pub attributes: attributes::ConvertedAttributes,
     pub counter: counters::CounterBuffer,
-    /// Holds the vertices that `gather` has copied out.
-    pub gathered: Option<glow::Buffer>,
+    pub gathered: gather::Copies,
     pub indices: indices::IndexRewriter,
     pub level_probes: level_probes::LevelProbes,
     pub reversed_depth: reversed_depth::ReversedDepth,

@@ -1,8 +1,9 @@
 //! The text that a pipeline's programs are linked from: the compiler's GLSL, with this device's edits and switches.
 
+use super::inputs::Inputs;
 use super::interface::{Form, Interface, Layouts, Stage};
 use crate::api::Gl;
-use crate::emulation::{color_output, depth, frag_coord, integers, reversed_depth};
+use crate::emulation::{color_output, depth, flat_bytes, frag_coord, integers, reversed_depth};
 use tercet_renderer_core::backend::{BackendResult, PipelineInfo};
 use tercet_renderer_core::{Compare, Workaround};
 use tercet_shader_types::glsl::{ATLASES, DERIVATIVES, TEXTURE_LOD};
@@ -30,23 +31,29 @@ pub(crate) struct ProgramSource {
 }
 
 impl ProgramSource {
-    /// Makes the edits that all variants share.
-    pub(super) fn new(gl: &Gl, layouts: &Layouts, info: &PipelineInfo, form: Form) -> BackendResult<Self> {
-        let mut source = Self::edited(gl, layouts, info, form, false)?;
+    /// Makes the edits that all variants share, and gives the attributes that the vertex stage then has.
+    pub(super) fn new(gl: &Gl, layouts: &Layouts, info: &PipelineInfo, form: Form) -> BackendResult<(Self, Inputs)> {
+        let (mut source, inputs) = Self::edited(gl, layouts, info, form, false)?;
         let fragment = source.stages.get(1).map(|stage| stage.source.as_str());
         if !reversed_depth::affects(&gl.abilities, info, fragment) {
-            return Ok(source);
+            return Ok((source, inputs));
         }
         let reversed = Self::edited(gl, layouts, info, form, true);
         // Any pass that draws with such a pipeline has reversed depth.
         if info.depth.is_some_and(|it| it.write && matches!(it.compare, Compare::Greater | Compare::GreaterEqual)) {
             return reversed;
         }
-        source.reversed = Some(reversed.map(|reversed| reversed.pair(|at| reversed.stages[at].source.clone())));
-        Ok(source)
+        source.reversed = Some(reversed.map(|(reversed, _)| reversed.pair(|at| reversed.stages[at].source.clone())));
+        Ok((source, inputs))
     }
 
-    fn edited(gl: &Gl, layouts: &Layouts, info: &PipelineInfo, form: Form, is_reversed: bool) -> BackendResult<Self> {
+    fn edited(
+        gl: &Gl,
+        layouts: &Layouts,
+        info: &PipelineInfo,
+        form: Form,
+        is_reversed: bool,
+    ) -> BackendResult<(Self, Inputs)> {
         let mut vertex = Stage::new(layouts, &info.layout, &info.vertex, form)?;
         let mut fragment =
             info.fragment.as_ref().map(|stage| Stage::new(layouts, &info.layout, stage, form)).transpose()?;
@@ -60,17 +67,19 @@ impl ProgramSource {
                 frag_coord::replace(gl, info, [&vertex.glsl, &fragment.glsl], sources)?;
             }
             adapt_depth(gl, info, is_reversed, &mut fragment.source);
+            flat_bytes::enable_if_room(gl, info, &vertex.glsl, [&mut vertex.source, &mut fragment.source]);
             adapt_fragment(gl, info, &vertex, fragment);
         }
         if is_reversed || gl.abilities.clip_control() {
             depth::keep_clip_z(&mut vertex.source)?;
         }
         let empty_fragment = fragment.is_none().then(|| empty_fragment(gl, info, is_reversed, &vertex));
-        let stages: Vec<_> = [vertex].into_iter().chain(fragment).collect();
+        let mut stages: Vec<_> = [vertex].into_iter().chain(fragment).collect();
         if !gl.abilities.exact_arithmetic() {
             stages.iter().try_for_each(|stage| integers::check(gl.abilities.coarse, &stage.source))?;
         }
-        Ok(Self { stages, empty_fragment, reversed: None })
+        let inputs = Inputs::new(&gl.abilities, info, &mut stages)?;
+        Ok((Self { stages, empty_fragment, reversed: None }, inputs))
     }
 
     /// The variant to link for a pass over emulated reversed depth.

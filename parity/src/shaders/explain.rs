@@ -17,24 +17,13 @@ pub(super) fn explain(
     case: &Case,
 ) -> Vec<String> {
     let mut notes = Vec::from_iter(non_finite(painter, program, job));
-    let differing: Vec<_> = case.runs.iter().filter(|run| run.verdict == Verdict::Differ).collect();
-    if differing.is_empty() {
+    if case.runs.iter().all(|run| run.verdict != Verdict::Differ) {
         return notes;
     }
     notes.extend(unstable(painter, program, job, baseline));
     let text: String = program.shader.wgsl().unwrap_or_default().split_whitespace().collect();
     if text.contains("fract(sin(") || text.contains("fract(cos(") {
         notes.push("the shader has `fract(sin(..))`, whose result WGSL leaves to the GPU; an integer hash is the same everywhere".into());
-    }
-    let has_flat =
-        program.fragment().is_some_and(|entry| entry.inputs.iter().any(|port| port.interpolation.starts_with("flat")));
-    if differing.iter().all(|run| run.backend == "gles2") {
-        if has_flat {
-            notes.push("gles2 interpolates flat varyings, so each must be equal at all vertices of a triangle".into());
-        }
-        if ["u32(", "i32("].iter().any(|conversion| text.contains(conversion)) {
-            notes.push("gles2 assumes that ordinary integers stay within 2^24; `n ^ 0u` gives one all 32 bits".into());
-        }
     }
     notes
 }

@@ -76,9 +76,6 @@ impl<'a> Writer<'a> {
             _ => lower(&self.request, Program { dialect, ..prepared.clone() })?,
         };
         let mut written = Written::of(&program);
-        if dialect.first_provoking_vertex {
-            written.warnings.retain(|warning| warning.code != passes::FLAT_VARYING);
-        }
         if program.overhead > 0 {
             let fast = lower(&self.request, Program { dialect, form: Form::Fast, ..prepared.clone() })?;
             written.fast = (fast.overhead < program.overhead).then(|| Box::new(Written::of(&fast)));

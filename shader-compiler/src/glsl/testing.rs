@@ -39,11 +39,6 @@ pub(super) fn written(target: Target, source: &str) -> Result<Written, Refusal> 
     with_request(source, |request| Writer::new(request).write(target))
 }
 
-/// The code of each warning, and the text that it points at.
-pub(super) fn warnings(target: Target, source: &str) -> Vec<(&'static str, &str)> {
-    written(target, source).unwrap().warnings.iter().map(|warning| (warning.code, &source[warning.span])).collect()
-}
-
 /// Checks that `expected` is part of the GLSL 100 after `pass`, however the two are spaced.
 #[track_caller]
 pub(super) fn check(pass: Pass, source: &str, expected: &str) {

@@ -11,7 +11,8 @@ pub(super) fn migrate(material: &mut Value) -> Option<()> {
         let Some(glsl) = member(output, "glsl") else { return Some(()) };
         let rows: Option<Rows> = member(glsl, "rows")?.deserialized().ok()?;
         let limits = Value::serialized(&rows.map(integer_limits).unwrap_or_default()).ok()?;
-        glsl.as_map_mut()?.extend([("limits".into(), limits), ("fast".into(), Value::Null)]);
+        let added = [("flat_sources", Value::Null), ("limits", limits), ("fast", Value::Null)];
+        glsl.as_map_mut()?.extend(added.map(|(name, value)| (name.into(), value)));
         Some(())
     })
 }

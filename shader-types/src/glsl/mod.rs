@@ -8,10 +8,12 @@
 
 mod atlas;
 mod codes;
+mod flat;
 mod limits;
 
 pub use atlas::Atlas;
 pub use codes::*;
+pub use flat::{FLAT_BYTES, FLAT_SCALE, FlatSource};
 pub use limits::{Input, InputLimit};
 
 use serde::{Deserialize, Serialize};
@@ -41,6 +43,8 @@ pub struct Glsl {
     pub varying_rows: u32,
     /// Uniform rows in use, those that the compiler added included.
     pub uniform_rows: u32,
+    /// Of a vertex stage with flat outputs. None in files of versions 1 and 2, where any input may be one.
+    pub flat_sources: Option<Vec<FlatSource>>,
     /// GLSL 100: the code is right only for inputs within these.
     pub limits: Vec<InputLimit>,
     /// GLSL 100: cheaper code for the same entry point, with narrower limits.

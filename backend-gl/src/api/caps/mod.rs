@@ -3,7 +3,7 @@
 #[cfg(test)]
 mod tests;
 
-use super::abilities::{Abilities, Answers, MAX_ATTRIBUTES, MAX_BLOCKS, MAX_BUFFER_SIZE};
+use super::abilities::{Abilities, Answers, MAX_BLOCKS, MAX_BUFFER_SIZE};
 use super::context::Driver;
 use super::formats::{Formats, Packing};
 use super::version::{WEB, is_desktop, is_es3};
@@ -53,7 +53,7 @@ fn limits(get: Answers, abilities: &Abilities) -> Limits {
             get(glow::MAX_DRAW_BUFFERS).min(get(glow::MAX_COLOR_ATTACHMENTS)).min(MAX_COLOR_TARGETS as u32);
     }
     let shader = &mut limits.shader;
-    shader.attributes = get(glow::MAX_VERTEX_ATTRIBS).min(MAX_ATTRIBUTES as u32);
+    shader.attributes = abilities.attributes;
     shader.fragment_units = get(glow::MAX_TEXTURE_IMAGE_UNITS).min(abilities.units).min(16);
     shader.vertex_units = get(glow::MAX_VERTEX_TEXTURE_IMAGE_UNITS).min(abilities.units).min(16);
     shader.varying_rows = abilities.varying_rows;
@@ -108,9 +108,11 @@ fn support(feature: Feature, abilities: &Abilities, limits: &Limits, formats: &F
         Feature::IntegerAttributes => native_or(abilities.all_vertex_formats(), "converted to floats"),
         Feature::FlatVaryings if abilities.flat_varyings() => native_or(
             abilities.first_provoking_vertex(),
-            "indices are reordered; a line may gain or lose the pixel at an end",
+            "where they depend on the vertex, triangles are reordered and lines are drawn from a copy",
         ),
-        Feature::FlatVaryings => Emulated("interpolated, so all vertices of a primitive must have the same value"),
+        Feature::FlatVaryings => {
+            Emulated("two or four components for each number; drawn from a copy where they depend on the vertex")
+        }
         Feature::Immediates => Emulated("plain uniforms"),
         Feature::Derivatives => Support::native_if(abilities.derivatives()),
         Feature::FragDepth => Support::native_if(abilities.frag_depth()),

@@ -50,10 +50,10 @@ impl Lowering<'_, '_> {
         if let Stmt::Assign { place, value } = &stmt
             && place.ty.is_integer()
             && let Some(var) = place.as_var()
-            && let Role::Output(io) = self.cx[var].role
+            && matches!(self.cx[var].role, Role::Output(_))
         {
             let value = self.value(value, &nodes[1]);
-            return stage_io::write(self.cx, var, io, value);
+            return stage_io::write(self.cx, var, value);
         }
         let groups = destinations(&self.widths.flow, self.cx, &stmt, nodes);
         for ((expr, node), group) in stmt.exprs_mut().zip(nodes).zip(groups) {

@@ -50,10 +50,7 @@ impl Widths {
     pub fn of(program: &mut Program, flow: Flow) -> (Self, Vec<Vec<Node>>) {
         let mut groups = Groups { flow: &flow, sets: DisjointSet::with_len(flow.cell_count()), needs: Vec::new() };
         for (index, variable) in program.variables.iter().enumerate() {
-            if variable.ty.is_integer()
-                && (matches!(variable.role, Role::Output(_))
-                    || program.input(VarId(index)) == Some(crate::glsl::tree::Input::Varying))
-            {
+            if variable.ty.is_integer() && matches!(variable.role, Role::Output(_)) {
                 groups.needs.push((flow.variable(VarId(index)), Need::Bits));
             }
         }
