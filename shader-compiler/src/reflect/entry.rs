@@ -26,6 +26,7 @@ pub(crate) fn entry_point(valid: &Validated, index: usize, material: &MaterialDa
     let inputs = arguments.iter().flat_map(|argument| flatten(module, &argument.name, argument.ty, &argument.binding));
     let outputs = result.iter().flat_map(|result| flatten(module, &None, result.ty, &result.binding));
     entry.builtins = inputs.clone().chain(outputs.clone()).filter_map(builtin).collect();
+    entry.writes_sample_mask = outputs.clone().filter_map(builtin).any(|name| name == "sample_mask");
     entry.inputs = inputs.filter_map(|value| port(module, value, entry.stage == Stage::Fragment)).collect();
     entry.outputs = outputs.filter_map(|value| port(module, value, entry.stage == Stage::Vertex)).collect();
     entry.inputs.sort_by_key(|port| port.location);

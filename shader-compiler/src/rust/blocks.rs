@@ -3,6 +3,7 @@
 //! Most are simply the author's struct. Where the bytes depend on the variant, or come from a shared block and a
 //! material together, only a small struct that borrows all of those can be set, so none can be forgotten.
 
+use super::layouts::{self, Writes};
 use super::names::{self, Names, camel, docs, number, shouted, snake};
 use super::types::{self, Key, form, literal, numbers_type, written_name};
 use super::variants::Switches;
@@ -16,6 +17,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// A group and binding; none for an immediate.
 type Place = Option<(u32, u32)>;
+
+/// For each offset that a member has, the variants in which it lies there.
+type Placements = BTreeMap<u32, BTreeSet<u32>>;
 
 /// One uniform, as each variant that has it declares it.
 struct Variable<'a> {
@@ -112,6 +116,13 @@ impl Writer<'_> {
         self.package.modules[self.here].type_names.take_first(wishes)
     }
 
+    /// Lets `set_uniforms` take the type `packed`. An error calls it by `name`, the item that the program wrote.
+    fn implement(&mut self, packed: TokenStream, name: &Ident, size: u32, place: Place, writes: Writes) {
+        let layout = writes.layout_by_variant(&self.package.quoted(self.here, name), size, &self.switches);
+        self.add(pack::implementation(packed.clone(), size, writes.statements, layout));
+        self.add(placed(packed, place));
+    }
+
     /// The name and docs of a type that stands for `variable` in this material alone.
     fn own_type(&mut self, variable: &Member) -> (Ident, String) {
         let (written, text) = match &variable.shape {
@@ -138,52 +149,61 @@ impl Writer<'_> {
                 fn default() -> Self { Self(#default) }
             }
         });
-        self.add(pack::implementation(quote!(#name), variable.size, pack::in_place(variable, quote!(self.0))));
+        let mut writes = Writes::default();
+        writes.add(pack::in_place(variable, quote!(self.0)), &variable.name, variable.fields(&variable.name), None);
+        let is_struct = matches!(variable.shape, Shape::Struct(_));
+        let layout = writes.fixed_layout(&self.package.quoted(self.here, &name), variable.size, is_struct);
+        self.add(pack::implementation(quote!(#name), variable.size, writes.statements, layout));
         self.add(placed(quote!(#name), place));
     }
 
     fn own_rows(&mut self, block: &Block, place: Place) {
+        let mut writes = Writes::default();
         if self.switches.is_empty() {
-            let (name, writes) = self.parameters(block, &block.variable, quote!(self));
-            self.add(pack::implementation(quote!(#name), block.size(), writes));
-            self.add(placed(quote!(#name), place));
+            let name = self.parameters(block, &block.variable, quote!(self), &mut writes);
+            self.implement(quote!(#name), &name, block.size(), place, writes);
         } else {
-            let (name, writes) = self.parameters(block, &block.variable, quote!(self.value));
+            let name = self.parameters(block, &block.variable, quote!(self.value), &mut writes);
             self.for_variant(&name, block.size(), place, writes);
         }
     }
 
     /// A uniform whose layout `@if` changes. Its type has the members of all variants.
     fn varying(&mut self, variable: &Variable) {
-        let mut members: Vec<(&Member, BTreeMap<u32, BTreeSet<u32>>)> = Vec::new();
+        let holder = &variable.first().name;
+        // Each with its path.
+        let mut members: Vec<(&Member, String, Placements)> = Vec::new();
         let mut indices = FxHashMap::default();
         for &(variant, declared) in &variable.declarations {
             let is_struct = matches!(declared.shape, Shape::Struct(_));
             for member in if is_struct { declared.shape.members() } else { std::slice::from_ref(declared) } {
                 let index = *indices.entry((&member.name, form(&member.shape))).or_insert_with(|| {
-                    members.push((member, BTreeMap::new()));
+                    let path = if is_struct { format!("{holder}.{}", member.name) } else { holder.clone() };
+                    members.push((member, path, BTreeMap::new()));
                     members.len() - 1
                 });
-                members[index].1.entry(member.offset).or_default().insert(variant);
+                members[index].2.entry(member.offset).or_default().insert(variant);
             }
         }
         let (name, text) = self.own_type(variable.first());
-        let listed: Vec<_> = members.iter().map(|&(member, _)| member).collect();
+        let listed: Vec<_> = members.iter().map(|&(member, ..)| member).collect();
         let (definition, fields) = self.package.define(&name, &text, &listed, self.here);
         self.add(definition);
         let all: BTreeSet<_> = variable.declarations.iter().map(|&(variant, _)| variant).collect();
-        let mut writes = quote!();
-        for ((member, placements), field) in members.iter().zip(fields) {
+        let mut writes = Writes::default();
+        for ((member, path, placements), field) in members.iter().zip(fields) {
             for (start, variants) in placements {
-                let write = pack::moved(member, quote!(self.value.#field), &|offset| start + offset);
-                writes.extend(self.switches.guard(variants, &(&all - variants), write));
+                let place = |offset| start + offset;
+                let write = pack::moved(member, quote!(self.value.#field), &place);
+                let guard = self.switches.guard(variants, &(&all - variants));
+                writes.add(write, holder, layouts::fields(member, path, &place), guard);
             }
         }
         let size = variable.declarations.iter().map(|(_, declared)| declared.size).max().unwrap_or(0);
         self.for_variant(&name, size, variable.place, writes);
     }
 
-    fn for_variant(&mut self, name: &Ident, size: u32, place: Place, writes: TokenStream) {
+    fn for_variant(&mut self, name: &Ident, size: u32, place: Place, writes: Writes) {
         let block = self.type_name([format!("{name}Block")]);
         let docs = format!(" [`{name}`] as one variant reads it.");
         self.add(quote! {
@@ -198,8 +218,7 @@ impl Writer<'_> {
             #[derive(Clone, Copy, Debug)]
             pub struct #block<'a> { value: &'a #name, variant: Variant }
         });
-        self.add(pack::implementation(quote!(#block<'_>), size, writes));
-        self.add(placed(quote!(#block<'_>), place));
+        self.implement(quote!(#block<'_>), name, size, place, writes);
     }
 
     /// A block with `@spare` members, which this material borrows if `block` is given, and some other does if not.
@@ -210,13 +229,15 @@ impl Writer<'_> {
         let members = holder.shape.members();
         let own = members.iter().zip(names::fields(members.iter().map(|member| &member.name)));
         let kept = own.filter(|(member, _)| block.is_none_or(|block| !block.has_lent(member)));
-        let mut writes: TokenStream = kept.map(|(of, field)| pack::in_place(of, quote!(self.#name.#field))).collect();
+        let mut writes = Writes::default();
+        for (member, field) in kept {
+            writes.add_in_place(pack::in_place(member, quote!(self.#name.#field)), &holder.name, member);
+        }
         // The values that the block is packed from.
         let (mut names, mut kinds) = (vec![name], vec![self.package.member_type(holder, self.here)]);
         for (block, owner) in block.iter().flat_map(|block| block.owners.iter().map(move |owner| (block, owner))) {
             let name = taken.take(&snake(&owner.name));
-            let (kind, more) = self.parameters(block, owner, quote!(self.#name));
-            writes.extend(more);
+            let kind = self.parameters(block, owner, quote!(self.#name), &mut writes);
             names.push(name);
             kinds.push(quote!(#kind));
         }
@@ -235,22 +256,22 @@ impl Writer<'_> {
             #[derive(Clone, Copy, Debug)]
             pub struct #packed<'a> { #(#names: &'a #kinds,)* #(#variant: Variant)* }
         });
-        self.add(pack::implementation(quote!(#packed<'_>), holder.size, writes));
-        self.add(placed(quote!(#packed<'_>), place));
+        self.implement(quote!(#packed<'_>), &function, holder.size, place, writes);
     }
 
-    /// Defines the struct of the `@material` variable `owner`. Gives its name, and the statements that pack `value`.
-    fn parameters(&mut self, block: &Block, owner: &Member, value: TokenStream) -> (Ident, TokenStream) {
+    /// Defines the struct of the `@material` variable `owner`, and gives its name. Adds what packs `value` to `writes`.
+    fn parameters(&mut self, block: &Block, owner: &Member, value: TokenStream, writes: &mut Writes) -> Ident {
         // A baked parameter has no field, so setting it does not compile.
         let parameters: Vec<_> = block.parameters.iter().filter(|of| of.owner == owner.name && !of.baked).collect();
         let members: Vec<_> = parameters.iter().map(|parameter| &parameter.member).collect();
         let (name, text) = self.own_type(owner);
         let (definition, fields) = self.package.define(&name, &text, &members, self.here);
-        let mut writes = quote!();
         let placed = parameters.iter().zip(&fields).filter(|(parameter, _)| !parameter.components.is_empty());
         for (parameter, field) in placed {
-            let write = pack::moved(&parameter.member, quote!(#value.#field), &|at| parameter.offset(at).unwrap_or(0));
-            writes.extend(self.switches.guard(&parameter.variants, &block.variants_of_overlapping(parameter), write));
+            let place = |offset| parameter.offset(offset).unwrap_or(0);
+            let write = pack::moved(&parameter.member, quote!(#value.#field), &place);
+            let guard = self.switches.guard(&parameter.variants, &block.variants_of_overlapping(parameter));
+            writes.add(write, &block.variable.name, layouts::fields(&parameter.member, &parameter.path, &place), guard);
         }
         let visits = members.iter().zip(&fields).map(|(member, field)| pack::visit(&member.shape, quote!(self.#field)));
         let (variable, constants) = (&owner.name, constants(&parameters));
@@ -265,7 +286,7 @@ impl Writer<'_> {
                 fn each(&mut self, visit: &mut dyn FnMut(&mut f64)) { #(#visits)* }
             }
         });
-        (name, writes)
+        name
     }
 }
 

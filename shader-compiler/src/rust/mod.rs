@@ -6,6 +6,7 @@
 mod blocks;
 mod groups;
 mod interface;
+mod layouts;
 mod names;
 mod pack;
 mod types;
@@ -101,6 +102,11 @@ impl Package {
     fn path(&self, (module, name): &TypePath, here: usize) -> TokenStream {
         let defined_in = &self.modules[*module].name;
         if *module == here { quote!(#name) } else { quote!(super::#defined_in::#name) }
+    }
+
+    /// How an error at run time names an item of a module.
+    fn quoted(&self, module: usize, name: &Ident) -> String {
+        format!("`{}::{name}`", self.modules[module].name)
     }
 
     fn finish(&mut self, index: usize) -> TokenStream {

@@ -7,13 +7,15 @@ use quote::{format_ident, quote};
 
 const AXES: [&str; 4] = ["x", "y", "z", "w"];
 
-pub(super) fn implementation(name: TokenStream, size: u32, writes: TokenStream) -> TokenStream {
+/// `layout` is the method that says what `writes` write, or nothing.
+pub(super) fn implementation(name: TokenStream, size: u32, writes: TokenStream, layout: TokenStream) -> TokenStream {
     let size = number(size);
     quote! {
         impl tercet::Packed for #name {
             const SIZE: usize = #size;
             #[inline]
             fn pack(&self, bytes: &mut [u8]) { #writes }
+            #layout
         }
     }
 }

@@ -1,5 +1,6 @@
 //! WGSL's types and defaults as Rust's.
 
+use super::layouts::Writes;
 use super::names::{self, camel, docs, number};
 use super::{Package, TypePath, pack};
 use crate::reflect::{Member, Shape, Struct};
@@ -54,8 +55,12 @@ impl Package {
             let name = self.modules[defined_in].type_names.take(&wish);
             let members: Vec<_> = wgsl.members.iter().collect();
             let (definition, fields) = self.define(&name, &wgsl.docs, &members, defined_in);
-            let writes = members.iter().zip(fields).map(|(member, field)| pack::in_place(member, quote!(self.#field)));
-            let packed = pack::implementation(quote!(#name), wgsl.size, writes.collect());
+            let mut writes = Writes::default();
+            for (member, field) in members.iter().zip(fields) {
+                writes.add_in_place(pack::in_place(member, quote!(self.#field)), "", member);
+            }
+            let layout = writes.fixed_layout(&self.quoted(defined_in, &name), wgsl.size, true);
+            let packed = pack::implementation(quote!(#name), wgsl.size, writes.statements, layout);
             self.modules[defined_in].items.extend([definition, packed]);
             (defined_in, name)
         });

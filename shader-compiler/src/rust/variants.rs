@@ -16,6 +16,7 @@ pub(super) struct Switches {
     values: Vec<Vec<bool>>,
     /// The switches that differ between variants, which are few enough to be the bits of a number.
     varying: Vec<usize>,
+    variant_names: Vec<String>,
 }
 
 impl Switches {
@@ -25,17 +26,29 @@ impl Switches {
         let values: Vec<Vec<_>> = material.variants.iter().map(|variant| values_in(&variant.name)).collect();
         let varies = |&switch: &usize| values.iter().any(|variant| variant[switch] != values[0][switch]);
         let varying = (0..material.switches.len()).filter(varies).collect();
-        Self { fields: names::fields(material.switches.iter().map(|switch| &switch.name)), values, varying }
+        let fields = names::fields(material.switches.iter().map(|switch| &switch.name));
+        let variant_names = material.variants.iter().map(|variant| variant.name.clone()).collect();
+        Self { fields, values, varying, variant_names }
     }
 
     pub fn is_empty(&self) -> bool {
         self.fields.is_empty()
     }
 
-    /// Makes `statements` run if `self.variant` is one of `wanted`, and not if it is one of `unwanted`.
-    pub fn guard(&self, wanted: &BTreeSet<u32>, unwanted: &BTreeSet<u32>, statements: TokenStream) -> TokenStream {
+    pub fn variant_names(&self) -> &[String] {
+        &self.variant_names
+    }
+
+    /// What the generated `Variant::bits` gives for a variant.
+    pub fn bits(&self, variant: u32) -> u32 {
+        let values = &self.values[variant as usize];
+        self.varying.iter().zip(0..).map(|(&switch, bit)| u32::from(values[switch]) << bit).sum()
+    }
+
+    /// A test that `self.variant` passes if it is one of `wanted`, and fails if it is one of `unwanted`, if there are any.
+    pub fn guard(&self, wanted: &BTreeSet<u32>, unwanted: &BTreeSet<u32>) -> Option<Guard> {
         if unwanted.is_empty() {
-            return statements;
+            return None;
         }
         let value = |variant: &u32, switch: usize| self.values[*variant as usize][switch];
         let all_have =
@@ -43,15 +56,20 @@ impl Switches {
         for (switch, field) in self.fields.iter().enumerate() {
             for (on, not) in [(true, quote!()), (false, quote!(!))] {
                 if all_have(wanted, switch, on) && all_have(unwanted, switch, !on) {
-                    return quote!(if #not self.variant.#field { #statements });
+                    let variants = (0..self.values.len() as u32).filter(|of| value(of, switch) == on).collect();
+                    return Some(Guard { condition: quote!(#not self.variant.#field), variants });
                 }
             }
         }
-        let bits =
-            |variant| self.varying.iter().zip(0..).map(|(&switch, bit)| u32::from(value(variant, switch)) << bit).sum();
-        let patterns = wanted.iter().map(|variant| number(bits(variant)));
-        quote!(if let #(#patterns)|* = self.variant.bits() { #statements })
+        let patterns = wanted.iter().map(|&variant| number(self.bits(variant)));
+        Some(Guard { condition: quote!(let #(#patterns)|* = self.variant.bits()), variants: wanted.clone() })
     }
+}
+
+/// The condition of an `if`, and the variants for which it holds.
+pub(super) struct Guard {
+    pub condition: TokenStream,
+    pub variants: BTreeSet<u32>,
 }
 
 pub(super) fn items(Source { material, embedded, .. }: &Source) -> TokenStream {
@@ -86,7 +104,7 @@ pub(super) fn items(Source { material, embedded, .. }: &Source) -> TokenStream {
     }
 }
 
-fn with_switches(material: &Material, Switches { fields, values, varying }: &Switches) -> TokenStream {
+fn with_switches(material: &Material, Switches { fields, values, varying, .. }: &Switches) -> TokenStream {
     let is_complete = 1usize.checked_shl(fields.len() as u32) == Some(values.len());
     let shader = if is_complete {
         quote! {

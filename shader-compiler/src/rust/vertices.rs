@@ -52,7 +52,11 @@ impl Package {
                 const ATTRIBUTES: &'static [tercet::VertexAttribute] = &[#(#attributes),*];
             }
         };
-        self.modules[defined_in].items.extend([definition, pack::implementation(quote!(#name), size, writes), vertex]);
+        self.modules[defined_in].items.extend([
+            definition,
+            pack::implementation(quote!(#name), size, writes, quote!()),
+            vertex,
+        ]);
         self.types.insert(key, (defined_in, name.clone()));
         (defined_in, name)
     }
