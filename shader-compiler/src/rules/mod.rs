@@ -1,0 +1,18 @@
+//! The rules of WGSL that naga does not check. A browser refuses a whole module that breaks one.
+
+mod behavior;
+mod graph;
+mod stage_access;
+#[cfg(test)]
+mod tests;
+mod uniformity;
+
+use crate::diagnostic::Result;
+use crate::variant::VariantModule;
+
+/// Dead code counts, as it does in a browser.
+pub(crate) fn check(variant: &VariantModule) -> Result<()> {
+    stage_access::check(&variant.declared, variant.text())?;
+    behavior::check(&variant.declared, variant.text())?;
+    uniformity::check(&variant.declared, variant.text())
+}
