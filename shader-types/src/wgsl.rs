@@ -63,6 +63,7 @@ impl Wgsl {
                 ["var", "<", "immediate"] => {
                     (first + 2, format!("@group({IMMEDIATES_GROUP}) @binding({IMMEDIATES_BINDING}) var<uniform"))
                 }
+                ["ptr", "<", "immediate"] => (first + 2, "ptr<uniform".to_owned()),
                 // The directive changes nothing, but would be refused for naming `immediate_address_space`.
                 ["requires", ..] => {
                     let semicolon = (first..tokens.len()).find(|&at| word(at) == ";");
