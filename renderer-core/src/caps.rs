@@ -1,7 +1,7 @@
 //! What a device can do: natively, by emulation, or not at all.
 
 use crate::workarounds::Workarounds;
-use crate::{Adapter, BackendKind, Format, Workaround};
+use crate::{Adapter, BackendKind, Format, MAX_COLOR_TARGETS, Workaround};
 use std::fmt;
 use tercet_shader_types::{Budget, Profile, Target};
 
@@ -123,11 +123,13 @@ pub struct FormatCaps {
     pub multisample: Support,
     /// Binding it as a storage texture.
     pub storage: Support,
+    /// Binding it as a `read_write` storage texture.
+    pub read_write_storage: Support,
     /// Copying it to another texture, and reading it back.
     pub copy: Support,
 }
 
-/// The largest things that a device takes.
+/// The largest things that a device takes. A limit that its API does not have is `u32::MAX`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {
@@ -141,6 +143,10 @@ pub struct Limits {
     pub texture_layers: u32,
     /// Colour targets of a pass.
     pub color_targets: u32,
+    /// Bytes of one sample of all the colour targets of a pass. As in WebGPU, `Rgba8Unorm` and `Rgba8Srgb` count as 8.
+    pub color_bytes_per_sample: u32,
+    /// A fragment stage's outputs have locations below this, those without a target included.
+    pub color_locations: u32,
     /// Bytes of a buffer.
     pub buffer_size: u64,
     /// Bytes of one uniform block.
@@ -149,12 +155,28 @@ pub struct Limits {
     pub uniform_blocks: u32,
     /// Bytes of one storage binding.
     pub storage_size: u32,
+    /// Storage buffers that a pipeline's groups declare, whether or not it reads them.
+    pub storage_buffers: u32,
+    /// Storage textures, counted likewise.
+    pub storage_textures: u32,
+    /// Other textures, counted likewise.
+    pub textures: u32,
+    /// Samplers, counted likewise.
+    pub samplers: u32,
+    /// Read-only storage buffers that a render pipeline's groups declare. With 0, only its vertex stage may use none.
+    pub vertex_storage_buffers: u32,
+    /// The same for read-only storage textures.
+    pub vertex_storage_textures: u32,
+    /// Uniform blocks, storage buffers and vertex streams together, in one stage.
+    pub stage_buffers: u32,
     /// Bytes from one vertex to the next.
     pub vertex_stride: u32,
     /// The value of an index, apart from the one that restarts a strip.
     pub index_value: u32,
     /// Numbers that leave a vertex stage or enter a fragment stage: four for each location, and the built-in values.
     pub varying_components: u32,
+    /// Varyings of any size. A point's size counts as one, and so does each built-in input but the position.
+    pub varyings: u32,
     /// A workgroup's size along each axis.
     pub workgroup_size: [u32; 3],
     /// Invocations in a workgroup.
@@ -174,13 +196,23 @@ impl Default for Limits {
             volume_size: 0,
             texture_layers: 0,
             color_targets: 0,
+            color_bytes_per_sample: u32::MAX,
+            color_locations: MAX_COLOR_TARGETS as u32,
             buffer_size: 0,
             uniform_size: 0,
             uniform_blocks: 0,
             storage_size: 0,
+            storage_buffers: u32::MAX,
+            storage_textures: u32::MAX,
+            textures: u32::MAX,
+            samplers: u32::MAX,
+            vertex_storage_buffers: u32::MAX,
+            vertex_storage_textures: u32::MAX,
+            stage_buffers: u32::MAX,
             vertex_stride: 0,
             index_value: u32::MAX,
             varying_components: u32::MAX,
+            varyings: u32::MAX,
             workgroup_size: [0; 3],
             workgroup_invocations: 0,
             workgroup_bytes: 0,

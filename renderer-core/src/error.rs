@@ -91,6 +91,11 @@ pub enum ErrorKind {
     MissingBinding { pipeline: Label, group: Label, name: String, binding: u32 },
     #[error("pipeline `{pipeline}` reads {needed} bytes of `{name}` but {given} were set; call `set_uniforms` first")]
     MissingUniforms { pipeline: Label, name: String, needed: u32, given: u32 },
+    #[error(
+        "pipeline `{pipeline}` reads `{name}` of material `{material}`, variant `{variant}`, but those bytes were \
+         packed from {given}, which does not have it there; pack the block for this material and variant"
+    )]
+    WrongUniforms { pipeline: Label, name: String, material: String, variant: String, given: &'static str },
     #[error("pipeline `{pipeline}` reads vertex stream {stream}; call `set_vertices` first")]
     MissingVertices { pipeline: Label, stream: u32 },
     #[error("an indexed draw needs indices; call `set_indices` first")]
@@ -101,6 +106,11 @@ pub enum ErrorKind {
     SamplesOwnTarget { group: Label, texture: Label },
     #[error("`{label}` is written as storage and used in another way in one pass or dispatch; use two")]
     StorageConflict { label: Label },
+    #[error(
+        "pipeline `{pipeline}` has `{label}` as both `{first}` and `{second}`, which are writable; bind ranges or \
+         levels that do not overlap, or leave out the one that it does not use"
+    )]
+    AliasedStorage { pipeline: Label, label: Label, first: String, second: String },
     #[error("a pass discarded the contents of `{texture}`; store them, or clear it before reading it")]
     Discarded { texture: Label },
     #[error("`{name}` is {value}, but GLSL ES 100 holds it exactly only within {limit} of zero")]

@@ -2,6 +2,7 @@
 
 use crate::{IndexFormat, VertexAttribute};
 use glam::{IVec2, IVec3, IVec4, Mat2, Mat3, Mat4, UVec2, UVec3, UVec4, Vec2, Vec3, Vec4};
+use tercet_shader_types::BlockLayout;
 
 /// A value with a fixed byte layout. Numbers, arrays and glam's types pack with no padding.
 pub trait Packed {
@@ -9,6 +10,22 @@ pub trait Packed {
     const SIZE: usize;
     /// Writes the value to `bytes`, which are `SIZE` zeros.
     fn pack(&self, bytes: &mut [u8]);
+
+    /// What a generated block holds. Anything else is taken at its word.
+    #[doc(hidden)]
+    #[inline]
+    fn block_layout(&self) -> Option<&'static BlockLayout> {
+        None
+    }
+
+    /// Visits each generated block in the value, with its offset if the value lies at `offset`.
+    #[doc(hidden)]
+    #[inline]
+    fn each_block(&self, offset: usize, visit: &mut impl FnMut(&'static BlockLayout, usize)) {
+        if let Some(layout) = self.block_layout() {
+            visit(layout, offset);
+        }
+    }
 }
 
 /// Where a shader declares a block of uniforms.
@@ -71,6 +88,20 @@ impl<T: Packed, const N: usize> Packed for [T; N] {
     #[inline]
     fn pack(&self, bytes: &mut [u8]) {
         pack_all(self, bytes);
+    }
+
+    fn each_block(&self, offset: usize, visit: &mut impl FnMut(&'static BlockLayout, usize)) {
+        each_block_of(self, offset, visit);
+    }
+}
+
+pub(crate) fn each_block_of<T: Packed>(
+    values: &[T],
+    offset: usize,
+    visit: &mut impl FnMut(&'static BlockLayout, usize),
+) {
+    for (index, value) in values.iter().enumerate() {
+        value.each_block(offset + index * T::SIZE, visit);
     }
 }
 

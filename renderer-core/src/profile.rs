@@ -85,6 +85,7 @@ fn restrict_format(caps: &mut FormatCaps, format: Format, profile: Profile) {
         (&mut caps.blend, cannot_draw || is_es2_min && format.kind() == FormatKind::Srgb),
         (&mut caps.multisample, cannot_draw || is_integer || is_es2),
         (&mut caps.storage, true),
+        (&mut caps.read_write_storage, true),
         (&mut caps.copy, format.is_compressed() || is_es2 && format.has_depth()),
     ] {
         if is_absent {

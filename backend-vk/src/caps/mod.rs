@@ -102,9 +102,14 @@ fn has(properties: &DeviceProperties, workarounds: Workarounds, feature: Feature
 }
 
 /// Every uniform is bound with a dynamic offset, because a layout does not know which will be recorded.
-pub fn uniform_blocks(limits: &vk::PhysicalDeviceLimits) -> u32 {
+fn uniform_blocks(limits: &vk::PhysicalDeviceLimits) -> u32 {
     let blocks = limits.max_descriptor_set_uniform_buffers_dynamic.min(limits.max_per_stage_descriptor_uniform_buffers);
     blocks.min(MAX_UNIFORM_BLOCKS as u32)
+}
+
+/// How many buffers and textures a pipeline may declare in all. Its colour targets count against the same limit.
+pub fn stage_resources(limits: &vk::PhysicalDeviceLimits) -> u32 {
+    limits.max_per_stage_resources.saturating_sub(limits.max_color_attachments)
 }
 
 fn limits(properties: &DeviceProperties) -> Limits {
@@ -123,6 +128,12 @@ fn limits(properties: &DeviceProperties) -> Limits {
     limits.uniform_size = device.max_uniform_buffer_range.min(MAX_UNIFORM_SIZE);
     limits.uniform_blocks = uniform_blocks(device);
     limits.storage_size = device.max_storage_buffer_range.min(limits.buffer_size as u32);
+    // The fragment and compute stages see every binding of a layout.
+    let resources = stage_resources(device);
+    limits.storage_buffers = device.max_per_stage_descriptor_storage_buffers.min(resources);
+    limits.storage_textures = device.max_per_stage_descriptor_storage_images.min(resources);
+    limits.textures = device.max_per_stage_descriptor_sampled_images.min(resources);
+    limits.samplers = device.max_per_stage_descriptor_samplers;
     // An attribute may start anywhere inside the stride.
     let offsets = device.max_vertex_input_attribute_offset.saturating_add(1);
     limits.vertex_stride = device.max_vertex_input_binding_stride.min(offsets).min(MAX_VERTEX_STRIDE);
@@ -157,6 +168,7 @@ fn format_caps(format: Format, FormatProperties { features, sample_counts }: For
     caps.blend = Support::native_if(is_float_color && can(FormatFeatures::COLOR_ATTACHMENT_BLEND));
     caps.multisample = Support::native_if(is_target && sample_counts.contains(vk::SampleCountFlags::TYPE_4));
     caps.storage = Support::native_if(can(FormatFeatures::STORAGE_IMAGE) && convert::is_storage_format(format));
+    caps.read_write_storage = caps.storage;
     caps.copy = Support::native_if(can(FormatFeatures::empty()));
     caps
 }

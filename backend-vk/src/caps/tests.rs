@@ -215,6 +215,7 @@ fn the_smallest_properties_allow_nothing() {
     let caps = caps_named("", &Figures::all(0, 0).properties());
     let mut nothing = Limits::default();
     (nothing.index_value, nothing.varying_components) = (0, 0);
+    (nothing.storage_buffers, nothing.storage_textures, nothing.textures, nothing.samplers) = (0, 0, 0, 0);
     assert_eq!(caps.limits, nothing);
     assert!(Format::ALL.iter().all(|&format| caps.format(format) == FormatCaps::default()));
     for feature in [Feature::CubeArrays, Feature::Storage, Feature::Indirect, Feature::Timers, Feature::DebugLabels] {

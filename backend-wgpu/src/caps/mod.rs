@@ -121,6 +121,8 @@ fn format_caps(properties: &DeviceProperties, format: Format, of_adapter: wgpu::
     // WGSL can name only the storage formats that WebGPU guarantees.
     let storable = usages & raw.guaranteed_format_features(Features::empty()).allowed_usages;
     caps.storage = Support::native_if(storable.contains(Usages::STORAGE_BINDING));
+    caps.read_write_storage =
+        Support::native_if(caps.storage.is_available() && flags.contains(Flags::STORAGE_READ_WRITE));
     caps.copy = Support::native_if(usages.contains(Usages::COPY_SRC | Usages::COPY_DST));
     caps
 }
@@ -134,11 +136,32 @@ fn limits(properties: &DeviceProperties) -> Limits {
     limits.texture_layers = raw.max_texture_array_layers;
     let fitting_targets = raw.max_color_attachment_bytes_per_sample / RGBA8_TARGET_BYTES;
     limits.color_targets = raw.max_color_attachments.min(fitting_targets).min(MAX_COLOR_TARGETS as u32);
+    limits.color_bytes_per_sample = raw.max_color_attachment_bytes_per_sample;
+    limits.color_locations = raw.max_color_attachments.min(MAX_COLOR_TARGETS as u32);
     limits.buffer_size = raw.max_buffer_size.saturating_sub(vertex_padding(properties.api));
     limits.uniform_size = raw.max_uniform_buffer_binding_size.min(MAX_UNIFORM_SIZE.into()) as u32;
     // Emulated immediates take one block.
     let blocks = raw.max_dynamic_uniform_buffers_per_pipeline_layout.min(raw.max_uniform_buffers_per_shader_stage);
-    limits.uniform_blocks = blocks.saturating_sub((!properties.features.contains(Features::IMMEDIATES)).into());
+    let for_immediates = u32::from(!properties.features.contains(Features::IMMEDIATES));
+    limits.uniform_blocks = blocks.saturating_sub(for_immediates);
+    // The limit is Metal's. For a browser wgpu makes one up, and holds nothing to it.
+    if properties.api != wgpu::Backend::BrowserWebGpu {
+        limits.stage_buffers =
+            raw.max_buffers_and_acceleration_structures_per_shader_stage.saturating_sub(for_immediates);
+    }
+    // A browser that does not know the limits of single stages gives 0 for them.
+    let in_fragment = |any_stage: u32, fragment: u32| if fragment == 0 { any_stage } else { any_stage.min(fragment) };
+    limits.storage_buffers =
+        in_fragment(raw.max_storage_buffers_per_shader_stage, raw.max_storage_buffers_in_fragment_stage);
+    limits.storage_textures =
+        in_fragment(raw.max_storage_textures_per_shader_stage, raw.max_storage_textures_in_fragment_stage);
+    (limits.vertex_storage_buffers, limits.vertex_storage_textures) =
+        match properties.downlevel.contains(Downlevel::VERTEX_STORAGE) {
+            true => (raw.max_storage_buffers_in_vertex_stage, raw.max_storage_textures_in_vertex_stage),
+            false => (0, 0),
+        };
+    limits.textures = raw.max_sampled_textures_per_shader_stage;
+    limits.samplers = raw.max_samplers_per_shader_stage;
     limits.storage_size = raw.max_storage_buffer_binding_size.try_into().unwrap_or(u32::MAX);
     limits.vertex_stride = raw.max_vertex_buffer_array_stride;
     if properties.api == wgpu::Backend::Vulkan {
@@ -149,6 +172,7 @@ fn limits(properties: &DeviceProperties) -> Limits {
     }
     // wgpu leaves the position out.
     limits.varying_components = raw.max_inter_stage_shader_variables.saturating_add(1).saturating_mul(4);
+    limits.varyings = raw.max_inter_stage_shader_variables;
     limits.workgroup_size =
         [raw.max_compute_workgroup_size_x, raw.max_compute_workgroup_size_y, raw.max_compute_workgroup_size_z];
     limits.workgroup_invocations = raw.max_compute_invocations_per_workgroup;

@@ -37,6 +37,10 @@ fn all_limits(value: u32, size: u64) -> wgpu::Limits {
         max_dynamic_uniform_buffers_per_pipeline_layout: value,
         max_uniform_buffers_per_shader_stage: value,
         max_sampled_textures_per_shader_stage: value,
+        max_samplers_per_shader_stage: value,
+        max_storage_buffers_per_shader_stage: value,
+        max_storage_textures_per_shader_stage: value,
+        max_buffers_and_acceleration_structures_per_shader_stage: value,
         max_vertex_buffer_array_stride: value,
         max_vertex_attributes: value,
         max_inter_stage_shader_variables: value,
@@ -54,6 +58,9 @@ fn the_smallest_properties_allow_nothing() {
     let caps = caps_named("", &properties(all_limits(0, 0), Features::empty(), Downlevel::empty()));
     let mut nothing = Limits::default();
     (nothing.index_value, nothing.varying_components) = ((1 << 24) - 1, 4);
+    (nothing.storage_buffers, nothing.storage_textures, nothing.textures, nothing.samplers) = (0, 0, 0, 0);
+    (nothing.vertex_storage_buffers, nothing.vertex_storage_textures, nothing.stage_buffers) = (0, 0, 0);
+    (nothing.color_bytes_per_sample, nothing.color_locations, nothing.varyings) = (0, 0, 0);
     assert_eq!(caps.limits, nothing);
     assert!(Format::ALL.iter().all(|&format| caps.format(format) == FormatCaps::default()));
     for feature in [Feature::Compute, Feature::Storage, Feature::Indirect, Feature::Timers, Feature::DebugLabels] {

@@ -169,6 +169,11 @@ pub trait Backend {
     fn finish_pipeline(&mut self, _pipeline: Pipeline, _wait: bool) -> BackendResult<bool> {
         Ok(true)
     }
+    /// Whether a driver that judges pipelines after they are made, as a browser does, has accepted this one yet. It can
+    /// be drawn with before. Once it has failed, `submit` refuses it.
+    fn is_pipeline_accepted(&mut self, _pipeline: Pipeline) -> BackendResult<bool> {
+        Ok(true)
+    }
     /// Replaces as `create_pipeline` does.
     fn create_compute_pipeline(&mut self, _pipeline: ComputePipeline, _info: &ComputeInfo) -> BackendResult {
         Err(BackendError::Unsupported("it has no compute shaders".into()))

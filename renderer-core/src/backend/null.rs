@@ -47,6 +47,12 @@ pub fn caps() -> Caps {
         uniform_size: 64 << 10,
         uniform_blocks: 8,
         storage_size: 128 << 20,
+        storage_buffers: 8,
+        storage_textures: 4,
+        textures: 16,
+        samplers: 16,
+        color_bytes_per_sample: 32,
+        varyings: 16,
         vertex_stride: 2048,
         workgroup_size: [256, 256, 64],
         workgroup_invocations: 256,
@@ -78,6 +84,7 @@ fn format_caps(format: Format) -> FormatCaps {
         blend: Support::native_if(is_target && is_float_color),
         multisample: Support::native_if(format.has_depth() || is_target && channel_bytes < 4),
         storage: Support::native_if(is_plain && is_storable),
+        read_write_storage: Support::native_if(is_plain && format.channels() == 1 && channel_bytes == 4),
         copy: Support::Native,
     }
 }

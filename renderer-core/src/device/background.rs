@@ -60,9 +60,12 @@ impl Device {
     }
 
     /// Whether a pipeline has been compiled, or why it could not be. It does not wait.
+    ///
+    /// A browser judges every pipeline some time after it is created, and this gives that verdict too.
     #[track_caller]
     pub fn poll_pipeline(&mut self, pipeline: Pipeline) -> Result<bool, Error> {
-        self.resources.pipelines.get(pipeline)?;
-        Ok(self.driver.finish_pipeline(pipeline, false)?)
+        let label = &self.resources.pipelines.get(pipeline)?.info.label;
+        let is_compiled = self.driver.finish_pipeline(pipeline, false)?;
+        Ok(is_compiled && self.driver.call(label, |backend| backend.is_pipeline_accepted(pipeline))?)
     }
 }

@@ -3,11 +3,12 @@
 use super::{Device, Driver};
 use crate::backend::AnyHandle;
 use crate::error::Checked;
-use crate::packed::pack_all;
-use crate::resources::{BufferRecord, IndexSummary};
+use crate::packed::{each_block_of, pack_all};
+use crate::resources::{BufferRecord, IndexSummary, WrittenBlocks};
 use crate::validate::desc::buffer;
 use crate::validate::{aligned, within};
 use crate::{Buffer, BufferDesc, BufferRange, Error, Index, Label, Packed};
+use tercet_shader_types::UniformBlock;
 
 fn padded_size(desc: &BufferDesc) -> u64 {
     desc.size.max(1).next_multiple_of(16)
@@ -31,7 +32,8 @@ impl Device {
         let format = desc.indices.filter(|_| is_validated);
         let indices =
             format.map(|format| IndexSummary::of_zeros(format, (desc.size / u64::from(format.size())) as usize));
-        let record = BufferRecord { desc, contents, indices };
+        let blocks = desc.uniform.then(WrittenBlocks::default);
+        let record = BufferRecord { desc, contents, indices, blocks };
         Ok(self.resources.buffers.insert(record, |buffer, record| self.driver.create_buffer(buffer, &record.desc))?)
     }
 
@@ -65,8 +67,12 @@ impl Device {
     }
 
     /// Packs `values` and writes them, as [`write_buffer`](Self::write_buffer) does.
+    ///
+    /// A uniform buffer remembers the generated blocks that it holds, and draws check them as they do those of
+    /// [`Pass::set_uniforms`](crate::Pass::set_uniforms).
     #[track_caller]
     pub fn write<T: Packed>(&mut self, to: impl Into<BufferRange>, values: &[T]) -> Result<(), Error> {
+        let to = to.into();
         let mut bytes = std::mem::take(&mut self.staging);
         bytes.clear();
         bytes.resize(values.len() * T::SIZE, 0);
@@ -76,7 +82,22 @@ impl Device {
         if bytes.capacity() <= 16 << 20 {
             self.staging = bytes;
         }
-        written
+        written?;
+        if let Some(blocks) = &mut self.resources.buffers.get_mut(to.buffer)?.blocks {
+            each_block_of(values, to.offset as usize, &mut |layout, start| blocks.add(layout, start as u32));
+        }
+        Ok(())
+    }
+
+    /// Like [`write`](Self::write), from [`Values`](tercet_shader_types::Values).
+    #[track_caller]
+    pub fn write_uniform_block(&mut self, to: impl Into<BufferRange>, block: &UniformBlock) -> Result<(), Error> {
+        let to = to.into();
+        self.write_buffer(to, block.bytes())?;
+        if let Some(blocks) = &mut self.resources.buffers.get_mut(to.buffer)?.blocks {
+            blocks.add(block.layout(), to.offset as u32);
+        }
+        Ok(())
     }
 
     /// Writes `bytes` at the start of a buffer or range, without waiting for the GPU.
@@ -86,7 +107,7 @@ impl Device {
     #[track_caller]
     pub fn write_buffer(&mut self, to: impl Into<BufferRange>, bytes: &[u8]) -> Result<(), Error> {
         let to = to.into();
-        let BufferRecord { desc, contents, indices } = self.resources.buffers.get_mut(to.buffer)?;
+        let BufferRecord { desc, contents, indices, blocks } = self.resources.buffers.get_mut(to.buffer)?;
         let room = buffer::range_size(to, desc)?;
         within(&desc.label, "the write", to.offset + bytes.len() as u64, to.offset + room)?;
         let unit = desc.indices.filter(|_| indices.is_some()).map_or(4, |format| format.size());
@@ -110,6 +131,9 @@ impl Device {
         self.driver.call(&desc.label, |backend| backend.write_buffer(to.buffer, words.start as u64, padded))?;
         if let Some(kept) = contents.get_mut(range.clone()) {
             kept.copy_from_slice(bytes);
+        }
+        if let Some(blocks) = blocks {
+            blocks.forget(range.start as u32..range.end as u32);
         }
         if let Some(indices) = indices {
             indices.update(contents, range);

@@ -1,22 +1,38 @@
 //! Creating groups and pipelines, and swapping their shaders while a program runs.
 
-use super::Device;
+use super::{Device, Driver};
 use crate::backend::{GroupInfo, Layout, LayoutEntry, PipelineLayout, Resource};
 use crate::error::Checked;
 use crate::resources::{ComputeRecord, PipelineRecord, PipelineRequirements};
+use crate::validate::Checker;
 use crate::validate::desc::stage::mismatch;
-use crate::validate::desc::{group, pipeline};
+use crate::validate::desc::{group, layout, limits, pipeline};
 use crate::{ComputePipeline, ComputePipelineDesc, Error, ErrorKind, Group, GroupDesc, Label, Pipeline, PipelineDesc};
 use std::sync::Arc;
 use tercet_shader_types::{BindingKind, Material, Shader};
+
+impl Driver {
+    pub(super) fn create_layout(&mut self, layout: Layout, entries: &[LayoutEntry], label: &str) -> Checked {
+        limits::bindings(entries, Checker::new(label, &self.caps))?;
+        self.call(label, |backend| backend.create_layout(layout, entries))
+    }
+}
 
 impl Device {
     /// Creates a bind group.
     #[track_caller]
     pub fn create_group(&mut self, desc: GroupDesc) -> Result<Group, Error> {
         let (entries, resources) = group::validate(&desc, &self.resources, self.caps())?;
+        let given = entries.iter().zip(&resources).filter(|(entry, _)| layout::is_writable(entry.kind));
+        let writable: Vec<_> = given.map(|(_, &resource)| resource).collect();
         let layout = self.layout(entries, &desc.label)?;
-        Ok(self.add_group(desc.label, layout, resources)?)
+        let group = self.add_group(desc.label, layout, resources)?;
+        for resource in writable {
+            if let Resource::Buffer { buffer, .. } = resource {
+                self.resources.buffers.get_mut(buffer)?.blocks = None;
+            }
+        }
+        Ok(group)
     }
 
     /// Creates a pipeline. This is when the driver compiles, so do it before the frame that needs it, or use
@@ -114,6 +130,7 @@ impl Device {
     /// Validates `desc` and makes its layouts, but not yet the pipeline.
     pub(super) fn pipeline_record(&mut self, desc: PipelineDesc) -> Checked<PipelineRecord> {
         let mut record = pipeline::render(desc, |shader| self.current(shader), self.caps())?;
+        limits::render(&record, Checker::new(&record.info.label, self.caps()))?;
         record.info.layout = self.add_layouts(&mut record.requirements)?;
         Ok(record)
     }
@@ -142,9 +159,8 @@ impl Device {
         if let Some(&layout) = self.resources.layouts_by_entries.get(&entries) {
             return Ok(layout);
         }
-        let layout = self.resources.layouts.insert(entries.clone(), |layout, entries| {
-            self.driver.call(label, |backend| backend.create_layout(layout, entries))
-        })?;
+        let create = |layout, entries: &Vec<_>| self.driver.create_layout(layout, entries, label);
+        let layout = self.resources.layouts.insert(entries.clone(), create)?;
         self.resources.layouts_by_entries.insert(entries, layout);
         Ok(layout)
     }

@@ -86,7 +86,11 @@ impl Device {
         let recovery = moved?;
 
         for &buffer in &recovery.buffers {
-            self.resources.buffers.get_mut(buffer)?.contents.fill(0);
+            let record = self.resources.buffers.get_mut(buffer)?;
+            record.contents.fill(0);
+            if let Some(blocks) = &mut record.blocks {
+                blocks.forget(0..u32::MAX);
+            }
         }
         for &texture in &recovery.textures {
             let record = self.resources.textures.get_mut(texture)?;
@@ -163,7 +167,7 @@ fn rebuild_bindings(driver: &mut Driver, resources: &Resources) -> Checked {
         driver.call(&desc.label, |backend| backend.create_sampler(sampler, desc))?;
     }
     for (layout, entries) in resources.layouts.iter() {
-        driver.call("a group's layout", |backend| backend.create_layout(layout, entries))?;
+        driver.create_layout(layout, entries, "a group's layout")?;
     }
     for (group, GroupRecord { info, .. }) in resources.groups.iter() {
         // One that holds a destroyed resource can never be bound again.

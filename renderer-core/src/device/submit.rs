@@ -125,6 +125,12 @@ impl Device {
             WorkKind::GenerateMipmaps(texture) => transfer::mipmaps(texture, resources, caps, discards),
         };
         if let Some(step) = step.map_err(|kind| Error::at(kind, site))? {
+            // Now, for the passes that follow. If the submission fails, those bytes only go unchecked.
+            if let Step::CopyBuffer { to, to_offset, size, .. } = step
+                && let Some(blocks) = &mut self.resources.buffers.get_mut(to)?.blocks
+            {
+                blocks.forget(to_offset as u32..(to_offset + size) as u32);
+            }
             self.queue.steps.push(step);
             self.queue.step_sites.push(site);
         }

@@ -5,6 +5,7 @@ use crate::error::CallSite;
 use crate::{Buffer, BufferRange, Color, ComputePipeline, Group, Label, PassDesc, Pipeline, Place, Viewport};
 use std::ops::Range;
 use std::panic::Location;
+use tercet_shader_types::BlockLayout;
 
 /// One recorded call, with the caller's own arguments.
 #[derive(Clone, Copy)]
@@ -15,15 +16,19 @@ pub(crate) enum Call {
         index: u32,
         group: Group,
     },
-    /// The bytes are in `CommandList::uniforms`.
+    /// The bytes are in `CommandList::uniforms`. Their layout, if they have one, is the next of `CommandList::layouts`.
     SetUniforms {
+        has_layout: bool,
         group: u16,
         binding: u32,
         offset: u32,
         size: u32,
     },
-    /// Draws carry their own immediates, so only a change of size is recorded.
-    ImmediateSize(u32),
+    /// Draws carry their own immediates, so only a change of size or layout is recorded.
+    ImmediateShape {
+        size: u32,
+        layout: Option<&'static BlockLayout>,
+    },
     /// Where the range of the `SetVertices` that follows ends, if not at its buffer's end.
     VerticesEnd(u32),
     SetVertices {
@@ -72,11 +77,14 @@ pub(crate) struct CommandList {
     pub cold: Vec<ColdCall>,
     pub draws: Vec<Draw>,
     pub uniforms: Vec<u8>,
+    pub layouts: Vec<&'static BlockLayout>,
     pub immediates: Vec<u8>,
     pub debug_groups: Vec<Label>,
     /// Where the latest immediates start.
     pub immediates_offset: u32,
     immediate_size: usize,
+    /// The address of their layout, or 0.
+    immediate_layout: usize,
 }
 
 impl CommandList {
@@ -89,6 +97,7 @@ impl CommandList {
             cold: emptied(&mut self.cold),
             draws: emptied(&mut self.draws),
             uniforms: emptied(&mut self.uniforms),
+            layouts: emptied(&mut self.layouts),
             immediates: emptied(&mut self.immediates),
             debug_groups: emptied(&mut self.debug_groups),
             ..Self::default()
@@ -110,19 +119,24 @@ impl CommandList {
     /// `size` zeros, which later draws read at `place`.
     #[inline(always)]
     #[track_caller]
-    pub fn uniform_space(&mut self, place: Place, size: usize) -> &mut [u8] {
+    pub fn uniform_space(&mut self, place: Place, size: usize, layout: Option<&'static BlockLayout>) -> &mut [u8] {
         let (bytes, alignment) = match place {
             Place::Immediates => {
-                if size != self.immediate_size {
-                    self.immediate_size = size;
-                    self.push(Call::ImmediateSize(narrow_bytes(size as u64)));
+                let address = layout.map_or(0, |layout| std::ptr::from_ref(layout).addr());
+                if (size, address) != (self.immediate_size, self.immediate_layout) {
+                    (self.immediate_size, self.immediate_layout) = (size, address);
+                    self.push(Call::ImmediateShape { size: narrow_bytes(size as u64), layout });
                 }
                 self.immediates_offset = self.immediates.len() as u32;
                 (&mut self.immediates, 16)
             }
             Place::Binding { group, binding } => {
                 let (offset, size) = (self.uniforms.len() as u32, narrow_bytes(size as u64));
-                self.push(Call::SetUniforms { group: narrow_index(group), binding, offset, size });
+                let has_layout = layout.is_some();
+                self.push(Call::SetUniforms { has_layout, group: narrow_index(group), binding, offset, size });
+                if let Some(layout) = layout {
+                    self.layouts.push(layout);
+                }
                 (&mut self.uniforms, self.uniform_alignment)
             }
         };

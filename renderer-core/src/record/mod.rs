@@ -66,17 +66,29 @@ macro_rules! binding_methods {
         }
 
         /// Sets a `var<immediate>`, or a uniform that its group gives no buffer, until it is set again.
+        ///
+        /// A draw or dispatch refuses a generated block that does not have all that its pipeline reads of those bytes.
         #[inline(always)]
         #[track_caller]
         pub fn set_uniforms<U: crate::Uniforms>(&mut self, uniforms: &U) {
-            uniforms.pack(self.list.uniform_space(U::PLACE, U::SIZE));
+            uniforms.pack(self.list.uniform_space(U::PLACE, U::SIZE, uniforms.block_layout()));
         }
 
-        /// Like [`set_uniforms`](Self::set_uniforms), from bytes in WGSL's layout.
+        /// Like [`set_uniforms`](Self::set_uniforms), from bytes in WGSL's layout. Only their number is checked.
         #[inline(always)]
         #[track_caller]
         pub fn set_uniform_bytes(&mut self, place: crate::Place, bytes: &[u8]) {
-            self.list.uniform_space(place, bytes.len()).copy_from_slice(bytes);
+            self.list.uniform_space(place, bytes.len(), None).copy_from_slice(bytes);
+        }
+
+        /// Like [`set_uniforms`](Self::set_uniforms), from [`Values`](tercet_shader_types::Values).
+        #[track_caller]
+        pub fn set_uniform_block(&mut self, block: &tercet_shader_types::UniformBlock) {
+            let place = match block.binding() {
+                Some((group, binding)) => crate::Place::Binding { group, binding },
+                None => crate::Place::Immediates,
+            };
+            self.list.uniform_space(place, block.bytes().len(), Some(block.layout())).copy_from_slice(block.bytes());
         }
 
         /// Opens a named group of commands, for tools such as RenderDoc. The end of the pass closes it.

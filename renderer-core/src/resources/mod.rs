@@ -1,12 +1,16 @@
 //! What the core remembers of each resource: enough to check its every use, and to rebuild it.
 
+mod block_readers;
 mod index_summary;
 mod pool;
 mod retained;
+mod written_blocks;
 
+pub(crate) use block_readers::BlockReaders;
 pub(crate) use index_summary::{IndexBounds, IndexSummary};
 pub(crate) use pool::Pool;
 pub(crate) use retained::Retained;
+pub(crate) use written_blocks::{BlockRun, WrittenBlocks};
 
 use crate::backend::{ComputeInfo, GroupInfo, Layout, LayoutEntry, PipelineInfo, PipelineLayout};
 use crate::{
@@ -39,6 +43,8 @@ pub(crate) struct BufferRecord {
     pub contents: Vec<u8>,
     /// Missing where shaders can write the indices; robust buffer access covers those.
     pub indices: Option<IndexSummary>,
+    /// Missing unless it is a uniform buffer that no group lets shaders write.
+    pub blocks: Option<WrittenBlocks>,
 }
 
 pub(crate) struct TextureRecord {
@@ -65,7 +71,18 @@ pub(crate) struct PipelineRequirements {
     pub groups: [GroupRequirements; MAX_GROUPS],
     pub immediates_name: String,
     pub immediate_size: u32,
+    pub immediate_readers: BlockReaders,
+    /// The group and the entry of each writable binding.
+    pub writable: Vec<(usize, usize)>,
     pub small_integers: Vec<SmallInteger>,
+}
+
+impl PipelineRequirements {
+    /// Whether a draw could be given one resource for two writable bindings.
+    #[inline]
+    pub fn may_alias(&self) -> bool {
+        self.writable.len() > 1
+    }
 }
 
 #[derive(Clone, Default)]
@@ -84,6 +101,7 @@ pub(crate) struct Declaration {
     pub entry: LayoutEntry,
     /// A uniform's size, with no padding. Zero for anything else.
     pub size: u32,
+    pub readers: BlockReaders,
 }
 
 /// A uniform integer that GLSL ES 100 carries in one float.

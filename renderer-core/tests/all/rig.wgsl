@@ -1,7 +1,9 @@
 // Entry points that each use a different part of a pass's state.
 
 var<immediate> shift: vec4f;
+var<immediate> sway: vec4f;
 @group(0) @binding(0) var<uniform> camera: vec4f;
+@group(0) @binding(0) var<uniform> lamp: vec4f;
 @group(1) @binding(0) var image: texture_2d<f32>;
 @group(1) @binding(1) var image_sampler: sampler;
 @group(2) @binding(0) var<storage, read_write> counts: array<u32>;
@@ -15,6 +17,12 @@ fn plain(@location(0) position: vec2f) -> @builtin(position) vec4f {
 @vertex
 fn moved(@location(0) position: vec2f) -> @builtin(position) vec4f {
     return vec4f(position, 0.0, 1.0) * camera + shift;
+}
+
+/// Has the layout of `moved`, and other fields in it.
+@vertex
+fn lit(@location(0) position: vec2f) -> @builtin(position) vec4f {
+    return vec4f(position, 0.0, 1.0) * lamp + sway;
 }
 
 @vertex

@@ -1,6 +1,7 @@
 //! Mistakes give one typed error on every backend, at the line that made them, and leave the device usable.
 
 use super::*;
+use crate::materials::{borrower, gloss, terrain};
 use ErrorKind::*;
 
 /// Checks that a call, which must be written on one line, fails there with this kind of error.
@@ -184,4 +185,115 @@ pub async fn one_mistake_stops_the_whole_submission(rig: &mut Rig<'_>) -> Result
     faulty.pop_debug_group();
     ensure!(rig.submit([sound, faulty]).is_err());
     rig.picture(target).await?.expect(|_, _| GROUND)
+}
+
+pub async fn uniforms_of_another_variant_or_material_are_refused(rig: &mut Rig<'_>) -> Result<()> {
+    let (target, look) = (rig.target(SIZE)?, gloss::Gloss::default());
+    let (plain, cubemap) = (gloss::Variant::default(), gloss::Variant { cubemap: true });
+    let glossy = rig.create_pipeline(PipelineDesc::new(gloss::shader(cubemap)).target(RGBA))?;
+    let ground = rig.create_pipeline(PipelineDesc::new(terrain::shader()).target(RGBA))?;
+    let buffer = rig.create_buffer_with(BufferDesc::new("look", 32).uniform(), &[look.for_variant(plain)])?;
+    let group = rig.create_group(gloss::Group1 { material: Some(buffer.into()) }.desc())?;
+    let on = || over_ground(target);
+    let recorded = |pass: &mut Pass| {
+        pass.set_pipeline(glossy);
+        pass.set_uniforms(&look.for_variant(plain));
+    };
+    let buffered = |pass: &mut Pass| {
+        pass.set_pipeline(glossy);
+        pass.set_group(1, group);
+    };
+    let lent = |pass: &mut Pass| {
+        pass.set_pipeline(ground);
+        pass.set_uniforms(&borrower::pack_object(&Default::default(), &Default::default(), Default::default()));
+    };
+    submit_fails!(rig, on(), recorded, |pass| pass.draw(0..3) => WrongUniforms { .. });
+    submit_fails!(rig, on(), buffered, |pass| pass.draw(0..3) => WrongUniforms { .. });
+    submit_fails!(rig, on(), lent, |pass| pass.draw(0..3) => WrongUniforms { .. });
+    rig.write(buffer, &[look.for_variant(cubemap)])?;
+    let record = |pass: &mut Pass| {
+        buffered(pass);
+        pass.draw(0..3);
+    };
+    let row = |x| if x == 0 { vec4(1.0, 2.0, 3.0, 6.0) } else { vec4(4.0, 5.0, 7.0, 0.0) };
+    rig.draw(glossy, record).await?.expect(|x, _| row(x) / 255.0)
+}
+
+pub async fn two_writable_bindings_cannot_overlap(rig: &mut Rig<'_>) -> Result<()> {
+    let shader = wgsl::bindings::shader();
+    let writer = rig.create_compute_pipeline(ComputePipelineDesc::new(shader.clone()).entry_point("write_two"));
+    let Some(writer) = granted(rig.has(Feature::Compute), writer)? else { return Ok(()) };
+    let desc = PipelineDesc::new(shader.clone()).fragment("count").topology(Topology::Points).target(RGBA);
+    let (counter, target) = (rig.create_pipeline(desc)?, rig.target([1, 1])?);
+    let buffer = rig.create_buffer(BufferDesc::new("words", 1024).storage())?;
+    let texture = rig.create_texture(TextureDesc::new("pyramid", RGBA, 2, 2).levels(2).storage())?;
+    let near = || GroupDesc::new(&shader, 0).buffer(0, buffer.range(0..512)).texture(2, texture.levels(0..1));
+    let apart = rig.create_group(near().buffer(1, buffer.range(512..768)).texture(3, texture.levels(1..2)))?;
+    let same_bytes = rig.create_group(near().buffer(1, buffer.range(256..260)))?;
+    let same_level = rig.create_group(near().texture(3, texture.levels(0..1)))?;
+    let far = rig.create_group(GroupDesc::new(&shader, 1).buffer(0, buffer.at(768)))?;
+    let whole = rig.create_group(GroupDesc::new(&shader, 1).buffer(0, buffer))?;
+
+    let dispatch = |rig: &mut Rig<'_>, groups: [Group; 2]| {
+        let mut pass = rig.compute_pass("write")?;
+        pass.set_pipeline(writer);
+        pass.set_group(0, groups[0]);
+        pass.set_group(1, groups[1]);
+        pass.dispatch(1, 1, 1);
+        rig.submit([pass])
+    };
+    for (groups, names) in
+        [([same_bytes, far], "left right"), ([same_level, far], "fine coarse"), ([apart, whole], "left far")]
+    {
+        let error = dispatch(rig, groups).err().context("an overlap was let through")?;
+        ensure!(
+            matches!(error.kind(), AliasedStorage { first, second, .. } if format!("{first} {second}") == names),
+            error
+        );
+    }
+    dispatch(rig, [apart, far])?;
+
+    // Each of these groups is sound beside another, so only the last pair is a mistake.
+    let only_left = rig.create_group(GroupDesc::new(&shader, 0).buffer(0, buffer.at(768)))?;
+    let start = rig.create_group(GroupDesc::new(&shader, 1).buffer(0, buffer.range(0..4)))?;
+    let sound_draws = |pass: &mut Pass| {
+        pass.set_pipeline(counter);
+        for groups in [[apart, far], [only_left, start]] {
+            pass.set_group(0, groups[0]);
+            pass.set_group(1, groups[1]);
+            pass.draw(0..1);
+        }
+        pass.set_group(1, far);
+    };
+    submit_fails!(rig, over_ground(target), sound_draws, |pass| pass.draw(0..1) => AliasedStorage { .. });
+    rig.run(over_ground(target), |pass| {
+        pass.set_pipeline(counter);
+        pass.set_group(0, apart);
+        pass.set_group(1, far);
+        pass.draw(0..1);
+    })?;
+    let words = rig.words(buffer).await?;
+    equal([words[0], words[768 / 4]], [2, 4])
+}
+
+/// The suite fails on any message from the API's validation, so what is granted here is also valid there.
+pub async fn a_pipeline_past_the_devices_limits_is_refused(rig: &mut Rig<'_>) -> Result<()> {
+    let (shader, limits) = (wgsl::bindings::shader(), rig.caps().limits);
+    let compute = |entry| ComputePipelineDesc::new(shader.clone()).entry_point(entry);
+    let has_nine = rig.has(Feature::Compute) && limits.storage_buffers >= 9;
+    granted(has_nine, rig.create_compute_pipeline(compute("add")))?;
+    granted(rig.format(RGBA).read_write_storage.is_available(), rig.create_compute_pipeline(compute("brighten")))?;
+
+    let render = |entry| PipelineDesc::new(shader.clone()).fragment(entry);
+    let wide = Format::Rgba32Float;
+    if rig.format(wide).target.is_available() && limits.color_targets >= 3 {
+        let fits = limits.color_bytes_per_sample >= 48;
+        let pipeline = granted(fits, rig.create_pipeline(render("three").target(wide).target(wide).target(wide)))?;
+        let mut pass = PassDesc::new("wide");
+        for _ in 0..3 {
+            pass = pass.color(rig.create_texture(TextureDesc::new("wide", wide, 1, 1).target())?);
+        }
+        granted(fits, rig.run(pass, |pass| pipeline.into_iter().for_each(|pipeline| pass.set_pipeline(pipeline))))?;
+    }
+    still_draws(rig).await
 }

@@ -3,9 +3,10 @@
 use super::state::{PassState, dirty};
 use crate::backend::{Command, Resource};
 use crate::error::Checked;
-use crate::resources::{GroupRecord, PipelineRequirements, SmallInteger};
+use crate::resources::{BlockRun, GroupRecord, PipelineRequirements, SmallInteger};
 use crate::validate::within;
 use crate::{ErrorKind, Group, MAX_GROUPS, Place};
+use tercet_shader_types::BlockLayout;
 use tercet_shader_types::requirements::SMALL_INTEGER_LIMIT;
 
 /// Where the latest bytes of a recorded uniform lie among those of the pass.
@@ -14,6 +15,7 @@ pub(super) struct UniformRange {
     pub binding: u32,
     pub offset: u32,
     pub size: u32,
+    pub layout: Option<&'static BlockLayout>,
 }
 
 /// The state of one `@group`.
@@ -62,7 +64,7 @@ impl<'a> PassState<'a> {
             self.flush_group(pending.trailing_zeros() as usize, required)?;
             pending &= pending - 1;
         }
-        Ok(())
+        if required.may_alias() { self.check_aliasing(required) } else { Ok(()) }
     }
 
     #[inline(always)]
@@ -71,8 +73,14 @@ impl<'a> PassState<'a> {
         if required.groups[index].used & !group.present != 0 {
             return Err(missing_binding(group, index, required));
         }
-        if self.usage.is_first_use(handle) {
-            self.usage.use_group(group, &self.cx, &mut self.out.storage)?;
+        if !self.usage.has_checked(handle, &required.groups[index]) {
+            // Only its blocks bring a group here a second time in one scope.
+            let has_blocks =
+                self.usage.has_used(handle) || self.usage.use_group(group, &self.cx, &mut self.out.storage)?;
+            if has_blocks {
+                self.check_buffered_blocks(group, index, required)?;
+            }
+            self.usage.note_checked(handle, has_blocks.then_some(&required.groups[index]));
         }
 
         let first_offset = self.out.offsets.len();
@@ -90,6 +98,22 @@ impl<'a> PassState<'a> {
             self.out.offsets.truncate(first_offset);
         } else {
             self.bind_group(index, handle, first_offset);
+        }
+        Ok(())
+    }
+
+    /// Checks the blocks that the group's uniform buffers hold against what the pipeline reads of them.
+    #[inline(never)]
+    fn check_buffered_blocks(&self, group: &GroupRecord, index: usize, required: &PipelineRequirements) -> Checked {
+        for (declared, resource) in required.groups[index].declared.iter().zip(&group.info.resources) {
+            if let Resource::Buffer { buffer, offset, size } = *resource
+                && declared.size > 0
+                && let Some(blocks) = &self.cx.resources.buffers.get(buffer)?.blocks
+            {
+                for run in blocks.seen_through(offset as u32..(offset + size) as u32) {
+                    declared.readers.check(run, &required.label)?;
+                }
+            }
         }
         Ok(())
     }
@@ -131,6 +155,9 @@ impl<'a> PassState<'a> {
             let declared = &required.groups[index].declared[entry];
             let range = self.uniform_ranges[index].iter().find(|range| range.binding == declared.entry.binding);
             let is_read = required.groups[index].used & (1 << entry) != 0;
+            if let Some(layout) = range.and_then(|range| range.layout) {
+                declared.readers.check(BlockRun::new(layout, 0), &required.label)?;
+            }
             let offset = match range {
                 Some(range) if range.size >= declared.size => range.offset,
                 _ if is_read => {

@@ -20,7 +20,7 @@ impl<'a> PassState<'a> {
         // A pass that records uniforms for every draw should not pay for trying.
         let is_slow = self.has_small_integers() || matches!(calls.as_slice(), [(Call::SetUniforms { .. }, _), ..]);
         match self.render_pipeline {
-            Some(pipeline) if !is_slow => self.fast_loop(calls, pipeline),
+            Some(pipeline) if !is_slow && !pipeline.requirements.may_alias() => self.fast_loop(calls, pipeline),
             _ => calls,
         }
     }
@@ -89,14 +89,14 @@ impl<'a> PassState<'a> {
         Some(calls)
     }
 
-    /// Sets and flushes a group that the pass has used before, and that has no recorded uniforms.
+    /// Sets and flushes a group that the pass has checked for this pipeline, and that has no recorded uniforms.
     #[inline(always)]
     fn try_swap_group(&mut self, index: usize, required: &PipelineRequirements) -> Option<()> {
         let handle = self.groups[index].next?;
         let group = self.cx.resources.groups.find(handle)?;
         let fits = required.layout.groups[index] == Some(group.info.layout)
             && required.groups[index].used & !group.present == 0;
-        if !fits || !group.recorded.is_empty() || !self.usage.has_used(handle) {
+        if !fits || !group.recorded.is_empty() || !self.usage.has_checked(handle, &required.groups[index]) {
             return None;
         }
         self.groups[index].set = Some((handle, group));

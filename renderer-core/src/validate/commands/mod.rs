@@ -3,6 +3,7 @@
 //! [`pass`] is the only way from a recorded `CommandList` to `Commands`. It reads the device and changes nothing of it.
 //! Its work is done once for each recorded call, so it does not allocate, hash or lock.
 
+mod aliasing;
 mod bindings;
 mod cold;
 mod discards;

@@ -11,14 +11,15 @@ use super::{Context, Scratch};
 use crate::backend::{Command, Commands, SmallRect};
 use crate::error::Checked;
 use crate::record::{Call, CommandList};
-use crate::resources::{PipelineRecord, PipelineRequirements};
+use crate::resources::{BlockRun, PipelineRecord, PipelineRequirements};
 use crate::validate::Checker;
 use crate::{ComputePipeline, Error, ErrorKind, MAX_GROUPS, Pipeline, Rect, Stats, Viewport};
+use tercet_shader_types::BlockLayout;
 
 /// The bits of [`PassState::dirty`]. The lowest are one for each group.
 pub(super) mod dirty {
     pub const GROUPS: u32 = (1 << crate::MAX_GROUPS) - 1;
-    /// The pipeline, or the size of the immediates.
+    /// The pipeline, or the size or layout of the immediates.
     pub const PIPELINE: u32 = GROUPS + 1;
     pub const STREAMS: u32 = PIPELINE << 1;
     pub const INDICES: u32 = PIPELINE << 2;
@@ -41,6 +42,7 @@ pub(super) struct PassState<'a> {
     /// The rest of `pipeline`, in a render pass.
     pub render_pipeline: Option<&'a PipelineRecord>,
     immediate_size: u32,
+    immediate_layout: Option<&'static BlockLayout>,
     pub groups: [GroupSlot<'a>; MAX_GROUPS],
     /// The recorded uniforms of each group.
     pub uniform_ranges: &'a mut [Vec<UniformRange>; MAX_GROUPS],
@@ -70,6 +72,7 @@ impl<'a> PassState<'a> {
             bound_pipeline: None,
             render_pipeline: None,
             immediate_size: 0,
+            immediate_layout: None,
             groups: Default::default(),
             uniform_ranges: &mut scratch.uniform_ranges,
             geometry: Geometry::default(),
@@ -86,17 +89,19 @@ impl<'a> PassState<'a> {
 
     pub fn apply_calls(&mut self) -> Result<(), Error> {
         let mut calls = self.list.calls.iter();
+        let mut layouts = self.list.layouts.iter().copied();
         while let Some((call, site)) = calls.next() {
             let at_call = |kind| Error::at(kind, site);
             match *call {
                 Call::SetPipeline(pipeline) => self.set_pipeline(pipeline).map_err(at_call)?,
                 Call::SetComputePipeline(pipeline) => self.set_compute_pipeline(pipeline).map_err(at_call)?,
                 Call::SetGroup { index, group } => self.set_group(index, group).map_err(at_call)?,
-                Call::SetUniforms { group, binding, offset, size } => {
-                    self.set_uniforms(group.into(), UniformRange { binding, offset, size }).map_err(at_call)?;
+                Call::SetUniforms { has_layout, group, binding, offset, size } => {
+                    let layout = if has_layout { layouts.next() } else { None };
+                    self.set_uniforms(group.into(), UniformRange { binding, offset, size, layout }).map_err(at_call)?;
                 }
-                Call::ImmediateSize(size) => {
-                    self.immediate_size = size;
+                Call::ImmediateShape { size, layout } => {
+                    (self.immediate_size, self.immediate_layout) = (size, layout);
                     self.dirty |= dirty::PIPELINE;
                 }
                 Call::VerticesEnd(end) => self.geometry.next_end = Some(end),
@@ -199,6 +204,9 @@ impl<'a> PassState<'a> {
 
     #[inline(never)]
     fn flush_pipeline(&mut self, required: &'a PipelineRequirements, command: Command) -> Checked {
+        if let Some(layout) = self.immediate_layout.filter(|_| required.immediate_size > 0) {
+            required.immediate_readers.check(BlockRun::new(layout, 0), &required.label)?;
+        }
         if self.immediate_size < required.immediate_size {
             return Err(ErrorKind::MissingUniforms {
                 pipeline: required.label.clone(),

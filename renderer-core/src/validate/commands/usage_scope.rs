@@ -3,19 +3,31 @@
 use super::Context;
 use crate::backend::{Handle, Resource, StorageUse};
 use crate::error::Checked;
-use crate::resources::{GroupRecord, Resources};
+use crate::resources::{BufferRecord, GroupRecord, GroupRequirements, Resources};
 use crate::validate::desc::attachments::slices;
 use crate::validate::desc::layout;
 use crate::{Buffer, BufferDesc, ErrorKind, Group, Label, Slice};
 use tercet_shader_types::StorageAccess;
 
+/// When a group was last checked.
+#[derive(Clone, Copy, Default)]
+struct LastUse {
+    scope: u64,
+    /// The address of the requirements that the blocks in its buffers were held against. 0 if it has none.
+    reader: usize,
+}
+
+fn address(required: &GroupRequirements) -> usize {
+    std::ptr::from_ref(required).addr()
+}
+
 /// What one render pass, or one dispatch, uses.
 #[derive(Default)]
 pub(super) struct UsageScope {
-    /// Counts the scopes, so that beginning one need not clear `last_scope`.
+    /// Counts the scopes, so that beginning one need not clear `last_uses`.
     number: u64,
-    /// By group slot, the last scope that used it.
-    last_scope: Vec<u64>,
+    /// By group slot.
+    last_uses: Vec<LastUse>,
     /// Only resources with storage use can conflict, so only they are listed. `None` is a plain read.
     uses: Vec<(StorageUse, Option<StorageAccess>)>,
 }
@@ -23,19 +35,26 @@ pub(super) struct UsageScope {
 impl UsageScope {
     pub fn begin(&mut self, resources: &Resources) {
         self.number += 1;
-        self.last_scope.resize(resources.groups.slot_count(), 0);
+        self.last_uses.resize(resources.groups.slot_count(), LastUse::default());
         self.uses.clear();
-    }
-
-    /// True once for each group in a scope.
-    #[inline(always)]
-    pub fn is_first_use(&mut self, group: Group) -> bool {
-        std::mem::replace(&mut self.last_scope[group.slot()], self.number) != self.number
     }
 
     #[inline(always)]
     pub fn has_used(&self, group: Group) -> bool {
-        self.last_scope[group.slot()] == self.number
+        self.last_uses[group.slot()].scope == self.number
+    }
+
+    /// Whether the scope has used `group`, and knows that its buffers hold what `required` reads.
+    #[inline(always)]
+    pub fn has_checked(&self, group: Group, required: &GroupRequirements) -> bool {
+        let LastUse { scope, reader } = self.last_uses[group.slot()];
+        scope == self.number && (reader == 0 || reader == address(required))
+    }
+
+    /// Without `only_for`, the group suits any pipeline of its layout.
+    #[inline(always)]
+    pub fn note_checked(&mut self, group: Group, only_for: Option<&GroupRequirements>) {
+        self.last_uses[group.slot()] = LastUse { scope: self.number, reader: only_for.map_or(0, address) };
     }
 
     #[inline(always)]
@@ -53,7 +72,10 @@ impl UsageScope {
     }
 
     /// Checks that all of a group's resources exist and can be used here. Adds to `storage`, for `Commands::storage`.
-    pub fn use_group(&mut self, group: &GroupRecord, cx: &Context<'_>, storage: &mut Vec<StorageUse>) -> Checked {
+    ///
+    /// Says whether any of its buffers holds blocks that know their layout.
+    pub fn use_group(&mut self, group: &GroupRecord, cx: &Context<'_>, storage: &mut Vec<StorageUse>) -> Checked<bool> {
+        let mut has_blocks = false;
         let stale = |kind| ErrorKind::StaleGroup { group: group.info.label.clone(), kind };
         for (entry, resource) in cx.resources.layouts.get(group.info.layout)?.iter().zip(&group.info.resources) {
             let access = layout::storage_access(entry.kind);
@@ -69,7 +91,9 @@ impl UsageScope {
                     cx.resources.samplers.find(sampler).ok_or_else(|| stale("sampler"))?;
                 }
                 Resource::Buffer { buffer, .. } => {
-                    let desc = &cx.resources.buffers.find(buffer).ok_or_else(|| stale("buffer"))?.desc;
+                    let BufferRecord { desc, blocks, .. } =
+                        cx.resources.buffers.find(buffer).ok_or_else(|| stale("buffer"))?;
+                    has_blocks |= blocks.as_ref().is_some_and(|blocks| !blocks.is_empty());
                     if desc.storage {
                         add(StorageUse::Buffer(buffer), &desc.label)?;
                     }
@@ -91,6 +115,6 @@ impl UsageScope {
                 }
             }
         }
-        Ok(())
+        Ok(has_blocks)
     }
 }

@@ -1,5 +1,6 @@
 //! Checks what a pass draws to, and finds a window's textures.
 
+use super::limits;
 use crate::backend::Targets;
 use crate::error::Checked;
 use crate::resources::{Resources, TargetFormats};
@@ -55,6 +56,7 @@ pub(crate) fn validate(desc: &PassDesc, resources: &Resources, caps: &Caps) -> C
     check.require(!slices(&targets).any(is_repeated), "it draws to one picture twice")?;
     check.feature_if(desc.color_count > 1, Feature::MultipleTargets)?;
     check.limit("colour targets", desc.color_count as u64, caps.limits.color_targets)?;
+    limits::color_bytes(&formats.colors, check)?;
     check.feature_if(desc.timed, Feature::Timers)?;
     Ok(PassTargets { targets, formats, window })
 }

@@ -45,3 +45,7 @@ pub(crate) fn storage_access(kind: BindingKind) -> Option<StorageAccess> {
         _ => None,
     }
 }
+
+pub(crate) fn is_writable(kind: BindingKind) -> bool {
+    storage_access(kind).is_some_and(|access| access != StorageAccess::Read)
+}

@@ -4,6 +4,7 @@ pub(crate) mod attachments;
 pub(crate) mod buffer;
 pub(crate) mod group;
 pub(crate) mod layout;
+pub(crate) mod limits;
 pub(crate) mod pipeline;
 pub(crate) mod stage;
 pub(crate) mod texture;

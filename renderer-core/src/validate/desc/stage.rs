@@ -1,17 +1,15 @@
 //! Finds a pipeline's entry points, and checks what they need against the device.
 
-use super::layout;
+use super::{layout, limits};
 use crate::backend::StageInfo;
 use crate::error::{Checked, owned};
-use crate::resources::{Declaration, PipelineRequirements, SmallInteger};
+use crate::resources::{BlockReaders, Declaration, PipelineRequirements, SmallInteger};
 use crate::validate::Checker;
 use crate::{BackendKind, Caps, ErrorKind, Feature, MAX_GROUPS, MAX_IMMEDIATE_SIZE, Place};
 use std::collections::BTreeSet;
 use tercet_shader_types::code::Unavailable;
 use tercet_shader_types::requirements::{Requirements, UniformSource};
-use tercet_shader_types::{
-    Binding, BindingKind, EntryPoint, Field, Port, Profile, Shader, Stage, StorageAccess, Target,
-};
+use tercet_shader_types::{Binding, BindingKind, EntryPoint, Field, Port, Profile, Shader, Stage, Target};
 
 /// Locations below this work on every backend, since GL binds by name.
 const PORTABLE_LOCATIONS: u32 = 16;
@@ -63,7 +61,7 @@ pub(crate) fn requirements(stages: &[&StageInfo], check: Checker<'_>) -> Checked
     }
     required.layout.immediate_size = required.immediate_size.next_multiple_of(16);
 
-    let mut uniform_blocks = 0u32;
+    let mut entries = Vec::new();
     for index in groups {
         let declared = shared_declarations(stages, &used, index, check.label)?;
         let group = &mut required.groups[index as usize];
@@ -71,14 +69,30 @@ pub(crate) fn requirements(stages: &[&StageInfo], check: Checker<'_>) -> Checked
             let is_used = used.iter().any(|used| (used.group, used.binding) == (index, binding.binding));
             group.used |= u64::from(is_used) << at;
             let size = if let BindingKind::Uniform { size } = binding.kind { size } else { 0 };
-            check.limit("a uniform block's bytes", size, check.caps.limits.uniform_size)?;
-            uniform_blocks += u32::from(size > 0);
-            group.declared.push(Declaration { name: binding.name.clone(), entry: layout::entry(binding), size });
+            let (entry, readers) = (layout::entry(binding), readers_of(binding, stages));
+            group.declared.push(Declaration { name: binding.name.clone(), entry, size, readers });
+            entries.push(entry);
+            if layout::is_writable(binding.kind) {
+                required.writable.push((index as usize, at));
+            }
         }
         required.group_mask |= 1 << index;
     }
-    check.limit("uniform blocks", uniform_blocks, check.caps.limits.uniform_blocks)?;
+    limits::bindings(&entries, check)?;
     Ok(required)
+}
+
+/// The stages that use a uniform at the place of `declared`.
+fn readers_of(declared: &Binding, stages: &[&StageInfo]) -> BlockReaders {
+    let mut readers = BlockReaders::default();
+    for stage in stages {
+        for (used, &at) in used_by(stage).zip(&stage.entry_point().bindings) {
+            if (used.group, used.binding) == (declared.group, declared.binding) && !used.fields.is_empty() {
+                readers.add(stage, Some(at));
+            }
+        }
+    }
+    readers
 }
 
 /// Checks one stage against the device, and adds its immediates and small integers to `required`.
@@ -101,6 +115,7 @@ fn add_stage(required: &mut PipelineRequirements, stage: &StageInfo, check: Chec
         check.limit("`var<immediate>` bytes", block.size, MAX_IMMEDIATE_SIZE as u32)?;
         required.immediate_size = required.immediate_size.max(block.size);
         required.immediates_name.clone_from(&block.name);
+        required.immediate_readers.add(stage, None);
     }
     Ok(())
 }
@@ -136,8 +151,8 @@ fn fits_device(stage: &StageInfo, check: Checker<'_>) -> Checked {
     let mut textures = 0u32;
     for binding in used_by(stage) {
         let is_storage = matches!(binding.kind, BindingKind::Storage { .. } | BindingKind::StorageTexture { .. });
-        let is_writable = layout::storage_access(binding.kind).is_some_and(|access| access != StorageAccess::Read);
-        if entry.stage == Stage::Vertex && is_writable {
+        // The compiler refuses this, but a stored material may be older than that rule.
+        if entry.stage == Stage::Vertex && layout::is_writable(binding.kind) {
             let problem = format!("the vertex stage uses `{}`, which is writable; declare it `read`", binding.name);
             return Err(mismatch(check.label, problem));
         }

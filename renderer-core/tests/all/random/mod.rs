@@ -45,7 +45,8 @@ fn the_fast_path_agrees_with_the_general_one() {
             for call in &calls {
                 call.record(&mut pass);
                 // The fast path takes no viewport, and this one gives no command. Runs of draws must stay whole.
-                if !allows_fast_path && !matches!(call, Call::Draw(_) | Call::Immediates(..)) {
+                if !allows_fast_path && !matches!(call, Call::Draw(_) | Call::Immediates(..) | Call::ImmediateBlock(..))
+                {
                     pass.set_viewport(Rect::new(0, 0, EDGE, EDGE));
                 }
             }
@@ -83,7 +84,7 @@ fn validation_agrees_with_the_model() {
         assert_eq!(stats.group_changes, count(&commands, |command| matches!(command, Command::SetGroup { .. })));
     }
     assert!(valid_passes > SEEDS / 10, "only {valid_passes} passes were valid");
-    assert_eq!(mistakes_seen.len(), 15, "{mistakes_seen:?}");
+    assert_eq!(mistakes_seen.len(), 16, "{mistakes_seen:?}");
 }
 
 /// So the comparison holds the core to one stream, with no command too few or too many.

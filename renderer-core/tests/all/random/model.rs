@@ -1,6 +1,6 @@
 //! The rules of a render pass, written as plainly as they can be: nothing is remembered but what was last set.
 
-use super::scene::{Call, DrawCall, Scene};
+use super::scene::{Call, DrawCall, Reader, Scene};
 use crate::rig::{EDGE, STRIDE};
 use std::collections::HashMap;
 use tercet_renderer_core::*;
@@ -33,6 +33,10 @@ fn require(holds: bool, kind: &'static str) -> Checked {
     if holds { Ok(()) } else { Err(kind) }
 }
 
+fn suits(packed_for: Option<Reader>, reader: Reader) -> Checked {
+    require(packed_for.is_none_or(|packed_for| packed_for == reader), "WrongUniforms")
+}
+
 pub fn draws(scene: &Scene, calls: &[Call]) -> Result<Vec<Drawn>, Mistake> {
     let mut state = State { scissor: Rect::new(0, 0, EDGE, EDGE), ..State::default() };
     let mut draws = Vec::new();
@@ -46,8 +50,9 @@ pub fn draws(scene: &Scene, calls: &[Call]) -> Result<Vec<Drawn>, Mistake> {
 struct State {
     pipeline: Option<Pipeline>,
     groups: HashMap<u32, Group>,
-    camera: Option<u8>,
-    immediates: (usize, u8),
+    /// These two end with whose block they are, unless they are plain bytes.
+    camera: Option<(u8, Option<Reader>)>,
+    immediates: (usize, u8, Option<Reader>),
     /// Each with the number of elements that it holds.
     streams: HashMap<u32, (BufferRange, u64)>,
     indices: Option<Buffer>,
@@ -67,8 +72,10 @@ impl State {
                 require(scene.groups.contains_key(&group), "StaleHandle")?;
                 self.groups.insert(index, group);
             }
-            Call::Camera(value) => self.camera = Some(value),
-            Call::Immediates(size, value) => self.immediates = (size, value),
+            Call::Camera(value) => self.camera = Some((value, None)),
+            Call::CameraBlock(reader, value) => self.camera = Some((value, Some(reader))),
+            Call::Immediates(size, value) => self.immediates = (size, value, None),
+            Call::ImmediateBlock(reader, value) => self.immediates = (16, value, Some(reader)),
             Call::Vertices(stream, range) => {
                 require(stream < 8, "OutOfRange")?;
                 require(exists(range.buffer), "StaleHandle")?;
@@ -97,9 +104,10 @@ impl State {
         let facts = scene.pipelines[&pipeline];
         let (mut groups, mut immediates) = (Vec::new(), None);
         if facts.moved {
+            suits(self.immediates.2, facts.reader)?;
             require(self.immediates.0 >= 16, "MissingUniforms")?;
             immediates = Some(self.immediates.1);
-            groups.push(self.camera_group(scene)?);
+            groups.push(self.camera_group(scene, facts.reader)?);
         }
         if facts.textured {
             let group = *self.groups.get(&1).ok_or("MissingGroup")?;
@@ -124,10 +132,12 @@ impl State {
         Ok(Drawn { call: call.clone(), pipeline, groups, immediates, streams, indices, scissor: self.scissor })
     }
 
-    fn camera_group(&self, scene: &Scene) -> Checked<(Group, Option<u8>)> {
+    fn camera_group(&self, scene: &Scene, reader: Reader) -> Checked<(Group, Option<u8>)> {
         match (self.groups.get(&0), self.camera) {
-            (Some(group), _) if scene.groups[group].index == 0 => Ok((*group, None)),
-            (_, Some(camera)) => Ok((scene.implicit_group, Some(camera))),
+            (Some(group), _) if scene.groups[group].index == 0 => {
+                suits(scene.groups[group].packed_for, reader).map(|()| (*group, None))
+            }
+            (_, Some((camera, packed_for))) => suits(packed_for, reader).map(|()| (scene.implicit_group, Some(camera))),
             (Some(_), None) => Err("WrongGroup"),
             (None, None) => Err("MissingUniforms"),
         }

@@ -5,11 +5,31 @@ use fastrand::Rng;
 use std::collections::HashMap;
 use std::ops::Range;
 use tercet_renderer_core::*;
+use tercet_shader_types::{UniformBlock, Values};
+
+/// The two vertex stages that read group 0 and the immediates. Each has blocks of its own there.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Reader {
+    Moved,
+    Lit,
+}
+
+impl Reader {
+    /// Its uniform and its immediates. The first byte of each is `value`.
+    fn blocks(self, value: u8) -> [UniformBlock; 2] {
+        let mut values = Values::new(SHADER.material());
+        for name in ["camera", "lamp", "shift", "sway"] {
+            values.set(name, &[f32::from_bits(value.into()).into(); 4]).unwrap();
+        }
+        [values.binding_block(self as u32, 0), values.immediate_block(self as u32, 0)].map(Option::unwrap)
+    }
+}
 
 #[derive(Clone, Copy)]
 pub struct PipelineFacts {
     /// Whether it reads group 0 and the immediates.
     pub moved: bool,
+    pub reader: Reader,
     /// Whether it reads group 1.
     pub textured: bool,
     /// Whether it reads stream 1.
@@ -23,6 +43,8 @@ pub struct GroupFacts {
     pub index: u32,
     /// What drawing with it gives.
     pub error: Option<&'static str>,
+    /// Whose block its buffer holds, if that is not plain bytes.
+    pub packed_for: Option<Reader>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -41,6 +63,9 @@ pub enum Call {
     Camera(u8),
     /// This many bytes of this value.
     Immediates(usize, u8),
+    /// The same two, as blocks that know their layout.
+    CameraBlock(Reader, u8),
+    ImmediateBlock(Reader, u8),
     Vertices(u32, BufferRange),
     Indices(Buffer),
     Scissor(Rect),
@@ -54,6 +79,8 @@ impl Call {
             Self::Group(index, group) => pass.set_group(index, group),
             Self::Camera(value) => pass.set_uniform_bytes(CAMERA, &[value; 16]),
             Self::Immediates(size, value) => pass.set_uniform_bytes(Place::Immediates, &vec![value; size]),
+            Self::CameraBlock(reader, value) => pass.set_uniform_block(&reader.blocks(value)[0]),
+            Self::ImmediateBlock(reader, value) => pass.set_uniform_block(&reader.blocks(value)[1]),
             Self::Vertices(stream, range) => pass.set_vertices(stream, range),
             Self::Indices(buffer) => pass.set_indices(buffer),
             Self::Scissor(rect) => pass.set_scissor(rect),
@@ -145,8 +172,14 @@ impl Scene {
         let suits_fast_path = rng.bool();
         for _ in 0..rng.usize(..60) {
             let call = self.random_call(&mut rng);
-            let is_slow =
-                matches!(call, Call::Pipeline(_) | Call::Camera(_) | Call::Vertices(1.., _) | Call::Group(3, _));
+            let is_slow = matches!(
+                call,
+                Call::Pipeline(_)
+                    | Call::Camera(_)
+                    | Call::CameraBlock(..)
+                    | Call::Vertices(1.., _)
+                    | Call::Group(3, _)
+            );
             if !(suits_fast_path && is_slow) {
                 calls.push(call);
             }
@@ -155,12 +188,15 @@ impl Scene {
     }
 
     fn random_call(&self, rng: &mut Rng) -> Call {
+        let reader = if rng.bool() { Reader::Moved } else { Reader::Lit };
         match rng.u8(..12) {
             0 => Call::Pipeline(self.pipeline_choices.pick(rng)),
             1 | 2 => {
                 let (index, group) = self.group_choices.pick(rng);
                 Call::Group(index, group)
             }
+            3 if rng.u8(..4) == 0 => Call::CameraBlock(reader, rng.u8(..)),
+            4 if rng.u8(..4) == 0 => Call::ImmediateBlock(reader, rng.u8(..)),
             3 => Call::Camera(rng.u8(..)),
             4 => Call::Immediates(if is_odd(rng) { 4 } else { 16 << rng.u8(..2) }, rng.u8(..)),
             5 | 6 => Call::Vertices(if is_odd(rng) { 8 } else { rng.u32(..3) }, self.vertex_choices.pick(rng)),
@@ -194,13 +230,15 @@ fn random_draw(rng: &mut Rng) -> DrawCall {
 
 fn pipelines(rig: &mut Rig) -> (HashMap<Pipeline, PipelineFacts>, Choices<Pipeline>) {
     let (mut facts, mut usual) = (HashMap::new(), Vec::new());
-    for vertex in ["plain", "moved", "instanced"] {
+    for vertex in ["plain", "moved", "lit", "instanced"] {
         for (fragment, strip) in [("white", false), ("textured", false), ("textured", true)] {
             let topology = if strip { Topology::TriangleStrip } else { Topology::Triangles };
             let desc = pipeline_desc(&SHADER, vertex, fragment).topology(topology);
             let pipeline = rig.device.create_pipeline(desc).unwrap();
-            let (moved, instanced, textured) = (vertex == "moved", vertex == "instanced", fragment == "textured");
-            facts.insert(pipeline, PipelineFacts { moved, textured, instanced, strip });
+            let (moved, instanced, textured) =
+                (matches!(vertex, "moved" | "lit"), vertex == "instanced", fragment == "textured");
+            let reader = if vertex == "lit" { Reader::Lit } else { Reader::Moved };
+            facts.insert(pipeline, PipelineFacts { moved, reader, textured, instanced, strip });
             usual.push(pipeline);
         }
     }
@@ -212,6 +250,11 @@ fn pipelines(rig: &mut Rig) -> (HashMap<Pipeline, PipelineFacts>, Choices<Pipeli
 fn groups(rig: &mut Rig) -> (HashMap<Group, GroupFacts>, Choices<(u32, Group)>) {
     let buffer = rig.buffer(BufferDesc::new("camera", 16).uniform());
     let camera = rig.group(0, |desc| desc.buffer(0, buffer));
+    let with_blocks = [Reader::Moved, Reader::Lit].map(|reader| {
+        let buffer = rig.buffer(BufferDesc::new("block", 16).uniform());
+        rig.device.write_uniform_block(buffer, &reader.blocks(0)[0]).unwrap();
+        (rig.group(0, |desc| desc.buffer(0, buffer)), GroupFacts { index: 0, error: None, packed_for: Some(reader) })
+    });
     let [first, second, destroyed] = [(); 3].map(|()| rig.image_group());
     let texture = rig.texture();
     let (stale, of_target, empty) = (rig.group_of(texture), rig.group_of(rig.target), rig.group(1, |desc| desc));
@@ -225,7 +268,9 @@ fn groups(rig: &mut Rig) -> (HashMap<Group, GroupFacts>, Choices<(u32, Group)>) 
         (of_target, 1, Some("SamplesOwnTarget")),
         (empty, 1, Some("MissingBinding")),
     ];
-    let usual = vec![(1, first), (1, second), (0, camera), (0, first), (3, stale)];
+    let mut usual = vec![(1, first), (1, second), (0, camera), (0, first), (3, stale)];
+    usual.extend(with_blocks.map(|(group, _)| (0, group)));
     let odd = vec![(1, stale), (1, of_target), (1, empty), (1, camera), (1, destroyed), (4, first)];
-    (facts.map(|(group, index, error)| (group, GroupFacts { index, error })).into(), Choices { usual, odd })
+    let facts = facts.map(|(group, index, error)| (group, GroupFacts { index, error, packed_for: None }));
+    (facts.into_iter().chain(with_blocks).collect(), Choices { usual, odd })
 }
