@@ -6,11 +6,13 @@ use anyhow::{Context, Result, ensure};
 use js_sys::{Function, Promise};
 use std::sync::Arc;
 use tercet::glam::vec4;
-use tercet::{Color, Device, DeviceDesc, ErrorKind, Feature, PassDesc, Rect, Texture, WindowDesc};
+use tercet::{
+    Color, Device, DeviceDesc, ErrorKind, Feature, PassDesc, Pipeline, Rect, Texture, TextureDesc, WindowDesc,
+};
 use tercet_demo::{Entry, Studio};
 use tercet_tests::Survivor;
 use tercet_tests::conformance::{CASES, Pause};
-use tercet_tests::drawing::{Quad, SIZE, quads};
+use tercet_tests::drawing::{Quad, RGBA, SIZE, WHOLE, over_ground, quads};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 
@@ -36,12 +38,13 @@ pub struct Tester {
     device: Device,
     bare: bool,
     survivor: Option<Survivor>,
+    filler: Option<Pipeline>,
 }
 
 #[wasm_bindgen]
 impl Tester {
     pub async fn open(backend: Option<String>, bare: bool, canvas: Option<u32>) -> Result<Tester, JsError> {
-        Ok(Self { device: tercet::open_async(desc(backend, bare, canvas)?).await?, bare, survivor: None })
+        Ok(Self { device: tercet::open_async(desc(backend, bare, canvas)?).await?, bare, survivor: None, filler: None })
     }
 
     pub fn backend(&self) -> String {
@@ -55,7 +58,38 @@ impl Tester {
 
     pub async fn run_case(&mut self, index: usize) -> Result<(), JsError> {
         let outcome = CASES[index].run(&mut self.device, PAUSE).await;
-        self.silent().and(outcome).map_err(exception)
+        match (outcome, self.silent()) {
+            (Err(error), Err(messages)) => Err(exception(error.context(messages))),
+            (outcome, silent) => outcome.and(silent).map_err(exception),
+        }
+    }
+
+    /// Starts the pipeline that the next two methods use.
+    pub fn start_filler(&mut self) -> Result<(), JsError> {
+        self.filler = Some(self.device.start_pipeline(quads("fill").label("filler").target(RGBA))?);
+        Ok(())
+    }
+
+    pub async fn wait_for_filler(&mut self) -> Result<(), JsError> {
+        let filler = self.filler.context("it was not started").map_err(exception)?;
+        while !self.device.poll_pipeline(filler)? {
+            PAUSE().await;
+        }
+        Ok(())
+    }
+
+    /// Fills a texture with white, and checks what is read back.
+    pub async fn fill_and_read(&mut self) -> Result<(), JsError> {
+        let (device, filler) = (&mut self.device, self.filler.context("it was not started").map_err(exception)?);
+        let target = device.create_texture(TextureDesc::new("picture", RGBA, SIZE[0], SIZE[1]).target())?;
+        let mut pass = device.pass(over_ground(target))?;
+        pass.set_pipeline(filler);
+        Quad::new(WHOLE, vec4(1.0, 1.0, 1.0, 1.0)).draw(&mut pass);
+        device.submit([pass])?;
+        match read(device, target).await?.iter().all(|&byte| byte == 255) {
+            true => Ok(()),
+            false => Err(JsError::new("nothing was drawn, and no call failed")),
+        }
     }
 
     /// Fills the canvas with blue, and its top left corner with orange.

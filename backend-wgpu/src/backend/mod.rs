@@ -5,8 +5,8 @@ mod submit;
 
 pub use open::{adapters, open};
 
-use crate::device::Gpu;
 use crate::device::upload::Resource;
+use crate::device::{ErrorScopes, Gpu, Verdicts};
 use crate::objects::{self, Objects, buffer};
 use crate::replay::{Blitter, Scratch, Timers};
 use crate::window;
@@ -32,12 +32,21 @@ struct WgpuBackend {
     scratch: Scratch,
     blitter: Blitter,
     timers: Timers,
+    verdicts: Verdicts,
     gpu: Gpu,
 }
 
 impl WgpuBackend {
     fn fail_if_injected(&self) -> BackendResult {
         if self.gpu.take_fault(Fault::OutOfMemory) { Err(BackendError::OutOfMemory) } else { Ok(()) }
+    }
+
+    /// Fails if the device is lost, or if a browser has refused something since the program last heard.
+    fn check_earlier_calls(&mut self) -> BackendResult {
+        self.gpu.check()?;
+        // A refused pipeline comes first, since what else the browser says may follow from it.
+        let late = self.gpu.errors.check_late();
+        self.verdicts.check_news().and(late)
     }
 }
 
@@ -90,9 +99,15 @@ impl Backend for WgpuBackend {
     }
 
     fn create_pipeline(&mut self, pipeline: Pipeline, info: &PipelineInfo) -> BackendResult {
+        let scopes = ErrorScopes::push(&self.gpu.device);
         let created = self.objects.pipeline_builder(&self.gpu, info)?.build(&self.gpu.device);
         self.objects.pipelines.insert(pipeline, self.gpu.checked(created)?);
+        self.verdicts.expect(AnyHandle::Pipeline(pipeline), &info.label, scopes);
         Ok(())
+    }
+
+    fn is_pipeline_accepted(&mut self, pipeline: Pipeline) -> BackendResult<bool> {
+        self.verdicts.is_accepted(AnyHandle::Pipeline(pipeline))
     }
 
     #[cfg(not(target_family = "wasm"))]
@@ -111,8 +126,10 @@ impl Backend for WgpuBackend {
     }
 
     fn create_compute_pipeline(&mut self, pipeline: ComputePipeline, info: &ComputeInfo) -> BackendResult {
+        let scopes = ErrorScopes::push(&self.gpu.device);
         let created = self.objects.build_compute_pipeline(&self.gpu, info)?;
         self.objects.compute_pipelines.insert(pipeline, self.gpu.checked(created)?);
+        self.verdicts.expect(AnyHandle::ComputePipeline(pipeline), &info.label, scopes);
         Ok(())
     }
 
@@ -127,6 +144,7 @@ impl Backend for WgpuBackend {
     }
 
     fn destroy(&mut self, handle: AnyHandle) {
+        self.verdicts.forget(handle);
         match handle {
             // Dropping would not free them while a group still names them.
             AnyHandle::Buffer(buffer) => self.gpu.destroy(self.objects.buffers.remove(buffer).map(Resource::Buffer)),
@@ -157,7 +175,9 @@ impl Backend for WgpuBackend {
     }
 
     fn finish_read(&mut self, readback: Readback, wait: bool) -> BackendResult<Option<Vec<u8>>> {
-        self.readbacks[readback].bytes(&self.gpu, wait)
+        let bytes = self.readbacks[readback].bytes(&self.gpu, wait);
+        // They may be what a dropped submission was to overwrite.
+        self.check_earlier_calls().and(bytes)
     }
 
     fn finish(&mut self) -> BackendResult {

@@ -104,6 +104,7 @@ async fn open_on(
         scratch: Default::default(),
         blitter: Default::default(),
         timers: Default::default(),
+        verdicts: Default::default(),
         gpu,
     };
     backend.gpu.check()?;

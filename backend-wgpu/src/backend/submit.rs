@@ -6,7 +6,8 @@ use tercet_renderer_core::backend::{BackendResult, Commands, Present, Step, Subm
 
 impl WgpuBackend {
     pub(super) fn replay_and_present(&mut self, Submission { steps, presents }: Submission<'_>) -> BackendResult {
-        self.gpu.check()?;
+        self.check_earlier_calls()?;
+        self.verdicts.check_steps(steps)?;
         let passes = || steps.iter().filter_map(Step::commands);
         let page_bytes = passes().map(|pass| self.page_bytes(pass)).sum();
         self.objects.reserve_page(&self.gpu, page_bytes)?;

@@ -14,6 +14,8 @@ struct Collected {
     lost: bool,
     /// The first error of the call in progress; the rest follow from it.
     error: Option<BackendError>,
+    /// The first that a browser has reported since it was last asked for, of calls that had already returned.
+    late: Option<BackendError>,
     messages: Vec<String>,
 }
 
@@ -35,9 +37,11 @@ impl ErrorSink {
 
     fn add(&self, error: wgpu::Error) {
         if cfg!(target_family = "wasm") && !matches!(error, wgpu::Error::OutOfMemory { .. }) {
-            // A browser reports later, when an innocent call would take the blame.
             log::error!("{error}");
             self.add_message(error.to_string());
+            let why =
+                format!("the browser refused an earlier call, and dropped any submission that relied on it: {error}");
+            self.lock().late.get_or_insert(BackendError::Driver(why));
         } else {
             self.fail(backend_error(&error));
         }
@@ -67,6 +71,11 @@ impl ErrorSink {
             Some(error) => Err(error),
             None => Ok(()),
         }
+    }
+
+    /// Takes the error of an earlier call. Only submissions and read-backs ask, since their results depend on those.
+    pub fn check_late(&self) -> BackendResult {
+        self.lock().late.take().map_or(Ok(()), Err)
     }
 
     pub fn take_messages(&self) -> Vec<String> {

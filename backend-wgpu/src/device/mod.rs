@@ -3,6 +3,7 @@
 pub mod errors;
 mod gpu;
 pub mod upload;
+mod verdicts;
 #[cfg(any(windows, target_os = "linux", target_os = "android", target_os = "freebsd"))]
 pub mod vulkan;
 
@@ -30,3 +31,4 @@ pub mod vulkan {
 
 pub(crate) use errors::ErrorSink;
 pub(crate) use gpu::{Gpu, MAX_VERTEX_STRIDE, SubmissionIndex, vertex_padding};
+pub(crate) use verdicts::{ErrorScopes, Verdicts};
