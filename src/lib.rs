@@ -33,7 +33,7 @@ pub use open::{DeviceDesc, OpenError, open_async, recover_async};
 pub use open::{open, recover};
 pub use shaders::Parameters;
 pub use tercet_renderer_core::*;
-pub use tercet_shader_types::{Field, Material, Profile, Setting, Shader, Values};
+pub use tercet_shader_types::{Field, Material, Profile, Setting, Shader, UniformBlock, Values};
 
 /// What a compiled material says about itself: its bindings, fields, entry points and variants.
 pub mod reflect {
@@ -44,4 +44,5 @@ pub mod reflect {
 #[doc(hidden)]
 pub mod generated {
     pub use crate::shaders::{Embedded, Numbers, Reflected, first_variant, put, variant_name};
+    pub use tercet_shader_types::{BlockLayout, block_layout};
 }

@@ -17,6 +17,7 @@ mod limits;
 mod link;
 mod options;
 mod reflect;
+mod rules;
 mod rust;
 mod slots;
 mod source;

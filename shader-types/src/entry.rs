@@ -2,7 +2,7 @@
 
 use crate::code::{Output, Outputs, Unavailable};
 use crate::glsl::Glsl;
-use crate::{Scalar, Target};
+use crate::{Scalar, Target, Unread};
 use serde::{Deserialize, Serialize};
 
 /// A programmable stage.
@@ -41,6 +41,12 @@ pub struct EntryPoint {
     pub workgroup_size: [u32; 3],
     /// Bytes of `var<workgroup>` in use.
     pub workgroup_bytes: u32,
+    /// Whether `sample_mask` is among the built-in values that it gives.
+    #[serde(default)]
+    pub writes_sample_mask: bool,
+    #[doc(hidden)]
+    #[serde(default)]
+    pub unread: Vec<Unread>,
     #[doc(hidden)]
     pub code: Outputs,
 }

@@ -60,25 +60,16 @@ fn stages(kind: BindingKind) -> Stages {
     }
 }
 
-/// Refuses more descriptors than one pipeline may have. The fragment stage sees all, so its limits decide.
-pub fn check_counts<'a>(gpu: &Gpu, entries: impl Iterator<Item = &'a LayoutEntry> + Clone) -> BackendResult {
-    let limits = gpu.limits();
-    let count = |wanted| entries.clone().filter(|entry| descriptor_type(entry.kind) == wanted).count();
-    let resources = entries.clone().count() - count(Type::SAMPLER);
-    let counts = [
-        ("uniform blocks", count(Type::UNIFORM_BUFFER_DYNAMIC), caps::uniform_blocks(limits)),
-        ("storage buffers", count(Type::STORAGE_BUFFER), limits.max_per_stage_descriptor_storage_buffers),
-        ("storage textures", count(Type::STORAGE_IMAGE), limits.max_per_stage_descriptor_storage_images),
-        ("textures", count(Type::SAMPLED_IMAGE), limits.max_per_stage_descriptor_sampled_images),
-        ("samplers", count(Type::SAMPLER), limits.max_per_stage_descriptor_samplers),
-        ("resources", resources, limits.max_per_stage_resources.saturating_sub(limits.max_color_attachments)),
-    ];
-    match counts.into_iter().find(|&(_, declared, max)| declared > max as usize) {
-        Some((what, declared, max)) => Err(BackendError::Unsupported(format!(
-            "the shader declares {declared} {what} and the device takes {max}; merge some, or split the shader"
-        ))),
-        None => Ok(()),
+/// Refuses more descriptors than the fragment stage, which sees all, may have. The core has counted each kind.
+pub fn check_counts<'a>(gpu: &Gpu, entries: impl Iterator<Item = &'a LayoutEntry>) -> BackendResult {
+    let declared = entries.filter(|entry| descriptor_type(entry.kind) != Type::SAMPLER).count();
+    let max = caps::stage_resources(gpu.limits());
+    if declared <= max as usize {
+        return Ok(());
     }
+    Err(BackendError::Unsupported(format!(
+        "the shader declares {declared} resources and the device takes {max}; merge some, or split the shader"
+    )))
 }
 
 impl VkLayout {

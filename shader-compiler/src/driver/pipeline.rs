@@ -10,7 +10,7 @@ use crate::slots::{self, Places, SlotLock, Table};
 use crate::source::SourceFile;
 use crate::steps::{self, Placement};
 use crate::variant::VariantModule;
-use crate::{emit, limits, reflect, rust};
+use crate::{emit, limits, reflect, rules, rust};
 use rayon::prelude::*;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -96,6 +96,7 @@ pub(super) fn run(options: &Options, input: &Input, file: Arc<SourceFile>, out: 
         material.immediates = reflect::immediates(&uniforms);
         table.describe(&mut material);
         let mut diagnostics = emit::run(options, &placed, &mut material);
+        slots::note_unread(&placed, &mut material);
         let check = |profile| slots::check_budgets(profile, &placed, &mut material, &mut diagnostics);
         let has_too_many_rows = options.profile.is_some_and(check);
         if !(has_too_many_rows && table.bake()) {
@@ -121,6 +122,7 @@ fn build_variant(options: &Options, program: &Program, on: &[&str]) -> Result<(V
     let blame = |error: Diagnostic| error.for_variant(name.as_deref());
     let linked = program.link(on).map_err(blame)?;
     let variant = steps::build(name.clone(), linked, &options.settings).map_err(blame)?;
+    rules::check(&variant).map_err(blame)?;
     let uniforms = reflect::uniforms(&variant).map_err(blame)?;
     Ok((variant, uniforms))
 }

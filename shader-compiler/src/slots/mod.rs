@@ -5,10 +5,12 @@ mod budget;
 mod lock;
 mod place;
 mod reads;
+mod unread;
 
 pub(crate) use budget::check_budgets;
 pub use lock::SlotLock;
 pub(crate) use lock::{Places, check_lock};
+pub(crate) use unread::note_unread;
 
 use crate::diagnostic::{Diagnostic, Result, Severity};
 use crate::limits::{PARAMETERS, exceeded};

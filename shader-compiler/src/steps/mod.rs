@@ -3,6 +3,7 @@
 //! A step reads a [`Unit`] and asks a [`Rewrite`] for edits to its text. It runs once, so it deals with nested cases
 //! itself. Working on the text serves every target at once, WGSL included.
 
+mod flat_immediates;
 mod naga_workarounds;
 mod overrides;
 mod rewrite;
@@ -71,6 +72,7 @@ const STEPS: &[(Stage, Step)] = &[
     (Stage::Finish, zero_values::expand_lets),
     (Stage::Finish, seeming_constants::hide),
     (Stage::Finish, |input, _| limits::check_types(&input.unit.validated()?.module, &input.unit.document.text)),
+    (Stage::ForNaga, flat_immediates::flatten),
     (Stage::ForNaga, partial_pointers::copy_in_and_out),
     (Stage::ForNaga, shift_counts::wrap),
     (Stage::ForNaga, unsigned_coordinates::convert),

@@ -42,6 +42,8 @@ macro_rules! conformance_cases {
                 depth_is_kept_or_cleared_after_a_draw_that_does_not_write_it
                 a_bias_counts_in_steps_and_in_slopes
                 a_fragment_sets_its_own_depth;
+            immediates:
+                structs_inside_them_lie_where_wgsl_puts_them;
             indices:
                 the_vertex_and_instance_index_count_from_the_first
                 the_base_vertex_is_added_to_indices_of_either_width
@@ -67,6 +69,9 @@ macro_rules! conformance_cases {
                 nothing_reaches_past_an_end
                 a_draw_names_what_it_lacks
                 what_is_swapped_in_after_a_sound_draw_is_checked_too
+                uniforms_of_another_variant_or_material_are_refused
+                two_writable_bindings_cannot_overlap
+                a_pipeline_past_the_devices_limits_is_refused
                 formats_must_match
                 a_pass_cannot_sample_its_own_target
                 one_mistake_stops_the_whole_submission;

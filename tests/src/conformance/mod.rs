@@ -9,6 +9,7 @@ mod compute;
 mod conventions;
 mod copies;
 mod depth;
+mod immediates;
 mod indices;
 mod indirect;
 mod list;

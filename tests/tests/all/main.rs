@@ -5,6 +5,7 @@
 mod background;
 mod conformance;
 mod culling;
+mod declared_limits;
 mod drivers;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod egl_stand_ins;

@@ -3,6 +3,7 @@
 mod assets;
 mod generated;
 mod hot_reload;
+mod identity;
 mod layouts;
 mod pointers;
 mod random_struct;
