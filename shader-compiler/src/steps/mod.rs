@@ -4,6 +4,7 @@
 //! itself. Working on the text serves every target at once, WGSL included.
 
 mod discards;
+mod flat_immediates;
 mod float_builtins;
 mod indices;
 mod min_max;
@@ -83,6 +84,7 @@ const STEPS: &[(Stage, Step)] = &[
     (Stage::Finish, |input, _| limits::check_types(&input.unit.validated()?.module, &input.unit.document.text)),
     // After the constants are hidden, since it needs a valid module.
     (Stage::Finish, discards::demote),
+    (Stage::ForNaga, flat_immediates::flatten),
     (Stage::ForNaga, partial_pointers::copy_in_and_out),
     (Stage::ForNaga, shift_counts::wrap),
     // After the pointers, whose new functions index too.

@@ -3,7 +3,7 @@
 //! It works on the file's CBOR, so this crate's types can change without it. The exception is [`Wgsl`], which finds the
 //! edits.
 
-use super::cbor::{each_output, member};
+use super::cbor::{each_entry_point, member};
 use crate::wgsl::Wgsl;
 use ciborium::Value;
 use std::ops::Range;
@@ -20,11 +20,13 @@ pub(super) fn migrate(material: &mut Value) -> Option<()> {
             };
         }
     }
-    each_output(material, |target, output| {
-        // Version 1 tags every output `built`, and leaves its kind to the target.
-        if let Some(built) = member(output, "built") {
-            let kind = if target == "spirv" { "spirv" } else { "glsl" };
-            *output = tagged(kind, std::mem::replace(built, Value::Null));
+    each_entry_point(material, |entry| {
+        for (target, output) in member(entry, "code")?.as_map_mut()? {
+            // Version 1 tags every output `built`, and leaves its kind to the target.
+            if let Some(built) = member(output, "built") {
+                let kind = if target.as_text()? == "spirv" { "spirv" } else { "glsl" };
+                *output = tagged(kind, std::mem::replace(built, Value::Null));
+            }
         }
         Some(())
     })

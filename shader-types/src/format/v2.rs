@@ -1,20 +1,26 @@
 //! Migrates a file of version 2, on its CBOR.
 
-use super::cbor::{each_output, member};
+use super::cbor::{each_entry_point, member};
 use crate::Scalar;
 use crate::glsl::{Input, InputLimit, RowComponent, Rows, SMALL_INTEGER_LIMIT};
 use ciborium::Value;
 
 /// Turns the body of a version 2 file into that of version 3. `None` if it does not have version 2's shape.
 pub(super) fn migrate(material: &mut Value) -> Option<()> {
-    each_output(material, |_, output| {
-        let Some(glsl) = member(output, "glsl") else { return Some(()) };
-        let rows: Option<Rows> = member(glsl, "rows")?.deserialized().ok()?;
-        let limits = Value::serialized(&rows.map(integer_limits).unwrap_or_default()).ok()?;
-        let added = [("flat_sources", Value::Null), ("limits", limits), ("fast", Value::Null)];
-        glsl.as_map_mut()?.extend(added.map(|(name, value)| (name.into(), value)));
-        Some(())
+    each_entry_point(material, |entry| {
+        for (_, output) in member(entry, "code")?.as_map_mut()? {
+            let Some(glsl) = member(output, "glsl") else { continue };
+            let rows: Option<Rows> = member(glsl, "rows")?.deserialized().ok()?;
+            let limits = Value::serialized(&rows.map(integer_limits).unwrap_or_default()).ok()?;
+            add(glsl, [("flat_sources", Value::Null), ("limits", limits), ("fast", Value::Null)])?;
+        }
+        add(entry, [("writes_sample_mask", false.into()), ("unread", Value::Array(Vec::new()))])
     })
+}
+
+fn add<const N: usize>(map: &mut Value, members: [(&str, Value); N]) -> Option<()> {
+    map.as_map_mut()?.extend(members.map(|(name, value)| (name.into(), value)));
+    Some(())
 }
 
 /// Version 2's code keeps each integer that it gets in one float in an `int`, whatever its size.

@@ -53,6 +53,8 @@ macro_rules! conformance_cases {
                 each_sample_has_its_own_reversed_depth_or_is_refused
                 frag_depth_is_clamped_to_the_viewports_range
                 frag_depth_follows_a_range_that_keeps_changing;
+            immediates:
+                structs_inside_them_lie_where_wgsl_puts_them;
             indices:
                 the_vertex_and_instance_index_count_from_the_first
                 the_base_vertex_is_added_to_indices_of_either_width
@@ -78,6 +80,9 @@ macro_rules! conformance_cases {
                 nothing_reaches_past_an_end
                 a_draw_names_what_it_lacks
                 what_is_swapped_in_after_a_sound_draw_is_checked_too
+                uniforms_of_another_variant_or_material_are_refused
+                two_writable_bindings_cannot_overlap
+                a_pipeline_past_the_devices_limits_is_refused
                 formats_must_match
                 a_pass_cannot_sample_its_own_target
                 one_mistake_stops_the_whole_submission;

@@ -5,6 +5,7 @@
 mod background;
 mod conformance;
 mod culling;
+mod declared_limits;
 mod depth;
 mod drivers;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
