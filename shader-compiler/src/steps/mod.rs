@@ -10,6 +10,7 @@ mod indices;
 mod min_max;
 mod naga_workarounds;
 mod overrides;
+mod parentheses;
 mod rewrite;
 mod shadowing;
 mod slots;
@@ -84,6 +85,7 @@ const STEPS: &[(Stage, Step)] = &[
     (Stage::Finish, |input, _| limits::check_types(&input.unit.validated()?.module, &input.unit.document.text)),
     // After the constants are hidden, since it needs a valid module.
     (Stage::Finish, discards::demote),
+    (Stage::ForNaga, parentheses::add),
     (Stage::ForNaga, flat_immediates::flatten),
     (Stage::ForNaga, partial_pointers::copy_in_and_out),
     (Stage::ForNaga, shift_counts::wrap),
