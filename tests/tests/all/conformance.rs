@@ -1,6 +1,6 @@
 //! Each case of the library's conformance suite, as a test of its own.
 
-use crate::harness::{compile, on_every_backend};
+use crate::harness::on_every_backend;
 use std::time::Duration;
 use tercet::{Format, PipelineDesc};
 use tercet_tests::conformance::{CASES, Pause};
@@ -25,12 +25,11 @@ macro_rules! tests {
 
 tercet_tests::conformance_cases!(tests);
 
-/// The compiler lets this through, and Vulkan would not survive it.
+/// The compiler that wrote this file let it through, and Vulkan would not survive it.
 #[test]
 fn the_vertex_stage_cannot_use_writable_storage() {
-    let wgsl = "@group(0) @binding(0) var<storage, read_write> place: vec4f;
-        @vertex fn corner() -> @builtin(position) vec4f { return place; }";
-    let desc = PipelineDesc::new(compile("writer", wgsl)).without_fragment().depth(Format::Depth16);
+    let material = tercet::Material::from_bytes(include_bytes!("materials/v2/writer.tercet")).unwrap();
+    let desc = PipelineDesc::new(material.shader("default").unwrap()).without_fragment().depth(Format::Depth16);
     for (setup, result) in on_every_backend(|device| Ok(device.create_pipeline(desc.clone()))) {
         let error = result.unwrap_err().to_string();
         assert!(error.contains("`place`, which is writable"), "{setup}: {error}");
