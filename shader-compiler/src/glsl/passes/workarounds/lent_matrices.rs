@@ -1,6 +1,6 @@
-//! Lends a copy of a matrix to a function that has a loop, and takes its columns back one by one.
+//! Lends a copy of a matrix to a function that has a loop. Its columns go there and back one by one.
 //!
-//! NVIDIA's driver can lose what such a loop stores into a column of an `inout` matrix.
+//! NVIDIA's driver can lose a store into a column of an `inout` matrix, made in such a loop or before the call.
 
 use crate::glsl::tree::{Count, Expr, Function, Program, Rewriter, Role, Stmt, Type, walk};
 
@@ -15,7 +15,7 @@ pub(crate) fn run(program: &mut Program) {
             for &index in &at_risk[function.0] {
                 let copy = cx.unassigned("lent", args[index].ty.clone());
                 let place = std::mem::replace(&mut args[index], copy.clone());
-                cx.emit(Stmt::Assign { place: copy.clone(), value: place.clone() });
+                store_by_columns(cx, copy.clone(), place.clone());
                 copies.push((place, copy));
             }
         }
@@ -76,13 +76,14 @@ mod tests {
     use crate::glsl::testing::check;
 
     #[test]
-    fn a_matrix_comes_back_from_a_loop_by_columns() {
+    fn a_matrix_goes_to_a_loop_and_back_by_columns() {
         check(
             run,
             "struct S { m: mat2x2f, n: f32 }
              fn g(s: ptr<function, S>) { while (*s).m[1].x < 9.0 { (*s).m[1] += vec2(1.0); } }
              fn f(x: f32) -> f32 { var s: S; g(&s); return s.m[1].y; }",
-            "S lent; lent = s; g(lent); s.n = lent.n; s.m[1] = lent.m[1]; s.m[0] = lent.m[0];",
+            "S lent; lent.n = s.n; lent.m[1] = s.m[1]; lent.m[0] = s.m[0];
+             g(lent); s.n = lent.n; s.m[1] = lent.m[1]; s.m[0] = lent.m[0];",
         );
     }
 
