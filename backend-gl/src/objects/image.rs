@@ -289,12 +289,12 @@ impl Subimage<'_> {
         self.image.storage.draw && (abilities.attach_any_level() || self.level == 0)
     }
 
-    /// Widens the texture's range of levels to all, unless it holds this one. Without immutable storage a level
-    /// outside the range cannot be attached, and NVIDIA's driver loses what is written to one.
+    /// Widens the texture's range of levels to all. Without immutable storage a level outside the range cannot be
+    /// attached. NVIDIA's driver loses what is written to one, and what one holds when another is attached.
     pub fn expose_level(&self, gl: &mut Gl) {
         let TexParams { base_level, max_level, .. } = self.image.params.get();
-        let is_exposed = gl.abilities.texture_storage() && (base_level..=max_level).contains(&(self.level as u16));
         let levels = self.image.shape.levels;
+        let is_exposed = gl.abilities.texture_storage() && base_level == 0 && u32::from(max_level) + 1 >= levels;
         if gl.abilities.level_ranges() && levels > 1 && !is_exposed {
             self.image.bind(gl, 0, TexParams::nearest(0, levels));
         }

@@ -42,7 +42,12 @@ impl ProgramSource {
                 if writes_color { &color_output::black_main(&gl.abilities, info, "") } else { "void main() {}\n" };
             format!("{}\n{main}", split_version(&vertex.source).0)
         });
-        let stages: Vec<_> = [vertex].into_iter().chain(fragment).collect();
+        let mut stages: Vec<_> = [vertex].into_iter().chain(fragment).collect();
+        if gl.abilities.needs(Workaround::NoFastMath) {
+            for stage in &mut stages {
+                stage.source = stage.source.replacen('\n', "\n#pragma optionNV(fastmath off)\n", 1);
+            }
+        }
         if !gl.abilities.exact_arithmetic() {
             stages.iter().try_for_each(|stage| integers::check(gl.abilities.coarse, &stage.source))?;
         }

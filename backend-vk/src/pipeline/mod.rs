@@ -176,6 +176,7 @@ impl PipelineFactory {
 
     fn stage(&self, info: &StageInfo, layout: &spirv::Layout<'_>, draws_points: bool) -> BackendResult<ShaderStage> {
         let code = spirv::prepare(info, layout, &self.gpu.physical.features, draws_points)?;
+        let code = spirv::opaque_uniforms::apply(code, layout, self.gpu.physical.workarounds);
         let entry = info.entry_point();
         // SAFETY: compiled shaders are trusted like the program's own code, and `prepare` has checked the rest.
         unsafe { ShaderStage::new(&self.gpu, &code, &entry.name, convert::stage(entry.stage)) }

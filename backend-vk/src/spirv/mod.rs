@@ -4,6 +4,7 @@
 mod binary;
 mod capabilities;
 mod edit;
+pub mod opaque_uniforms;
 mod reflect;
 mod sampling;
 mod verify;

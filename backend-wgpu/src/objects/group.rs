@@ -19,7 +19,7 @@ use wgpu::{BindingType, ShaderStages, TextureSampleType};
 #[derive(Default)]
 pub(crate) struct Layout {
     entries: Vec<wgpu::BindGroupLayoutEntry>,
-    kinds: Vec<BindingKind>,
+    pub kinds: Vec<BindingKind>,
     /// Without and with the binding for emulated immediates.
     raw: [OnceCell<wgpu::BindGroupLayout>; 2],
 }

@@ -2,6 +2,7 @@
 
 pub mod buffer;
 mod group;
+mod opaque_uniforms;
 mod page;
 mod pipeline;
 mod readback;

@@ -113,10 +113,10 @@ impl PipelineBuilder {
 
 impl Objects {
     pub fn pipeline_builder(&self, gpu: &Gpu, info: &PipelineInfo) -> BackendResult<PipelineBuilder> {
-        let vertex = shader_module(gpu, &info.vertex)?;
+        let vertex = shader_module(gpu, &info.vertex, self.uniform_blocks(gpu, &info.layout))?;
         let fragment = match &info.fragment {
             Some(stage) if stage.shader.wgsl() == info.vertex.shader.wgsl() => Some(vertex.clone()),
-            Some(stage) => Some(shader_module(gpu, stage)?),
+            Some(stage) => Some(shader_module(gpu, stage, self.uniform_blocks(gpu, &info.layout))?),
             None => None,
         };
         let layout = self.pipeline_layout(gpu, &info.layout);
@@ -124,7 +124,7 @@ impl Objects {
     }
 
     pub fn build_compute_pipeline(&self, gpu: &Gpu, info: &ComputeInfo) -> BackendResult<ComputePipeline> {
-        let module = shader_module(gpu, &info.stage)?;
+        let module = shader_module(gpu, &info.stage, self.uniform_blocks(gpu, &info.layout))?;
         let raw = gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label: Some(&info.label),
             layout: Some(&self.pipeline_layout(gpu, &info.layout)),
@@ -150,13 +150,14 @@ impl Objects {
     }
 }
 
-fn shader_module(gpu: &Gpu, stage: &StageInfo) -> BackendResult<wgpu::ShaderModule> {
+fn shader_module(gpu: &Gpu, stage: &StageInfo, uniform_blocks: usize) -> BackendResult<wgpu::ShaderModule> {
     let material = stage.shader.material();
     let wgsl = stage.shader.wgsl_with_edits().map_err(|why| BackendError::Unsupported(why.to_string()))?;
     let wgsl = wgsl.edited(|condition| match condition {
         Condition::NoImmediates => !gpu.has_immediates() && !material.immediates.is_empty(),
         Condition::Browser => cfg!(target_family = "wasm"),
     });
+    let wgsl = super::opaque_uniforms::apply(wgsl, uniform_blocks, gpu.workarounds);
     let module = gpu.shader_module(&material.name, wgsl.into());
     gpu.check().map_err(|error| with_compiler_messages(error, &module))?;
     Ok(module)

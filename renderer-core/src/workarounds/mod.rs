@@ -141,17 +141,20 @@ mod tests {
                 "unbind_before_switching no_program_cache no_derivatives",
             ),
             (("android", Gles3, ["Mali-T760", "OpenGL ES 3.1"]), "clear_by_drawing"),
-            (("android", Gles3, ["NVIDIA Tegra", "OpenGL ES 3.2 NVIDIA 361.00"]), "no_timers"),
+            (("android", Gles3, ["NVIDIA Tegra", "OpenGL ES 3.2 NVIDIA 361.00"]), "no_timers no_fast_math"),
             (("macos", Gl3, ["AMD Radeon Pro 560 OpenGL Engine", "4.1 ATI-4.6.21"]), "no_base_vertex upload_in_chunks"),
             (
                 ("macos", Gl3, ["Intel(R) UHD Graphics 630", "4.1 INTEL-18.8.4"]),
                 "flush_on_framebuffer_change upload_in_chunks",
             ),
-            (("windows", Gl3, ["NVIDIA GeForce RTX 3060/PCIe/SSE2", "4.6.0 NVIDIA 560.94"]), "unbind_before_switching"),
+            (
+                ("windows", Gl3, ["NVIDIA GeForce RTX 3060/PCIe/SSE2", "4.6.0 NVIDIA 560.94"]),
+                "unbind_before_switching no_fast_math",
+            ),
             (("linux", Gl3, ["SVGA3D; build: RELEASE; LLVM;", "4.3 (Core Profile) Mesa 22.3.6"]), "no_timers"),
             (
                 ("linux", Vulkan, ["llvmpipe (LLVM 15.0.6, 256 bits)", "Vulkan 1.3.230, driver Mesa 22.3.6"]),
-                "no_16_bit_windows no_deep_windows no_resolve_to_slice",
+                "no_16_bit_windows no_deep_windows opaque_uniform_offsets no_resolve_to_slice",
             ),
             (
                 ("linux", Wgpu, ["llvmpipe (LLVM 21.1.8, 256 bits)", "Vulkan llvmpipe Mesa 26.2.3"]),

@@ -170,6 +170,14 @@ workarounds! {
         source: "ANGLE `uploadTextureDataInChunks`",
         applies: |driver| driver.os == "macos",
     }
+    NoFastMath {
+        name: "no_fast_math",
+        backends: GL,
+        drivers: "NVIDIA 580 loses `k` from `a * k + b * k` on vectors, if the first component of the sum is not used",
+        change: "each stage starts with `#pragma optionNV(fastmath off)`",
+        source: "the probe `common_factors`",
+        applies: |driver| driver.is_proprietary(&["NVIDIA", "GeForce", "Quadro"]),
+    }
     DrawSrgbBlits {
         name: "draw_srgb_blits",
         backends: &[Gl3],
@@ -209,6 +217,14 @@ workarounds! {
         change: "such a window is refused",
         source: "Mesa, `x11_present_to_x11_sw`",
         applies: |driver| driver.name_contains("llvmpipe") && driver.is_mesa_before(24, 1),
+    }
+    OpaqueUniformOffsets {
+        name: "opaque_uniform_offsets",
+        backends: ON_VULKAN,
+        drivers: "lavapipe before Mesa 23.1 crashes on a branch that depends on the fourth uniform block or a later one",
+        change: "a pipeline with four or more reads them at offsets that are known only at run time",
+        source: "Mesa, `lvp_inline_uniforms.c`",
+        applies: |driver| driver.name_contains("llvmpipe") && driver.is_mesa_before(23, 1),
     }
     NoResolveToSlice {
         name: "no_resolve_to_slice",

@@ -3,6 +3,7 @@
 //! A step reads a [`Unit`] and asks a [`Rewrite`] for edits to its text. It runs once, so it deals with nested cases
 //! itself. Working on the text serves every target at once, WGSL included.
 
+mod integer_selects;
 mod naga_workarounds;
 mod overrides;
 mod rewrite;
@@ -76,6 +77,8 @@ const STEPS: &[(Stage, Step)] = &[
     (Stage::ForNaga, unsigned_coordinates::convert),
     // After the shifts and the coordinates, which have nothing to cure in the functions that this adds.
     (Stage::ForNaga, texture_loads::clamp),
+    // After every step that may select vectors.
+    (Stage::ForNaga, integer_selects::split),
     // Last, since it reads no module.
     (Stage::ForNaga, interpolation::normalize),
 ];

@@ -454,7 +454,8 @@ fn each_workaround_avoids_its_hazard_and_draws_rightly() -> Result<()> {
         report.split("hazard: ").skip(1).filter_map(|rest| rest.lines().next()).map(str::to_owned).collect()
     };
     let on_the_poor_driver = ["draw_srgb_blits", "color_with_depth", "position_in_varying"];
-    let others = [on_the_poor_driver, ["no_16_bit_windows", "no_deep_windows", "no_resolve_to_slice"]].concat();
+    let on_lavapipe = ["no_16_bit_windows", "no_deep_windows", "opaque_uniform_offsets", "no_resolve_to_slice"];
+    let others = [&on_the_poor_driver[..], &on_lavapipe, &["no_fast_math"]].concat();
     let names = Workaround::ALL.iter().map(|workaround| workaround.name());
     let extra = ["a_large_upload", "a_window_follows_its_size"];
 

@@ -52,6 +52,8 @@ pub(super) const PREPARE: &[Pass] = &[
     // While the control flow is still the author's.
     pass!(lints::uniformity::run),
     pass!(lints::sample_interpolation::run),
+    // Before any pass splits a copy into parts.
+    pass!(workarounds::self_assignments::run),
     // Before loops: a `break` copied from `continuing` into a case would leave the switch, not the loop.
     pass!(lowering::switches::run),
 ];
@@ -92,6 +94,8 @@ pub(super) const LOWER: &[Pass] = &[
     pass!(workarounds::bool_conversions::compare_with_zero),
     // After every pass that compares or selects vectors.
     pass!(lowering::componentwise::run),
+    // After the integers, which may become matrices, and after indexing, which has saved the arguments' indices.
+    pass!(workarounds::lent_matrices::run),
     // After every pass that builds matrices.
     pass!(workarounds::matrix_constructors::run),
     // After every pass that copies values.
@@ -104,6 +108,8 @@ pub(super) const LOWER: &[Pass] = &[
     pass!(cleanup::inline_temporaries::run),
     // Inlining is what makes `else { if }` into a chain.
     pass!(workarounds::long_if_chains::run),
+    // After the passes that would drop its empty loops, or add exits to them.
+    pass!(workarounds::struct_array_stores::run, if dynamic_loops),
     // After every pass that changes how deeply the code nests.
     pass!(lints::webgl_limits::run),
     // Last, so that the interface lists what is left.

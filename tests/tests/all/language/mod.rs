@@ -6,6 +6,7 @@ mod probes;
 mod random;
 mod spirv;
 mod styles;
+mod uniform_branches;
 mod webgl;
 
 use crate::harness::{Setup, on, setups};
