@@ -75,6 +75,11 @@ impl ProgramSource {
         }
         let empty_fragment = fragment.is_none().then(|| empty_fragment(gl, info, is_reversed, &vertex));
         let mut stages: Vec<_> = [vertex].into_iter().chain(fragment).collect();
+        if gl.abilities.needs(Workaround::NoFastMath) {
+            for stage in &mut stages {
+                stage.source = stage.source.replacen('\n', "\n#pragma optionNV(fastmath off)\n", 1);
+            }
+        }
         if !gl.abilities.exact_arithmetic() {
             stages.iter().try_for_each(|stage| integers::check(gl.abilities.coarse, &stage.source))?;
         }

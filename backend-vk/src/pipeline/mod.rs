@@ -201,7 +201,8 @@ impl PipelineFactory {
         draws_points: bool,
         range: DepthRange,
     ) -> BackendResult<ShaderStage> {
-        let mut code = spirv::prepare(info, layout, &self.gpu.physical.features, draws_points)?;
+        let code = spirv::prepare(info, layout, &self.gpu.physical.features, draws_points)?;
+        let mut code = spirv::opaque_uniforms::apply(code, layout, self.gpu.physical.workarounds);
         let entry = info.entry_point();
         if range != FULL_DEPTH_RANGE {
             code = spirv::with_clamped_depth(&code, range).ok_or_else(|| {

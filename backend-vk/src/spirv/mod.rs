@@ -5,6 +5,7 @@ mod binary;
 mod capabilities;
 mod edit;
 mod frag_depth;
+pub mod opaque_uniforms;
 mod reflect;
 mod sampling;
 mod verify;

@@ -4,6 +4,7 @@ pub mod buffer;
 #[cfg(not(target_family = "wasm"))]
 mod frag_depth;
 mod group;
+mod opaque_uniforms;
 mod page;
 mod pipeline;
 mod readback;

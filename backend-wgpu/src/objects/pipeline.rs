@@ -151,11 +151,12 @@ impl Objects {
     }
 
     fn builder_for_range(&self, gpu: &Gpu, info: &PipelineInfo, range: DepthRange) -> BackendResult<PipelineBuilder> {
-        let vertex = shader_module(gpu, &info.vertex, None)?;
+        let blocks = self.uniform_blocks(gpu, &info.layout);
+        let vertex = shader_module(gpu, &info.vertex, blocks, None)?;
         let fragment = match &info.fragment {
-            Some(stage) if needs_depth_clamp(info) => Some(shader_module(gpu, stage, Some(range))?),
+            Some(stage) if needs_depth_clamp(info) => Some(shader_module(gpu, stage, blocks, Some(range))?),
             Some(stage) if stage.shader.wgsl() == info.vertex.shader.wgsl() => Some(vertex.clone()),
-            Some(stage) => Some(shader_module(gpu, stage, None)?),
+            Some(stage) => Some(shader_module(gpu, stage, blocks, None)?),
             None => None,
         };
         let layout = self.pipeline_layout(gpu, &info.layout);
@@ -163,7 +164,7 @@ impl Objects {
     }
 
     pub fn build_compute_pipeline(&self, gpu: &Gpu, info: &ComputeInfo) -> BackendResult<ComputePipeline> {
-        let module = shader_module(gpu, &info.stage, None)?;
+        let module = shader_module(gpu, &info.stage, self.uniform_blocks(gpu, &info.layout), None)?;
         let raw = gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label: Some(&info.label),
             layout: Some(&self.pipeline_layout(gpu, &info.layout)),
@@ -195,13 +196,19 @@ fn needs_depth_clamp(info: &PipelineInfo) -> bool {
 }
 
 /// With a `depth_range`, the stage's `frag_depth` is clamped to it.
-fn shader_module(gpu: &Gpu, stage: &StageInfo, depth_range: Option<DepthRange>) -> BackendResult<wgpu::ShaderModule> {
+fn shader_module(
+    gpu: &Gpu,
+    stage: &StageInfo,
+    uniform_blocks: usize,
+    depth_range: Option<DepthRange>,
+) -> BackendResult<wgpu::ShaderModule> {
     let material = stage.shader.material();
     let wgsl = stage.shader.wgsl_with_edits().map_err(|why| BackendError::Unsupported(why.to_string()))?;
     let wgsl = wgsl.edited(|condition| match condition {
         Condition::NoImmediates => !gpu.has_immediates() && !material.immediates.is_empty(),
         Condition::Browser => cfg!(target_family = "wasm"),
     });
+    let wgsl = super::opaque_uniforms::apply(wgsl, uniform_blocks, gpu.workarounds);
     let clamped = depth_range.and_then(|range| clamped_module(gpu, stage, &wgsl, range));
     let module = clamped.unwrap_or_else(|| gpu.shader_module(&material.name, wgsl.into()));
     gpu.check().map_err(|error| with_compiler_messages(error, &module))?;

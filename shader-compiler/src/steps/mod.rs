@@ -7,6 +7,7 @@ mod discards;
 mod flat_immediates;
 mod float_builtins;
 mod indices;
+mod integer_selects;
 mod min_max;
 mod naga_workarounds;
 mod overrides;
@@ -96,6 +97,8 @@ const STEPS: &[(Stage, Step)] = &[
     // These two come after the shifts, which have nothing to cure in the functions that they add.
     (Stage::ForNaga, texture_bounds::clamp),
     (Stage::ForNaga, float_builtins::spell_out),
+    // After every step that may select vectors.
+    (Stage::ForNaga, integer_selects::split),
     // Last, since it reads no module.
     (Stage::ForNaga, interpolation::normalize),
 ];

@@ -13,6 +13,7 @@ mod random;
 mod sample_shading;
 mod spirv;
 mod styles;
+mod uniform_branches;
 mod webgl;
 
 use crate::harness::{Setup, on, setups};
