@@ -30,7 +30,7 @@ pub struct Options {
     /// Let shaders `import NAME::...` from the WGSL in DIR
     #[arg(long = "dependency", value_name = "NAME=DIR", value_parser = dependency)]
     dependencies: Vec<(String, PathBuf)>,
-    /// How many iterations a loop with no known bound may make in GLSL ES 100 [default: 65535]
+    /// How many iterations a loop with no known bound may make in GLSL ES 100 [default: 16000000]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1 << 24))]
     loop_cap: Option<u32>,
 }

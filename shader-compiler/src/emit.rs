@@ -61,7 +61,8 @@ pub(crate) fn run(options: &Options, variants: &[VariantModule], material: &mut 
         let output = match written {
             Ok(Written::Glsl(mut written)) => {
                 for warning in std::mem::take(&mut written.warnings) {
-                    report(describe(variant, &entry_point.name, Severity::Warning, warning));
+                    let severity = if warning.is_note { Severity::Note } else { Severity::Warning };
+                    report(describe(variant, &entry_point.name, severity, warning));
                 }
                 Output::Glsl(sources.add_glsl(target, *written))
             }

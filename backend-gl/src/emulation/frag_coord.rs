@@ -92,13 +92,18 @@ pub(super) fn depth_bias(gl: &Gl, info: &PipelineInfo) -> String {
         if !gl.abilities.derivatives() {
             return "    tc_position.z = gl_FragCoord.z;\n".to_owned();
         }
-        bias += &format!(" + {:e} * max(abs(dFdx(tc_position.z)), abs(dFdy(tc_position.z)))", depth.slope_bias);
+        bias += &format!(" + {} * max(abs(dFdx(tc_position.z)), abs(dFdy(tc_position.z)))", literal(depth.slope_bias));
     }
     if depth.bias_clamp != 0.0 {
         let limit = if depth.bias_clamp > 0.0 { "min" } else { "max" };
-        bias = format!("{limit}({bias}, {:e})", depth.bias_clamp);
+        bias = format!("{limit}({bias}, {})", literal(depth.bias_clamp));
     }
     format!("    tc_position.z += {bias};\n")
+}
+
+/// A GLSL float, to 15 decimal places. Rust's own formatting of floats would add 10 KB to a gzipped WebGL program.
+fn literal(value: f32) -> String {
+    format!("({}.0 + {}e-15)", value as i32, (f64::from(value.fract()) * 1e15) as i64)
 }
 
 /// The scale and then the offset from WebGPU's normalised device coordinates to the framebuffer's.

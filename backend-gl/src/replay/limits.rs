@@ -44,11 +44,14 @@ pub(super) fn choose_forms(
                 let Some(handle) = current else { continue };
                 bound.indices = indices.filter(|_| matches!(command, Command::IndexedDraws(_)));
                 for index in range.clone() {
-                    let pipeline = &mut pipelines[handle];
-                    let limits = pipeline.forms.as_ref().map_or(&[][..], |forms| &forms.limits);
-                    let form = bound.form(ranges, limits, &commands.draws[index as usize]);
-                    let chosen = form.and_then(|form| pipeline.allow_for(gl, form, submission));
-                    chosen.map_err(|cause| ((handle, index), cause))?;
+                    let (pipeline, draw) = (&mut pipelines[handle], &commands.draws[index as usize]);
+                    let mut choose = |ranges| {
+                        let limits = pipeline.forms.as_ref().map_or(&[][..], |forms| &forms.limits);
+                        let form = bound.form(ranges, limits, draw)?;
+                        pipeline.allow_for(gl, form, submission)
+                    };
+                    // A whole buffer's range is quick, and good enough for anything but a refusal.
+                    choose(Some(&mut *ranges)).or_else(|_| choose(None)).map_err(|cause| ((handle, index), cause))?;
                 }
             }
             _ => {}
@@ -59,20 +62,21 @@ pub(super) fn choose_forms(
 
 impl Bound<'_> {
     /// The cheapest form that is right for the draw.
-    fn form(&self, ranges: &mut AttributeRanges, limits: &[Limit], draw: &Draw) -> Result<Form, BackendError> {
+    fn form(
+        &self,
+        mut ranges: Option<&mut AttributeRanges>,
+        limits: &[Limit],
+        draw: &Draw,
+    ) -> Result<Form, BackendError> {
         let mut form = Form::Fast;
         for limit in limits {
-            // A whole buffer's range is quick, and good enough for anything but a refusal.
-            if self.first_beyond(Some(ranges), limit, draw).is_none() {
-                continue;
-            }
-            if limit.form == Form::Fast {
-                form = Form::Exact;
-            } else if let Some(value) = self.first_beyond(None, limit, draw) {
+            let Some(value) = self.first_beyond(ranges.as_deref_mut(), limit, draw) else { continue };
+            form = Form::Exact;
+            if limit.form == Form::Exact {
                 return Err(BackendError::Unsupported(format!(
-                    "a value of {value} in `{}` could run a loop past the cap of GLSL ES 100, which allows {}; compile \
+                    "a value of {} in `{}` could run a loop past the cap of GLSL ES 100, which allows {}; compile \
                      with a higher loop cap, or give the loop a bound, as in `min(count, 8)`",
-                    limit.name, limit.stated.high
+                    value as i64, limit.name, limit.stated.high as i64
                 )));
             }
         }

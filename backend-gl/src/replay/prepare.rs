@@ -23,7 +23,8 @@ pub(crate) fn prepare(layers: &mut Layers, Submission { steps, presents }: Submi
     layers.resources.buffers.restore_storage(&mut layers.gl)?;
     layers.emulations.indices.begin_submission();
     layers.emulations.gathered.begin_submission(&mut layers.gl);
-    if layers.resources.has_limits {
+    // The first test is constant in a build without ES 2, which then has none of this code.
+    if !layers.gl.abilities.uniform_buffers() && layers.resources.has_limits {
         let Layers { gl, emulations, resources, .. } = layers;
         let submission = resources.buffers.next_content_id();
         each_step(steps, |step| {

@@ -53,7 +53,7 @@ impl Pipeline {
     /// Starts linking its default variant. Nothing can be drawn with it before [`finish`](Self::finish).
     pub fn start(gl: &Gl, arrays: &mut VertexArrays, layouts: &Layouts, info: &PipelineInfo) -> BackendResult<Self> {
         widened_targets::check_blending(&gl.formats, &info.targets)?;
-        let limits = forms::limits(layouts, info)?;
+        let limits = if gl.abilities.uniform_buffers() { Vec::new() } else { forms::limits(layouts, info)? };
         let mut pipeline = Self::new(gl, arrays, layouts, info, Form::Fast)?;
         pipeline.linking = Some(pipeline.start_linking(gl, Variant::default())?);
         if !limits.is_empty() {

@@ -67,7 +67,9 @@ impl ProgramSource {
                 frag_coord::replace(gl, info, [&vertex.glsl, &fragment.glsl], sources)?;
             }
             adapt_depth(gl, info, is_reversed, &mut fragment.source);
-            flat_bytes::enable_if_room(gl, info, &vertex.glsl, [&mut vertex.source, &mut fragment.source]);
+            if !gl.abilities.flat_varyings() {
+                flat_bytes::enable_if_room(gl, info, &vertex.glsl, [&mut vertex.source, &mut fragment.source]);
+            }
             adapt_fragment(gl, info, &vertex, fragment);
         }
         if is_reversed || gl.abilities.clip_control() {

@@ -4,7 +4,7 @@ use super::{Device, Driver};
 use crate::backend::AnyHandle;
 use crate::error::Checked;
 use crate::packed::{each_block_of, pack_all};
-use crate::resources::{BufferRecord, IndexSummary, WrittenBlocks};
+use crate::resources::{AddBlock, BufferRecord, IndexSummary, WrittenBlocks};
 use crate::validate::desc::buffer;
 use crate::validate::{aligned, within};
 use crate::{Buffer, BufferDesc, BufferRange, Error, Index, Label, Packed};
@@ -77,27 +77,19 @@ impl Device {
         bytes.clear();
         bytes.resize(values.len() * T::SIZE, 0);
         pack_all(values, &mut bytes);
-        let written = self.write_buffer(to, &bytes);
+        let written = self.write_blocks(to, &bytes, &|mut add| each_block_of(values, to.offset as usize, &mut add));
         // One large mesh should not hold its memory for good.
         if bytes.capacity() <= 16 << 20 {
             self.staging = bytes;
         }
-        written?;
-        if let Some(blocks) = &mut self.resources.buffers.get_mut(to.buffer)?.blocks {
-            each_block_of(values, to.offset as usize, &mut |layout, start| blocks.add(layout, start as u32));
-        }
-        Ok(())
+        written
     }
 
     /// Like [`write`](Self::write), from [`Values`](tercet_shader_types::Values).
     #[track_caller]
     pub fn write_uniform_block(&mut self, to: impl Into<BufferRange>, block: &UniformBlock) -> Result<(), Error> {
         let to = to.into();
-        self.write_buffer(to, block.bytes())?;
-        if let Some(blocks) = &mut self.resources.buffers.get_mut(to.buffer)?.blocks {
-            blocks.add(block.layout(), to.offset as u32);
-        }
-        Ok(())
+        self.write_blocks(to, block.bytes(), &|add| add(block.layout(), to.offset as usize))
     }
 
     /// Writes `bytes` at the start of a buffer or range, without waiting for the GPU.
@@ -106,7 +98,12 @@ impl Device {
     /// multiples of 4, or of 2 for 16-bit indices.
     #[track_caller]
     pub fn write_buffer(&mut self, to: impl Into<BufferRange>, bytes: &[u8]) -> Result<(), Error> {
-        let to = to.into();
+        self.write_blocks(to.into(), bytes, &|_| {})
+    }
+
+    /// `written` lists the blocks in `bytes` that know their layout.
+    #[track_caller]
+    fn write_blocks(&mut self, to: BufferRange, bytes: &[u8], written: &dyn Fn(AddBlock)) -> Result<(), Error> {
         let BufferRecord { desc, contents, indices, blocks } = self.resources.buffers.get_mut(to.buffer)?;
         let room = buffer::range_size(to, desc)?;
         within(&desc.label, "the write", to.offset + bytes.len() as u64, to.offset + room)?;
@@ -133,7 +130,7 @@ impl Device {
             kept.copy_from_slice(bytes);
         }
         if let Some(blocks) = blocks {
-            blocks.forget(range.start as u32..range.end as u32);
+            blocks.write(range.start as u32..range.end as u32, written);
         }
         if let Some(indices) = indices {
             indices.update(contents, range);

@@ -1,6 +1,6 @@
 //! Creating groups and pipelines, and swapping their shaders while a program runs.
 
-use super::{Device, Driver};
+use super::Device;
 use crate::backend::{GroupInfo, Layout, LayoutEntry, PipelineLayout, Resource};
 use crate::error::Checked;
 use crate::resources::{ComputeRecord, PipelineRecord, PipelineRequirements};
@@ -10,13 +10,6 @@ use crate::validate::desc::{group, layout, limits, pipeline};
 use crate::{ComputePipeline, ComputePipelineDesc, Error, ErrorKind, Group, GroupDesc, Label, Pipeline, PipelineDesc};
 use std::sync::Arc;
 use tercet_shader_types::{BindingKind, Material, Shader};
-
-impl Driver {
-    pub(super) fn create_layout(&mut self, layout: Layout, entries: &[LayoutEntry], label: &str) -> Checked {
-        limits::bindings(entries, Checker::new(label, &self.caps))?;
-        self.call(label, |backend| backend.create_layout(layout, entries))
-    }
-}
 
 impl Device {
     /// Creates a bind group.
@@ -156,10 +149,13 @@ impl Device {
     }
 
     fn layout(&mut self, entries: Vec<LayoutEntry>, label: &str) -> Checked<Layout> {
+        // A known layout may date from before `recover`, and from a larger device.
+        limits::bindings(&entries, Checker::new(label, self.caps()))?;
         if let Some(&layout) = self.resources.layouts_by_entries.get(&entries) {
             return Ok(layout);
         }
-        let create = |layout, entries: &Vec<_>| self.driver.create_layout(layout, entries, label);
+        let create =
+            |layout, entries: &Vec<_>| self.driver.call(label, |backend| backend.create_layout(layout, entries));
         let layout = self.resources.layouts.insert(entries.clone(), create)?;
         self.resources.layouts_by_entries.insert(entries, layout);
         Ok(layout)

@@ -6,7 +6,7 @@ use crate::error::Checked;
 use crate::resources::{GroupRecord, Pool, Resources, Retained};
 use crate::validate::Checker;
 use crate::validate::commands::{Discards, transfer};
-use crate::validate::desc::{buffer, group, texture};
+use crate::validate::desc::{buffer, group, limits, texture};
 use crate::{Buffer, Error, Texture, WindowHandle};
 use std::mem::replace;
 use std::sync::Arc;
@@ -89,7 +89,7 @@ impl Device {
             let record = self.resources.buffers.get_mut(buffer)?;
             record.contents.fill(0);
             if let Some(blocks) = &mut record.blocks {
-                blocks.forget(0..u32::MAX);
+                blocks.write(0..u32::MAX, &|_| {});
             }
         }
         for &texture in &recovery.textures {
@@ -166,15 +166,23 @@ fn rebuild_bindings(driver: &mut Driver, resources: &Resources) -> Checked {
         texture::validate_sampler(desc, &driver.caps)?;
         driver.call(&desc.label, |backend| backend.create_sampler(sampler, desc))?;
     }
+    // Layouts outlive their users, so one that does not fit is left for those to report.
     for (layout, entries) in resources.layouts.iter() {
-        driver.create_layout(layout, entries, "a group's layout")?;
+        if limits::bindings(entries, Checker::new("", &driver.caps)).is_ok() {
+            driver.call("a group's layout", |backend| backend.create_layout(layout, entries))?;
+        }
     }
     for (group, GroupRecord { info, .. }) in resources.groups.iter() {
         // One that holds a destroyed resource can never be bound again.
         if !info.resources.iter().all(|resource| is_alive(*resource, resources)) {
             continue;
         }
-        for (resource, entry) in info.resources.iter().zip(resources.layouts.get(info.layout)?) {
+        let entries = resources.layouts.get(info.layout)?;
+        match limits::bindings(entries, Checker::new(&info.label, &driver.caps)) {
+            Err(_) if resources.implicit_groups.get(&info.layout) == Some(&group) => continue,
+            fits => fits?,
+        }
+        for (resource, entry) in info.resources.iter().zip(entries) {
             group::supported(*resource, entry.kind, resources, Checker::new(&info.label, &driver.caps))?;
         }
         driver.call(&info.label, |backend| backend.create_group(group, info))?;

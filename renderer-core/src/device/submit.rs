@@ -129,7 +129,7 @@ impl Device {
             if let Step::CopyBuffer { to, to_offset, size, .. } = step
                 && let Some(blocks) = &mut self.resources.buffers.get_mut(to)?.blocks
             {
-                blocks.forget(to_offset as u32..(to_offset + size) as u32);
+                blocks.write(to_offset as u32..(to_offset + size) as u32, &|_| {});
             }
             self.queue.steps.push(step);
             self.queue.step_sites.push(site);

@@ -10,7 +10,7 @@ pub(crate) use block_readers::BlockReaders;
 pub(crate) use index_summary::{IndexBounds, IndexSummary};
 pub(crate) use pool::Pool;
 pub(crate) use retained::Retained;
-pub(crate) use written_blocks::{BlockRun, WrittenBlocks};
+pub(crate) use written_blocks::{AddBlock, BlockRun, WrittenBlocks};
 
 use crate::backend::{ComputeInfo, GroupInfo, Layout, LayoutEntry, PipelineInfo, PipelineLayout};
 use crate::{

@@ -52,49 +52,63 @@ impl BlockRun {
     }
 }
 
-/// The runs of one buffer, in order. They do not overlap.
+/// The runs of one buffer.
 #[derive(Default)]
-pub(crate) struct WrittenBlocks(Vec<BlockRun>);
+pub(crate) struct WrittenBlocks {
+    /// In order. They do not overlap.
+    runs: Vec<BlockRun>,
+    /// Room for those that a write leaves in the place of others.
+    replacement: Vec<BlockRun>,
+}
+
+/// Takes the layout of a block, and where it starts.
+pub(crate) type AddBlock<'a> = &'a mut dyn FnMut(&'static BlockLayout, usize);
 
 impl WrittenBlocks {
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.runs.is_empty()
     }
 
     /// The indices of the runs that overlap `bytes`.
     fn overlapping(&self, bytes: &Range<u32>) -> Range<usize> {
-        self.0.partition_point(|run| run.end <= bytes.start)..self.0.partition_point(|run| run.start < bytes.end)
+        self.runs.partition_point(|run| run.end <= bytes.start)..self.runs.partition_point(|run| run.start < bytes.end)
     }
 
-    /// Takes note that something else has been written to `bytes`, which are not empty.
-    pub fn forget(&mut self, bytes: Range<u32>) {
+    /// Takes note of a write to `bytes`, which are not empty. `blocks` lists those that it holds, in order.
+    ///
+    /// Writing a block over its like leaves as many runs as before, so none has to move.
+    pub fn write(&mut self, bytes: Range<u32>, blocks: &dyn Fn(AddBlock)) {
         let hit = self.overlapping(&bytes);
-        let runs = &self.0[hit.clone()];
-        let before =
-            runs.first().filter(|run| run.start < bytes.start).map(|&run| BlockRun { end: bytes.start, ..run });
-        let after = runs.last().filter(|run| run.end > bytes.end).map(|run| run.starting_at(bytes.end));
-        self.0.drain(hit.clone());
-        for run in [after, before].into_iter().flatten() {
-            self.0.insert(hit.start, run);
+        // With the neighbours, which the new blocks may join.
+        let replaced = hit.start.saturating_sub(1)..self.runs.len().min(hit.end + 1);
+        let (old, new) = (&self.runs[replaced.clone()], &mut self.replacement);
+        for &run in old.iter().filter(|run| run.start < bytes.start) {
+            new.push(BlockRun { end: run.end.min(bytes.start), ..run });
         }
-    }
-
-    /// Adds a block, whose bytes have been forgotten.
-    pub fn add(&mut self, layout: &'static BlockLayout, start: u32) {
-        let (new, at) = (BlockRun::new(layout, start), self.0.partition_point(|run| run.end <= start));
-        match self.0[..at].last_mut() {
-            Some(last)
-                if std::ptr::eq(last.layout, layout) && last.end == start && last.block_start(start) == start =>
-            {
-                last.end = new.end;
-            }
-            _ => self.0.insert(at, new),
+        blocks(&mut |layout, start| append(new, BlockRun::new(layout, start as u32)));
+        for &run in old.iter().filter(|run| run.end > bytes.end) {
+            append(new, run.starting_at(run.start.max(bytes.end)));
         }
+        self.runs.splice(replaced, new.drain(..));
     }
 
     /// The runs that a binding of `bytes` sees, counted from its start.
     pub fn seen_through(&self, bytes: Range<u32>) -> impl Iterator<Item = BlockRun> {
-        self.0[self.overlapping(&bytes)].iter().filter_map(move |run| run.seen_through(&bytes))
+        self.runs[self.overlapping(&bytes)].iter().filter_map(move |run| run.seen_through(&bytes))
+    }
+}
+
+/// Adds a run after the others, and joins it to the last if it carries that one on.
+fn append(runs: &mut Vec<BlockRun>, run: BlockRun) {
+    match runs.last_mut() {
+        Some(last)
+            if std::ptr::eq(last.layout, run.layout)
+                && last.end == run.start
+                && last.block_start(run.start) == run.origin =>
+        {
+            last.end = run.end;
+        }
+        _ => runs.push(run),
     }
 }

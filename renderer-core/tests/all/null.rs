@@ -126,3 +126,21 @@ fn a_device_moves_to_it_and_a_move_that_fails_changes_no_pipeline() {
     assert_eq!((recovery.buffers, recovery.textures), (vec![vertices], vec![rig.target]));
     assert!(matches!(draw_large_integer(&mut rig), Err(ErrorKind::IntegerTooLarge { .. })));
 }
+
+#[test]
+fn the_layout_of_a_destroyed_pipeline_does_not_stop_a_move() {
+    let source = "
+        @group(0) @binding(0) var<uniform> large: array<vec4f, 2048>;
+        @vertex fn plain() -> @builtin(position) vec4f { return large[0]; }
+        @fragment fn white() -> @location(0) vec4f { return vec4f(1.0); }";
+    let (desc, mut device) = (pipeline_desc(&compile(&Compiler::new(), source), "plain", "white"), open(None));
+    let pipeline = device.create_pipeline(desc.clone()).unwrap();
+    let move_to_es_2 = |device: &mut Device| {
+        device.release_for_move();
+        device.move_to(null::open(&OpenOptions::default()).unwrap(), Some(Profile::Es2), None)
+    };
+    assert!(move_to_es_2(&mut device).unwrap_err().to_string().contains("plain white"));
+    device.destroy(pipeline).unwrap();
+    move_to_es_2(&mut device).unwrap();
+    assert!(matches!(device.create_pipeline(desc).unwrap_err().kind(), ErrorKind::OverLimit { .. }));
+}

@@ -8,11 +8,13 @@ pub(crate) struct GlslDiagnostic {
     pub span: naga::Span,
     pub label: String,
     pub help: Option<String>,
+    /// Whether it only says where the code will be refused. Any other that is no [`Refusal`] is a warning.
+    pub is_note: bool,
 }
 
 impl GlslDiagnostic {
     pub(super) fn new(code: &'static str, span: naga::Span, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), span, label: String::new(), help: None }
+        Self { code, message: message.into(), span, label: String::new(), help: None, is_note: false }
     }
 
     pub(super) fn label(self, label: impl Into<String>) -> Self {

@@ -70,7 +70,7 @@ pub struct Attribute {
 pub enum AttributeSource {
     /// The attribute's value. In GLSL 100 an integer arrives as the nearest float.
     Location(u32),
-    /// Bits 0 to 15 of each component of an integer attribute that needs all 32, from 0 to 65,535.
+    /// Bits 0 to 15 of each component of an attribute, from 0 to 65,535. A float gives its own bits.
     LowHalves(u32),
     /// Bits 16 to 31 of the same.
     HighHalves(u32),

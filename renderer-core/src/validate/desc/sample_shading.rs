@@ -4,11 +4,12 @@ use crate::ErrorKind;
 use crate::backend::StageInfo;
 use crate::error::{Checked, owned};
 use crate::validate::Checker;
-use tercet_shader_types::Language;
+use tercet_shader_types::{Language, Profile};
 
 /// A pixel's only sample is at its centre, so one sample needs nothing.
 pub(super) fn check(fragment: &StageInfo, samples: u32, check: Checker<'_>) -> Checked {
-    if samples == 1 || !matches!(fragment.target.language(), Language::Glsl { .. }) {
+    let target = check.caps.profile.map_or(fragment.target, Profile::target);
+    if samples == 1 || !matches!(target.language(), Language::Glsl { .. }) {
         return Ok(());
     }
     let inputs = &fragment.entry_point().inputs;

@@ -3,7 +3,9 @@
 use super::draw;
 use crate::harness::{compile, on_every_backend};
 use anyhow::ensure;
-use tercet::{BackendKind, ColorAttachment, Feature, Format, PassDesc, PipelineDesc, Shader, TextureDesc};
+use tercet::{
+    BackendKind, ColorAttachment, DeviceDesc, Feature, Format, PassDesc, PipelineDesc, Profile, Shader, TextureDesc,
+};
 
 /// Red tells whether the varying was taken away from the pixel's centre, as all four standard samples are.
 fn shader() -> Shader {
@@ -51,4 +53,12 @@ fn four_samples_are_each_shaded_or_refused() {
         ensure!(pixels == [0xffff; 4], "{pixels:08x?}");
         Ok(())
     });
+}
+
+#[test]
+fn the_profile_of_es_3_refuses_what_es_3_does() {
+    let desc = DeviceDesc::new().backend(BackendKind::Null).profile(Profile::Es3);
+    let pipeline = PipelineDesc::new(shader()).target(Format::Rgba8Unorm).samples(4);
+    let error = tercet::open(desc).unwrap().create_pipeline(pipeline).unwrap_err();
+    assert!(error.to_string().contains("centroid"), "{error}");
 }

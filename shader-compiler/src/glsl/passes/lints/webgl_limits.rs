@@ -1,4 +1,4 @@
-//! Warns of code that native drivers take but browsers refuse for its depth or size.
+//! Notes code that native drivers take but browsers refuse for its depth or size.
 
 use crate::glsl::analysis::{DEEPEST_STRUCT, StructDepths};
 use crate::glsl::diagnostic::GlslDiagnostic;
@@ -39,8 +39,8 @@ pub(crate) fn run(program: &mut Program) {
         }
     }
     for (span, what) in found {
-        let warning = GlslDiagnostic::new("webgl-limit", span, format!("WebGL refuses {what}"));
-        program.warn(warning.label("runs only outside a browser"));
+        let note = GlslDiagnostic::new("webgl-limit", span, format!("WebGL refuses {what}"));
+        program.warn(GlslDiagnostic { is_note: true, ..note.label("runs only outside a browser") });
     }
 }
 

@@ -198,6 +198,10 @@ fn binary(cx: &mut Rewriter, op: Binary, a: Value, b: Value) -> Form {
         return Form::Wide(call(cx, "tc_widen", vec![product], HALVES));
     }
     let a = a.wide(cx);
+    if let (Binary::ShiftRight, true, Some(count @ 16.0..32.0)) = (op, unsigned, b.fact.proven.single()) {
+        let low = floor(a.component(1).binary(Binary::Divide, Expr::float((count - 16.0).exp2() as f32)));
+        return Form::Wide(halves(low, Expr::float(0.0)));
+    }
     if is_shift(op) {
         let name =
             if op == Binary::ShiftLeft { "tc_shift_left" } else { by_kind("tc_shift_right", "tc_signed_shift_right") };

@@ -80,6 +80,15 @@ mod tests {
         check(run, source, "vec4 tc_flat_float(vec4 low, vec4 high) {");
     }
 
+    /// The GL backend refuses `tc_power` where `exp2` is coarse.
+    #[test]
+    fn an_integer_needs_no_exact_power() {
+        let source = "struct V { @builtin(position) p: vec4f, @location(0) @interpolate(flat) id: i32 }
+            @vertex fn v(@location(0) id: i32) -> V { return V(vec4f(), id); }";
+        let glsl = written(Target::Glsl100, source).unwrap().source;
+        assert!(!glsl.contains("tc_power("), "{glsl}");
+    }
+
     #[test]
     fn an_attribute_that_is_marked_flat_is_left_alone() {
         let source = "@vertex fn v(@location(0) @interpolate(flat) p: vec4f) -> @builtin(position) vec4f { return p; }";
