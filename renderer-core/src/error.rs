@@ -114,8 +114,8 @@ pub enum ErrorKind {
     #[error("a pass discarded the contents of `{texture}`; store them, or clear it before reading it")]
     Discarded { texture: Label },
     #[error(
-        "`{name}` is {value}, but the material's GLSL ES 100 is right only up to {limit}; compile it again, with a \
-         higher loop cap if `{name}` bounds a loop"
+        "`{name}` is {value}, but the material's GLSL ES 100 is right only within {limit} of zero; if it \
+         bounds a loop, clamp it there or raise the loop cap, and otherwise compile the material again"
     )]
     IntegerTooLarge { name: String, value: i64, limit: u32 },
     #[error("the device was opened without a window; use `PassDesc::new` or `PassDesc::to_window`")]

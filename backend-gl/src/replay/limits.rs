@@ -76,7 +76,9 @@ impl Bound<'_> {
                 return Err(BackendError::Unsupported(format!(
                     "a value of {} in `{}` could run a loop past the cap of GLSL ES 100, which allows {}; compile \
                      with a higher loop cap, or give the loop a bound, as in `min(count, 8)`",
-                    value as i64, limit.name, limit.stated.high as i64
+                    value as i64,
+                    limit.name,
+                    value.max(limit.stated.low).min(limit.stated.high) as i64
                 )));
             }
         }

@@ -44,8 +44,8 @@ pub(crate) struct Written {
 
 impl Written {
     fn of(program: &Program) -> Self {
-        let interface = Glsl { limits: program.stored_limits(), ..program.interface.clone() };
-        Self { source: print::run(program), interface, warnings: program.warnings.clone(), fast: None }
+        let (interface, warnings) = (program.interface.clone(), program.warnings.clone());
+        Self { source: print::run(program), interface, warnings, fast: None }
     }
 }
 
@@ -90,6 +90,7 @@ fn lower(request: &Request, mut program: Program) -> Result<Program, Refusal> {
     if let Some(refusal) = program.refusal {
         return Err(refusal);
     }
+    program.publish_limits();
     verify::lowered(&program).map_err(|diagnostic| Refusal { diagnostic, out_of_scope: false })?;
     if request.ints_as_floats {
         passes::run(&[passes::INTS_AS_FLOATS], &mut program);

@@ -222,11 +222,8 @@ fn check_small_integers(integers: &[SmallInteger], place: Place, block: &[u8]) -
         let Some(&word) = block.get(integer.offset as usize..).and_then(<[u8]>::first_chunk) else { continue };
         let value: i64 = if integer.signed { i32::from_le_bytes(word).into() } else { u32::from_le_bytes(word).into() };
         if !integer.range.contains(&value) {
-            return Err(ErrorKind::IntegerTooLarge {
-                name: integer.name.clone(),
-                value,
-                limit: *integer.range.end() as u32,
-            });
+            let limit = value.clamp(*integer.range.start(), *integer.range.end()).unsigned_abs() as u32;
+            return Err(ErrorKind::IntegerTooLarge { name: integer.name.clone(), value, limit });
         }
     }
     Ok(())

@@ -1,8 +1,6 @@
-//! Which of a stage's inputs the size of a value can depend on.
-//!
-//! It only suggests where to try a limit. Whether the limit does any good is then proved from ranges.
+//! Which of a stage's inputs a value is computed from. It does not follow branches.
 
-use crate::glsl::tree::{Binary, Expr, FunctionId, Input, Math, Op, Program, Role, Stmt, StructId, Type, VarId};
+use crate::glsl::tree::{Binary, Expr, FunctionId, Input, Math, Op, Program, Role, Stmt, StructId, Type, VarId, walk};
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -18,20 +16,28 @@ enum Source {
 /// A source, and whether a float is divided by it.
 type Edge = (Source, bool);
 
-#[derive(Default)]
+/// Which operands count.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Operands {
+    All,
+    /// Those that can make the result larger. This suggests where a limit may help.
+    OfSize,
+}
+
 pub(crate) struct Dependencies {
+    operands: Operands,
     /// What is stored in each.
     edges: FxHashMap<Source, Vec<Edge>>,
 }
 
 impl Dependencies {
-    pub fn of(program: &Program) -> Self {
-        let mut this = Self::default();
+    pub fn of(program: &Program, operands: Operands) -> Self {
+        let mut this = Self { operands, edges: FxHashMap::default() };
         for var in (0..program.variables.len()).map(VarId) {
             this.edges.extend(program.input(var).map(|it| (Source::Variable(var), vec![(Source::Input(it), false)])));
         }
         for (index, function) in program.functions.iter().enumerate() {
-            this.block(program, FunctionId(index), &function.body, &mut Vec::new());
+            walk(&function.body, &mut |stmt| this.note(program, FunctionId(index), stmt));
         }
         this
     }
@@ -39,7 +45,7 @@ impl Dependencies {
     /// The inputs behind `values`, each with whether it reaches a divisor, where it is the small values that harm.
     pub fn inputs<'e>(&self, values: impl IntoIterator<Item = &'e Expr>) -> IndexMap<Input, bool> {
         let (mut pending, mut seen, mut inputs) = (Vec::new(), FxHashSet::default(), IndexMap::new());
-        values.into_iter().for_each(|value| add_edges(value, false, &mut pending));
+        values.into_iter().for_each(|value| add_edges(self.operands, value, false, &mut pending));
         while let Some((source, divides)) = pending.pop() {
             if let Source::Input(input) = source {
                 *inputs.entry(input).or_default() |= divides;
@@ -51,32 +57,21 @@ impl Dependencies {
         inputs
     }
 
-    /// `tests` are those of the branches around the block.
-    fn block<'p>(&mut self, program: &Program, function: FunctionId, block: &'p [Stmt], tests: &mut Vec<&'p Expr>) {
-        for stmt in block {
-            let stored = match stmt {
-                Stmt::Declare { var, value: Some(value) } => Some((Source::Variable(*var), value)),
-                Stmt::Assign { place, value } => holder(place).map(|holder| (holder, value)),
-                Stmt::Return(Some(value)) => Some((Source::Result(function), value)),
-                Stmt::Call { function, result: Some(var), .. } => {
-                    self.link(Source::Variable(*var), Source::Result(*function));
-                    None
-                }
-                _ => None,
-            };
-            if let Some((holder, value)) = stored {
+    fn note(&mut self, program: &Program, function: FunctionId, stmt: &Stmt) {
+        match stmt {
+            Stmt::Declare { var, value: Some(value) } => self.store(Source::Variable(*var), value),
+            Stmt::Assign { place, value } if let Some(holder) = holder(place) => {
                 self.store(holder.clone(), value);
-                // A flag that a branch sets is as good as its test.
-                if value.ty.is_bool() {
-                    tests.iter().for_each(|test| self.store(holder.clone(), test));
-                }
+                // For its indices.
+                self.store(holder, place);
             }
-            self.note_operands(program, stmt);
-            let outer = tests.len();
-            tests.extend(stmt.exprs().filter(|_| matches!(stmt, Stmt::If { .. })));
-            stmt.blocks().for_each(|inner| self.block(program, function, inner, tests));
-            tests.truncate(outer);
+            Stmt::Return(Some(value)) => self.store(Source::Result(function), value),
+            Stmt::Call { function, result: Some(var), .. } => {
+                self.link(Source::Variable(*var), Source::Result(*function))
+            }
+            _ => {}
         }
+        self.note_operands(program, stmt);
     }
 
     /// Notes what the statement's calls and constructors put in parameters and members.
@@ -99,7 +94,7 @@ impl Dependencies {
     }
 
     fn store(&mut self, holder: Source, value: &Expr) {
-        add_edges(value, false, self.edges.entry(holder).or_default());
+        add_edges(self.operands, value, false, self.edges.entry(holder).or_default());
     }
 
     fn link(&mut self, holder: Source, source: Source) {
@@ -118,18 +113,19 @@ fn holder(expr: &Expr) -> Option<Source> {
     }
 }
 
-fn add_edges(value: &Expr, divides: bool, edges: &mut Vec<Edge>) {
-    if let Some(holder) = holder(value) {
-        return edges.push((holder, divides));
-    }
+fn add_edges(counted: Operands, value: &Expr, divides: bool, edges: &mut Vec<Edge>) {
+    let holder = holder(value);
     let operands = match value.op {
+        _ if counted == Operands::All => &value.args[..],
+        _ if holder.is_some() => &[],
         Op::Texture(_) | Op::Math(Math::Sin | Math::Cos | Math::Fract | Math::Step | Math::Sign) => &[],
         Op::Index => &value.args[..1],
-        Op::Select if !value.ty.is_bool() => &value.args[1..],
+        Op::Select => &value.args[1..],
         _ => &value.args[..],
     };
+    edges.extend(holder.map(|holder| (holder, divides)));
     let is_float_division = value.op == Op::Binary(Binary::Divide) && !value.ty.is_integer();
     for (index, operand) in operands.iter().enumerate() {
-        add_edges(operand, divides || is_float_division && index == 1, edges);
+        add_edges(counted, operand, divides || is_float_division && index == 1, edges);
     }
 }

@@ -228,9 +228,15 @@ impl LoopAnalysis<'_> {
 
     /// Whether one comparison is all that can end the loop.
     pub fn has_one_way_out(&self) -> bool {
-        let mut jumps = 0;
-        self.walk(&mut |stmt| jumps += usize::from(matches!(stmt, Stmt::Break | Stmt::Return(_) | Stmt::Discard)));
-        jumps == 1
+        fn jumps(block: &[Stmt], is_inner: bool) -> usize {
+            let count = |stmt: &Stmt| match stmt {
+                Stmt::Break => usize::from(!is_inner),
+                Stmt::Return(_) | Stmt::Discard => 1,
+                _ => stmt.blocks().map(|inner| jumps(inner, is_inner || stmt.is_loop())).sum(),
+            };
+            block.iter().map(count).sum()
+        }
+        jumps(self.body, false) + jumps(self.continuing, false) == 1
             && self.every_iteration().filter_map(loop_exit).all(|(test, holds)| conjuncts(test, holds).len() == 1)
     }
 

@@ -8,7 +8,7 @@ mod ranges;
 mod usage;
 mod variance;
 
-pub(super) use dependencies::Dependencies;
+pub(super) use dependencies::{Dependencies, Operands};
 pub(super) use induction::InductionVariables;
 pub(super) use loop_bounds::{Bound, LoopAnalysis, conjuncts, is_plain_exit, loop_exit};
 pub(super) use nesting::{DEEPEST_STRUCT, StructDepths};

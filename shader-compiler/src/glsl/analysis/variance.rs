@@ -100,12 +100,15 @@ impl<'a> Variance<'a> {
     fn stmt(&mut self, function: FunctionId, stmt: &Stmt, divergent: bool) -> Exits {
         let partial = divergent || self.divergent_calls[function.0];
         let masks: Vec<Mask> = stmt.exprs().map(|expr| self.expr(expr, partial)).collect();
+        let program = self.program;
+        // A global outlives the call, so it also matters which invocations made that.
+        let only_some_write = |place: &Expr| {
+            let is_global = place.root().is_some_and(|var| program[var].role == Role::Global);
+            all_if(if is_global { partial } else { divergent })
+        };
         match *stmt {
             Stmt::Declare { var, .. } => self.raise(var, masks.first().copied().unwrap_or(0)),
-            Stmt::Assign { ref place, .. } => {
-                let global = place.root().is_some_and(|var| self.program[var].role == Role::Global);
-                self.assign(place, masks[1] | all_if(if global { partial } else { divergent }));
-            }
+            Stmt::Assign { ref place, .. } => self.assign(place, masks[1] | only_some_write(place)),
             Stmt::Call { function: callee, ref args, result } => {
                 self.call(callee, &masks, partial);
                 if let Some(var) = result {
@@ -113,7 +116,7 @@ impl<'a> Variance<'a> {
                 }
                 for index in self.program.places(stmt) {
                     let parameter = self.program.functions[callee.0].parameters[index];
-                    self.assign(&args[index], self.variables[parameter.0] | all_if(divergent));
+                    self.assign(&args[index], self.variables[parameter.0] | only_some_write(&args[index]));
                 }
             }
             Stmt::If { .. } | Stmt::Switch { .. } => {

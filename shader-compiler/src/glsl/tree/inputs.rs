@@ -14,6 +14,12 @@ pub(crate) const LARGEST_LIMIT: f64 = glsl::SMALL_INTEGER_LIMIT as f64 - 1.0;
 /// The code may take each of these inputs to lie in its range.
 pub(crate) type Limits = IndexMap<Input, RangeInclusive<f64>>;
 
+/// Adds a limit, or tightens the one that the input has.
+pub(crate) fn narrow(limits: &mut Limits, input: &Input, range: RangeInclusive<f64>) {
+    let known = limits.entry(input.clone()).or_insert(range.clone());
+    *known = known.start().max(*range.start())..=known.end().min(*range.end());
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Input {
     /// What one read can give, under any of its run-time indices.
@@ -57,6 +63,10 @@ impl Input {
         }
     }
 
+    pub fn is_integer_uniform(&self) -> bool {
+        matches!(self, Self::Uniform { scalar: Scalar::Int | Scalar::Uint, .. })
+    }
+
     fn stored(&self) -> glsl::Input {
         match *self {
             Self::Uniform { source, offset, ref steps, scalar, components } => {
@@ -94,13 +104,10 @@ impl Program {
         }
     }
 
-    /// The limits, as a material stores them.
-    pub fn stored_limits(&self) -> Vec<InputLimit> {
-        let stored = |(input, range): (&Input, &RangeInclusive<f64>)| InputLimit {
-            input: input.stored(),
-            low: *range.start(),
-            high: *range.end(),
-        };
-        self.limits.iter().map(stored).collect()
+    /// Lists the limits in the interface. Later passes no longer count on them.
+    pub fn publish_limits(&mut self) {
+        for (input, range) in std::mem::take(&mut self.limits) {
+            self.interface.limits.push(InputLimit { input: input.stored(), low: *range.start(), high: *range.end() });
+        }
     }
 }

@@ -11,7 +11,7 @@ mod types;
 
 pub(crate) use expr::{Expr, Literal, Op, Part, Step, UniformRead, is_bitwise, is_comparison, is_shift, opposite};
 pub(crate) use helpers::Helpers;
-pub(crate) use inputs::{Input, LARGEST_LIMIT, Limits, TYPICAL_INPUT};
+pub(crate) use inputs::{Input, LARGEST_LIMIT, Limits, TYPICAL_INPUT, narrow};
 pub(crate) use jumps::{always_leaves, continues, merge_continuing, replace_jumps};
 pub(crate) use naga::{BinaryOperator as Binary, MathFunction as Math, Span, UnaryOperator as Unary};
 pub(crate) use rewrite::Rewriter;

@@ -1,17 +1,25 @@
 //! Keeps the cap from cutting short a loop whose bound is a uniform or an attribute.
 //!
-//! Such a loop gets a limit on that input, under which it has a true bound. The exact form's limit keeps it within the
-//! cap, and a draw beyond that is refused. The fast form's keeps it within the array that it indexes.
-//! Where no limit can be found, the loop gets the default cap, however low a one the user has set.
+//! Such a loop gets limits on its inputs, under which it has a true bound. The exact form's keep it within the cap, and
+//! a draw beyond them is refused. The fast form's keep it within the array that it indexes. A loop that inputs may steer
+//! in some other way gets the default cap, however low a one the user has set.
 
 use super::loops::{self, Surveyed};
-use crate::glsl::analysis::Dependencies;
+use crate::glsl::analysis::{Dependencies, Operands, loop_exit};
 use crate::glsl::passes::lints::loop_cap;
 use crate::glsl::tree::{
-    DEFAULT_LOOP_CAP, Expr, Form, Input, LARGEST_LIMIT, Op, Program, Span, Stmt, TYPICAL_INPUT, walk, walk_exprs,
+    DEFAULT_LOOP_CAP, Expr, Form, Input, LARGEST_LIMIT, Limits, Op, Program, Span, Stmt, TYPICAL_INPUT, narrow, walk,
+    walk_exprs,
 };
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
+use std::ops::RangeInclusive;
+
+/// Each search goes over the whole program several times, so only this many are made, of at most this many inputs.
+const MOST_SEARCHES: usize = 16;
+const MOST_INPUTS: usize = 8;
+const LOWEST: f64 = f32::MIN as f64;
+const HIGHEST: f64 = f32::MAX as f64;
 
 /// Loops are told apart by where they are written, so the copies of a function share theirs.
 type LoopId = Option<std::ops::Range<usize>>;
@@ -19,20 +27,17 @@ type LoopId = Option<std::ops::Range<usize>>;
 /// What decides when a loop ends.
 #[derive(Default)]
 struct Exits {
-    inputs: Vec<Input>,
+    inputs: IndexSet<Input>,
     /// The length of the longest array that a variable of the tests indexes.
     array: Option<u32>,
 }
 
-/// The search for one input's limit.
-struct Search {
+/// The search for one range that some inputs share.
+struct Search<'a> {
+    program: &'a mut Program,
+    inputs: &'a [Input],
     /// Each with the most iterations that it may make.
     loops: Vec<(LoopId, f64)>,
-    /// Whether large negative values lengthen a loop too.
-    is_symmetric: bool,
-    /// The highest limit that is known to do, and the lowest that is known not to.
-    holds: f64,
-    fails: f64,
 }
 
 pub(crate) fn run(program: &mut Program) {
@@ -43,86 +48,99 @@ pub(crate) fn run(program: &mut Program) {
     if open.is_empty() {
         return;
     }
-    let exits = exits(program);
+    let (sizes, all) = (Dependencies::of(program, Operands::OfSize), Dependencies::of(program, Operands::All));
+    let exits = exits(program, &sizes);
     let exits_of = |span: Span| &exits[&span.to_range()];
+    let guards = sizes.inputs(tests(program, can_skip_a_loop));
     let (cap, is_lowered) = (f64::from(program.loop_cap), program.loop_cap < DEFAULT_LOOP_CAP);
-    let mut searches: IndexMap<Input, Search> = IndexMap::new();
+    let mut searches: IndexMap<Vec<Input>, Vec<(LoopId, f64)>> = IndexMap::new();
     for found in &open {
         let Exits { inputs, array } = exits_of(found.span);
-        let [input] = &inputs[..] else { continue };
+        // A float that ends a loop with another way out, such as a ray's reach, may well be huge.
+        let can_refuse = |input: &Input| {
+            let is_count = found.has_one_way_out || is_lowered || input.is_integer_uniform();
+            is_count && input.is_scalar() && !guards.contains_key(input)
+        };
         let most = match program.form {
-            _ if *input == Input::Varying => continue,
+            _ if !(1..=MOST_INPUTS).contains(&inputs.len()) || inputs.contains(&Input::Varying) => continue,
             Form::Fast => array.map_or(TYPICAL_INPUT, f64::from).min(cap),
-            // With another way out, a huge bound may only stand for "no limit".
-            Form::Exact if input.is_scalar() && (found.has_one_way_out || is_lowered) => cap,
+            Form::Exact if inputs.iter().all(can_refuse) => cap,
             Form::Exact => continue,
         };
-        let new = || Search { loops: Vec::new(), is_symmetric: true, holds: 1.0, fails: LARGEST_LIMIT + 1.0 };
-        searches.entry(input.clone()).or_insert_with(new).loops.push((found.span.to_range(), most));
+        searches.entry(inputs.iter().cloned().collect()).or_default().push((found.span.to_range(), most));
     }
-    let bounds = find_limits(program, &mut searches);
+    let mut limits = Limits::new();
+    for (inputs, loops) in searches.into_iter().take(MOST_SEARCHES) {
+        if let Some(range) = (Search { program, inputs: &inputs, loops }).run() {
+            inputs.iter().for_each(|input| narrow(&mut limits, input, range.clone()));
+        }
+    }
+    program.limits = limits;
 
-    let mut needs_default_cap = false;
+    let bounds = bounds(program);
+    let mut is_any_open = false;
     for found in &open {
-        let (Exits { inputs, array }, bound) = (exits_of(found.span), bounds[&found.span.to_range()]);
-        needs_default_cap |= bound.is_infinite() && !inputs.is_empty();
+        let (array, bound) = (exits_of(found.span).array, bounds[&found.span.to_range()]);
+        is_any_open |= bound.is_infinite();
         program.overhead += usize::from(array.is_some_and(|length| bound > length.into()));
         if bound.is_finite() && array.is_none() {
             loop_cap::warn(program, found.test);
         }
     }
-    if needs_default_cap {
+    // An input can steer a loop only through some test.
+    if is_any_open && !all.inputs(tests(program, |_| true)).is_empty() {
         program.loop_cap = program.loop_cap.max(DEFAULT_LOOP_CAP);
     }
 }
 
-/// Gives the program the highest limits under which the loops keep to their iterations, and returns every loop's bound.
-fn find_limits(program: &mut Program, searches: &mut IndexMap<Input, Search>) -> FxHashMap<LoopId, f64> {
-    let keeps_to = |bounds: &FxHashMap<LoopId, f64>, (id, most): &(LoopId, f64)| bounds[id] <= *most;
-    let symmetric = try_limits(program, searches, |search| search.holds);
-    for search in searches.values_mut() {
-        search.loops.retain(|it| keeps_to(&symmetric, it));
-        search.is_symmetric = false;
-    }
-    searches.retain(|_, search| !search.loops.is_empty());
-    let one_sided = try_limits(program, searches, |search| search.holds);
-    for search in searches.values_mut() {
-        search.is_symmetric = !search.loops.iter().all(|it| keeps_to(&one_sided, it));
-    }
-    // Each input has loops of its own, so all are bisected at once.
-    while searches.values().any(|search| search.fails - search.holds > 1.0) {
-        let bounds = try_limits(program, searches, Search::next);
-        for search in searches.values_mut() {
-            let tried = search.next();
-            let holds = search.loops.iter().all(|it| keeps_to(&bounds, it));
-            *(if holds { &mut search.holds } else { &mut search.fails }) = tried;
+impl Search<'_> {
+    /// The widest range under which the loops keep to their iterations. Those that no range bounds are left out.
+    fn run(mut self) -> Option<RangeInclusive<f64>> {
+        let least = self.bounds(|_| -1.0..=1.0);
+        self.loops.retain(|(id, most)| least[id] <= *most);
+        let counted = self.loops.iter().map(|&(_, most)| most).reduce(f64::min)?;
+        let is_symmetric = !self.holds(|_| LOWEST..=1.0);
+        let range = |high: f64| if is_symmetric { -high } else { LOWEST }..=high;
+        let (mut holds, mut fails) = (1.0, LARGEST_LIMIT + 1.0);
+        while fails - holds > 1.0 {
+            // Most loops count to their input, so that is tried first.
+            let guess = [counted, counted + 1.0].into_iter().find(|&high| holds < high && high < fails);
+            let high = guess.unwrap_or(holds.midpoint(fails).floor());
+            *(if self.holds(|_| range(high)) { &mut holds } else { &mut fails }) = high;
         }
+        if self.program.form == Form::Fast {
+            return Some(range(holds));
+        }
+
+        // Beyond this range draws are refused, so each end must be where a loop really passes the cap.
+        let bounds = self.bounds(|_| range(holds));
+        let is_near_cap = self.loops.iter().any(|(id, most)| 2.0 * bounds[id] > *most);
+        let low = if is_symmetric && self.passes_cap(-fails) { -holds } else { LOWEST };
+        let high = if self.passes_cap(fails) { holds } else { HIGHEST };
+        (is_near_cap && self.holds(|_| low..=high)).then_some(low..=high)
     }
-    if program.form == Form::Exact {
-        // A limit far below the cap shows only that the analysis gave up, and would refuse draws that are fine.
-        let bounds = try_limits(program, searches, |search| search.holds);
-        searches.retain(|_, search| search.loops.iter().any(|(id, most)| 2.0 * bounds[id] > *most));
+
+    /// Whether this value makes a loop too long, in each input by itself and in all at once.
+    fn passes_cap(&mut self, value: f64) -> bool {
+        let alone =
+            |this: &mut Self, which| !this.holds(|index| if index == which { value..=value } else { 1.0..=1.0 });
+        !self.holds(|_| value..=value) && (0..self.inputs.len()).all(|which| alone(self, which))
     }
-    try_limits(program, searches, |search| search.holds)
+
+    fn holds(&mut self, range_of: impl Fn(usize) -> RangeInclusive<f64>) -> bool {
+        let bounds = self.bounds(range_of);
+        self.loops.iter().all(|(id, most)| bounds[id] <= *most)
+    }
+
+    /// Each loop's bound, given a range for each input by its index.
+    fn bounds(&mut self, range_of: impl Fn(usize) -> RangeInclusive<f64>) -> FxHashMap<LoopId, f64> {
+        self.program.limits = self.inputs.iter().cloned().zip((0..).map(range_of)).collect();
+        bounds(self.program)
+    }
 }
 
-impl Search {
-    /// The limit to try. Most loops count to their input, so that comes first.
-    fn next(&self) -> f64 {
-        let counted = self.loops.iter().map(|&(_, most)| most).fold(f64::INFINITY, f64::min);
-        let is_untried = |limit: &f64| self.holds < *limit && *limit < self.fails;
-        [counted, counted + 1.0].into_iter().find(is_untried).unwrap_or(self.holds.midpoint(self.fails).floor())
-    }
-}
-
-/// Sets the limits that `high` chooses, and gives each loop's bound under them.
-fn try_limits(
-    program: &mut Program,
-    searches: &IndexMap<Input, Search>,
-    high: fn(&Search) -> f64,
-) -> FxHashMap<LoopId, f64> {
-    let range = |search: &Search| if search.is_symmetric { -high(search) } else { f32::MIN.into() }..=high(search);
-    program.limits = searches.iter().map(|(input, search)| (input.clone(), range(search))).collect();
+/// Each loop's bound under the program's limits.
+fn bounds(program: &Program) -> FxHashMap<LoopId, f64> {
     let mut bounds = FxHashMap::default();
     for found in loops::survey(program) {
         let bound: &mut f64 = bounds.entry(found.span.to_range()).or_default();
@@ -131,35 +149,37 @@ fn try_limits(
     bounds
 }
 
-fn exits(program: &Program) -> FxHashMap<LoopId, Exits> {
-    let (dependencies, mut all) = (Dependencies::of(program), FxHashMap::<LoopId, Exits>::default());
+/// The tests of all branches that are `wanted`.
+fn tests(program: &Program, wanted: fn(&Stmt) -> bool) -> Vec<&Expr> {
+    let mut tests = Vec::new();
+    program.walk(&mut |stmt| tests.extend(stmt.exprs().filter(|_| matches!(stmt, Stmt::If { .. }) && wanted(stmt))));
+    tests
+}
+
+/// Such a branch may be there to keep a loop from running to some value.
+fn can_skip_a_loop(branch: &Stmt) -> bool {
+    let mut can = false;
+    for block in branch.blocks() {
+        walk(block, &mut |stmt| {
+            can |= stmt.is_loop() || matches!(stmt, Stmt::Return(_) | Stmt::Discard);
+            stmt.each_call(&mut |_, _| can = true);
+        });
+    }
+    can
+}
+
+fn exits(program: &Program, dependencies: &Dependencies) -> FxHashMap<LoopId, Exits> {
+    let mut all = FxHashMap::<LoopId, Exits>::default();
     program.walk(&mut |stmt| {
         let Stmt::Loop { body, continuing, span } = stmt else { return };
-        let mut tests = Vec::new();
-        add_exit_tests(body, &mut tests);
-        add_exit_tests(continuing, &mut tests);
+        let tests: Vec<&Expr> = body.iter().chain(continuing).filter_map(loop_exit).map(|(test, _)| test).collect();
         let exits = all.entry(span.to_range()).or_default();
-        let new: Vec<_> =
-            dependencies.inputs(tests.iter().copied()).into_keys().filter(|it| !exits.inputs.contains(it)).collect();
-        exits.inputs.extend(new);
+        // Only the first that has inputs: that is the loop's condition, where the others end it early.
+        let mut inputs = tests.iter().map(|&test| dependencies.inputs([test]));
+        exits.inputs.extend(inputs.find(|inputs| !inputs.is_empty()).unwrap_or_default().into_keys());
         exits.array = exits.array.max(longest_indexed(body, &tests));
     });
     all
-}
-
-/// Adds the test of each branch that holds a way out, of this loop or of one inside it.
-fn add_exit_tests<'p>(block: &'p [Stmt], tests: &mut Vec<&'p Expr>) {
-    for stmt in block {
-        let mut leaves = false;
-        walk(std::slice::from_ref(stmt), &mut |inner| {
-            let is_own_break = matches!(inner, Stmt::Break) && !stmt.is_loop();
-            leaves |= is_own_break || matches!(inner, Stmt::Return(_) | Stmt::Discard);
-        });
-        if leaves {
-            tests.extend(stmt.exprs().filter(|_| matches!(stmt, Stmt::If { .. })));
-            stmt.blocks().for_each(|inner| add_exit_tests(inner, tests));
-        }
-    }
 }
 
 fn longest_indexed(body: &[Stmt], tests: &[&Expr]) -> Option<u32> {
@@ -201,7 +221,12 @@ mod tests {
     }
 
     fn limits(stage: &Written) -> Vec<(f64, f64)> {
-        stage.interface.limits.iter().map(|limit| (limit.low.max(f64::from(i32::MIN)), limit.high)).collect()
+        stage
+            .interface
+            .limits
+            .iter()
+            .map(|limit| (limit.low.max(i32::MIN.into()), limit.high.min(i32::MAX.into())))
+            .collect()
     }
 
     #[test]
@@ -211,12 +236,28 @@ mod tests {
             ("for (var i = 0; i < u.n; i++)", (least, 1000.0)),
             ("for (var i = 0; i <= u.n; i += 2)", (least, 1999.0)),
             ("for (var i = u.n; i > 0; i--)", (least, 1000.0)),
-            ("for (var i = u.n; i < 8; i++)", (-992.0, 992.0)),
+            ("for (var i = u.n; i < 8; i++)", (-992.0, i32::MAX.into())),
             ("let r = u.n; for (var i = -r; i <= r; i++)", (least, 499.0)),
             ("for (var i = 0; f32(i) < u.far; i++)", (least, 1000.0)),
+            (
+                "for (var i = 0; i < u.n; i++) { if s > u.far { break; } for (var k = 0; k < 2; k++) { s += 1.0; } }",
+                (least, 1000.0),
+            ),
         ] {
             assert_eq!(limits(&es2(&format!("{code} {{ s = sin(s); }}"))), [range], "{code}");
         }
+    }
+
+    #[test]
+    fn each_input_that_can_bound_a_loop_is_limited() {
+        let stage = es2("for (var i = 0; i < max(u.n, u.m); i++) { s = sin(s); }");
+        assert_eq!(limits(&stage), [(i32::MIN.into(), 1000.0); 2]);
+    }
+
+    #[test]
+    fn a_loops_limit_does_not_make_the_exact_forms_arithmetic_small() {
+        let stage = es2("for (var i = 0; i < u.n; i++) { s = sin(s); } s += f32(max(u.n, 0) % 2);");
+        assert!(stage.source.contains("u_n_low"), "{}", stage.source);
     }
 
     #[test]
@@ -232,6 +273,10 @@ mod tests {
     fn a_low_cap_is_not_used_where_no_limit_can_guard_it() {
         for code in [
             "for (var i = u.m; i < u.n; i++) { s = sin(s); }",
+            "for (var i = u.n * 64; i < (u.n + 1) * 64; i++) { s = sin(s); }",
+            "for (var i = 0; i < u.n * u.m; i++) { s = sin(s); }",
+            "if u.n != 0x7fffffff { for (var i = 0; i < u.n; i++) { s = sin(s); } }",
+            "var k = 0; if u.n > 0 { k = 1; } while s < 9.0 { s = s * s + f32(k); }",
             "while s < u.far { s = s * s + 1.0; }",
             "var done = false; while !done { s += 1.0; if s > u.far { done = true; } }",
         ] {

@@ -6,8 +6,8 @@
 use crate::glsl::analysis::{Bound, LoopAnalysis, Ranges, conjuncts, is_plain_exit, loop_exit, mentions};
 use crate::glsl::passes::lints::loop_cap;
 use crate::glsl::tree::{
-    Binary, Block, Count, Expr, Op, Program, Role, Scalar, Span, Stmt, Type, VarId, Variable, always_leaves, continues,
-    merge_continuing, walk_mut,
+    Binary, Block, Count, Expr, Form, Op, Program, Role, Scalar, Span, Stmt, Type, VarId, Variable, always_leaves,
+    continues, merge_continuing, walk_mut,
 };
 use rustc_hash::FxHashMap;
 use tercet_shader_types::glsl::SMALL_INTEGER_LIMIT;
@@ -17,6 +17,10 @@ const LARGEST_COUNTER: f64 = SMALL_INTEGER_LIMIT as f64;
 pub(crate) fn run(program: &mut Program) {
     if program.contains_stmt(Stmt::is_loop) {
         convert_all(program);
+    }
+    // Its other arithmetic must be right in an engine that checks no limits.
+    if program.form == Form::Exact {
+        program.publish_limits();
     }
 }
 

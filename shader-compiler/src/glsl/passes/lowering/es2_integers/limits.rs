@@ -2,8 +2,8 @@
 
 use super::flow::Flow;
 use super::widths::{Node, Width, Widths};
-use crate::glsl::analysis::Dependencies;
-use crate::glsl::tree::{Expr, Input, LARGEST_LIMIT, Limits, Program, TYPICAL_INPUT};
+use crate::glsl::analysis::{Dependencies, Operands};
+use crate::glsl::tree::{Expr, Input, LARGEST_LIMIT, Limits, Program, TYPICAL_INPUT, narrow};
 use rustc_hash::FxHashSet;
 use std::ops::RangeInclusive;
 
@@ -25,7 +25,7 @@ pub(super) fn add(program: &mut Program) {
             }
         }
     });
-    let dependencies = Dependencies::of(program);
+    let dependencies = Dependencies::of(program, Operands::OfSize);
     let inputs_of = |groups: &FxHashSet<usize>| {
         let mut inputs =
             dependencies.inputs(sources.iter().filter(|(of, _)| groups.contains(of)).map(|(_, expr)| expr));
@@ -75,11 +75,6 @@ pub(super) fn add(program: &mut Program) {
 /// A divisor may be as far below 1 as `high` is above a typical input.
 fn range(high: f64, divides: bool) -> RangeInclusive<f64> {
     (if divides { TYPICAL_INPUT / high } else { -high })..=high
-}
-
-fn narrow(limits: &mut Limits, input: &Input, range: RangeInclusive<f64>) {
-    let known = limits.entry(input.clone()).or_insert(range.clone());
-    *known = known.start().max(*range.start())..=known.end().min(*range.end());
 }
 
 /// The groups of `before` of which some value is wide in `after`.

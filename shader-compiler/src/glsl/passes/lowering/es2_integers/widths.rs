@@ -126,8 +126,14 @@ impl Groups<'_> {
     }
 
     fn store(&mut self, cell: usize, value: &Node, ty: &Type) {
-        if joins(value.fact, ty) && joins(self.contents(cell, ty), ty) {
+        if !joins(value.fact, ty) {
+            return;
+        }
+        if joins(self.contents(cell, ty), ty) {
             self.sets.join(cell, value.group);
+        } else {
+            // The value is small here, though its variable grows later. Rounding would lose a `u32` below zero.
+            self.needs.push((value.group, Need::Exactness));
         }
     }
 

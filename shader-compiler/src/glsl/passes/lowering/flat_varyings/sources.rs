@@ -50,6 +50,8 @@ mod tests {
             var<private> kept: f32;
             fn twice(x: f32) -> f32 {{ return 2.0 * x; }}
             fn keep() {{ kept = 1.0; }}
+            fn put(to: ptr<private, f32>) {{ *to = 1.0; }}
+            fn lend() {{ put(&kept); }}
             @vertex fn v(
                 @location(0) p: f32,
                 @location(1) a: f32,
@@ -68,6 +70,7 @@ mod tests {
         assert_eq!(sources("o.f = twice(a);"), [(Some(1), false)]);
         assert_eq!(sources("o.f = p + f32(vertex);"), [(Some(0), true), (None, false)]);
         assert_eq!(sources("if a > 0.0 { keep(); } o.f = kept;"), [(Some(1), false)]);
+        assert_eq!(sources("if a > 0.0 { lend(); } o.f = kept;"), [(Some(1), false)]);
     }
 
     #[test]
