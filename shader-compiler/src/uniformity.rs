@@ -2,7 +2,6 @@
 
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::ir::{self, expressions, takes_derivatives};
-use crate::steps::is_discard_guard;
 use crate::variant::VariantModule;
 use naga::ShaderStage;
 
@@ -12,7 +11,7 @@ pub(crate) fn warnings(variant: &VariantModule) -> Vec<Diagnostic> {
         return Vec::new();
     }
     let entries = (0..module.entry_points.len()).filter(|&at| module.entry_points[at].stage == ShaderStage::Fragment);
-    let spans = entries.flat_map(|entry| ir::divergent_derivatives(&variant.live, entry, is_discard_guard));
+    let spans = entries.flat_map(|entry| ir::divergent_derivatives(&variant.live, entry));
     let warn = |span| {
         let message = "this needs its neighbouring pixels, which may not get here, so drivers differ";
         let warning = Diagnostic::new(Severity::Warning, "uniformity", message)

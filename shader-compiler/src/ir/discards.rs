@@ -2,9 +2,9 @@
 
 use super::counters::Counter;
 use super::{breaks, takes_derivatives, walk};
-use naga::{Block, Function, Handle, Module, Span, Statement};
+use naga::{AddressSpace, Block, Expression, Function, Handle, Module, ShaderStage, Span, Statement};
 use rustc_hash::FxHashSet;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 /// Statements are known by their first bytes.
 #[derive(Default)]
@@ -13,14 +13,15 @@ pub(crate) struct Demotions<'a> {
     pub discards: BTreeSet<usize>,
     /// Stores and atomic operations that a helper can reach.
     pub writes: BTreeSet<usize>,
-    /// Loops that a helper can be in, and that do not count. True for one that has no exit of its own.
-    pub loops: BTreeMap<usize, bool>,
+    /// Loops that might not end for a helper, in functions where a `discard` may stand.
+    pub loops: BTreeSet<usize>,
     /// The functions and entry points in which, or in whose callees, an invocation can become a helper.
     pub functions: FxHashSet<&'a str>,
 }
 
 impl<'a> Demotions<'a> {
-    pub fn of(module: &'a Module) -> Self {
+    /// `module` is `declared` without its dead code.
+    pub fn of(module: &'a Module, declared: &'a Module) -> Self {
         let entry_points = module.entry_points.iter().map(|entry| (None, &entry.function));
         let called = module.functions.iter().map(|(handle, function)| (Some(handle), function));
         let callees_first: Vec<_> = called.chain(entry_points).collect();
@@ -35,7 +36,8 @@ impl<'a> Demotions<'a> {
         }
 
         let found = Self { discards: backward.discards, ..Self::default() };
-        let mut forward = Forward { found, demoting: FxHashSet::default(), entered: FxHashSet::default() };
+        let (demoting, entered) = Default::default();
+        let mut forward = Forward { module, shared: called_by_other_stages(declared), found, demoting, entered };
         for &(handle, function) in &callees_first {
             if forward.demotes(&function.body) {
                 forward.demoting.extend(handle);
@@ -47,6 +49,37 @@ impl<'a> Demotions<'a> {
             forward.block(function, &function.body, is_helper);
         }
         forward.found
+    }
+}
+
+/// The names of the functions that a vertex or compute stage calls, directly or not.
+fn called_by_other_stages(module: &Module) -> FxHashSet<&str> {
+    let others = module.entry_points.iter().filter(|entry| entry.stage != ShaderStage::Fragment);
+    let mut pending: Vec<_> = others.map(|entry| &entry.function).collect();
+    let mut called = FxHashSet::default();
+    while let Some(caller) = pending.pop() {
+        walk(&caller.body, &mut |statement, _| {
+            if let Statement::Call { function, .. } = *statement
+                && called.insert(function)
+            {
+                pending.push(&module.functions[function]);
+            }
+        });
+    }
+    called.into_iter().filter_map(|function| module.functions[function].name.as_deref()).collect()
+}
+
+/// Whether it is a constant or a uniform, or a part or a conversion of one.
+fn is_fixed(module: &Module, function: &Function, value: Handle<Expression>) -> bool {
+    match function.expressions[value] {
+        Expression::Literal(_) | Expression::Constant(_) => true,
+        Expression::GlobalVariable(global) => {
+            matches!(module.global_variables[global].space, AddressSpace::Uniform | AddressSpace::Immediate)
+        }
+        Expression::Load { pointer: inner }
+        | Expression::AccessIndex { base: inner, .. }
+        | Expression::As { expr: inner, .. } => is_fixed(module, function, inner),
+        _ => false,
     }
 }
 
@@ -104,9 +137,12 @@ impl Backward {
                     let jumps = Jumps { broken: after, ..jumps };
                     cases.iter().fold(false, |any, case| any | self.block(function, &case.body, after, jumps))
                 }
-                Statement::Loop { body, continuing, .. } => {
-                    let again =
-                        after || jumps.returned || self.derives(function, body) || self.derives(function, continuing);
+                Statement::Loop { body, continuing, break_if } => {
+                    let returns = || any_statement(body, |inner, _| matches!(inner, Statement::Return { .. }));
+                    let again = (after && (break_if.is_some() || breaks(body)))
+                        || (jumps.returned && returns())
+                        || self.derives(function, body)
+                        || self.derives(function, continuing);
                     let jumps = Jumps { broken: after, continued: again, ..jumps };
                     self.block(function, continuing, again, jumps);
                     self.block(function, body, again, jumps);
@@ -132,6 +168,9 @@ impl Backward {
 
 /// Works out, from the start of each block to its end, whether the invocation may be a helper.
 struct Forward<'a> {
+    module: &'a Module,
+    /// Functions that may hold no `discard`.
+    shared: FxHashSet<&'a str>,
     found: Demotions<'a>,
     /// Functions that may make it one.
     demoting: FxHashSet<Handle<Function>>,
@@ -152,6 +191,14 @@ impl Forward<'_> {
         }
     }
 
+    /// A loop that counts to a fixed limit ends for a helper as it does for any invocation.
+    fn takes_guard(&self, function: &Function, body: &Block, continuing: &Block) -> bool {
+        let counter = Counter::of(function, body, continuing);
+        let ends = counter.is_some_and(|counter| is_fixed(self.module, function, counter.limit));
+        let is_shared = function.name.as_deref().is_some_and(|name| self.shared.contains(name));
+        !ends && !is_shared
+    }
+
     /// Given the answer for the block's start, gives that for its end.
     fn block(&mut self, function: &Function, block: &Block, mut is_helper: bool) -> bool {
         for (statement, &span) in block.span_iter() {
@@ -163,12 +210,10 @@ impl Forward<'_> {
                 Statement::Switch { cases, .. } => {
                     is_helper = cases.iter().fold(false, |any, case| any | self.block(function, &case.body, is_helper));
                 }
-                Statement::Loop { body, continuing, break_if } => {
+                Statement::Loop { body, continuing, .. } => {
                     is_helper = is_helper || self.demotes(body) || self.demotes(continuing);
-                    if is_helper && Counter::of(function, body, continuing).is_none() {
-                        let returns = any_statement(body, |inner, _| matches!(inner, Statement::Return { .. }));
-                        let is_endless = break_if.is_none() && !returns && !breaks(body);
-                        self.found.loops.extend(start(span).map(|start| (start, is_endless)));
+                    if is_helper && self.takes_guard(function, body, continuing) {
+                        self.found.loops.extend(start(span));
                     }
                     self.block(function, body, is_helper);
                     self.block(function, continuing, is_helper);

@@ -2,10 +2,12 @@
 
 mod counters;
 mod dead_code;
+mod dependencies;
 mod discards;
 mod maxima;
 mod uniformity;
 
+pub(crate) use dependencies::{is_writable_storage, operands};
 pub(crate) use discards::Demotions;
 pub(crate) use maxima::Maxima;
 pub(crate) use uniformity::divergent_derivatives;
@@ -35,6 +37,11 @@ pub(crate) type Invalid = Box<WithSpan<ValidationError>>;
 
 pub(crate) fn parse(text: &MappedText) -> Result<Module> {
     naga::front::wgsl::parse_str(text.as_str()).map_err(|error| {
+        // The steps wrap calls around indices, so a text within Tercet's own limits can pass naga's.
+        if error.notes().any(|note| note.contains("recursion limit")) {
+            let message = "with the compiler's checks added, an expression nests deeper than the limit of 200";
+            return Diagnostic::error("limit", message).help("split it with `let`");
+        }
         let mut diagnostic = Diagnostic::error("wgsl", error.message());
         for (span, label) in error.labels() {
             diagnostic = diagnostic.at(text.locate_span(span), label);

@@ -2,10 +2,10 @@
 //!
 //! It is less strict than WGSL's own analysis: a quad lies in one triangle, so flat inputs do not vary in it.
 
-use super::takes_derivatives;
-use naga::{AddressSpace, Binding, Block, BuiltIn, Expression, Function, GlobalVariable, Handle, Interpolation};
-use naga::{ImageClass, ImageQuery, valid::FunctionInfo};
-use naga::{LocalVariable, Module, SampleLevel, Span, Statement, StorageAccess, Type, TypeInner};
+use super::{is_writable_storage, operands, takes_derivatives};
+use naga::valid::FunctionInfo;
+use naga::{Binding, Block, BuiltIn, Expression, Function, GlobalVariable, Handle, Interpolation};
+use naga::{LocalVariable, Module, Span, Statement, Type, TypeInner};
 use rustc_hash::FxHashMap;
 
 /// Which parts of a value vary: a bit for each member of a struct, the last shared by those beyond it, or all bits.
@@ -41,12 +41,8 @@ enum Fact {
     DivergentLoop(*const Statement),
 }
 
-/// In the order of the text. Calls of a function that is `ignored` count as uniform.
-pub(crate) fn divergent_derivatives(
-    valid: &super::Validated,
-    entry: usize,
-    ignored: fn(&Function) -> bool,
-) -> Vec<Span> {
+/// In the order of the text.
+pub(crate) fn divergent_derivatives(valid: &super::Validated, entry: usize) -> Vec<Span> {
     let module = &*valid.module;
     let main = &module.entry_points[entry].function;
     let mut facts = Facts::default();
@@ -54,7 +50,7 @@ pub(crate) fn divergent_derivatives(
     for (index, argument) in (0..).zip(&main.arguments) {
         facts.raise(Fact::Argument(None, index), input(module, argument.ty, argument.binding.as_ref()));
     }
-    let called = module.functions.iter().filter(|(_, function)| !ignored(function));
+    let called = module.functions.iter();
     let mut functions: Vec<_> = called.map(|(id, function)| (Some(id), function, &valid.info[id])).collect();
     functions.push((None, main, valid.info.get_entry_point(entry)));
 
@@ -250,13 +246,7 @@ impl Walker<'_> {
     /// Whether other invocations can change it.
     fn is_shared(&self, global: Handle<GlobalVariable>) -> bool {
         let global = &self.module.global_variables[global];
-        match (global.space, &self.module.types[global.ty].inner) {
-            (AddressSpace::Storage { access }, _)
-            | (_, &TypeInner::Image { class: ImageClass::Storage { access, .. }, .. }) => {
-                access.contains(StorageAccess::LOAD | StorageAccess::STORE)
-            }
-            _ => false,
-        }
+        is_writable_storage(global.space, &self.module.types[global.ty].inner)
     }
 
     fn emit(&mut self, value: Handle<Expression>, partial: bool) {
@@ -270,39 +260,9 @@ impl Walker<'_> {
             Expression::Compose { ref components, .. } => (0..)
                 .zip(components)
                 .fold(0, |whole, (index, &part)| whole | all_if(self.mask(part) != 0) & self.part(value, index)),
-            _ => all_if(operands(expression).into_iter().flatten().any(|operand| self.mask(operand) != 0)),
+            Expression::ArrayLength(_) => 0,
+            _ => all_if(operands(expression).into_iter().any(|operand| self.mask(operand) != 0)),
         };
         self.facts.raise(Fact::Value(self.id, value), mask);
-    }
-}
-
-/// Those that the result varies with.
-fn operands(expression: &Expression) -> Vec<Option<Handle<Expression>>> {
-    match *expression {
-        Expression::Splat { value: only, .. }
-        | Expression::Swizzle { vector: only, .. }
-        | Expression::Unary { expr: only, .. }
-        | Expression::Derivative { expr: only, .. }
-        | Expression::Relational { argument: only, .. }
-        | Expression::As { expr: only, .. }
-        | Expression::Bitcast { expr: only, .. } => vec![Some(only)],
-        Expression::Access { base: left, index: right } | Expression::Binary { left, right, .. } => {
-            vec![Some(left), Some(right)]
-        }
-        Expression::Select { condition, accept, reject } => vec![Some(condition), Some(accept), Some(reject)],
-        Expression::Math { arg, arg1, arg2, arg3, .. } => vec![Some(arg), arg1, arg2, arg3],
-        Expression::ImageSample { coordinate, array_index, level, depth_ref, .. } => {
-            let (first, second) = match level {
-                SampleLevel::Auto | SampleLevel::Zero => (None, None),
-                SampleLevel::Exact(level) | SampleLevel::Bias(level) => (Some(level), None),
-                SampleLevel::Gradient { x, y } => (Some(x), Some(y)),
-            };
-            vec![Some(coordinate), array_index, depth_ref, first, second]
-        }
-        Expression::ImageLoad { image, coordinate, array_index, sample, level } => {
-            vec![Some(image), Some(coordinate), array_index, sample, level]
-        }
-        Expression::ImageQuery { query: ImageQuery::Size { level }, .. } => vec![level],
-        _ => Vec::new(),
     }
 }

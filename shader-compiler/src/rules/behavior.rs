@@ -1,9 +1,9 @@
 //! WGSL's "Statement Behavior Analysis": the ways in which a statement can end. A loop must have at least one.
 
 use crate::diagnostic::{Diagnostic, Result};
-use crate::ir::Validated;
+use crate::ir::functions;
 use crate::syntax::MappedText;
-use naga::{Block, Span, Statement};
+use naga::{Block, Module, Span, Statement};
 
 /// The bits of a behavior.
 pub(super) const NEXT: u8 = 1;
@@ -16,11 +16,11 @@ pub(super) fn leave(behavior: u8) -> u8 {
     if behavior & BREAK == 0 { behavior } else { (behavior & !BREAK) | NEXT }
 }
 
-pub(super) fn check(valid: &Validated, text: &MappedText) -> Result<()> {
-    let endless = valid.functions().find_map(|(function, _)| of_block(&function.body).err());
+pub(crate) fn check_loops(module: &Module, text: &MappedText) -> Result<()> {
+    let endless = functions(module).find_map(|function| of_block(&function.body).err());
     let Some(span) = endless else { return Ok(()) };
     let error = Diagnostic::error("endless-loop", "this loop has no way out").at(text.locate_span(span), "");
-    Err(error.help("give it a condition, or a `break` or `return` that it can reach"))
+    Err(error.help("give it a condition, or a `break` or `return` that it can reach; a `discard` ends no loop"))
 }
 
 /// The error is the first loop that cannot end, even if nothing reaches it.

@@ -7,12 +7,13 @@ mod stage_access;
 mod tests;
 mod uniformity;
 
+pub(crate) use behavior::check_loops;
+
 use crate::diagnostic::Result;
 use crate::variant::VariantModule;
 
 /// Dead code counts, as it does in a browser.
 pub(crate) fn check(variant: &VariantModule) -> Result<()> {
     stage_access::check(&variant.declared, variant.text())?;
-    behavior::check(&variant.declared, variant.text())?;
     uniformity::check(&variant.declared, variant.text())
 }

@@ -1,15 +1,16 @@
 //! Which variables a stage may mention: a vertex stage no writable storage, and only compute `var<workgroup>`.
 
 use crate::diagnostic::{Diagnostic, Result};
-use crate::ir::Validated;
+use crate::ir::{Validated, is_writable_storage};
 use crate::syntax::MappedText;
-use naga::{AddressSpace, Expression, GlobalVariable, ImageClass, Module, ShaderStage, StorageAccess, TypeInner};
+use naga::{AddressSpace, Expression, ShaderStage};
 
 pub(super) fn check(Validated { module, info }: &Validated, text: &MappedText) -> Result<()> {
     for (index, entry) in module.entry_points.iter().enumerate() {
         let uses = info.get_entry_point(index);
         for (handle, global) in module.global_variables.iter().filter(|&(handle, _)| !uses[handle].is_empty()) {
-            let (problem, help) = if entry.stage == ShaderStage::Vertex && is_writable_storage(module, global) {
+            let is_writable = is_writable_storage(global.space, &module.types[global.ty].inner);
+            let (problem, help) = if entry.stage == ShaderStage::Vertex && is_writable {
                 (
                     "is writable storage, which a vertex stage cannot use",
                     "declare it `read`, or write it in another stage",
@@ -29,14 +30,4 @@ pub(super) fn check(Validated { module, info }: &Validated, text: &MappedText) -
         }
     }
     Ok(())
-}
-
-fn is_writable_storage(module: &Module, global: &GlobalVariable) -> bool {
-    match (global.space, &module.types[global.ty].inner) {
-        (AddressSpace::Storage { access }, _)
-        | (_, &TypeInner::Image { class: ImageClass::Storage { access, .. }, .. }) => {
-            access.contains(StorageAccess::STORE)
-        }
-        _ => false,
-    }
 }

@@ -134,3 +134,20 @@ fn a_loop_needs_a_way_out_that_it_can_reach() {
         assert_eq!((error.code(), error.line()), ("endless-loop", Some(2)), "{body}");
     }
 }
+
+#[test]
+fn a_discard_is_no_way_out_of_a_loop() {
+    for step in ["", "d += dpdx(d);"] {
+        let body = format!("var d = x; loop {{ {step} if d > 1 {{ discard; }} }}");
+        let error = first_error(&format!("@fragment fn f(@location(0) x: f32) {{ {body} }}"));
+        assert_eq!(error.as_ref().map(Diagnostic::code), Some("endless-loop"), "{body}");
+    }
+}
+
+#[test]
+fn a_loop_stays_uniform_though_a_helper_runs_it_too() {
+    let source = "fn levels(n: u32) -> u32 { var k = 0u; while (1u << k) < n { k++; } return k; }
+        @compute @workgroup_size(4) fn main() { if levels(count) > 1 { wait(); } }
+        @fragment fn f(@location(0) x: f32) { if x < 0 { discard; } _ = dpdx(f32(levels(u32(x)))); }";
+    assert_eq!(first_error(&format!("{source}{DECLARATIONS}")), None);
+}

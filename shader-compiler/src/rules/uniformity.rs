@@ -7,12 +7,12 @@
 use super::behavior::{BREAK, CONTINUE, NEXT, RETURN, leave};
 use super::graph::{Graph, Node, Source};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::ir::{Validated, walk};
+use crate::ir::{Validated, is_writable_storage, operands, walk};
 use crate::syntax::MappedText;
 use naga::valid::FunctionInfo;
 use naga::{
-    AddressSpace, Binding, Block, BuiltIn, Expression, Function, Handle, ImageClass, ImageQuery, Module, SampleLevel,
-    Span, Statement, StorageAccess, SwitchCase, Type, TypeInner,
+    AddressSpace, Binding, Block, BuiltIn, Expression, Function, Handle, Module, Span, Statement, StorageAccess,
+    SwitchCase, Type, TypeInner,
 };
 use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
@@ -310,7 +310,7 @@ impl<'a> Analysis<'a> {
         let (expression, span) = (&self.function.expressions[handle], self.function.expressions.get_span(handle));
         match *expression {
             Expression::Load { pointer } => self.load(pointer, span),
-            Expression::ImageLoad { image, .. } if is_read_write_texture(self.type_of(image)) => {
+            Expression::ImageLoad { image, .. } if is_writable_storage(AddressSpace::Handle, self.type_of(image)) => {
                 self.graph.source(Source::NonUniform(span))
             }
             _ => {
@@ -404,44 +404,6 @@ fn is_uniform_input(module: &Module, ty: Handle<Type>, binding: &Option<Binding>
         TypeInner::Struct { members, .. } => members.iter().all(|of| is_uniform_input(module, of.ty, &of.binding)),
         _ => matches!(binding, Some(Binding::BuiltIn(BuiltIn::WorkGroupId | BuiltIn::NumWorkGroups))),
     }
-}
-
-fn is_read_write_texture(ty: &TypeInner) -> bool {
-    matches!(ty, TypeInner::Image { class: ImageClass::Storage { access, .. }, .. } if access.contains(StorageAccess::STORE))
-}
-
-fn operands(expression: &Expression) -> Vec<Handle<Expression>> {
-    let listed = match *expression {
-        Expression::Compose { ref components, .. } => return components.clone(),
-        Expression::AccessIndex { base: only, .. }
-        | Expression::Splat { value: only, .. }
-        | Expression::Swizzle { vector: only, .. }
-        | Expression::Unary { expr: only, .. }
-        | Expression::Derivative { expr: only, .. }
-        | Expression::Relational { argument: only, .. }
-        | Expression::As { expr: only, .. }
-        | Expression::Bitcast { expr: only, .. }
-        | Expression::ArrayLength(only) => return vec![only],
-        Expression::Access { base: left, index: right } | Expression::Binary { left, right, .. } => {
-            return vec![left, right];
-        }
-        Expression::Select { condition, accept, reject } => return vec![condition, accept, reject],
-        Expression::Math { arg, arg1, arg2, arg3, .. } => vec![Some(arg), arg1, arg2, arg3],
-        Expression::ImageQuery { query: ImageQuery::Size { level }, .. } => vec![level],
-        Expression::ImageLoad { coordinate, array_index, sample, level, .. } => {
-            vec![Some(coordinate), array_index, sample, level]
-        }
-        Expression::ImageSample { coordinate, array_index, level, depth_ref, .. } => {
-            let [first, second] = match level {
-                SampleLevel::Exact(level) | SampleLevel::Bias(level) => [Some(level), None],
-                SampleLevel::Gradient { x, y } => [Some(x), Some(y)],
-                SampleLevel::Auto | SampleLevel::Zero => [None; 2],
-            };
-            vec![Some(coordinate), array_index, depth_ref, first, second]
-        }
-        _ => Vec::new(),
-    };
-    listed.into_iter().flatten().collect()
 }
 
 fn refusal(&Requirement { statement, barrier, .. }: &Requirement, cause: Span, text: &MappedText) -> Diagnostic {

@@ -10,16 +10,8 @@ use crate::ir::{Demotions, expressions, takes_derivatives};
 use crate::syntax::{Document, Item, ItemKind};
 use wgsl_parse::syntax::{GlobalDeclaration, Statement};
 
-/// The most iterations that a helper runs of loops that do not count. The `discard` may be all that would end one.
-const HELPER_ITERATIONS: u32 = 16_384;
-
-/// How the names start of the functions that tell a helper to leave a loop.
-const LOOP_GUARD: &str = "tercet_helper_leaves";
-
-/// Whether it is one of those. They make no branch of the author's less uniform.
-pub(crate) fn is_discard_guard(function: &naga::Function) -> bool {
-    function.name.as_ref().is_some_and(|name| name.starts_with(LOOP_GUARD))
-}
+/// After this many iterations a helper is discarded for good, since the `discard` may be all that would end its loop.
+const HELPER_ITERATIONS: u32 = 16_000_000;
 
 pub(super) fn demote(Input { unit, .. }: &Input, rewrite: &mut Rewrite) -> Result<()> {
     let (document, tokens, valid) = (&*unit.document, unit.document.tokens(), unit.validated()?);
@@ -28,7 +20,7 @@ pub(super) fn demote(Input { unit, .. }: &Input, rewrite: &mut Rewrite) -> Resul
         return Ok(());
     }
     let live = valid.without_dead_code(document)?;
-    let demotions = Demotions::of(&live.module);
+    let demotions = Demotions::of(&live.module, &valid.module);
     if demotions.discards.is_empty() {
         return Ok(());
     }
@@ -36,31 +28,31 @@ pub(super) fn demote(Input { unit, .. }: &Input, rewrite: &mut Rewrite) -> Resul
     for &discard in &demotions.discards {
         rewrite.replace(tokens.span(tokens.index_at(discard)), format!("{flag} = true"));
     }
-    for (&start, &is_endless) in &demotions.loops {
-        let guard = loop_guard(rewrite, &flag, is_endless);
+    for &start in &demotions.loops {
+        let guard = loop_guard(rewrite, &flag);
         let body = tokens.find(tokens.index_at(start), &["{"]);
-        rewrite.replace(tokens.span(body), format!("{{ if {guard}() {{ break; }}"));
+        rewrite.replace(tokens.span(body), format!("{{ {guard}();"));
     }
+    // One name for all, so that entry points with the same result share a function.
+    let output = rewrite.fresh("output");
     for item in document.items().iter().filter(|item| demotions.functions.contains(document.name_of(item))) {
-        end_function(document, item, &flag, rewrite);
+        end_function(document, item, &flag, &output, rewrite);
     }
     writes::guard(unit, rewrite, Guard::Unless { flag: &flag, statements: &demotions.writes })
 }
 
-/// The name of the function that says, once for each iteration, whether to leave.
-fn loop_guard(rewrite: &mut Rewrite, flag: &str, is_endless: bool) -> String {
-    if is_endless {
-        return rewrite.declare("fn", LOOP_GUARD, &format!("() -> bool {{\n    return {flag};\n}}"));
-    }
+/// The name of the function that counts a helper's iterations. A `break` in place of its `discard` would make the loop
+/// non-uniform, and a browser might refuse the module for that.
+fn loop_guard(rewrite: &mut Rewrite, flag: &str) -> String {
     // A float, so that ES 2 needs no proof that it stays small.
     let count = rewrite.declare("var<private>", "tercet_helper_iterations", ": f32;");
-    let body = format!("    {count} += f32({flag});\n    return {count} > {HELPER_ITERATIONS};");
-    rewrite.declare("fn", LOOP_GUARD, &format!("() -> bool {{\n{body}\n}}"))
+    let body = format!("    {count} += f32({flag});\n    if {count} > {HELPER_ITERATIONS} {{ discard; }}");
+    rewrite.declare("fn", "tercet_count_iteration", &format!("() {{\n{body}\n}}"))
 }
 
 /// Makes each way out of an entry point discard for good. Gives a last `return` to any function without one, since
 /// naga lets a `discard` stand in for it.
-fn end_function(document: &Document, item: &Item, flag: &str, rewrite: &mut Rewrite) {
+fn end_function(document: &Document, item: &Item, flag: &str, output: &str, rewrite: &mut Rewrite) {
     let Some(GlobalDeclaration::Function(function)) = document.node(item) else { return };
     let tokens = document.tokens();
     let closing_brace = tokens.span(item.tokens.end - 1);
@@ -71,10 +63,7 @@ fn end_function(document: &Document, item: &Item, flag: &str, rewrite: &mut Rewr
     if item.kind == ItemKind::EntryPoint {
         let discard = format!("    if {flag} {{ discard; }}");
         let definition = match result {
-            Some(ty) => {
-                let output = rewrite.fresh("output");
-                format!("({output}: {ty}) -> {ty} {{\n{discard}\n    return {output};\n}}")
-            }
+            Some(ty) => format!("({output}: {ty}) -> {ty} {{\n{discard}\n    return {output};\n}}"),
             None => format!("() {{\n{discard}\n}}"),
         };
         let finish = rewrite.declare("fn", "tercet_finish", &definition);
@@ -113,6 +102,7 @@ mod tests {
             "clip(x); if OFF { return dpdx(x); } return x;",
             "if x > 1 { clip(x); return x; } return dpdx(x);",
             "var d = 0.0; loop { d += dpdx(x); if d > 1 { clip(d); break; } } return d;",
+            "if x > 1 { while true { clip(x); } } return dpdx(x);",
         ] {
             assert_eq!(rewritten(demote, &shader(body)), None, "{body}");
         }
@@ -129,14 +119,32 @@ mod tests {
     }
 
     #[test]
-    fn a_helper_leaves_only_loops_that_do_not_count() {
-        check(
-            demote,
-            &shader(
-                "var d = x; for (var i = 0; i < 3; i++) { d += dpdx(x); clip(d); } while d < 9 { d *= 2; } return d;",
-            ),
-            "i++) { d += dpdx(x); clip(d); } while d < 9 { if tercet_helper_leaves() { break; } d *= 2; }",
-        );
+    fn iterations_are_counted_unless_every_invocation_has_the_same_bound() {
+        for (head, is_counted) in [
+            ("for (var i = 0; i < 3; i++)", false),
+            ("for (var i = 0; i < i32(bounds.y); i++)", false),
+            ("for (var i = 0.0; i < x; i += 1)", true),
+            ("while d < 9", true),
+        ] {
+            let source = shader(&format!("var d = x; clip(d); {head} {{ d *= 2; }} return dpdx(d);"));
+            let text = rewritten(demote, &(source + "@group(0) @binding(0) var<uniform> bounds: vec2f;")).unwrap();
+            assert_eq!(text.contains("{ tercet_count_iteration(); d *= 2; }"), is_counted, "{text}");
+            assert!(!text.contains("break"), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_function_that_another_stage_calls_is_left() {
+        let shared = "fn halve(x: f32) -> f32 { var y = x; while y > 1 { y /= 2; } return y; }
+            fn outer() { _ = halve(9); } @compute @workgroup_size(1) fn c() { if OFF { outer(); } }";
+        check(demote, &(shader("clip(x); return dpdx(halve(x));") + shared), "while y > 1 { y /= 2; }");
+    }
+
+    #[test]
+    fn entry_points_with_one_result_type_share_their_ending() {
+        let other = "@fragment fn g(@location(0) x: f32) -> @location(0) f32 { clip(x); return dpdy(x); }";
+        let text = rewritten(demote, &(shader("clip(x); return dpdx(x);") + other)).unwrap();
+        assert_eq!(text.matches("fn tercet_finish").count(), 1, "{text}");
     }
 
     #[test]

@@ -17,6 +17,8 @@ pub(super) fn spell_out(Input { unit, .. }: &Input, rewrite: &mut Rewrite) -> Re
     let (valid, tokens) = (unit.validated()?, unit.document.tokens());
     let module = &*valid.module;
     let spell = MinMax::new(module);
+    let hides_floor = module.entry_points.iter().any(|entry| entry.name == "floor");
+    let floor = if hides_floor { "-ceil(-sum)" } else { "floor(sum)" };
     for (function, info) in valid.functions() {
         let arena = &function.expressions;
         for (call, expression) in arena.iter() {
@@ -29,10 +31,10 @@ pub(super) fn spell_out(Input { unit, .. }: &Input, rewrite: &mut Rewrite) -> Re
                 extent(low).zip(extent(high)).is_some_and(|((_, low), (high, _))| low < high)
             };
             let definition = match fun {
-                MathFunction::Pack4x8unorm => pack_normalized(spell, 4, 0, 255),
-                MathFunction::Pack4x8snorm => pack_normalized(spell, 4, -1, 127),
-                MathFunction::Pack2x16unorm => pack_normalized(spell, 2, 0, 65_535),
-                MathFunction::Pack2x16snorm => pack_normalized(spell, 2, -1, 32_767),
+                MathFunction::Pack4x8unorm => pack_normalized(spell, floor, 4, 0, 255),
+                MathFunction::Pack4x8snorm => pack_normalized(spell, floor, 4, -1, 127),
+                MathFunction::Pack2x16unorm => pack_normalized(spell, floor, 2, 0, 65_535),
+                MathFunction::Pack2x16snorm => pack_normalized(spell, floor, 2, -1, 32_767),
                 MathFunction::Pack2x16float => pack_halves(spell),
                 MathFunction::QuantizeToF16 => {
                     quantize(spell, &ty(), &size.map_or("u32".to_owned(), |size| format!("vec{}<u32>", size as u8)))
@@ -66,13 +68,15 @@ fn extent(module: &Module, arena: &Arena<Expression>, value: Handle<Expression>)
     }
 }
 
-fn pack_normalized(spell: MinMax, size: usize, low: i32, scale: u32) -> String {
+/// `floor` is an expression that rounds `sum` down.
+fn pack_normalized(spell: MinMax, floor: &str, size: usize, low: i32, scale: u32) -> String {
     let (ty, width) = (format!("vec{size}<f32>"), 32 / size);
     let held = spell.clamp("v", &format!("{ty}({low})"), &format!("{ty}(1)"));
     let fields: Vec<_> = (0..size).map(|index| format!("(bits[{index}] << {})", index * width)).collect();
     format!(
         "(v: {ty}) -> u32 {{\n    \
-         let units = vec{size}<i32>(floor(0.5 + {scale} * {held}));\n    \
+         let sum = 0.5 + {scale} * {held};\n    \
+         let units = vec{size}<i32>({floor});\n    \
          let bits = vec{size}<u32>(units) & vec{size}<u32>({});\n    \
          return {};\n}}",
         (1 << width) - 1,
@@ -127,6 +131,11 @@ mod tests {
             assert_eq!(rewritten(spell_out, &shader(value)), None);
         }
         check(spell_out, &shader("clamp(1, x, smoothstep(1, 0, x))"), "tercet_clamp(1, x, tercet_smoothstep(1, 0, x))");
+    }
+
+    #[test]
+    fn an_entry_point_may_be_called_floor() {
+        check(spell_out, "@fragment fn floor(@location(0) v: vec4f) { _ = pack4x8snorm(v); }", "-ceil(-sum)");
     }
 
     #[test]

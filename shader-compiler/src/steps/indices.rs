@@ -117,8 +117,9 @@ impl<'a> Indexing<'a> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::testing::{check, rewritten};
+    use super::super::testing::{check, rewritten, try_step};
     use super::clamp;
+    use crate::options::Settings;
 
     fn shader(body: &str) -> String {
         format!(
@@ -166,6 +167,14 @@ mod tests {
         ] {
             check(clamp, &shader(body), "7u)] = 1;");
         }
+    }
+
+    #[test]
+    fn clamps_that_nest_too_deep_for_naga_are_a_limit() {
+        let source = shader(&format!("var b: array<i32, 2>; _ = {}i{};", "b[".repeat(90), "]".repeat(90)));
+        let on_a_deep_stack = std::thread::Builder::new().stack_size(crate::limits::STACK_BYTES);
+        let step = move || try_step(clamp, &source, &Settings::new()).unwrap_err().code().to_owned();
+        assert_eq!(on_a_deep_stack.spawn(step).unwrap().join().unwrap(), "limit");
     }
 
     #[test]

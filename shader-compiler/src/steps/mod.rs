@@ -20,15 +20,14 @@ mod testing;
 mod texture_bounds;
 mod writes;
 
-pub(crate) use discards::is_discard_guard;
 pub(crate) use slots::Placement;
 
 use crate::diagnostic::Result;
 use crate::ir::{self, Validated};
-use crate::limits;
 use crate::options::Settings;
 use crate::syntax::{Document, describe_error};
 use crate::variant::{Renames, Unit, VariantModule};
+use crate::{limits, rules};
 use naga_workarounds::{
     aliases, endless_loops, interpolation, long_shifts, nested_vectors, partial_pointers, seeming_constants,
     shift_counts, statement_diagnostics, zero_values,
@@ -76,6 +75,8 @@ const STEPS: &[(Stage, Step)] = &[
     (Stage::Prepare, endless_loops::add_returns),
     // While errors can still use the author's names, and while overrides are still overrides.
     (Stage::Prepare, check_as_written),
+    // While each loop is as the author wrote it.
+    (Stage::Prepare, |input, _| rules::check_loops(input.unit.module()?, &input.unit.document.text)),
     // The steps above write no name of their own. Those below may write predeclared ones.
     (Stage::Prepare, shadowing::rename),
     (Stage::Prepare, overrides::resolve),

@@ -19,6 +19,8 @@ use std::sync::Arc;
 pub(super) struct Rewrite<'a> {
     unit: &'a Unit,
     edits: Vec<Edit>,
+    /// Edits whose names mean what they do where the text goes.
+    quotes: Vec<Edit>,
     /// Declarations to add at the end, each with what to blame for its faults.
     appended: Vec<(String, Option<Location>)>,
     /// The name of each of those that [`Self::declare`] added, by the rest of its text.
@@ -61,8 +63,8 @@ impl Piece {
 
 impl<'a> Rewrite<'a> {
     pub fn new(unit: &'a Unit) -> Self {
-        let (edits, appended, declared, hoisted, renamed) = Default::default();
-        Self { unit, edits, appended, declared, hoisted, names: None, renamed }
+        let (edits, quotes, appended, declared, hoisted, renamed) = Default::default();
+        Self { unit, edits, quotes, appended, declared, hoisted, names: None, renamed }
     }
 
     /// A name like `wish` that nothing else has.
@@ -80,6 +82,11 @@ impl<'a> Rewrite<'a> {
 
     pub fn insert(&mut self, byte: usize, text: impl Into<String>) {
         self.replace(byte..byte, text);
+    }
+
+    /// Inserts text that copies the author's from the same scope. A step that does must write no other names.
+    pub fn quote(&mut self, byte: usize, text: String) {
+        self.quotes.push((byte..byte, text));
     }
 
     /// Edits within `bytes` are kept.
@@ -148,12 +155,13 @@ impl<'a> Rewrite<'a> {
 
     /// `None` if the step asked for no change.
     pub fn finish(mut self) -> Result<Option<Unit>> {
-        if self.edits.is_empty() && self.appended.is_empty() && self.renamed.is_empty() {
+        if self.edits.is_empty() && self.quotes.is_empty() && self.appended.is_empty() && self.renamed.is_empty() {
             return Ok(None);
         }
         let written = self.names_written();
         self.check_entry_points(&written)?;
         self.rename_capturing_locals(&written);
+        self.edits.append(&mut self.quotes);
         let renames = self.edit_renamed();
         self.edit_hoisted();
         let old = &self.unit.document.text;

@@ -307,7 +307,10 @@ impl Rewriter<'_, '_> {
         let (at, size) = (self.name("at"), format!("textureDimensions({texture})"));
         let condition = match (self.guard, write.indexing.inner(coordinate)) {
             (Guard::Unless { flag, .. }, _) => format!("!{flag}"),
-            (_, &TypeInner::Vector { size: axes, .. }) => format!("all(vec{}<u32>({at}) < {size})", axes as u8),
+            (_, &TypeInner::Vector { size: axes, .. }) => {
+                let is_inside = |axis| format!("(u32({at}[{axis}]) < {size}[{axis}])");
+                (0..axes as u8).map(is_inside).collect::<Vec<_>>().join(" & ")
+            }
             _ => format!("u32({at}) < {size}"),
         };
         let (parameters, arguments) = (parameters.join(", "), arguments.join(", "));
@@ -346,6 +349,13 @@ mod tests {
             &shader("let p = &value[atomicAdd(&counts[n], 1)]; p.x *= 2;"),
             "let index = tercet_atomicAdd(n, 1); let p = &value[index]; tercet_update(tercet_read(index), 2);",
         );
+    }
+
+    #[test]
+    fn an_entry_point_may_be_called_all() {
+        let source = "@group(0) @binding(0) var t: texture_storage_2d<r32float, write>;
+            @compute @workgroup_size(1) fn all() { textureStore(t, vec2(1), vec4(1)); }";
+        check(drop_out_of_range, source, "& (u32(at[1]) < textureDimensions(t)[1])");
     }
 
     #[test]

@@ -42,10 +42,16 @@ fn a_derivative_sees_what_a_discarded_neighbour_goes_on_to_compute() {
         "var sum = 0.0; var i = 0.0; clip(is_even); while i != x { sum += x; i += 1; }
         return vec4f(dpdx(sum), 0, 0, 0) / 255;",
         "switch i32(x) % 2 { case 0 { discard; } default {} } return vec4f(slope(x), 0, 0, 0) / 255;",
-        // Only the `discard` ends these loops for the even columns.
-        "loop { if is_even { discard; } else { break; } } return vec4f(slope(x), 0, 0, 0) / 255;",
-        "if is_even { loop { discard; } } return vec4f(slope(x), 0, 0, 0) / 255;",
-        "clip(is_even); var n = x % 2; while n < 4 { n *= 2; } return vec4f(slope(x) + n - 4, 0, 0, 0) / 255;",
+        // Only the `discard` ends this loop.
+        "let d = slope(x); if is_even { while true { discard; } }
+        return vec4f(d, select(0.0, 1.0, dpdy(x) == 99 && d < 0), 0, 0) / 255;",
+        // A helper finishes long loops, whatever their form.
+        "clip(is_even); var k = 0.0; while k < 20000 { k += 1; } return vec4f(slope(x + k - 20000), 0, 0, 0) / 255;",
+        "const STEP = 1i; var sum = 0.0; clip(is_even);
+        for (var i = 0; i < 130; i += STEP) { for (var j = 0; j < 130 && sum >= 0; j += STEP) { sum += 1; } }
+        return vec4f(slope(x + sum - 16900), 0, 0, 0) / 255;",
+        "var k = 0.0; loop { clip(is_even); k += 1; if k == 17000 { break; } }
+        return vec4f(slope(x + k - 17000), 0, 0, 0) / 255;",
     ] {
         let shader = shader(functions, body);
         on_every_backend(|device| {
