@@ -5,8 +5,8 @@ use super::interface::{Form, Interface, Layouts, Stage};
 use crate::api::Gl;
 use crate::emulation::{color_output, depth, flat_bytes, frag_coord, integers, reversed_depth};
 use tercet_renderer_core::backend::{BackendResult, PipelineInfo};
-use tercet_renderer_core::{Compare, Workaround};
-use tercet_shader_types::glsl::{ATLASES, DERIVATIVES, TEXTURE_LOD};
+use tercet_renderer_core::{Compare, Topology, Workaround};
+use tercet_shader_types::glsl::{ATLASES, DERIVATIVES, POINT_SIZE, TEXTURE_LOD};
 
 /// What `main` is renamed to, in a fragment stage that gets another around it.
 const INNER_MAIN: &str = "tc_inner_main";
@@ -74,6 +74,10 @@ impl ProgramSource {
         }
         if is_reversed || gl.abilities.clip_control() {
             depth::keep_clip_z(&mut vertex.source)?;
+        }
+        if info.topology != Topology::Points {
+            // NVIDIA and ANGLE count it among the varyings, so a full set would not link.
+            vertex.source = vertex.source.replace(POINT_SIZE, "");
         }
         let empty_fragment = fragment.is_none().then(|| empty_fragment(gl, info, is_reversed, &vertex));
         let mut stages: Vec<_> = [vertex].into_iter().chain(fragment).collect();

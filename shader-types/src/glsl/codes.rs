@@ -21,6 +21,9 @@ pub const ATLASES: &str = "TC_ATLASES";
 /// The statement by which a vertex stage's `main` goes from WebGPU's clip space to GL's.
 pub const TO_GL_CLIP_SPACE: &str = "gl_Position.yz = vec2(-gl_Position.y, gl_Position.z * 2.0 - gl_Position.w);";
 
+/// The statement that ends a vertex stage's `main`, and that only points need.
+pub const POINT_SIZE: &str = "gl_PointSize = 1.0;";
+
 /// A sampler uniform for a square trilinear texture whose levels run evenly from 0 in the first to 1 in the last.
 pub const LEVEL_PROBE: &str = "fs_level_probe";
 /// The same for a cube, whose faces are each like the [`LEVEL_PROBE`].

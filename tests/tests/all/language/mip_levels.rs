@@ -101,6 +101,8 @@ fn a_bias_is_no_part_of_the_slope() {
 }
 
 /// The directions cross three faces, and on each the level changes from pixel to pixel.
+///
+/// The formula is Mesa's where 2 by 2 pixels lie on several faces. NVIDIA takes another level there, and so fails this.
 #[test]
 fn a_cube_takes_the_slope_on_the_face_of_each_pixel() {
     let (first, across, down) = (vec3(-0.93, -0.41, 1.0), vec3(0.17, 0.01, -0.03), vec3(0.02, 0.13, -0.04));
