@@ -6,7 +6,7 @@ mod submit;
 pub use open::{adapters, open};
 
 use crate::device::upload::Resource;
-use crate::device::{ErrorScopes, Gpu, Verdicts};
+use crate::device::{ErrorScopes, Gpu, Unjudged, Verdicts};
 use crate::objects::{self, Objects, buffer};
 use crate::replay::{Blitter, Scratch, Timers};
 use crate::window;
@@ -33,6 +33,7 @@ struct WgpuBackend {
     blitter: Blitter,
     timers: Timers,
     verdicts: Verdicts,
+    unjudged: Unjudged,
     gpu: Gpu,
 }
 
@@ -43,6 +44,7 @@ impl WgpuBackend {
 
     /// Fails if the device is lost, or if a browser has refused something since the program last heard.
     fn check_earlier_calls(&mut self) -> BackendResult {
+        self.unjudged.poll(&self.gpu.errors);
         self.gpu.check()?;
         // A refused pipeline comes first, since what else the browser says may follow from it.
         let late = self.gpu.errors.check_late();
@@ -165,18 +167,22 @@ impl Backend for WgpuBackend {
     }
 
     fn submit(&mut self, submission: Submission<'_>) -> BackendResult {
-        self.replay_and_present(submission)
+        self.check_and_run(submission)
     }
 
     fn start_read(&mut self, readback: Readback, source: ReadSource) -> BackendResult {
         let started = objects::Readback::start(&mut self.gpu, &self.objects, source)?;
         self.readbacks.insert(readback, started);
+        self.unjudged.add_read(readback);
         Ok(())
     }
 
     fn finish_read(&mut self, readback: Readback, wait: bool) -> BackendResult<Option<Vec<u8>>> {
+        self.unjudged.poll(&self.gpu.errors);
+        if self.unjudged.holds_back(readback) {
+            return self.gpu.checked(None);
+        }
         let bytes = self.readbacks[readback].bytes(&self.gpu, wait);
-        // They may be what a dropped submission was to overwrite.
         self.check_earlier_calls().and(bytes)
     }
 

@@ -105,6 +105,7 @@ async fn open_on(
         blitter: Default::default(),
         timers: Default::default(),
         verdicts: Default::default(),
+        unjudged: Default::default(),
         gpu,
     };
     backend.gpu.check()?;

@@ -1,13 +1,21 @@
 //! One submission from start to end: encode its steps into one command buffer, send that, present.
 
 use super::WgpuBackend;
+use crate::device::ErrorScopes;
 use crate::replay::Replay;
 use tercet_renderer_core::backend::{BackendResult, Commands, Present, Step, Submission};
 
 impl WgpuBackend {
-    pub(super) fn replay_and_present(&mut self, Submission { steps, presents }: Submission<'_>) -> BackendResult {
+    pub(super) fn check_and_run(&mut self, submission: Submission<'_>) -> BackendResult {
         self.check_earlier_calls()?;
-        self.verdicts.check_steps(steps)?;
+        self.verdicts.check_steps(submission.steps)?;
+        let scopes = ErrorScopes::push(&self.gpu.device);
+        let result = self.replay_and_present(submission);
+        self.unjudged.add_submission(scopes);
+        result
+    }
+
+    fn replay_and_present(&mut self, Submission { steps, presents }: Submission<'_>) -> BackendResult {
         let passes = || steps.iter().filter_map(Step::commands);
         let page_bytes = passes().map(|pass| self.page_bytes(pass)).sum();
         self.objects.reserve_page(&self.gpu, page_bytes)?;

@@ -35,7 +35,7 @@ impl ErrorSink {
         });
     }
 
-    fn add(&self, error: wgpu::Error) {
+    pub(super) fn add(&self, error: wgpu::Error) {
         if cfg!(target_family = "wasm") && !matches!(error, wgpu::Error::OutOfMemory { .. }) {
             log::error!("{error}");
             self.add_message(error.to_string());

@@ -31,4 +31,4 @@ pub mod vulkan {
 
 pub(crate) use errors::ErrorSink;
 pub(crate) use gpu::{Gpu, MAX_VERTEX_STRIDE, SubmissionIndex, vertex_padding};
-pub(crate) use verdicts::{ErrorScopes, Verdicts};
+pub(crate) use verdicts::{ErrorScopes, Unjudged, Verdicts};

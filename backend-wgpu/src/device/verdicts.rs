@@ -1,16 +1,23 @@
-//! What a browser says of each pipeline, some time after the call that created it has returned.
+//! What a browser says of each pipeline and each submission, some time after the call has returned.
 //!
 //! Elsewhere wgpu answers within the call, and nothing is kept here.
 
-use super::errors::backend_error;
+use super::errors::{ErrorSink, backend_error};
+use std::collections::VecDeque;
 use std::pin::Pin;
 use std::task::{Context, Poll, Waker};
+use tercet_renderer_core::Readback;
 use tercet_renderer_core::backend::{AnyHandle, BackendError, BackendResult, Command, Refusal, Step};
 use wgpu::{ErrorFilter, ErrorScopeGuard};
 
 type Answer = Pin<Box<dyn Future<Output = Option<wgpu::Error>>>>;
 
-/// Catches the errors of the calls that make one pipeline, its shader modules included.
+/// The browser settles an answer whether or not anything waits for it, so no waker is needed.
+fn poll(answer: &mut Answer) -> Poll<Option<wgpu::Error>> {
+    answer.as_mut().poll(&mut Context::from_waker(Waker::noop()))
+}
+
+/// Catches the errors of the calls that make one pipeline, its shader modules included, or one submission.
 pub(crate) struct ErrorScopes(Vec<ErrorScopeGuard>);
 
 impl ErrorScopes {
@@ -18,6 +25,10 @@ impl ErrorScopes {
         let filters = [ErrorFilter::Internal, ErrorFilter::OutOfMemory, ErrorFilter::Validation];
         let filters = filters.into_iter().filter(|_| cfg!(target_family = "wasm"));
         Self(filters.map(|filter| device.push_error_scope(filter)).collect())
+    }
+
+    fn pop(&mut self) -> impl Iterator<Item = Answer> {
+        self.0.drain(..).rev().map(|scope| Box::pin(scope.pop()) as Answer)
     }
 }
 
@@ -37,10 +48,9 @@ struct Verdict {
 }
 
 impl Verdict {
-    /// The browser settles an answer whether or not anything waits for it, so no waker is needed.
     fn poll(&mut self) {
         self.awaited.retain_mut(|answer| {
-            let Poll::Ready(error) = answer.as_mut().poll(&mut Context::from_waker(Waker::noop())) else { return true };
+            let Poll::Ready(error) = poll(answer) else { return true };
             let failure = error.map(|error| match backend_error(&error) {
                 BackendError::Driver(why) => {
                     BackendError::Driver(format!("the browser refused pipeline `{}`: {why}", self.label))
@@ -66,7 +76,7 @@ impl Verdicts {
     /// Ends `scopes`, within which `pipeline` was made.
     pub fn expect(&mut self, pipeline: AnyHandle, label: &str, mut scopes: ErrorScopes) {
         self.forget(pipeline);
-        let awaited: Vec<_> = scopes.0.drain(..).rev().map(|scope| Box::pin(scope.pop()) as Answer).collect();
+        let awaited: Vec<_> = scopes.pop().collect();
         if !awaited.is_empty() {
             self.0.push(Verdict { pipeline, label: label.to_owned(), awaited, failure: None, is_reported: false });
         }
@@ -109,5 +119,43 @@ impl Verdicts {
             }
         }
         Ok(())
+    }
+}
+
+/// The submissions that the browser has yet to judge, and the read-backs that came after them, in order.
+#[derive(Default)]
+pub(crate) struct Unjudged(VecDeque<Pending>);
+
+enum Pending {
+    Submission(Answer),
+    Read(Readback),
+}
+
+impl Unjudged {
+    /// Ends `scopes`, within which a submission was made.
+    pub fn add_submission(&mut self, mut scopes: ErrorScopes) {
+        self.0.extend(scopes.pop().map(Pending::Submission));
+    }
+
+    pub fn add_read(&mut self, readback: Readback) {
+        if !self.0.is_empty() {
+            self.0.push_back(Pending::Read(readback));
+        }
+    }
+
+    /// Hands the answers that have come to `errors`.
+    pub fn poll(&mut self, errors: &ErrorSink) {
+        while let Some(first) = self.0.front_mut() {
+            if let Pending::Submission(answer) = first {
+                let Poll::Ready(error) = poll(answer) else { return };
+                error.into_iter().for_each(|error| errors.add(error));
+            }
+            self.0.pop_front();
+        }
+    }
+
+    /// Whether the bytes may be what a dropped submission was to overwrite.
+    pub fn holds_back(&self, readback: Readback) -> bool {
+        self.0.iter().any(|pending| matches!(pending, Pending::Read(read) if *read == readback))
     }
 }
