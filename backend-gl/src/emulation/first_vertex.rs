@@ -78,17 +78,27 @@ impl<'a> FlatVaryings<'a> {
         Err(BackendError::Unsupported(why.to_owned()))
     }
 
-    /// Has a vertex stage take its flat outputs from a first run. Each of the `doubled` attributes becomes two, which
-    /// are named by [`names`].
-    pub fn run_twice(&self, source: &str, doubled: &[String]) -> String {
+    /// Has a vertex stage take its flat outputs from a first run. Each of the `doubled` attributes gives way to
+    /// those that [`name`] names.
+    pub fn run_twice(&self, source: &str, doubled: &[Doubled]) -> String {
         let [mut text, mut first, mut own, mut restore, mut scale]: [String; 5] = Default::default();
         for line in source.lines() {
             match Declaration::parse(line) {
-                Some(Declaration { qualifiers, ty, name }) if doubled.iter().any(|known| known == name) => {
-                    let [own_name, first_name] = names(name);
-                    text += &format!("{qualifiers} {ty} {own_name}, {first_name};\n{ty} {name};\n");
-                    first += &format!("    {name} = {first_name};\n");
-                    own += &format!("    {name} = {own_name};\n");
+                Some(Declaration { qualifiers, ty, name: input })
+                    if let Some(found) = doubled.iter().find(|known| known.name == input) =>
+                {
+                    let [own_value, first_value] = if found.shares_slot {
+                        let both = name(input, Need::Both);
+                        text += &format!("{qualifiers} vec4 {both};\n");
+                        ["xy", "zw"].map(|half| format!("{ty}({both}.{half})"))
+                    } else {
+                        let names = [Need::Own, Need::First].map(|need| name(input, need));
+                        text += &format!("{qualifiers} {ty} {};\n", names.join(", "));
+                        names
+                    };
+                    text += &format!("{ty} {input};\n");
+                    first += &format!("    {input} = {first_value};\n");
+                    own += &format!("    {input} = {own_value};\n");
                 }
                 _ if is_scaling(line) => scale.extend([line, "\n"]),
                 _ => text.extend([line, "\n"]),
@@ -106,9 +116,26 @@ impl<'a> FlatVaryings<'a> {
     }
 }
 
-/// The attributes for a vertex's own value of an input, and for the first vertex's.
-pub(crate) fn names(attribute: &str) -> [String; 2] {
-    ["own", "first"].map(|whose| format!("tc_{whose}_{attribute}"))
+/// An attribute of which the vertex stage needs both values.
+pub(crate) struct Doubled {
+    pub name: String,
+    /// Whether one `vec4` holds the two.
+    pub shares_slot: bool,
+}
+
+/// The attribute that holds one or both values of a doubled one.
+pub(crate) fn name(attribute: &str, need: Need) -> String {
+    let whose = match need {
+        Need::Own => "own",
+        Need::First => "first",
+        Need::Both => "both",
+    };
+    format!("tc_{whose}_{attribute}")
+}
+
+/// Whether a vertex stage declares the attribute as one or two floats.
+pub(crate) fn takes_half_a_slot(source: &str, attribute: &str) -> bool {
+    source.lines().filter_map(Declaration::parse).any(|it| it.name == attribute && matches!(it.ty, "float" | "vec2"))
 }
 
 pub(crate) fn reads_vertex_id(source: &str) -> bool {

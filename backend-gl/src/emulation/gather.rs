@@ -4,6 +4,7 @@
 //! vertex needs [attributes of another](super::first_vertex). A copy is kept until one of its buffers changes.
 
 use super::attributes::Source;
+use super::first_vertex::Need;
 use super::indices::{Primitives, list_of};
 use crate::api::{Gl, MAX_ATTRIBUTES, MAX_BUFFER_SIZE, Pointer, PointerLayout, created};
 use crate::objects::{Buffers, Streams};
@@ -43,8 +44,8 @@ pub(crate) struct Column {
     pub source: Source,
     /// In the stream.
     pub layout: PointerLayout,
-    /// Whether all vertices of a primitive get the first one's value.
-    pub of_first_vertex: bool,
+    /// Whose value a vertex gets. For both, each has two of four floats, its own first.
+    pub need: Need,
 }
 
 impl Eq for Column {}
@@ -63,6 +64,7 @@ impl Column {
     /// In the copy. What GL can read keeps its format, so that it gives the same values as from the stream.
     fn copied_layout(&self) -> PointerLayout {
         match self.source {
+            _ if self.need == Need::Both => PointerLayout::floats(4, false),
             Source::Stream { conversion, is_native: true, .. } => {
                 PointerLayout { stride: conversion.format.size().next_multiple_of(4) as u16, ..self.layout }
             }
@@ -83,22 +85,30 @@ pub(crate) struct Vertices<'a> {
 impl Vertices<'_> {
     /// Appends a column's value for a vertex.
     fn push(&self, bytes: &mut Vec<u8>, column: &Column, vertex: u32) {
-        let Source::Stream { stream, offset, conversion, is_native } = column.source else {
-            return bytes.extend(if column.layout.integer {
-                vertex.to_ne_bytes()
-            } else {
-                (vertex as f32).to_ne_bytes()
-            });
-        };
-        let (buffer, start) = self.streams[stream].expect("the core has checked that the pipeline's streams are set");
-        let start = start + offset + vertex * u32::from(column.layout.stride);
-        let value = &self.buffers[buffer].cpu_copy[start as usize..];
-        if is_native {
-            bytes.extend(&value[..conversion.format.size() as usize]);
-            bytes.resize(bytes.len().next_multiple_of(4), 0);
-        } else {
-            bytes.extend(bytemuck::bytes_of(&conversion.read(value)));
+        match column.source {
+            Source::Counter if column.layout.integer => bytes.extend(vertex.to_ne_bytes()),
+            Source::Counter => bytes.extend((vertex as f32).to_ne_bytes()),
+            Source::Stream { stream, offset, conversion, is_native: true } => {
+                bytes.extend(&self.stored(stream, offset, column, vertex)[..conversion.format.size() as usize]);
+                bytes.resize(bytes.len().next_multiple_of(4), 0);
+            }
+            Source::Stream { .. } => bytes.extend(bytemuck::bytes_of(&self.floats(column, vertex))),
         }
+    }
+
+    fn floats(&self, column: &Column, vertex: u32) -> [f32; 4] {
+        match column.source {
+            Source::Counter => [vertex as f32, 0.0, 0.0, 1.0],
+            Source::Stream { stream, offset, conversion, .. } => {
+                conversion.read(self.stored(stream, offset, column, vertex))
+            }
+        }
+    }
+
+    /// The stream's bytes, from `offset` in a vertex on.
+    fn stored(&self, stream: usize, offset: u32, column: &Column, vertex: u32) -> &[u8] {
+        let (buffer, start) = self.streams[stream].expect("the core has checked that the pipeline's streams are set");
+        &self.buffers[buffer].cpu_copy[(start + offset + vertex * u32::from(column.layout.stride)) as usize..]
     }
 }
 
@@ -147,8 +157,16 @@ impl Gathered {
         for column in from.columns.iter() {
             for primitive in list.chunks_exact(corners) {
                 for &own in primitive {
-                    let index = if column.of_first_vertex { primitive[0] } else { own };
-                    from.push(&mut bytes, column, index.wrapping_add_signed(primitives.shift()));
+                    let [own, first] = [own, primitive[0]].map(|index| index.wrapping_add_signed(primitives.shift()));
+                    match column.need {
+                        Need::Own => from.push(&mut bytes, column, own),
+                        Need::First => from.push(&mut bytes, column, first),
+                        Need::Both => {
+                            for vertex in [own, first] {
+                                bytes.extend(bytemuck::cast_slice(&from.floats(column, vertex)[..2]));
+                            }
+                        }
+                    }
                 }
             }
         }

@@ -3,7 +3,7 @@
 use super::interface::Stage;
 use crate::api::{Abilities, PointerLayout, convert};
 use crate::emulation::attributes::Conversion;
-use crate::emulation::first_vertex::{self, FlatVaryings, Need};
+use crate::emulation::first_vertex::{self, Doubled, FlatVaryings, Need};
 use crate::emulation::gather::Column;
 use crate::objects::StreamAttribute;
 use std::rc::Rc;
@@ -40,8 +40,8 @@ pub(crate) struct Attribute {
     pub layout: PointerLayout,
     /// None for a counter.
     location: Option<u32>,
-    /// Whether all vertices of a primitive get the first one's value.
-    of_first_vertex: bool,
+    /// Whose value each vertex of a primitive gets.
+    need: Need,
 }
 
 impl Inputs {
@@ -71,7 +71,7 @@ impl Inputs {
             return Ok(Self { rotates_primitives: true, ..Self::of(abilities, declared) });
         }
 
-        let (attributes, doubled) = with_first_vertex(all().cloned(), &flat);
+        let (attributes, doubled) = with_first_vertex(all().cloned(), &flat, source);
         let has_room = first_vertex::check_attributes(abilities, attributes.len());
         // A file of version 1 or 2 must still draw, and its compiler has warned of these varyings.
         if has_room.is_err() && glsl.flat_sources.is_none() {
@@ -91,8 +91,7 @@ impl Inputs {
         attributes.sort_by(|a, b| (a.layout.per_instance, &a.name).cmp(&(b.layout.per_instance, &b.name)));
         let per_vertex = attributes.partition_point(|attribute| !attribute.layout.per_instance);
         let has_counter = |list: &[Attribute]| list.iter().any(|it| it.source == Source::Counter && !it.layout.integer);
-        let column =
-            |&Attribute { source, layout, of_first_vertex, .. }: &_| Column { source, layout, of_first_vertex };
+        let column = |&Attribute { source, layout, need, .. }: &_| Column { source, layout, need };
         Self {
             per_vertex,
             columns: attributes[..per_vertex].iter().map(column).collect(),
@@ -128,27 +127,31 @@ impl Inputs {
     }
 }
 
-/// The attributes with which the stage gives flat varyings the first vertex's value, and the names of those that it
-/// needs twice.
-fn with_first_vertex(declared: impl Iterator<Item = Attribute>, flat: &FlatVaryings) -> (Vec<Attribute>, Vec<String>) {
+/// The attributes with which the stage gives flat varyings the first vertex's value, and those that it needs twice.
+fn with_first_vertex(
+    declared: impl Iterator<Item = Attribute>,
+    flat: &FlatVaryings,
+    source: &str,
+) -> (Vec<Attribute>, Vec<Doubled>) {
     let (mut attributes, mut doubled) = (Vec::new(), Vec::new());
     for attribute in declared {
-        match if attribute.layout.per_instance { Need::Own } else { flat.need(attribute.location) } {
-            Need::Own => attributes.push(attribute),
-            Need::First => attributes.push(Attribute { of_first_vertex: true, ..attribute }),
-            Need::Both => {
-                let [own, first] = first_vertex::names(&attribute.name);
-                attributes.push(Attribute { name: own, ..attribute });
-                attributes.push(Attribute { name: first, of_first_vertex: true, ..attribute });
-                doubled.push(attribute.name);
-            }
+        let need = if attribute.layout.per_instance { Need::Own } else { flat.need(attribute.location) };
+        if need != Need::Both {
+            attributes.push(Attribute { need, ..attribute });
+            continue;
         }
+        // The CPU might round a fraction differently from GL, which would move the position.
+        let shares_slot = !attribute.layout.normalized && first_vertex::takes_half_a_slot(source, &attribute.name);
+        for &need in if shares_slot { &[Need::Both][..] } else { &[Need::Own, Need::First] } {
+            attributes.push(Attribute { name: first_vertex::name(&attribute.name, need), need, ..attribute });
+        }
+        doubled.push(Doubled { name: attribute.name, shares_slot });
     }
     (attributes, doubled)
 }
 
 fn counter(name: String, layout: PointerLayout) -> Attribute {
-    Attribute { name, source: Source::Counter, layout, location: None, of_first_vertex: false }
+    Attribute { name, source: Source::Counter, layout, location: None, need: Need::Own }
 }
 
 fn vertex_id() -> Attribute {
@@ -179,5 +182,5 @@ fn attribute(abilities: &Abilities, declared: &glsl::Attribute, layouts: &[Verte
     let integer = abilities.all_vertex_formats() && component.scalar() != Scalar::F32;
     let layout = PointerLayout { component_type, stride, count: count as u8, normalized, integer, per_instance };
     let source = Source::Stream { stream, offset: given.offset, conversion, is_native };
-    Some(Attribute { name, source, layout, location: Some(location), of_first_vertex: false })
+    Some(Attribute { name, source, layout, location: Some(location), need: Need::Own })
 }

@@ -12,10 +12,10 @@ use tercet_tests::wgsl;
 
 /// A pipeline for lines that uses every attribute. All but the first make up a flat varying, and `position` may read
 /// their `sum`.
-fn with_every_attribute(device: &mut Device, position: &str, per_instance: bool) -> Result<Pipeline, Error> {
+fn with_every_attribute(device: &mut Device, ty: &str, position: &str, per_instance: bool) -> Result<Pipeline, Error> {
     let locations = 1..device.caps().limits.shader.attributes;
-    let inputs: String = locations.clone().map(|index| format!("@location({index}) a{index}: f32, ")).collect();
-    let sum: String = locations.clone().map(|index| format!(" + a{index}")).collect();
+    let inputs: String = locations.clone().map(|index| format!("@location({index}) a{index}: {ty}, ")).collect();
+    let sum: String = locations.clone().map(|index| format!(" + a{index}.x")).collect();
     let wgsl = format!(
         "struct Varyings {{ @builtin(position) position: vec4f, @location(0) @interpolate(flat) sum: f32 }}
         @vertex fn place(@location(0) at: vec4f, {inputs}) -> Varyings {{
@@ -39,11 +39,12 @@ fn where_emulated(test: impl Fn(&mut Device) -> Result<()> + Sync) -> Result<()>
 }
 
 #[test]
-fn only_a_per_vertex_attribute_that_other_outputs_read_too_takes_another_slot() -> Result<()> {
+fn only_a_large_per_vertex_attribute_that_other_outputs_read_too_takes_another_slot() -> Result<()> {
     where_emulated(|device| {
-        with_every_attribute(device, "at", false)?;
-        with_every_attribute(device, "at + sum", true)?;
-        let error = with_every_attribute(device, "at + sum", false).err().context("nothing was refused")?;
+        with_every_attribute(device, "vec3f", "at", false)?;
+        with_every_attribute(device, "vec3f", "at + sum", true)?;
+        with_every_attribute(device, "vec2f", "at + sum", false)?;
+        let error = with_every_attribute(device, "vec3f", "at + sum", false).err().context("nothing was refused")?;
         let needed = format!("it needs {} vertex attributes", 2 * device.caps().limits.shader.attributes - 1);
         ensure!(error.kind().is_refusal() && error.to_string().contains(&needed), "{error}");
         Ok(())
@@ -54,7 +55,9 @@ fn only_a_per_vertex_attribute_that_other_outputs_read_too_takes_another_slot() 
 fn more_vertices_than_can_be_copied_are_refused() -> Result<()> {
     let wgsl = "
         struct Varyings { @builtin(position) position: vec4f, @location(0) @interpolate(flat) tone: f32 }
-        @vertex fn place(@builtin(vertex_index) i: u32) -> Varyings { return Varyings(vec4f(f32(i)), f32(i)); }
+        @vertex fn place(@builtin(vertex_index) i: u32, @location(0) x: f32) -> Varyings {
+            return Varyings(vec4f(f32(i) + x), f32(i));
+        }
         @fragment fn fill(in: Varyings) -> @location(0) vec4f { return vec4f(in.tone); }";
     where_emulated(|device| {
         // ES 2 cannot count so many vertices of lines.
@@ -64,11 +67,14 @@ fn more_vertices_than_can_be_copied_are_refused() -> Result<()> {
         };
         let desc = PipelineDesc::new(compile("long", wgsl)).label("long").topology(topology);
         let pipeline = device.create_pipeline(desc.target(RGBA))?;
+        let vertices = device.create_buffer(BufferDesc::new("long", 4 * u64::from(count)).vertices())?;
         nothing_runs(device, "long", "first vertex the draw's 36000000 vertices must be copied out", |device| {
             let mut pass = pass_with(device, pipeline)?;
+            pass.set_vertices(0, vertices);
             let ((), line) = (pass.draw(0..count), line!());
             Ok(Refused::new(line, pass))
-        })
+        })?;
+        Ok(device.destroy(vertices)?)
     })
 }
 
