@@ -142,10 +142,11 @@ async fn blends_as_if_opaque(rig: &mut Rig<'_>, formats: &[Format], equation: Bl
 
 pub async fn narrow_targets_blend_with_every_factor_or_are_refused(rig: &mut Rig<'_>) -> Result<()> {
     use Format::{R8Unorm, R16Float, Rg8Unorm, Rg16Float, Rgba16Float};
-    let sets: [&[Format]; 7] = [
+    let sets: [&[Format]; 8] = [
         &[R8Unorm],
         &[Rg8Unorm],
         &[R16Float],
+        &[Rg8Unorm; 3],
         &[R8Unorm, Rg8Unorm, R8Unorm],
         &[Rg16Float, R16Float],
         &[RGBA, R8Unorm, Rg8Unorm],
@@ -161,7 +162,12 @@ pub async fn narrow_targets_blend_with_every_factor_or_are_refused(rig: &mut Rig
         let is_widened = |&format: &Format| rig.format(format).blend != Support::Native;
         let is_mixed = formats.iter().any(is_widened) && !formats.iter().all(is_widened);
         for (src, dst) in with_alpha.into_iter().chain(others) {
-            let is_drawn = blends_as_if_opaque(rig, formats, BlendEquation::add(src, dst)).await?;
+            // ES 2 lets a driver refuse targets of different formats together, and ANGLE does.
+            let may_refuse = rig.caps().backend() == BackendKind::Gles2 && formats.iter().any(|&it| it != formats[0]);
+            let is_drawn = match blends_as_if_opaque(rig, formats, BlendEquation::add(src, dst)).await {
+                Err(error) if may_refuse && error.to_string().contains("cannot draw to these together") => break,
+                is_drawn => is_drawn?,
+            };
             equal(is_drawn, !(is_mixed && with_alpha.contains(&(src, dst)))).context(format!("{formats:?}"))?;
         }
     }
