@@ -1,7 +1,7 @@
 //! A mesh with whatever attributes a vertex stage takes: a grid of separate, slightly skewed tiles.
 //!
 //! Positions, texture coordinates, normals and colours change across a tile. All else changes only from tile to tile,
-//! as it would between instances, which also keeps flat varyings equal across each triangle.
+//! as it would between instances.
 
 use super::name::Name;
 use super::uniforms::{COLOUR, colour, unit};
