@@ -7,22 +7,11 @@ use super::{Input, Rewrite};
 use crate::diagnostic::Result;
 use naga::common::wgsl::TypeContext;
 use naga::{Expression, Handle, ScalarKind, TypeInner};
-use rustc_hash::FxHashMap;
 use std::cell::LazyCell;
 
 pub(super) fn split(Input { unit, .. }: &Input, rewrite: &mut Rewrite) -> Result<()> {
     let valid = unit.validated()?;
     let calls = LazyCell::new(|| unit.document.contents().calls);
-    // The name of each new function, by the rest of its text.
-    let mut added = FxHashMap::<String, String>::default();
-    let mut define = |rewrite: &mut Rewrite, wish: &str, definition: String| {
-        let name = added.entry(definition).or_insert_with_key(|definition| {
-            let name = rewrite.fresh(wish);
-            rewrite.append(&format!("fn {name}{definition}"), None);
-            name
-        });
-        name.clone()
-    };
     for (function, info) in valid.functions() {
         let inner = |value: Handle<Expression>| info[value].ty.inner_with(&valid.module.types);
         let type_of = |value: Handle<Expression>| valid.module.to_ctx().type_resolution_to_string(&info[value].ty);
@@ -43,7 +32,7 @@ pub(super) fn split(Input { unit, .. }: &Input, rewrite: &mut Rewrite) -> Result
                         _ => body(&|at| format!("select(a.{at}, b.{at}, test)")),
                     };
                     let definition = format!("(a: {0}, b: {0}, test: {1}) {body}", type_of(result), type_of(condition));
-                    let name = define(rewrite, "tercet_select", definition);
+                    let name = rewrite.declare("fn", "tercet_select", &definition);
                     rewrite.replace(bytes.start..bytes.start + "select".len(), name);
                 }
                 Expression::As { expr, .. } if inner(expr).scalar_kind() == Some(ScalarKind::Bool) => {
@@ -51,7 +40,7 @@ pub(super) fn split(Input { unit, .. }: &Input, rewrite: &mut Rewrite) -> Result
                     let integer = if scalar.kind == ScalarKind::Sint { "i32" } else { "u32" };
                     let definition =
                         format!("(test: {}) {}", type_of(expr), body(&|at| format!("{integer}(test.{at})")));
-                    let name = define(rewrite, "tercet_convert", definition);
+                    let name = rewrite.declare("fn", "tercet_convert", &definition);
                     rewrite.enclose(call.arguments[0].span().range(), &format!("{name}("), ")");
                 }
                 _ => {}

@@ -7,9 +7,11 @@ use anyhow::{Result, anyhow, ensure};
 use std::cell::{Cell, RefCell};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{LazyLock, Mutex};
-use tercet::{BackendKind, Device, Shader};
+use tercet::{BackendKind, Device, Error, Pass, Pipeline, Shader, TextureDesc};
 use tercet_shader_compiler::Compiler;
+use tercet_tests::Picture;
 pub use tercet_tests::Setup;
+use tercet_tests::drawing::{RGBA, SIZE, over_ground};
 
 pub const CHOICE: &str = "TERCET_TEST_BACKENDS";
 const APART: &str = "TERCET_TEST_APART";
@@ -131,4 +133,14 @@ fn a_panic_on_a_device_fails_only_its_own_test() {
     let error = on::<()>(setup, |_| panic!("on purpose")).unwrap_err().to_string();
     assert!(error.contains("harness.rs") && error.contains("on purpose"), "{error}");
     assert_eq!(on(setup, |device| Ok(device.caps().backend())).unwrap(), setup.backend);
+}
+
+/// The picture of one pass with `pipeline` set, over the ground colour.
+pub fn drawn(device: &mut Device, pipeline: Pipeline, record: impl FnOnce(&mut Pass)) -> Result<Picture, Error> {
+    let target = device.create_texture(TextureDesc::new("picture", RGBA, SIZE[0], SIZE[1]).target())?;
+    let mut pass = device.pass(over_ground(target))?;
+    pass.set_pipeline(pipeline);
+    record(&mut pass);
+    device.submit([pass])?;
+    Ok(Picture::new(SIZE[0], device.read_texture(target)?))
 }

@@ -3,7 +3,7 @@
 //! The expected picture is drawn without flat varyings, from a list in which the CPU has given each primitive one
 //! colour. So a line must also cover the same pixels as it does there.
 
-use crate::harness::{compile, on_every_backend};
+use crate::harness::{compile, drawn, on_every_backend};
 use anyhow::{Context, Result, ensure};
 use std::ops::Range;
 use tercet::glam::{Vec2, Vec4, vec2, vec4};
@@ -94,15 +94,6 @@ fn assemble(topology: Topology, vertices: &[u32]) -> Vec<Vec<u32>> {
     }
 }
 
-pub fn drawn(device: &mut Device, pipeline: Pipeline, record: impl FnOnce(&mut Pass)) -> Result<Picture> {
-    let target = device.create_texture(TextureDesc::new("picture", RGBA, SIZE[0], SIZE[1]).target())?;
-    let mut pass = device.pass(over_ground(target))?;
-    pass.set_pipeline(pipeline);
-    record(&mut pass);
-    device.submit([pass])?;
-    Ok(Picture::new(SIZE[0], device.read_texture(target)?))
-}
-
 /// The buffers of the mesh, and a pipeline for the expected pictures.
 struct Scene {
     topology: Topology,
@@ -127,11 +118,11 @@ impl Scene {
     }
 
     fn draw(&self, device: &mut Device, pipeline: Pipeline, record: impl FnOnce(&mut Pass)) -> Result<Picture> {
-        drawn(device, pipeline, |pass| {
+        Ok(drawn(device, pipeline, |pass| {
             pass.set_vertices(0, self.vertices);
             pass.set_vertices(1, self.lifts);
             record(pass);
-        })
+        })?)
     }
 
     /// Checks a picture of these vertices and instances.

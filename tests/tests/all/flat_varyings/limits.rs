@@ -1,8 +1,7 @@
 //! What flat varyings cost on GL, what is refused, and stages from stored materials.
 
-use super::first_vertex::drawn;
 use crate::gl_refusals::{Refused, nothing_runs, pass_with};
-use crate::harness::{compile, gl_setups, on, on_every_backend};
+use crate::harness::{compile, drawn, gl_setups, on, on_every_backend};
 use anyhow::{Context, Result, ensure};
 use tercet::glam::{Vec4, vec2};
 use tercet::*;

@@ -1,25 +1,15 @@
 //! Limits and missing features that Mesa's software driver does not have.
 
 use super::{BOTH, acting, run_acting};
-use crate::harness::{Setup, compile, for_every_setup, is_apart, silent, this_test};
+use crate::harness::{Setup, compile, drawn, for_every_setup, is_apart, silent, this_test};
 use anyhow::{Context, Result, ensure};
 use tercet::glam::{Vec4, vec4};
 use tercet::*;
-use tercet_tests::Picture;
 use tercet_tests::drawing::*;
 use tercet_tests::texels::tone;
 use tercet_vulkan_stand_in::Act;
 
 const COVER: &str = "vec4f(f32(i / 2u) * 4.0 - 1.0, f32(i % 2u) * 4.0 - 1.0, 0.5, 1.0)";
-
-fn draw(device: &mut Device, pipeline: Pipeline, record: impl FnOnce(&mut Pass)) -> Result<Picture, Error> {
-    let target = device.create_texture(TextureDesc::new("picture", RGBA, SIZE[0], SIZE[1]).target())?;
-    let mut pass = device.pass(over_ground(target))?;
-    pass.set_pipeline(pipeline);
-    record(&mut pass);
-    device.submit([pass])?;
-    Ok(Picture::new(SIZE[0], device.read_texture(target)?))
-}
 
 fn over_limit<T>(result: Result<T, Error>, figures: [u64; 2]) -> Result<()> {
     let error = result.err().context("it was not refused")?;
@@ -44,7 +34,7 @@ fn fifteen_varyings(inputs: &str) -> PipelineDesc {
 /// With the position they fill 64 components, so a point's size or one more built-in input is too much.
 fn has_room_for_fifteen_varyings(device: &mut Device) -> Result<()> {
     let pipeline = device.create_pipeline(fifteen_varyings(""))?;
-    draw(device, pipeline, |pass| pass.draw(0..3))?.expect(|_, _| vec4(0.8, 0.6, 0.4, 0.2))?;
+    drawn(device, pipeline, |pass| pass.draw(0..3))?.expect(|_, _| vec4(0.8, 0.6, 0.4, 0.2))?;
     over_limit(device.create_pipeline(fifteen_varyings("").topology(Topology::Points)), [65, 64])?;
     over_limit(device.create_pipeline(fifteen_varyings("@builtin(front_facing) front: bool")), [65, 64])
 }
@@ -78,7 +68,7 @@ fn has_24_bit_indices(device: &mut Device) -> Result<()> {
     let near = device.create_indices("near", &[1u32, 2, 3, 1, 2])?;
     let far = device.create_indices("far", &[1, 2, most, u32::MAX, most + 1])?;
     let mut draw_indices = |end| {
-        draw(device, pipeline, |pass| {
+        drawn(device, pipeline, |pass| {
             pass.set_indices(near);
             pass.draw_indexed(0..1);
             pass.set_indices(far);
@@ -95,14 +85,14 @@ fn has_24_bit_indices(device: &mut Device) -> Result<()> {
             pass.draw_indexed(0..3);
         }
     };
-    over_limit(draw(device, pipeline, swapped), figures)?;
+    over_limit(drawn(device, pipeline, swapped), figures)?;
     if device.caps().has(Feature::Indirect) {
         let arguments = device.create_buffer_with(BufferDesc::new("draw", 20).indirect(), &[3u32, 1, 0, 0, 0])?;
         let indirect = |pass: &mut Pass| {
             pass.set_indices(too_far);
             pass.draw_indexed_indirect(arguments, 1);
         };
-        over_limit(draw(device, pipeline, indirect), figures)?;
+        over_limit(drawn(device, pipeline, indirect), figures)?;
     }
     Ok(())
 }
@@ -165,7 +155,7 @@ fn drops_draws_that_are_out_of_range(setup: Setup) -> Result<()> {
     indexed.extend([[1, 1, 0, 0, 0], [8, 1, 1, 0, 0], [1, 1, 2, 0, 1], [4, 1, u32::MAX, 0, 0], [2, 1, 6, 0, 0]]);
     let words = [plain.as_flattened(), indexed.as_flattened()].concat();
     let arguments = device.create_buffer_with(BufferDesc::new("draws", 4 * words.len() as u64).indirect(), &words)?;
-    let picture = draw(&mut device, pipeline, |pass| {
+    let picture = drawn(&mut device, pipeline, |pass| {
         pass.set_vertices(0, places);
         pass.set_vertices(1, colors);
         pass.set_indices(indices);
