@@ -14,6 +14,8 @@ pub(crate) const VERSION: u32 = 1;
 pub(crate) const CASE_SUFFIX: &str = ".case.json";
 /// The name of the [`Run`] that holds a stored picture.
 pub(crate) const REFERENCE: &str = "reference";
+/// The name of the [`Run`] that holds what the author's own WGSL drew.
+pub(crate) const SOURCE: &str = "source";
 
 /// Why a backend drew nothing.
 pub(crate) type Failure = (Verdict, String);
@@ -124,6 +126,28 @@ pub struct Listing {
     pub text: String,
 }
 
+/// Which lines of a shader the inputs reached.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Coverage {
+    /// How many lines begin a statement that the case's entry points could run.
+    pub lines: u32,
+    /// Those with a statement that never ran.
+    pub unreached: Vec<Line>,
+}
+
+/// A line of WGSL, as its author wrote it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Line {
+    /// The file's path.
+    pub file: String,
+    /// Its number there, from 1.
+    pub number: u32,
+    /// Its text, without the indent.
+    pub text: String,
+}
+
 /// A scene, or one pair of entry points of one variant, on every backend.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -149,10 +173,23 @@ pub struct Case {
     pub inputs: BTreeMap<String, String>,
     /// Each backend's part.
     pub runs: Vec<Run>,
+    /// What the author's WGSL drew on `wgpu` without the compiler's rewrites. Its name is `source`.
+    #[serde(default)]
+    pub source: Option<Run>,
+    /// How many sets of inputs were compared.
+    #[serde(default = "one")]
+    pub compared: u32,
+    /// Which lines they reached. A scene has none.
+    #[serde(default)]
+    pub coverage: Option<Coverage>,
     /// What each parameter did.
     pub parameters: Vec<Sweep>,
     /// The code that ran.
     pub code: Vec<Listing>,
+}
+
+fn one() -> u32 {
+    1
 }
 
 #[derive(Serialize, Deserialize)]
@@ -174,6 +211,9 @@ impl Case {
             command: None,
             inputs: BTreeMap::new(),
             runs: Vec::new(),
+            source: None,
+            compared: 1,
+            coverage: None,
             parameters: Vec::new(),
             code: Vec::new(),
         }

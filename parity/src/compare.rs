@@ -1,15 +1,21 @@
 //! How far apart two pictures are, and how far they may be.
 
 use crate::Picture;
+use crate::measure::{Gauge, OUTLIER_STEP};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
-/// A pixel is an outlier if any channel differs by more than this.
-pub(crate) const OUTLIER_STEP: u8 = 3;
+/// The edges of a small object are a larger share of it than of the target.
+const EDGE_SHARE: f64 = 20.0;
 
 /// How far apart two pictures may be and still match.
 ///
-/// By default the mean difference is at most 0.5 of 255, and at most 0.5% of pixels differ by more than 3 in a channel.
+/// By default the mean difference is at most 0.5 of 255. At most 0.5% of pixels differ by more than 3 in a channel, and
+/// at most 20 times that share of the object. No pixel is [stray](Difference::stray) or
+/// [imprecise](Difference::imprecise).
+///
+/// Whatever is added to `outliers` is the share of the object that may be stray or imprecise. With a larger `mean`,
+/// precision is not judged.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Tolerance {
@@ -35,11 +41,20 @@ impl Tolerance {
 
     /// Whether pictures this far apart match.
     pub fn allows(&self, difference: &Difference) -> bool {
-        difference.mean <= self.mean && difference.outliers <= self.outliers
+        let usual = Self::default();
+        let granted = (self.outliers - usual.outliers).max(0.0);
+        difference.mean <= self.mean
+            && difference.outliers <= self.outliers
+            && difference.object <= EDGE_SHARE * self.outliers
+            && (difference.stray <= granted || self.outliers >= 100.0)
+            && (difference.imprecise <= granted || self.outliers >= 100.0 || self.mean > usual.mean)
     }
 }
 
 /// How far apart two pictures are. Pictures of different sizes are as far apart as can be.
+///
+/// Floats are measured in the same steps of 1/255, and above 1 in 255ths of the larger value. The object is all that
+/// is unlike the commonest colour.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Difference {
@@ -49,26 +64,25 @@ pub struct Difference {
     pub outliers: f64,
     /// The largest in any channel.
     pub max: u8,
+    /// The same pixels as [`outliers`](Self::outliers), as a percentage of the object.
+    #[serde(default)]
+    pub object: f64,
+    /// The percentage of the object that is off by more than 8 where either picture is smooth.
+    #[serde(default)]
+    pub stray: f64,
+    /// The percentage of the object whose floats are further apart than rounding explains. It is 0 if they are only
+    /// just so, in at most 2% of it.
+    #[serde(default)]
+    pub imprecise: f64,
 }
 
 impl Difference {
-    /// Compares pixel by pixel.
+    pub(crate) const GREATEST: Self =
+        Self { mean: 255.0, outliers: 100.0, max: 255, object: 100.0, stray: 100.0, imprecise: 0.0 };
+
+    /// Compares pixel by pixel, by the pictures' [texels](Picture::texels) if they have them.
     pub fn between(a: &Picture, b: &Picture) -> Self {
-        if a.size() != b.size() {
-            return Self { mean: 255.0, outliers: 100.0, max: 255 };
-        }
-        let (mut sum, mut outliers, mut max) = (0u64, 0u64, 0);
-        if a != b {
-            for (a, b) in a.pixels().iter().zip(b.pixels()).filter(|(a, b)| a != b) {
-                let steps = [a[0].abs_diff(b[0]), a[1].abs_diff(b[1]), a[2].abs_diff(b[2]), a[3].abs_diff(b[3])];
-                let largest = steps[0].max(steps[1]).max(steps[2]).max(steps[3]);
-                sum += u64::from(steps[0]) + u64::from(steps[1]) + u64::from(steps[2]) + u64::from(steps[3]);
-                outliers += u64::from(largest > OUTLIER_STEP);
-                max = max.max(largest);
-            }
-        }
-        let count = a.pixels().len() as f64;
-        Self { mean: sum as f64 / (4.0 * count), outliers: 100.0 * outliers as f64 / count, max }
+        if a == b { Self::default() } else { Gauge::SCENE.between(&a.numbers(), &b.numbers()) }
     }
 
     /// Whether it is within the default [`Tolerance`].
@@ -79,8 +93,15 @@ impl Difference {
 
 impl fmt::Display for Difference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { mean, outliers, max } = self;
-        write!(f, "mean {mean:.3}, {outliers:.2}% of pixels off by more than {OUTLIER_STEP}, at most {max}")
+        let Self { mean, outliers, max, object, stray, imprecise } = *self;
+        write!(f, "mean {mean:.3}, {outliers:.2}% of pixels off by more than {OUTLIER_STEP}, at most {max}")?;
+        let shares = [
+            (if object > 2.0 * outliers { object } else { 0.0 }, "off"),
+            (stray, "far off in smooth regions"),
+            (imprecise, "off by more than rounding"),
+        ];
+        let mut shares = shares.into_iter().filter(|&(share, _)| share > 0.0);
+        shares.try_for_each(|(share, how)| write!(f, "; {:.2}% of the object {how}", share.max(0.01)))
     }
 }
 

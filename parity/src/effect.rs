@@ -3,8 +3,8 @@
 //! An effect that looks right can be no stronger than the scene's own noise, so it is measured beside a control: two
 //! pictures drawn with nothing changed.
 
-use crate::compare::OUTLIER_STEP;
-use crate::{Difference, Picture};
+use crate::measure::Gauge;
+use crate::{Difference, Picture, Texels};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use tercet::reflect::Scalar;
@@ -29,9 +29,16 @@ impl Effect {
         if base == again && base == changed {
             return Self::default();
         }
+        Self::of_texels([&base.numbers(), &again.numbers(), &changed.numbers()], crop)
+    }
+
+    pub(crate) fn of_texels([base, again, changed]: [&Texels; 3], crop: Option<Rect>) -> Self {
+        if base == again && base == changed {
+            return Self::default();
+        }
         let crop = crop.unwrap_or_else(|| object_bounds(&[base, changed]));
-        let [base, again, changed] = [base, again, changed].map(|picture| picture.crop(crop));
-        Self { signal: Difference::between(&base, &changed), control: Difference::between(&base, &again) }
+        let [base, again, changed] = [base, again, changed].map(|texels| texels.crop(crop));
+        Self { signal: Gauge::SCENE.between(&base, &changed), control: Gauge::SCENE.between(&base, &again) }
     }
 
     /// Whether the picture changed, by at least 1.8 times the control.
@@ -41,16 +48,16 @@ impl Effect {
 
     /// Whether it is more than rounding, so that every backend must show it.
     pub(crate) fn is_significant(&self) -> bool {
-        self.acts() && self.signal.max > OUTLIER_STEP && !self.signal.is_match()
+        self.acts() && self.signal.outliers > 0.0 && !self.signal.is_match()
     }
 }
 
-fn object_bounds(pictures: &[&Picture]) -> Rect {
-    let background = pictures[0].pixel(0, 0);
+fn object_bounds(pictures: &[&Texels]) -> Rect {
+    let background = pictures[0].pixel(0);
     let (mut low, mut high) = ([u32::MAX; 2], [0; 2]);
     for picture in pictures {
-        for (_, at) in picture.pixels().iter().zip(0..).filter(|(pixel, _)| **pixel != background) {
-            let (x, y) = (at % picture.width(), at / picture.width());
+        for (_, at) in picture.pixels().zip(0..).filter(|(pixel, _)| *pixel != background) {
+            let (x, y) = (at % picture.size[0], at / picture.size[0]);
             low = [low[0].min(x), low[1].min(y)];
             high = [high[0].max(x), high[1].max(y)];
         }
@@ -70,10 +77,12 @@ pub enum Finding {
     Acts,
     /// It changes the picture on some backends only.
     Partial,
-    /// No value that was tried changes the picture.
+    /// No output can depend on it. In a scene: no value that was tried changes the picture.
     Dead,
     /// It does nothing in this case, but acts in another of the same material.
     Elsewhere,
+    /// An output may depend on it, but no inputs were found under which it acts.
+    NotReached,
 }
 
 /// One parameter's effect on each backend.

@@ -1,47 +1,76 @@
 //! Pictures in memory, from a device or a file.
 
 use crate::error::{Error, write_file};
+use crate::{TexelKind, Texels};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{ImageReader, RgbaImage, imageops};
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
+use std::borrow::Cow;
 use std::fmt;
 use std::path::Path;
+use std::sync::Arc;
 use tercet::{Device, Format, Rect, Texture};
 
 /// RGBA pixels of 8 bits a channel, exactly as they were stored. Row 0 is the top.
+///
+/// One from a float target also has its [texels](Self::texels), and those are what is compared.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Picture(RgbaImage);
+pub struct Picture {
+    image: RgbaImage,
+    texels: Option<Arc<Texels>>,
+}
 
 impl Picture {
+    fn plain(image: RgbaImage) -> Self {
+        Self { image, texels: None }
+    }
+
+    pub(crate) fn of_texels(texels: Texels) -> Self {
+        let mut pixels = texels.pixels();
+        let next = |_, _| texels.colour(pixels.next().expect("texels fill their size"));
+        let picture = Self::from_fn(texels.size[0], texels.size[1], next);
+        Self { texels: (texels.kind != TexelKind::Unorm8).then(|| Arc::new(texels)), ..picture }
+    }
+
     /// A picture of these bytes: rows from the top, with no padding.
     pub fn new(width: u32, height: u32, rgba: Vec<u8>) -> Result<Self, Error> {
         let given = rgba.len();
         let fits = given > 0 && given as u128 == u128::from(width) * u128::from(height) * 4;
-        RgbaImage::from_raw(width, height, rgba).filter(|_| fits).map(Self).ok_or(Error::Size { width, height, given })
+        RgbaImage::from_raw(width, height, rgba).filter(|_| fits).map(Self::plain).ok_or(Error::Size {
+            width,
+            height,
+            given,
+        })
     }
 
     /// A picture whose pixel at `x`, `y` is `pixel(x, y)`. It has at least one.
     pub fn from_fn(width: u32, height: u32, mut pixel: impl FnMut(u32, u32) -> [u8; 4]) -> Self {
-        Self(RgbaImage::from_fn(width.max(1), height.max(1), |x, y| pixel(x, y).into()))
+        Self::plain(RgbaImage::from_fn(width.max(1), height.max(1), |x, y| pixel(x, y).into()))
     }
 
-    /// Reads an `Rgba8Unorm` or `Rgba8Srgb` texture, and waits for it.
+    /// Reads an `Rgba8Unorm` or `Rgba8Srgb` texture, or one of floats, and waits for it.
     #[track_caller]
     pub fn read(device: &mut Device, texture: Texture) -> Result<Self, Error> {
+        use Format::*;
         let desc = device.texture_desc(texture)?;
-        let [width, height, _] = desc.size;
-        if !matches!(desc.format, Format::Rgba8Unorm | Format::Rgba8Srgb) {
-            return Err(Error::Format(desc.format));
+        let (format, [width, height, _]) = (desc.format, desc.size);
+        let has_floats = matches!(format, R16Float | Rg16Float | Rgba16Float | R32Float | Rg32Float | Rgba32Float);
+        if !has_floats && !matches!(format, Rgba8Unorm | Rgba8Srgb) {
+            return Err(Error::Format(format));
         }
-        Self::new(width, height, device.read_texture(texture.level(0).size([width, height, 1]))?)
+        let bytes = device.read_texture(texture.level(0).size([width, height, 1]))?;
+        if !has_floats {
+            return Self::new(width, height, bytes);
+        }
+        Texels::from_bytes(format, [width, height], &bytes).map(Self::of_texels).ok_or(Error::Format(format))
     }
 
     /// Reads a PNG or JPEG file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
         let decode = || ImageReader::open(path)?.with_guessed_format()?.decode();
-        decode().map(|image| Self(image.into_rgba8())).map_err(|error| Error::file("read", path, error))
+        decode().map(|image| Self::plain(image.into_rgba8())).map_err(|error| Error::file("read", path, error))
     }
 
     /// Writes a PNG file, creating its folder if need be.
@@ -52,7 +81,7 @@ impl Picture {
     fn png(&self, compression: CompressionType) -> Vec<u8> {
         let mut png = Vec::new();
         let encoder = PngEncoder::new_with_quality(&mut png, compression, FilterType::Adaptive);
-        self.0.write_with_encoder(encoder).expect("a picture has pixels, and writing to memory cannot fail");
+        self.image.write_with_encoder(encoder).expect("a picture has pixels, and writing to memory cannot fail");
         png
     }
 
@@ -64,7 +93,7 @@ impl Picture {
         let mut row = Self::from_fn(width, height, |_, _| [0; 4]);
         let mut left = 0;
         for picture in pictures {
-            imageops::replace(&mut row.0, &picture.0, left, 0);
+            imageops::replace(&mut row.image, &picture.image, left, 0);
             left += i64::from(picture.width());
         }
         row
@@ -72,6 +101,9 @@ impl Picture {
 
     /// The part inside `rect`, which is cut to fit and to hold at least one pixel.
     pub fn crop(&self, rect: Rect) -> Self {
+        if let Some(texels) = &self.texels {
+            return Self::of_texels(texels.crop(rect));
+        }
         let (left, top) = (rect.x.min(self.width() - 1), rect.y.min(self.height() - 1));
         let width = rect.width.min(self.width() - left);
         let height = rect.height.min(self.height() - top);
@@ -80,28 +112,46 @@ impl Picture {
 
     /// Its width in pixels.
     pub fn width(&self) -> u32 {
-        self.0.width()
+        self.image.width()
     }
 
     /// Its height in pixels.
     pub fn height(&self) -> u32 {
-        self.0.height()
+        self.image.height()
     }
 
     /// The pixel at `x`, `y` from the top left. Panics outside the picture.
     #[track_caller]
     pub fn pixel(&self, x: u32, y: u32) -> [u8; 4] {
-        self.0.get_pixel(x, y).0
+        self.image.get_pixel(x, y).0
     }
 
     /// Every pixel, in rows from the top.
     pub fn pixels(&self) -> &[[u8; 4]] {
-        self.0.as_raw().as_chunks().0
+        self.image.as_raw().as_chunks().0
+    }
+
+    /// The numbers that the pixels stand for, if the target held more than 8 bits a channel.
+    pub fn texels(&self) -> Option<&Texels> {
+        self.texels.as_deref()
     }
 
     /// Whether it is one colour all over.
     pub fn is_flat(&self) -> bool {
-        self.pixels().windows(2).all(|pair| pair[0] == pair[1])
+        self.texels().map_or_else(|| self.pixels().windows(2).all(|pair| pair[0] == pair[1]), Texels::is_flat)
+    }
+
+    /// Its texels, or else its pixels.
+    pub(crate) fn numbers(&self) -> Cow<'_, Texels> {
+        let pixels = || {
+            let words = self.image.iter().map(|&byte| byte.into()).collect();
+            Texels { size: [self.width(), self.height()], channels: 4, kind: TexelKind::Unorm8, words }
+        };
+        self.texels().map_or_else(|| Cow::Owned(pixels()), Cow::Borrowed)
+    }
+
+    pub(crate) fn drop_texels(&mut self) {
+        self.texels = None;
     }
 
     pub(crate) fn to_base64(&self) -> String {
@@ -109,7 +159,7 @@ impl Picture {
     }
 
     pub(crate) fn size(&self) -> (u32, u32) {
-        self.0.dimensions()
+        self.image.dimensions()
     }
 }
 
@@ -119,17 +169,41 @@ impl fmt::Debug for Picture {
     }
 }
 
-/// As a PNG file in base 64.
+/// Both forms hold a PNG file in base 64.
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+enum Stored {
+    Pixels(String),
+    /// Each pixel of the file is the four bytes of one word, the lowest first.
+    Texels {
+        kind: TexelKind,
+        channels: u32,
+        words: String,
+    },
+}
+
 impl Serialize for Picture {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(&self.to_base64())
+        let Some(texels) = self.texels() else { return Stored::Pixels(self.to_base64()).serialize(serializer) };
+        let (channels, bytes) = (texels.channels as u32, texels.words.iter().flat_map(|word| word.to_le_bytes()));
+        let words = Self::new(self.width() * channels, self.height(), bytes.collect()).map_err(ser::Error::custom)?;
+        Stored::Texels { kind: texels.kind, channels, words: words.to_base64() }.serialize(serializer)
     }
 }
 
 impl<'de> Deserialize<'de> for Picture {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let png = BASE64_STANDARD.decode(String::deserialize(deserializer)?).map_err(de::Error::custom)?;
-        Ok(Self(image::load_from_memory(&png).map_err(de::Error::custom)?.into_rgba8()))
+        let decode = |text: String| {
+            let png = BASE64_STANDARD.decode(text).map_err(de::Error::custom)?;
+            Ok(Self::plain(image::load_from_memory(&png).map_err(de::Error::custom)?.into_rgba8()))
+        };
+        let (kind, channels, file) = match Stored::deserialize(deserializer)? {
+            Stored::Pixels(text) => return decode(text),
+            Stored::Texels { kind, channels, words } => (kind, channels, decode(words)?),
+        };
+        let words = file.pixels().iter().map(|&bytes| u32::from_le_bytes(bytes)).collect();
+        let texels = Texels::new([file.width() / channels.max(1), file.height()], channels as usize, kind, words);
+        texels.map(Self::of_texels).ok_or_else(|| de::Error::custom("a picture's numbers do not fill its pixels"))
     }
 }
 

@@ -98,13 +98,14 @@ fn case_json<'a>(case: &'a Case, mut extend: impl FnMut(&'a Output, &mut Value))
             "tolerance": tolerance, "outputs": outputs.collect::<Vec<_>>(),
         })
     };
-    let Case { file, variant, vertex, fragment, verdict, baseline, notes, command, inputs, runs, parameters, code: _ } =
+    let Case { file, variant, vertex, fragment, verdict, baseline, notes, command, inputs, runs, parameters, .. } =
         case;
     let reason = runs.iter().find(|run| run.verdict == *verdict).and_then(|run| run.reason.as_ref());
     json!({
         "file": file, "variant": variant, "vertex": vertex, "fragment": fragment, "verdict": verdict, "reason": reason,
         "passed": case.passed(), "baseline": baseline, "notes": notes, "command": command, "inputs": inputs,
         "runs": runs.iter().map(&mut run_json).collect::<Vec<_>>(),
+        "source": case.source.as_ref().map(&mut run_json), "compared": case.compared, "coverage": case.coverage,
         "parameters": parameters, "dead_parameters": case.dead_parameters().collect::<Vec<_>>(),
     })
 }
