@@ -86,7 +86,7 @@ pub(crate) fn run(options: &Options, variants: &[VariantModule], material: &mut 
 }
 
 /// Finds the places that the wgpu backend edits for some devices, so that it needs no lexer.
-fn with_edits(wgsl: &str) -> Source {
+pub(crate) fn with_edits(wgsl: &str) -> Source {
     let tokens = Tokens::new(wgsl);
     let spans: Vec<_> = (0..tokens.len()).map(|index| tokens.span(index)).collect();
     Source::Wgsl(Wgsl::new(wgsl.to_owned(), &spans))

@@ -16,6 +16,7 @@ mod ir;
 mod limits;
 mod link;
 mod options;
+mod parity;
 mod reflect;
 mod rules;
 mod rust;
@@ -34,3 +35,12 @@ pub use driver::{Build, Built, Compiled, Compiler};
 pub use input::Input;
 pub use slots::SlotLock;
 pub use tercet_shader_types::{Material, Profile, Setting, Target};
+
+/// A contract with `tercet-parity`, not public API.
+#[doc(hidden)]
+pub mod for_parity {
+    pub use crate::driver::Linked;
+    pub use crate::parity::{
+        CHANNEL_UNIFORM, COLLECT_ENTRY, FUEL_UNIFORM, Flow, Hint, Input, POINTS_ENTRY, SourceLine, TRACE_BUFFER, Trace,
+    };
+}

@@ -23,6 +23,9 @@ pub(crate) struct Options {
     pub ints_as_floats: bool,
     /// Whether to keep what generated Rust needs.
     pub for_rust: bool,
+    /// Whether to keep what parity needs.
+    #[serde(skip)]
+    pub keep_linked: bool,
 }
 
 impl Options {

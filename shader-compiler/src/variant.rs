@@ -77,7 +77,7 @@ pub(crate) struct VariantModule {
     pub name: Option<String>,
     /// The text before any step, where comments and declarations are looked up.
     pub linked: Arc<Document>,
-    /// After the first stage of the steps. Placing the parameters goes on from here.
+    /// With its overrides resolved. Placing the parameters goes on from here.
     pub prepared: Arc<Unit>,
     /// The text that the modules were read from.
     pub finished: Arc<Unit>,
@@ -102,5 +102,11 @@ impl VariantModule {
     /// Says that the diagnostic is about this variant.
     pub fn blame(&self, diagnostic: Diagnostic) -> Diagnostic {
         diagnostic.for_variant(self.name.as_deref())
+    }
+}
+
+impl std::fmt::Debug for VariantModule {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.name.as_deref().unwrap_or("default"))
     }
 }

@@ -87,6 +87,13 @@ impl Compiler {
         self
     }
 
+    /// Keeps each variant's linked WGSL in the result, for parity.
+    #[doc(hidden)]
+    pub fn keep_linked(mut self) -> Self {
+        self.options.keep_linked = true;
+        self
+    }
+
     /// Compiles one file, with all that it imports.
     pub fn compile(&self, input: &Input) -> Compiled {
         self.run(input, || read_source(&input.path))
@@ -125,11 +132,15 @@ impl Compiler {
     fn run(&self, input: &Input, read: impl FnOnce() -> Result<Arc<SourceFile>> + Send) -> Compiled {
         let mut compiled = Compiled { files: vec![input.path.clone()], ..Compiled::default() };
         let compile = || pipeline::run(&self.options, input, read()?, &mut compiled);
-        let outcome = pool().and_then(|pool| pool.install(|| contain_panic(compile)));
+        let outcome = on_own_thread(compile);
         let all = compiled.diagnostics.into_iter().chain(outcome.err());
         compiled.diagnostics = Diagnostic::merge(all.map(|diagnostic| diagnostic.in_file(&input.path)));
         compiled
     }
+}
+
+pub(super) fn on_own_thread<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    pool()?.install(|| contain_panic(work))
 }
 
 /// naga and our own passes recurse as deeply as the source nests, and the caller's stack may be small.

@@ -2,10 +2,12 @@
 
 mod build;
 mod compiler;
+mod linked;
 mod pipeline;
 mod recipe;
 
 pub use build::{Build, Built};
 pub use compiler::Compiler;
+pub use linked::Linked;
 pub use pipeline::Compiled;
 pub use recipe::Recipe;

@@ -31,6 +31,8 @@ pub struct Compiled {
     pub(super) places: Places,
     /// Present if `Build` asked for it.
     pub(super) interface: Option<Arc<rust::Interface>>,
+    /// Present if parity asked for it.
+    pub(super) linked: Option<Arc<(Options, Vec<VariantModule>)>>,
 }
 
 impl Compiled {
@@ -87,22 +89,7 @@ pub(super) fn run(options: &Options, input: &Input, file: Arc<SourceFile>, out: 
         None if table.blocks.is_empty() && !options.locked => Places::new(),
         None => SlotLock::read(lock_path)?.materials.remove(&base.name).unwrap_or_default(),
     };
-    // If the profile has too few rows, baking gives it a second try.
-    let (material, diagnostics) = loop {
-        table.allocate(&base.name, &variants, &kept)?;
-        let placed = place_all(&variants, &uniforms, &table)?;
-        let mut material = base.clone();
-        material.bindings = reflect::bindings(&placed, &uniforms)?;
-        material.immediates = reflect::immediates(&uniforms);
-        table.describe(&mut material);
-        let mut diagnostics = emit::run(options, &placed, &mut material);
-        slots::note_unread(&placed, &mut material);
-        let check = |profile| slots::check_budgets(profile, &placed, &mut material, &mut diagnostics);
-        let has_too_many_rows = options.profile.is_some_and(check);
-        if !(has_too_many_rows && table.bake()) {
-            break (material, diagnostics);
-        }
-    };
+    let (material, diagnostics) = assemble(options, &base, &variants, &uniforms, &mut table, &kept)?;
     out.places = table.places();
     if options.locked {
         slots::check_lock(&kept, &base.name, &table)?;
@@ -113,7 +100,35 @@ pub(super) fn run(options: &Options, input: &Input, file: Arc<SourceFile>, out: 
     }
     let material = Material::try_from(material).expect("the compiler's reflection agrees with its code");
     out.material = Some(Arc::new(material));
+    out.linked = options.keep_linked.then(|| Arc::new((options.clone(), variants)));
     Ok(())
+}
+
+/// Places the parameters, keeping the places in `kept`, and adds the reflection and the code to `base`.
+pub(super) fn assemble(
+    options: &Options,
+    base: &MaterialData,
+    variants: &[VariantModule],
+    uniforms: &[Vec<Uniform>],
+    table: &mut Table,
+    kept: &Places,
+) -> Result<(MaterialData, Vec<Diagnostic>)> {
+    // If the profile has too few rows, baking gives it a second try.
+    loop {
+        table.allocate(&base.name, variants, kept)?;
+        let placed = place_all(variants, uniforms, table)?;
+        let mut material = base.clone();
+        material.bindings = reflect::bindings(&placed, uniforms)?;
+        material.immediates = reflect::immediates(uniforms);
+        table.describe(&mut material);
+        let mut diagnostics = emit::run(options, &placed, &mut material);
+        slots::note_unread(&placed, &mut material);
+        let check = |profile| slots::check_budgets(profile, &placed, &mut material, &mut diagnostics);
+        let has_too_many_rows = options.profile.is_some_and(check);
+        if !(has_too_many_rows && table.bake()) {
+            return Ok((material, diagnostics));
+        }
+    }
 }
 
 /// The variant in which these switches are on, and its uniforms as the author declared them.

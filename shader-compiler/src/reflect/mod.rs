@@ -6,4 +6,4 @@ mod uniform;
 
 pub(crate) use bindings::{binding_index, bindings, immediates};
 pub(crate) use entry::entry_point;
-pub(crate) use uniform::{Member, Reader, Shape, Struct, Uniform, uniforms};
+pub(crate) use uniform::{Member, Reader, Shape, Struct, Uniform, scalar, uniforms};

@@ -47,8 +47,10 @@ struct Input<'a> {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Stage {
-    /// Judges the author's text, and gives its overrides their values.
+    /// Judges the author's text, and cures what naga would get wrong as it parses.
     Prepare,
+    /// Gives the overrides their values.
+    Resolve,
     /// Gives the module that reflection and the GLSL writer read. Parameters are placed by what that module reads, so
     /// a material that has some goes through this stage again, from the same prepared text.
     Finish,
@@ -79,7 +81,7 @@ const STEPS: &[(Stage, Step)] = &[
     (Stage::Prepare, |input, _| rules::check_loops(input.unit.module()?, &input.unit.document.text)),
     // The steps above write no name of their own. Those below may write predeclared ones.
     (Stage::Prepare, shadowing::rename),
-    (Stage::Prepare, overrides::resolve),
+    (Stage::Resolve, overrides::resolve),
     (Stage::Finish, slots::read_from_places),
     // These two come after the overrides and the slots, both of which make constants.
     (Stage::Finish, zero_values::expand_lets),
@@ -104,11 +106,20 @@ const STEPS: &[(Stage, Step)] = &[
     (Stage::ForNaga, interpolation::normalize),
 ];
 
-/// Takes a linked text through [`Stage::Prepare`] and [`Stage::Finish`].
+/// Takes a linked text through every stage up to [`Stage::Finish`].
 pub(crate) fn build(name: Option<String>, linked: Arc<Document>, settings: &Settings) -> Result<VariantModule> {
     let unit = Arc::new(Unit::new(linked.clone(), Renames::default()));
     let prepared = run(Stage::Prepare, unit, settings, None)?;
-    finish(name, linked, prepared, None)
+    finish(name, linked, run(Stage::Resolve, prepared, settings, None)?, None)
+}
+
+/// The text after every step but those that resolve overrides and place parameters.
+pub(crate) fn corrections_only(linked: Arc<Document>) -> Result<String> {
+    let mut unit = Arc::new(Unit::new(linked, Renames::default()));
+    for stage in [Stage::Prepare, Stage::Finish, Stage::ForNaga] {
+        unit = run(stage, unit, &Settings::new(), None)?;
+    }
+    Ok(unit.document.text.as_str().to_owned())
 }
 
 /// The same variant, reading its parameters where they have been placed.
