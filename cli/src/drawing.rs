@@ -1,14 +1,13 @@
 //! What `render` and `parity` have in common, and the worker processes that draw for them.
 
 use crate::sources::{flag, one_of};
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use std::path::PathBuf;
 use std::process::Command;
-use std::sync::Arc;
 use std::time::Duration;
-use tercet::{BackendKind, DeviceDesc, Material, Profile};
+use tercet::{BackendKind, DeviceDesc, Profile};
 use tercet_parity::shaders::{Pairing, Settings, Worker};
-use tercet_shader_compiler::{Compiler, Input};
+use tercet_shader_compiler::Input;
 
 #[derive(clap::Args)]
 pub struct Drawing {
@@ -88,19 +87,17 @@ impl Drawing {
         settings.time_limit = self.timeout.or(settings.time_limit);
     }
 
-    pub fn pairing(&self) -> Result<Pairing<'_>> {
-        fn compile(text: &str) -> Result<Arc<Material>, String> {
-            let compiled = Compiler::new().compile_str("stand_in.wgsl", text);
-            compiled.material.clone().map_or_else(|| compiled.into_result().map_err(|error| error.to_string()), Ok)
-        }
-        Pairing::new(&compile, self.vertex.as_deref(), self.fragment.as_deref()).map_err(|error| anyhow!(error))
+    pub fn pairing(&self) -> Pairing<'_> {
+        Pairing { vertex: self.vertex.as_deref(), fragment: self.fragment.as_deref(), compute: None }
     }
 
     pub fn worker(&self, backend: BackendKind, profile: Option<Profile>) -> Result<Worker> {
-        let program = std::env::current_exe().context("cannot find this program, to start its workers")?;
-        let mut command = Command::new(program);
-        command.args(["worker", backend.name()]).args(flag("profile", profile)).args(self.device.flags());
-        Ok(Worker::new(command))
+        worker(backend, flag("profile", profile).into_iter().chain(self.device.flags()))
+    }
+
+    /// Draws the author's own source: on the same adapter, with none of the restrictions.
+    pub fn referee(&self) -> Result<Worker> {
+        worker(BackendKind::Wgpu, flag("adapter", self.device.adapter.as_ref()))
     }
 
     /// The flags that repeat these options, but for the choice of files and entry points.
@@ -109,6 +106,12 @@ impl Drawing {
         let own = [flag("vertices", self.vertices), flag("seed", self.seed), flag("timeout", timeout)];
         own.into_iter().flatten().chain(self.device.flags())
     }
+}
+
+fn worker(backend: BackendKind, flags: impl IntoIterator<Item = String>) -> Result<Worker> {
+    let mut command = Command::new(std::env::current_exe().context("cannot find this program, to start its workers")?);
+    command.args(["worker", backend.name()]).args(flags);
+    Ok(Worker::new(command))
 }
 
 pub fn work(WorkerArgs { backend, profile, device }: &WorkerArgs) -> Result<bool> {

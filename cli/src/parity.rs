@@ -8,9 +8,9 @@ use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 use std::path::PathBuf;
 use tercet::BackendKind;
-use tercet_parity::shaders::{self, Backend, Check, Pairing, Program, Settings, SettingsError};
+use tercet_parity::shaders::{Backend, Bench, File, Pairing, Swept};
 use tercet_parity::{Case, Report, Verdict};
-use tercet_shader_compiler::{Compiled, Input, Severity};
+use tercet_shader_compiler::Input;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,9 +34,12 @@ pub struct Args {
     /// Which fields to change, one at a time, to find those that do nothing
     #[arg(long, value_enum, default_value = "parameters")]
     sweep: Sweep,
-    /// Fail if a parameter does nothing
+    /// Fail if no output can depend on a parameter
     #[arg(long)]
     deny_dead: bool,
+    /// Run only this compute entry point
+    #[arg(long, value_name = "E", conflicts_with_all = ["vertex", "fragment"])]
+    compute: Option<String>,
     #[command(flatten)]
     drawing: Drawing,
 }
@@ -48,13 +51,6 @@ enum Sweep {
     Parameters,
     /// Every field of every uniform
     All,
-}
-
-/// A source file, and what the compiler and its settings file made of it.
-struct File {
-    input: Input,
-    settings: Result<Settings, String>,
-    compiled: Compiled,
 }
 
 pub fn run(args: &Args) -> Result<bool> {
@@ -72,7 +68,7 @@ pub fn run(args: &Args) -> Result<bool> {
     }
 
     if report.cases().is_empty() && all_found && settings_fit {
-        tell!("error: there is nothing to compare: no file has a vertex or fragment entry point to draw");
+        tell!("error: there is nothing to compare: no file has an entry point that these backends can run");
     }
     if args.json {
         print(&report.to_json())?;
@@ -87,39 +83,16 @@ pub fn run(args: &Args) -> Result<bool> {
 
 impl Args {
     fn prepare(&self, input: Input) -> File {
-        let input = self.drawing.input(input);
-        let mut settings = Settings::beside(&input.path).map_err(|error| error.to_string());
-        let mut compiler = self.sources.options.compiler();
-        if let Ok(settings) = &mut settings {
-            let is_open = |name: &String| self.sources.options.settings.iter().all(|given| given.name != *name);
-            compiler = compiler.settings(settings.values().filter(|setting| is_open(&setting.name)).cloned());
-            settings.set(self.sources.options.settings.iter().cloned());
+        let options = &self.sources.options;
+        let mut file = File::compile(self.drawing.input(input), &options.compiler_with([]), &options.settings);
+        if let Ok(settings) = &mut file.settings {
             settings.size = self.size.or(settings.size);
             self.drawing.apply(settings);
         }
-        let mut compiled = compiler.compile(&input);
-        // Notes say which entry points a target leaves out. A case that needs one says so itself.
-        compiled.diagnostics.retain(|diagnostic| diagnostic.severity() != Severity::Note);
-        if let Some(mistake) = settings.as_ref().ok().and_then(|settings| self.mistake(settings, &input, &compiled)) {
-            settings = Err(mistake.to_string());
-        }
-        File { input, settings, compiled }
+        file
     }
 
-    /// What in a settings file does not suit its shader.
-    fn mistake(&self, settings: &Settings, input: &Input, compiled: &Compiled) -> Option<SettingsError> {
-        let Some(material) = &compiled.material else {
-            let mut of_values = compiled.errors().filter(|error| matches!(error.code(), "switch" | "override"));
-            return of_values.find_map(|error| settings.blame(error.message()));
-        };
-        let mistake = settings.check(material).err()?;
-        // The file may speak of a variant that this run leaves out.
-        let overrides = settings.values().filter(|setting| material.overrides.contains(&setting.name));
-        let whole = self.sources.options.compiler_with(overrides.cloned()).compile(input).material;
-        whole.map_or(Some(mistake), |whole| settings.check(&whole).err())
-    }
-
-    fn backends(&self) -> Result<Vec<Backend>> {
+    fn bench(&self) -> Result<Bench> {
         let mut kinds = if self.backends.is_empty() { BackendKind::ALL.to_vec() } else { self.backends.clone() };
         kinds.sort();
         kinds.dedup();
@@ -128,36 +101,26 @@ impl Args {
         }
         let backend =
             |kind| Ok(Backend { kind, painter: Box::new(self.drawing.worker(kind, self.sources.options.profile)?) });
-        kinds.into_iter().map(backend).collect()
+        let backends = kinds.into_iter().map(backend).collect::<Result<_>>()?;
+        Ok(Bench { backends, is_named: !self.backends.is_empty(), referee: Some(Box::new(self.drawing.referee()?)) })
     }
 
     fn check(&self, files: &[File], report: &mut Report) -> Result<()> {
-        let (pairing, mut backends) = (self.drawing.pairing()?, self.backends()?);
-        let programs: Vec<_> = files.iter().map(|file| programs(file, &pairing)).collect();
+        let (pairing, mut bench) =
+            (Pairing { compute: self.compute.as_deref(), ..self.drawing.pairing() }, self.bench()?);
+        let swept = match self.sweep {
+            Sweep::None => Swept::None,
+            Sweep::Parameters => Swept::Parameters,
+            Sweep::All => Swept::All,
+        };
         let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {elapsed} {wide_msg}")?;
-        let bar =
-            ProgressBar::new(programs.iter().flatten().map(|programs| programs.len() as u64).sum()).with_style(style);
-        for (file, programs) in files.iter().zip(programs) {
-            let name = file.input.path.display().to_string();
-            bar.set_message(name.clone());
-            let cases = match (programs, &file.settings) {
-                (Ok(programs), Ok(settings)) => {
-                    let source = std::fs::read_to_string(&file.input.path).unwrap_or_default();
-                    let parameters = file.compiled.material.iter().flat_map(|material| match self.sweep {
-                        Sweep::None => Vec::new(),
-                        Sweep::Parameters => shaders::parameters(material, &source),
-                        Sweep::All => material.fields().filter(|field| !field.baked).collect(),
-                    });
-                    let (parameters, narrowed) = (parameters.collect(), self.is_narrowed(file, settings));
-                    Check { file: &name, programs: &programs, settings, parameters, narrowed }
-                        .run(&mut backends, |_| bar.inc(1))
-                }
-                (_, Err(mistake)) => {
-                    bar.suspend(|| tell!("error: {mistake}"));
-                    vec![shaders::refused(&name, &backends, mistake)]
-                }
-                (Err(reason), _) => vec![shaders::refused(&name, &backends, &reason)],
-            };
+        let bar = ProgressBar::new(files.len() as u64).with_style(style);
+        for file in files {
+            let name = file.input.path.display();
+            if let Err(mistake) = &file.settings {
+                bar.suspend(|| tell!("error: {mistake}"));
+            }
+            let cases = file.check(&mut bench, &pairing, swept, |case| bar.set_message(case.title()));
             if let Some(material) = file.compiled.material.as_ref().filter(|_| cases.is_empty()) {
                 bar.suspend(|| tell!("note: `{name}` is not drawn: {}", pairing.why_none(material)));
             }
@@ -166,15 +129,10 @@ impl Args {
                 bar.suspend(|| self.tell(&case))?;
                 report.add(case);
             }
+            bar.inc(1);
         }
         bar.finish_and_clear();
         Ok(())
-    }
-
-    fn is_narrowed(&self, file: &File, settings: &Settings) -> bool {
-        let mut switches = file.compiled.material.iter().flat_map(|material| &material.switches);
-        let fixes_switch = switches.any(|switch| settings.values().any(|setting| setting.name == switch.name));
-        fixes_switch || self.drawing.vertex.is_some() || self.drawing.fragment.is_some()
     }
 
     /// The shell command that draws `case` alone.
@@ -185,6 +143,7 @@ impl Args {
         words.extend(flag("package", (input.path.parent() != Some(&input.package)).then(|| input.package.display())));
         words.extend(flag("vertex", case.vertex.as_ref()));
         words.extend(flag("fragment", case.fragment.as_ref()));
+        words.extend(flag("compute", case.compute.as_ref()));
         if let Some(material) = &compiled.material {
             let is_switch = |name: &str| material.switches.iter().any(|switch| switch.name == name);
             let is_on = |name: &str| case.variant.split('+').any(|on| on == name);
@@ -218,15 +177,5 @@ impl Args {
             return Ok(());
         }
         print(&format!("{text}\n"))
-    }
-}
-
-/// None for a library.
-fn programs(file: &File, pairing: &Pairing<'_>) -> Result<Vec<Program>, String> {
-    let errors: Vec<_> = file.compiled.errors().map(ToString::to_string).collect();
-    match &file.compiled.material {
-        Some(material) => pairing.programs(material),
-        None if errors.is_empty() => Ok(Vec::new()),
-        None => Err(errors.join("\n")),
     }
 }

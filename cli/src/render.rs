@@ -5,7 +5,7 @@ use crate::sources::{Options, one_of};
 use anyhow::{Result, anyhow, bail, ensure};
 use std::path::PathBuf;
 use tercet::BackendKind;
-use tercet_parity::shaders::{self, Program, Settings};
+use tercet_parity::shaders::{self, Program, Settings, Subject};
 use tercet_shader_compiler::Input;
 
 #[derive(clap::Args)]
@@ -30,7 +30,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<bool> {
     let file = args.file.display();
     ensure!(!args.file.is_dir(), "`{file}` is a folder; `render` takes one file");
-    let compiler = args.options.compiler().targets(args.backend.targets().iter().copied());
+    let compiler = args.options.compiler().targets(args.backend.targets().iter().copied()).keep_linked();
     let compiled = compiler.compile(&args.drawing.input(Input::new(&args.file)));
     // A target may refuse an entry point that is not the one to be drawn, which does no harm.
     let settings_fit = args.options.report([&compiled]);
@@ -42,15 +42,16 @@ pub fn run(args: &Args) -> Result<bool> {
         return Ok(false);
     }
 
-    let pairing = args.drawing.pairing()?;
-    let programs = pairing.programs(material).map_err(|error| anyhow!(error))?;
+    let pairing = args.drawing.pairing();
+    let mut programs = pairing.programs(material).map_err(|error| anyhow!(error))?;
+    programs.retain(|program| program.compute().is_none());
     let Some(program) = choose(&programs) else { bail!("cannot draw `{file}`: {}", pairing.why_none(material)) };
-    shaders::cut_outputs(program).for_each(|note| tell!("note: {note}"));
     let mut settings = Settings::default();
     settings.set(args.options.settings.iter().cloned());
     args.drawing.apply(&mut settings);
     let mut worker = args.drawing.worker(args.backend, args.options.profile)?;
-    let drawn = shaders::render(&mut worker, program, &settings, args.size);
+    let drawn =
+        shaders::render(&mut worker, args.backend, &Subject::new(&compiled, program.clone()), &settings, args.size);
     let failed = |(verdict, reason)| anyhow!("cannot draw `{file}` on {}: {verdict}: {reason}", args.backend);
     drawn.map_err(failed)?.save(&args.out)?;
     Ok(true)

@@ -1,5 +1,6 @@
 //! One thing drawn on every backend, and the verdict on it.
 
+use crate::blame::{Blame, blame};
 use crate::error::{Error, write_file};
 use crate::{Difference, Finding, Picture, Sweep, Tolerance};
 use serde::{Deserialize, Serialize};
@@ -20,10 +21,9 @@ pub(crate) const SOURCE: &str = "source";
 /// Why a backend drew nothing.
 pub(crate) type Failure = (Verdict, String);
 
-/// Lower is a better baseline. WebGPU's behaviour is the one promised, and wgpu runs the WGSL itself, as the
-/// compiler has linked and rewritten it.
+/// Lower is a better baseline. WebGPU's behaviour is the one promised, and wgpu implements WebGPU.
 pub(crate) fn baseline_rank(backend: &str) -> usize {
-    [REFERENCE, "wgpu", "vulkan", "gl3", "gles3"].iter().position(|&name| name == backend).unwrap_or(usize::MAX)
+    [REFERENCE, SOURCE, "wgpu", "vulkan", "gl3", "gles3"].iter().position(|&name| name == backend).unwrap_or(usize::MAX)
 }
 
 /// How a case, or one backend's part in it, came out. A later one is graver.
@@ -110,6 +110,18 @@ impl Run {
         }
     }
 
+    /// Fails it if any of `outputs`, which have been measured against `baseline`, is beyond its tolerance.
+    pub(crate) fn judge(&mut self, outputs: &[Output], baseline: &str) {
+        let beyond = outputs.iter().filter(|output| !self.tolerance.allows(&output.difference));
+        let describe = |Output { name, difference, flip, .. }: &Output| {
+            format!("{name} differs from {baseline}: {difference}; FLIP {flip:.4}")
+        };
+        let reasons: Vec<_> = beyond.map(describe).collect();
+        if !reasons.is_empty() {
+            self.fail(Verdict::Differ, reasons.join("\n"));
+        }
+    }
+
     /// Whether it matched or was excused.
     pub fn passed(&self) -> bool {
         self.verdict == Verdict::Match || self.excuse.is_some()
@@ -161,9 +173,12 @@ pub struct Case {
     pub vertex: Option<String>,
     /// The fragment entry point, if there is one.
     pub fragment: Option<String>,
+    /// The compute entry point, if it is one.
+    #[serde(default)]
+    pub compute: Option<String>,
     /// The gravest verdict of its runs. An excused one counts only if all others match.
     pub verdict: Verdict,
-    /// The run that the others were compared with.
+    /// The name of the run, or of the [source](Self::source), that the others were compared with.
     pub baseline: Option<String>,
     /// What a reader should know, such as that a difference comes from NaN.
     pub notes: Vec<String>,
@@ -205,6 +220,7 @@ impl Case {
             variant,
             vertex: None,
             fragment: None,
+            compute: None,
             verdict: Verdict::Blank,
             baseline: None,
             notes: Vec::new(),
@@ -219,44 +235,48 @@ impl Case {
         }
     }
 
-    /// Compares each run with the baseline. `is_blank` says whether a picture shows nothing.
+    /// Compares a scene's runs with the baseline. `is_blank` says whether a picture shows nothing.
     pub(crate) fn compare(&mut self, is_blank: impl Fn(&Picture) -> bool) {
-        let drew: Vec<_> = self.runs.iter().filter(|run| !run.outputs.is_empty()).collect();
-        let Some(baseline) = drew.iter().min_by_key(|run| baseline_rank(&run.backend)).map(|&run| run.clone()) else {
-            return;
+        let mut drew: Vec<_> = self.runs.iter().filter_map(|run| Some((run, &run.outputs.first()?.picture))).collect();
+        drew.sort_by_key(|(run, _)| baseline_rank(&run.backend));
+        let names: Vec<_> = drew.iter().map(|(run, _)| run.backend.as_str()).collect();
+        let agrees = |a: usize, b: usize| drew[b].0.tolerance.allows(&Difference::between(drew[a].1, drew[b].1));
+        let Blame { baseline, note } = match names.first() {
+            None => return,
+            // A stored picture is the user's word, and is not outvoted.
+            Some(&REFERENCE) => Blame { baseline: 0, note: None },
+            Some(_) => blame(&names, agrees),
         };
-        let alone = drew.len() == 1;
-        let blank = baseline.outputs.iter().all(|output| is_blank(&output.picture));
-        let mut flips: Vec<(Picture, usize, f64)> = Vec::new();
-        for run in self.runs.iter_mut().filter(|run| !run.outputs.is_empty()) {
-            let mut beyond = Vec::new();
-            for (index, (output, expected)) in run.outputs.iter_mut().zip(&baseline.outputs).enumerate() {
-                output.difference = Difference::between(&expected.picture, &output.picture);
-                // FLIP is slow, and backends on one driver often draw the very same picture.
-                let known = flips.iter().find(|(picture, at, _)| *at == index && *picture == output.picture);
-                output.flip = known.map_or_else(|| expected.picture.flip_error(&output.picture), |known| known.2);
-                flips.push((output.picture.clone(), index, output.flip));
-                if !run.tolerance.allows(&output.difference) {
-                    let Output { name, difference, flip, .. } = output;
-                    beyond.push(format!("{name} differs from {}: {difference}; FLIP {flip:.4}", baseline.backend));
-                }
-            }
-            if !beyond.is_empty() {
-                run.fail(Verdict::Differ, beyond.join("\n"));
-            } else if blank != run.outputs.iter().all(|output| is_blank(&output.picture)) {
-                run.fail(Verdict::Differ, format!("only one of it and {} drew anything", baseline.backend));
-            } else if blank {
+        let (name, expected, is_alone) = (names[baseline].to_owned(), drew[baseline].1.clone(), drew.len() == 1);
+        let mut flips: Vec<(Picture, f64)> = Vec::new();
+        for run in &mut self.runs {
+            let Some(mut output) = run.outputs.pop() else { continue };
+            output.difference = Difference::between(&expected, &output.picture);
+            // FLIP is slow, and backends on one driver often draw the very same picture.
+            let known = flips.iter().find(|(picture, _)| *picture == output.picture);
+            output.flip = known.map_or_else(|| expected.flip_error(&output.picture), |known| known.1);
+            flips.push((output.picture.clone(), output.flip));
+            run.judge(std::slice::from_ref(&output), &name);
+            if is_blank(&expected) != is_blank(&output.picture) {
+                run.fail(Verdict::Differ, format!("only one of it and {name} drew anything"));
+            } else if is_blank(&expected) {
                 run.fail(Verdict::Blank, "the picture shows nothing".into());
-            } else if alone {
+            } else if is_alone {
                 run.fail(Verdict::Blank, "no other backend drew, so there is nothing to compare".into());
             }
+            run.outputs.push(output);
         }
+        self.fail_partial_parameters();
+        self.notes.extend(note);
+        self.baseline = Some(name);
+    }
+
+    pub(crate) fn fail_partial_parameters(&mut self) {
         for sweep in self.parameters.iter().filter(|sweep| sweep.finding == Finding::Partial) {
             for run in self.runs.iter_mut().filter(|run| sweep.idle_on().any(|idle| idle == run.backend)) {
                 run.fail(Verdict::Differ, format!("`{}` acts on other backends but does nothing here", sweep.name));
             }
         }
-        self.baseline = Some(baseline.backend);
     }
 
     /// Sets the verdict from the runs.
@@ -268,7 +288,8 @@ impl Case {
     /// The file, then the variant and entry points if there is more to say.
     pub fn title(&self) -> String {
         let variant = Some(&self.variant).filter(|variant| *variant != "default").map(|name| format!("[{name}]"));
-        let parts = [Some(self.file.clone()), variant, self.vertex.clone(), self.fragment.clone()];
+        let parts =
+            [Some(self.file.clone()), variant, self.vertex.clone(), self.fragment.clone(), self.compute.clone()];
         parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
     }
 
@@ -281,7 +302,12 @@ impl Case {
         self.verdict != Verdict::Match && self.passed()
     }
 
-    /// The names of the parameters that did nothing.
+    /// Whether it passed and has no dead parameter.
+    pub(crate) fn is_clean(&self) -> bool {
+        self.passed() && self.dead_parameters().next().is_none()
+    }
+
+    /// The names of the parameters that are [dead](Finding::Dead).
     pub fn dead_parameters(&self) -> impl Iterator<Item = &str> {
         self.parameters.iter().filter(|sweep| sweep.finding == Finding::Dead).map(|sweep| sweep.name.as_str())
     }
@@ -294,10 +320,11 @@ impl Case {
     /// Panics unless it [passed](Self::passed) and has no dead parameter. The message says where the pictures are.
     #[track_caller]
     pub fn assert_match(&self) {
-        if self.passed() && self.dead_parameters().next().is_none() {
+        if self.is_clean() {
+            self.notes.iter().for_each(|note| println!("{}: note: {note}", self.file));
             return;
         }
-        let path = std::env::temp_dir().join("tercet-parity").join(self.file_stem() + ".png");
+        let path = scratch_folder().join(file_stem(&self.title()) + ".png");
         let row = Picture::side_by_side(self.runs.iter().flat_map(|run| &run.outputs).map(|output| &output.picture));
         match row.save(&path) {
             Ok(()) => panic!("{self}\nsee {}", path.display()),
@@ -307,7 +334,7 @@ impl Case {
 
     /// Writes it into `folder`, for `tercet parity --scenes` to add to its report. Gives the file's path.
     pub fn save(&self, folder: impl AsRef<Path>) -> Result<PathBuf, Error> {
-        let path = folder.as_ref().join(self.file_stem() + CASE_SUFFIX);
+        let path = folder.as_ref().join(file_stem(&self.title()) + CASE_SUFFIX);
         let json = serde_json::to_vec(&Saved { version: VERSION, case: self });
         write_file(&path, &json.map_err(|error| Error::file("write", &path, error))?)?;
         Ok(path)
@@ -324,14 +351,19 @@ impl Case {
         };
         read().map_err(|error| Error::file("read", path.as_ref(), error))
     }
+}
 
-    /// Safe on any file system, and different for titles that differ only in what it leaves out.
-    fn file_stem(&self) -> String {
-        let (title, mut hasher) = (self.title(), DefaultHasher::new());
-        title.hash(&mut hasher);
-        let plain: String = title.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).take(80).collect();
-        format!("{plain}-{:08x}", hasher.finish() as u32)
-    }
+/// Where a failed assertion leaves its pictures.
+pub(crate) fn scratch_folder() -> PathBuf {
+    std::env::temp_dir().join("tercet-parity")
+}
+
+/// Safe on any file system, and different for titles that differ only in what it leaves out.
+pub(crate) fn file_stem(title: &str) -> String {
+    let mut hasher = DefaultHasher::new();
+    title.hash(&mut hasher);
+    let plain: String = title.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).take(80).collect();
+    format!("{plain}-{:08x}", hasher.finish() as u32)
 }
 
 /// The verdict and title, then a line for each thing that went wrong.
@@ -347,6 +379,14 @@ impl fmt::Display for Case {
             line(format!("{backends}: {verdict}{excuse}: {}", reason.as_deref().unwrap_or_default()))?;
         }
         self.dead_parameters().try_for_each(|name| line(format!("dead parameter: `{name}` changes nothing")))?;
+        for sweep in self.parameters.iter().filter(|sweep| sweep.finding == Finding::NotReached) {
+            line(format!("not reached: `{}` is read, but no inputs were found under which it acts", sweep.name))?;
+        }
+        if let Some(Coverage { lines, unreached }) = &self.coverage
+            && let Some(Line { file, number, .. }) = unreached.first()
+        {
+            line(format!("not reached: {} of {lines} lines, the first at {file}:{number}", unreached.len()))?;
+        }
         self.notes.iter().try_for_each(|note| line(format!("note: {note}")))
     }
 }

@@ -1,5 +1,7 @@
 //! Draws on every Tercet backend, compares the pictures and reports.
 //!
+//! [`Shaders`] checks a folder of WGSL files with inputs that it invents. A [`Scene`] checks what your own code draws:
+//!
 //! ```no_run
 //! use tercet::{Format, PassDesc, TextureDesc};
 //! use tercet_parity::{Picture, Scene};
@@ -19,12 +21,15 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
+mod blame;
 mod case;
 mod compare;
 mod effect;
 mod error;
+mod folder;
 mod measure;
 mod picture;
+mod platform;
 mod reference;
 mod report;
 mod scene;
@@ -35,6 +40,7 @@ pub use case::{Case, Coverage, Line, Listing, Output, Run, Verdict};
 pub use compare::{Difference, Tolerance};
 pub use effect::{Effect, Finding, Sweep};
 pub use error::Error;
+pub use folder::Shaders;
 pub use picture::Picture;
 pub use report::Report;
 pub use scene::{Drawn, Scene, on_every_backend};

@@ -24,7 +24,7 @@ pub(crate) struct Gauge<'a> {
     pub has_neighbours: bool,
     /// The baseline drawn again, from inputs that were moved by a rounding error.
     pub nudged: Option<&'a Texels>,
-    /// Whether what the nudge changes counts for nothing at all. Otherwise it can still be an outlier.
+    /// Whether what the nudge changes, or the baseline has no number for, counts for nothing at all.
     pub ignores_noise: bool,
 }
 
@@ -154,7 +154,7 @@ impl Pair<'_> {
         }
 
         let noise = self.noise(index, channel);
-        if self.gauge.ignores_noise && distance <= noise {
+        if self.gauge.ignores_noise && (distance <= noise || !ours.is_finite()) {
             return Deviation::default();
         }
         let [near_ours, near_theirs] = [self.baseline, self.other].map(|texels| self.range(texels, index, channel));

@@ -1,4 +1,4 @@
-//! Reference pictures: ordinary RGBA PNG files, with their version in a text chunk.
+//! Reference pictures: ordinary RGBA PNG files, with their version, and any floats, in text chunks.
 
 use crate::case::Failure;
 use crate::error::{Error, write_file};
@@ -7,27 +7,36 @@ use std::path::Path;
 
 const KEYWORD: &str = "Tercet reference";
 /// The target's own bytes, from the top row, with no colour conversion.
-const VERSION: &str = "1";
+const PIXELS_VERSION: &str = "1";
+/// The pixels only show what [`TEXELS_KEYWORD`] holds: the picture as JSON, as a saved case has it.
+const TEXELS_VERSION: &str = "2";
+const TEXELS_KEYWORD: &str = "Tercet texels";
 
 /// A file with no version has version 1, since a PNG optimiser drops the chunk.
 fn load(path: &Path) -> Result<Picture, Error> {
     let picture = Picture::load(path)?;
-    let file = std::fs::File::open(path).map_err(|error| Error::file("read", path, error))?;
-    let reader = png::Decoder::new(std::io::BufReader::new(file)).read_info();
-    let reader = reader.map_err(|error| Error::file("read", path, error))?;
-    match reader.info().uncompressed_latin1_text.iter().find(|chunk| chunk.keyword == KEYWORD) {
-        Some(chunk) if chunk.text != VERSION => {
-            Err(Error::file("read", path, format!("it has version {}, and this Tercet reads {VERSION}", chunk.text)))
+    let read = || -> Result<Picture, Box<dyn std::error::Error>> {
+        let file = std::io::BufReader::new(std::fs::File::open(path)?);
+        let reader = png::Decoder::new_with_limits(file, png::Limits { bytes: usize::MAX }).read_info()?;
+        let chunks = &reader.info().uncompressed_latin1_text;
+        let text = |keyword| chunks.iter().find(|chunk| chunk.keyword == keyword).map(|chunk| chunk.text.as_str());
+        match text(KEYWORD).unwrap_or(PIXELS_VERSION) {
+            PIXELS_VERSION => Ok(picture),
+            TEXELS_VERSION => Ok(serde_json::from_str(text(TEXELS_KEYWORD).ok_or("it has lost its floats")?)?),
+            version => Err(format!("it has version {version}, and this Tercet reads up to {TEXELS_VERSION}").into()),
         }
-        _ => Ok(picture),
-    }
+    };
+    read().map_err(|error| Error::file("read", path, error))
 }
 
-fn encode(picture: &Picture, version: &str) -> Result<Vec<u8>, png::EncodingError> {
+fn encode(picture: &Picture, version: &str) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
     let mut bytes = Vec::new();
     let mut encoder = png::Encoder::new(&mut bytes, picture.width(), picture.height());
     encoder.set_color(png::ColorType::Rgba);
     encoder.add_text_chunk(KEYWORD.into(), version.into())?;
+    if picture.texels().is_some() {
+        encoder.add_text_chunk(TEXELS_KEYWORD.into(), serde_json::to_string(picture)?)?;
+    }
     let mut writer = encoder.write_header()?;
     writer.write_image_data(picture.pixels().as_flattened())?;
     writer.finish()?;
@@ -35,11 +44,19 @@ fn encode(picture: &Picture, version: &str) -> Result<Vec<u8>, png::EncodingErro
 }
 
 fn save(path: &Path, picture: &Picture) -> Result<(), Error> {
-    write_file(path, &encode(picture, VERSION).map_err(|error| Error::file("write", path, error))?)
+    let version = if picture.texels().is_some() { TEXELS_VERSION } else { PIXELS_VERSION };
+    write_file(path, &encode(picture, version).map_err(|error| Error::file("write", path, error))?)
 }
 
-pub(crate) fn stored(path: &Path) -> Result<Picture, Failure> {
-    load(path).map_err(|error| (Verdict::Missing, format!("{error}; TERCET_UPDATE=1 writes it")))
+/// The picture to compare `case` with.
+pub(crate) fn stored(path: &Path, case: &Case) -> Result<Picture, Failure> {
+    let missing = |error: Error| (Verdict::Missing, format!("{error}; TERCET_UPDATE=1 writes it"));
+    let picture = load(path).map_err(missing)?;
+    let mut drawn = case.runs.iter().flat_map(|run| &run.outputs);
+    if picture.texels().is_none() && drawn.any(|output| output.picture.texels().is_some()) {
+        return Err(missing(Error::file("use", path, "the scene has floats, and this picture has 8 bits")));
+    }
+    Ok(picture)
 }
 
 /// A picture becomes the reference only if the backends agree on it. One that still matches is left alone, so that an
@@ -58,7 +75,7 @@ pub(crate) fn updated(path: &Path, case: &Case, is_blank: impl Fn(&Picture) -> b
         let allows = |run: &Run| run.tolerance.allows(&Difference::between(old, &run.outputs[0].picture));
         case.runs.iter().filter(drew).all(allows)
     };
-    match stored(path) {
+    match stored(path, case) {
         Ok(old) if suits(&old) => Ok(old),
         _ => save(path, new).map(|()| new.clone()).map_err(|error| (Verdict::Missing, error.to_string())),
     }
@@ -76,7 +93,7 @@ mod tests {
         assert_eq!(load(&path).unwrap(), picture);
         picture.save(&path).unwrap();
         assert_eq!(load(&path).unwrap(), picture);
-        std::fs::write(&path, encode(&picture, "2").unwrap()).unwrap();
-        assert!(load(&path).unwrap_err().to_string().contains("it has version 2"));
+        std::fs::write(&path, encode(&picture, "3").unwrap()).unwrap();
+        assert!(load(&path).unwrap_err().to_string().contains("it has version 3"));
     }
 }

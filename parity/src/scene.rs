@@ -2,7 +2,7 @@
 
 use crate::case::{Failure, REFERENCE};
 use crate::effect::{self, trial_values};
-use crate::{Case, Effect, Error, Output, Picture, Run, Sweep, Tolerance, Verdict, reference};
+use crate::{Case, Effect, Error, Output, Picture, Run, Sweep, Tolerance, Verdict, platform, reference};
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
@@ -18,7 +18,8 @@ pub type Drawn<T = Picture> = Result<T, Box<dyn std::error::Error>>;
 #[derive(Clone, Debug)]
 pub struct Scene {
     name: String,
-    backends: Vec<BackendKind>,
+    /// `None` for all that the program was built with and the system can have.
+    backends: Option<Vec<BackendKind>>,
     device: DeviceDesc,
     reference: Option<PathBuf>,
     tolerance: Tolerance,
@@ -31,10 +32,12 @@ pub struct Scene {
 
 impl Scene {
     /// A scene for every backend that the program was built with, each with its API's validation on.
+    ///
+    /// One that the system cannot have, such as OpenGL ES on macOS, is skipped with a note.
     pub fn new(name: impl Into<String>) -> Self {
         Self {
             name: name.into(),
-            backends: built_backends().collect(),
+            backends: None,
             device: DeviceDesc::new().validation(true),
             reference: None,
             tolerance: Tolerance::default(),
@@ -49,7 +52,7 @@ impl Scene {
     /// Draws on these backends only.
     #[must_use]
     pub fn backends(self, backends: impl IntoIterator<Item = BackendKind>) -> Self {
-        Self { backends: backends.into_iter().collect(), ..self }
+        Self { backends: Some(backends.into_iter().collect()), ..self }
     }
 
     /// Opens each device with this description, which must name no backend.
@@ -104,7 +107,7 @@ impl Scene {
 
     /// Calls `draw` once for each backend, on a new device, and compares the pictures.
     pub fn draw(&self, mut draw: impl FnMut(&mut Device) -> Drawn) -> Case {
-        self.judge(self.backends.iter().map(|&backend| self.run(backend, &mut draw)).collect(), Vec::new())
+        self.judge(self.chosen().into_iter().map(|backend| self.run(backend, &mut draw)).collect(), Vec::new())
     }
 
     /// Like [`draw`](Self::draw), and also finds the parameters that do nothing, or act on some backends only.
@@ -128,7 +131,7 @@ impl Scene {
             names => names.iter().map(named).collect(),
         };
         let mut effects = vec![BTreeMap::new(); fields.len()];
-        let runs = self.backends.iter().map(|&backend| {
+        let runs = self.chosen().into_iter().map(|backend| {
             self.run(backend, |device| {
                 let (base, again) = (draw(device, values)?, draw(device, values)?);
                 for (field, effects) in fields.iter().zip(&mut effects) {
@@ -143,6 +146,10 @@ impl Scene {
         let runs = runs.collect();
         let measured = fields.iter().zip(effects).filter(|(_, effects)| !effects.is_empty());
         self.judge(runs, measured.map(|(field, effects)| Sweep::new(field.name.clone(), effects)).collect())
+    }
+
+    fn chosen(&self) -> Vec<BackendKind> {
+        self.backends.clone().unwrap_or_else(|| built_backends().collect())
     }
 
     fn run(&self, backend: BackendKind, draw: impl FnOnce(&mut Device) -> Drawn) -> Run {
@@ -162,10 +169,17 @@ impl Scene {
     fn judge(&self, runs: Vec<Run>, parameters: Vec<Sweep>) -> Case {
         let mut case = Case { runs, parameters, ..Case::new(self.name.clone(), "default".into()) };
         case.command.clone_from(&self.command);
+        let skipped = |run: &Run| {
+            let may_skip = run.verdict == Verdict::Missing && self.backends.is_none();
+            run.backend.parse().ok().filter(|_| may_skip).and_then(platform::skipped)
+        };
+        case.notes = case.runs.iter().filter_map(skipped).collect();
+        case.runs.retain(|run| skipped(run).is_none());
         let is_blank = |picture: &Picture| !self.flat && picture.is_flat();
         if let Some(path) = &self.reference {
             let update = std::env::var_os("TERCET_UPDATE").is_some_and(|value| !value.is_empty() && value != "0");
-            let stored = if update { reference::updated(path, &case, is_blank) } else { reference::stored(path) };
+            let stored =
+                if update { reference::updated(path, &case, is_blank) } else { reference::stored(path, &case) };
             let outputs = stored.map(|picture| vec![Output::new("colour", picture)]);
             case.runs.insert(0, Run::new(REFERENCE, path.display().to_string(), outputs));
         }
@@ -202,7 +216,8 @@ fn strongest_effect(
 /// Calls `check` once for each backend that the program was built with, on a new device with validation on.
 ///
 /// # Panics
-/// After the last, if any was missing, or gave an error, a panic or a validation message. It names each.
+/// After the last, if any was missing, or gave an error, a panic or a validation message. It names each. One that
+/// the system cannot have is skipped.
 #[track_caller]
 pub fn on_every_backend<T>(mut check: impl FnMut(&mut Device) -> Drawn<T>) -> Vec<(BackendKind, T)> {
     let (mut results, mut failures) = (Vec::new(), Vec::new());
@@ -210,6 +225,7 @@ pub fn on_every_backend<T>(mut check: impl FnMut(&mut Device) -> Drawn<T>) -> Ve
         let opened = open(&DeviceDesc::new().validation(true), backend);
         match opened.and_then(|mut device| catch_failures(&mut device, &mut check)) {
             Ok(result) => results.push((backend, result)),
+            Err((Verdict::Missing, _)) if let Some(note) = platform::skipped(backend) => println!("note: {note}"),
             Err((verdict, reason)) => failures.push(format!("{backend}: {verdict}: {reason}")),
         }
     }
@@ -218,7 +234,7 @@ pub fn on_every_backend<T>(mut check: impl FnMut(&mut Device) -> Drawn<T>) -> Ve
     results
 }
 
-fn built_backends() -> impl Iterator<Item = BackendKind> {
+pub(crate) fn built_backends() -> impl Iterator<Item = BackendKind> {
     BackendKind::ALL.iter().copied().filter(|backend| tercet::BACKENDS.contains(backend))
 }
 

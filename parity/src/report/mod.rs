@@ -102,7 +102,7 @@ fn case_json<'a>(case: &'a Case, mut extend: impl FnMut(&'a Output, &mut Value))
         case;
     let reason = runs.iter().find(|run| run.verdict == *verdict).and_then(|run| run.reason.as_ref());
     json!({
-        "file": file, "variant": variant, "vertex": vertex, "fragment": fragment, "verdict": verdict, "reason": reason,
+        "file": file, "variant": variant, "vertex": vertex, "fragment": fragment, "compute": case.compute, "verdict": verdict, "reason": reason,
         "passed": case.passed(), "baseline": baseline, "notes": notes, "command": command, "inputs": inputs,
         "runs": runs.iter().map(&mut run_json).collect::<Vec<_>>(),
         "source": case.source.as_ref().map(&mut run_json), "compared": case.compared, "coverage": case.coverage,

@@ -17,9 +17,10 @@ fn fill(in: Corner) -> @location(0) vec4f {
 
 @group(0) @binding(0) var depths: texture_depth_2d;
 
-// Transparent where the depth is still as it was cleared.
+// Three digits in base 255, the highest first.
 @fragment
-fn show_depth(in: Corner) -> @location(0) vec4f {
-    let depth = textureLoad(depths, vec2i(in.position.xy), 0);
-    return select(vec4f(0.0), vec4f(vec3f(1.0 - depth), 1.0), depth < 1.0);
+fn pack_depth(in: Corner) -> @location(0) vec4f {
+    let high = 255.0 * textureLoad(depths, vec2i(in.position.xy), 0);
+    let middle = 255.0 * fract(high);
+    return vec4f(floor(high), floor(middle), 255.0 * fract(middle), 255.0) / 255.0;
 }

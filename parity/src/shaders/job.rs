@@ -1,23 +1,45 @@
 //! Everything that one draw takes besides its shaders, as plain data that can go to another process.
 
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::time::Duration;
+use tercet::reflect::Scalar;
 
+/// A few steps of an `f32`: what two correct GPUs may differ by after a little arithmetic.
+pub(super) const ROUNDING: f64 = 4e-7;
+
+/// Inputs go by name, since the materials that are made from one shader lay them out differently.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Job {
     pub(crate) size: [u32; 2],
     /// The numbers of each uniform field, by its full name.
     pub(crate) values: BTreeMap<String, Vec<f64>>,
     pub(crate) mesh: Mesh,
-    /// By index into the material's bindings.
-    pub(crate) textures: BTreeMap<u32, Image>,
-    /// Seeds the contents of storage buffers.
-    pub(crate) seed: u64,
-    /// Asks where the float outputs are NaN or infinite, in place of their colours.
-    pub(crate) find_non_finite: bool,
+    /// Whether the mesh is seen from behind.
+    pub(crate) back_faces: bool,
+    /// How many workgroups a compute stage runs.
+    pub(crate) workgroups: [u32; 3],
+    pub(crate) textures: BTreeMap<String, Image>,
+    /// The samplers that may not filter.
+    pub(crate) nearest: BTreeSet<String>,
+    pub(crate) buffers: BTreeMap<String, Contents>,
+    /// Whether the textures and buffers are moved by a rounding error.
+    pub(crate) is_nudged: bool,
     pub(crate) time_limit: Duration,
+}
+
+/// What a draw gives back.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Reading {
+    /// Each output from a target of 32-bit numbers, or each buffer and texture that a compute stage can write.
+    Exact,
+    /// The same with floats from 8-bit targets.
+    Narrow,
+    /// The bits of this many numbers, which an encoded fragment stage writes one draw at a time.
+    Encoded(u32),
+    /// What a traced program has recorded, if each invocation may make `fuel` iterations.
+    Trace { fuel: u32, as_points: bool },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -33,7 +55,7 @@ pub(crate) struct Mesh {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Image {
     File(PathBuf),
-    Pattern { size: [u32; 2], mipmaps: bool, seed: u64, tone: Tone },
+    Pattern { size: [u32; 2], seed: u64, tone: Tone },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -44,4 +66,26 @@ pub(crate) enum Tone {
     Contrast,
     /// Tangent-space normals.
     Normals,
+}
+
+/// What a storage buffer holds.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Contents {
+    pub seed: u64,
+    /// The type of each word, as an index into [`SCALARS`]. Bytes travel much faster than enums do.
+    #[serde(with = "serde_bytes")]
+    scalars: Vec<u8>,
+}
+
+pub(super) const SCALARS: [Scalar; 3] = [Scalar::F32, Scalar::I32, Scalar::U32];
+
+impl Contents {
+    pub fn new(scalars: &[Scalar]) -> Self {
+        let index = |scalar| SCALARS.iter().position(|known| known == scalar).unwrap_or(0) as u8;
+        Self { seed: 0, scalars: scalars.iter().map(index).collect() }
+    }
+
+    pub fn scalars(&self) -> impl Iterator<Item = Scalar> + Clone {
+        self.scalars.iter().map(|&index| SCALARS[usize::from(index) % SCALARS.len()])
+    }
 }

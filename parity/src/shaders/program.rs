@@ -1,39 +1,52 @@
 //! Which entry points go together.
 
-use crate::Listing;
-use std::fmt::Write;
+use super::stand_ins;
+use crate::{Drawn, Listing};
 use std::sync::Arc;
 use std::time::Duration;
-use tercet::reflect::{EntryPoint, Port, Scalar, Stage, Target, nearest};
+use tercet::reflect::{EntryPoint, Port, Stage, Target, nearest};
 use tercet::{Material, Shader};
 
-/// Compiles WGSL that the tool itself needs. This crate links no compiler.
-pub type Compile<'a> = &'a dyn Fn(&str) -> Result<Arc<Material>, String>;
-
-/// A vertex and a fragment entry point of one variant.
+/// A vertex and a fragment entry point of one variant, or a compute entry point.
 #[derive(Clone, Debug)]
 pub struct Program {
     pub shader: Shader,
-    pub(crate) vertex: Option<usize>,
-    pub(crate) fragment: Option<usize>,
+    pub(crate) entries: Entries,
     /// Covers the target, where the file has no vertex stage for the fragment stage.
     pub(crate) stand_in: Option<Arc<Material>>,
     /// `helpers.wgsl`.
     pub(crate) helpers: Arc<Material>,
 }
 
-/// Finds the programs of materials.
-pub struct Pairing<'a> {
-    compile: Compile<'a>,
-    helpers: Arc<Material>,
-    vertex: Option<&'a str>,
-    fragment: Option<&'a str>,
+/// The indices of the vertex, fragment and compute entry points.
+pub(crate) type Entries = [Option<usize>; 3];
+
+/// Whether the two make the same pipeline.
+impl PartialEq for Program {
+    fn eq(&self, other: &Self) -> bool {
+        let identity = |program: &Self| {
+            let Self { shader, entries, stand_in, .. } = program;
+            (Arc::as_ptr(shader.material()), shader.variant_index(), *entries, stand_in.as_ref().map(Arc::as_ptr))
+        };
+        identity(self) == identity(other)
+    }
 }
 
-impl<'a> Pairing<'a> {
-    /// `vertex` and `fragment` keep only the entry points of those names.
-    pub fn new(compile: Compile<'a>, vertex: Option<&'a str>, fragment: Option<&'a str>) -> Result<Self, String> {
-        Ok(Self { compile, helpers: compile(include_str!("helpers.wgsl"))?, vertex, fragment })
+/// The only vertex, fragment and compute entry points to draw, by name. With none, all are drawn.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Pairing<'a> {
+    pub vertex: Option<&'a str>,
+    pub fragment: Option<&'a str>,
+    pub compute: Option<&'a str>,
+}
+
+impl Pairing<'_> {
+    fn names(&self) -> [Option<&str>; 3] {
+        [self.vertex, self.fragment, self.compute]
+    }
+
+    pub fn is_narrowed(&self) -> bool {
+        self.names() != [None; 3]
     }
 
     /// Every pair that links, in every variant. An entry point that links with none is drawn by itself.
@@ -43,27 +56,34 @@ impl<'a> Pairing<'a> {
             let entries = &shader.variant().entry_points;
             let of = |stage| (0..entries.len()).filter(move |&at| entries[at].stage == stage);
             let links = |vertex: usize, fragment: usize| links(material, &entries[vertex], &entries[fragment]);
-            let mut pairs = Vec::new();
+            let mut all: Vec<Entries> = Vec::new();
             for fragment in of(Stage::Fragment) {
-                let before = pairs.len();
-                pairs.extend(of(Stage::Vertex).filter(|&at| links(at, fragment)).map(|at| (Some(at), Some(fragment))));
-                if pairs.len() == before {
-                    pairs.push((None, Some(fragment)));
+                let before = all.len();
+                all.extend(
+                    of(Stage::Vertex).filter(|&at| links(at, fragment)).map(|at| [Some(at), Some(fragment), None]),
+                );
+                if all.len() == before {
+                    all.push([None, Some(fragment), None]);
                 }
             }
             let alone = of(Stage::Vertex).filter(|&vertex| !of(Stage::Fragment).any(|at| links(vertex, at)));
-            pairs.extend(alone.map(|vertex| (Some(vertex), None)));
+            all.extend(alone.map(|vertex| [Some(vertex), None, None]));
+            all.extend(of(Stage::Compute).map(|compute| [None, None, Some(compute)]));
 
-            let wanted =
-                |name: Option<&str>, at: Option<usize>| name.is_none() || name == at.map(|at| &*entries[at].name);
-            for (vertex, fragment) in pairs {
-                if wanted(self.vertex, vertex) && wanted(self.fragment, fragment) {
-                    let lone_fragment = fragment.filter(|_| vertex.is_none());
-                    let stand_in =
-                        lone_fragment.map(|at| (self.compile)(&stand_in(&entries[at].inputs))).transpose()?;
-                    let (shader, helpers) = (shader.clone(), self.helpers.clone());
-                    programs.push(Program { shader, vertex, fragment, stand_in, helpers });
-                }
+            let is_wanted = |(name, at): (Option<&str>, Option<usize>)| {
+                name.is_none() || name == at.map(|at| entries[at].name.as_str())
+            };
+            for chosen in all.into_iter().filter(|&chosen| self.names().into_iter().zip(chosen).all(is_wanted)) {
+                let stand_in = match chosen {
+                    [None, Some(fragment), _] => Some(stand_ins::vertex(&entries[fragment].inputs)?),
+                    _ => None,
+                };
+                programs.push(Program {
+                    shader: shader.clone(),
+                    entries: chosen,
+                    stand_in,
+                    helpers: stand_ins::helpers()?,
+                });
             }
         }
         Ok(programs)
@@ -71,9 +91,8 @@ impl<'a> Pairing<'a> {
 
     /// Why `material` has no programs.
     pub fn why_none(&self, material: &Material) -> String {
-        for (wanted, stage, kind) in
-            [(self.vertex, Stage::Vertex, "vertex"), (self.fragment, Stage::Fragment, "fragment")]
-        {
+        let stages = [(Stage::Vertex, "vertex"), (Stage::Fragment, "fragment"), (Stage::Compute, "compute")];
+        for (wanted, (stage, kind)) in self.names().into_iter().zip(stages) {
             let entries = material.variants.iter().flat_map(|variant| &variant.entry_points);
             let names = entries.filter(|entry| entry.stage == stage).map(|entry| entry.name.as_str());
             if let Some(wanted) = wanted.filter(|&wanted| names.clone().all(|name| name != wanted)) {
@@ -101,42 +120,55 @@ fn links(material: &Material, vertex: &EntryPoint, fragment: &EntryPoint) -> boo
         && vertex.immediates.zip(fragment.immediates).is_none_or(|(a, b)| a == b)
 }
 
-/// One triangle over the whole target, which hands an attribute on to each of `varyings`.
-fn stand_in(varyings: &[Port]) -> String {
-    let mut members = String::new();
-    let mut parameters = String::new();
-    let mut arguments = String::new();
-    for (at, Port { location, scalar, components, interpolation, .. }) in varyings.iter().enumerate() {
-        let scalar = match scalar {
-            Scalar::I32 => "i32",
-            Scalar::U32 => "u32",
-            _ => "f32",
-        };
-        let kind = if *components == 1 { scalar.to_owned() } else { format!("vec{components}<{scalar}>") };
-        let _ = writeln!(members, "    @location({location}) @interpolate({interpolation}) v{at}: {kind},");
-        let _ = write!(parameters, ", @location({at}) v{at}: {kind}");
-        let _ = write!(arguments, ", v{at}");
-    }
-    format!(
-        "struct Corner {{\n    @builtin(position) position: vec4f,\n{members}}}\n\n\
-         @vertex\nfn cover(@builtin(vertex_index) index: u32{parameters}) -> Corner {{\n    \
-         let position = vec4f(select(-1.0, 3.0, index == 2u), select(1.0, -3.0, index == 1u), 0.0, 1.0);\n    \
-         return Corner(position{arguments});\n}}\n"
-    )
-}
-
 impl Program {
     /// The file's own vertex stage.
     pub fn vertex(&self) -> Option<&EntryPoint> {
-        self.vertex.map(|at| &self.shader.variant().entry_points[at])
+        self.entry(0)
     }
 
     pub fn fragment(&self) -> Option<&EntryPoint> {
-        self.fragment.map(|at| &self.shader.variant().entry_points[at])
+        self.entry(1)
+    }
+
+    pub fn compute(&self) -> Option<&EntryPoint> {
+        self.entry(2)
+    }
+
+    fn entry(&self, stage: usize) -> Option<&EntryPoint> {
+        self.entries[stage].map(|at| &self.shader.variant().entry_points[at])
     }
 
     pub(crate) fn entry_points(&self) -> impl Iterator<Item = &EntryPoint> + Clone {
-        self.vertex().into_iter().chain(self.fragment())
+        (0..self.entries.len()).filter_map(|stage| self.entry(stage))
+    }
+
+    pub(crate) fn names(&self) -> [Option<&str>; 3] {
+        [0, 1, 2].map(|stage| self.entry(stage).map(|entry| entry.name.as_str()))
+    }
+
+    /// The entry points of these names in `material`, which has one variant.
+    pub(crate) fn of(&self, material: &Arc<Material>, names: [Option<&str>; 3]) -> Self {
+        let shader = material.shaders().next().expect("a material has a variant");
+        let index = |name: &str| shader.variant().entry_points.iter().position(|entry| entry.name == name);
+        Self { entries: names.map(|name| name.and_then(index)), shader, ..self.clone() }
+    }
+
+    pub(crate) fn helper(&self) -> Drawn<Shader> {
+        Ok(self.helpers.shaders().next().ok_or("the helper shaders have no variant")?)
+    }
+
+    pub(crate) fn outputs(&self) -> &[Port] {
+        self.fragment().map_or(&[], |entry| &entry.outputs)
+    }
+
+    /// Whether it cannot be drawn without a depth target.
+    pub(crate) fn needs_depth(&self) -> bool {
+        self.compute().is_none() && (self.outputs().is_empty() || self.has_builtin("frag_depth"))
+    }
+
+    /// Whether its depth is the author's doing.
+    pub(crate) fn has_own_depth(&self) -> bool {
+        self.needs_depth() || self.vertex().is_some()
     }
 
     /// What the mesh must supply. A stand-in's attributes are the fragment stage's varyings, in their order.

@@ -284,6 +284,11 @@ impl Settings {
         Some(excuse.reason.get_ref().clone())
     }
 
+    /// Whether the user has given this field its value.
+    pub(super) fn fixes(&self, field: &Field) -> bool {
+        self.values().any(|setting| setting.name == field.name || setting.name == field.short_name())
+    }
+
     pub(super) fn excuses_parameter(&self, field: &Field) -> bool {
         let mut names = self.file.excuse.iter().flat_map(|excuse| &excuse.get_ref().parameter).map(Spanned::get_ref);
         names.any(|name| *name == field.name || name == field.short_name())

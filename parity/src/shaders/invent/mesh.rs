@@ -61,7 +61,9 @@ impl InputGenerator {
             let whole = Tile { index: 0, origin: [0.0; 2], size: [1.0; 2] };
             let attributes = ports.iter().map(|port| {
                 let role = if port.interpolation.starts_with("flat") { Role::Other } else { varying_role(port) };
-                fixed(port).unwrap_or_else(|| COVER.map(|corner| self.value(port, role, whole, corner)).to_vec())
+                let scale = if matches!(role, Role::Corner | Role::Scattered) { self.recipe.scale } else { 1.0 };
+                let value = |corner| self.value(port, role, whole, corner).map(|number| number * scale);
+                fixed(port).unwrap_or_else(|| COVER.map(value).to_vec())
             });
             return Mesh { vertices: 3, instances: 1, per_instance: false, attributes: attributes.collect() };
         }
@@ -144,10 +146,11 @@ impl InputGenerator {
         let (low, high) = ([left, top.min(bottom)], [right, top.max(bottom)]);
         let extent = [high[0] - low[0], high[1] - low[1]];
         let depth = 0.2 + 0.03 * f64::from(tile.index % 5) + 0.11 * s + 0.07 * t;
+        let scale = if self.recipe.space == Space::Camera { self.recipe.scale } else { 1.0 };
         let value = match role {
             Role::Position => {
                 let [x, y] = within(s * 0.96 + t * 0.04, t * 0.97 + s * 0.03);
-                [x, y, depth, 1.0]
+                [x * scale, y * scale, depth * scale, 1.0]
             }
             Role::Origin => [low[0], low[1], depth, 1.0],
             Role::FarCorner => [high[0], high[1], depth, 1.0],

@@ -9,9 +9,9 @@ mod name;
 mod uniforms;
 
 use super::job::{Image, Job, Tone};
-use super::{Program, Settings};
+use super::{Settings, Subject};
 use fastrand::Rng;
-use name::Name;
+pub(super) use name::Name;
 use std::collections::BTreeMap;
 use tercet::reflect::{BindingKind, SampleType};
 
@@ -50,6 +50,8 @@ pub(super) struct Recipe {
     /// Whether to invent values even for fields that have a `@default`.
     pub ignores_defaults: bool,
     pub round: u64,
+    /// How much larger than a unit the scene is, with the camera as much further off.
+    pub scale: f64,
 }
 
 /// The likeliest first.
@@ -58,7 +60,7 @@ pub(super) fn recipes() -> impl Iterator<Item = Recipe> {
     (0..).zip(fills).flat_map(|(round, fill)| {
         [Space::Camera, Space::Clip, Space::Pixels].map(|space| {
             let (scatter, ignores_defaults) = (round == 4 || round == 5, round >= 5);
-            Recipe { space, fill, scatter, corners: 3, ignores_defaults, round }
+            Recipe { space, fill, scatter, corners: 3, ignores_defaults, round, scale: 1.0 }
         })
     })
 }
@@ -86,7 +88,8 @@ fn between(rng: &mut Rng, low: f64, high: f64) -> f64 {
 }
 
 /// What `settings` fix is kept, and `recipe` supplies the rest.
-pub(super) fn job(program: &Program, settings: &Settings, recipe: Recipe, size: [u32; 2]) -> Job {
+pub(super) fn job(subject: &Subject, settings: &Settings, recipe: Recipe, size: [u32; 2]) -> Job {
+    let program = &subject.program;
     let generator = InputGenerator { recipe, size: size.map(f64::from), seed: settings.seed };
     let material = program.shader.material();
     let mut values = BTreeMap::new();
@@ -101,7 +104,7 @@ pub(super) fn job(program: &Program, settings: &Settings, recipe: Recipe, size: 
     }
 
     let covers_target = program.stand_in.is_some() || program.attributes().is_empty();
-    let textures = program.bindings().filter_map(|(at, binding)| {
+    let textures = program.bindings().filter_map(|(_, binding)| {
         let BindingKind::Texture { sample_type, .. } = binding.kind else { return None };
         let name = Name::new(&binding.name);
         // These are read pixel for pixel, and a load outside a texture has no one right answer.
@@ -112,12 +115,38 @@ pub(super) fn job(program: &Program, settings: &Settings, recipe: Recipe, size: 
             _ => Tone::Contrast,
         };
         let size = if of_screen { size } else { [32, 16] };
-        let pattern = Image::Pattern { size, mipmaps: !of_screen, seed: generator.seed_of(&binding.name), tone };
-        Some((at, settings.images.get(&binding.name).cloned().map_or(pattern, Image::File)))
+        let pattern = Image::Pattern { size, seed: generator.seed_of(&binding.name), tone };
+        Some((binding.name.clone(), settings.images.get(&binding.name).cloned().map_or(pattern, Image::File)))
     });
-    let has_storage = program.bindings().any(|(_, binding)| matches!(binding.kind, BindingKind::Storage { .. }));
-    let seed = if has_storage { generator.seed_of("storage") } else { 0 };
-    let mesh = generator.mesh(program, settings);
-    let time_limit = settings.time_limit.unwrap_or_else(|| program.usual_time_limit());
-    Job { size, values, mesh, textures: textures.collect(), seed, find_non_finite: false, time_limit }
+    let is_nearest = |kind| kind == BindingKind::Sampler { comparison: false, filtering: false };
+    let nearest = program.bindings().filter(|(_, binding)| is_nearest(binding.kind));
+    let mut buffers = subject.buffers.clone();
+    for (name, contents) in &mut buffers {
+        contents.seed = generator.seed_of(name);
+    }
+    Job {
+        size,
+        values,
+        mesh: generator.mesh(program, settings),
+        back_faces: false,
+        workgroups: workgroups(subject),
+        textures: textures.collect(),
+        nearest: nearest.map(|(_, binding)| binding.name.clone()).collect(),
+        buffers,
+        is_nudged: false,
+        time_limit: settings.time_limit.unwrap_or(subject.time_limit),
+    }
+}
+
+/// Some 256 invocations in a row, or 32 x 32, or 8 x 8 x 8.
+fn workgroups(Subject { program, flow, .. }: &Subject) -> [u32; 3] {
+    // Workgroups that cannot tell each other apart, or that share a counter, would race.
+    let knows_its_place = program.has_builtin("global_invocation_id") || program.has_builtin("workgroup_id");
+    let Some(entry) = program.compute().filter(|_| knows_its_place && !flow.has_atomics) else { return [1; 3] };
+    let extent = match entry.workgroup_size {
+        [_, 1, 1] => [256, 1, 1],
+        [_, _, 1] => [32, 32, 1],
+        _ => [8, 8, 8],
+    };
+    [0, 1, 2].map(|axis| u32::div_ceil(extent[axis], entry.workgroup_size[axis].max(1)))
 }

@@ -3,7 +3,7 @@
 use heck::ToSnakeCase;
 
 /// The words of a name, in lower case and without digits, whether it was `u_ViewProj2` or `view_proj`.
-pub(super) struct Name {
+pub(in crate::shaders) struct Name {
     words: Vec<String>,
     /// The words of the variable and structs that it lies in.
     owners: Vec<String>,

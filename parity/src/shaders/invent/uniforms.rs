@@ -103,7 +103,7 @@ impl InputGenerator {
         let is_place = name.has("pos position eye origin location");
         match count {
             3 | 4 if name.has(COLOUR) => colour(rng),
-            3 | 4 if name.has("eye") || is_place && name.within("camera cam view") => EYE.extend(1.0).to_array(),
+            3 | 4 if name.has("eye") || is_place && name.within("camera cam view") => self.eye().extend(1.0).to_array(),
             3 | 4 if is_place && name.within("light lights sun") => with_w(each(0.7, 1.6), 1.0),
             3 | 4 if name.has("up") => [0.0, 1.0, 0.0, 0.0],
             3 | 4 if name.has("right") => [1.0, 0.0, 0.0, 0.0],
@@ -119,8 +119,8 @@ impl InputGenerator {
             4 if name.has("rect bounds region") => [5.3, 7.1, 0.8 * self.size[0], 0.8 * self.size[1]],
             4 if name.has("weights weight") => [0.4, 0.3, 0.2, 0.1],
             _ if name.has("time seconds elapsed") && !name.has("delta") => each(1.2, 2.4),
-            1 if name.has("near znear") => [NEAR; 4],
-            1 if name.has("far zfar") => [FAR; 4],
+            1 if name.has("near znear") => [NEAR * self.recipe.scale; 4],
+            1 if name.has("far zfar") => [FAR * self.recipe.scale; 4],
             1 if name.has("gamma") => [2.2; 4],
             1 if name.has("ior") => each(1.3, 1.5),
             _ if name.has("opacity alpha") && !name.has("cutoff threshold min") => each(0.75, 0.95),
@@ -155,7 +155,7 @@ impl InputGenerator {
         let views = is_whole || name.has("view modelview v mv") || name.has("world") && projects;
         let matrix = match self.recipe.space {
             Space::Camera if order == 4 && (projects || views) => {
-                let view = if views { view() } else { DMat4::IDENTITY };
+                let view = if views { view(self.eye()) } else { DMat4::IDENTITY };
                 if projects { self.perspective() * view } else { view }
             }
             Space::Pixels if order == 4 && (projects || name.is("matrix mat transform")) => self.pixels_to_clip(),
@@ -167,10 +167,19 @@ impl InputGenerator {
         if inverted { matrix.inverse() } else { matrix }
     }
 
+    fn eye(&self) -> DVec3 {
+        EYE * self.recipe.scale
+    }
+
     fn perspective(&self) -> DMat4 {
         let (focal, depth) = (2.1, FAR / (NEAR - FAR));
         let across = DVec4::X * focal * self.size[1] / self.size[0];
-        DMat4::from_cols(across, DVec4::Y * focal, dvec4(0.0, 0.0, depth, -1.0), DVec4::Z * NEAR * depth)
+        DMat4::from_cols(
+            across,
+            DVec4::Y * focal,
+            dvec4(0.0, 0.0, depth, -1.0),
+            DVec4::Z * NEAR * self.recipe.scale * depth,
+        )
     }
 
     fn pixels_to_clip(&self) -> DMat4 {
@@ -179,10 +188,10 @@ impl InputGenerator {
     }
 }
 
-fn view() -> DMat4 {
-    let back = EYE.normalize();
+fn view(eye: DVec3) -> DMat4 {
+    let back = eye.normalize();
     let right = DVec3::Y.cross(back).normalize();
-    DMat4::from_cols(right.extend(0.0), back.cross(right).extend(0.0), back.extend(0.0), EYE.extend(1.0)).inverse()
+    DMat4::from_cols(right.extend(0.0), back.cross(right).extend(0.0), back.extend(0.0), eye.extend(1.0)).inverse()
 }
 
 /// Near the identity, so that any product of them keeps things in sight, but unlike its own transpose.
