@@ -1,245 +1,133 @@
-"use strict";
-// Names, messages and code come from users. They reach the page only as text nodes.
+// One case's pictures: the controls, the stage that holds the figures, and the values of the marked pixel.
+// The controls are made once and changed in place, so that they keep the focus.
 
-const report = JSON.parse(document.getElementById("data").textContent);
-const rows = [...document.querySelectorAll("#matrix tbody tr")];
-const MODES = ["Side by side", "Flip", "Slider", "Heat map"];
-// A step out of 255, and its colour. The limits count a pixel from 4 on.
-const HEAT = [[0, [12, 12, 20]], [1, [38, 52, 128]], [3, [60, 110, 200]], [4, [235, 150, 40]], [32, [235, 60, 50]], [128, [255, 255, 255]]];
-const chosen = { mode: MODES[0], channel: "Colour" };
-let flipTimer;
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+// It stays as the reader goes from case to case.
+let chosenMode = "Side by side";
 
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children.flat().filter((child) => child != null));
-  return made;
-}
-
-const chip = (kind, text = kind) => element("span", { className: `chip ${kind}` }, text);
-const heading = (text) => element("h3", {}, text);
-const code = (text) => element("code", {}, text);
-
-function table(titles, body) {
-  const row = (tag, cells) => element("tr", {}, cells.map((cell) => element(tag, {}, cell)));
-  return element("table", {}, element("thead", {}, row("th", titles)), element("tbody", {}, body.map((cells) => row("td", cells))));
-}
-
-function menu(label, options, value, onChange) {
-  const select = element("select", { ariaLabel: label, onchange: () => onChange(select.value) });
-  select.append(...options.map((option) => new Option(option, option, false, option === value)));
-  return select;
-}
-
-async function decode(url) {
-  const image = element("img", {});
-  await new Promise((onload, onerror) => Object.assign(image, { onload, onerror, src: url }));
-  const context = element("canvas", { width: image.width, height: image.height }).getContext("2d");
-  context.drawImage(image, 0, 0);
-  return context.getImageData(0, 0, image.width, image.height);
-}
-
-async function pixels(index) {
-  const { colour, alpha } = report.pictures[index];
-  const picture = await decode(colour);
-  const alphas = alpha && (await decode(alpha)).data;
-  for (let at = 0; alphas && at < alphas.length; at += 4) picture.data[at + 3] = alphas[at];
-  return picture;
-}
-
-function pixelAt({ width, height, data }, x, y) {
-  const at = 4 * (y * width + x);
-  return x < width && y < height ? [data[at], data[at + 1], data[at + 2], data[at + 3]] : [0, 0, 0, 0];
-}
-
-const largestStep = (a, b) => Math.max(...a.map((value, channel) => Math.abs(value - b[channel])));
-
-function shown(picture, x, y) {
-  const [r, g, b, a] = pixelAt(picture, x, y);
-  return chosen.channel === "Alpha" ? [a, a, a] : [r, g, b];
-}
-
-function heat(step) {
-  const next = HEAT.findIndex(([limit]) => limit >= step);
-  if (next <= 0) return HEAT.at(next)[1];
-  const [[low, from], [high, to]] = [HEAT[next - 1], HEAT[next]];
-  return from.map((value, channel) => value + ((to[channel] - value) * (step - low)) / (high - low));
-}
-
-function paint(canvas, colourAt) {
-  const image = new ImageData(canvas.width, canvas.height);
-  for (let y = 0; y < canvas.height; y++) {
-    for (let x = 0; x < canvas.width; x++) image.data.set([...colourAt(x, y), 255], 4 * (y * canvas.width + x));
+// Of a list of `{ run, output }`, the one to look at first.
+function gravest(candidates) {
+  const rank = ({ run, output }) => [output.is_beyond && !run.excuse, output.is_beyond, output.difference.mean, output.difference.imprecise];
+  function isGraver(a, b) {
+    const differences = rank(a).map((value, at) => value - rank(b)[at]);
+    return differences.find(Boolean) > 0;
   }
-  canvas.getContext("2d").putImageData(image, 0, 0);
-  return canvas;
+  return candidates.reduce((found, candidate) => (isGraver(candidate, found) ? candidate : found));
 }
 
-// `sides` has a run, one of its outputs and that output's pixels, for each backend that drew.
-function figures(sides, base, other, readout) {
-  function canvas({ width, height }) {
-    const made = element("canvas", { width, height });
-    made.onpointermove = (event) => {
-      const box = made.getBoundingClientRect();
-      const [x, y] = [((event.clientX - box.left) / box.width) * width, ((event.clientY - box.top) / box.height) * height].map(Math.floor);
-      const values = sides.map(({ run, picture }) => {
-        const value = pixelAt(picture, x, y);
-        const className = largestStep(value, pixelAt(base.picture, x, y)) > 3 ? "differ" : "";
-        return element("span", { className }, `${run.backend} ${value.map((number) => `${number}`.padStart(3)).join(" ")}`);
-      });
-      readout.replaceChildren(element("span", {}, `x ${x}, y ${y}`), ...values);
-    };
-    return made;
-  }
-  const name = (side) => element("b", {}, side.run.backend);
-  const figure = (content, ...caption) => element("figure", {}, content, element("figcaption", {}, ...caption));
-  const plain = (side) => paint(canvas(side.picture), (x, y) => shown(side.picture, x, y));
+const outputsOf = (entry) => runsOf(entry).flatMap((run) => run.outputs.map((output) => ({ run, output })));
 
-  if (chosen.mode === "Side by side") {
-    const measure = (side) => (side === base ? " baseline" : ` mean ${side.output.difference.mean.toFixed(3)}, at most ${side.output.difference.max}`);
-    return sides.map((side) => figure(plain(side), name(side), measure(side)));
-  }
-  if (chosen.mode === "Flip") {
-    const pair = [base, other].map((side) => figure(plain(side), name(side), " (click to flip by hand)"));
-    const flip = () => pair.forEach((side) => (side.hidden = !side.hidden));
-    pair[1].hidden = true;
-    flipTimer = setInterval(flip, 600);
-    pair.forEach((side) => (side.onclick = () => (clearInterval(flipTimer), flip())));
-    return pair;
-  }
-  const target = canvas(base.picture);
-  if (chosen.mode === "Slider") {
-    const slider = element("input", { type: "range", max: target.width, value: target.width >> 1, ariaLabel: "Where the pictures meet" });
-    const [left, right] = [base, other].map(plain);
-    slider.oninput = () => {
-      const context = target.getContext("2d");
-      context.drawImage(right, 0, 0);
-      context.drawImage(left, 0, 0, slider.valueAsNumber, left.height, 0, 0, slider.valueAsNumber, left.height);
-    };
-    slider.oninput();
-    return [figure([target, slider], name(base), " on the left, ", name(other), " on the right")];
-  }
-  const ramp = element("span", { className: "ramp" });
-  ramp.style.background = `linear-gradient(to right, ${HEAT.map(([, colour]) => `rgb(${colour})`)})`;
-  paint(target, (x, y) => heat(largestStep(pixelAt(base.picture, x, y), pixelAt(other.picture, x, y))));
-  return [figure(target, name(other), " against ", name(base), ": equal", ramp, "128 or more. Blue is 1 to 3.")];
-}
-
-function viewer(entry) {
-  const drew = entry.runs.filter((run) => run.outputs.length);
-  if (!drew.length) return null;
-  const others = drew.filter((run) => run.backend !== entry.baseline);
-  const all = (others.length ? others : drew).flatMap((run) => run.outputs.map((output) => ({ run, output })));
-  const worst = all.reduce((a, b) => (b.output.difference.mean > a.output.difference.mean ? b : a));
-  let [backend, outputName] = [worst.run.backend, worst.output.name];
-  const [controls, stage] = [element("div", { className: "controls" }), element("div", {})];
-  const readout = element("p", { id: "readout" }, "Point at a picture for each backend's red, green, blue and alpha.");
-
-  async function update() {
-    const sides = await Promise.all(drew.map(async (run) => {
-      const output = run.outputs.find(({ name }) => name === outputName);
-      return { run, output, picture: await pixels(output.picture) };
-    }));
-    const side = (name) => sides.find(({ run }) => run.backend === name) ?? sides[0];
-    const then = (change) => (value) => (change(value), update());
-    const names = drew[0].outputs.map(({ name }) => name);
-    const isSingle = chosen.mode !== MODES[0];
-    controls.replaceChildren(...[
-      ...MODES.map((mode) => element("button", { ariaPressed: `${mode === chosen.mode}`, onclick: then(() => (chosen.mode = mode)) }, mode)),
-      isSingle && others.length > 0 && menu("Backend", others.map((run) => run.backend), backend, then((value) => (backend = value))),
-      names.length > 1 && menu("Output", names, outputName, then((value) => (outputName = value))),
-      menu("Channels", ["Colour", "Alpha"], chosen.channel, then((value) => (chosen.channel = value))),
-    ].filter(Boolean));
-    clearInterval(flipTimer);
-    stage.className = isSingle ? "stage single" : "stage";
-    stage.replaceChildren(...figures(sides, side(entry.baseline), side(backend), readout));
-  }
-  update();
-  return [controls, stage, readout];
-}
-
-function messages(entry) {
-  const message = (className, text) => element("pre", { className: `message ${className}` }, text);
-  const alike = new Map();
-  for (const run of entry.runs.filter((run) => run.reason)) {
-    const text = run.reason + (run.excuse ? `\nExcused: ${run.excuse}` : "");
-    alike.set(text, [...(alike.get(text) ?? []), run]);
-  }
-  return [
-    ...[...alike].map(([text, runs]) => message(runs[0].excuse ? "excused" : runs[0].verdict, `${runs.map((run) => run.backend).join(", ")}: ${text}`)),
-    ...entry.dead_parameters.map((name) => message("dead", `Dead parameter: ${name} changes nothing.`)),
-    ...entry.notes.map((note) => message("excused", `Note: ${note}.`)),
-  ];
-}
-
-function measures(entry) {
-  const body = entry.runs.flatMap(({ backend, adapter, tolerance, outputs }) => outputs.map(({ name, difference, flip }) => [
-    [backend, outputs.length > 1 ? element("small", {}, ` ${name}`) : null],
-    `${difference.mean.toFixed(3)} / ${tolerance.mean}`,
-    `${difference.outliers.toFixed(2)}% / ${tolerance.outliers}%`,
-    `${difference.max}`,
-    flip.toFixed(4),
-    element("small", {}, tolerance.reason ? `${adapter}. Own limits: ${tolerance.reason}` : adapter),
-  ]));
-  return body.length ? [heading(`Difference from ${entry.baseline}`), table(["Backend", "Mean / limit", "Off by over 3 / limit", "Largest", "FLIP", "Adapter"], body)] : [];
-}
-
-function parameters(entry) {
-  const backends = entry.runs.map((run) => run.backend).filter((name) => entry.parameters.some(({ effects }) => effects[name]));
-  const effect = (found) => (found ? found.signal.mean.toFixed(2) + (found.control.mean ? ` (noise ${found.control.mean.toFixed(2)})` : "") : "");
-  const body = entry.parameters.map(({ name, finding, effects }) => [
-    code(name), chip(finding, finding === "elsewhere" ? "acts in another case" : finding), ...backends.map((backend) => effect(effects[backend])),
+function valueLine(side, base, x, y) {
+  const { run, picture } = side;
+  const name = element("b", {}, run.backend);
+  if (!holds(picture, x, y)) return element("div", {}, name, ` is only ${picture.width} x ${picture.height}`);
+  const steps = stepsAt(base.picture, picture, x, y);
+  const limit = picture.texels && base.picture.texels ? 0 : OUTLIER_STEP;
+  const values = valuesAt(picture, x, y).map((value, channel) => [
+    " ", element("span", { className: steps[channel] > limit ? "differ" : "" }, hasFloats(picture) ? floatText(value) : `${value}`),
   ]);
-  return body.length ? [heading("Mean effect of each parameter, out of 255"), table(["Parameter", "", ...backends], body)] : [];
+  return element("div", {}, name, values);
 }
 
-function listings(entry) {
-  if (!entry.code.length) return [];
-  const text = element("pre", { id: "listing" });
-  const choose = (title) => (text.textContent = report.texts[entry.code.find((listing) => listing.title === title).text]);
-  choose(entry.code[0].title);
-  return [heading("Code"), menu("Code", entry.code.map(({ title }) => title), entry.code[0].title, choose), text];
-}
+class Viewer {
+  // `onOutput` hears the name of each output that is shown.
+  constructor(entry, onOutput) {
+    Object.assign(this, { entry, onOutput, outputs: outputsOf(entry) });
+    this.buttons = [...MODES.keys()].map((mode) => element("button", { onclick: () => this.choose(mode) }, mode));
+    this.backendMenu = menu("Backend", [], null, () => this.compare());
+    this.channelMenu = menu("Channels", [], null, () => this.draw());
 
-function show(index) {
-  const entry = report.cases[index];
-  rows.forEach((row, at) => (row.ariaCurrent = at === index ? "true" : null));
-  const inputs = Object.entries(entry.inputs).map(([name, value]) => [code(name), code(value.replaceAll(",", ", "))]);
-  const parts = [`variant ${entry.variant}`, entry.vertex && `vertex ${entry.vertex}`, entry.fragment && `fragment ${entry.fragment}`];
-  const main = document.getElementById("case");
-  main.replaceChildren(...[
-    element("h2", {}, entry.file, " ", chip(entry.passed && entry.verdict !== "match" ? "excused" : entry.verdict, entry.verdict)),
-    element("small", {}, parts.filter(Boolean).join(", ")),
-    messages(entry),
-    viewer(entry),
-    measures(entry),
-    parameters(entry),
-    entry.command && [heading("Repeat it"), element("pre", { className: "command" }, entry.command)],
-    listings(entry),
-    inputs.length > 0 && element("details", {}, element("summary", {}, "Uniforms"), table(["Name", "Value"], inputs)),
-  ].flat().filter(Boolean));
-  main.scrollTop = 0;
-}
+    const names = [...new Set(this.outputs.map(({ output }) => output.name))];
+    const first = gravest(this.outputs).output.name;
+    this.outputMenu = menu("Output", names, first, () => this.load());
+    const failing = new Set(this.outputs.filter(({ output }) => output.is_beyond).map(({ output }) => output.name));
+    for (const option of this.outputMenu.options) option.text += failing.has(option.value) ? " (differs)" : "";
 
-rows.forEach((row, index) => {
-  const output = report.cases[index].runs.find((run) => run.outputs.length)?.outputs[0];
-  if (output) row.cells[0].prepend(element("img", { src: report.pictures[output.picture].colour, alt: "" }));
-  row.onfocus = row.onclick = () => {
-    if (!row.ariaCurrent) show(index);
-    history.replaceState(null, "", `#${index + 1}`);
-  };
-  row.onkeydown = (event) => {
-    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (!step) return;
-    const visible = rows.filter((row) => !row.hidden);
-    visible[visible.indexOf(row) + step]?.focus();
+    this.stage = element("div", { className: "stage", tabIndex: 0, role: "group", ariaLabel: "Pictures. The arrow keys move the marked pixel." });
+    this.stage.onpointerdown = this.stage.onpointermove = (event) => this.point(event);
+    this.stage.onkeydown = (event) => this.step(event);
+    this.readout = element("div", { id: "readout" });
+    const modes = element("div", { className: "modes", role: "group", ariaLabel: "How to compare" }, this.buttons);
+    const controls = element("div", { className: "controls" }, modes, this.outputMenu, this.backendMenu, this.channelMenu);
+    this.parts = [controls, this.stage, this.readout];
+    this.load();
+  }
+
+  async load() {
+    const name = this.outputMenu.value;
+    this.stage.ariaBusy = "true";
+    const wanted = this.outputs.filter(({ output }) => output.name === name);
+    const sides = await Promise.all(wanted.map(async (side) => ({ ...side, picture: await decodePicture(side.output) })));
+    // The reader may have gone on while they were decoded.
+    if (name !== this.outputMenu.value || !this.stage.isConnected) return;
+
+    this.sides = sides;
+    this.base = sides.find(({ run }) => run.backend === this.entry.baseline) ?? sides[0];
+    this.size = sizeOf(sides.map(({ picture }) => picture));
+    this.views = channelViews(sides.map(({ picture }) => picture));
+    const others = sides.length > 1 ? sides.filter((side) => side !== this.base) : sides;
+    this.backendMenu.replaceChildren(...others.map(({ run }) => new Option(run.backend, run.backend)));
+    this.backendMenu.value = gravest(others).run.backend;
+    this.channelMenu.replaceChildren(...[...this.views.keys()].map((view) => new Option(view)));
+    this.onOutput(name);
+    this.compare();
+    this.stage.ariaBusy = null;
+  }
+
+  // Starts where the chosen backend differs most, in channels that show it.
+  compare() {
+    this.other = this.sides.find(({ run }) => run.backend === this.backendMenu.value);
+    this.marked = worstPixel(this.base.picture, this.other.picture);
+    this.channelMenu.value = tellingView(this.views, this.base.picture, this.other.picture, this.marked);
+    this.draw();
+  }
+
+  choose(mode) {
+    chosenMode = mode;
+    if (this.sides) this.draw();
+  }
+
+  draw() {
+    const { sides, base, other, size, stage } = this;
+    const figuresOf = MODES.get(chosenMode);
+    this.buttons.forEach((button) => (button.ariaPressed = `${button.textContent === chosenMode}`));
+    this.backendMenu.hidden = figuresOf === sideBySide;
+    this.channelMenu.hidden = figuresOf === heatMap;
+    const figures = figuresOf({ sides, base, other, size, colourOf: this.views.get(this.channelMenu.value) });
+    const columns = figures.length === 4 ? 2 : Math.min(figures.length, 3);
+    const properties = { width: size.width, height: size.height, columns, rows: Math.ceil(figures.length / columns) };
+    for (const [name, value] of Object.entries(properties)) stage.style.setProperty(`--${name}`, value);
+    stage.replaceChildren(...figures);
+    this.mark(this.marked.x, this.marked.y);
+  }
+
+  point({ target, clientX, clientY }) {
+    if (!(target instanceof HTMLCanvasElement)) return;
+    const box = target.getBoundingClientRect();
+    this.mark(((clientX - box.left) / box.width) * target.width, ((clientY - box.top) / box.height) * target.height);
+  }
+
+  step(event) {
+    const arrow = ARROWS[event.key];
+    if (!arrow || event.target !== this.stage || !this.marked || event.altKey || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
-  };
-});
+    const stride = event.shiftKey ? 10 : 1;
+    this.mark(this.marked.x + stride * arrow[0], this.marked.y + stride * arrow[1]);
+  }
 
-document.getElementById("filter").oninput = ({ target }) => {
-  const words = target.value.toLowerCase().split(/\s+/);
-  rows.forEach((row) => (row.hidden = !words.every((word) => row.textContent.toLowerCase().includes(word))));
-};
-
-const linked = Number(location.hash.slice(1)) - 1;
-if (rows.length) show(linked in rows ? linked : 0);
+  // A finger that is dragged off a picture goes on sending its place, which is brought back inside.
+  mark(wantedX, wantedY) {
+    const inside = (value, count) => Math.min(Math.max(Math.floor(value), 0), count - 1);
+    const [x, y] = [inside(wantedX, this.size.width), inside(wantedY, this.size.height)];
+    this.marked = { x, y };
+    this.stage.style.setProperty("--x", x);
+    this.stage.style.setProperty("--y", y);
+    const lineOf = (run) => {
+      const side = this.sides.find((side) => side.run === run);
+      return side ? valueLine(side, this.base, x, y) : element("div", {}, element("b", {}, run.backend), " did not draw this");
+    };
+    const place = element("p", {}, element("b", {}, `x ${x}, y ${y}`), " Point, tap or use the arrow keys for another pixel.");
+    this.readout.classList.toggle("exact", this.sides.some(({ picture }) => picture.texels));
+    this.readout.replaceChildren(place, ...runsOf(this.entry).map(lineOf));
+  }
+}
