@@ -25,7 +25,7 @@ impl Picture {
         if self.size() != other.size() {
             return 1.0;
         }
-        if self == other {
+        if self.pixels() == other.pixels() {
             return 0.0;
         }
         let [columns, rows] = affected_by_differences(self, other);
@@ -81,9 +81,8 @@ static WEIGHTS: LazyLock<[Kernels; RADIUS + 1]> = LazyLock::new(|| {
     let normalised = |kernel: [f32; RADIUS + 1]| kernel.map(|weight| weight / total(&kernel));
 
     // Each is applied along both axes, so it has the square root of the paper's factor.
-    let sensitivity = |a: f32, b: f32| {
-        kernel(&|x| (a * (PI / b).sqrt()).sqrt() * (-(PI * x / PIXELS_PER_DEGREE).powi(2) / b).exp())
-    };
+    let sensitivity =
+        |a: f32, b: f32| kernel(&|x| (a * (PI / b).sqrt()).sqrt() * (-(PI * x / PIXELS_PER_DEGREE).powi(2) / b).exp());
     let luminance = normalised(sensitivity(1.0, 0.0047));
     let red_green = normalised(sensitivity(1.0, 0.0053));
     let (wide, narrow) = (sensitivity(34.1, 0.04), sensitivity(13.5, 0.025));
@@ -253,6 +252,7 @@ fn length(x: f32, y: f32) -> f32 {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::{TexelKind, Texels};
 
     type Pixel = fn(u32, u32) -> [u8; 4];
 
@@ -273,7 +273,13 @@ mod tests {
         ("rounding", [144, 108], ramp, |x, y| ramp(x + u32::from(noise(x, y)[3] & 1), y), 0.019_824_93),
         ("noise", [144, 108], noise, |x, y| noise(y, x), 0.458_700_2),
         ("one pixel", [144, 108], noise, |x, y| if (x, y) == (70, 50) { [255; 4] } else { noise(x, y) }, 0.000_338_085),
-        ("a corner", [144, 108], ramp, |x, y| if x > 139 && y < 3 { [255, 0, 0, 255] } else { ramp(x, y) }, 0.001_400_531),
+        (
+            "a corner",
+            [144, 108],
+            ramp,
+            |x, y| if x > 139 && y < 3 { [255, 0, 0, 255] } else { ramp(x, y) },
+            0.001_400_531,
+        ),
         ("an edge moved", [64, 48], |x, y| white_if(x + y < 50), |x, y| white_if(x + y < 51), 0.057_492_55),
         ("stars missing", [64, 48], |x, y| white_if(noise(x, y)[3] < 3), |_, _| [0; 4], 0.159_027_7),
         ("the furthest colours", [8, 8], |_, _| [0, 255, 0, 255], |_, _| [0, 0, 255, 255], 1.0),
@@ -288,5 +294,11 @@ mod tests {
             let error = Picture::from_fn(width, height, a).flip_error(&Picture::from_fn(width, height, b));
             assert!((error - expected).abs() <= 1e-4 * expected, "{name}: {error}, not {expected}");
         }
+    }
+
+    #[test]
+    fn floats_that_a_display_shows_alike_have_no_error() {
+        let bright = |value: f32| Texels::new([1, 1], 1, TexelKind::F32, vec![value.to_bits()]).unwrap();
+        assert_eq!(Picture::of_texels(bright(50.0)).flip_error(&Picture::of_texels(bright(2.0))), 0.0);
     }
 }
