@@ -5,7 +5,8 @@
 const FLIP_MILLISECONDS = 600;
 
 const sideName = (side) => element("b", {}, side.run.backend);
-const paintSide = ({ size, colourOf }, { picture }) => paint(size, (x, y) => holds(picture, x, y) && colourOf(picture, x, y));
+const imageOf = ({ size, colourOf }, picture) => imageFrom(size, (x, y) => holds(picture, x, y) && colourOf(picture, x, y));
+const paintSide = (comparison, { picture }) => canvasOf(imageOf(comparison, picture));
 
 function figure(caption, canvas, control) {
   const frame = element("div", { className: "frame" }, canvas, element("span", { className: "marker" }));
@@ -15,21 +16,23 @@ function figure(caption, canvas, control) {
 
 function sideBySide(comparison) {
   const { sides, base } = comparison;
+  const distinct = new Set(sides.map(({ picture }) => picture));
+  const images = new Map([...distinct].map((picture) => [picture, imageOf(comparison, picture)]));
   return sides.map((side) => {
     const { difference, is_beyond } = side.output;
-    const measure = side === base ? " baseline" : ` mean ${difference.mean.toFixed(3)}, at most ${difference.max}`;
+    const measure = side === base ? " baseline" : ` mean ${difference.mean.toFixed(3)}, max ${difference.max}`;
     const caption = element("span", { className: is_beyond ? "differ" : "" }, sideName(side), measure);
-    return figure(caption, paintSide(comparison, side));
+    return figure(caption, canvasOf(images.get(side.picture)));
   });
 }
 
 function flip(comparison) {
-  const pair = [comparison.base, comparison.other].map((side) => ({ side, image: paintSide(comparison, side) }));
+  const pair = [comparison.base, comparison.other].map((side) => ({ side, painted: paintSide(comparison, side) }));
   const [canvas, name] = [element("canvas", comparison.size), element("b", {})];
   function showFirst() {
     const context = canvas.getContext("2d");
     context.reset();
-    context.drawImage(pair[0].image, 0, 0);
+    context.drawImage(pair[0].painted, 0, 0);
     name.textContent = pair[0].side.run.backend;
   }
   function turn() {
@@ -77,7 +80,7 @@ function heatMap({ base, other, size }) {
     return element("span", { className: "key" }, swatch, text);
   }
   const legend = [key(0, "equal"), key(1, "up to 3"), key(4, "4"), key(32, "32"), key(128, "128 or more")];
-  const canvas = paint(size, (x, y) => heatColour(Math.max(...stepsAt(base.picture, other.picture, x, y))));
+  const canvas = canvasOf(imageFrom(size, (x, y) => heatColour(largestStepAt(base.picture, other.picture, x, y))));
   return [figure([sideName(other), " against ", sideName(base), ", in steps of 1/255: ", legend], canvas)];
 }
 

@@ -43,7 +43,8 @@ fn data(cases: &[&Case]) -> Value {
     for case in cases {
         let mut object = case_json(case, |run, output, object| {
             let picture = &output.picture;
-            object["picture"] = pictures.insert_full((picture.size(), picture.pixels().as_flattened()), picture).0.into();
+            object["picture"] =
+                pictures.insert_full((picture.size(), picture.pixels().as_flattened()), picture).0.into();
             object["texels"] = picture.texels().map(|numbers| texels.insert_full(numbers).0).into();
             object["is_beyond"] = (run.verdict != Verdict::Match && !run.tolerance.allows(&output.difference)).into();
         });
@@ -87,7 +88,8 @@ fn matrix(cases: &[&Case]) -> String {
     backends.dedup();
     let head: String = backends.iter().map(|name| format!("<th scope=\"col\">{}</th>", escape(name))).collect();
     let rows = cases.iter().map(|case| {
-        let cell = |name: &&str| runs(case).find(|run| run.backend == *name).map_or("<td></td>".into(), |run| cell(case, run));
+        let cell =
+            |name: &&str| runs(case).find(|run| run.backend == *name).map_or("<td></td>".into(), |run| cell(case, run));
         let (folder, name) = case.file.split_at(case.file.rfind(['/', '\\']).map_or(0, |at| at + 1));
         let rest = format!("{} {folder}", &case.title()[case.file.len()..]);
         format!(

@@ -3,8 +3,13 @@
 
 const report = JSON.parse(document.getElementById("data").textContent);
 
-// Every run of a case. The author's source comes first, if it was drawn.
-const runsOf = (entry) => (entry.source ? [entry.source, ...entry.runs] : entry.runs);
+// Every run of a case, with the author's source if it was drawn. The baseline comes first.
+function runsOf({ source, runs, baseline }) {
+  const isBaseline = (run) => run.backend === baseline;
+  return [source, ...runs].filter(Boolean).sort((a, b) => isBaseline(b) - isBaseline(a));
+}
+
+const outputsOf = (entry) => runsOf(entry).flatMap((run) => run.outputs.map((output) => ({ run, output })));
 
 // Children may be nested lists. Those that are `false` or absent are left out.
 function element(tag, properties, ...children) {

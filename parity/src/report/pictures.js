@@ -43,6 +43,16 @@ async function decodePicture(output) {
   return { width, height, bytes, texels: output.texels == null ? null : await decodeTexels(report.texels[output.texels]) };
 }
 
+// Outputs that are alike get one and the same picture, so that it is decoded and painted once.
+function decodePictures(outputs) {
+  const decoded = new Map();
+  return Promise.all(outputs.map((output) => {
+    const key = `${output.picture} ${output.texels}`;
+    if (!decoded.has(key)) decoded.set(key, decodePicture(output));
+    return decoded.get(key);
+  }));
+}
+
 const holds = (picture, x, y) => x < picture.width && y < picture.height;
 const hasFloats = (picture) => picture.texels?.numbers instanceof Float32Array;
 
@@ -85,6 +95,8 @@ function stepsAt(base, other, x, y) {
   });
 }
 
+const largestStepAt = (base, other, x, y) => stepsAt(base, other, x, y).reduce((a, b) => Math.max(a, b));
+
 const sizeOf = (pictures) => ({
   width: Math.max(...pictures.map(({ width }) => width)),
   height: Math.max(...pictures.map(({ height }) => height)),
@@ -93,10 +105,11 @@ const sizeOf = (pictures) => ({
 // Of the pixels that differ most, the one nearest to the middle.
 function worstPixel(base, other) {
   const { width, height } = sizeOf([base, other]);
+  if (base === other) return { x: width >> 1, y: height >> 1 };
   let worst = { step: -1 };
   for (let y = 0; y < height; y++) {
     for (let x = 0; x < width; x++) {
-      const step = Math.max(...stepsAt(base, other, x, y));
+      const step = largestStepAt(base, other, x, y);
       const distance = Math.abs(x - (width >> 1)) + Math.abs(y - (height >> 1));
       if (step > worst.step || (step === worst.step && distance < worst.distance)) worst = { x, y, step, distance };
     }
@@ -114,7 +127,7 @@ function heatColour(step) {
 // For each channel, the least and the greatest finite float of any of the pictures.
 function floatRanges(pictures) {
   const ranges = Array.from({ length: 4 }, () => [Infinity, -Infinity]);
-  for (const { texels } of pictures.filter(hasFloats)) {
+  for (const { texels } of new Set(pictures.filter(hasFloats))) {
     texels.numbers.forEach((value, at) => {
       if (!Number.isFinite(value)) return;
       const range = ranges[at % texels.channels];
@@ -128,25 +141,24 @@ function floatRanges(pictures) {
 // The ways to show these pictures, by name. Each gives the colour of a picture's pixel.
 // Floats outside 0 to 1, or close together, look alike in 8 bits. So each channel can be stretched over its range.
 function channelViews(pictures) {
-  const bytes = (picture, x, y) => valuesAt(picture, x, y, false);
   const ranges = floatRanges(pictures);
-  function stretched(picture, x, y) {
-    if (!hasFloats(picture)) return bytes(picture, x, y);
-    return valuesAt(picture, x, y).map((value, channel) => {
-      const [low, high] = ranges[channel];
-      return 255 * (high > low ? (value - low) / (high - low) : value);
-    });
+  const plain = (channels) => ({ bytes, width }, x, y) => channels.map((channel) => bytes[4 * (y * width + x) + channel]);
+  function stretch(value, channel) {
+    const [low, high] = ranges[channel];
+    return 255 * (high > low ? (value - low) / (high - low) : Math.min(Math.max(value, 0), 1));
   }
-  const finite = (colour) => (colour.every(Number.isFinite) ? colour.map((value) => Math.min(Math.max(value, 0), 255)) : NOT_FINITE);
-  const colour = (read) => (picture, x, y) => {
-    const values = read(picture, x, y);
-    const [r, g = 0, b = 0] = values.length === 1 ? Array(3).fill(values[0]) : values;
-    return finite([r, g, b]);
+  const stretched = (channels) => (picture, x, y) => {
+    if (!hasFloats(picture)) return plain(channels)(picture, x, y);
+    const values = valuesAt(picture, x, y);
+    if (!values.every(Number.isFinite)) return NOT_FINITE;
+    const shown = values.length === 1 ? [0, 0, 0] : channels;
+    return shown.map((channel) => (channel < values.length ? stretch(values[channel], channel) : 0));
   };
-  const alpha = (read) => (picture, x, y) => finite(Array(3).fill(read(picture, x, y)[3] ?? 255));
-  const views = new Map([["Colour", colour(bytes)], ["Alpha", alpha(bytes)]]);
-  if (pictures.some(hasFloats)) views.set("Colour, stretched", colour(stretched));
-  if (pictures.some((picture) => hasFloats(picture) && picture.texels.channels === 4)) views.set("Alpha, stretched", alpha(stretched));
+  const [colour, alpha] = [[0, 1, 2], [3, 3, 3]];
+  const floats = pictures.filter(hasFloats);
+  const views = new Map([["Colour", plain(colour)], ["Alpha", plain(alpha)]]);
+  if (floats.length) views.set("Colour, stretched", stretched(colour));
+  if (floats.some(({ texels }) => texels.channels === 4)) views.set("Alpha, stretched", stretched(alpha));
   return views;
 }
 
@@ -157,18 +169,23 @@ function tellingView(views, base, other, { x, y }) {
   return found ? found[0] : "Colour";
 }
 
-// A canvas. Where `colourAt` gives nothing it stays clear.
-function paint({ width, height }, colourAt) {
+// Where `colourAt` gives nothing, it stays clear.
+function imageFrom({ width, height }, colourAt) {
   const image = new ImageData(width, height);
+  const { data } = image;
   for (let y = 0, at = 0; y < height; y++) {
     for (let x = 0; x < width; x++, at += 4) {
       const colour = colourAt(x, y);
       if (!colour) continue;
-      image.data.set(colour, at);
-      image.data[at + 3] = 255;
+      for (let channel = 0; channel < 3; channel++) data[at + channel] = colour[channel];
+      data[at + 3] = 255;
     }
   }
-  const canvas = element("canvas", { width, height });
+  return image;
+}
+
+function canvasOf(image) {
+  const canvas = element("canvas", { width: image.width, height: image.height });
   canvas.getContext("2d").putImageData(image, 0, 0);
   return canvas;
 }

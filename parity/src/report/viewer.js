@@ -15,8 +15,6 @@ function gravest(candidates) {
   return candidates.reduce((found, candidate) => (isGraver(candidate, found) ? candidate : found));
 }
 
-const outputsOf = (entry) => runsOf(entry).flatMap((run) => run.outputs.map((output) => ({ run, output })));
-
 function valueLine(side, base, x, y) {
   const { run, picture } = side;
   const name = element("b", {}, run.backend);
@@ -26,7 +24,7 @@ function valueLine(side, base, x, y) {
   const values = valuesAt(picture, x, y).map((value, channel) => [
     " ", element("span", { className: steps[channel] > limit ? "differ" : "" }, hasFloats(picture) ? floatText(value) : `${value}`),
   ]);
-  return element("div", {}, name, values);
+  return element("div", {}, name, values, !picture.texels && base.picture.texels && " of 255");
 }
 
 class Viewer {
@@ -40,6 +38,7 @@ class Viewer {
     const names = [...new Set(this.outputs.map(({ output }) => output.name))];
     const first = gravest(this.outputs).output.name;
     this.outputMenu = menu("Output", names, first, () => this.load());
+    this.outputMenu.hidden = names.length === 1;
     const failing = new Set(this.outputs.filter(({ output }) => output.is_beyond).map(({ output }) => output.name));
     for (const option of this.outputMenu.options) option.text += failing.has(option.value) ? " (differs)" : "";
 
@@ -49,7 +48,7 @@ class Viewer {
     this.readout = element("div", { id: "readout" });
     const modes = element("div", { className: "modes", role: "group", ariaLabel: "How to compare" }, this.buttons);
     const controls = element("div", { className: "controls" }, modes, this.outputMenu, this.backendMenu, this.channelMenu);
-    this.parts = [controls, this.stage, this.readout];
+    this.parts = [controls, element("div", { className: "pictures" }, this.stage, this.readout)];
     this.load();
   }
 
@@ -57,15 +56,16 @@ class Viewer {
     const name = this.outputMenu.value;
     this.stage.ariaBusy = "true";
     const wanted = this.outputs.filter(({ output }) => output.name === name);
-    const sides = await Promise.all(wanted.map(async (side) => ({ ...side, picture: await decodePicture(side.output) })));
+    const pictures = await decodePictures(wanted.map(({ output }) => output));
     // The reader may have gone on while they were decoded.
     if (name !== this.outputMenu.value || !this.stage.isConnected) return;
 
+    const sides = wanted.map((side, at) => ({ ...side, picture: pictures[at] }));
     this.sides = sides;
-    this.base = sides.find(({ run }) => run.backend === this.entry.baseline) ?? sides[0];
-    this.size = sizeOf(sides.map(({ picture }) => picture));
-    this.views = channelViews(sides.map(({ picture }) => picture));
-    const others = sides.length > 1 ? sides.filter((side) => side !== this.base) : sides;
+    this.base = sides[0];
+    this.size = sizeOf(pictures);
+    this.views = channelViews(pictures);
+    const others = sides.length > 1 ? sides.slice(1) : sides;
     this.backendMenu.replaceChildren(...others.map(({ run }) => new Option(run.backend, run.backend)));
     this.backendMenu.value = gravest(others).run.backend;
     this.channelMenu.replaceChildren(...[...this.views.keys()].map((view) => new Option(view)));
@@ -126,7 +126,7 @@ class Viewer {
       const side = this.sides.find((side) => side.run === run);
       return side ? valueLine(side, this.base, x, y) : element("div", {}, element("b", {}, run.backend), " did not draw this");
     };
-    const place = element("p", {}, element("b", {}, `x ${x}, y ${y}`), " Point, tap or use the arrow keys for another pixel.");
+    const place = element("p", {}, element("b", {}, `x ${x}, y ${y}`), " Point, tap or use the arrow keys.");
     this.readout.classList.toggle("exact", this.sides.some(({ picture }) => picture.texels));
     this.readout.replaceChildren(place, ...runsOf(this.entry).map(lineOf));
   }
