@@ -105,24 +105,6 @@ impl fmt::Display for Difference {
     }
 }
 
-impl Picture {
-    /// The mean FLIP error: how visible the difference in colour is when flipping between the two, from 0 to 1.
-    pub fn flip_error(&self, other: &Self) -> f64 {
-        if self.size() != other.size() {
-            return 1.0;
-        }
-        if self == other {
-            return 0.0;
-        }
-        let [reference, test] = [self, other].map(|picture| {
-            let rgb: Vec<_> = picture.pixels().iter().map(|&[r, g, b, _]| [r, g, b]).collect();
-            nv_flip::FlipImageRgb8::with_data(picture.width(), picture.height(), rgb.as_flattened())
-        });
-        let errors = nv_flip::flip(reference, test, nv_flip::DEFAULT_PIXELS_PER_DEGREE).to_vec();
-        errors.iter().map(|&error| f64::from(error)).sum::<f64>() / errors.len() as f64
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

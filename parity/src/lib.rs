@@ -23,6 +23,7 @@ mod case;
 mod compare;
 mod effect;
 mod error;
+mod flip;
 mod measure;
 mod picture;
 mod reference;

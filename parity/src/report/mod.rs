@@ -67,7 +67,7 @@ impl Report {
 
     /// Everything but the pictures and the code.
     pub fn to_json(&self) -> String {
-        let cases: Vec<_> = self.cases.iter().map(|case| case_json(case, |_, _| ())).collect();
+        let cases: Vec<_> = self.cases.iter().map(|case| case_json(case, |_, _, _| ())).collect();
         format!("{:#}\n", json!({ "version": VERSION, "passed": self.passed(), "cases": cases }))
     }
 
@@ -86,11 +86,12 @@ fn counted(count: usize, noun: &str) -> String {
 }
 
 /// `extend` may add to each output's object.
-fn case_json<'a>(case: &'a Case, mut extend: impl FnMut(&'a Output, &mut Value)) -> Value {
-    let mut run_json = |Run { backend, adapter, verdict, reason, excuse, tolerance, outputs }: &'a Run| {
+fn case_json<'a>(case: &'a Case, mut extend: impl FnMut(&Run, &'a Output, &mut Value)) -> Value {
+    let mut run_json = |run: &'a Run| {
+        let Run { backend, adapter, verdict, reason, excuse, tolerance, outputs } = run;
         let outputs = outputs.iter().map(|output| {
             let mut object = json!({ "name": output.name, "difference": output.difference, "flip": output.flip });
-            extend(output, &mut object);
+            extend(run, output, &mut object);
             object
         });
         json!({
