@@ -26,6 +26,7 @@ mod case;
 mod compare;
 mod effect;
 mod error;
+mod flip;
 mod folder;
 mod measure;
 mod picture;
