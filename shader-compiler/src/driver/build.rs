@@ -1,11 +1,11 @@
 //! Compiles a folder of shaders from a build script.
 
 use super::Compiler;
-use super::recipe::{Recipe, absolute};
+use super::recipe::Recipe;
 use crate::diagnostic::{Diagnostic, Result, Severity};
-use crate::input::Input;
+use crate::input::{Digest, Input, absolute, outputs};
 use crate::rust;
-use crate::slots::SlotLock;
+use crate::slots::Locks;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -41,18 +41,27 @@ pub struct Built {
     pub files: BTreeSet<PathBuf>,
 }
 
+/// What a build read.
+#[derive(Default)]
+struct Read {
+    inputs: Vec<Input>,
+    digests: BTreeSet<Digest>,
+}
+
 /// Cargo runs a script again for any change in a watched folder. This notices when none was to a shader.
 #[derive(Serialize, Deserialize)]
 struct Stamp {
+    /// Of the script, its options and the list of sources.
     fingerprint: u64,
-    files: BTreeSet<PathBuf>,
+    /// Of the sources, imports and locks as they were compiled, which may not be as they were when it ended.
+    digests: BTreeSet<Digest>,
     warnings: Vec<String>,
 }
 
 impl Build {
     /// Builds the `.wgsl` and `.wesl` files at any depth in `folder`, which is also what `package::` means.
     ///
-    /// A `slots.lock` in the folder keeps parameters in their places. If the crate has a `links` name, its dependents
+    /// A [`slots.lock`](crate::SlotLock) keeps parameters in their places. If the crate has a `links` name, its dependents
     /// can import from the folder under that name.
     pub fn new(folder: impl Into<PathBuf>) -> Self {
         Self { folder: folder.into(), name: "shaders".into(), compiler: Compiler::new() }
@@ -101,11 +110,17 @@ impl Build {
         self.take_options_from_cargo();
         let stamp_path = out.join(format!("{}.stamp", self.name));
         let earlier = fs::read(&stamp_path).ok().and_then(|bytes| serde_json::from_slice::<Stamp>(&bytes).ok());
-        let unchanged = earlier.filter(|stamp| stamp.fingerprint == self.fingerprint(&stamp.files));
+        let unchanged = earlier.filter(|stamp| self.is_current(stamp));
         let stamp = unchanged.unwrap_or_else(|| self.build_and_stamp(&out, &stamp_path));
         println!("cargo::rerun-if-env-changed={LOCKED_VARIABLE}");
-        for path in stamp.files.iter().filter(|file| !file.starts_with(&self.folder)).chain([&self.folder]) {
+        let files = stamp.digests.iter().filter(|digest| !digest.is_absent()).map(|digest| &digest.path);
+        for path in files.chain([&self.folder]) {
             println!("cargo::rerun-if-changed={}", one_line(path));
+        }
+        // Cargo misses a save whose time is not after the script's start, as when a file is moved into place or the
+        // clock is coarse. It always runs a script again that names a missing file.
+        if !self.is_current(&stamp) {
+            println!("cargo::rerun-if-changed={}", one_line(&out.join("a shader was saved during the build")));
         }
         for line in stamp.warnings.iter().flat_map(|warning| warning.trim_start_matches("warning").lines()) {
             println!("cargo::warning={line}");
@@ -117,16 +132,20 @@ impl Build {
 
     /// Builds into `out`, and prints nothing. For other build systems, and for tests.
     pub fn write_to(&self, out: impl AsRef<Path>) -> Built {
-        let mut built = Built::default();
-        let outcome = self.compile_and_write(out.as_ref(), &mut built);
+        self.build(out.as_ref()).0
+    }
+
+    fn build(&self, out: &Path) -> (Built, Read) {
+        let (mut built, mut read) = <(Built, Read)>::default();
+        let outcome = self.compile_and_write(out, &mut built, &mut read);
         built.diagnostics = Diagnostic::merge(built.diagnostics.into_iter().chain(outcome.err()));
-        built
+        (built, read)
     }
 
     /// Ends the script on an error.
     fn build_and_stamp(&self, out: &Path, stamp_path: &Path) -> Stamp {
         fs::remove_file(stamp_path).ok();
-        let Built { diagnostics, files } = self.write_to(out);
+        let (Built { diagnostics, .. }, Read { inputs, digests }) = self.build(out);
         let texts = |severity| -> Vec<_> {
             let chosen = diagnostics.iter().filter(|diagnostic| diagnostic.severity() == severity);
             chosen.map(Diagnostic::to_string).collect()
@@ -135,7 +154,7 @@ impl Build {
         if !errors.is_empty() {
             fail(&errors.join("\n\n"));
         }
-        let stamp = Stamp { fingerprint: self.fingerprint(&files), files, warnings: texts(Severity::Warning) };
+        let stamp = Stamp { fingerprint: self.fingerprint(&inputs), digests, warnings: texts(Severity::Warning) };
         // Without a stamp, the next run only does the work again.
         fs::write(stamp_path, serde_json::to_vec(&stamp).unwrap_or_default()).ok();
         stamp
@@ -149,35 +168,46 @@ impl Build {
             }
         }
         self.compiler.options.locked |=
-            env::var_os(LOCKED_VARIABLE).is_some_and(|value| value == "1") && self.lock_path().exists();
+            env::var_os(LOCKED_VARIABLE).is_some_and(|value| value == "1") && self.has_lock();
     }
 
-    fn lock_path(&self) -> PathBuf {
-        self.folder.join(SlotLock::FILE_NAME)
+    fn has_lock(&self) -> bool {
+        let locks = Locks::new();
+        let is_covered = |input: &Input| !locks.covering(input).is_ok_and(|covers| covers.is_empty());
+        Input::find(&self.folder).is_ok_and(|inputs| inputs.iter().any(is_covered))
     }
 
-    fn fingerprint(&self, files: &BTreeSet<PathBuf>) -> u64 {
+    fn fingerprint(&self, inputs: &[Input]) -> u64 {
         let mut hasher = DefaultHasher::new();
         let script = env::current_exe().and_then(fs::metadata).and_then(|script| script.modified()).ok();
-        (script, absolute(&self.folder), format!("{self:?} {:?}", Input::find(&self.folder))).hash(&mut hasher);
-        files.iter().chain([&self.lock_path()]).for_each(|file| fs::read(file).ok().hash(&mut hasher));
+        (script, absolute(&self.folder), format!("{self:?} {inputs:?}")).hash(&mut hasher);
         hasher.finish()
     }
 
-    fn compile_and_write(&self, out: &Path, built: &mut Built) -> Result<()> {
-        let inputs = Input::find(&self.folder)?;
+    fn is_current(&self, stamp: &Stamp) -> bool {
+        let has_same_inputs = Input::find(&self.folder).is_ok_and(|all| self.fingerprint(&all) == stamp.fingerprint);
+        has_same_inputs && stamp.digests.iter().all(Digest::is_current)
+    }
+
+    fn compile_and_write(&self, out: &Path, built: &mut Built, read: &mut Read) -> Result<()> {
+        read.inputs = Input::find(&self.folder)?;
         let mut compiler = self.compiler.clone();
         compiler.options.for_rust = true;
-        let results = compiler.compile_all(&inputs);
+        let locks = Locks::new();
+        let results = compiler.compile_all_with(&locks, &read.inputs);
         built.diagnostics = results.iter().flat_map(|compiled| compiled.diagnostics.clone()).collect();
         built.files = results.iter().flat_map(|compiled| compiled.files.clone()).collect();
+        read.digests = results.iter().flat_map(|compiled| compiled.origin.digests.clone()).collect();
+        read.digests.extend(locks.digests());
         if results.iter().any(|compiled| compiled.errors().next().is_some()) {
             return Ok(());
         }
         let mut sources = Vec::new();
-        for (input, compiled) in inputs.iter().zip(&results) {
+        let (inputs, results): (Vec<_>, Vec<_>) =
+            read.inputs.iter().zip(&results).filter(|(_, compiled)| compiled.material.is_some()).unzip();
+        for ((input, compiled), label) in inputs.iter().zip(results).zip(outputs::labels(&inputs)) {
             let (Some(material), Some(interface)) = (&compiled.material, &compiled.interface) else { continue };
-            let stem = format!("{}/{}", self.name, material.name);
+            let stem = format!("{}/{}", self.name, outputs::shortened(&label, ".reflection.bin.partial"));
             let code = Target::ALL.iter().map(|&target| (target.name(), embedded::code_part(material, target)));
             for (part, bytes) in [("reflection", embedded::reflection_part(material))].into_iter().chain(code) {
                 let bytes = bytes.map_err(|error| Diagnostic::io("encode", &input.path, &error))?;
@@ -185,7 +215,7 @@ impl Build {
             }
             let recipe = Recipe::new(&compiler, input, compiled);
             write_if_changed(&out.join(format!("{stem}.recipe.bin")), &recipe.to_bytes())?;
-            sources.push(rust::Source { path: &input.path, material, interface, embedded: stem });
+            sources.push(rust::Source { path: &input.path, label, material, interface, embedded: stem });
         }
         let known = sources.iter().flat_map(|source| source.material.build_names());
         if let Some(unknown) = compiler.options.settings.keys().find(|&set| !known.clone().any(|name| name == set)) {

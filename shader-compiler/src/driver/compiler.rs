@@ -1,10 +1,12 @@
 //! Sets the compiler's options, and runs it on its own threads.
 
+use super::origin::Origin;
 use super::pipeline::{self, Compiled};
 use crate::diagnostic::{Diagnostic, Result, contain_panic};
 use crate::input::{Input, read_source, source_from_bytes};
 use crate::limits::STACK_BYTES;
 use crate::options::Options;
+use crate::slots::Locks;
 use crate::source::SourceFile;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
@@ -65,7 +67,7 @@ impl Compiler {
         self
     }
 
-    /// Makes it an error for any parameter's place to differ from the [lock file](crate::SlotLock) in its package.
+    /// Makes it an error for any parameter's place to differ from the [lock file](crate::SlotLock) that covers it.
     pub fn locked(mut self, locked: bool) -> Self {
         self.options.locked = locked;
         self
@@ -89,28 +91,34 @@ impl Compiler {
 
     /// Compiles one file, with all that it imports.
     pub fn compile(&self, input: &Input) -> Compiled {
-        self.run(input, || read_source(&input.path))
+        self.compile_with(&Locks::new(), input)
     }
 
     /// Compiles inputs in parallel, and gives their results in the same order.
     ///
-    /// Materials are known by their stems, so two with one stem are an error, and neither is kept.
+    /// Materials are known by their folders and stems, so two with one stem in one folder are an error, and neither is
+    /// kept.
     pub fn compile_all(&self, inputs: &[Input]) -> Vec<Compiled> {
+        self.compile_all_with(&Locks::new(), inputs)
+    }
+
+    pub(super) fn compile_all_with(&self, locks: &Locks, inputs: &[Input]) -> Vec<Compiled> {
+        let compile = |input| self.compile_with(locks, input);
         let mut results: Vec<_> = pool().map_or_else(
-            |_| inputs.iter().map(|input| self.compile(input)).collect(),
-            |pool| pool.install(|| inputs.par_iter().map(|input| self.compile(input)).collect()),
+            |_| inputs.iter().map(compile).collect(),
+            |pool| pool.install(|| inputs.par_iter().map(compile).collect()),
         );
         let mut by_stem = BTreeMap::<_, Vec<_>>::new();
         for (input, compiled) in inputs.iter().zip(&mut results).filter(|(_, compiled)| compiled.material.is_some()) {
             // Some file systems do not tell upper from lower case.
-            by_stem.entry(input.name().to_lowercase()).or_default().push((input, compiled));
+            by_stem.entry((input.folder(), input.name().to_lowercase())).or_default().push((input, compiled));
         }
         for namesakes in by_stem.into_values().filter(|namesakes| namesakes.len() > 1) {
             let paths: Vec<_> = namesakes.iter().map(|(input, _)| format!("`{}`", input.path.display())).collect();
-            let message = format!("{} have the same stem, which names a material", paths.join(" and "));
+            let message = format!("{} have the same stem and folder, which name a material", paths.join(" and "));
             for (_, compiled) in namesakes {
                 compiled.material = None;
-                compiled.diagnostics.push(Diagnostic::error("name", &message).help("rename one"));
+                compiled.diagnostics.push(Diagnostic::error("name", &message).help("rename or move one"));
             }
         }
         results
@@ -119,12 +127,17 @@ impl Compiler {
     /// Compiles `text` as if it were the file at `path`.
     pub fn compile_str(&self, path: impl Into<PathBuf>, text: &str) -> Compiled {
         let input = Input::new(path);
-        self.run(&input, || source_from_bytes(&input.path, text.as_bytes()))
+        self.run(&Locks::new(), &input, || source_from_bytes(&input.path, text.as_bytes()))
     }
 
-    fn run(&self, input: &Input, read: impl FnOnce() -> Result<Arc<SourceFile>> + Send) -> Compiled {
-        let mut compiled = Compiled { files: vec![input.path.clone()], ..Compiled::default() };
-        let compile = || pipeline::run(&self.options, input, read()?, &mut compiled);
+    fn compile_with(&self, locks: &Locks, input: &Input) -> Compiled {
+        self.run(locks, input, || read_source(&input.path))
+    }
+
+    fn run(&self, locks: &Locks, input: &Input, read: impl FnOnce() -> Result<Arc<SourceFile>> + Send) -> Compiled {
+        let origin = Origin { input: Some(input.clone()), ..Origin::default() };
+        let mut compiled = Compiled { files: vec![input.path.clone()], origin, ..Compiled::default() };
+        let compile = || pipeline::run(&self.options, locks, input, read()?, &mut compiled);
         let outcome = pool().and_then(|pool| pool.install(|| contain_panic(compile)));
         let all = compiled.diagnostics.into_iter().chain(outcome.err());
         compiled.diagnostics = Diagnostic::merge(all.map(|diagnostic| diagnostic.in_file(&input.path)));

@@ -2,10 +2,13 @@
 
 mod build;
 mod compiler;
+mod lock_update;
+mod origin;
 mod pipeline;
 mod recipe;
 
 pub use build::{Build, Built};
 pub use compiler::Compiler;
+pub use lock_update::LockUpdate;
 pub use pipeline::Compiled;
 pub use recipe::Recipe;

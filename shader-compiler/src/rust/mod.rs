@@ -27,6 +27,8 @@ use tercet_shader_types::Material;
 /// One compiled material.
 pub(crate) struct Source<'a> {
     pub path: &'a Path,
+    /// Its stem, after its folders if another material has that too.
+    pub label: String,
     pub material: &'a Material,
     pub interface: &'a Interface,
     /// The path of its embedded files within `OUT_DIR`, without an extension.
@@ -55,8 +57,15 @@ struct Package {
 
 pub(crate) fn generate(sources: &[Source]) -> Result<String> {
     let mut package = Package::default();
+    // A name made from folders must not take the name of a material that needs none.
+    let mut in_order: Vec<_> = sources.iter().collect();
+    in_order.sort_by_key(|source| source.label.contains('/'));
+    let mut names = FxHashMap::default();
+    for Source { path, label, .. } in in_order {
+        names.insert(path, package.module_name(path, label));
+    }
     for source in sources {
-        let module = package.module_of(source.path);
+        let module = package.add_module(source.path, names[&source.path].clone());
         if !source.material.docs.is_empty() {
             package.modules[module].docs.clone_from(&source.material.docs);
         }
@@ -84,18 +93,33 @@ pub(crate) fn generate(sources: &[Source]) -> Result<String> {
 
 impl Package {
     fn module_of(&mut self, file: &Path) -> usize {
-        *self.by_file.entry(file.to_owned()).or_insert_with(|| {
-            let part = |name: Option<&std::ffi::OsStr>| name.unwrap_or_default().to_string_lossy().into_owned();
-            let (folder, stem) = (part(file.parent().and_then(Path::file_name)), part(file.file_stem()));
-            self.modules.push(Module {
-                name: self.module_names.take_first([&stem, &format!("{folder}_{stem}")].map(|name| names::snake(name))),
-                docs: format!("Generated from `{}`.", part(file.file_name())),
-                type_names: Names::for_types(),
-                items: Vec::new(),
-                borrowed: BTreeSet::new(),
-            });
-            self.modules.len() - 1
-        })
+        if let Some(&module) = self.by_file.get(file) {
+            return module;
+        }
+        let name = self.module_name(file, &file.file_stem().unwrap_or_default().to_string_lossy());
+        self.add_module(file, name)
+    }
+
+    fn module_name(&mut self, file: &Path, label: &str) -> Ident {
+        let folder = file.parent().and_then(Path::file_name).unwrap_or_default().display();
+        let wish = match names::snake(label) {
+            // A module of such a name would hide the crate from the code that includes it.
+            name if name == "tercet" || name == "std" => name + "_",
+            name => name,
+        };
+        self.module_names.take_first([wish, names::snake(&format!("{folder}_{label}"))])
+    }
+
+    fn add_module(&mut self, file: &Path, name: Ident) -> usize {
+        self.by_file.insert(file.to_owned(), self.modules.len());
+        self.modules.push(Module {
+            name,
+            docs: format!("Generated from `{}`.", file.file_name().unwrap_or_default().display()),
+            type_names: Names::for_types(),
+            items: Vec::new(),
+            borrowed: BTreeSet::new(),
+        });
+        self.modules.len() - 1
     }
 
     /// How the module `here` names a type.

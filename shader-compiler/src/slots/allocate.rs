@@ -37,6 +37,8 @@ pub(super) struct Request<'a> {
     pub pin: Option<u32>,
     /// Its first component, or each of them if it is spread.
     pub locked: Option<Vec<u32>>,
+    /// Whether it gets `locked` only after all that do not.
+    pub gives_way: bool,
 }
 
 /// Each holds indices of requests.
@@ -113,16 +115,18 @@ pub(super) fn allocate(requests: &[Request], spare: Option<&BTreeSet<u32>>) -> R
     }
     order.retain(|&index| requests[index].pin.is_none());
     // Then the places in the lock, where they are still free.
-    order.retain(|&index| {
-        let kept = match requests[index].locked.as_deref() {
-            None => None,
-            Some(&[first]) => block.whole(index, first),
-            Some(each) => block.spread(index, each.iter().copied()),
-        };
-        let Some(components) = kept else { return true };
-        block.give(index, components);
-        false
-    });
+    for gives_way in [false, true] {
+        order.retain(|&index| {
+            let kept = match requests[index].locked.as_deref().filter(|_| requests[index].gives_way == gives_way) {
+                None => None,
+                Some(&[first]) => block.whole(index, first),
+                Some(each) => block.spread(index, each.iter().copied()),
+            };
+            let Some(components) = kept else { return true };
+            block.give(index, components);
+            false
+        });
+    }
     // The rest take the first place that fits.
     for index in order {
         let end = spare.map_or(u32::MAX, |spare| spare.last().map_or(0, |last| last + 1));
@@ -171,7 +175,15 @@ mod tests {
         let request = |index: usize| {
             let Parameter { name, footprint, variants, in_fragment, pin } = &all[index];
             let locked = locked.get(index).map(|components| super::super::lock::starts(components, *footprint));
-            Request { name, footprint: *footprint, variants, in_fragment: *in_fragment, pin: *pin, locked }
+            Request {
+                name,
+                footprint: *footprint,
+                variants,
+                in_fragment: *in_fragment,
+                pin: *pin,
+                locked,
+                gives_way: false,
+            }
         };
         allocate(&(0..all.len()).map(request).collect::<Vec<_>>(), spare)
     }

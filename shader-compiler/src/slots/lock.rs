@@ -1,19 +1,21 @@
-//! The lock file, which keeps parameters where they are as a material changes.
+//! The format of the lock file, which keeps parameters where they are as a material changes.
 
+use super::Table;
 use super::allocate::Footprint;
-use super::place::ROWS;
-use super::{Block, Parameter, Table};
 use crate::diagnostic::{Diagnostic, Result};
+use crate::input::normalize;
+use crate::limits::UNIFORM_BYTES;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-use std::fmt;
 use std::path::Path;
+use std::{fmt, fs};
 
 const VERSION: u32 = 1;
 
 /// Where the parameters of some materials have been placed. It displays as the text of a lock file.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct SlotLock {
+    /// By stem, or for materials that share one, by path from the lock's folder: `cave/rock`, `./rock`.
     pub(crate) materials: BTreeMap<String, Places>,
 }
 
@@ -23,11 +25,11 @@ pub(crate) type Places = BTreeMap<String, Place>;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Place {
-    block: String,
+    pub(super) block: String,
     #[serde(rename = "type")]
-    wgsl: String,
+    pub(super) wgsl: String,
     /// In bytes: of its start, or of each component if it is spread.
-    offsets: Vec<u32>,
+    pub(super) offsets: Vec<u32>,
 }
 
 /// The first of `components` if they are in one aligned run; otherwise all of them.
@@ -37,42 +39,101 @@ pub(super) fn starts(components: &[u32], footprint: Footprint) -> Vec<u32> {
     if is_run && first.is_multiple_of(footprint.alignment()) { vec![first] } else { components.to_vec() }
 }
 
+/// The variable and the member of `variable.member`.
+pub(super) fn split_path(path: &str) -> (&str, &str) {
+    path.split_once('.').unwrap_or(("", path))
+}
+
 impl SlotLock {
-    /// The compiler reads the file of this name in the folder that `package::` means.
+    /// The compiler reads the files of this name in a shader's folder and the folders above it.
     pub const FILE_NAME: &str = "slots.lock";
 
     /// Reads a lock file. One that does not exist yet is empty.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        read_text(path)?.map_or(Ok(Self::default()), |text| Self::parse(path, &text))
+    }
+
+    pub(super) fn parse(path: &Path, text: &str) -> Result<Self> {
         #[derive(Deserialize)]
         struct Header {
             version: u32,
         }
         #[derive(Deserialize)]
+        #[serde(deny_unknown_fields)]
         struct Body {
+            #[serde(rename = "version")]
+            _version: u32,
             #[serde(default)]
             materials: BTreeMap<String, Places>,
         }
-        let path = path.as_ref();
-        let text = match std::fs::read_to_string(path) {
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(Self::default()),
-            other => other.map_err(|error| Diagnostic::io("read", path, &error))?,
-        };
+        let text = &normalize(text);
         let error = |message: String| Diagnostic::error("lock", message).in_file(path);
         let damaged = |cause: toml::de::Error| error(format!("this is not a slot lock: {cause}"));
-        let Header { version } = toml::from_str(&text).map_err(damaged)?;
+        let Header { version } = toml::from_str(text).map_err(damaged)?;
         if version != VERSION {
             return Err(error(format!("the slot lock has version {version}, and this Tercet reads version {VERSION}")));
         }
-        Ok(Self { materials: toml::from_str::<Body>(&text).map_err(damaged)?.materials })
+        let Body { mut materials, .. } = toml::from_str(text).map_err(damaged)?;
+        for (material, places) in &mut materials {
+            for (parameter, place) in places {
+                if let Some(fault) = fault(parameter, place) {
+                    let message = format!("in the table `{material}`, `{parameter}` {fault}");
+                    return Err(error(message).help("mend the line, or delete it to let the parameter move"));
+                }
+                place.wgsl = spelled_out(&place.wgsl);
+            }
+        }
+        Ok(Self { materials })
     }
 }
 
-/// The components that `kept` records for a parameter of this block. One whose type has changed counts as new, so that it
-/// cannot grow over its neighbours.
-pub(super) fn components(kept: &Places, block: &Block, parameter: &Parameter) -> Option<Vec<u32>> {
-    let is_same = |place: &&Place| place.block == block.variable.name && place.wgsl == parameter.member.wgsl;
-    let place = kept.get(&parameter.path).filter(is_same)?;
-    place.offsets.iter().map(|&offset| (offset < ROWS * 16).then_some(offset / 4)).collect()
+/// `None` if there is nothing at `path`.
+pub(super) fn read_text(path: &Path) -> Result<Option<String>> {
+    if !path.is_symlink() && !path.exists() {
+        return Ok(None);
+    }
+    if !path.is_file() {
+        let message = match fs::read_link(path) {
+            Ok(target) => format!("the slot lock is a link to `{}`, where there is no file", target.display()),
+            Err(_) => "the slot lock is not a file".into(),
+        };
+        return Err(Diagnostic::error("lock", message).in_file(path).help("restore it, or remove it to start afresh"));
+    }
+    fs::read_to_string(path).map(Some).map_err(|error| Diagnostic::io("read", path, &error))
+}
+
+/// What is wrong with a line, whatever the shader says.
+fn fault(parameter: &str, Place { offsets, .. }: &Place) -> Option<String> {
+    let (variable, member) = split_path(parameter);
+    if variable.is_empty() || member.is_empty() {
+        return Some("is not of the form `variable.member`".into());
+    }
+    if offsets.is_empty() {
+        return Some("has no offset".into());
+    }
+    let offset = offsets.iter().find(|&&offset| !offset.is_multiple_of(4) || offset >= UNIFORM_BYTES)?;
+    Some(format!("has the offset {offset}, which is not a multiple of 4 within a uniform"))
+}
+
+/// A type as reflection writes it, in whichever way WGSL lets it be written.
+fn spelled_out(wgsl: &str) -> String {
+    let wgsl: String = wgsl.split_whitespace().collect();
+    let wgsl = wgsl.replace(",>", ">");
+    let mut spelled = String::new();
+    for piece in wgsl.split_inclusive(['<', '>', ',']) {
+        let word = piece.trim_end_matches(['<', '>', ',']);
+        spelled += &match word.as_bytes() {
+            [b'v', b'e', b'c', b'2'..=b'4', scalar @ (b'f' | b'i' | b'u')]
+            | [b'm', b'a', b't', b'2'..=b'4', b'x', b'2'..=b'4', scalar @ b'f'] => {
+                format!("{}<{}32>", &word[..word.len() - 1], char::from(*scalar))
+            }
+            [b'0'..=b'9', ..] => word.trim_end_matches(['i', 'u']).to_owned(),
+            _ => word.to_owned(),
+        };
+        spelled += &piece[word.len()..].replace(',', ", ");
+    }
+    spelled
 }
 
 impl fmt::Display for SlotLock {
@@ -105,21 +166,19 @@ impl Table {
     }
 }
 
-pub(crate) fn check_lock(locked: &Places, material: &str, table: &Table) -> Result<()> {
-    let places = table.places();
-    let Some(path) = places.keys().chain(locked.keys()).find(|&path| places.get(path) != locked.get(path)) else {
-        return Ok(());
-    };
-    let describe = |place: Option<&Place>| match place {
-        Some(Place { block, wgsl, offsets }) => format!("a `{wgsl}` at bytes {offsets:?} of `{block}`"),
-        None => "absent".into(),
-    };
-    let (was, is) = (describe(locked.get(path)), describe(places.get(path)));
-    let member = table.parameters().find(|parameter| parameter.path == *path).map(|parameter| &parameter.member);
-    let location =
-        member.or(table.blocks.first().map(|block| &block.variable)).and_then(|member| member.location.clone());
-    Err(Diagnostic::error("lock", format!("the slots of `{material}` are locked, and `{path}` has changed"))
-        .at(location, "")
-        .note(format_args!("in the lock it is {was}; now it is {is}"))
-        .help("to accept the change, run `tercet slots --write-lock` and commit the lock file"))
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_type_has_one_spelling() {
+        for (written, spelled) in [
+            ("vec3f", "vec3<f32>"),
+            (" vec2< u32 , >", "vec2<u32>"),
+            ("mat4x3f", "mat4x3<f32>"),
+            ("array<array<vec4i,2u>,16,>", "array<array<vec4<i32>, 2>, 16>"),
+            ("array<Größe, 2>", "array<Größe, 2>"),
+            ("vec3fs", "vec3fs"),
+        ] {
+            assert_eq!(super::spelled_out(written), spelled);
+        }
+    }
 }

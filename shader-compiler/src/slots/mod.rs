@@ -2,14 +2,20 @@
 
 mod allocate;
 mod budget;
+mod kept;
 mod lock;
 mod place;
 mod reads;
+mod search;
+mod survey;
 mod unread;
 
 pub(crate) use budget::check_budgets;
+pub(crate) use kept::Kept;
+pub(crate) use lock::Places;
 pub use lock::SlotLock;
-pub(crate) use lock::{Places, check_lock};
+pub(crate) use search::Locks;
+pub(crate) use survey::{Keys, Survey};
 pub(crate) use unread::note_unread;
 
 use crate::diagnostic::{Diagnostic, Result, Severity};

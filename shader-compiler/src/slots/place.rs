@@ -1,20 +1,24 @@
 //! Runs the allocator on each block, and explains its failures in the author's terms.
 
 use super::allocate::{Failure, Footprint, Request, allocate};
-use super::{Block, Parameter, Places, Table, lock};
+use super::{Block, Kept, Parameter, Table};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::variant::VariantModule;
 use std::collections::BTreeSet;
 
 /// 64 KiB, the largest block that WebGPU promises.
-pub(super) const ROWS: u32 = 4096;
+const ROWS: u32 = 4096;
 const LARGEST_NAMED: usize = 4;
 
 impl Table {
-    pub fn allocate(&mut self, material: &str, variants: &[VariantModule], kept: &Places) -> Result<()> {
+    pub fn allocate(&mut self, material: &str, variants: &[VariantModule], kept: &Kept) -> Result<()> {
+        let claims = kept.claims(self);
         for block in &mut self.blocks {
             let is_placed = |parameter: &Parameter| !parameter.baked && !parameter.variants.is_empty();
             let placed: Vec<_> = block.parameters.iter().filter(|parameter| is_placed(parameter)).collect();
+            // Only parameters that are too large for `ROWS` can have been placed past it.
+            let end =
+                placed.iter().map(|one| one.footprint().components().next_multiple_of(4)).sum::<u32>().max(ROWS * 4);
             let mut requests = Vec::new();
             for parameter in &placed {
                 let Parameter { path, member, variants, in_fragment, .. } = parameter;
@@ -22,13 +26,15 @@ impl Table {
                     let message = format!("the pin of `{path}` needs a row below {ROWS} and a lane from 0 to 3");
                     return Err(member.error("pin", message));
                 }
+                let claim = claims[path].first();
                 requests.push(Request {
                     name: path,
                     footprint: parameter.footprint(),
                     variants,
                     in_fragment: *in_fragment,
                     pin: member.notes.pin.map(|(row, component)| row * 4 + component),
-                    locked: lock::components(kept, block, parameter),
+                    locked: claim.map(|claim| claim.starts(parameter)).filter(|all| all.iter().all(|&at| at < end)),
+                    gives_way: claim.is_some_and(|claim| !claim.is_binding),
                 });
             }
             let spare = block.is_shared.then(|| block.spare_components());
