@@ -3,7 +3,7 @@
 use crate::reflect::{Binding, BindingKind, MaterialData};
 use crate::{Device, Field, Material};
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io::{Write, stderr};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, Sender, channel};
@@ -35,6 +35,8 @@ pub(crate) fn register(material: &Arc<Material>, recipe: &'static [u8]) {
 pub struct HotReload {
     watcher: RecommendedWatcher,
     folders: HashSet<PathBuf>,
+    /// For each file, as the watcher names it, the indices into `watched` of those that are made from it.
+    users: HashMap<PathBuf, BTreeSet<usize>>,
     saved: Receiver<PathBuf>,
     finished: (Sender<Finished>, Receiver<Finished>),
     watched: Vec<Watched>,
@@ -62,6 +64,8 @@ struct Watched {
 pub struct Reload {
     /// The material's name.
     pub material: String,
+    /// Its own file, which tells it from another of that name.
+    pub path: PathBuf,
     /// Why its pipelines keep the last good shader; `None` if they run the new one.
     pub error: Option<String>,
 }
@@ -75,7 +79,8 @@ impl HotReload {
             changes.flat_map(|event| event.paths).for_each(|path| _ = sender.send(path));
         };
         let watcher = notify::recommended_watcher(forward).map_err(std::io::Error::other)?;
-        Ok(Self { watcher, folders: HashSet::new(), saved, finished: channel(), watched: Vec::new(), embedded_seen: 0 })
+        let (folders, users, watched) = Default::default();
+        Ok(Self { watcher, folders, users, saved, finished: channel(), watched, embedded_seen: 0 })
     }
 
     /// Compiles a file now, and watches it like an embedded one.
@@ -93,8 +98,8 @@ impl HotReload {
     pub fn poll(&mut self, device: &mut Device) -> Vec<Reload> {
         self.add_embedded();
         for path in self.saved.try_iter() {
-            for watched in self.watched.iter_mut().filter(|watched| watched.files.contains(&path)) {
-                watched.saved_at = Some(Instant::now());
+            for &index in self.users.get(&path).into_iter().flatten() {
+                self.watched[index].saved_at = Some(Instant::now());
             }
         }
         for (index, watched) in self.watched.iter_mut().enumerate().filter(|(_, watched)| !watched.is_compiling) {
@@ -131,31 +136,44 @@ impl HotReload {
     }
 
     fn add(&mut self, original: Arc<Material>, recipe: Recipe) {
-        let files = self.watch(&recipe.files);
+        let files = Vec::new();
         self.watched.push(Watched { original, latest: None, recipe, files, saved_at: None, is_compiling: false });
+        self.watch(self.watched.len() - 1);
     }
 
-    /// Watches the files' folders, because many editors save by replacing the file.
-    fn watch(&mut self, files: &[PathBuf]) -> Vec<PathBuf> {
-        let resolve = |file: &Path| {
+    /// Watches the folders of a material's files, because many editors save by replacing the file.
+    fn watch(&mut self, index: usize) {
+        let watched = &mut self.watched[index];
+        for file in &watched.files {
+            self.users.entry(file.clone()).or_default().remove(&index);
+        }
+        // A link changes when its target is saved, and also when an editor puts a file in its place.
+        let names = |file: &Path| {
             let in_real_folder = || Some(file.parent()?.canonicalize().ok()?.join(file.file_name()?));
-            file.canonicalize().ok().or_else(in_real_folder)
+            [file.canonicalize().ok(), in_real_folder()]
         };
-        let files: Vec<_> = files.iter().filter_map(|file| resolve(file)).collect();
-        for folder in files.iter().filter_map(|file| file.parent()) {
+        watched.files = watched.recipe.files().flat_map(names).flatten().collect();
+        for file in &watched.files {
+            self.users.entry(file.clone()).or_default().insert(index);
+        }
+        for folder in watched.files.iter().filter_map(|file| file.parent()) {
             if self.folders.insert(folder.to_owned())
                 && let Err(error) = self.watcher.watch(folder, RecursiveMode::NonRecursive)
             {
                 tell(&format!("warning: cannot watch `{}` for changes: {error}", folder.display()));
             }
         }
-        files
+        // No event tells of a save between the reading of a file and this moment. A program may also run where its
+        // sources are not.
+        if watched.recipe.path.exists() && !watched.recipe.is_current() {
+            watched.saved_at = Some(Instant::now());
+        }
     }
 
     fn finish(&mut self, (index, recipe, compiled): Finished, device: &mut Device) -> Reload {
-        let files = self.watch(&recipe.files);
+        (self.watched[index].recipe, self.watched[index].is_compiling) = (recipe, false);
+        self.watch(index);
         let watched = &mut self.watched[index];
-        (watched.recipe, watched.files, watched.is_compiling) = (recipe, files, false);
         for warning in compiled.diagnostics.iter().filter(|of| of.severity() == Severity::Warning) {
             tell(&format!("{warning}\n"));
         }
@@ -171,7 +189,7 @@ impl HotReload {
             Ok(())
         });
         let error = swapped.err().inspect(|error| tell(&format!("{error}\n")));
-        Reload { material: original.name.clone(), error }
+        Reload { material: original.name.clone(), path: watched.recipe.path.clone(), error }
     }
 }
 

@@ -4,10 +4,11 @@ use super::{draw_pixel, pipeline};
 use crate::harness::{on, on_every_backend, setups};
 use anyhow::{Result, bail};
 use std::fs;
+use std::path::Path;
 use std::time::{Duration, Instant};
 use tercet::generated::Embedded;
-use tercet::{Device, HotReload, Place, Values};
-use tercet_shader_compiler::{Build, Compiler, Input};
+use tercet::{Device, HotReload, Place, Reload, Values};
+use tercet_shader_compiler::{Build, Compiler, Input, Recipe};
 
 const MATERIAL: &str = "
 import package::light::shade;
@@ -30,12 +31,19 @@ struct Paint {
     return vec4f(paint.red, paint.tint, shade(), 255.0) / 255.0;
 }";
 
-/// Polls until a reload has finished, and gives its error.
-fn next_reload(shaders: &mut HotReload, device: &mut Device, name: &str) -> Result<Option<String>> {
+/// What `include_shaders!` does at compile time.
+fn embed(stem: &Path) -> Embedded {
+    let part = |name: &str| &*fs::read(stem.with_extension(format!("{name}.bin"))).unwrap().leak();
+    let code = std::array::from_fn(|index| part(tercet::reflect::Target::ALL[index].name()));
+    Embedded::new(part("reflection"), code, part("recipe"))
+}
+
+/// Polls until a reload has finished.
+fn wait_for(shaders: &mut HotReload, device: &mut Device, name: &str) -> Result<Reload> {
     let deadline = Instant::now() + Duration::from_secs(60);
     while Instant::now() < deadline {
         if let Some(reload) = shaders.poll(device).into_iter().find(|reload| reload.material == name) {
-            return Ok(reload.error);
+            return Ok(reload);
         }
         std::thread::sleep(Duration::from_millis(5));
     }
@@ -62,7 +70,7 @@ fn saving_a_file_changes_the_picture_and_a_mistake_keeps_the_last_good_one() {
         assert_eq!(draw(device)?, [10, 20, 30, 255]);
         let mut edit = |name, text: &str| {
             save(name, text)?;
-            anyhow::Ok((next_reload(&mut shaders, device, "paint")?, draw(device)?))
+            anyhow::Ok((wait_for(&mut shaders, device, "paint")?.error, draw(device)?))
         };
 
         assert_eq!(edit("light.wgsl", "fn shade() -> f32 { return 40.0; }")?, (None, [10, 20, 40, 255]));
@@ -91,10 +99,7 @@ fn a_material_from_a_build_script_is_reloaded_with_the_settings_of_its_build() {
     fs::write(&light, shade(1)).unwrap();
     fs::write(folder.path().join("built.wgsl"), MATERIAL).unwrap();
     assert_eq!(Build::new(folder.path()).set("LEVEL", 30).write_to(&out).diagnostics, []);
-    // What `include_shaders!` does at compile time.
-    let part = |name: &str| &*fs::read(out.join(format!("shaders/built.{name}.bin"))).unwrap().leak();
-    let code = std::array::from_fn(|index| part(tercet::reflect::Target::ALL[index].name()));
-    let embedded = Embedded::new(part("reflection"), code, part("recipe"));
+    let embedded = embed(&out.join("shaders/built"));
 
     let test = |device: &mut Device| {
         let mut shaders = HotReload::new()?;
@@ -103,8 +108,54 @@ fn a_material_from_a_build_script_is_reloaded_with_the_settings_of_its_build() {
         let place = Place::Binding { group: 0, binding: 0 };
         shaders.poll(device);
         fs::write(&light, shade(2))?;
-        assert_eq!(next_reload(&mut shaders, device, "built")?, None);
+        assert_eq!(wait_for(&mut shaders, device, "built")?.error, None);
         draw_pixel(device, pipeline, |pass| pass.set_uniform_bytes(place, &bytes))
     };
     assert_eq!(on(setups()[0], test).unwrap(), [10, 20, 60, 255]);
+}
+
+#[test]
+fn a_save_before_a_file_is_watched_is_reloaded_and_a_namesake_is_not() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name: &str, text: &str| {
+        let path = folder.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).and_then(|()| fs::write(path, text)).unwrap();
+    };
+    write("light.wgsl", "fn shade() -> f32 { return 30.0; }");
+    write("near/early.wgsl", MATERIAL);
+    write("far/early.wgsl", MATERIAL);
+    let out = folder.path().join("out");
+    assert_eq!(Build::new(folder.path()).write_to(&out).diagnostics, []);
+    write("near/early.wgsl", &MATERIAL.replace("shade(),", "70.0,"));
+    let materials = ["near", "far"].map(|name| embed(&out.join(format!("shaders/{name}/early"))));
+
+    let test = |device: &mut Device| {
+        let pipelines = materials.each_ref().map(|of| pipeline(device, of.get().shader("default").unwrap()).unwrap());
+        let bytes = Values::new(materials[0].get()).binding_bytes(0, 0);
+        let place = Place::Binding { group: 0, binding: 0 };
+        let reload = wait_for(&mut HotReload::new()?, device, "early")?;
+        assert_eq!((reload.path, reload.error), (folder.path().join("near/early.wgsl"), None));
+        Ok(pipelines
+            .map(|pipeline| draw_pixel(device, pipeline, |pass| pass.set_uniform_bytes(place, &bytes)).unwrap()))
+    };
+    assert_eq!(on(setups()[0], test).unwrap(), [[10, 20, 70, 255], [10, 20, 30, 255]]);
+}
+
+#[test]
+fn a_recipe_knows_of_a_save_to_a_new_import_that_it_could_not_load() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name: &str, text: &str| fs::write(folder.path().join(name), text).unwrap();
+    write("light.wgsl", "fn shade() -> f32 { return 30.0; }");
+    write("paint.wgsl", MATERIAL);
+    let (compiler, input) = (Compiler::new(), Input::new(folder.path().join("paint.wgsl")));
+    let mut recipe = Recipe::new(&compiler, &input, &compiler.compile(&input));
+    write("paint.wgsl", &MATERIAL.replace("light", "lamp"));
+    // Missing, then as an editor has begun to save it, and then whole.
+    for (text, is_whole) in [("", false), ("fn shade() -> f32 { return 40.0; }", true)] {
+        assert!(recipe.compile().material.is_none() && recipe.is_current());
+        write("lamp.wgsl", text);
+        assert!(!recipe.is_current());
+        assert_eq!(recipe.compile().material.is_some(), is_whole);
+    }
+    assert!(recipe.is_current());
 }
