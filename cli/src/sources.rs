@@ -2,9 +2,9 @@
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use tercet_shader_compiler::{Compiled, Compiler, Input};
+use tercet_shader_compiler::{Compiled, Compiler, Input, outputs};
 use tercet_shader_types::{Material, Profile, Setting, Values};
 
 #[derive(clap::Args)]
@@ -27,6 +27,9 @@ pub struct Options {
     /// Fail if any parameter's place differs from `slots.lock`
     #[arg(long)]
     locked: bool,
+    /// The folder that `package::` means [default: the folder that was named, or the file's own]
+    #[arg(long, value_name = "DIR")]
+    package: Option<PathBuf>,
     /// Let shaders `import NAME::...` from the WGSL in DIR
     #[arg(long = "dependency", value_name = "NAME=DIR", value_parser = dependency)]
     dependencies: Vec<(String, PathBuf)>,
@@ -58,7 +61,12 @@ impl Sources {
         }
         let mut seen = HashSet::new();
         inputs.retain(|input: &Input| seen.insert(input.path.canonicalize().unwrap_or_else(|_| input.path.clone())));
-        (inputs, all_found)
+        (inputs.into_iter().map(|input| self.options.input(input)).collect(), all_found)
+    }
+
+    /// The files and folders as the user wrote them, the package included.
+    pub fn named(&self) -> HashSet<&Path> {
+        self.inputs.iter().chain(&self.options.package).map(PathBuf::as_path).collect()
     }
 
     /// Compiles every input and prints the diagnostics. Also says whether all was well.
@@ -71,7 +79,30 @@ impl Sources {
     }
 }
 
+/// What each result is called among the others. One that failed counts as a material, so that a mistake in it does not
+/// rename its namesakes.
+pub fn labels(results: &[(Input, Compiled)]) -> Vec<String> {
+    let counts = |compiled: &Compiled| compiled.material.is_some() || compiled.errors().next().is_some();
+    let materials: Vec<_> = results.iter().filter(|(_, compiled)| counts(compiled)).map(|(input, _)| input).collect();
+    let mut labels = outputs::labels(&materials).into_iter();
+    let label = |(input, compiled): &(Input, Compiled)| {
+        counts(compiled).then(|| labels.next()).flatten().unwrap_or_else(|| input.name())
+    };
+    results.iter().map(label).collect()
+}
+
 impl Options {
+    /// Puts `input` in the package that `--package` names.
+    pub fn input(&self, input: Input) -> Input {
+        let Some(package) = &self.package else { return input };
+        let input = input.package(package);
+        // `super::` needs the file's path to start with the package's, however the two were spelt.
+        match input.subfolder().zip(input.path.file_name()) {
+            Some((way, name)) => Input::new(package.join(way).join(name)).package(package),
+            None => input,
+        }
+    }
+
     pub fn compiler(&self) -> Compiler {
         self.compiler_with(self.settings.clone())
     }
@@ -100,7 +131,7 @@ impl Options {
         errors.inspect(|error| tell!("{error}")).count() == 0
     }
 
-    /// The flags that repeat these options, but for `--set`.
+    /// The flags that repeat these options, but for `--set` and `--package`.
     pub fn flags(&self) -> impl Iterator<Item = String> {
         let limits = [flag("profile", self.profile.map(Profile::name)), flag("loop-cap", self.loop_cap)];
         let dependency = |(name, folder): &(String, PathBuf)| format!("--dependency={name}={}", folder.display());

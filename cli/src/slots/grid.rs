@@ -1,6 +1,6 @@
 //! The slot tables for people.
 
-use super::{Block, blocks, split_name, units};
+use super::{Block, Listed, blocks, split_name, units};
 use indexmap::IndexMap;
 use std::sync::Arc;
 use tercet_shader_types::{Field, Material, Profile, Resource};
@@ -9,8 +9,8 @@ const COMPONENTS: [&str; 4] = ["x", "y", "z", "w"];
 const RESOURCES: [Resource; 4] =
     [Resource::UniformRows, Resource::VaryingRows, Resource::TextureUnits, Resource::Attributes];
 
-pub fn describe(material: &Arc<Material>, profiles: &[Profile]) -> String {
-    let mut sections = vec![format!("{}\n", material.name)];
+pub fn describe(Listed { material, label, .. }: &Listed, profiles: &[Profile]) -> String {
+    let mut sections = vec![format!("{label}\n")];
     for block in blocks(material) {
         let place =
             block.place.map_or("immediate".into(), |(group, binding)| format!("group {group}, binding {binding}"));

@@ -1,15 +1,14 @@
 //! The slot tables for scripts.
 
-use super::{Block, blocks, split_name, units};
+use super::{Block, Listed, blocks, split_name, units};
 use serde_json::{Value, json};
-use std::sync::Arc;
 use tercet_shader_types::{EntryPoint, Field, Material, Profile, Shader};
 
-pub fn describe(materials: &[&Arc<Material>], profiles: &[Profile]) -> Value {
+pub fn describe(materials: &[Listed], profiles: &[Profile]) -> Value {
     json!({ "materials": materials.iter().map(|of| material(of, profiles)).collect::<Value>() })
 }
 
-fn material(material: &Arc<Material>, profiles: &[Profile]) -> Value {
+fn material(Listed { material, file, .. }: &Listed, profiles: &[Profile]) -> Value {
     let block = |Block { name, place, size, .. }| json!({ "name": name, "group": place.map(|at| at.0), "binding": place.map(|at| at.1), "size": size });
     let mut fields = Vec::new();
     for block in blocks(material) {
@@ -21,6 +20,7 @@ fn material(material: &Arc<Material>, profiles: &[Profile]) -> Value {
     };
     json!({
         "name": material.name,
+        "file": file.to_string_lossy(),
         "blocks": blocks(material).map(block).collect::<Value>(),
         "fields": fields,
         "variants": material.shaders().map(variant).collect::<Value>(),

@@ -2,13 +2,14 @@
 
 mod grid;
 mod json;
+mod lock_file;
 
 use crate::output::print;
-use crate::sources::Sources;
-use anyhow::{Context, Result};
-use std::collections::BTreeMap;
-use tercet_parity::shaders::write_file;
-use tercet_shader_compiler::{Compiled, Input, SlotLock};
+use crate::sources::{Sources, labels};
+use anyhow::{Context, Result, anyhow};
+use std::path::Path;
+use std::sync::Arc;
+use tercet_shader_compiler::LockUpdate;
 use tercet_shader_types::{BindingKind, EntryPoint, Field, Material, Profile, Shader, Target};
 
 #[derive(clap::Args)]
@@ -18,37 +19,38 @@ pub struct Args {
     /// Print JSON instead of grids
     #[arg(long)]
     json: bool,
-    /// Record the places in `slots.lock`, in each input's folder
+    /// Record the places in the `slots.lock` that has each material, or else in that of its package
     #[arg(long, conflicts_with = "locked")]
     write_lock: bool,
 }
 
 pub fn run(args: &Args) -> Result<bool> {
     let (results, succeeded) = args.sources.compile(&args.sources.options.compiler());
-    let materials: Vec<_> = results.iter().filter_map(|(_, compiled)| compiled.material.as_ref()).collect();
+    let mut materials = Vec::new();
+    for ((input, compiled), label) in results.iter().zip(labels(&results)) {
+        materials.extend(compiled.material.as_ref().map(|material| Listed { material, label, file: &input.path }));
+    }
     let profiles = args.sources.options.profile.as_ref().map_or(Profile::ALL, std::slice::from_ref);
     let text = match args.json {
         true => format!("{:#}\n", json::describe(&materials, profiles)),
         false => materials.iter().map(|material| grid::describe(material, profiles)).collect::<Vec<_>>().join("\n"),
     };
     if args.write_lock && succeeded {
-        write_locks(&results)?;
+        let results: Vec<_> = results.iter().map(|(_, compiled)| compiled).collect();
+        let named = args.sources.named();
+        let updates =
+            LockUpdate::all(&results, |package| named.contains(package)).map_err(|error| anyhow!("{error}"))?;
+        updates.iter().try_for_each(lock_file::write)?;
     }
     print(&text).context("cannot print the tables")?;
     Ok(succeeded)
 }
 
-fn write_locks(results: &[(Input, Compiled)]) -> Result<()> {
-    let mut by_file = BTreeMap::<_, Vec<_>>::new();
-    for (input, compiled) in results {
-        by_file.entry(input.package.join(SlotLock::FILE_NAME)).or_default().push(compiled);
-    }
-    for (path, all) in by_file {
-        let mut lock = SlotLock::read(&path)?;
-        all.into_iter().for_each(|compiled| lock.record(compiled));
-        write_file(&path, lock.to_string().as_bytes())?;
-    }
-    Ok(())
+/// A material, and what tells it from another of its name.
+struct Listed<'a> {
+    material: &'a Arc<Material>,
+    label: String,
+    file: &'a Path,
 }
 
 /// A uniform that holds parameters.

@@ -82,7 +82,7 @@ fn each_bad_input_is_named_and_stops_no_other() {
         ("my files/größe.WGSL", &format!("\u{feff}{}", RED.replace('\n', "\r\n"))),
         ("my files/empty.wgsl", ""),
         ("my files/a/twin.wgsl", RED),
-        ("my files/b/twin.wgsl", RED),
+        ("my files/a/twin.wesl", RED),
         ("my files/ring.wgsl", "import package::rung::b;\nconst a = b;"),
         ("my files/rung.wgsl", "import package::ring::a;\nconst b = a;"),
     ]);

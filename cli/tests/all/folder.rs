@@ -47,11 +47,17 @@ impl Folder {
         found
     }
 
+    /// `tercet` with the words of `line`.
+    pub fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_tercet"));
+        command.args(shlex::split(line).unwrap()).current_dir(self.0.path());
+        command
+    }
+
     /// Runs `tercet` with the words of `line`, and checks its exit status.
     #[track_caller]
     pub fn run(&self, line: &str, status: i32) -> Outcome {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_tercet"));
-        let output = command.args(shlex::split(line).unwrap()).current_dir(self.0.path()).output().unwrap();
+        let output = self.command(line).output().unwrap();
         let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         let outcome = Outcome { status: output.status.code(), stdout, stderr };
         assert_eq!(outcome.status, Some(status), "{line}\n{}", outcome.stderr);
