@@ -4,6 +4,8 @@
 //! together, the least of several rounds; memory is the peak of the heap. Growth is linear where the cost per unit
 //! stays at 1. naga's column is its parser and validator alone on the same variants, which we cannot change.
 
+mod scaling_lock;
+
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
@@ -138,5 +140,5 @@ fn main() -> anyhow::Result<()> {
     for (title, in_one_function) in [("size, as more functions", false), ("size, as one function", true)] {
         series(title, [1, 3, 10].map(|times| (times, source(0, USUAL_LAYERS * times, in_one_function))))?;
     }
-    Ok(())
+    scaling_lock::series(|work| measure(work).0)
 }

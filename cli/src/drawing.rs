@@ -2,13 +2,12 @@
 
 use crate::sources::{flag, one_of};
 use anyhow::{Context, Result, anyhow};
-use std::path::PathBuf;
 use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 use tercet::{BackendKind, DeviceDesc, Material, Profile};
 use tercet_parity::shaders::{Pairing, Settings, Worker};
-use tercet_shader_compiler::{Compiler, Input};
+use tercet_shader_compiler::Compiler;
 
 #[derive(clap::Args)]
 pub struct Drawing {
@@ -27,9 +26,6 @@ pub struct Drawing {
     /// How long one draw may take, with its compilation by the driver [default: 30, and 2 per kB of code]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
-    /// The folder that `package::` means [default: the folder that was named, or the file's own]
-    #[arg(long, value_name = "DIR")]
-    package: Option<PathBuf>,
     #[command(flatten)]
     device: DeviceOptions,
 }
@@ -78,10 +74,6 @@ impl DeviceOptions {
 }
 
 impl Drawing {
-    pub fn input(&self, input: Input) -> Input {
-        self.package.iter().fold(input, Input::package)
-    }
-
     pub fn apply(&self, settings: &mut Settings) {
         settings.vertices = self.vertices.or(settings.vertices);
         settings.seed = self.seed.unwrap_or(settings.seed);

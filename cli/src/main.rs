@@ -9,9 +9,11 @@ macro_rules! tell {
 
 mod compile;
 mod drawing;
+mod folder_lock;
 mod info;
 mod output;
 mod parity;
+mod protected;
 mod render;
 mod slots;
 mod sources;

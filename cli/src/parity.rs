@@ -87,7 +87,6 @@ pub fn run(args: &Args) -> Result<bool> {
 
 impl Args {
     fn prepare(&self, input: Input) -> File {
-        let input = self.drawing.input(input);
         let mut settings = Settings::beside(&input.path).map_err(|error| error.to_string());
         let mut compiler = self.sources.options.compiler();
         if let Ok(settings) = &mut settings {

@@ -31,7 +31,8 @@ pub fn run(args: &Args) -> Result<bool> {
     let file = args.file.display();
     ensure!(!args.file.is_dir(), "`{file}` is a folder; `render` takes one file");
     let compiler = args.options.compiler().targets(args.backend.targets().iter().copied());
-    let compiled = compiler.compile(&args.drawing.input(Input::new(&args.file)));
+    let compiled = compiler.compile(&args.options.input(Input::new(&args.file)));
+    crate::protected::check_picture(&args.out, &compiled)?;
     // A target may refuse an entry point that is not the one to be drawn, which does no harm.
     let settings_fit = args.options.report([&compiled]);
     let Some(material) = &compiled.material else {

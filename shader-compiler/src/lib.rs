@@ -28,9 +28,11 @@ mod uniformity;
 mod variant;
 
 pub use diagnostic::{Diagnostic, Severity};
-#[doc(hidden)]
-pub use driver::Recipe;
 pub use driver::{Build, Built, Compiled, Compiler};
+#[doc(hidden)]
+pub use driver::{LockUpdate, Recipe};
 pub use input::Input;
+#[doc(hidden)]
+pub use input::outputs;
 pub use slots::SlotLock;
 pub use tercet_shader_types::{Material, Profile, Setting, Target};

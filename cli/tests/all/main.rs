@@ -3,4 +3,6 @@
 mod compile;
 mod drawing;
 mod folder;
+mod lock;
+mod outputs;
 mod slots;

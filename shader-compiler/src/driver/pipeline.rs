@@ -1,12 +1,13 @@
 //! The way from one source file to a material: link each variant, take it through the steps, place the parameters,
 //! reflect, and write each target.
 
+use super::origin::Origin;
 use crate::diagnostic::{Diagnostic, Result, Severity};
 use crate::input::Input;
 use crate::link::Program;
 use crate::options::Options;
 use crate::reflect::Uniform;
-use crate::slots::{self, Places, SlotLock, Table};
+use crate::slots::{self, Kept, Locks, Places, Table};
 use crate::source::SourceFile;
 use crate::steps::{self, Placement};
 use crate::variant::VariantModule;
@@ -29,6 +30,7 @@ pub struct Compiled {
     /// The file and all that it imports, as far as they could be read.
     pub files: Vec<PathBuf>,
     pub(super) places: Places,
+    pub(super) origin: Origin,
     /// Present if `Build` asked for it.
     pub(super) interface: Option<Arc<rust::Interface>>,
 }
@@ -49,18 +51,15 @@ impl Compiled {
     }
 }
 
-impl SlotLock {
-    /// Takes over the places of a material that has compiled. Those of other materials stay.
-    pub fn record(&mut self, compiled: &Compiled) {
-        if let Some(material) = &compiled.material {
-            self.materials.insert(material.name.clone(), compiled.places.clone());
-            self.materials.retain(|_, places| !places.is_empty());
-        }
-    }
-}
-
-pub(super) fn run(options: &Options, input: &Input, file: Arc<SourceFile>, out: &mut Compiled) -> Result<()> {
+pub(super) fn run(
+    options: &Options,
+    locks: &Locks,
+    input: &Input,
+    file: Arc<SourceFile>,
+    out: &mut Compiled,
+) -> Result<()> {
     let program = Program::load(&options.dependencies, input, file, &mut out.files)?;
+    out.origin.add_sources(program.files());
     if program.is_incomplete {
         return Ok(());
     }
@@ -81,11 +80,10 @@ pub(super) fn run(options: &Options, input: &Input, file: Arc<SourceFile>, out: 
     base.overrides = overrides.into_iter().map(str::to_owned).collect();
 
     let mut table = Table::new(&variants, &uniforms)?;
-    let lock_path = input.package.join(SlotLock::FILE_NAME);
     let kept = match &options.places {
-        Some(places) => places.clone(),
-        None if table.blocks.is_empty() && !options.locked => Places::new(),
-        None => SlotLock::read(lock_path)?.materials.remove(&base.name).unwrap_or_default(),
+        Some(places) => Kept::new(places.clone()),
+        None if table.blocks.is_empty() && !options.locked => Kept::default(),
+        None => Kept::find(locks, input)?,
     };
     // If the profile has too few rows, baking gives it a second try.
     let (material, diagnostics) = loop {
@@ -104,9 +102,11 @@ pub(super) fn run(options: &Options, input: &Input, file: Arc<SourceFile>, out: 
         }
     };
     out.places = table.places();
+    kept.check(locks, &table)?;
     if options.locked {
-        slots::check_lock(&kept, &base.name, &table)?;
+        kept.check_locked(&base.name, &table)?;
     }
+    out.origin.kept = kept.places;
     out.diagnostics.extend(table.diagnostics(options.profile).into_iter().chain(diagnostics));
     if options.for_rust {
         out.interface = Some(Arc::new(rust::Interface::new(&variants, uniforms, table)?));

@@ -89,6 +89,10 @@ impl Program {
         Ok(Self { modules, naming, switches: declared, tokens, has_entry_points, is_incomplete })
     }
 
+    pub fn files(&self) -> impl Iterator<Item = &SourceFile> {
+        self.modules.iter().map(|module| &*module.file)
+    }
+
     pub fn docs(&self) -> &str {
         &self.modules[0].notes.docs
     }

@@ -278,7 +278,7 @@ fn scalar_name(scalar: Scalar) -> &'static str {
 mod tests {
     use super::super::testing::{contains, text_of};
     use super::*;
-    use crate::slots::Places;
+    use crate::slots::Kept;
     use crate::syntax::Document;
     use crate::{reflect, steps};
 
@@ -293,7 +293,7 @@ mod tests {
         let uniforms = [reflect::uniforms(&variants[0]).unwrap()];
         let mut table = Table::new(&variants, &uniforms).unwrap();
         table.bake();
-        table.allocate("test", &variants, &Places::new()).unwrap();
+        table.allocate("test", &variants, &Kept::default()).unwrap();
         let placement = Placement { table: &table, variant: 0, uniforms: &uniforms[0] };
         text_of(&steps::place_parameters(&variants[0], &placement).unwrap().finished)
     }

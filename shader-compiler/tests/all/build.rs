@@ -17,7 +17,7 @@ fn script() {
 }
 
 /// Whether it succeeded, and all that it printed.
-fn run_script(folder: &Folder, variables: &[(&str, &std::path::Path)]) -> (bool, String) {
+pub fn run_script(folder: &Folder, variables: &[(&str, &std::path::Path)]) -> (bool, String) {
     let mut command = Command::new(std::env::current_exe().unwrap());
     command.args(["build::script", "--exact", "--ignored", "--nocapture"]).current_dir(folder.root());
     command.env(IS_SCRIPT, "1").env("OUT_DIR", folder.path("out")).envs(variables.iter().copied());

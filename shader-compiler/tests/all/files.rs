@@ -34,18 +34,18 @@ fn a_file_that_is_not_a_shader_is_named_with_the_cause() {
 }
 
 #[test]
-fn two_materials_with_one_stem_are_both_refused() {
+fn two_materials_with_one_stem_and_folder_are_both_refused() {
     let text = showing("1.0");
     let folder = Folder::new(&[
+        ("a/Rock.wesl", &text),
         ("a/rock.wgsl", &text),
-        ("b/Rock.wesl", &text),
         ("c/rock.wgsl", "const A = 1;"),
         ("sand.wgsl", &text),
     ]);
     let results = Compiler::new().compile_all(&Input::find(folder.root()).unwrap());
     results[..2]
         .iter()
-        .for_each(|compiled| fails_with(compiled, &["rock.wgsl` and `", "Rock.wesl` have the same stem"]));
+        .for_each(|compiled| fails_with(compiled, &["Rock.wesl` and `", "rock.wgsl` have the same stem"]));
     assert_eq!(Vec::from_iter(results.iter().map(|compiled| compiled.material.is_some())), [false, false, false, true]);
 }
 

@@ -7,6 +7,7 @@ mod fuzz;
 mod hygiene;
 mod imports;
 mod limits;
+mod saving;
 mod slots;
 mod spirv;
 mod variants;

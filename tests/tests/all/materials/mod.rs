@@ -5,6 +5,7 @@ mod generated;
 mod hot_reload;
 mod identity;
 mod layouts;
+mod names;
 mod pointers;
 mod random_struct;
 
