@@ -84,7 +84,7 @@ pub fn run(args: &Args) -> Result<bool> {
 impl Args {
     fn prepare(&self, input: Input) -> File {
         let options = &self.sources.options;
-        let mut file = File::compile(self.drawing.input(input), &options.compiler_with([]), &options.settings);
+        let mut file = File::compile(input, &options.compiler_with([]), &options.settings);
         if let Ok(settings) = &mut file.settings {
             settings.size = self.size.or(settings.size);
             self.drawing.apply(settings);

@@ -3,11 +3,14 @@
 mod build;
 mod compiler;
 mod linked;
+mod lock_update;
+mod origin;
 mod pipeline;
 mod recipe;
 
 pub use build::{Build, Built};
 pub use compiler::Compiler;
 pub use linked::Linked;
+pub use lock_update::LockUpdate;
 pub use pipeline::Compiled;
 pub use recipe::Recipe;
