@@ -6,8 +6,8 @@
 use crate::diagnostic::{Diagnostic, Result};
 use crate::ir::{expressions, functions};
 use crate::source::Location;
-use crate::syntax::{Document, MappedText, Tokens};
-use naga::{AddressSpace, Expression, TypeInner};
+use crate::syntax::{Document, Item, MappedText, Tokens};
+use naga::{AddressSpace, Binding, Expression, TypeInner};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
 
@@ -34,7 +34,9 @@ const FUNCTION_TOKENS: usize = 60_000;
 const TOKENS_IN_ALL_VARIANTS: usize = 20_000_000;
 const DECLARATIONS: usize = 10_000;
 const EXPANDED_CONSTANTS: usize = 500_000;
-/// Of a type that a constant, a local or private variable or an expression has.
+/// The most that a `@location` or a `@group` may be.
+const HIGHEST_NUMBER: u32 = 1023;
+/// Of a type that a constant, a local, private or workgroup variable or an expression has.
 const VALUE_BYTES: u32 = 256 << 10;
 
 pub(crate) fn exceeded(what: &str, limit: impl std::fmt::Display, location: impl Into<Option<Location>>) -> Diagnostic {
@@ -145,7 +147,41 @@ pub(crate) fn check_declarations(document: &Document) -> Result<()> {
     Ok(())
 }
 
-/// Bounds how deep types nest, and how large values are: one is written out in full where GLSL has to zero or copy it.
+/// Refuses a `@location` or a `@group` that no device has. naga's validator keeps a bit for each lower location.
+pub(crate) fn check_numbers(module: &naga::Module, document: &Document) -> Result<()> {
+    let too_high = |attribute: &str, number: u32, location: Option<Location>| {
+        let error = exceeded(&format!("`@{attribute}({number})` is higher"), HIGHEST_NUMBER, location);
+        Err(error.help("number them from 0; a device has only a few"))
+    };
+    // `tokens_of` picks the place to blame from the declaration that is called `name`.
+    let check = |binding: &Option<Binding>, name: &str, tokens_of: &dyn Fn(&Item) -> Option<Range<usize>>| {
+        let number = match *binding {
+            Some(Binding::Location { location, .. }) if location > HIGHEST_NUMBER => location,
+            _ => return Ok(()),
+        };
+        let item = document.items().iter().find(|item| document.name_of(item) == name);
+        too_high("location", number, item.and_then(tokens_of).and_then(|tokens| document.locate(tokens)))
+    };
+    let member = |index: usize| move |item: &Item| Some(item.members.get(index)?.tokens.clone());
+    for (_, ty) in module.types.iter() {
+        if let (Some(name), TypeInner::Struct { members, .. }) = (&ty.name, &ty.inner) {
+            members.iter().enumerate().try_for_each(|(index, of)| check(&of.binding, name, &member(index)))?;
+        }
+    }
+    for naga::EntryPoint { name, function, .. } in &module.entry_points {
+        function.arguments.iter().enumerate().try_for_each(|(index, of)| check(&of.binding, name, &member(index)))?;
+        function.result.iter().try_for_each(|result| check(&result.binding, name, &|item| item.ty.clone()))?;
+    }
+    for (handle, global) in module.global_variables.iter() {
+        if let Some(place) = global.binding.filter(|place| place.group > HIGHEST_NUMBER) {
+            return too_high("group", place.group, document.text.locate_span(module.global_variables.get_span(handle)));
+        }
+    }
+    Ok(())
+}
+
+/// Bounds how deep types nest, and how large values are. One is written out in full where GLSL has to zero or copy it,
+/// and where SPIR-V copies workgroup memory.
 pub(crate) fn check_types(module: &naga::Module, text: &MappedText) -> Result<()> {
     let mut depths: Vec<usize> = Vec::new();
     for (handle, ty) in module.types.iter() {
@@ -163,7 +199,8 @@ pub(crate) fn check_types(module: &naga::Module, text: &MappedText) -> Result<()
         Some(size) if size <= VALUE_BYTES => Ok(()),
         _ => Err(exceeded("this value takes more bytes", VALUE_BYTES, text.locate_span(span))),
     };
-    for (handle, global) in module.global_variables.iter().filter(|(_, of)| of.space == AddressSpace::Private) {
+    let is_value = |space| matches!(space, AddressSpace::Private | AddressSpace::WorkGroup);
+    for (handle, global) in module.global_variables.iter().filter(|(_, of)| is_value(of.space)) {
         check(global.ty, module.global_variables.get_span(handle))?;
     }
     for locals in functions(module).map(|function| &function.local_variables) {

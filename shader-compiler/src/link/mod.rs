@@ -1,11 +1,15 @@
 //! Turns a source with `import` and `@if` into plain WGSL for each variant, by splicing the author's text.
 
 mod conditions;
+mod folders;
+mod libraries;
 mod load;
 mod scope;
 mod splice;
 mod switches;
 mod variants;
+
+pub(crate) use libraries::Libraries;
 
 use crate::diagnostic::{Diagnostic, Result};
 use crate::input::Input;
@@ -24,6 +28,8 @@ use tercet_shader_types::Switch;
 /// A source file with all that it imports.
 pub(crate) struct Program {
     modules: Vec<Module>,
+    /// The modules that it needs whole. A material has only the first.
+    roots: Vec<usize>,
     naming: Naming,
     switches: variants::Switches,
     /// The length of all that it needs, with every alternative. No variant is longer.
@@ -40,9 +46,12 @@ impl Program {
         root: Arc<SourceFile>,
         files: &mut Vec<PathBuf>,
     ) -> Result<Self> {
-        let modules = load::load(dependencies, input, root, files)?;
+        Self::new(load::load(dependencies, input, root, files)?, vec![0])
+    }
+
+    fn new(modules: Vec<Module>, roots: Vec<usize>) -> Result<Self> {
         let scopes: Vec<_> = modules.iter().map(|module| &*module.scope).collect();
-        let graph = Graph::new(&scopes)?;
+        let graph = Graph::new(&scopes, &roots)?;
         let reached = || graph.reached.iter().map(|&(module, item)| scopes[module].item(item));
         let root = &scopes[0].document;
         let has_tree = root.syntax_error().is_none();
@@ -61,7 +70,8 @@ impl Program {
             }
         }
         // A library's switch is an axis only if it changes something that this material takes from the library.
-        let mut axes: BTreeSet<&str> = modules[0].notes.switches.iter().map(|(name, ..)| name.as_str()).collect();
+        let of_roots = roots.iter().flat_map(|&root| &modules[root].notes.switches);
+        let mut axes: BTreeSet<&str> = of_roots.map(|(name, ..)| name.as_str()).collect();
         let mut is_incomplete = false;
         for (index, module) in modules.iter().enumerate() {
             let matters = |conditional: &&switches::Conditional| graph.covers(index, conditional.attribute.start);
@@ -86,7 +96,7 @@ impl Program {
         declared.retain(|name, _| axes.contains(name.as_str()));
         let naming = graph.naming();
         let tokens = if has_tree { reached().map(|item| item.tokens.len()).sum() } else { root.tokens().len() };
-        Ok(Self { modules, naming, switches: declared, tokens, has_entry_points, is_incomplete })
+        Ok(Self { modules, roots, naming, switches: declared, tokens, has_entry_points, is_incomplete })
     }
 
     pub fn docs(&self) -> &str {
@@ -127,7 +137,7 @@ impl Program {
         let scopes = self.modules.iter().map(in_variant).collect::<Result<Vec<_>>>()?;
         let scopes: Vec<&Scope> = scopes.iter().map(Arc::as_ref).collect();
         scopes.iter().try_for_each(|scope| scope.check_imports_are_distinct())?;
-        let linked = Graph::new(&scopes)?.splice(&self.naming)?;
+        let linked = Graph::new(&scopes, &self.roots)?.splice(&self.naming)?;
         // Plain WGSL comes out as it went in, and need not be parsed again.
         let root = &scopes[0].document;
         Ok(if linked.as_str() == root.text.as_str() { root.clone() } else { Arc::new(Document::new(linked)) })

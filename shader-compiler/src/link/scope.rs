@@ -26,13 +26,17 @@ pub(super) struct Scope {
     /// The bytes that the variant leaves out, in order.
     removed: Vec<Range<usize>>,
     pub imports: Vec<Import>,
+    /// The indices in `imports` of those that give each name.
+    imported: FxHashMap<String, Vec<usize>>,
     declared: FxHashMap<String, Vec<usize>>,
 }
 
 impl Scope {
     pub fn new(path: Path, document: Arc<Document>, removed: Vec<Range<usize>>) -> Result<Self> {
-        let scope = Self { path, document, removed, imports: Vec::new(), declared: FxHashMap::default() };
-        let (mut imports, mut declared) = (Vec::new(), FxHashMap::<_, Vec<_>>::default());
+        let (imports, imported, declared) = Default::default();
+        let scope = Self { path, document, removed, imports, imported, declared };
+        let [mut imported, mut declared]: [FxHashMap<String, Vec<usize>>; 2] = Default::default();
+        let mut imports = Vec::new();
         for (index, item) in scope.items() {
             if item.name.is_some() {
                 declared.entry(scope.document.name_of(item).to_owned()).or_default().push(index);
@@ -41,10 +45,11 @@ impl Scope {
             let published = statement.attributes.iter().any(|attribute| matches!(attribute.node(), Attribute::Publish));
             for (written, name) in imported_paths(statement) {
                 let path = scope.absolute(&written, item.keyword..item.tokens.end)?;
+                imported.entry(name.clone()).or_default().push(imports.len());
                 imports.push(Import { path, name, item: index, published });
             }
         }
-        Ok(Self { imports, declared, ..scope })
+        Ok(Self { imports, imported, declared, ..scope })
     }
 
     /// Those that the variant has, with their indices in the document.
@@ -78,11 +83,20 @@ impl Scope {
         self.declared.get(name).map_or(&[], Vec::as_slice)
     }
 
+    pub fn imports_named(&self, name: &str) -> impl Iterator<Item = &Import> {
+        self.imported.get(name).into_iter().flatten().map(|&index| &self.imports[index])
+    }
+
+    /// The imports of this name that other files may import from here.
+    pub fn published(&self, name: &str) -> impl Iterator<Item = &Import> {
+        self.imports_named(name).filter(|import| import.published)
+    }
+
     /// The items that a name or path at `tokens` may mean; none for a built-in.
     pub fn resolve(&self, tokens: Range<usize>) -> Result<Vec<Path>> {
         let written: Vec<_> =
             tokens.clone().step_by(2).map(|index| self.document.tokens().text(index).to_owned()).collect();
-        let imported = self.imports.iter().filter(|import| import.name == written[0]);
+        let imported = self.imports_named(&written[0]);
         let mut paths: Vec<Path> = imported.map(|import| [&import.path, &written[1..]].concat()).collect();
         match &written[..] {
             [name] if !self.declarations(name).is_empty() => paths.insert(0, [&self.path[..], &written].concat()),
@@ -115,9 +129,9 @@ impl Scope {
 
     /// Refuses a name that means two things in one variant.
     pub fn check_imports_are_distinct(&self) -> Result<()> {
-        for (index, import) in self.imports.iter().enumerate() {
-            let clashes = |other: &Import| other.name == import.name && other.path != import.path;
-            if self.imports[..index].iter().any(clashes) || !self.declarations(&import.name).is_empty() {
+        for import in &self.imports {
+            let clashes = self.imports_named(&import.name).next().is_some_and(|first| first.path != import.path);
+            if clashes || !self.declarations(&import.name).is_empty() {
                 let message = format!("`{}` is imported, and also means something else in this file", import.name);
                 return Err(self.error(message, self.item(import.item).tokens.clone()).help("rename one with `as`"));
             }

@@ -6,14 +6,23 @@ use super::scope::{Path, Scope};
 use crate::diagnostic::Result;
 use crate::syntax::{Edit, Item, ItemKind, MappedText, Names};
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 
+/// The index of a file, and a name in it.
+type Declaration = (usize, String);
+
 /// The name in the linked text of each file's declarations. It is the same in every variant.
-pub(super) type Naming = FxHashMap<(usize, String), String>;
+pub(super) type Naming = FxHashMap<Declaration, String>;
 
 #[derive(Default)]
 pub(super) struct Graph<'a> {
     scopes: &'a [&'a Scope],
+    by_path: FxHashMap<&'a [String], usize>,
+    /// The file and name of each path that has been followed.
+    followed: FxHashSet<Declaration>,
+    /// Where each `@publish` that has been asked about leads, so that a chain of them is walked once.
+    published: RefCell<FxHashMap<Declaration, Option<Declaration>>>,
     /// Each needed item, by the indices of its file and of itself.
     pub reached: BTreeSet<(usize, usize)>,
     /// The import statements that lead to them.
@@ -23,12 +32,17 @@ pub(super) struct Graph<'a> {
 }
 
 impl<'a> Graph<'a> {
-    pub fn new(scopes: &'a [&'a Scope]) -> Result<Self> {
-        let mut graph = Self { scopes, ..Self::default() };
-        let mut pending: Vec<_> = scopes[0].items().map(|(item, _)| (0, item)).collect();
-        // What the root imports by name is part of it even if unused: that is how it takes an entry point or a binding.
-        for import in &scopes[0].imports {
-            graph.follow(&import.path, &mut pending);
+    /// `roots` are the files that are needed whole.
+    pub fn new(scopes: &'a [&'a Scope], roots: &[usize]) -> Result<Self> {
+        let by_path = scopes.iter().map(|scope| scope.path.as_slice()).zip(0..).collect();
+        let mut graph = Self { scopes, by_path, ..Self::default() };
+        let mut pending = Vec::new();
+        for &root in roots {
+            pending.extend(scopes[root].items().map(|(item, _)| (root, item)));
+            // What it imports by name is part of it even if unused: that is how it takes an entry point or a binding.
+            for import in &scopes[root].imports {
+                graph.follow(&import.path, &mut pending);
+            }
         }
         let mut files_seen = FxHashSet::default();
         while let Some((module, index)) = pending.pop() {
@@ -48,8 +62,7 @@ impl<'a> Graph<'a> {
                 if paths.is_empty() {
                     graph.built_ins.insert(word);
                 }
-                let leading_here = scope.imports.iter().filter(|import| import.name == word);
-                graph.imports.extend(leading_here.map(|import| (module, import.item)));
+                graph.imports.extend(scope.imports_named(word).map(|import| (module, import.item)));
                 paths.iter().for_each(|path| graph.follow(path, &mut pending));
             }
         }
@@ -58,9 +71,12 @@ impl<'a> Graph<'a> {
 
     fn follow(&mut self, path: &Path, pending: &mut Vec<(usize, usize)>) {
         let Some((module, name)) = self.split(path) else { return };
+        if !self.followed.insert((module, name.to_owned())) {
+            return;
+        }
         let scope = self.scopes[module];
         pending.extend(scope.declarations(name).iter().map(|&item| (module, item)));
-        for import in scope.imports.iter().filter(|import| import.published && import.name == name) {
+        for import in scope.published(name) {
             self.imports.insert((module, import.item));
             // Loading has refused cycles between files, so only a step within one file could come back.
             if self.split(&import.path).is_some_and(|(next, _)| next != module) {
@@ -71,18 +87,23 @@ impl<'a> Graph<'a> {
 
     fn split<'p>(&self, path: &'p Path) -> Option<(usize, &'p str)> {
         let (name, file) = path.split_last()?;
-        Some((self.scopes.iter().position(|scope| scope.path == file)?, name))
+        Some((*self.by_path.get(file)?, name))
     }
 
     /// The file and name of the declaration that `path` leads to.
-    fn target(&self, path: &Path) -> Option<(usize, String)> {
+    fn target(&self, path: &Path) -> Option<Declaration> {
         let (module, name) = self.split(path)?;
-        let scope = self.scopes[module];
+        let (scope, here) = (self.scopes[module], (module, name.to_owned()));
         if !scope.declarations(name).is_empty() {
-            return Some((module, name.to_owned()));
+            return Some(here);
         }
-        let onward = scope.imports.iter().find(|import| import.published && import.name == name)?;
-        self.split(&onward.path).filter(|&(next, _)| next != module).and_then(|_| self.target(&onward.path))
+        if let Some(known) = self.published.borrow().get(&here) {
+            return known.clone();
+        }
+        let onward = &scope.published(name).next()?.path;
+        let target = self.split(onward).filter(|&(next, _)| next != module).and_then(|_| self.target(onward));
+        self.published.borrow_mut().insert(here, target.clone());
+        target
     }
 
     /// Whether this byte of a file is part of something needed.
@@ -91,6 +112,10 @@ impl<'a> Graph<'a> {
         let token = scope.document.tokens().index_at(byte);
         let item = (module, scope.document.items().partition_point(|item| item.tokens.end <= token));
         self.reached.contains(&item) || self.imports.contains(&item)
+    }
+
+    fn words(&self) -> impl Iterator<Item = &str> {
+        self.scopes.iter().flat_map(|scope| scope.document.tokens().words())
     }
 
     pub fn naming(&self) -> Naming {
@@ -113,7 +138,7 @@ impl<'a> Graph<'a> {
                 naming.insert(declaration.clone(), wish.clone());
             }
         }
-        let mut names = Names::of_wgsl(self.scopes.iter().flat_map(|scope| scope.document.tokens().words()));
+        let mut names = Names::of_wgsl(self.words());
         for (_, (module, name)) in wishes {
             let file = self.scopes[module].path.last().map_or("", String::as_str);
             let wish = if module == 0 { name.clone() } else { format!("{file}_{name}") };
@@ -127,9 +152,21 @@ impl<'a> Graph<'a> {
         let imported = self.reached.range((1, 0)..).map(|&(module, item)| (self.scopes[module], item));
         let (directives, declarations): (Vec<_>, Vec<_>) =
             imported.partition(|&(scope, item)| scope.item(item).kind == ItemKind::Directive);
-        let append = |linked: &mut MappedText, scope: &Scope, item: &Item| -> Result<()> {
+        let (mut names, mut renamed) = (None, FxHashMap::default());
+        let mut rename_local = |old: &str| -> String {
+            let taken = self.words().chain(naming.values().map(String::as_str));
+            let names = names.get_or_insert_with(|| Names::of_wgsl(taken));
+            renamed.entry(old.to_owned()).or_insert_with(|| names.fresh(old)).clone()
+        };
+        let root = self.scopes[0];
+        let whole = 0..root.document.text.as_str().len();
+        let mut root_edits: Vec<_> = root.removals(whole.clone()).collect();
+        for (_, item) in root.items() {
+            root_edits.extend(self.edits(root, item, naming, &mut rename_local)?);
+        }
+        let mut append = |linked: &mut MappedText, scope: &Scope, item: &Item| -> Result<()> {
             let bytes = scope.document.tokens().bytes_with_docs(item.tokens.clone());
-            let edits = scope.removals(bytes.clone()).chain(self.edits(scope, item, naming)?);
+            let edits = scope.removals(bytes.clone()).chain(self.edits(scope, item, naming, &mut rename_local)?);
             linked.append(&scope.document.text, bytes, edits.collect());
             linked.push("\n", None);
             Ok(())
@@ -138,13 +175,7 @@ impl<'a> Graph<'a> {
         for (scope, item) in directives {
             append(&mut linked, scope, scope.item(item))?;
         }
-        let root = self.scopes[0];
-        let whole = 0..root.document.text.as_str().len();
-        let mut edits: Vec<_> = root.removals(whole.clone()).collect();
-        for (_, item) in root.items() {
-            edits.extend(self.edits(root, item, naming)?);
-        }
-        linked.append(&root.document.text, whole, edits);
+        linked.append(&root.document.text, whole, root_edits);
         for (scope, item) in declarations {
             linked.push("\n", None);
             append(&mut linked, scope, scope.item(item))?;
@@ -153,7 +184,13 @@ impl<'a> Graph<'a> {
     }
 
     /// Drops an import, and gives the names in any other item their linked forms.
-    fn edits(&self, scope: &Scope, item: &Item, naming: &Naming) -> Result<Vec<Edit>> {
+    fn edits(
+        &self,
+        scope: &Scope,
+        item: &Item,
+        naming: &Naming,
+        rename_local: &mut impl FnMut(&str) -> String,
+    ) -> Result<Vec<Edit>> {
         let tokens = scope.document.tokens();
         if item.kind == ItemKind::Import {
             return Ok(vec![(tokens.bytes(item.tokens.clone()), String::new())]);
@@ -173,14 +210,9 @@ impl<'a> Graph<'a> {
         // `scene::frame` becomes `frame`, which a local of that name must not capture.
         let written: FxHashSet<_> = edits.iter().map(|(_, new)| new.as_str()).collect();
         let hiding: Vec<_> = contents.locals.iter().filter(|local| written.contains(tokens.text(local.name))).collect();
-        if !hiding.is_empty() {
-            let mut names = Names::of_wgsl(tokens.words().chain(naming.values().map(String::as_str)));
-            let mut renamed = FxHashMap::default();
-            for local in hiding {
-                let old = tokens.text(local.name);
-                let new = renamed.entry(old).or_insert_with(|| names.fresh(old));
-                edits.extend(local.mentions.iter().map(|&token| (tokens.span(token), new.clone())));
-            }
+        for local in hiding {
+            let new = rename_local(tokens.text(local.name));
+            edits.extend(local.mentions.iter().map(|&token| (tokens.span(token), new.clone())));
         }
         Ok(edits)
     }

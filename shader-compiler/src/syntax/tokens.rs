@@ -12,6 +12,7 @@ pub(crate) struct Tokens {
     entries: Vec<Entry>,
     /// Those that start with `///` or `//!`.
     doc_comments: Vec<Range<usize>>,
+    other_comments: Vec<Range<usize>>,
 }
 
 struct Entry {
@@ -26,7 +27,8 @@ impl Tokens {
     /// Template lists are found by the specification's algorithm, as in naga. wgsl-parse's own `Lexer` tries a parse at
     /// each `<`, which takes exponential time, and mistakes `a < b && (c) > d` for one.
     pub fn new(text: &str) -> Self {
-        let mut tokens = Self { text: text.into(), entries: Vec::new(), doc_comments: Vec::new() };
+        let (entries, doc_comments, other_comments) = Default::default();
+        let mut tokens = Self { text: text.into(), entries, doc_comments, other_comments };
         let mut brackets = Vec::new();
         // Each `<` that may yet prove to start a template list, with the number of brackets around it.
         let mut candidates: Vec<(usize, usize)> = Vec::new();
@@ -60,7 +62,7 @@ impl Tokens {
             start = span.end;
             match kind {
                 Token::LineComment if is_doc_comment(word) => tokens.doc_comments.push(span),
-                Token::LineComment | Token::BlockComment => {}
+                Token::LineComment | Token::BlockComment => tokens.other_comments.push(span),
                 _ => tokens.entries.push(Entry { kind, span, partner: index }),
             }
         }
@@ -189,6 +191,10 @@ impl Tokens {
 
     pub fn doc_comments(&self) -> &[Range<usize>] {
         &self.doc_comments
+    }
+
+    pub fn other_comments(&self) -> &[Range<usize>] {
+        &self.other_comments
     }
 
     /// The doc comments in front of the first of `tokens`, and among them.
