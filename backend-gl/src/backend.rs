@@ -132,7 +132,7 @@ impl Backend for GlBackend {
 
     fn write_texture(&mut self, to: TexelBox, bytes: &[u8]) -> BackendResult {
         self.enter(|Self { layers: Layers { gl, resources, .. }, .. }| {
-            resources.textures[to.texture].write(gl, to, bytes);
+            resources.textures[to.texture].write(gl, to, bytes)?;
             gl.errors.check_unless_web()
         })
     }

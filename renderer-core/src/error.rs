@@ -85,8 +85,10 @@ pub enum ErrorKind {
     TargetMismatch { pipeline: Label, pass: Label, expected: String, found: String },
     #[error("pipeline `{pipeline}` uses group {index}; call `set_group` first")]
     MissingGroup { pipeline: Label, index: u32 },
-    #[error("`{group}` was made for other declarations than group {index} of pipeline `{pipeline}`")]
-    WrongGroup { pipeline: Label, group: Label, index: u32 },
+    #[error(
+        "`{group}` does not suit group {index} of pipeline `{pipeline}`: {difference}; create one from the pipeline's shader"
+    )]
+    WrongGroup { pipeline: Label, group: Label, index: u32, difference: String },
     #[error("pipeline `{pipeline}` uses `{name}` at binding {binding}, which group `{group}` left out")]
     MissingBinding { pipeline: Label, group: Label, name: String, binding: u32 },
     #[error("pipeline `{pipeline}` reads {needed} bytes of `{name}` but {given} were set; call `set_uniforms` first")]

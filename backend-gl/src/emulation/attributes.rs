@@ -3,7 +3,7 @@
 use crate::api::{Gl, Pointer, PointerLayout, created};
 use crate::objects::Buffers;
 use bytemuck::pod_read_unaligned as read;
-use tercet_renderer_core::backend::{BackendResult, Table};
+use tercet_renderer_core::backend::{BackendResult, Table, host_memory};
 use tercet_renderer_core::{Buffer, Component, VertexFormat};
 use tercet_shader_types::Scalar;
 
@@ -114,6 +114,7 @@ impl ConvertedAttributes {
         if converted.content_id != buffer.content_id {
             let vertices = buffer.cpu_copy[within_stride as usize..].chunks(stride as usize);
             staging.clear();
+            host_memory::grow_to(staging, 4 * vertices.len())?;
             staging.extend(vertices.flat_map(|bytes| conversion.read(bytes)));
             gl.bindings.fill_vertex_buffer(converted.name, staging, buffer.usage);
             gl.errors.check_unless_web()?;

@@ -3,7 +3,7 @@
 use super::indices::Primitives;
 use crate::api::Gl;
 use crate::objects::IndexSummary;
-use tercet_renderer_core::backend::{BackendError, BackendResult};
+use tercet_renderer_core::backend::{BackendError, BackendResult, host_memory};
 use tercet_shader_types::glsl::SMALL_INTEGER_LIMIT;
 
 /// Refuses a draw that has to count past what a float holds exactly.
@@ -39,8 +39,9 @@ impl CounterBuffer {
         let name = gl.calls.get_or_create_buffer(&mut self.name)?;
         let end = end.min(SMALL_INTEGER_LIMIT);
         if end > self.length {
-            self.length = end.next_power_of_two().max(1024);
-            let numbers: Vec<f32> = (0..self.length).map(|number| number as f32).collect();
+            let length = end.next_power_of_two().max(1024);
+            let numbers = host_memory::collect(length as usize, (0..length).map(|number| number as f32))?;
+            self.length = length;
             gl.bindings.fill_vertex_buffer(name, &numbers, glow::STATIC_DRAW);
             gl.errors.check().inspect_err(|_| self.length = 0)?;
         }

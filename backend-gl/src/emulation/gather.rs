@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use std::collections::hash_map::Entry;
 use std::hash::{Hash, Hasher};
 use std::rc::{Rc, Weak};
-use tercet_renderer_core::backend::{BackendError, BackendResult};
+use tercet_renderer_core::backend::{BackendError, BackendResult, host_memory};
 use tercet_renderer_core::{MAX_STREAMS, Topology};
 
 /// Each takes at most four floats.
@@ -150,10 +150,9 @@ struct Gathered {
 
 impl Gathered {
     fn new(gl: &mut Gl, from: Vertices, primitives: Primitives) -> BackendResult<Self> {
-        let (list, corners) = (primitives.list(), list_of(primitives.topology).1);
+        let (list, corners) = (primitives.list()?, list_of(primitives.topology).1);
         let vertex_size: usize = from.columns.iter().map(|column| usize::from(column.copied_layout().stride)).sum();
-        let mut bytes = Vec::new();
-        bytes.try_reserve_exact(vertex_size * list.len()).map_err(|_| BackendError::OutOfMemory)?;
+        let mut bytes = host_memory::with_capacity(vertex_size * list.len())?;
         for column in from.columns.iter() {
             for primitive in list.chunks_exact(corners) {
                 for &own in primitive {

@@ -7,7 +7,7 @@ use crate::api::{Abilities, Elements, Gl, MAX_BUFFER_SIZE};
 use crate::objects::{Buffer, RESTART};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
-use tercet_renderer_core::backend::{BackendError, BackendResult, Draw};
+use tercet_renderer_core::backend::{BackendError, BackendResult, Draw, host_memory};
 use tercet_renderer_core::{IndexFormat, Topology};
 
 /// The widest span of vertices that 16 bits reach, their last value being taken.
@@ -55,11 +55,13 @@ impl Primitives<'_> {
     }
 
     /// The corners of one primitive after another, before [`shift`](Self::shift) is added.
-    pub fn list(&self) -> Vec<u32> {
+    pub fn list(&self) -> BackendResult<Vec<u32>> {
         let Draw { first, count, .. } = *self.draw;
-        let vertices: Vec<_> = match self.indices {
-            Some((buffer, format)) => buffer.indices(format, first..first + count).collect(),
-            None => (0..count).collect(),
+        let vertices = match self.indices {
+            Some((buffer, format)) => {
+                host_memory::collect(count as usize, buffer.indices(format, first..first + count))?
+            }
+            None => host_memory::collect(count as usize, 0..count)?,
         };
         to_list(&vertices, self.topology, self.rotate)
     }
@@ -77,9 +79,9 @@ impl Primitives<'_> {
 }
 
 /// Windings are kept.
-fn to_list(indices: &[u32], topology: Topology, rotate: bool) -> Vec<u32> {
+fn to_list(indices: &[u32], topology: Topology, rotate: bool) -> BackendResult<Vec<u32>> {
     let corners = list_of(topology).1;
-    let mut list = Vec::new();
+    let mut list = host_memory::with_capacity(indices.len() * if topology.is_strip() { corners } else { 1 })?;
     if topology.is_strip() {
         for strip in indices.split(|&index| index == RESTART) {
             for (position, primitive) in strip.windows(corners).enumerate() {
@@ -95,7 +97,7 @@ fn to_list(indices: &[u32], topology: Topology, rotate: bool) -> Vec<u32> {
     if rotate {
         list.chunks_exact_mut(corners).for_each(|primitive| primitive.rotate_left(1));
     }
-    list
+    Ok(list)
 }
 
 /// So many indices of a list, and their range.
@@ -107,21 +109,25 @@ struct Part {
 }
 
 /// Cuts a list into the longest parts that span at most `span`. None if a single primitive spans more.
-fn split(list: &[u32], corners: usize, span: u32) -> Option<Vec<Part>> {
+fn split(list: &[u32], corners: usize, span: u32) -> BackendResult<Option<Vec<Part>>> {
     let mut parts: Vec<Part> = Vec::new();
     for primitive in list.chunks_exact(corners) {
-        let (lowest, highest) = (*primitive.iter().min()?, *primitive.iter().max()?);
+        let (lowest, highest) =
+            primitive.iter().fold((u32::MAX, 0), |(low, high), &index| (index.min(low), index.max(high)));
         match parts.last_mut() {
             Some(last) if last.highest.max(highest) - last.lowest.min(lowest) <= span => {
                 last.count += corners;
                 last.lowest = last.lowest.min(lowest);
                 last.highest = last.highest.max(highest);
             }
-            _ if highest - lowest <= span => parts.push(Part { count: corners, lowest, highest }),
-            _ => return None,
+            _ if highest - lowest <= span => {
+                parts.try_reserve(1).map_err(|_| BackendError::OutOfMemory)?;
+                parts.push(Part { count: corners, lowest, highest });
+            }
+            _ => return Ok(None),
         }
     }
-    Some(parts)
+    Ok(Some(parts))
 }
 
 /// One call's worth of indices.
@@ -180,12 +186,12 @@ impl IndexRewriter {
                 format!("the draw's {count} indices must be rewritten, and the most is {MAX_COUNT}; split the draw");
             return Err(BackendError::Unsupported(why));
         }
-        let list = primitives.list();
+        let list = primitives.list()?;
         // A scattered list takes room too, so that it is dropped in time like any other.
         let (buffer, start) = self.reserve(gl, 4 * list.len().max(16))?;
         let span = if gl.abilities.u32_indices() { u32::MAX } else { SHORT_SPAN };
-        let rewritten = Rc::new(match split(&list, list_of(topology).1, span) {
-            Some(parts) => Rewritten::Runs(upload(gl, buffer, start, &list, parts)),
+        let rewritten = Rc::new(match split(&list, list_of(topology).1, span)? {
+            Some(parts) => Rewritten::Runs(upload(gl, buffer, start, &list, parts)?),
             None => Rewritten::Scattered(list.len()),
         });
         self.known.insert(key, rewritten.clone());
@@ -212,10 +218,13 @@ impl IndexRewriter {
 }
 
 /// Writes the parts from `start` of `buffer`, which is bound, each in the narrowest format that holds it.
-fn upload(gl: &Gl, buffer: glow::Buffer, start: usize, mut list: &[u32], parts: Vec<Part>) -> Vec<Run> {
-    let (mut bytes, mut runs) = (Vec::new(), Vec::new());
-    for Part { count, lowest, highest } in parts {
-        let format = if highest - lowest > SHORT_SPAN { IndexFormat::U32 } else { IndexFormat::U16 };
+fn upload(gl: &Gl, buffer: glow::Buffer, start: usize, mut list: &[u32], parts: Vec<Part>) -> BackendResult<Vec<Run>> {
+    let format_of =
+        |part: &Part| if part.highest - part.lowest > SHORT_SPAN { IndexFormat::U32 } else { IndexFormat::U16 };
+    let size = parts.iter().map(|part| part.count * format_of(part).size() as usize).sum();
+    let (mut bytes, mut runs) = (host_memory::with_capacity::<u8>(size)?, host_memory::with_capacity(parts.len())?);
+    for part in &parts {
+        let (&Part { count, lowest, highest }, format) = (part, format_of(part));
         let offset = (start + bytes.len()) as u32;
         let elements = Elements { format, offset, count: count as u32, base_vertex: lowest };
         runs.push(Run { buffer, elements, highest: highest - lowest });
@@ -225,7 +234,7 @@ fn upload(gl: &Gl, buffer: glow::Buffer, start: usize, mut list: &[u32], parts: 
         list = &list[count..];
     }
     gl.calls.buffer_sub_data_u8_slice(glow::ELEMENT_ARRAY_BUFFER, start as i32, &bytes);
-    runs
+    Ok(runs)
 }
 
 #[cfg(test)]
@@ -235,21 +244,21 @@ mod tests {
     #[test]
     fn a_strip_starts_its_winding_again_after_a_restart() {
         let strips = [0, 1, 2, 3, RESTART, 4, RESTART, 5, 6, 7];
-        assert_eq!(to_list(&strips, Topology::TriangleStrip, false), [0, 1, 2, 1, 3, 2, 5, 6, 7]);
-        assert_eq!(to_list(&strips, Topology::TriangleStrip, true), [1, 2, 0, 3, 2, 1, 6, 7, 5]);
-        assert_eq!(to_list(&strips[2..], Topology::LineStrip, true), [3, 2, 6, 5, 7, 6]);
+        assert_eq!(to_list(&strips, Topology::TriangleStrip, false).unwrap(), [0, 1, 2, 1, 3, 2, 5, 6, 7]);
+        assert_eq!(to_list(&strips, Topology::TriangleStrip, true).unwrap(), [1, 2, 0, 3, 2, 1, 6, 7, 5]);
+        assert_eq!(to_list(&strips[2..], Topology::LineStrip, true).unwrap(), [3, 2, 6, 5, 7, 6]);
     }
 
     #[test]
     fn a_list_drops_its_unfinished_primitive() {
-        assert_eq!(to_list(&[9, 8, 7, 6], Topology::Triangles, false), [9, 8, 7]);
+        assert_eq!(to_list(&[9, 8, 7, 6], Topology::Triangles, false).unwrap(), [9, 8, 7]);
     }
 
     #[test]
     fn runs_end_where_the_span_would_be_passed() {
         let part = |count, lowest, highest| Part { count, lowest, highest };
         let lines = [3, 4, 13, 5, 14, 6, 7, 16];
-        assert_eq!(split(&lines, 2, 10), Some(vec![part(4, 3, 13), part(4, 6, 16)]));
-        assert_eq!(split(&lines, 2, 8), None);
+        assert_eq!(split(&lines, 2, 10), Ok(Some(vec![part(4, 3, 13), part(4, 6, 16)])));
+        assert_eq!(split(&lines, 2, 8), Ok(None));
     }
 }

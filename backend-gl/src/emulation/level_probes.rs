@@ -63,7 +63,7 @@ fn create(gl: &mut Gl, dimension: Dimension, layers: u32) -> BackendResult<Image
     let image = Image::new(gl, Storage::rgba8(&gl.abilities), shape)?;
     for (level, layer) in shape.slices() {
         let slice = image.slice(level, layer);
-        slice.upload(gl, &vec![(255 * level / LEVEL_PROBE_LAST_LEVEL) as u8; slice.byte_size()]);
+        slice.upload(gl, &vec![(255 * level / LEVEL_PROBE_LAST_LEVEL) as u8; slice.byte_size()])?;
     }
     let (min, mag) = (glow::LINEAR_MIPMAP_LINEAR as u16, glow::LINEAR as u16);
     let wrap = if dimension == Dimension::Cube { glow::CLAMP_TO_EDGE } else { glow::REPEAT };

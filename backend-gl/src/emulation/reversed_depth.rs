@@ -8,8 +8,8 @@ use super::depth::append_to_main;
 use super::frag_coord::{self, BUILT_IN, MAIN};
 use crate::api::{Abilities, Gl};
 use std::collections::VecDeque;
-use tercet_renderer_core::backend::{BackendError, BackendResult, Handle, PipelineInfo};
-use tercet_renderer_core::{Compare, Format, Slice};
+use tercet_renderer_core::backend::{BackendError, BackendResult, PipelineInfo, SliceMap};
+use tercet_renderer_core::{Compare, Format};
 use tercet_shader_types::glsl::TO_GL_CLIP_SPACE;
 
 const RECEIVE: &str = "    tc_position.z = gl_DepthRange.near + tc_clip_zw.x / tc_clip_zw.y * gl_DepthRange.diff;\n";
@@ -73,25 +73,7 @@ pub(crate) enum Direction {
 }
 
 /// The direction of each attachment's contents, where it is known.
-#[derive(Default)]
-pub(crate) struct Directions(Vec<(Slice, Direction)>);
-
-impl Directions {
-    pub fn get(&self, slice: Slice) -> Option<Direction> {
-        self.0.iter().find(|(known, _)| *known == slice).map(|&(_, direction)| direction)
-    }
-
-    pub fn set(&mut self, slice: Slice, direction: Option<Direction>) {
-        let is_destroyed =
-            |known: Slice| known.texture != slice.texture && known.texture.slot() == slice.texture.slot();
-        self.0.retain(|&(known, _)| known != slice && !is_destroyed(known));
-        self.0.extend(direction.map(|direction| (slice, direction)));
-    }
-
-    pub fn copy_from(&mut self, other: &Self) {
-        self.0.clone_from(&other.0);
-    }
-}
+pub(crate) type Directions = SliceMap<Direction>;
 
 /// What is kept from preparing a submission to replaying it, and from one submission to the next.
 #[derive(Default)]

@@ -41,7 +41,7 @@ pub(crate) fn refresh(transfer: &mut Transfer, texture: &Texture, shadow: &Shado
         match &texture.cpu_copy {
             Some(levels) => {
                 let start = layer as usize * to.byte_size();
-                to.upload(transfer.gl, &levels[source_level as usize][start..start + to.byte_size()]);
+                to.upload(transfer.gl, &levels[source_level as usize][start..start + to.byte_size()])?;
             }
             None => copy::copy(transfer, texture.primary.slice(source_level, layer), to)?,
         }

@@ -4,7 +4,7 @@ use crate::api::{Abilities, Gl, WEB, created};
 use std::cell::OnceCell;
 use std::ops::{Index, Range};
 use std::rc::{Rc, Weak};
-use tercet_renderer_core::backend::{BackendResult, Table};
+use tercet_renderer_core::backend::{BackendResult, Table, host_memory};
 use tercet_renderer_core::{self as core, BufferDesc, IndexFormat};
 
 /// The most that the core adds to a buffer's size.
@@ -68,7 +68,7 @@ impl Buffer {
     /// Gives it new storage, which holds the CPU's copy, or else zeros.
     fn reallocate(&self, gl: &mut Gl) -> BackendResult {
         let Some(name) = self.name else { return Ok(()) };
-        let contents = if self.cpu_copy.is_empty() { &vec![0; self.size] } else { &self.cpu_copy };
+        let contents = if self.cpu_copy.is_empty() { &host_memory::zeroed(self.size as u64)? } else { &self.cpu_copy };
         gl.bindings.bind_buffer(self.target, name);
         gl.calls.buffer_data_u8_slice(self.target, contents, self.usage);
         gl.errors.check()
@@ -131,7 +131,7 @@ impl Buffers {
     pub fn create(&mut self, gl: &mut Gl, handle: core::Buffer, desc: &BufferDesc) -> BackendResult {
         let target = if desc.indices.is_some() { glow::ELEMENT_ARRAY_BUFFER } else { glow::ARRAY_BUFFER };
         let usage = if desc.dynamic { glow::DYNAMIC_DRAW } else { glow::STATIC_DRAW };
-        let zeros = vec![0; desc.size as usize];
+        let zeros = host_memory::zeroed(desc.size)?;
         let is_read_by_gl = gl.abilities.uniform_buffers() || desc.vertices || desc.indices.is_some();
         let name = if is_read_by_gl { Some(created(gl.calls.create_buffer())?) } else { None };
         if let Some(name) = name {

@@ -4,7 +4,6 @@ use super::image::{Image, ImageName, Subimage};
 use super::shape::Shape;
 use crate::api::{Gl, Storage, created};
 use rustc_hash::FxHashMap;
-use std::collections::hash_map::Entry;
 use tercet_renderer_core::backend::{BackendError, BackendResult};
 use tercet_renderer_core::{MAX_COLOR_TARGETS, Workaround};
 
@@ -19,6 +18,8 @@ type Key = PerAttachment<(ImageName, u32, u32)>;
 #[derive(Default)]
 pub(crate) struct Framebuffers {
     known: FxHashMap<Key, glow::Framebuffer>,
+    /// Those of `known` that hold each image. None is empty.
+    holders: FxHashMap<ImageName, FxHashMap<Key, glow::Framebuffer>>,
     /// Colour targets that nobody reads, one of each size, for a driver that takes no depth alone.
     placeholders: Vec<Image>,
 }
@@ -39,21 +40,35 @@ impl Framebuffers {
             attachments[0] = Some(placeholder.whole());
         }
         let identify = |Subimage { image, level, layer, .. }| (image.name, level, layer);
-        match self.known.entry(attachments.map(|attachment| attachment.map(identify))) {
-            Entry::Occupied(known) => Ok(*known.get()),
-            Entry::Vacant(slot) => Ok(*slot.insert(create(gl, &attachments)?)),
+        let key = attachments.map(|attachment| attachment.map(identify));
+        if let Some(&known) = self.known.get(&key) {
+            return Ok(known);
         }
+        let framebuffer = create(gl, &attachments)?;
+        self.known.insert(key, framebuffer);
+        for &(image, ..) in key.iter().flatten() {
+            self.holders.entry(image).or_default().insert(key, framebuffer);
+        }
+        Ok(framebuffer)
     }
 
     /// Deletes an image, the framebuffers that hold it, and the placeholders that only those held.
     pub fn delete_image(&mut self, gl: &mut Gl, image: Image) {
-        let holds = |key: &Key, image: &Image| key.iter().flatten().any(|&(name, ..)| name == image.name);
-        for (_, framebuffer) in self.known.extract_if(|key, _| holds(key, &image)) {
+        for (key, framebuffer) in self.holders.remove(&image.name).unwrap_or_default() {
+            self.known.remove(&key);
             gl.bindings.delete_framebuffer(framebuffer);
+            for (other, ..) in key.iter().flatten() {
+                if let Some(holders) = self.holders.get_mut(other) {
+                    holders.remove(&key);
+                    if holders.is_empty() {
+                        self.holders.remove(other);
+                    }
+                }
+            }
         }
         image.delete(gl);
-        let is_unused = |placeholder: &mut Image| !self.known.keys().any(|key| holds(key, placeholder));
-        for placeholder in self.placeholders.extract_if(.., is_unused) {
+        for placeholder in self.placeholders.extract_if(.., |placeholder| !self.holders.contains_key(&placeholder.name))
+        {
             placeholder.delete(gl);
         }
     }

@@ -5,7 +5,7 @@ use super::shape::Shape;
 use crate::api::{Abilities, Gl, Storage, WEB, created};
 use glow::{CompressedPixelUnpackData, HasContext, PixelUnpackData};
 use std::cell::Cell;
-use tercet_renderer_core::backend::{BackendError, BackendResult};
+use tercet_renderer_core::backend::{BackendError, BackendResult, host_memory};
 use tercet_renderer_core::{Format, FormatKind, Rect, Workaround};
 use tercet_shader_types::Dimension;
 use tercet_shader_types::glsl::Atlas;
@@ -101,51 +101,54 @@ impl Image {
             _ => ImageName::Texture(created(gl.calls.create_texture())?),
         };
         let image = Self { name, target, storage, shape, atlas, extent, params: Cell::new(TexParams::INITIAL) };
-        image.allocate(gl);
-        if let Err(error) = gl.errors.check() {
+        let allocated = image.allocate(gl);
+        if let Err(error) = gl.errors.check().and(allocated) {
             image.delete(gl);
             return Err(error);
         }
         Ok(image)
     }
 
-    fn allocate(&self, gl: &mut Gl) {
+    fn allocate(&self, gl: &mut Gl) -> BackendResult {
         let (target, internal) = (self.target, self.storage.internal);
         let [width, height] = self.extent.map(|edge| edge as i32);
         let (samples, levels) = (self.shape.samples as i32, self.shape.gl_levels());
         if let ImageName::Renderbuffer(renderbuffer) = self.name {
             gl.calls.bind_renderbuffer(target, Some(renderbuffer));
-            return match samples {
+            match samples {
                 1 => gl.calls.renderbuffer_storage(target, internal, width, height),
                 _ => gl.calls.renderbuffer_storage_multisample(target, samples, internal, width, height),
-            };
+            }
+            return Ok(());
         }
         self.bind_for_editing(gl);
         if !WEB && target == glow::TEXTURE_2D_MULTISAMPLE {
             // Only with fixed sample locations can it be drawn to along with renderbuffers.
-            return gl.calls.tex_image_2d_multisample(target, samples, internal as i32, width, height, true);
+            gl.calls.tex_image_2d_multisample(target, samples, internal as i32, width, height, true);
+            return Ok(());
         }
         self.bind(gl, 0, TexParams::nearest(0, levels));
         if !gl.abilities.texture_storage() {
             let faces = if target == glow::TEXTURE_CUBE_MAP { 6 } else { 1 };
             for level in 0..levels {
-                (0..faces).for_each(|face| self.allocate_level(gl, level, face));
+                (0..faces).try_for_each(|face| self.allocate_level(gl, level, face))?;
             }
         } else if self.is_layered() {
             gl.calls.tex_storage_3d(target, levels as i32, internal, width, height, self.shape.size[2] as i32);
         } else {
             gl.calls.tex_storage_2d(target, levels as i32, internal, width, height);
         }
+        Ok(())
     }
 
-    fn allocate_level(&self, gl: &Gl, level: u32, face: u32) {
+    fn allocate_level(&self, gl: &Gl, level: u32, face: u32) -> BackendResult {
         let Storage { format, internal, pixel_format, pixel_type, .. } = self.storage;
         let target = Subimage { layer: face, ..self.whole() }.target_2d();
         let [width, height] = self.level_extent(level);
         let depth = if self.is_layered() { self.shape.level_size(level)[2] } else { 1 };
         // Compressed storage cannot be had without contents.
         let blocks =
-            vec![0; if format.is_compressed() { format.byte_size([width, height, depth]) as usize } else { 0 }];
+            host_memory::zeroed(if format.is_compressed() { format.byte_size([width, height, depth]) } else { 0 })?;
         let [level, internal, w, h, d] = [level, internal, width, height, depth].map(|number| number as i32);
         let (raw, length, none) = (&gl.calls.raw, blocks.len() as i32, PixelUnpackData::Slice(None));
         // SAFETY: GL reads nothing, or the length of `blocks`.
@@ -157,6 +160,7 @@ impl Image {
                 (true, true) => raw.compressed_tex_image_3d(target, level, internal, w, h, d, 0, length, &blocks),
             }
         }
+        Ok(())
     }
 
     /// For an image that no framebuffer holds. `Framebuffers::delete_image` takes any.
@@ -308,18 +312,19 @@ impl Subimage<'_> {
     }
 
     /// Fills it with packed texels of its format.
-    pub fn upload(self, gl: &mut Gl, texels: &[u8]) {
+    pub fn upload(self, gl: &mut Gl, texels: &[u8]) -> BackendResult {
         if !gl.abilities.needs(Workaround::UploadInChunks) {
             return self.upload_at_once(gl, texels);
         }
         let row_size = self.format().byte_size([self.rect.width, self.format().block_edge(), 1]) as usize;
         let rows = (CHUNK_BYTES / row_size).max(1);
         for (band, chunk) in self.bands(rows as u32).zip(texels.chunks(rows * row_size)) {
-            band.upload_at_once(gl, chunk);
+            band.upload_at_once(gl, chunk)?;
         }
+        Ok(())
     }
 
-    fn upload_at_once(self, gl: &mut Gl, texels: &[u8]) {
+    fn upload_at_once(self, gl: &mut Gl, texels: &[u8]) -> BackendResult {
         assert!(texels.len() == self.byte_size());
         self.expose_level(gl);
         self.image.bind_for_editing(gl);
@@ -328,7 +333,7 @@ impl Subimage<'_> {
         let [x, y, w, h] = self.bounds();
         let [x, w] = [x, w].map(|number| number * storage.width_factor() as i32);
         let (target, level, z) = (self.target_2d(), self.level as i32, self.layer as i32);
-        let (raw, bytes) = (&gl.calls.raw, packing::pack(storage, texels));
+        let (raw, bytes) = (&gl.calls.raw, packing::pack(storage, texels)?);
         let (plain, blocks) = (PixelUnpackData::Slice(Some(&bytes)), CompressedPixelUnpackData::Slice(&bytes));
         // SAFETY: rows have no padding, and the assertion makes sure that `bytes` holds them all.
         unsafe {
@@ -339,5 +344,6 @@ impl Subimage<'_> {
                 (true, true) => raw.compressed_tex_sub_image_3d(target, level, x, y, z, w, h, 1, internal, blocks),
             }
         }
+        Ok(())
     }
 }

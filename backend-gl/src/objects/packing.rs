@@ -2,15 +2,16 @@
 
 use crate::api::{Packing, Storage, WEB};
 use std::borrow::Cow;
+use tercet_renderer_core::backend::{BackendResult, host_memory};
 use tercet_renderer_core::{Format, FormatKind};
 
 /// The bytes to upload for these texels of the format.
-pub(super) fn pack<'a>(storage: &Storage, texels: &'a [u8]) -> Cow<'a, [u8]> {
+pub(super) fn pack<'a>(storage: &Storage, texels: &'a [u8]) -> BackendResult<Cow<'a, [u8]>> {
     let texel_size = storage.format.block_bytes() as usize;
     let channel_size = texel_size / storage.format.channels() as usize;
-    match storage.packing() {
+    Ok(match storage.packing() {
         // JavaScript views wide numbers only at aligned addresses, which a new allocation has.
-        Packing::Plain if WEB && !texels.as_ptr().cast::<u32>().is_aligned() => texels.to_vec().into(),
+        Packing::Plain if WEB && !texels.as_ptr().cast::<u32>().is_aligned() => host_memory::copy(texels)?.into(),
         Packing::Plain | Packing::RawSrgb => texels.into(),
         Packing::Widened => {
             // Zeros up to the alpha, which is 1.
@@ -20,7 +21,8 @@ pub(super) fn pack<'a>(storage: &Storage, texels: &'a [u8]) -> Cow<'a, [u8]> {
                 2 => padding.extend(half::f16::ONE.to_ne_bytes()),
                 _ => padding.extend(1f32.to_ne_bytes()),
             }
-            texels.chunks_exact(texel_size).flat_map(|texel| texel.iter().chain(&padding)).copied().collect()
+            let pieces = texels.chunks_exact(texel_size).flat_map(|texel| [texel, &padding]);
+            host_memory::concat((texels.len() / texel_size).saturating_mul(4 * channel_size), pieces)?.into()
         }
         Packing::Words => {
             let is_signed = storage.format.kind() == FormatKind::Sint;
@@ -30,9 +32,10 @@ pub(super) fn pack<'a>(storage: &Storage, texels: &'a [u8]) -> Cow<'a, [u8]> {
                 word[..channel_size].copy_from_slice(channel);
                 word
             };
-            texels.chunks_exact(channel_size).flat_map(extend_to_word).collect()
+            let channels = texels.chunks_exact(channel_size);
+            host_memory::collect(channels.len().saturating_mul(4), channels.flat_map(extend_to_word))?.into()
         }
-    }
+    })
 }
 
 /// The form in which `glReadPixels` always gives a format: GL's `format` and `type`, and the size of a texel. It has
@@ -47,15 +50,15 @@ pub(crate) fn read_format(format: Format) -> (u32, u32, usize) {
 }
 
 /// The format's own texels, from those that were read in its [`read_format`].
-pub(crate) fn unpack(format: Format, read: Vec<u8>) -> Vec<u8> {
+pub(crate) fn unpack(format: Format, read: Vec<u8>) -> BackendResult<Vec<u8>> {
     let (.., read_size) = read_format(format);
     let texel_size = format.block_bytes() as usize;
     if read_size == texel_size {
-        return read;
+        return Ok(read);
     }
     let channels = format.channels() as usize;
     let channel_size = texel_size / channels;
-    let mut texels = Vec::with_capacity(read.len() / read_size * texel_size);
+    let mut texels = host_memory::with_capacity(read.len() / read_size * texel_size)?;
     for texel in read.chunks_exact(read_size) {
         for channel in texel.chunks_exact(read_size / 4).take(channels) {
             if format.kind() == FormatKind::Float && channel_size == 2 {
@@ -65,14 +68,15 @@ pub(crate) fn unpack(format: Format, read: Vec<u8>) -> Vec<u8> {
             }
         }
     }
-    texels
+    Ok(texels)
 }
 
 /// Texels of half floats, as four floats each.
-pub(crate) fn widen_halves(texels: &[u8], texel_size: usize) -> Vec<u8> {
+pub(crate) fn widen_halves(texels: &[u8], texel_size: usize) -> BackendResult<Vec<u8>> {
     let halves =
         texels.chunks_exact(texel_size).flat_map(|texel| texel.as_chunks().0.iter().chain(&[[0; 2]; 3]).take(4));
-    halves.flat_map(|&bytes| half::f16::from_ne_bytes(bytes).to_f32().to_ne_bytes()).collect()
+    let floats = halves.flat_map(|&bytes| half::f16::from_ne_bytes(bytes).to_f32().to_ne_bytes());
+    host_memory::collect((texels.len() / texel_size).saturating_mul(16), floats)
 }
 
 /// What to clear an image to, for it to hold `color`.

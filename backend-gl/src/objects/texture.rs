@@ -1,10 +1,11 @@
 //! Textures: the primary image that holds the texels, and when each level last changed.
 
 use super::image::{Image, Subimage};
-use crate::api::Gl;
+use super::shape::Shape;
+use crate::api::{Gl, Storage};
 use std::cell::Cell;
 use std::ops::Range;
-use tercet_renderer_core::backend::{Table, TexelBox};
+use tercet_renderer_core::backend::{BackendResult, Table, TexelBox, host_memory};
 
 pub(crate) type Textures = Table<tercet_renderer_core::Texture, Texture>;
 
@@ -30,11 +31,15 @@ pub(crate) struct ShadowCopy {
 }
 
 impl Texture {
+    /// The [`cpu_copy`](Self::cpu_copy) of a new texture.
+    pub fn zeros_on_cpu(storage: &Storage, shape: &Shape) -> BackendResult<Option<Vec<Vec<u8>>>> {
+        let zeros = |level| host_memory::zeroed(storage.format.byte_size(shape.level_size(level)));
+        storage.needs_cpu_copy().then(|| (0..shape.levels).map(zeros).collect()).transpose()
+    }
+
     /// The image holds zeros.
-    pub fn new(primary: Image) -> Self {
-        let Image { storage, shape, .. } = primary;
-        let zeros = |level| vec![0; storage.format.byte_size(shape.level_size(level)) as usize];
-        let cpu_copy = storage.needs_cpu_copy().then(|| (0..shape.levels).map(zeros).collect());
+    pub fn new(primary: Image, cpu_copy: Option<Vec<Vec<u8>>>) -> Self {
+        let shape = primary.shape;
         Self {
             primary,
             version: 1,
@@ -55,24 +60,27 @@ impl Texture {
         (z..z + depth).map(move |layer| self.primary.slice(level, layer).part([x, y], [width, height]))
     }
 
-    pub fn write(&mut self, gl: &mut Gl, to: TexelBox, bytes: &[u8]) {
-        let layer_size = bytes.len() / to.size[2] as usize;
-        for (subimage, texels) in self.subimages(to).zip(bytes.chunks_exact(layer_size)) {
-            subimage.upload(gl, texels);
-        }
-        let rows = self.rows(to);
-        if let Some(levels) = &mut self.cpu_copy {
-            for (row, texels) in rows.zip(bytes.chunks_exact(layer_size / to.size[1] as usize)) {
-                levels[to.level as usize][row].copy_from_slice(texels);
+    /// If it fails, the first layers may have been written.
+    pub fn write(&mut self, gl: &mut Gl, to: TexelBox, bytes: &[u8]) -> BackendResult {
+        self.mark_changed(to.level);
+        let ([x, y, front], [width, height, depth]) = (to.origin, to.size);
+        for (texels, layer) in bytes.chunks_exact(bytes.len() / depth as usize).zip(front..) {
+            self.primary.slice(to.level, layer).part([x, y], [width, height]).upload(gl, texels)?;
+            let rows = self.rows(TexelBox { origin: [x, y, layer], size: [width, height, 1], ..to });
+            if let Some(levels) = &mut self.cpu_copy {
+                for (row, texels) in rows.zip(texels.chunks_exact(texels.len() / height as usize)) {
+                    levels[to.level as usize][row].copy_from_slice(texels);
+                }
             }
         }
-        self.mark_changed(to.level);
+        Ok(())
     }
 
     /// The texels of the box, if the CPU has them.
-    pub fn read_cpu_copy(&self, area: TexelBox) -> Option<Vec<u8>> {
-        let level = &self.cpu_copy.as_ref()?[area.level as usize];
-        Some(self.rows(area).flat_map(|row| &level[row]).copied().collect())
+    pub fn read_cpu_copy(&self, area: TexelBox) -> BackendResult<Option<Vec<u8>>> {
+        let Some(levels) = &self.cpu_copy else { return Ok(None) };
+        let size = self.primary.storage.format.byte_size(area.size) as usize;
+        host_memory::concat(size, self.rows(area).map(|row| &levels[area.level as usize][row])).map(Some)
     }
 
     /// Where each row of the box lies in the CPU's copy of its level.

@@ -4,6 +4,7 @@
 
 use super::buffer::Buffers;
 use crate::api::{Gl, Pointer, PointerLayout};
+use rustc_hash::FxHashMap;
 use tercet_renderer_core::backend::{Handle, Table};
 use tercet_renderer_core::{Buffer, MAX_STREAMS};
 
@@ -49,8 +50,8 @@ impl VertexArray {
 #[derive(Default)]
 struct BufferUses {
     owned: Vec<VertexArray>,
-    /// The owners of other arrays that read this buffer.
-    readers: Vec<Buffer>,
+    /// The owners of other arrays that read this buffer. They go by slot, so buffers that come and go add none.
+    readers: FxHashMap<usize, Buffer>,
 }
 
 #[derive(Default)]
@@ -85,7 +86,7 @@ impl VertexArrays {
         let Some(BufferUses { owned: mut doomed, readers }) = self.uses.remove(buffer) else { return };
         let reads_it = |array: &mut VertexArray| array.other_buffers().any(|other| other == buffer);
         // A reader may be gone, and its slot taken by a buffer that owns no such array.
-        for reader in readers {
+        for reader in readers.into_values() {
             if self.uses.get(reader).is_some() {
                 doomed.extend(self.uses[reader].owned.extract_if(.., reads_it));
             }
@@ -146,11 +147,7 @@ impl VertexArrays {
         let other_streams = layout.streams[1..].iter().map(|&stream| (stream, streams[stream])).collect();
         let array = VertexArray { name, layout: layout.id, indices, offset, other_streams };
         for buffer in array.other_buffers() {
-            // One entry for each slot, however often buffers come and go.
-            let readers = &mut self.uses[buffer].readers;
-            if !readers.iter().any(|known| known.slot() == owner.slot()) {
-                readers.push(owner);
-            }
+            self.uses[buffer].readers.insert(owner.slot(), owner);
         }
         self.uses[owner].owned.push(array);
         Some(())

@@ -67,9 +67,9 @@ fn find_workarounds(transfer: &mut Transfer, overrides: &Overrides) -> BackendRe
 fn try_astc(transfer: &mut Transfer) -> BackendResult {
     let Some(astc) = transfer.gl.formats.get(Format::Astc4x4Unorm) else { return Ok(()) };
     let written = Image::new(transfer.gl, astc, Shape::plain_2d([8, 4])).and_then(|image| {
-        image.whole().part([4, 0], [4, 4]).upload(transfer.gl, &[0; 16]);
+        let uploaded = image.whole().part([4, 0], [4, 4]).upload(transfer.gl, &[0; 16]);
         transfer.delete_image(image);
-        transfer.gl.errors.check()
+        transfer.gl.errors.check().and(uploaded)
     });
     if unless_refused(written)?.is_none() {
         use Format::{Astc4x4Srgb, Astc4x4Unorm, Astc6x6Srgb, Astc6x6Unorm, Astc8x8Srgb, Astc8x8Unorm};
@@ -86,7 +86,7 @@ fn blits_decode_srgb(transfer: &mut Transfer) -> BackendResult<bool> {
     const MEAN: u8 = 188;
     let srgb = Storage::new(Format::Rgba8Srgb, glow::SRGB8_ALPHA8, glow::RGBA, glow::UNSIGNED_BYTE);
     let black_and_white = Image::new(transfer.gl, srgb, Shape::plain_2d([2, 1]))?;
-    black_and_white.whole().upload(transfer.gl, &[0, 0, 0, 0, 255, 255, 255, 255]);
+    black_and_white.whole().upload(transfer.gl, &[0, 0, 0, 0, 255, 255, 255, 255])?;
     let mean = read_drawn(transfer, srgb, [1, 1], |transfer, to| {
         transfer.blit_framebuffer(black_and_white.whole(), to, glow::LINEAR)
     });

@@ -133,7 +133,7 @@ pub(super) fn read_drawn(
 ) -> BackendResult<Vec<u8>> {
     let image = Image::new(transfer.gl, storage, Shape::plain_2d(size))?;
     let target = image.whole();
-    target.upload(transfer.gl, &vec![0; target.byte_size()]);
+    target.upload(transfer.gl, &vec![0; target.byte_size()])?;
     let drawn = transfer.attach_one(target).and_then(|_| draw(transfer, target));
     let texels = drawn.and_then(|()| transfer.read(target));
     transfer.delete_image(image);

@@ -62,9 +62,8 @@ impl Queue {
                 result
             }
             Step::CopyTexture { from, to } => {
-                if let Some(texels) = textures[from.texture].read_cpu_copy(from) {
-                    textures[to.texture].write(gl, to, &texels);
-                    return Ok(());
+                if let Some(texels) = textures[from.texture].read_cpu_copy(from)? {
+                    return textures[to.texture].write(gl, to, &texels);
                 }
                 textures[to.texture].mark_changed(to.level);
                 copy::copy_box(&mut transfers.with(gl), textures, from, to)

@@ -70,6 +70,7 @@ impl Resources {
     ) -> BackendResult {
         let storage = transfer.gl.formats.get(desc.format).expect("the core has checked the format against `Caps`");
         let shape = mip_atlas::primary_shape(&transfer.gl.abilities, &storage, desc)?;
+        let cpu_copy = Texture::zeros_on_cpu(&storage, &shape)?;
         let primary = Image::new(transfer.gl, storage, shape)?;
         primary.set_label(transfer.gl, &desc.label);
         let zeroed = clear::zero(transfer, &primary, desc.target);
@@ -77,7 +78,7 @@ impl Resources {
             transfer.delete_image(primary);
             return Err(error);
         }
-        self.textures.insert(handle, Texture::new(primary));
+        self.textures.insert(handle, Texture::new(primary, cpu_copy));
         Ok(())
     }
 

@@ -5,7 +5,7 @@ use super::primitives::Transfer;
 use crate::api::RasterState;
 use crate::objects::{Attachments, DEPTH, Image, Subimage, packing};
 use glow::HasContext;
-use tercet_renderer_core::backend::{BackendResult, Targets};
+use tercet_renderer_core::backend::{BackendResult, Targets, host_memory};
 use tercet_renderer_core::{Compare, FormatKind, Load, StencilFace, StencilOp, StencilState, Workaround};
 
 /// A new texture is zeroed in bands of this height, so that the CPU never needs as much memory as the GPU.
@@ -52,8 +52,9 @@ pub(crate) fn zero(transfer: &mut Transfer, image: &Image, is_target: bool) -> B
         let slice = image.slice(level, layer);
         if !prefers_clear || !slice.can_attach(&transfer.gl.abilities) {
             for band in slice.bands(ZEROED_BLOCK_ROWS) {
+                host_memory::grow_to(&mut zeros, band.byte_size())?;
                 zeros.resize(band.byte_size(), 0);
-                band.upload(transfer.gl, &zeros);
+                band.upload(transfer.gl, &zeros)?;
             }
         } else if format.has_depth() {
             transfer.attach_one(slice)?;

@@ -5,7 +5,7 @@ use super::scratch::ScratchPool;
 use crate::api::{Gl, HALF_FLOAT_OES, WEB};
 use crate::objects::{Attachments, DEPTH, Framebuffers, Image, Subimage, must_draw_blits, packing};
 use glow::{HasContext, PixelPackData};
-use tercet_renderer_core::backend::BackendResult;
+use tercet_renderer_core::backend::{BackendResult, host_memory};
 
 /// What transfers keep from one to the next.
 #[derive(Default)]
@@ -120,8 +120,8 @@ impl Transfer<'_> {
     pub(super) fn copy_through_cpu(&mut self, from: Subimage, to: Subimage) -> BackendResult {
         self.attach_one(from)?;
         if !self.is_dry_run {
-            let texels = read_attached(self.gl, from);
-            to.upload(self.gl, &texels);
+            let texels = read_attached(self.gl, from)?;
+            to.upload(self.gl, &texels)?;
         }
         Ok(())
     }
@@ -129,18 +129,18 @@ impl Transfer<'_> {
     /// The texels in their [`packing::read_format`]. This waits for the GPU.
     pub fn read(&mut self, from: Subimage) -> BackendResult<Vec<u8>> {
         self.attach_one(from)?;
-        Ok(read_attached(self.gl, from))
+        read_attached(self.gl, from)
     }
 }
 
-fn read_attached(gl: &Gl, from: Subimage) -> Vec<u8> {
+fn read_attached(gl: &Gl, from: Subimage) -> BackendResult<Vec<u8>> {
     let read = |pixel_format, pixel_type, texel_size: usize| {
         let [x, y, width, height] = from.bounds();
-        let mut bytes = vec![0; width as usize * height as usize * texel_size];
+        let mut bytes = host_memory::zeroed(width as u64 * height as u64 * texel_size as u64)?;
         let to = PixelPackData::Slice(Some(&mut bytes));
         // SAFETY: rows have no padding, and both callers give the size of a texel in that form.
         unsafe { gl.calls.raw.read_pixels(x, y, width, height, pixel_format, pixel_type, to) };
-        bytes
+        Ok(bytes)
     };
     let (pixel_format, pixel_type, texel_size) = packing::read_format(from.format());
     // Some ES 2 drivers read a float target only in the form that they name, which may be half floats.
@@ -151,7 +151,7 @@ fn read_attached(gl: &Gl, from: Subimage) -> Vec<u8> {
         if let Some((_, size)) = layouts.into_iter().find(|&(format, _)| format == own_format)
             && matches!(own_type, glow::HALF_FLOAT | HALF_FLOAT_OES)
         {
-            return packing::widen_halves(&read(own_format, own_type, size), size);
+            return packing::widen_halves(&read(own_format, own_type, size)?, size);
         }
     }
     read(pixel_format, pixel_type, texel_size)

@@ -9,7 +9,7 @@ use crate::api::{Gl, created};
 use crate::objects::{Fence, Image, Texture, packing};
 use glow::{HasContext, PixelPackData};
 use tercet_renderer_core::Format;
-use tercet_renderer_core::backend::{BackendError, BackendResult, TexelBox};
+use tercet_renderer_core::backend::{BackendError, BackendResult, TexelBox, host_memory};
 
 /// How often a copy answers "not yet". Programs poll once a frame, and the GPU is about two frames behind.
 const POLLS_WITHOUT_FENCE: u32 = 2;
@@ -27,7 +27,7 @@ enum Source {
 
 impl Readback {
     pub fn start(transfer: &mut Transfer, texture: &Texture, area: TexelBox) -> BackendResult<Self> {
-        let source = if let Some(texels) = texture.read_cpu_copy(area) {
+        let source = if let Some(texels) = texture.read_cpu_copy(area)? {
             Source::Texels(texels)
         } else if transfer.gl.abilities.pixel_buffers() && transfer.gl.abilities.fences() {
             let buffer = created(transfer.gl.calls.create_buffer())?;
@@ -59,14 +59,16 @@ impl Readback {
             }
             Source::Copies { layers, .. } => {
                 let mut bytes = Vec::new();
-                for layer in layers {
-                    bytes.extend(transfer.read(layer.whole())?);
+                for layer in layers.iter() {
+                    let texels = transfer.read(layer.whole())?;
+                    host_memory::grow_to(&mut bytes, texels.len().saturating_mul(layers.len()))?;
+                    bytes.extend(texels);
                 }
                 bytes
             }
         };
         transfer.gl.errors.check()?;
-        Ok(Some(packing::unpack(self.format, bytes)))
+        packing::unpack(self.format, bytes).map(Some)
     }
 
     pub fn delete(self, transfer: &mut Transfer) {
@@ -113,16 +115,16 @@ pub(crate) fn download(gl: &mut Gl, size: usize) -> BackendResult<Vec<u8>> {
         if start.is_null() {
             return gl.errors.check().and(Err(BackendError::OutOfMemory));
         }
-        let bytes = std::slice::from_raw_parts(start, size).to_vec();
+        let bytes = host_memory::copy(std::slice::from_raw_parts(start, size));
         raw.unmap_buffer(glow::PIXEL_PACK_BUFFER);
-        Ok(bytes)
+        bytes
     }
 }
 
 /// The first `size` bytes of the bound pack buffer.
 #[cfg(target_family = "wasm")]
 pub(crate) fn download(gl: &mut Gl, size: usize) -> BackendResult<Vec<u8>> {
-    let mut bytes = vec![0; size];
+    let mut bytes = host_memory::zeroed(size as u64)?;
     // SAFETY: it writes the slice and no more.
     unsafe { gl.calls.raw.get_buffer_sub_data(glow::PIXEL_PACK_BUFFER, 0, &mut bytes) };
     Ok(bytes)

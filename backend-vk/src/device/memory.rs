@@ -6,7 +6,7 @@ use ash::vk;
 use gpu_allocator::MemoryLocation;
 use gpu_allocator::vulkan::{Allocation, AllocationCreateDesc, AllocationScheme};
 use std::sync::Arc;
-use tercet_renderer_core::backend::{BackendError, BackendResult, Fault};
+use tercet_renderer_core::backend::{BackendError, BackendResult, Fault, host_memory};
 
 /// A piece of a block of device memory, returned when dropped.
 pub struct Memory {
@@ -101,8 +101,8 @@ impl AllocatedBuffer {
 
     /// # Safety
     /// The GPU has finished writing all of the buffer.
-    pub unsafe fn read(&self) -> Vec<u8> {
+    pub unsafe fn read(&self) -> BackendResult<Vec<u8>> {
         // SAFETY: the caller's promise.
-        unsafe { std::slice::from_raw_parts(self.mapped(0, self.size as usize), self.size as usize) }.to_vec()
+        host_memory::copy(unsafe { std::slice::from_raw_parts(self.mapped(0, self.size as usize), self.size as usize) })
     }
 }

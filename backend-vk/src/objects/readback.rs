@@ -42,6 +42,6 @@ impl VkReadback {
 
     pub fn finish(&self, queue: &mut Queue, wait: bool) -> BackendResult<Option<Vec<u8>>> {
         // SAFETY: the submission that filled the buffer has finished.
-        Ok(queue.poll(self.serial, wait)?.then(|| unsafe { self.memory.read() }))
+        queue.poll(self.serial, wait)?.then(|| unsafe { self.memory.read() }).transpose()
     }
 }

@@ -7,7 +7,7 @@ use crate::convert;
 use crate::device::{Gpu, Owned};
 use crate::queue::Scope;
 use ash::vk::{self, AttachmentLoadOp as LoadOp, AttachmentStoreOp as StoreOp, ImageLayout};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
 use tercet_renderer_core::backend::{BackendResult, PipelineInfo, Table, Targets};
 use tercet_renderer_core::{Format, Load, MAX_COLOR_TARGETS, Slice, Texture};
@@ -155,6 +155,8 @@ type FramebufferKey = (vk::RenderPass, [Option<Slice>; MAX_ATTACHMENTS]);
 #[derive(Default)]
 pub struct RenderPassCache {
     framebuffers: FxHashMap<FramebufferKey, Owned<vk::Framebuffer>>,
+    /// The framebuffers that draw to each texture.
+    users: FxHashMap<Texture, FxHashSet<FramebufferKey>>,
     passes: FxHashMap<RenderPassKey, Owned<vk::RenderPass>>,
 }
 
@@ -187,12 +189,23 @@ impl RenderPassCache {
         let info = vk::FramebufferCreateInfo::default().render_pass(pass).width(width).height(height).layers(1);
         // SAFETY: the views are in the render pass's order, and all of this size.
         let made = gpu.own(unsafe { gpu.device.create_framebuffer(&info.attachments(&views), None) })?;
+        for slice in key.1.iter().flatten() {
+            self.users.entry(slice.texture).or_default().insert(key);
+        }
         Ok(Framebuffer { pass, raw: self.framebuffers.entry(key).or_insert(made).raw })
     }
 
     /// Takes out the framebuffers that draw to `texture`.
-    pub fn forget(&mut self, texture: Texture) -> impl Iterator<Item = Owned<vk::Framebuffer>> {
-        let uses_it = move |key: &FramebufferKey| key.1.iter().flatten().any(|slice| slice.texture == texture);
-        self.framebuffers.extract_if(move |key, _| uses_it(key)).map(|(_, framebuffer)| framebuffer)
+    pub fn forget(&mut self, texture: Texture) -> Vec<Owned<vk::Framebuffer>> {
+        let mut taken = Vec::new();
+        for key in self.users.remove(&texture).unwrap_or_default() {
+            for slice in key.1.iter().flatten() {
+                if let Some(users) = self.users.get_mut(&slice.texture) {
+                    users.remove(&key);
+                }
+            }
+            taken.extend(self.framebuffers.remove(&key));
+        }
+        taken
     }
 }

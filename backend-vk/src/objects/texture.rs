@@ -7,7 +7,7 @@ use crate::queue::{Encoder, Queue, Subresources};
 use ash::vk::{self, ImageLayout, ImageUsageFlags as Usage};
 use std::ops::Range;
 use std::sync::Arc;
-use tercet_renderer_core::backend::{BackendError, BackendResult, TexelBox};
+use tercet_renderer_core::backend::{BackendError, BackendResult, TexelBox, host_memory};
 use tercet_renderer_core::{Slice, Texture, TextureDesc};
 use tercet_shader_types::Dimension;
 
@@ -192,7 +192,7 @@ impl VkTexture {
         if desc.format.is_compressed() {
             // Blocks cannot be cleared, so each layer of each level is copied from a buffer of zeros.
             let layer_bytes = desc.format.byte_size([desc.size[0], desc.size[1], 1]);
-            let zeros = queue.stage(&vec![0; layer_bytes as usize])?;
+            let zeros = queue.stage(&host_memory::zeroed(layer_bytes)?)?;
             let encoder = queue.encoder()?;
             encoder.replacing(all, || {
                 for level in 0..desc.levels {

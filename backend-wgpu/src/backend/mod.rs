@@ -95,7 +95,7 @@ impl Backend for WgpuBackend {
     }
 
     fn create_group(&mut self, group: Group, info: &GroupInfo) -> BackendResult {
-        let created = self.objects.build_group(&self.gpu, info);
+        let created = self.objects.build_group(&self.gpu, &self.caps, info);
         self.objects.groups.insert(group, self.gpu.checked(created)?);
         Ok(())
     }

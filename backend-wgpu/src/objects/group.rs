@@ -8,10 +8,10 @@ use super::texture::Texture;
 use super::{Objects, buffer};
 use crate::convert;
 use crate::device::Gpu;
-use std::cell::OnceCell;
+use std::cell::{OnceCell, Ref, RefCell};
 use std::rc::Rc;
-use tercet_renderer_core::backend::{BackendError, BackendResult, GroupInfo, LayoutEntry, Resource};
-use tercet_renderer_core::{Format, Label, MAX_IMMEDIATE_SIZE, TextureDesc};
+use tercet_renderer_core::backend::{self, BackendError, BackendResult, GroupInfo, LayoutEntry, Resource};
+use tercet_renderer_core::{Caps, Format, Label, MAX_IMMEDIATE_SIZE, TextureDesc};
 use tercet_shader_types::wgsl::IMMEDIATES_BINDING;
 use tercet_shader_types::{BindingKind, Dimension, SampleType, StorageAccess};
 use wgpu::{BindingType, ShaderStages, TextureSampleType};
@@ -143,27 +143,60 @@ impl Bound {
 pub(crate) struct Group {
     label: Label,
     pub layout: Rc<Layout>,
+    /// None for the empty group.
+    pub layout_handle: Option<backend::Layout>,
     resources: Vec<Bound>,
+    /// A bit for each entry whose texture cannot be filtered, or whose sampler filters.
+    restricted: u64,
     /// For each uniform, whether its offset comes from the pass. The others' is 0.
     pub recorded: Vec<bool>,
     /// Without and with emulated immediates. Made when first bound after the page has moved.
     raw: [OnceCell<wgpu::BindGroup>; 2],
+    /// Its bind groups for pipelines of other layouts, by the layout and whether with emulated immediates.
+    for_others: RefCell<Vec<((backend::Layout, bool), wgpu::BindGroup)>>,
 }
 
 impl Group {
     #[inline]
     pub fn raw(&self, gpu: &Gpu, page: &Page, with_immediates: bool) -> &wgpu::BindGroup {
-        self.raw[usize::from(with_immediates)].get_or_init(|| {
-            let immediates = Bound::Page(MAX_IMMEDIATE_SIZE as u64);
-            let numbered = self.layout.entries.iter().map(|entry| entry.binding).zip(&self.resources);
-            let entries: Vec<_> = numbered
-                .chain(with_immediates.then_some((IMMEDIATES_BINDING, &immediates)))
-                .map(|(binding, bound)| wgpu::BindGroupEntry { binding, resource: bound.resource(page) })
-                .collect();
-            let layout = self.layout.raw(gpu, with_immediates);
-            let desc = wgpu::BindGroupDescriptor { label: Some(&self.label), layout, entries: &entries };
-            gpu.device.create_bind_group(&desc)
-        })
+        self.raw[usize::from(with_immediates)].get_or_init(|| self.create(gpu, page, &self.layout, with_immediates))
+    }
+
+    /// For a layout that is declared alike. WebGPU binds a group only under the very layout that it was made with.
+    #[cold]
+    pub fn raw_for(
+        &self,
+        gpu: &Gpu,
+        objects: &Objects,
+        layout: backend::Layout,
+        with_immediates: bool,
+    ) -> Ref<'_, wgpu::BindGroup> {
+        let key = (layout, with_immediates);
+        let known = self.for_others.borrow().iter().position(|(known, _)| *known == key);
+        let index = known.unwrap_or_else(|| {
+            let mut all = self.for_others.borrow_mut();
+            all.push((key, self.create(gpu, &objects.page, &objects.layouts[layout], with_immediates)));
+            all.len() - 1
+        });
+        Ref::map(self.for_others.borrow(), |all| &all[index].1)
+    }
+
+    fn create(&self, gpu: &Gpu, page: &Page, layout: &Layout, with_immediates: bool) -> wgpu::BindGroup {
+        // The core lets through what does not suit the layout only for pipelines that do not use it.
+        let stand_in = |(at, &kind): (usize, &BindingKind)| {
+            let is_unfit = self.restricted & (1 << at) != 0 && kind != self.layout.kinds[at] && is_demanding(kind);
+            is_unfit.then(|| placeholder(gpu, kind))
+        };
+        let stand_ins: Vec<_> = layout.kinds.iter().enumerate().map(stand_in).collect();
+        let resources = self.resources.iter().zip(&stand_ins).map(|(own, stand_in)| stand_in.as_ref().unwrap_or(own));
+        let immediates = Bound::Page(MAX_IMMEDIATE_SIZE as u64);
+        let numbered = layout.entries.iter().map(|entry| entry.binding).zip(resources);
+        let entries: Vec<_> = numbered
+            .chain(with_immediates.then_some((IMMEDIATES_BINDING, &immediates)))
+            .map(|(binding, bound)| wgpu::BindGroupEntry { binding, resource: bound.resource(page) })
+            .collect();
+        let layout = layout.raw(gpu, with_immediates);
+        gpu.device.create_bind_group(&wgpu::BindGroupDescriptor { label: Some(&self.label), layout, entries: &entries })
     }
 
     pub fn forget_page(&mut self) {
@@ -172,11 +205,20 @@ impl Group {
         if self.resources.iter().any(|bound| matches!(bound, Bound::Page(_))) {
             plain.take();
         }
+        self.for_others.get_mut().clear();
     }
 }
 
+/// Whether it takes only a texture that can be filtered, or only a sampler that does not filter.
+fn is_demanding(kind: BindingKind) -> bool {
+    matches!(
+        kind,
+        BindingKind::Texture { sample_type: SampleType::Float, .. } | BindingKind::Sampler { filtering: false, .. }
+    )
+}
+
 impl Objects {
-    pub fn build_group(&self, gpu: &Gpu, info: &GroupInfo) -> Group {
+    pub fn build_group(&self, gpu: &Gpu, caps: &Caps, info: &GroupInfo) -> Group {
         let layout = self.layouts[info.layout].clone();
         let given = || layout.kinds.iter().zip(&info.resources);
         let resources = given().map(|(&kind, &resource)| match resource {
@@ -187,12 +229,26 @@ impl Objects {
             Resource::Texture { texture, first_level, levels } => {
                 Bound::Texture(self.textures[texture].view(first_level, levels))
             }
-            Resource::Sampler(sampler) => Bound::Sampler(self.samplers[sampler].clone()),
+            Resource::Sampler(sampler) => Bound::Sampler(self.samplers[sampler].raw.clone()),
         });
+        let is_restricted = |resource: &Resource| match *resource {
+            Resource::Texture { texture, .. } => {
+                let format = self.textures[texture].format;
+                format.has_depth() || !caps.format(format).filter.is_available()
+            }
+            Resource::Sampler(sampler) => self.samplers[sampler].is_filtering,
+            _ => false,
+        };
         let uniforms = given().filter(|(kind, _)| matches!(kind, BindingKind::Uniform { .. }));
-        let recorded = uniforms.map(|(_, resource)| *resource == Resource::Recorded).collect();
-        let resources = resources.collect();
-        let group = Group { label: info.label.clone(), layout, resources, recorded, raw: Default::default() };
+        let group = Group {
+            label: info.label.clone(),
+            layout_handle: Some(info.layout),
+            resources: resources.collect(),
+            restricted: info.resources.iter().rfold(0, |bits, resource| bits << 1 | u64::from(is_restricted(resource))),
+            recorded: uniforms.map(|(_, resource)| *resource == Resource::Recorded).collect(),
+            layout,
+            ..Group::default()
+        };
         group.raw(gpu, &self.page, false);
         group
     }

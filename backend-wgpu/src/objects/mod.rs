@@ -13,7 +13,7 @@ mod texture;
 pub(crate) use group::{Group, Layout};
 pub(crate) use pipeline::Pipeline;
 pub(crate) use readback::Readback;
-pub(crate) use texture::{Texture, create_sampler};
+pub(crate) use texture::{Sampler, Texture, create_sampler};
 
 use crate::device::Gpu;
 use page::Page;
@@ -26,7 +26,7 @@ use tercet_renderer_core::backend::Table;
 pub(crate) struct Objects {
     pub buffers: Table<handles::Buffer, wgpu::Buffer>,
     pub textures: Table<handles::Texture, Texture>,
-    pub samplers: Table<handles::Sampler, wgpu::Sampler>,
+    pub samplers: Table<handles::Sampler, Sampler>,
     pub layouts: Table<handles::backend::Layout, Rc<Layout>>,
     pub groups: Table<handles::Group, Group>,
     /// Holds emulated immediates for a pipeline that leaves their group unused.

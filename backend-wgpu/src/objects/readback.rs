@@ -4,7 +4,7 @@ use super::Objects;
 use super::buffer::ReadbackBuffer;
 use crate::convert;
 use crate::device::{Gpu, SubmissionIndex, upload};
-use tercet_renderer_core::backend::{BackendError, BackendResult, ReadSource};
+use tercet_renderer_core::backend::{BackendError, BackendResult, ReadSource, host_memory};
 
 pub(crate) struct Readback {
     staging: ReadbackBuffer,
@@ -48,9 +48,10 @@ impl Readback {
         gpu.wait(self.submission.filter(|_| wait))?;
         if self.staging.has_arrived() {
             let rows = |padded: &[u8]| {
-                padded.chunks(self.row_pitch).map(|row| &row[..self.row_bytes]).collect::<Vec<_>>().concat()
+                let rows = padded.chunks(self.row_pitch).map(|row| &row[..self.row_bytes]);
+                host_memory::concat(rows.len() * self.row_bytes, rows)
             };
-            self.staging.read(rows).map(Some)
+            self.staging.read(rows)?.map(Some)
         } else if wait {
             Err(BackendError::Unsupported("a browser cannot wait for a read-back; poll it in later frames".into()))
         } else {

@@ -137,9 +137,14 @@ impl Texture {
     }
 }
 
-pub(crate) fn create_sampler(gpu: &Gpu, desc: &SamplerDesc) -> wgpu::Sampler {
+pub(crate) struct Sampler {
+    pub raw: wgpu::Sampler,
+    pub is_filtering: bool,
+}
+
+pub(crate) fn create_sampler(gpu: &Gpu, desc: &SamplerDesc) -> Sampler {
     let [address_mode_u, address_mode_v, address_mode_w] = desc.wraps.map(convert::wrap);
-    gpu.device.create_sampler(&wgpu::SamplerDescriptor {
+    let raw = gpu.device.create_sampler(&wgpu::SamplerDescriptor {
         label: Some(&desc.label),
         address_mode_u,
         address_mode_v,
@@ -150,5 +155,6 @@ pub(crate) fn create_sampler(gpu: &Gpu, desc: &SamplerDesc) -> wgpu::Sampler {
         compare: desc.compare.map(convert::compare),
         anisotropy_clamp: desc.anisotropy as u16,
         ..Default::default()
-    })
+    });
+    Sampler { raw, is_filtering: desc.is_filtering() }
 }

@@ -81,7 +81,12 @@ impl<'a, P: Pass> Binder<'a, P> {
             next += usize::from(recorded);
         }
         offsets.extend(immediates);
-        self.pass.bind(index, group.raw(gpu, &objects.page, immediates.is_some()), offsets);
+        match self.layout.groups[index as usize] {
+            Some(layout) if Some(layout) != group.layout_handle => {
+                self.pass.bind(index, &group.raw_for(gpu, objects, layout, immediates.is_some()), offsets);
+            }
+            _ => self.pass.bind(index, group.raw(gpu, &objects.page, immediates.is_some()), offsets),
+        }
     }
 
     #[inline]

@@ -8,8 +8,10 @@ mod background;
 mod commands;
 mod depth_ranges;
 mod driver_lock;
+pub mod host_memory;
 mod info;
 pub mod null;
+mod slice_map;
 mod table;
 
 pub use crate::format::level_size;
@@ -20,6 +22,7 @@ pub use commands::*;
 pub use depth_ranges::*;
 pub use driver_lock::DriverLock;
 pub use info::*;
+pub use slice_map::SliceMap;
 pub use table::Table;
 
 use crate::error::owned;
@@ -158,6 +161,9 @@ pub trait Backend {
 
     fn create_sampler(&mut self, sampler: Sampler, desc: &SamplerDesc) -> BackendResult;
     /// `entries` rise by binding number. Every stage sees each, but the vertex stage no writable storage.
+    ///
+    /// A group may be bound for a pipeline of another layout, if the two differ only in which float textures are
+    /// filtered and which samplers may filter. What the pipeline uses of the group then suits the pipeline's layout.
     fn create_layout(&mut self, layout: Layout, entries: &[LayoutEntry]) -> BackendResult;
     fn create_group(&mut self, group: Group, info: &GroupInfo) -> BackendResult;
     /// If the slot is in use, as in hot reload, success replaces the old pipeline and failure keeps it.

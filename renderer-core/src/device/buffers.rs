@@ -1,7 +1,7 @@
 //! Creating and writing buffers.
 
 use super::{Device, Driver};
-use crate::backend::AnyHandle;
+use crate::backend::{AnyHandle, BackendResult, host_memory};
 use crate::error::Checked;
 use crate::packed::{each_block_of, pack_all};
 use crate::resources::{AddBlock, BufferRecord, IndexSummary, WrittenBlocks};
@@ -12,6 +12,16 @@ use tercet_shader_types::UniformBlock;
 
 fn padded_size(desc: &BufferDesc) -> u64 {
     desc.size.max(1).next_multiple_of(16)
+}
+
+/// What the core keeps of a new buffer's contents.
+fn host_copy(desc: &BufferDesc) -> BackendResult<(Vec<u8>, Option<IndexSummary>)> {
+    // Validation reads indices and uniform integers, unless shaders can change them.
+    let is_validated = !desc.storage && (desc.uniform || desc.indices.is_some());
+    let contents = host_memory::zeroed(if is_validated || desc.retained { padded_size(desc) } else { 0 })?;
+    let format = desc.indices.filter(|_| is_validated);
+    let indices = format.map(|format| IndexSummary::of_zeros(format, (desc.size / u64::from(format.size())) as usize));
+    Ok((contents, indices.transpose()?))
 }
 
 impl Driver {
@@ -26,12 +36,7 @@ impl Device {
     #[track_caller]
     pub fn create_buffer(&mut self, desc: BufferDesc) -> Result<Buffer, Error> {
         buffer::validate(&desc, self.caps())?;
-        // Validation reads indices and uniform integers, unless shaders can change them.
-        let is_validated = !desc.storage && (desc.uniform || desc.indices.is_some());
-        let contents = if is_validated || desc.retained { vec![0; padded_size(&desc) as usize] } else { Vec::new() };
-        let format = desc.indices.filter(|_| is_validated);
-        let indices =
-            format.map(|format| IndexSummary::of_zeros(format, (desc.size / u64::from(format.size())) as usize));
+        let (contents, indices) = host_copy(&desc).map_err(|error| self.driver.error(&desc.label, error))?;
         let blocks = desc.uniform.then(WrittenBlocks::default);
         let record = BufferRecord { desc, contents, indices, blocks };
         Ok(self.resources.buffers.insert(record, |buffer, record| self.driver.create_buffer(buffer, &record.desc))?)
@@ -73,9 +78,8 @@ impl Device {
     #[track_caller]
     pub fn write<T: Packed>(&mut self, to: impl Into<BufferRange>, values: &[T]) -> Result<(), Error> {
         let to = to.into();
-        let mut bytes = std::mem::take(&mut self.staging);
-        bytes.clear();
-        bytes.resize(values.len() * T::SIZE, 0);
+        let size = values.len().saturating_mul(T::SIZE);
+        let mut bytes = self.take_staging(to.buffer, size)?;
         pack_all(values, &mut bytes);
         let written = self.write_blocks(to, &bytes, &|mut add| each_block_of(values, to.offset as usize, &mut add));
         // One large mesh should not hold its memory for good.
@@ -83,6 +87,15 @@ impl Device {
             self.staging = bytes;
         }
         written
+    }
+
+    /// `size` zeros, for a write to `buffer`.
+    fn take_staging(&mut self, buffer: Buffer, size: usize) -> Checked<Vec<u8>> {
+        let label = &self.resources.buffers.get(buffer)?.desc.label;
+        self.staging.clear();
+        host_memory::grow_to(&mut self.staging, size).map_err(|error| self.driver.error(label, error))?;
+        self.staging.resize(size, 0);
+        Ok(std::mem::take(&mut self.staging))
     }
 
     /// Like [`write`](Self::write), from [`Values`](tercet_shader_types::Values).
@@ -120,6 +133,8 @@ impl Device {
         let mut padded = bytes;
         if words != range {
             self.index_staging.clear();
+            let grown = host_memory::grow_to(&mut self.index_staging, words.len());
+            grown.map_err(|error| self.driver.error(&desc.label, error))?;
             self.index_staging.extend_from_slice(&contents[words.start..range.start]);
             self.index_staging.extend_from_slice(bytes);
             self.index_staging.extend_from_slice(&contents[range.end..words.end]);

@@ -11,11 +11,13 @@ mod windows;
 
 pub use recover::Recovery;
 
-use crate::backend::{AnyHandle, Backend, BackendResult, Fault, OpenBackend};
+use crate::backend::{AnyHandle, Backend, BackendError, BackendResult, Fault, OpenBackend};
 use crate::error::Checked;
 use crate::resources::{Pool, Resources};
 use crate::validate::commands::Discards;
-use crate::{Buffer, Caps, ComputePipeline, Error, Group, Label, Pipeline, Readback, Sampler, Stats, Texture, Window};
+use crate::{
+    Buffer, Caps, ComputePipeline, Error, ErrorKind, Group, Label, Pipeline, Readback, Sampler, Stats, Texture, Window,
+};
 use std::collections::HashMap;
 use std::sync::Arc;
 use tercet_shader_types::{Material, Profile};
@@ -57,7 +59,11 @@ impl Driver {
 
     /// Calls the backend, and gives its error this label.
     fn call<T>(&mut self, label: &str, call: impl FnOnce(&mut dyn Backend) -> BackendResult<T>) -> Checked<T> {
-        call(self.backend.get()).map_err(|error| error.into_kind(label, self.caps.backend()))
+        call(self.backend.get()).map_err(|error| self.error(label, error))
+    }
+
+    fn error(&self, label: &str, error: BackendError) -> ErrorKind {
+        error.into_kind(label, self.caps.backend())
     }
 }
 

@@ -6,7 +6,7 @@ use crate::error::Checked;
 use crate::resources::{ComputeRecord, PipelineRecord, PipelineRequirements};
 use crate::validate::Checker;
 use crate::validate::desc::stage::mismatch;
-use crate::validate::desc::{group, layout, limits, pipeline};
+use crate::validate::desc::{alike, group, layout, limits, pipeline};
 use crate::{ComputePipeline, ComputePipelineDesc, Error, ErrorKind, Group, GroupDesc, Label, Pipeline, PipelineDesc};
 use std::sync::Arc;
 use tercet_shader_types::{BindingKind, Material, Shader};
@@ -89,8 +89,8 @@ impl Device {
                 continue;
             }
             let new = self.pipeline_record(desc.clone())?;
+            self.groups_still_fit(&self.resources.pipelines.get(handle)?.requirements, &new.requirements)?;
             let old = self.resources.pipelines.get_mut(handle)?;
-            same_groups(&old.requirements, &new.requirements)?;
             if new.desc.streams.is_empty() && old.info.streams != new.info.streams {
                 return Err(mismatch(&new.info.label, "its vertex inputs changed; build the program again".into()));
             }
@@ -106,10 +106,32 @@ impl Device {
                 continue;
             }
             let new = self.compute_record(desc.clone())?;
+            self.groups_still_fit(&self.resources.compute_pipelines.get(handle)?.requirements, &new.requirements)?;
             let old = self.resources.compute_pipelines.get_mut(handle)?;
-            same_groups(&old.requirements, &new.requirements)?;
             self.driver.call(&new.info.label, |backend| backend.create_compute_pipeline(handle, &new.info))?;
             *old = new;
+        }
+        Ok(())
+    }
+
+    /// Refuses a new shader for a pipeline if a group that suits the old one would not suit it.
+    fn groups_still_fit(&self, old: &PipelineRequirements, new: &PipelineRequirements) -> Checked {
+        let (resources, caps) = (&self.resources, self.caps());
+        for (index, layouts) in old.layout.groups.into_iter().zip(new.layout.groups).enumerate() {
+            let (Some(old_layout), Some(new_layout)) = layouts else { continue };
+            if old_layout == new_layout {
+                continue;
+            }
+            let changed = |difference| {
+                let problem =
+                    format!("the declarations of group {index} changed: {difference}; build the program again");
+                mismatch(&new.label, problem)
+            };
+            let (old, new) = (&old.groups[index], &new.groups[index]);
+            alike::compare(["the new shader", "the old"], resources.layouts.get(old_layout)?, new).map_err(changed)?;
+            for (_, group) in resources.groups.iter().filter(|(_, of)| alike::check(of, old, resources, caps).is_ok()) {
+                alike::check(group, new, resources, caps).map_err(changed)?;
+            }
         }
         Ok(())
     }
@@ -180,14 +202,4 @@ impl Device {
 
 fn shaders(desc: &PipelineDesc) -> impl Iterator<Item = &Shader> {
     [Some(&desc.vertex_shader), desc.fragment_shader.as_ref()].into_iter().flatten()
-}
-
-fn same_groups(old: &PipelineRequirements, new: &PipelineRequirements) -> Checked {
-    let mut pairs = old.layout.groups.iter().zip(&new.layout.groups);
-    match pairs.position(|pair| matches!(pair, (Some(old), Some(new)) if old != new)) {
-        Some(index) => {
-            Err(mismatch(&new.label, format!("the declarations of group {index} changed; build the program again")))
-        }
-        None => Ok(()),
-    }
 }

@@ -96,7 +96,8 @@ impl Device {
             let record = self.resources.textures.get_mut(texture)?;
             record.retained = Retained::new(&record.desc);
         }
-        (self.readbacks, self.discards) = (Pool::default(), Discards::default());
+        self.readbacks = Pool::default();
+        (self.discards, self.queue.discards) = Default::default();
         self.queue.timers.clear();
         Ok(recovery)
     }

@@ -24,7 +24,7 @@ pub(super) struct Queue {
     windows: Vec<Window>,
     presents: Vec<Present>,
     /// The device's discards as they will be if the submission succeeds.
-    discards: Discards,
+    pub discards: Discards,
 
     /// The label of each timed pass whose time has not been taken.
     pub timers: HashMap<TimerId, Label>,
@@ -83,7 +83,7 @@ impl Device {
     pub fn submit<W: Into<Work>>(&mut self, work: impl IntoIterator<Item = W>) -> Result<(), Error> {
         // The caller's iterator may have panicked in the last submission.
         self.queue.recycle();
-        self.queue.discards.copy_from(&self.discards);
+        self.queue.discards.copy_from(&mut self.discards);
         let stats_before = self.stats;
         let mut result = work.into_iter().try_for_each(|work| self.add_step(work.into()));
         if result.is_ok() {
@@ -159,6 +159,9 @@ impl Device {
         let check = Checker::new(&list.label, &self.driver.caps);
         let is_ours = list.uniform_alignment == self.driver.backend.get().uniform_alignment() as usize;
         check.require(is_ours, "it was opened on another device or backend; record it again")?;
+        if list.is_out_of_memory {
+            return Err(self.driver.error(&list.label, BackendError::OutOfMemory));
+        }
         let bytes = list.uniforms.len().max(list.immediates.len());
         check.limit("a pass's uniform bytes", bytes as u64, 1u32 << 30)?;
         check.feature_if(list.timed, Feature::Timers)?;
@@ -208,7 +211,7 @@ impl Device {
     /// Takes note of what the submission has changed, once all of it has run.
     fn commit(&mut self) -> Checked {
         let queue = &mut self.queue;
-        self.discards.copy_from(&queue.discards);
+        self.discards.copy_from(&mut queue.discards);
         for step in &queue.steps {
             if let Some(pass) = step.commands()
                 && let Some(timer) = pass.timer

@@ -58,6 +58,9 @@ impl Device {
         if expected != given {
             return Err(ErrorKind::WrongSize { label: desc.label.clone(), expected, given }.into());
         }
+        if let Some(retained) = retained {
+            retained.before_write(desc, texels.level).map_err(|error| self.driver.error(&desc.label, error))?;
+        }
         self.driver.call(&desc.label, |backend| backend.write_texture(texels, bytes))?;
         if is_whole_pictures(&texels, desc) {
             self.discards.forget_box(&texels);

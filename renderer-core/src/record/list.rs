@@ -73,6 +73,8 @@ pub(crate) struct CommandList {
     pub desc: Option<PassDesc>,
     pub timed: bool,
     pub uniform_alignment: usize,
+    /// Whether some uniforms found no room, which submitting it reports.
+    pub is_out_of_memory: bool,
     pub calls: Vec<(Call, CallSite)>,
     pub cold: Vec<ColdCall>,
     pub draws: Vec<Draw>,
@@ -116,10 +118,15 @@ impl CommandList {
         self.cold.push(call);
     }
 
-    /// `size` zeros, which later draws read at `place`.
+    /// `size` zeros, which later draws read at `place`. `None` if memory has run out.
     #[inline(always)]
     #[track_caller]
-    pub fn uniform_space(&mut self, place: Place, size: usize, layout: Option<&'static BlockLayout>) -> &mut [u8] {
+    pub fn uniform_space(
+        &mut self,
+        place: Place,
+        size: usize,
+        layout: Option<&'static BlockLayout>,
+    ) -> Option<&mut [u8]> {
         let (bytes, alignment) = match place {
             Place::Immediates => {
                 let address = layout.map_or(0, |layout| std::ptr::from_ref(layout).addr());
@@ -143,9 +150,13 @@ impl CommandList {
         let start = bytes.len();
         // The alignment is a power of two, so this rounds up without dividing.
         let padded_size = (size + alignment - 1) & !(alignment - 1);
+        if bytes.try_reserve(padded_size).is_err() {
+            self.is_out_of_memory = true;
+            return None;
+        }
         // Unlike `resize`, this is inlined, and so the zeros that get overwritten are never stored.
         bytes.extend(std::iter::repeat_n(0, padded_size));
-        &mut bytes[start..start + size]
+        Some(&mut bytes[start..start + size])
     }
 
     #[inline(always)]

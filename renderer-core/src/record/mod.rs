@@ -71,14 +71,18 @@ macro_rules! binding_methods {
         #[inline(always)]
         #[track_caller]
         pub fn set_uniforms<U: crate::Uniforms>(&mut self, uniforms: &U) {
-            uniforms.pack(self.list.uniform_space(U::PLACE, U::SIZE, uniforms.block_layout()));
+            if let Some(space) = self.list.uniform_space(U::PLACE, U::SIZE, uniforms.block_layout()) {
+                uniforms.pack(space);
+            }
         }
 
         /// Like [`set_uniforms`](Self::set_uniforms), from bytes in WGSL's layout. Only their number is checked.
         #[inline(always)]
         #[track_caller]
         pub fn set_uniform_bytes(&mut self, place: crate::Place, bytes: &[u8]) {
-            self.list.uniform_space(place, bytes.len(), None).copy_from_slice(bytes);
+            if let Some(space) = self.list.uniform_space(place, bytes.len(), None) {
+                space.copy_from_slice(bytes);
+            }
         }
 
         /// Like [`set_uniforms`](Self::set_uniforms), from [`Values`](tercet_shader_types::Values).
@@ -88,7 +92,9 @@ macro_rules! binding_methods {
                 Some((group, binding)) => crate::Place::Binding { group, binding },
                 None => crate::Place::Immediates,
             };
-            self.list.uniform_space(place, block.bytes().len(), Some(block.layout())).copy_from_slice(block.bytes());
+            if let Some(space) = self.list.uniform_space(place, block.bytes().len(), Some(block.layout())) {
+                space.copy_from_slice(block.bytes());
+            }
         }
 
         /// Opens a named group of commands, for tools such as RenderDoc. The end of the pass closes it.

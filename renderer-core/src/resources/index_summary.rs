@@ -1,6 +1,7 @@
 //! Answers "which vertices do these indices reach?" without reading them all at every draw.
 
 use crate::IndexFormat;
+use crate::backend::{BackendResult, host_memory};
 use std::ops::Range;
 
 /// The bounds of this many indices are kept together.
@@ -58,9 +59,11 @@ pub(crate) struct IndexSummary {
 }
 
 impl IndexSummary {
-    pub fn of_zeros(format: IndexFormat, count: usize) -> Self {
+    pub fn of_zeros(format: IndexFormat, count: usize) -> BackendResult<Self> {
         let zeros = IndexBounds { end: 1, restarts: false };
-        Self { format, count, blocks: vec![zeros; count.div_ceil(BLOCK)], whole: zeros }
+        let block_count = count.div_ceil(BLOCK);
+        let blocks = host_memory::collect(block_count, std::iter::repeat_n(zeros, block_count))?;
+        Ok(Self { format, count, blocks, whole: zeros })
     }
 
     /// Takes note that the bytes in `changed` of the buffer's `contents` are new.
@@ -107,7 +110,7 @@ mod tests {
         let indices: Vec<u16> =
             (0..1000u32).map(|n| if n == 700 { u16::MAX } else { (n * 7919 % 5003) as u16 }).collect();
         let contents: &[u8] = bytemuck::cast_slice(&indices);
-        let mut summary = IndexSummary::of_zeros(IndexFormat::U16, indices.len());
+        let mut summary = IndexSummary::of_zeros(IndexFormat::U16, indices.len()).unwrap();
         summary.update(contents, 0..contents.len());
         for start in (0..1000).step_by(37) {
             for end in (start + 1..=1000).step_by(53) {

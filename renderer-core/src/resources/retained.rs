@@ -3,7 +3,7 @@
 //! It holds each level at most once, and the first at most twice, however many writes there have been.
 
 use crate::TextureDesc;
-use crate::backend::TexelBox;
+use crate::backend::{BackendResult, TexelBox, host_memory};
 
 pub(crate) struct Retained {
     /// Each level's texels. One that is empty holds zeros, or what was generated.
@@ -14,7 +14,7 @@ pub(crate) struct Retained {
 enum Generated {
     Never,
     FromFirstLevel,
-    /// From these texels, which the first level no longer holds.
+    /// From these texels, which the first level may have lost.
     FromEarlier(Vec<u8>),
 }
 
@@ -25,14 +25,21 @@ impl Retained {
             .then(|| Self { levels: vec![Vec::new(); desc.levels as usize], generated: Generated::Never })
     }
 
+    /// Gets the memory that [`after_write`](Self::after_write) needs. What it stands for does not change.
+    pub fn before_write(&mut self, desc: &TextureDesc, level: u32) -> BackendResult {
+        if level == 0 && matches!(self.generated, Generated::FromFirstLevel) {
+            self.generated = Generated::FromEarlier(host_memory::copy(&self.levels[0])?);
+        }
+        let size = desc.format.byte_size(desc.level_size(level));
+        host_memory::grow_to(&mut self.levels[level as usize], size.try_into().unwrap_or(usize::MAX))
+    }
+
     /// `None` if that mixes the bytes with generated texels, which only the GPU has.
     pub fn after_write(mut self, desc: &TextureDesc, to: TexelBox, bytes: &[u8]) -> Option<Self> {
         let (level, size) = (&mut self.levels[to.level as usize], desc.level_size(to.level));
-        match self.generated {
-            Generated::Never => {}
-            Generated::FromFirstLevel if to.level == 0 => self.generated = Generated::FromEarlier(level.clone()),
-            _ if to.level > 0 && level.is_empty() && to.size != size => return None,
-            _ => {}
+        let is_generated = to.level > 0 && level.is_empty() && !matches!(self.generated, Generated::Never);
+        if is_generated && to.size != size {
+            return None;
         }
         level.resize(desc.format.byte_size(size) as usize, 0);
         let blocks = |texels: u32| texels.div_ceil(desc.format.block_edge()) as usize;

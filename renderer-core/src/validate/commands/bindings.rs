@@ -4,6 +4,7 @@ use super::state::{PassState, dirty};
 use crate::backend::{Command, Resource};
 use crate::error::Checked;
 use crate::resources::{BlockRun, GroupRecord, PipelineRequirements, SmallInteger};
+use crate::validate::desc::alike::{self, Difference};
 use crate::validate::within;
 use crate::{ErrorKind, Group, MAX_GROUPS, Place};
 use tercet_shader_types::BlockLayout;
@@ -134,17 +135,20 @@ impl<'a> PassState<'a> {
         {
             return Ok((handle, group));
         }
-        // A group of another layout is taken for a mistake, unless uniforms have been recorded in its place.
+        let mut unlike = None;
+        if let Some((handle, group)) = set {
+            match alike::check(group, &required.groups[index], self.cx.resources, self.cx.caps) {
+                Ok(()) => return Ok((handle, group)),
+                Err(difference) => unlike = Some((group, difference)),
+            }
+        }
+        // A group of other declarations is taken for a mistake, unless uniforms have been recorded in its place.
         if let Some(implicit) = required.groups[index].implicit
             && (set.is_none() || !self.uniform_ranges[index].is_empty())
         {
             return Ok((implicit, self.cx.resources.groups.get(implicit)?));
         }
-        let (pipeline, index) = (required.label.clone(), index as u32);
-        Err(match set {
-            Some((_, group)) => ErrorKind::WrongGroup { pipeline, group: group.info.label.clone(), index },
-            None => ErrorKind::MissingGroup { pipeline, index },
-        })
+        Err(no_fitting_group(unlike, index as u32, required))
     }
 
     /// Appends the offset of each of the group's recorded uniforms to `Commands::offsets`.
@@ -202,6 +206,17 @@ impl<'a> PassState<'a> {
         let bytes = self.list.immediates.get(offset as usize..).unwrap_or_default();
         check_small_integers(&pipeline.requirements.small_integers, Place::Immediates, bytes)
     }
+}
+
+#[cold]
+fn no_fitting_group(
+    unlike: Option<(&GroupRecord, Difference)>,
+    index: u32,
+    required: &PipelineRequirements,
+) -> ErrorKind {
+    let pipeline = required.label.clone();
+    let Some((group, difference)) = unlike else { return ErrorKind::MissingGroup { pipeline, index } };
+    ErrorKind::WrongGroup { pipeline, group: group.info.label.clone(), index, difference: difference.to_string() }
 }
 
 #[cold]

@@ -1,6 +1,6 @@
 //! Refuses reads of what a pass has discarded. WebGPU would read zeros there, and the other APIs anything.
 
-use crate::backend::{Targets, TexelBox};
+use crate::backend::{SliceMap, Targets, TexelBox};
 use crate::error::Checked;
 use crate::resources::Resources;
 use crate::validate::desc::attachments::slices;
@@ -9,38 +9,41 @@ use std::ops::Range;
 
 /// The pictures that were discarded, and have not been filled since.
 #[derive(Default)]
-pub(crate) struct Discards(Vec<Slice>);
+pub(crate) struct Discards(SliceMap<()>);
 
 impl Discards {
-    pub fn copy_from(&mut self, other: &Self) {
-        self.0.clone_from(&other.0);
+    pub fn copy_from(&mut self, other: &mut Self) {
+        self.0.copy_from(&mut other.0);
     }
 
     pub fn read_levels(&self, texture: Texture, levels: Range<u32>, label: &Label) -> Checked {
-        self.read(|slice| slice.texture == texture && levels.contains(&slice.level), label)
+        self.read(texture, |slice| levels.contains(&slice.level), label)
     }
 
     pub fn read_box(&self, texels: &TexelBox, label: &Label) -> Checked {
-        self.read(|slice| overlaps(texels, slice), label)
+        self.read(texels.texture, |slice| overlaps(texels, slice), label)
     }
 
-    fn read(&self, is_read: impl Fn(&Slice) -> bool, label: &Label) -> Checked {
-        if self.0.iter().any(is_read) { Err(ErrorKind::Discarded { texture: label.clone() }) } else { Ok(()) }
+    fn read(&self, texture: Texture, is_read: impl Fn(&Slice) -> bool, label: &Label) -> Checked {
+        let is_discarded = self.0.in_slot_of(texture).iter().any(|(slice, ())| is_read(slice));
+        if is_discarded { Err(ErrorKind::Discarded { texture: label.clone() }) } else { Ok(()) }
     }
 
     /// Takes note that these levels were filled, or that their texture was destroyed.
     pub fn forget_levels(&mut self, texture: Texture, levels: Range<u32>) {
-        self.0.retain(|slice| slice.texture != texture || !levels.contains(&slice.level));
+        self.0.remove(texture, |slice| levels.contains(&slice.level));
     }
 
     /// Takes note that a box of whole pictures was filled.
     pub fn forget_box(&mut self, texels: &TexelBox) {
-        self.0.retain(|slice| !overlaps(texels, slice));
+        self.0.remove(texels.texture, |slice| overlaps(texels, slice));
     }
 
     /// A pass reads the attachments that it keeps.
     pub fn begin_pass(&self, targets: &Targets, resources: &Resources) -> Checked {
-        let read = |kept: Slice| self.read(|slice| *slice == kept, &resources.textures.get(kept.texture)?.desc.label);
+        let read = |kept: Slice| {
+            self.read(kept.texture, |slice| *slice == kept, &resources.textures.get(kept.texture)?.desc.label)
+        };
         for color in targets.colors.iter().flatten().filter(|color| color.load == Load::Keep) {
             read(color.slice)?;
         }
@@ -54,13 +57,17 @@ impl Discards {
     }
 
     pub fn end_pass(&mut self, targets: &Targets) {
-        self.0.retain(|discarded| slices(targets).all(|slice| slice != *discarded));
-        self.0.extend(targets.colors.iter().flatten().filter(|color| color.discard).map(|color| color.slice));
-        self.0.extend(targets.depth.filter(|depth| depth.discard).map(|depth| depth.slice));
+        for slice in slices(targets) {
+            self.0.set(slice, None);
+        }
+        let colors = targets.colors.iter().flatten().filter(|color| color.discard).map(|color| color.slice);
+        for slice in colors.chain(targets.depth.filter(|depth| depth.discard).map(|depth| depth.slice)) {
+            self.0.set(slice, Some(()));
+        }
     }
 }
 
 fn overlaps(texels: &TexelBox, slice: &Slice) -> bool {
     let layers = texels.origin[2]..texels.origin[2] + texels.size[2];
-    slice.texture == texels.texture && slice.level == texels.level && layers.contains(&slice.layer)
+    slice.level == texels.level && layers.contains(&slice.layer)
 }

@@ -1,5 +1,6 @@
 //! Validates descriptions, when a resource is created or a pass is opened, and fills in their defaults.
 
+pub(crate) mod alike;
 pub(crate) mod attachments;
 pub(crate) mod buffer;
 pub(crate) mod group;

@@ -1,7 +1,8 @@
 //! Finds a pipeline's entry points, and checks what they need against the device.
 
+use super::alike::{self, Cause, Difference};
 use super::{layout, limits};
-use crate::backend::StageInfo;
+use crate::backend::{LayoutEntry, StageInfo};
 use crate::error::{Checked, owned};
 use crate::resources::{BlockReaders, Declaration, PipelineRequirements, SmallInteger};
 use crate::validate::Checker;
@@ -65,11 +66,11 @@ pub(crate) fn requirements(stages: &[&StageInfo], check: Checker<'_>) -> Checked
     for index in groups {
         let declared = shared_declarations(stages, &used, index, check.label)?;
         let group = &mut required.groups[index as usize];
-        for (at, binding) in declared.iter().enumerate() {
+        for (at, (binding, entry)) in declared.into_iter().enumerate() {
             let is_used = used.iter().any(|used| (used.group, used.binding) == (index, binding.binding));
             group.used |= u64::from(is_used) << at;
             let size = if let BindingKind::Uniform { size } = binding.kind { size } else { 0 };
-            let (entry, readers) = (layout::entry(binding), readers_of(binding, stages));
+            let readers = readers_of(binding, stages);
             group.declared.push(Declaration { name: binding.name.clone(), entry, size, readers });
             entries.push(entry);
             if layout::is_writable(binding.kind) {
@@ -124,25 +125,42 @@ fn used_by(stage: &StageInfo) -> impl Iterator<Item = &Binding> {
     stage.entry_point().bindings.iter().map(|&at| &stage.shader.material().bindings[at as usize])
 }
 
-/// The declarations of group `index` that serve every stage: the last stage's if they do.
+/// The declarations of group `index` that serve every stage: the last stage's if they do. Each comes with the entry that
+/// allows all their uses.
 fn shared_declarations<'a>(
     stages: &[&'a StageInfo],
     used: &[&Binding],
     index: u32,
     label: &str,
-) -> Checked<Vec<&'a Binding>> {
+) -> Checked<Vec<(&'a Binding, LayoutEntry)>> {
+    let mut problem = String::new();
     for stage in stages.iter().rev().filter(|stage| used_by(stage).any(|binding| binding.group == index)) {
         let material = stage.shader.material();
         let same_material = stages.iter().filter(|other| std::sync::Arc::ptr_eq(other.shader.material(), material));
         let preferred: Vec<u32> = same_material.flat_map(|other| other.entry_point().bindings.clone()).collect();
         let declared = layout::declared(material, index, &preferred)?;
-        let entries = layout::entries(&declared);
-        let mut used_here = used.iter().filter(|binding| binding.group == index);
-        if used_here.all(|binding| entries.contains(&layout::entry(binding))) {
-            return Ok(declared);
+        let mut entries = layout::entries(&declared);
+        match used.iter().filter(|binding| binding.group == index).try_for_each(|binding| allow(&mut entries, binding))
+        {
+            Ok(()) => return Ok(declared.into_iter().zip(entries).collect()),
+            Err(difference) => problem = difference.to_string(),
         }
     }
-    Err(mismatch(label, format!("its stages declare group {index} differently; give one of them another group")))
+    let problem = format!("its stages declare group {index} differently: {problem}; give one of them another group");
+    Err(mismatch(label, problem))
+}
+
+/// Makes `entries` serve a binding that some stage uses.
+fn allow<'a>(entries: &mut [LayoutEntry], used: &'a Binding) -> Result<(), Difference<'a>> {
+    let LayoutEntry { binding, kind } = layout::entry(used);
+    let entry = entries.iter_mut().find(|entry| entry.binding == binding);
+    let there = entry.as_ref().map(|entry| entry.kind);
+    let Some((entry, joined)) = entry.zip(there.and_then(|there| alike::join(there, kind))) else {
+        let cause = Cause::Declared { sides: ["one", "the other"], here: Some(kind), there };
+        return Err(Difference { binding, name: Some(&used.name), cause });
+    };
+    entry.kind = joined;
+    Ok(())
 }
 
 fn fits_device(stage: &StageInfo, check: Checker<'_>) -> Checked {
