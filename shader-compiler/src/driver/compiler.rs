@@ -1,5 +1,6 @@
 //! Sets the compiler's options, and runs it on its own threads.
 
+use super::libraries;
 use super::pipeline::{self, Compiled};
 use crate::diagnostic::{Diagnostic, Result, contain_panic};
 use crate::input::{Input, read_source, source_from_bytes};
@@ -98,7 +99,12 @@ impl Compiler {
     pub fn compile_all(&self, inputs: &[Input]) -> Vec<Compiled> {
         let mut results: Vec<_> = pool().map_or_else(
             |_| inputs.iter().map(|input| self.compile(input)).collect(),
-            |pool| pool.install(|| inputs.par_iter().map(|input| self.compile(input)).collect()),
+            |pool| {
+                pool.install(|| {
+                    let checked = inputs.par_iter().zip(libraries::check(&self.options, inputs));
+                    checked.map(|(input, library)| library.unwrap_or_else(|| self.compile(input))).collect()
+                })
+            },
         );
         let mut by_stem = BTreeMap::<_, Vec<_>>::new();
         for (input, compiled) in inputs.iter().zip(&mut results).filter(|(_, compiled)| compiled.material.is_some()) {

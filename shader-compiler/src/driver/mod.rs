@@ -2,6 +2,7 @@
 
 mod build;
 mod compiler;
+mod libraries;
 mod pipeline;
 mod recipe;
 

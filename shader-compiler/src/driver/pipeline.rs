@@ -117,7 +117,11 @@ pub(super) fn run(options: &Options, input: &Input, file: Arc<SourceFile>, out: 
 }
 
 /// The variant in which these switches are on, and its uniforms as the author declared them.
-fn build_variant(options: &Options, program: &Program, on: &[&str]) -> Result<(VariantModule, Vec<Uniform>)> {
+pub(super) fn build_variant(
+    options: &Options,
+    program: &Program,
+    on: &[&str],
+) -> Result<(VariantModule, Vec<Uniform>)> {
     let name = program.variant_name(on);
     let blame = |error: Diagnostic| error.for_variant(name.as_deref());
     let linked = program.link(on).map_err(blame)?;

@@ -73,6 +73,8 @@ const STEPS: &[(Stage, Step)] = &[
     (Stage::Prepare, long_shifts::shorten),
     // Before validation, which fails without the `return`.
     (Stage::Prepare, endless_loops::add_returns),
+    // Before validation, whose memory grows with a location's number.
+    (Stage::Prepare, |input, _| limits::check_numbers(input.unit.module()?, &input.unit.document)),
     // While errors can still use the author's names, and while overrides are still overrides.
     (Stage::Prepare, check_as_written),
     // While each loop is as the author wrote it.

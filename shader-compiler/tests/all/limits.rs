@@ -84,3 +84,20 @@ fn deep_sources_within_the_limits_compile() {
     let body = format!("var sum = {}at.y; if at.y < 1.0 {{}} {branches} return vec4f(sum);", "at.x + ".repeat(300));
     material(compile(&format!("@fragment fn show(@builtin(position) at: vec4f) -> @location(0) vec4f {{ {body} }}")));
 }
+
+#[test]
+fn numbers_that_no_device_has() {
+    let varying = |number| format!("struct V {{ a: f32,\n@location({number}) b: f32 }}");
+    material(compile(&(varying("1023") + &showing("1.0"))));
+    for text in [
+        varying("1024"),
+        format!("const N = 2000000000; {}", varying("2 * N")),
+        "@fragment fn f(\n@location(4294967295) a: f32) {}".into(),
+        "@fragment fn f() ->\n@location(4000000000) vec4f { return vec4f(); }".into(),
+        "\n@group(4000000000) @binding(0) var<uniform> u: f32;".into(),
+    ] {
+        fails_with(&compile(&text), &["error[limit]", "test.wgsl:2", "higher than the limit of 1023"]);
+    }
+    let copy = "@compute @workgroup_size(1) fn f() { let copy = a; a[0] = copy[1]; }";
+    is_refused(&format!("var<workgroup> a: array<u32, 250000000>; {copy}"), "takes more bytes");
+}

@@ -1,11 +1,13 @@
 //! The compiler through its public API. What needs a device is tested in the workspace's `tests` package.
 
+mod annotations;
 mod build;
 mod drivers;
 mod files;
 mod fuzz;
 mod hygiene;
 mod imports;
+mod libraries;
 mod limits;
 mod slots;
 mod spirv;

@@ -2,6 +2,7 @@
 //!
 //! `TERCET_TEST_BACKENDS=vulkan,gles2-bare` runs only those. Without it, a backend that does not open is a failure.
 
+mod alike_groups;
 mod background;
 mod conformance;
 mod culling;

@@ -1,5 +1,6 @@
 //! A steady frame makes no heap allocation in our code.
 
+use super::host_memory::runs_out;
 use crate::harness::on_every_backend;
 use anyhow::{Result, ensure};
 use std::alloc::{GlobalAlloc, Layout, System};
@@ -29,16 +30,22 @@ fn note() {
     }
 }
 
-// SAFETY: every call goes on to the system's allocator unchanged.
+// SAFETY: every call fails, or goes on to the system's allocator unchanged.
 unsafe impl GlobalAlloc for Watcher {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         note();
+        if runs_out(layout.size()) {
+            return std::ptr::null_mut();
+        }
         // SAFETY: the caller's promises are the same.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn realloc(&self, old: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         note();
+        if runs_out(size) {
+            return std::ptr::null_mut();
+        }
         // SAFETY: as above.
         unsafe { System.realloc(old, layout, size) }
     }

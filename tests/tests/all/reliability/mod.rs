@@ -3,6 +3,7 @@
 mod allocations;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod churn;
+mod host_memory;
 mod level_ranges;
 mod model;
 mod recovery;
