@@ -5,6 +5,7 @@ mod compiler;
 mod linked;
 mod lock_update;
 mod origin;
+mod libraries;
 mod pipeline;
 mod recipe;
 
