@@ -5,7 +5,7 @@ use super::pipeline::{Compiled, assemble};
 use crate::diagnostic::{Diagnostic, Result, Severity};
 use crate::options::Options;
 use crate::parity::{self, Edited, Flow, Marked, Trace};
-use crate::slots::Table;
+use crate::slots::{Kept, Table};
 use crate::syntax::Document;
 use crate::variant::VariantModule;
 use crate::{emit, reflect, steps};
@@ -81,7 +81,7 @@ impl Linked {
         on_own_thread(|| {
             let (variants, uniforms) = ([self.variant.clone()], [reflect::uniforms(&self.variant)?]);
             let mut table = Table::new(&variants, &uniforms)?;
-            let kept = options.places.clone().unwrap_or_default();
+            let kept = Kept::new(options.places.clone().unwrap_or_default());
             let (material, diagnostics) = assemble(&options, &self.base(), &variants, &uniforms, &mut table, &kept)?;
             match diagnostics.into_iter().find(|diagnostic| diagnostic.severity() == Severity::Error) {
                 Some(error) => Err(error),

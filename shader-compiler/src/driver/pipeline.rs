@@ -111,7 +111,7 @@ pub(super) fn assemble(
     variants: &[VariantModule],
     uniforms: &[Vec<Uniform>],
     table: &mut Table,
-    kept: &Places,
+    kept: &Kept,
 ) -> Result<(MaterialData, Vec<Diagnostic>)> {
     // If the profile has too few rows, baking gives it a second try.
     loop {
