@@ -10,7 +10,9 @@ const STRAY_STEP: f64 = 8.0;
 const STRAY_ROUNDINGS: f64 = 100.0;
 /// The share of the object whose floats may be a little beyond rounding: a shader magnifies it here and there.
 const IMPRECISE_SHARE: f64 = 0.02;
-/// One nudge is only a sample of what rounding can do.
+/// Fewer pixels than this that are far beyond rounding may lie where the shader's result has a kink.
+const FEW_PIXELS: u32 = 4;
+/// Two nudges are only a sample of what rounding can do.
 const NOISE_MARGIN: f64 = 4.0;
 
 /// What is known of how two pictures were made.
@@ -22,9 +24,9 @@ pub(crate) struct Gauge<'a> {
     pub shift: f64,
     /// False for a buffer, which has no edges.
     pub has_neighbours: bool,
-    /// The baseline drawn again, from inputs that were moved by a rounding error.
-    pub nudged: Option<&'a Texels>,
-    /// Whether what the nudge changes, or the baseline has no number for, counts for nothing at all.
+    /// For each number, how far it moves when the inputs move by a rounding error: see [`noise`].
+    pub noise: Option<&'a [f32]>,
+    /// Whether what is within the noise, or the baseline has no number for, counts for nothing at all.
     pub ignores_noise: bool,
 }
 
@@ -33,7 +35,7 @@ impl Gauge<'_> {
     pub const SCENE: Self = Self { rounding: 5e-4, shift: 0.25, ..Self::SHADER };
     /// For one draw of one shader.
     pub const SHADER: Self =
-        Self { rounding: 2e-5, shift: 1.0 / 64.0, has_neighbours: true, nudged: None, ignores_noise: false };
+        Self { rounding: 2e-5, shift: 1.0 / 64.0, has_neighbours: true, noise: None, ignores_noise: false };
 
     pub fn between(&self, baseline: &Texels, other: &Texels) -> Difference {
         if baseline == other {
@@ -47,10 +49,9 @@ impl Gauge<'_> {
         }
         if is_narrow(baseline) != is_narrow(other) {
             let channels = baseline.channels.min(other.channels);
-            return Self { nudged: None, ..*self }.between(&baseline.narrowed(channels), &other.narrowed(channels));
+            return Self { noise: None, ..*self }.between(&baseline.narrowed(channels), &other.narrowed(channels));
         }
-        let is_alike = |nudged: &&Texels| (nudged.kind, nudged.words.len()) == (baseline.kind, baseline.words.len());
-        let gauge = Gauge { nudged: self.nudged.filter(is_alike), ..*self };
+        let gauge = Gauge { noise: self.noise.filter(|noise| noise.len() == baseline.words.len()), ..*self };
         Pair { gauge, baseline, other, floors: gauge.floors(baseline) }.measure()
     }
 
@@ -97,8 +98,8 @@ struct Deviation {
 impl Pair<'_> {
     fn measure(&self) -> Difference {
         let background = self.baseline.background();
-        let (mut sum, mut max, mut any_far_beyond_rounding) = (0.0, 0f64, false);
-        let [mut object, mut outliers, mut strays, mut imprecise] = [0u32; 4];
+        let (mut sum, mut max) = (0.0, 0f64);
+        let [mut object, mut outliers, mut strays, mut imprecise, mut far_beyond_rounding] = [0u32; 5];
         for (index, (ours, theirs)) in self.baseline.pixels().zip(self.other.pixels()).enumerate() {
             if ours == theirs {
                 object += u32::from(ours != background);
@@ -111,18 +112,20 @@ impl Pair<'_> {
                 worst.step = worst.step.max(deviation.step);
                 worst.is_stray |= deviation.is_stray;
                 worst.is_imprecise |= deviation.is_imprecise;
-                any_far_beyond_rounding |= deviation.is_far_beyond_rounding;
+                worst.is_far_beyond_rounding |= deviation.is_far_beyond_rounding;
             }
             let is_outlier = worst.step.round() > OUTLIER_STEP.into();
             object += u32::from(ours != background || is_outlier || worst.is_imprecise);
             outliers += u32::from(is_outlier);
             strays += u32::from(worst.is_stray);
             imprecise += u32::from(worst.is_imprecise);
+            far_beyond_rounding += u32::from(worst.is_far_beyond_rounding);
             max = max.max(worst.step);
         }
         let pixels = self.baseline.pixels().len() as f64;
         let of_object = |count: u32| 100.0 * f64::from(count) / f64::from(object.max(1));
-        let is_imprecise = any_far_beyond_rounding || f64::from(imprecise) > IMPRECISE_SHARE * f64::from(object);
+        let few = if self.gauge.has_neighbours { FEW_PIXELS } else { 1 };
+        let is_imprecise = far_beyond_rounding >= few || f64::from(imprecise) > IMPRECISE_SHARE * f64::from(object);
         Difference {
             mean: sum / (4.0 * pixels),
             outliers: 100.0 * f64::from(outliers) / pixels,
@@ -191,10 +194,21 @@ impl Pair<'_> {
     }
 
     fn noise(&self, index: usize, channel: usize) -> f64 {
-        let Some(nudged) = self.gauge.nudged else { return 0.0 };
-        let moved = |near| distance(number(self.baseline, near, channel), number(nudged, near, channel));
-        NOISE_MARGIN * self.neighbourhood(index).map(moved).fold(0.0, f64::max)
+        let Some(noise) = self.gauge.noise else { return 0.0 };
+        let moved = self.neighbourhood(index).map(|near| noise[near * self.baseline.channels + channel]);
+        NOISE_MARGIN * f64::from(moved.fold(0.0, f32::max))
     }
+}
+
+/// For each number of `drawn`, the most that it differs in `nudged`, which one device drew from nearly the same inputs.
+pub(crate) fn noise<'a>(drawn: &Texels, nudged: impl Iterator<Item = &'a Texels>) -> Vec<f32> {
+    let mut noise = vec![0f32; drawn.words.len()];
+    for nudged in nudged {
+        for (most, (&ours, &theirs)) in noise.iter_mut().zip(drawn.words.iter().zip(&nudged.words)) {
+            *most = most.max(distance(drawn.kind.number(ours), nudged.kind.number(theirs)) as f32);
+        }
+    }
+    noise
 }
 
 /// The values of one channel in a neighbourhood.

@@ -1,13 +1,13 @@
 //! Draws one set of inputs after another on every side, and judges each.
 
+use super::judge::Judge;
 use super::painter::Plane;
 use super::search::is_blank;
 use super::side::{Side, read_all};
 use super::trials::Trial;
 use super::{Job, Subject, explain};
 use crate::blame::blame;
-use crate::measure::Gauge;
-use crate::{Difference, Output, Picture, Texels, Verdict};
+use crate::{Output, Picture, Tolerance, Verdict};
 use indexmap::IndexSet;
 
 /// The pictures of this many trials that differ go into the report.
@@ -32,39 +32,8 @@ pub(super) struct Comparison<'a> {
     failures: usize,
 }
 
-/// One trial's planes, and how to measure between them.
-struct Judge<'a> {
-    gauge: Gauge<'a>,
-    /// The baseline's, from nudged inputs.
-    nudged: Option<Vec<Plane>>,
-    /// Whether the same numbers in another order will do.
-    ignores_order: bool,
-}
-
-impl Judge<'_> {
-    /// For each of `baseline`'s planes that `other` has too.
-    fn differences<'p>(&self, baseline: &[Plane], other: &'p [Plane]) -> Vec<(&'p Plane, Difference)> {
-        let named = |planes: &'_ [Plane], name: &str| planes.iter().position(|plane| plane.name == name);
-        let measure = |plane: &'p Plane| {
-            let expected = &baseline[named(baseline, &plane.name)?].texels;
-            let nudged = self.nudged.as_deref().and_then(|planes| Some(&planes[named(planes, &plane.name)?].texels));
-            let difference = Gauge { nudged, ..self.gauge }.between(expected, &plane.texels);
-            let is_reordered =
-                || self.ignores_order && self.gauge.between(&sorted(expected), &sorted(&plane.texels)).is_match();
-            Some((plane, if !difference.is_match() && is_reordered() { Difference::default() } else { difference }))
-        };
-        other.iter().filter_map(measure).collect()
-    }
-
-    fn agree(&self, baseline: &[Plane], side: &Side<'_>, planes: &[Plane]) -> bool {
-        self.differences(baseline, planes).iter().all(|(_, difference)| side.run.tolerance.allows(difference))
-    }
-}
-
-fn sorted(texels: &Texels) -> Texels {
-    let mut sorted = texels.clone();
-    sorted.words.sort_unstable();
-    sorted
+fn planes(drawings: &Drawings, side: usize) -> &[Plane] {
+    drawings[side].as_deref().unwrap_or_default()
 }
 
 impl<'a> Comparison<'a> {
@@ -91,54 +60,47 @@ impl<'a> Comparison<'a> {
         let mut drawings = self.draw(trial);
         let drew: Vec<_> = (0..drawings.len()).filter(|&at| drawings[at].is_some()).collect();
         let Some(&first) = drew.first() else { return drawings };
-        let is_compute = self.subject.program.compute().is_some();
-        let gauge = Gauge {
-            has_neighbours: !is_compute,
-            // GPUs differ in the pixels that a derivative compares, and in the mip level that follows from it.
-            shift: if self.subject.flow.approximates { 1.0 } else { Gauge::SHADER.shift },
-            ignores_noise: trial.is_extreme,
-            ..Gauge::SHADER
-        };
-        let mut judge = Judge { gauge, nudged: None, ignores_order: is_compute && self.subject.flow.has_atomics };
-        let mut is_unanimous = self.agreeing(&judge, &drawings, first) == drew.len() - 1;
-        if !is_unanimous {
-            judge.nudged = self.sides[first].read(&explain::nudged(self.subject, &trial.job)).ok();
-            if self.agreeing(&judge, &drawings, first) == 0 {
-                self.try_corrected_source(&mut judge, &mut drawings, first, &trial.job);
+        let mut judge = Judge::new(self.subject, trial);
+        let mut nudged = Vec::new();
+        let mut agreeing = self.agreeing(&judge, &drawings, first);
+        if agreeing < drew.len() - 1 {
+            let side = &mut self.sides[first];
+            nudged = explain::nudged(self.subject, &trial.job).iter().filter_map(|job| side.read(job).ok()).collect();
+            judge = judge.with_noise(planes(&drawings, first), &nudged);
+            agreeing = self.agreeing(&judge, &drawings, first);
+            if agreeing == 0 {
+                agreeing = self.try_corrected_source(&mut judge, &mut drawings, first, &trial.job);
             }
-            is_unanimous = self.agreeing(&judge, &drawings, first) == drew.len() - 1;
         }
-        if !is_unanimous && is_compute && self.races(&trial.job, &drawings) {
-            self.notes.insert("invocations race with some inputs, whose results are not compared".into());
-            return drawings;
-        }
-
-        let planes = |at: usize| drawings[at].as_deref().unwrap_or_default();
-        let mut baseline = first;
-        if !is_unanimous {
+        let (mut baseline, mut is_news) = (first, false);
+        if agreeing < drew.len() - 1 {
+            if self.subject.program.compute().is_some() && self.races(&trial.job, &drawings) {
+                self.notes.insert("invocations race with some inputs, whose results are not compared".into());
+                return drawings;
+            }
+            let agrees =
+                |a, b: usize| judge.agree(planes(&drawings, a), planes(&drawings, b), &self.sides[b].run.tolerance);
             let names: Vec<_> = drew.iter().map(|&at| self.sides[at].run.backend.as_str()).collect();
-            let found = blame(&names, |a, b| judge.agree(planes(drew[a]), &self.sides[drew[b]], planes(drew[b])));
+            let found = blame(&names, |a, b| agrees(drew[a], drew[b]));
             baseline = drew[found.baseline];
-            if self.failures == 0 {
+            is_news = drew.iter().any(|&at| !self.sides[at].has_differed() && !agrees(baseline, at));
+            if is_news && self.failures == 0 {
+                self.baseline = Some(names[found.baseline].to_owned());
                 self.notes.extend(found.note);
-                self.notes.extend(explain::difference(self.subject, planes(first), judge.nudged.as_deref()));
+                let nudged = nudged.first().map_or(&[][..], Vec::as_slice);
+                self.notes.extend(explain::difference(self.subject, planes(&drawings, first), nudged));
             }
         }
-        let shows_something = self.subject.telling(planes(baseline)).any(|plane| !is_blank(plane));
-        let is_news = !is_unanimous
-            && drew.iter().any(|&at| {
-                !self.sides[at].has_differed() && !judge.agree(planes(baseline), &self.sides[at], planes(at))
-            });
-        if self.compared == 0 || is_news || shows_something && !self.has_shown_something {
+        let telling: Vec<_> = self.subject.telling(planes(&drawings, baseline)).collect();
+        let is_first_sight = !self.has_shown_something && telling.iter().any(|plane| !is_blank(plane));
+        self.has_shown_something |= is_first_sight;
+        self.has_varied = self.has_varied || telling.iter().any(|plane| !plane.texels.is_flat());
+        if self.compared == 0 || is_news || is_first_sight {
             self.record(&judge, trial, &drawings, baseline);
         }
-        if self.compared == 0 || is_news && self.failures == 0 {
-            self.baseline = Some(self.sides[baseline].run.backend.clone());
-        }
+        self.baseline.get_or_insert_with(|| self.sides[baseline].run.backend.clone());
         self.failures += usize::from(is_news);
         self.compared += 1;
-        self.has_shown_something |= shows_something;
-        self.has_varied |= self.subject.telling(planes(baseline)).any(|plane| !plane.texels.is_flat());
         drawings
     }
 
@@ -160,27 +122,36 @@ impl<'a> Comparison<'a> {
         self.sides.iter_mut().zip(painted).map(take).collect()
     }
 
-    /// How many other sides match `baseline`.
-    fn agreeing(&self, judge: &Judge<'_>, drawings: &Drawings, baseline: usize) -> usize {
-        let expected = drawings[baseline].as_deref().unwrap_or_default();
-        let others = self.sides.iter().zip(drawings).skip(baseline + 1);
-        others
-            .filter(|(side, planes)| planes.as_ref().is_some_and(|planes| judge.agree(expected, side, planes)))
-            .count()
+    /// How many later sides match `baseline`.
+    fn agreeing(&self, judge: &Judge, drawings: &Drawings, baseline: usize) -> usize {
+        let mut judged: Vec<(&Vec<Plane>, &Tolerance, bool)> = Vec::new();
+        for (side, other) in self.sides.iter().zip(drawings).skip(baseline + 1) {
+            let (Some(other), tolerance) = (other, &side.run.tolerance) else { continue };
+            // Backends on one driver often draw the very same picture.
+            let known = judged.iter().find(|&&(earlier, limits, _)| (earlier, limits) == (other, tolerance));
+            let agrees =
+                known.map_or_else(|| judge.agree(planes(drawings, baseline), other, tolerance), |known| known.2);
+            judged.push((other, tolerance, agrees));
+        }
+        judged.iter().filter(|(.., agrees)| *agrees).count()
     }
 
-    /// No backend matches the source. That is no fault if the source itself leaves the result open.
-    fn try_corrected_source(&mut self, judge: &mut Judge<'_>, drawings: &mut Drawings, source: usize, job: &Job) {
+    /// No backend matches the source, which is no fault if that leaves the result open. Says how many match now.
+    fn try_corrected_source(&mut self, judge: &mut Judge, drawings: &mut Drawings, source: usize, job: &Job) -> usize {
         let side = &mut self.sides[source];
-        let Some((mut reader, planes)) = side.corrected(self.subject, job) else { return };
-        let nudged = reader.read(side.painter, &explain::nudged(self.subject, job)).ok();
-        let as_written = (drawings[source].replace(planes), std::mem::replace(&mut judge.nudged, nudged));
-        if self.agreeing(judge, drawings, source) == 0 {
-            (drawings[source], judge.nudged) = as_written;
-            return;
+        let Some((mut reader, corrected)) = side.corrected(self.subject, job) else { return 0 };
+        let jobs = explain::nudged(self.subject, job);
+        let nudged: Vec<_> = jobs.iter().filter_map(|job| reader.read(side.painter, job).ok()).collect();
+        let other_judge = judge.with_noise(&corrected, &nudged);
+        let as_written = drawings[source].replace(corrected);
+        let agreeing = self.agreeing(&other_judge, drawings, source);
+        if agreeing == 0 {
+            drawings[source] = as_written;
+        } else {
+            (*judge, self.sides[source].reader) = (other_judge, reader);
+            self.notes.insert(explain::CORRECTED.into());
         }
-        self.sides[source].reader = reader;
-        self.notes.insert(explain::CORRECTED.into());
+        agreeing
     }
 
     /// Whether any side gives something else when it runs again.
@@ -190,16 +161,15 @@ impl<'a> Comparison<'a> {
     }
 
     /// Adds the trial's pictures to the runs, and fails those that differ.
-    fn record(&mut self, judge: &Judge<'_>, trial: &Trial, drawings: &Drawings, baseline: usize) {
-        let (expected, baseline) =
-            (drawings[baseline].as_deref().unwrap_or_default(), self.sides[baseline].run.backend.clone());
+    fn record(&mut self, judge: &Judge, trial: &Trial, drawings: &Drawings, baseline: usize) {
+        let (expected, baseline) = (planes(drawings, baseline), self.sides[baseline].run.backend.clone());
         let expected_pictures: Vec<_> =
             expected.iter().map(|plane| (&plane.name, Picture::of_texels(plane.texels.clone()))).collect();
         // FLIP is slow, and backends on one driver often draw the very same picture.
         let mut known: Vec<(&Plane, Output)> = Vec::new();
-        for (side, planes) in self.sides.iter_mut().zip(drawings) {
+        for (at, side) in self.sides.iter_mut().enumerate() {
             let mut outputs = Vec::new();
-            for (plane, difference) in judge.differences(expected, planes.as_deref().unwrap_or_default()) {
+            for (plane, difference) in judge.differences(expected, planes(drawings, at)) {
                 if known.iter().all(|(earlier, _)| *earlier != plane) {
                     let name = if trial.label.is_empty() {
                         plane.name.clone()

@@ -55,7 +55,8 @@ pub(super) fn explore(
             continue;
         }
         idle += 1;
-        if let Some(goals) = tracer.trace(painter, &trial)
+        if tracer.is_promising(painter, &trial)
+            && let Some(goals) = tracer.trace(painter, &trial)
             && tracer.keep(&goals)
         {
             idle = 0;

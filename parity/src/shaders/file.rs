@@ -1,9 +1,10 @@
 //! One source file: compiled with its settings, each of its programs drawn, and its parameters judged over them all.
 
 use super::painter::Bench;
-use super::{Pairing, Settings, SettingsError, Subject, session};
+use super::{Pairing, Program, Settings, SettingsError, Subject, session};
 use crate::{Case, Finding, Run, Sweep, Verdict, effect};
-use tercet::{Field, Material, Setting};
+use tercet::{BackendKind, Field, Material, Setting};
+use tercet_shader_compiler::for_parity::Flow;
 use tercet_shader_compiler::{Compiled, Compiler, Input, Severity};
 
 /// Which fields to try for an effect.
@@ -38,15 +39,14 @@ impl File {
     }
 
     /// None for a library. An error says why nothing can be drawn.
-    fn subjects(&self, pairing: &Pairing<'_>) -> Result<Vec<Subject>, String> {
+    fn programs(&self, pairing: &Pairing<'_>) -> Result<Vec<Program>, String> {
         self.settings.as_ref()?;
         let errors: Vec<_> = self.compiled.errors().map(ToString::to_string).collect();
-        let programs = match &self.compiled.material {
-            Some(material) => pairing.programs(material)?,
-            None if errors.is_empty() => Vec::new(),
-            None => return Err(errors.join("\n")),
-        };
-        Ok(programs.into_iter().map(|program| Subject::new(&self.compiled, program)).collect())
+        match &self.compiled.material {
+            Some(material) => pairing.programs(material),
+            None if errors.is_empty() => Ok(Vec::new()),
+            None => Err(errors.join("\n")),
+        }
     }
 
     /// A case for each program. `begun` is told of each as it starts.
@@ -58,31 +58,36 @@ impl File {
         mut begun: impl FnMut(&Case),
     ) -> Vec<Case> {
         let name = self.input.path.display().to_string();
-        let subjects = match self.subjects(pairing) {
-            Ok(subjects) => subjects,
+        let programs = match self.programs(pairing) {
+            Ok(programs) => programs,
             Err(reason) => return vec![refused(name, bench, &reason)],
         };
         let (Some(material), Ok(settings)) = (&self.compiled.material, &self.settings) else { return Vec::new() };
         let mut idle = self.parameters(material, swept);
         idle.retain(|field| !settings.excuses_parameter(field));
-        let mut cases = Vec::new();
-        for subject in &subjects {
-            let program = &subject.program;
-            let mut case = Case::new(name.clone(), program.shader.variant().name.clone());
-            [case.vertex, case.fragment, case.compute] = program.names().map(|name| name.map(str::to_owned));
-            case.code = program.listings();
+        let has_es2 = bench.backends.iter().any(|backend| backend.kind == BackendKind::Gles2);
+        let has_referee = bench.referee.is_some();
+        let (mut cases, mut flows) = (Vec::new(), Vec::new());
+        let mut subjects = Subject::all(&self.compiled, programs).peekable();
+        while let Some(subject) = subjects.next() {
+            let mut case = Case::new(name.clone(), subject.program.shader.variant().name.clone());
+            [case.vertex, case.fragment, case.compute] = subject.authors_names().map(|name| name.map(str::to_owned));
+            case.code = subject.program.listings();
             begun(&case);
-            let completed = subject.with_varyings_shown();
-            let Some(case) = session::run(case, bench, completed.as_ref().unwrap_or(subject), settings, &idle) else {
-                continue;
-            };
+            let upcoming = [Some(&subject), subjects.peek()];
+            let case = std::thread::scope(|scope| {
+                scope.spawn(|| upcoming.iter().flatten().for_each(|subject| subject.prepare(has_referee, has_es2)));
+                session::run(case, bench, &subject, settings, &idle)
+            });
+            flows.push(subject.flow);
+            let Some(case) = case else { continue };
             let acts = |sweep: &Sweep| matches!(sweep.finding, Finding::Acts | Finding::Partial);
             idle.retain(|field| !case.parameters.iter().any(|sweep| sweep.name == field.name && acts(sweep)));
             cases.push(case);
         }
         let fixes_switch =
             material.switches.iter().any(|switch| settings.values().any(|setting| setting.name == switch.name));
-        conclude_parameters(&mut cases, &subjects, &idle, !fixes_switch && !pairing.is_narrowed());
+        conclude_parameters(&mut cases, &flows, &idle, !fixes_switch && !pairing.is_narrowed());
         cases
     }
 
@@ -102,8 +107,8 @@ impl File {
     }
 }
 
-/// `idle` acted in no case. If the subjects are not the whole file, none can be proved dead.
-fn conclude_parameters(cases: &mut [Case], subjects: &[Subject], idle: &[&Field], is_whole: bool) {
+/// `idle` acted in no case. If `flows` are not of the whole file, none can be proved dead.
+fn conclude_parameters(cases: &mut [Case], flows: &[Flow], idle: &[&Field], is_whole: bool) {
     for sweep in cases.iter_mut().flat_map(|case| &mut case.parameters) {
         if sweep.finding == Finding::NotReached && idle.iter().all(|field| field.name != sweep.name) {
             sweep.finding = Finding::Elsewhere;
@@ -111,7 +116,7 @@ fn conclude_parameters(cases: &mut [Case], subjects: &[Subject], idle: &[&Field]
     }
     for field in idle {
         let is_listed = cases.iter().flat_map(|case| &case.parameters).any(|sweep| sweep.name == field.name);
-        let is_used = subjects.iter().any(|subject| subject.flow.uses(&field.name));
+        let is_used = flows.iter().any(|flow| flow.uses(&field.name));
         if let Some(first) = cases.first_mut().filter(|_| !is_listed && (is_used || is_whole)) {
             let finding = if is_used { Finding::NotReached } else { Finding::Dead };
             first.parameters.push(Sweep { finding, ..Sweep::new(field.name.clone(), Default::default()) });

@@ -7,7 +7,13 @@ use std::time::Duration;
 use tercet::reflect::Scalar;
 
 /// A few steps of an `f32`: what two correct GPUs may differ by after a little arithmetic.
-pub(super) const ROUNDING: f64 = 4e-7;
+const ROUNDING: f64 = 4e-7;
+
+/// Factors near 1, for a [nudge](Job::nudge). They differ, since one common factor cancels in a projection or a ratio.
+pub(super) fn rounding_factors(nudge: i8) -> impl FnMut() -> f64 {
+    let mut rng = fastrand::Rng::with_seed(nudge.cast_unsigned().into());
+    move || 1.0 + f64::from(nudge) * ROUNDING * (2.0 * rng.f64() - 1.0)
+}
 
 /// Inputs go by name, since the materials that are made from one shader lay them out differently.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -24,8 +30,8 @@ pub struct Job {
     /// The samplers that may not filter.
     pub(crate) nearest: BTreeSet<String>,
     pub(crate) buffers: BTreeMap<String, Contents>,
-    /// Whether the textures and buffers are moved by a rounding error.
-    pub(crate) is_nudged: bool,
+    /// Moves the textures and buffers by a rounding error: up for 1, and down for -1.
+    pub(crate) nudge: i8,
     pub(crate) time_limit: Duration,
 }
 
@@ -38,8 +44,9 @@ pub enum Reading {
     Narrow,
     /// The bits of this many numbers, which an encoded fragment stage writes one draw at a time.
     Encoded(u32),
-    /// What a traced program has recorded, if each invocation may make `fuel` iterations.
-    Trace { fuel: u32, as_points: bool },
+    /// What a traced program has recorded, if each invocation may make `fuel` iterations. A sparse one draws only
+    /// some rows.
+    Trace { fuel: u32, as_points: bool, is_sparse: bool },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

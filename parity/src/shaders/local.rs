@@ -11,7 +11,7 @@ use crate::{Drawn, TexelKind, Verdict};
 use tercet::reflect::{BindingKind, Port, Scalar};
 use tercet::{
     BackendKind, ComputePipeline, ComputePipelineDesc, Device, DeviceDesc, Feature, Material, Pipeline, PipelineDesc,
-    Place, Topology, Values, VertexFormat, VertexLayout, Winding,
+    Place, Rect, Topology, Values, VertexFormat, VertexLayout, Winding,
 };
 use tercet_shader_compiler::for_parity::{CHANNEL_UNIFORM, FUEL_UNIFORM};
 
@@ -69,8 +69,8 @@ impl Local {
         caches.pipelines.trim(device, KEPT_PIPELINES);
         caches.compute_pipelines.trim(device, KEPT_PIPELINES);
         caches.targets.trim(device, KEPT_TARGETS);
-        // Those of the usual job stay while a nudged one is drawn.
-        caches.textures.trim(device, 2 * job.textures.len());
+        // Those of the usual job stay while the nudged ones are drawn.
+        caches.textures.trim(device, 3 * job.textures.len());
         painted
     }
 }
@@ -104,7 +104,10 @@ impl Caches {
             if let Some(buffer) = vertices {
                 pass.set_vertices(0, buffer);
             }
-            pass.draw_instanced(0..job.mesh.vertices, 0..job.mesh.instances);
+            for rect in scissors(job.size, reading) {
+                pass.set_scissor(rect);
+                pass.draw_instanced(0..job.mesh.vertices, 0..job.mesh.instances);
+            }
             Ok(device.submit([pass])?)
         };
         let mut values = values(program, job, reading)?;
@@ -151,6 +154,17 @@ impl Caches {
         pass.dispatch(x, y, z);
         device.submit([pass])?;
         if let Reading::Trace { .. } = reading { bound.read_trace(device) } else { bound.read_written(device, job) }
+    }
+}
+
+/// The whole target, or four bands of it.
+fn scissors([width, height]: [u32; 2], reading: Reading) -> Vec<Rect> {
+    const BAND: u32 = 4;
+    match reading {
+        Reading::Trace { is_sparse: true, .. } if height >= 8 * BAND => {
+            [1, 3, 5, 7].map(|eighth| Rect::new(0, height * eighth / 8 / BAND * BAND, width, BAND)).to_vec()
+        }
+        _ => vec![Rect::new(0, 0, width, height)],
     }
 }
 

@@ -146,6 +146,10 @@ impl Program {
         [0, 1, 2].map(|stage| self.entry(stage).map(|entry| entry.name.as_str()))
     }
 
+    pub(crate) fn entry_names(&self) -> Vec<&str> {
+        self.names().into_iter().flatten().collect()
+    }
+
     /// The entry points of these names in `material`, which has one variant.
     pub(crate) fn of(&self, material: &Arc<Material>, names: [Option<&str>; 3]) -> Self {
         let shader = material.shaders().next().expect("a material has a variant");

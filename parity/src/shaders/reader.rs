@@ -3,37 +3,14 @@
 //! The code that ships is always what is drawn. Where its numbers fit no target, it is drawn to 8 bits, and an encoded
 //! form of it gives the rest of their range and precision.
 
+use super::forms::Form;
 use super::painter::{Painted, Painter, Plane};
 use super::targets::{DEPTH_PLANE, colour_plane, hold_every_channel};
 use super::{Job, Program, Reading, Subject};
 use crate::measure::OUTLIER_STEP;
 use crate::{TexelKind, Texels, Verdict};
-use tercet::BackendKind;
 use tercet::reflect::Scalar;
 use tercet_shader_compiler::Diagnostic;
-use tercet_shader_compiler::for_parity::Linked;
-
-/// Which WGSL a device runs.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Form {
-    /// What the compiler makes for this backend.
-    Compiled(BackendKind),
-    /// The author's.
-    AsWritten,
-    /// The author's, with the compiler's cures for naga's faults and its choices where WGSL leaves a result open.
-    Corrected,
-}
-
-impl Form {
-    fn program(self, subject: &Subject, linked: &Linked) -> Result<Program, Diagnostic> {
-        let material = match self {
-            Self::Compiled(backend) => linked.compile(Some(backend.targets())),
-            Self::AsWritten => linked.as_written(),
-            Self::Corrected => linked.corrected(),
-        };
-        Ok(subject.program.of(&material?, subject.program.names()))
-    }
-}
 
 pub(super) struct Reader<'a> {
     subject: &'a Subject,
@@ -52,11 +29,7 @@ enum Method {
 
 impl<'a> Reader<'a> {
     pub fn new(subject: &'a Subject, form: Form) -> Result<Self, Diagnostic> {
-        let program = match form {
-            Form::Compiled(_) => subject.program.clone(),
-            _ => form.program(subject, &subject.linked)?,
-        };
-        Ok(Self { subject, form, program, method: None })
+        Ok(Self { subject, form, program: subject.in_form(form)?, method: None })
     }
 
     /// Why its floats have only 8 bits, if so.
@@ -88,7 +61,9 @@ impl<'a> Reader<'a> {
 
     fn find_method(&mut self, painter: &mut dyn Painter, job: &Job) -> Painted {
         let program = &self.program;
-        let [vertex, Some(fragment), _] = program.names() else { return painter.paint(program, job, Reading::Exact) };
+        if program.fragment().is_none() {
+            return painter.paint(program, job, Reading::Exact);
+        }
         if hold_every_channel(program) {
             match painter.paint(program, job, Reading::Exact) {
                 Ok(planes) if !lacks_depth(program, &planes) => {
@@ -100,8 +75,7 @@ impl<'a> Reader<'a> {
             }
         }
         let narrow = painter.paint(program, job, Reading::Narrow)?;
-        let encoded =
-            self.subject.linked.encoded(vertex, fragment).and_then(|linked| self.form.program(self.subject, &linked));
+        let encoded = self.subject.encoded(self.form);
         let widened = encoded.map_err(|error| (Verdict::Refused, error.message().to_owned())).and_then(|encoded| {
             let planes = widen(painter, program, &encoded, job, &narrow)?;
             Ok((Method::Encoded(encoded), planes))

@@ -1,7 +1,7 @@
 //! Binds the textures, samplers and buffers that a shader declares, and reads back those that it writes.
 
 use super::cache::{Cache, Owned};
-use super::job::{Contents, ROUNDING, SCALARS};
+use super::job::{Contents, SCALARS, rounding_factors};
 use super::painter::Plane;
 use super::textures::{Recipe, shaped};
 use super::{Job, Program};
@@ -52,8 +52,7 @@ impl Bound {
                     group.sampler(binding.binding, owned.keep(device.create_sampler(desc)?))
                 }
                 (BindingKind::Storage { size, writable }, _) => {
-                    let mut words =
-                        job.buffers.get(&label).map_or_else(Vec::new, |of| storage_words(of, job.is_nudged));
+                    let mut words = job.buffers.get(&label).map_or_else(Vec::new, |of| storage_words(of, job.nudge));
                     words.resize(words.len().max(size as usize / 4), 0);
                     let desc = BufferDesc::new(label.clone(), 4 * words.len() as u64).storage();
                     let buffer = owned.keep(device.create_buffer_with(desc, &words)?);
@@ -69,9 +68,8 @@ impl Bound {
                 }
                 (BindingKind::Texture { dimension, sample_type, multisampled }, Some(image)) => {
                     // Only a filter rounds.
-                    let is_nudged = job.is_nudged && sample_type == SampleType::Float;
-                    let recipe =
-                        Recipe { label, dimension, sample_type, multisampled, image: image.clone(), is_nudged };
+                    let nudge = if sample_type == SampleType::Float { job.nudge } else { 0 };
+                    let recipe = Recipe { label, dimension, sample_type, multisampled, image: image.clone(), nudge };
                     let texture =
                         cache.get(device, recipe.clone(), |device, owned| recipe.create(device, owned, program))?;
                     group.texture(binding.binding, texture)
@@ -136,13 +134,13 @@ impl Bound {
 }
 
 /// The floats read passably as vectors, and as matrices. The integers are small enough to count and index with.
-fn storage_words(contents: &Contents, is_nudged: bool) -> Vec<u32> {
+fn storage_words(contents: &Contents, nudge: i8) -> Vec<u32> {
     let mut rng = Rng::with_seed(contents.seed);
     let spread = if rng.bool() { 0.15 } else { 0.9 };
-    let nudge = if is_nudged { 1.0 + ROUNDING as f32 } else { 1.0 };
+    let mut factors = rounding_factors(nudge);
     let word = |(at, scalar): (usize, Scalar)| match scalar {
-        Scalar::F32 if at % 16 % 5 == 0 => (nudge * (1.0 - spread * rng.f32())).to_bits(),
-        Scalar::F32 => (nudge * spread * rng.f32()).to_bits(),
+        Scalar::F32 if at % 16 % 5 == 0 => (factors() as f32 * (1.0 - spread * rng.f32())).to_bits(),
+        Scalar::F32 => (factors() as f32 * spread * rng.f32()).to_bits(),
         _ => rng.u32(0..12),
     };
     contents.scalars().enumerate().map(word).collect()

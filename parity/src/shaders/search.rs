@@ -1,8 +1,9 @@
 //! Tries invented inputs until the picture is worth comparing.
 
+use super::forms::Form;
 use super::invent::{self, Recipe};
 use super::painter::{Painted, Painter, Plane};
-use super::reader::{Form, Reader};
+use super::reader::Reader;
 use super::{Job, Settings, Subject};
 use crate::case::Failure;
 use crate::{Picture, Verdict};

@@ -1,8 +1,9 @@
 //! Takes one program through all its trials, and makes a case of what comes out.
 
 use super::comparison::{Comparison, Drawings};
+use super::forms::Form;
 use super::painter::{Bench, Plane};
-use super::reader::{Form, Reader};
+use super::reader::Reader;
 use super::search::{Found, is_blank, search};
 use super::side::Side;
 use super::sweep::Effects;

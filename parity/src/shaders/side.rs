@@ -1,7 +1,8 @@
 //! One device's part in a case, while the case is being drawn.
 
+use super::forms::Form;
 use super::painter::{Painted, Painter, Plane};
-use super::reader::{Form, Reader};
+use super::reader::Reader;
 use super::{Job, Subject};
 use crate::case::Failure;
 use crate::{Run, Verdict};

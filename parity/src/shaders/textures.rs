@@ -27,8 +27,8 @@ pub(super) struct Recipe {
     pub sample_type: SampleType,
     pub multisampled: bool,
     pub image: Image,
-    /// Whether texels are moved by as much as a filter may round them.
-    pub is_nudged: bool,
+    /// Which way texels are moved, by as much as a filter may round them.
+    pub nudge: i8,
 }
 
 impl Recipe {
@@ -45,7 +45,7 @@ impl Recipe {
             Image::File(ref path) => {
                 let picture = Picture::load(path)?;
                 let desc = TextureDesc::new(label, format, picture.width(), picture.height());
-                let bytes = self.nudge(picture.pixels().as_flattened().to_vec());
+                let bytes = self.nudged(picture.pixels().as_flattened().to_vec());
                 return Ok(owned.keep(device.create_texture_with(desc, &bytes)?));
             }
         };
@@ -57,18 +57,20 @@ impl Recipe {
         let desc = if dimension == Dimension::D1 { desc } else { desc.mipmaps() };
         let texture = owned.keep(device.create_texture(desc.clone())?);
         for level in 0..desc.levels {
-            device
-                .write_texture(texture.level(level), &self.nudge(pattern(desc.level_size(level), level, seed, tone)))?;
+            device.write_texture(
+                texture.level(level),
+                &self.nudged(pattern(desc.level_size(level), level, seed, tone)),
+            )?;
         }
         Ok(texture)
     }
 
-    fn nudge(&self, mut bytes: Vec<u8>) -> Vec<u8> {
-        if self.is_nudged {
+    fn nudged(&self, mut bytes: Vec<u8>) -> Vec<u8> {
+        if self.nudge != 0 {
             // A filter's errors have a bias, which a blur keeps, and a spread, which a difference keeps.
             let mut rng = Rng::with_seed(0);
             for byte in &mut bytes {
-                *byte = if *byte > 253 { *byte - rng.u8(0..=2) } else { *byte + rng.u8(0..=2) };
+                *byte = byte.saturating_add_signed(self.nudge * rng.i8(0..=2));
             }
         }
         bytes

@@ -1,7 +1,7 @@
 //! Sets the compiler's options, and runs it on its own threads.
 
-use super::origin::Origin;
 use super::libraries;
+use super::origin::Origin;
 use super::pipeline::{self, Compiled};
 use crate::diagnostic::{Diagnostic, Result, contain_panic};
 use crate::input::{Input, read_source, source_from_bytes};

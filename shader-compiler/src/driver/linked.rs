@@ -66,11 +66,16 @@ impl Linked {
     }
 
     /// A material for wgpu in which these entry points record what they reach: see [`TRACE_BUFFER`](parity::TRACE_BUFFER).
-    pub fn traced(&self, entries: &[&str]) -> Result<(Arc<Material>, Trace)> {
+    pub fn traced(&self, entries: &[&str], is_corrected: bool) -> Result<(Arc<Material>, Trace)> {
         let marked = on_own_thread(|| Marked::new(&self.variant.linked, &self.variant.declared.module, entries))?;
         let traced = self.edit(|_| Ok(marked.document.clone()))?;
         on_own_thread(|| {
-            let material = traced.in_authors_layout(steps::for_naga(&traced.variant)?.wgsl)?;
+            let wgsl = if is_corrected {
+                steps::for_naga(&traced.variant)?.wgsl
+            } else {
+                traced.variant.text().as_str().into()
+            };
+            let material = traced.in_authors_layout(wgsl)?;
             Ok((material, marked.describe(&traced.variant.live.module, entries)))
         })
     }

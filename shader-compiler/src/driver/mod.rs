@@ -2,10 +2,10 @@
 
 mod build;
 mod compiler;
+mod libraries;
 mod linked;
 mod lock_update;
 mod origin;
-mod libraries;
 mod pipeline;
 mod recipe;
 

@@ -5,7 +5,8 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::syntax::Document;
 use naga::{Binding, BuiltIn, Handle, Module, ScalarKind, Type, TypeInner};
 
-/// Chooses the number, by counting through the components of each `@location` in order. After them comes 1 - depth.
+/// Chooses the number, by counting through the components of each `@location` in order. After them comes 1 minus
+/// the interpolated depth.
 pub const CHANNEL_UNIFORM: &str = "tercet_channel";
 
 /// `document`, with `fragment` writing the number's bytes, the lowest first. `module` is what it compiled to.
@@ -35,10 +36,8 @@ pub(crate) fn encode(document: &Document, module: &Module, vertex: Option<&str>,
     }
     let position = find(&inputs, |built_in| matches!(built_in, BuiltIn::Position { .. }));
     let added = if position.is_none() { "@builtin(position) tercet_position: vec4f" } else { "" };
-    let interpolated = format!("{}.z", position.unwrap_or("tercet_position"));
-    let depth = find(&outputs, |built_in| built_in == BuiltIn::FragDepth).unwrap_or(&interpolated);
     // So that what is not drawn, which reads as 0, is as far as a cleared depth target.
-    numbers.push((format!("1.0 - saturate({depth})"), true));
+    numbers.push((format!("1.0 - {}.z", position.unwrap_or("tercet_position")), true));
 
     let mut body = format!("{}{};\n", if outputs.is_empty() { "" } else { "let tercet_result = " }, callee.call);
     if let Some(mask) = find(&outputs, |built_in| built_in == BuiltIn::SampleMask) {
@@ -54,11 +53,13 @@ pub(crate) fn encode(document: &Document, module: &Module, vertex: Option<&str>,
         };
         body += &format!("if {CHANNEL_UNIFORM} == {channel}.0 {{ {store}; }}\n");
     }
+    // No built-in function is called, since the author may have one of the same name.
     let place = free_places(module).next().unwrap_or_default();
     edited.append(&format!(
         "{place} var<uniform> {CHANNEL_UNIFORM}: f32;\n\
          @fragment fn {fragment}({}{added}) -> @location(0) vec4f {{\n\
-         {body}return unpack4x8unorm(tercet_bits | bitcast<u32>(tercet_float));\n}}\n",
+         {body}let tercet_word = vec4u(tercet_bits | bitcast<u32>(tercet_float));\n\
+         return vec4f((tercet_word >> vec4u(0, 8, 16, 24)) & vec4u(255)) / 255.0;\n}}\n",
         callee.parameters
     ));
     Ok(edited.finish())

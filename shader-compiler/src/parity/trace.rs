@@ -4,11 +4,11 @@
 //! privately and adds them to a storage buffer when it ends.
 
 use super::flow::{Graph, Input};
-use super::wrapper::{Edited, free_places};
+use super::wrapper::{Edited, called, free_places};
 use crate::diagnostic::Result;
 use crate::ir::{Validated, walk};
 use crate::source::Location;
-use crate::syntax::{Document, Item, ItemKind};
+use crate::syntax::{Document, Item};
 use naga::{BinaryOperator, Expression, Module, ShaderStage, Statement, SwitchValue, TypeInner};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
@@ -84,8 +84,7 @@ impl Marked {
     pub fn new(document: &Document, declared: &Module, entries: &[&str]) -> Result<Self> {
         let mut marker = Marker { edited: Edited::keeping(document, entries), goals: Vec::new(), exit: String::new() };
         let comparisons = run_time_comparisons(document);
-        let is_kept = |item: &&Item| item.kind == ItemKind::Function || entries.contains(&document.name_of(item));
-        for item in document.items().iter().filter(is_kept) {
+        for item in called(document, entries) {
             marker.function(item, &comparisons);
         }
         let Marker { mut edited, goals, .. } = marker;

@@ -5,6 +5,7 @@ use crate::options::Settings;
 use crate::syntax::{Document, Edit, Item, ItemKind, MappedText};
 use naga::common::wgsl::TypeContext;
 use naga::{Module, ScalarKind};
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
 
 /// A linked text, with the edits and the declarations that are to be added to it.
@@ -27,15 +28,13 @@ pub(super) struct Callee {
 }
 
 impl<'a> Edited<'a> {
-    /// With no entry points but these, since each costs time to compile.
+    /// With no functions but these entry points and what they call, since each costs time to compile.
     pub fn keeping(document: &'a Document, entries: &[&str]) -> Self {
-        let is_other = |item: &&Item| item.kind == ItemKind::EntryPoint && !entries.contains(&document.name_of(item));
+        let called: FxHashSet<_> = called(document, entries).iter().map(|item| item.keyword).collect();
+        let is_other = |item: &&Item| is_function(item) && !called.contains(&item.keyword);
         let removal = |item: &Item| (document.tokens().bytes_with_docs(item.tokens.clone()), String::new());
-        Self {
-            document,
-            edits: document.items().iter().filter(is_other).map(removal).collect(),
-            appended: String::new(),
-        }
+        let edits = document.items().iter().filter(is_other).map(removal).collect();
+        Self { document, edits, appended: String::new() }
     }
 
     pub(super) fn insert(&mut self, byte: usize, text: impl Into<String>) {
@@ -89,6 +88,24 @@ impl<'a> Edited<'a> {
         text.push(&self.appended, None);
         Document::new(text)
     }
+}
+
+fn is_function(item: &Item) -> bool {
+    matches!(item.kind, ItemKind::Function | ItemKind::EntryPoint)
+}
+
+/// These entry points, and the functions whose names they mention, at any depth.
+pub(super) fn called<'a>(document: &'a Document, entries: &[&str]) -> Vec<&'a Item> {
+    let functions = document.items().iter().filter(|item| is_function(item));
+    let mut others: FxHashMap<_, _> = functions.map(|item| (document.name_of(item), item)).collect();
+    let mut called: Vec<_> = entries.iter().filter_map(|name| others.remove(name)).collect();
+    others.retain(|_, item| item.kind == ItemKind::Function);
+    let mut next = 0;
+    while let Some(item) = called.get(next) {
+        called.extend(item.tokens.clone().filter_map(|token| others.remove(document.tokens().text(token))));
+        next += 1;
+    }
+    called
 }
 
 /// What a [`Callee`]'s parameters are called, so that they hide nothing that the caller needs.

@@ -133,7 +133,7 @@ pub(super) fn job(subject: &Subject, settings: &Settings, recipe: Recipe, size: 
         textures: textures.collect(),
         nearest: nearest.map(|(_, binding)| binding.name.clone()).collect(),
         buffers,
-        is_nudged: false,
+        nudge: 0,
         time_limit: settings.time_limit.unwrap_or(subject.time_limit),
     }
 }
