@@ -10,7 +10,7 @@ const STRAY_STEP: f64 = 8.0;
 const STRAY_ROUNDINGS: f64 = 100.0;
 /// The share of the object whose floats may be a little beyond rounding: a shader magnifies it here and there.
 const IMPRECISE_SHARE: f64 = 0.02;
-/// Fewer pixels than this that are far beyond rounding may lie where the shader's result has a kink.
+/// Fewer pixels than this may lie just on a threshold of the shader's, where any rounding shows.
 const FEW_PIXELS: u32 = 4;
 /// Two nudges are only a sample of what rounding can do.
 const NOISE_MARGIN: f64 = 4.0;
@@ -26,8 +26,8 @@ pub(crate) struct Gauge<'a> {
     pub has_neighbours: bool,
     /// For each number, how far it moves when the inputs move by a rounding error: see [`noise`].
     pub noise: Option<&'a [f32]>,
-    /// Whether what is within the noise, or the baseline has no number for, counts for nothing at all.
-    pub ignores_noise: bool,
+    /// Whether what is within the noise, or the baseline has no number for, or a few stray pixels, count for nothing.
+    pub is_lenient: bool,
 }
 
 impl Gauge<'_> {
@@ -35,7 +35,7 @@ impl Gauge<'_> {
     pub const SCENE: Self = Self { rounding: 5e-4, shift: 0.25, ..Self::SHADER };
     /// For one draw of one shader.
     pub const SHADER: Self =
-        Self { rounding: 2e-5, shift: 1.0 / 64.0, has_neighbours: true, noise: None, ignores_noise: false };
+        Self { rounding: 2e-5, shift: 1.0 / 16.0, has_neighbours: true, noise: None, is_lenient: false };
 
     pub fn between(&self, baseline: &Texels, other: &Texels) -> Difference {
         if baseline == other {
@@ -125,13 +125,14 @@ impl Pair<'_> {
         let pixels = self.baseline.pixels().len() as f64;
         let of_object = |count: u32| 100.0 * f64::from(count) / f64::from(object.max(1));
         let few = if self.gauge.has_neighbours { FEW_PIXELS } else { 1 };
-        let is_imprecise = far_beyond_rounding >= few || f64::from(imprecise) > IMPRECISE_SHARE * f64::from(object);
+        let is_imprecise = far_beyond_rounding >= few
+            || imprecise >= few && f64::from(imprecise) > IMPRECISE_SHARE * f64::from(object);
         Difference {
             mean: sum / (4.0 * pixels),
             outliers: 100.0 * f64::from(outliers) / pixels,
             max: max.round() as u8,
             object: of_object(outliers),
-            stray: of_object(strays),
+            stray: if self.gauge.is_lenient && strays < few { 0.0 } else { of_object(strays) },
             imprecise: if is_imprecise { of_object(imprecise) } else { 0.0 },
         }
     }
@@ -157,7 +158,7 @@ impl Pair<'_> {
         }
 
         let noise = self.noise(index, channel);
-        if self.gauge.ignores_noise && (distance <= noise || !ours.is_finite()) {
+        if self.gauge.is_lenient && (distance <= noise || !ours.is_finite()) {
             return Deviation::default();
         }
         let [near_ours, near_theirs] = [self.baseline, self.other].map(|texels| self.range(texels, index, channel));

@@ -70,7 +70,7 @@ impl Recipe {
             // A filter's errors have a bias, which a blur keeps, and a spread, which a difference keeps.
             let mut rng = Rng::with_seed(0);
             for byte in &mut bytes {
-                *byte = byte.saturating_add_signed(self.nudge * rng.i8(0..=2));
+                *byte = byte.saturating_add_signed(self.nudge * rng.i8(1..=2));
             }
         }
         bytes
