@@ -140,6 +140,12 @@ impl Pair<'_> {
     fn deviation(&self, index: usize, channel: usize) -> Deviation {
         let kind = self.baseline.kind;
         let (ours, theirs) = (number(self.baseline, index, channel), number(self.other, index, channel));
+        if !ours.is_finite() && theirs.is_finite() {
+            // WGSL leaves the result open, so only what a screen would show of it counts.
+            let shown = |texels: &Texels| kind.to_unorm8(texels.words[index * texels.channels + channel]);
+            let step = if self.gauge.is_lenient { 0 } else { shown(self.baseline).abs_diff(shown(self.other)) };
+            return Deviation { step: step.into(), ..Deviation::default() };
+        }
         let (distance, size) = (distance(ours, theirs), ours.abs().max(theirs.abs()).min(f32::MAX.into()));
         // Above 1 a step grows with the value, as the eye's and a float's do.
         let one_step = if kind.is_integer() { 1.0 / 255.0 } else { size.max(1.0) / 255.0 };
@@ -158,7 +164,7 @@ impl Pair<'_> {
         }
 
         let noise = self.noise(index, channel);
-        if self.gauge.is_lenient && (distance <= noise || !ours.is_finite()) {
+        if self.gauge.is_lenient && distance <= noise {
             return Deviation::default();
         }
         let [near_ours, near_theirs] = [self.baseline, self.other].map(|texels| self.range(texels, index, channel));

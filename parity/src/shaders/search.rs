@@ -55,7 +55,11 @@ fn score(plane: &Plane) -> f64 {
         }
     }
     let variety = colours.len() as f64 / GOOD_COLOURS as f64;
-    (coverage(plane) / GOOD_COVERAGE).clamp(1e-3, 1.0) * variety.sqrt()
+    let drawn = plane.texels.pixels().step_by(SAMPLE_STEP).filter(|pixel| !plane.texels.is_clear(pixel));
+    let (all, numbers) = (drawn.clone().count(), drawn.filter_map(|pixel| colour(plane, pixel)).count());
+    // Inputs that make NaN are probably not what the author meant.
+    let soundness = (numbers + 1) as f64 / (all + 1) as f64;
+    (coverage(plane) / GOOD_COVERAGE).clamp(1e-3, 1.0) * variety.sqrt() * soundness
 }
 
 /// A failure comes with the job that caused it, so that the other backends can try the same.

@@ -9,6 +9,9 @@ use naga::{Binding, BuiltIn, Handle, Module, ScalarKind, Type, TypeInner};
 /// the interpolated depth.
 pub const CHANNEL_UNIFORM: &str = "tercet_channel";
 
+/// What is not within this of zero is written as NaN, since GLSL ES 100 can find the bits only of a number.
+const LARGEST: &str = "3.4028234e38";
+
 /// `document`, with `fragment` writing the number's bytes, the lowest first. `module` is what it compiled to.
 pub(crate) fn encode(document: &Document, module: &Module, vertex: Option<&str>, fragment: &str) -> Result<Document> {
     let mut edited = Edited::keeping(document, &[vertex.unwrap_or(fragment), fragment]);
@@ -58,7 +61,9 @@ pub(crate) fn encode(document: &Document, module: &Module, vertex: Option<&str>,
     edited.append(&format!(
         "{place} var<uniform> {CHANNEL_UNIFORM}: f32;\n\
          @fragment fn {fragment}({}{added}) -> @location(0) vec4f {{\n\
-         {body}let tercet_word = vec4u(tercet_bits | bitcast<u32>(tercet_float));\n\
+         {body}tercet_bits |= bitcast<u32>(tercet_float);\n\
+         var tercet_word = vec4u(0x7FC00000u);\n\
+         if tercet_float >= -{LARGEST} && tercet_float <= {LARGEST} {{ tercet_word = vec4u(tercet_bits); }}\n\
          return vec4f((tercet_word >> vec4u(0, 8, 16, 24)) & vec4u(255)) / 255.0;\n}}\n",
         callee.parameters
     ));
