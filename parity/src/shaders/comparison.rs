@@ -53,7 +53,7 @@ impl<'a> Comparison<'a> {
 
     /// Whether further trials could still change a backend's verdict.
     pub fn is_open(&self) -> bool {
-        self.sides.iter().any(|side| side.draws && !side.is_source() && !side.has_differed())
+        self.sides.iter().any(|side| side.is_open() && !side.is_source())
     }
 
     pub fn compare(&mut self, trial: &Trial) -> Drawings {
@@ -83,7 +83,7 @@ impl<'a> Comparison<'a> {
             let names: Vec<_> = drew.iter().map(|&at| self.sides[at].run.backend.as_str()).collect();
             let found = blame(&names, |a, b| agrees(drew[a], drew[b]));
             baseline = drew[found.baseline];
-            is_news = drew.iter().any(|&at| !self.sides[at].has_differed() && !agrees(baseline, at));
+            is_news = drew.iter().any(|&at| !agrees(baseline, at));
             if is_news && self.failures == 0 {
                 self.baseline = Some(names[found.baseline].to_owned());
                 self.notes.extend(found.note);

@@ -34,7 +34,13 @@ pub(super) fn explore(
     trials: &Trials<'_>,
     seeds: Vec<(Trial, Goals)>,
 ) -> Vec<Trial> {
-    let mut queue = Queue { trials, parents: Vec::new(), changes: Vec::new(), heap: BinaryHeap::new() };
+    let mut queue = Queue {
+        trials,
+        parents: Vec::new(),
+        changes: Vec::new(),
+        queued_hints: BTreeSet::new(),
+        heap: BinaryHeap::new(),
+    };
     // A seed that reaches no more than those before it is no better a place to start from.
     let mut seen = Goals::new();
     for (trial, goals) in seeds {
@@ -57,14 +63,31 @@ pub(super) fn explore(
         idle += 1;
         if tracer.is_promising(painter, &trial)
             && let Some(goals) = tracer.trace(painter, &trial)
-            && tracer.keep(&goals)
+            && let news = &goals & &tracer.unreached
+            && !news.is_empty()
         {
+            tracer.keep(&news);
             idle = 0;
             queue.add(tracer, trial.clone(), &goals);
-            kept.push(trial);
+            // The new branch should also meet numbers that hide nothing, and that are not just at its threshold.
+            let mut reaches_it = |other: &Trial| tracer.trace(painter, other).is_some_and(|also| news.is_subset(&also));
+            let bolder = bolder(trials, &trial).filter(&mut reaches_it);
+            let stirred =
+                Some(trials.stirred(&trial, 0)).filter(|stirred| stirred.job != trial.job && reaches_it(stirred));
+            kept.push(stirred.unwrap_or(trial));
+            kept.extend(bolder);
         }
     }
     kept
+}
+
+/// With the one float that sets `trial` apart made many times larger.
+fn bolder(trials: &Trials<'_>, trial: &Trial) -> Option<Trial> {
+    let mut changed =
+        trials.free_fields().filter(|field| trial.job.values[&field.name] != trials.base.job.values[&field.name]);
+    let field = changed.next().filter(|field| field.scalar == Scalar::F32 && changed.next().is_none())?;
+    let value = 37.0 * trial.job.values[&field.name][0];
+    (value != 0.0 && field.check(value).is_ok()).then(|| trial.with_value(field, value))
 }
 
 /// The changes to try, each condition's likeliest first.
@@ -73,6 +96,7 @@ struct Queue<'a> {
     parents: Vec<Trial>,
     /// Each with the indices of its parent and of its hint.
     changes: Vec<(Change<'a>, usize, usize)>,
+    queued_hints: BTreeSet<usize>,
     /// Ranks, and indices into `changes`.
     heap: BinaryHeap<Reverse<(usize, usize)>>,
 }
@@ -83,12 +107,12 @@ impl<'a> Queue<'a> {
         for (index, hint) in tracer.hints().iter().enumerate().filter(|(_, hint)| is_met(hint) && is_open(tracer, hint))
         {
             // The first parent that meets a condition is the likeliest to turn it.
-            let earlier = self.changes.iter().rev().find(|&&(_, _, of)| of == index).map_or(0, |_| 4);
-            let mut inputs = hint.inputs.clone();
+            let earlier = if self.queued_hints.insert(index) { 0 } else { 4 };
             let mut seen = BTreeSet::new();
-            inputs.retain(|input| seen.insert(input.clone()));
-            for (distance, input) in inputs.iter().take(NEAREST_INPUTS).enumerate() {
-                for (rank, change) in self.changes_of(input, hint) {
+            let inputs = hint.inputs.iter().filter(|&input| seen.insert(input));
+            let by_input = inputs.map(|input| self.changes_of(input, hint)).filter(|changes| !changes.is_empty());
+            for (distance, changes) in by_input.take(NEAREST_INPUTS).collect::<Vec<_>>().into_iter().enumerate() {
+                for (rank, change) in changes {
                     self.heap.push(Reverse((earlier + distance + rank, self.changes.len())));
                     self.changes.push((change, self.parents.len(), index));
                 }
@@ -114,12 +138,8 @@ impl<'a> Queue<'a> {
             }
             Input::Port(name) => {
                 let ports = subject.program.attributes();
-                // A varying of another name may come from any attribute.
-                let is_known = ports.iter().any(|port| port.name == *name);
-                for (at, port) in ports.iter().enumerate().filter(|(_, port)| !is_known || port.name == *name) {
-                    if settings.attributes.contains_key(&port.name) {
-                        continue;
-                    }
+                let is_free = !settings.attributes.contains_key(name);
+                if let Some((at, port)) = ports.iter().enumerate().find(|(_, port)| is_free && port.name == *name) {
                     let mut ways: Vec<_> =
                         values_near(&hint.constants, port.scalar).into_iter().map(|value| (0.0, value)).collect();
                     if port.scalar == Scalar::F32 {

@@ -71,6 +71,8 @@ pub(crate) enum Tone {
     Colour,
     /// From black to white, to get past a threshold.
     Contrast,
+    /// Mostly near black, where curves have their toes.
+    Dark,
     /// Tangent-space normals.
     Normals,
 }

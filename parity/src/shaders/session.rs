@@ -218,7 +218,7 @@ impl<'a> Session<'a> {
         if self.comparison.subject.flow.has_loops {
             self.check(trial)?;
         }
-        self.comparison.sides.iter_mut().find(|side| side.draws)?.read(&trial.job).ok()
+        self.comparison.sides.iter_mut().find(|side| side.is_open())?.read(&trial.job).ok()
     }
 
     /// Pictures that agree are a match only if a fault could have shown in them.

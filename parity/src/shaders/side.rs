@@ -40,15 +40,21 @@ impl<'a> Side<'a> {
         Some((reader, planes))
     }
 
+    /// Whether a further trial could change its verdict.
+    pub fn is_open(&self) -> bool {
+        self.draws && !self.has_differed()
+    }
+
     pub fn has_differed(&self) -> bool {
         self.run.verdict >= Verdict::Differ
     }
 }
 
-/// What each side that still draws makes of `job`, all at once.
+/// What each side that is still open makes of `job`, all at once.
 pub(super) fn read_all(sides: &mut [Side<'_>], job: &Job) -> Vec<Option<Painted>> {
     std::thread::scope(|scope| {
-        let threads: Vec<_> = sides.iter_mut().map(|side| side.draws.then(|| scope.spawn(|| side.read(job)))).collect();
+        let threads: Vec<_> =
+            sides.iter_mut().map(|side| side.is_open().then(|| scope.spawn(|| side.read(job)))).collect();
         threads.into_iter().map(|thread| Some(thread?.join().unwrap_or_else(|panic| resume_unwind(panic)))).collect()
     })
 }

@@ -129,7 +129,8 @@ fn pattern([width, height, layers]: [u32; 3], level: u32, seed: u64, tone: Tone)
                     let value = match (tone, channel) {
                         (Tone::Normals, 0 | 1) => 0.5 + 0.2 * wave,
                         (Tone::Normals, _) => 0.95,
-                        (Tone::Colour, 3) => 0.75 + 0.2 * wave,
+                        (Tone::Colour | Tone::Dark, 3) => 0.75 + 0.2 * wave,
+                        (Tone::Dark, _) => (0.5 + 0.5 * wave).powi(6) + mark,
                         (Tone::Colour, _) => 0.42 + 0.3 * wave + mark,
                         (Tone::Contrast, _) => 0.5 + 0.6 * wave + mark,
                     };

@@ -80,11 +80,8 @@ impl Tracer {
         (iterations <= fuel).then_some(goals)
     }
 
-    /// Says whether any of `goals` is new.
-    pub fn keep(&mut self, goals: &Goals) -> bool {
-        let before = self.unreached.len();
+    pub fn keep(&mut self, goals: &Goals) {
         self.unreached.retain(|goal| !goals.contains(goal));
-        self.unreached.len() < before
     }
 
     fn run(&self, painter: &mut dyn Painter, job: &Job, fuel: u32, is_sparse: bool) -> Result<(Goals, u32), String> {

@@ -1,8 +1,10 @@
 //! The sets of inputs that a case is compared on, besides the one that draws best.
 
-use super::invent::{self, Name, Recipe};
+use super::invent::{self, COLOUR, Name, Recipe};
+use super::job::{Image, Tone};
 use super::search::Found;
 use super::{Job, Settings, Subject};
+use fastrand::Rng;
 use tercet::Field;
 use tercet::reflect::Scalar;
 
@@ -12,6 +14,7 @@ const FEW_VALUES: f64 = 16.0;
 const LATE_TIMES: [f64; 2] = [937.3, 86_413.7];
 /// How many times larger a scene is made, to bring out fog and fades.
 pub(super) const FAR_SCALES: [f64; 2] = [40.0, 600.0];
+const STIRS: u64 = 3;
 
 #[derive(Clone)]
 pub(super) struct Trial {
@@ -97,7 +100,7 @@ impl<'a> Trials<'a> {
         self.subject.program.has_builtin("front_facing").then(turned)
     }
 
-    /// Integers that a float cannot hold, late times, a distant scene, and other values for everything.
+    /// Integers that a float cannot hold, late times, dark colours, a distant scene, and other values for everything.
     pub fn extremes(&self) -> Vec<Trial> {
         let mut trials = Vec::new();
         for field in self.free_fields().filter(|field| field.columns == 1) {
@@ -117,9 +120,58 @@ impl<'a> Trials<'a> {
                 trials.push(self.base.changed(format!("{}+={large}", port.name), raise).extreme());
             }
         }
+        for round in 0..STIRS {
+            let mut rng = Rng::with_seed(self.settings.seed ^ round);
+            let mut trial = self.stirred(&self.base, round);
+            for field in self.free_fields().filter(|field| field.toggle) {
+                let is_on = round == 0 || rng.bool();
+                trial.job.values.insert(field.name.clone(), vec![is_on.into(); field.count()]);
+            }
+            trials.extend(Some(trial).filter(|trial| trial.job != self.base.job));
+        }
+        trials.extend(self.darkened());
         trials.extend(self.distant(FAR_SCALES[0]));
         trials.extend(self.refilled().into_iter().take(2));
         trials
+    }
+
+    /// With every float moved a good way, since a default of 0, 1 or grey hides whatever is done to it.
+    pub fn stirred(&self, trial: &Trial, round: u64) -> Trial {
+        let mut rng = Rng::with_seed(!(self.settings.seed ^ round));
+        let stir = |job: &mut Job| {
+            for field in self.free_fields().filter(|field| field.scalar == Scalar::F32) {
+                // A matrix that moves much takes the picture out of sight.
+                let share = if field.columns > 1 { 0.04 } else { 0.3 * (round + 1) as f64 };
+                let (low, high) =
+                    field.range.unwrap_or(if field.color { (0.0, f64::MAX) } else { (f64::MIN, f64::MAX) });
+                for value in job.values.get_mut(&field.name).into_iter().flatten() {
+                    let step = share
+                        * (0.3 + 0.7 * rng.f64())
+                        * if *value == 0.0 { (high - low).min(0.5) } else { value.abs() };
+                    let moves = if rng.bool() { [step, -step] } else { [-step, step] }.map(|step| *value + step);
+                    let is_allowed = |moved: &f64| (low..=high).contains(moved) && field.check(*moved).is_ok();
+                    *value = moves.into_iter().find(is_allowed).unwrap_or(*value);
+                }
+            }
+        };
+        trial.changed(format!("every number stirred, way {}", round + 1), stir).extreme()
+    }
+
+    fn darkened(&self) -> Option<Trial> {
+        let trial = self.base.changed("dark textures and vertex colours".into(), |job| {
+            for image in job.textures.values_mut() {
+                if let Image::Pattern { tone: tone @ (Tone::Colour | Tone::Contrast), .. } = image {
+                    *tone = Tone::Dark;
+                }
+            }
+            for (port, values) in self.subject.program.attributes().iter().zip(&mut job.mesh.attributes) {
+                let is_free = !self.settings.attributes.contains_key(&port.name);
+                if is_free && port.scalar == Scalar::F32 && Name::new(&port.name).has(COLOUR) {
+                    values.iter_mut().flat_map(|colour| &mut colour[..3]).for_each(|value| *value = value.powi(5));
+                }
+            }
+        });
+        (trial.job != self.base.job).then(|| trial.extreme())
     }
 
     pub fn distant(&self, scale: f64) -> Option<Trial> {

@@ -116,7 +116,7 @@ impl<'a> Graph<'a> {
             graph.add_block(next, &function.body);
             next += 1;
         }
-        graph.effects.extend(graph.returns.remove(&0).unwrap_or_default());
+        graph.effects.extend(graph.returns.get(&0).into_iter().flatten());
         graph
     }
 
@@ -241,7 +241,31 @@ impl<'a> Graph<'a> {
 
     /// Follows `values` back to where they come from, through at most `limit` expressions.
     pub fn slice(&self, values: &[Value], limit: usize) -> Slice {
-        let mut pending: VecDeque<(Value, Path)> = values.iter().map(|&value| (value, Path::new())).collect();
+        self.slice_of_part(values, &Path::new(), limit)
+    }
+
+    /// For a vertex stage: what the varying is made of that `fragment` knows by `name`.
+    pub fn slice_of_varying(&self, fragment: &Function, name: &str, limit: usize) -> Option<Slice> {
+        let location = |binding: &Option<Binding>| match *binding {
+            Some(Binding::Location { location, .. }) => Some(location),
+            _ => None,
+        };
+        let members = |ty: Handle<Type>| match &self.module.types[ty].inner {
+            TypeInner::Struct { members, .. } => &members[..],
+            _ => &[],
+        };
+        let in_structs = fragment.arguments.iter().flat_map(|argument| members(argument.ty));
+        let mut inputs = (fragment.arguments.iter().map(|argument| (&argument.name, &argument.binding)))
+            .chain(in_structs.map(|member| (&member.name, &member.binding)));
+        let wanted =
+            inputs.find_map(|(known, binding)| location(binding).filter(|_| known.as_deref() == Some(name)))?;
+        let outputs = members(self.functions[0].result.as_ref()?.ty);
+        let index = outputs.iter().position(|member| location(&member.binding) == Some(wanted))?;
+        Some(self.slice_of_part(self.returns.get(&0)?, &vec![Some(index as u32)], limit))
+    }
+
+    fn slice_of_part(&self, values: &[Value], path: &Path, limit: usize) -> Slice {
+        let mut pending: VecDeque<(Value, Path)> = values.iter().map(|&value| (value, path.clone())).collect();
         let (mut seen, mut slice) = (FxHashSet::default(), Slice::default());
         let mut seen_variables = FxHashSet::default();
         while let Some((value @ (at, handle), path)) = pending.pop_front().filter(|_| seen.len() < limit) {

@@ -100,8 +100,16 @@ impl Marked {
     /// `live` is what the traced text compiled to.
     pub fn describe(self, live: &Module, entries: &[&str]) -> Trace {
         let mut trace = Trace { lines: self.lines, goals: Vec::new(), branches: Vec::new(), hints: Vec::new() };
+        let mut vertex_graph: Option<Graph> = None;
         for entry in entries.iter().filter_map(|name| live.entry_points.iter().find(|entry| entry.name == *name)) {
             let graph = Graph::new(live, &entry.function);
+            // A varying stands for what the vertex stage makes it of.
+            let sources = |input: Input| match (&vertex_graph, &input) {
+                (Some(vertex), Input::Port(name)) => {
+                    vertex.slice_of_varying(&entry.function, name, HINT_EXPRESSIONS).unwrap_or_default().inputs
+                }
+                _ => vec![input],
+            };
             let (mut goals, hints_before) = (BTreeSet::new(), trace.hints.len());
             for (at, function) in graph.functions.iter().enumerate() {
                 let goals_of = |statement: &Statement| match statement {
@@ -132,12 +140,16 @@ impl Marked {
                     if !goals.is_empty() {
                         let slice = graph.slice(&[(at, condition)], HINT_EXPRESSIONS);
                         constants.extend(slice.literals);
-                        trace.hints.push(Hint { goals, inputs: slice.inputs, constants });
+                        let mut seen = BTreeSet::new();
+                        let inputs =
+                            slice.inputs.into_iter().filter(|input| seen.insert(input.clone())).flat_map(sources);
+                        trace.hints.push(Hint { goals, inputs: inputs.collect(), constants });
                     }
                 });
             }
             trace.goals.push(goals);
             trace.branches.push(trace.hints.len() > hints_before);
+            vertex_graph = Some(graph);
         }
         trace
     }

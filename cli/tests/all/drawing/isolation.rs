@@ -21,22 +21,22 @@ fn a_draw_that_does_not_end_times_out_and_the_run_goes_on() {
 #[test]
 #[cfg(unix)]
 fn a_process_that_dies_while_drawing_crashes_one_case_and_is_replaced() {
-    use super::faults::{check, worker};
+    use super::faults::{bench, check, worker};
     use tercet::BackendKind::{Gl3, Vulkan};
     use tercet_parity::Verdict;
     use tercet_parity::shaders::{Backend, Worker};
 
     // The first time, this opens, takes a request, and dies as a driver would. After that it is the real worker.
     let script = r#"[ -e crashed ] && exec "$0" worker gl3
-        touch crashed; echo 'noise from a driver'; echo 'tercet-reply {"Ok":"fragile"}'
+        touch crashed; echo 'noise from a driver'; printf 'tercet-reply\n\241\146Opened\147fragile'
         head -c 1 >/dev/null; ulimit -c 0; kill -SEGV $$"#;
     let folder = Folder::with(&[]);
     let mut command = std::process::Command::new("sh");
     command.args(["-c", script, super::TERCET]).current_dir(&folder.0);
-    let mut backends = [
+    let mut backends = bench([
         Backend { kind: Gl3, painter: Box::new(Worker::new(command)) },
         Backend { kind: Vulkan, painter: Box::new(worker(Vulkan)) },
-    ];
+    ]);
     let case = check(RAMP, &mut backends);
     assert!(case.verdict == Verdict::Crashed && case.to_string().contains("SIGSEGV"), "{case}");
     check(RAMP, &mut backends).assert_match();

@@ -3,6 +3,7 @@
 mod faults;
 mod info;
 mod isolation;
+mod mutations;
 mod parity;
 mod render;
 mod report;

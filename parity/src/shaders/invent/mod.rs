@@ -14,6 +14,7 @@ use fastrand::Rng;
 pub(super) use name::Name;
 use std::collections::BTreeMap;
 use tercet::reflect::{BindingKind, SampleType};
+pub(super) use uniforms::COLOUR;
 
 /// What positions and matrices mean.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -11,7 +11,8 @@ const EYE: DVec3 = dvec3(0.45, 0.7, 2.3);
 const NEAR: f64 = 0.1;
 const FAR: f64 = 20.0;
 
-pub(super) const COLOUR: &str = "color colour colors colours col tint albedo rgb rgba fg bg diffuse ambient emissive";
+pub(in crate::shaders) const COLOUR: &str =
+    "color colour colors colours col tint albedo rgb rgba fg bg diffuse ambient emissive";
 const SCREEN: &str = "screen resolution viewport window canvas framebuffer target render output surface display";
 const SIZE: &str = "size dimensions dims dim extent resolution viewport screen res";
 const INVERSE: &str = "inv inverse inverted rcp reciprocal";
