@@ -109,9 +109,9 @@ impl fmt::Display for Difference {
 mod tests {
     use super::*;
 
-    /// Grey, with the red of the first `count` of its 1000 pixels raised by `step`.
+    /// A ramp, with the red of the first `count` of its 1000 pixels raised by `step`.
     fn raised(count: u32, step: u8) -> Picture {
-        Picture::from_fn(40, 25, |x, y| [100 + if y * 40 + x < count { step } else { 0 }, 100, 100, 255])
+        Picture::from_fn(40, 25, |x, y| [100 + if y * 40 + x < count { step } else { 0 }, 100, y as u8, 255])
     }
 
     #[test]
@@ -119,6 +119,16 @@ mod tests {
         let matches = |count, step| Difference::between(&raised(0, 0), &raised(count, step)).is_match();
         assert!(matches(5, 4) && !matches(6, 4) && matches(6, 3));
         assert!(matches(1000, 2) && !matches(1000, 3));
+    }
+
+    #[test]
+    fn an_edge_may_move_but_a_star_may_not_go() {
+        let sky = |edge, star| {
+            let is_lit = |x, y| x < if y == 50 { edge } else { 20 } || star && (x, y) == (70, 70);
+            Picture::from_fn(100, 100, |x, y| if is_lit(x, y) { [255; 4] } else { [0, 0, y as u8, 255] })
+        };
+        assert!(Difference::between(&sky(20, true), &sky(21, true)).is_match());
+        assert!(!Difference::between(&sky(20, true), &sky(20, false)).is_match());
     }
 
     #[test]

@@ -86,6 +86,15 @@ mod tests {
     use super::*;
 
     #[test]
+    fn floats_come_back_as_they_were() {
+        let words = [50.0, -1.0, 1e-9, f32::NAN].map(f32::to_bits).to_vec();
+        let picture = Picture::of_texels(crate::Texels::new([2, 1], 2, crate::TexelKind::F32, words).unwrap());
+        let folder = tempfile::tempdir().unwrap();
+        save(&folder.path().join("a.png"), &picture).unwrap();
+        assert_eq!(load(&folder.path().join("a.png")).unwrap(), picture);
+    }
+
+    #[test]
     fn only_a_later_version_is_refused() {
         let (folder, picture) = (tempfile::tempdir().unwrap(), Picture::from_fn(3, 2, |x, y| [x as u8, y as u8, 7, 0]));
         let path = folder.path().join("a.png");

@@ -5,11 +5,12 @@ const findingText = (finding) => FINDINGS[finding] ?? finding;
 const parametersFound = (entry, wanted) => entry.parameters.filter(({ finding }) => finding === wanted).map(({ name }) => name);
 
 function title(entry) {
-  const { file, variant, vertex, fragment, verdict, passed, compared, coverage } = entry;
+  const { file, variant, vertex, fragment, compute, verdict, passed, compared, coverage } = entry;
   const facts = [
     `variant ${variant}`,
     vertex && `vertex ${vertex}`,
     fragment && `fragment ${fragment}`,
+    compute && `compute ${compute}`,
     compared > 1 && `${compared} sets of inputs compared`,
     coverage?.lines && `${reachedPercent(coverage)}% of lines reached`,
   ];

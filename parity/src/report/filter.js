@@ -6,10 +6,10 @@ const VERDICTS = ["match", "blank", "missing", "refused", "differ", "timeout", "
 const plainText = (text) => text.toLowerCase().replaceAll("\\", "/").replace(/(^|[\s/])(\.\/)+/g, "$1");
 
 function searchText(entry) {
-  const { file, variant, vertex, fragment, verdict, passed, parameters } = entry;
+  const { file, variant, vertex, fragment, compute, verdict, passed, parameters } = entry;
   const failures = runsOf(entry).filter((run) => run.verdict !== "match").map((run) => `${run.verdict} ${run.excuse ? "excused" : ""}`);
   const swept = parameters.map(({ name, finding }) => `${name} ${finding} ${finding.replace("_", " ")}`);
-  const names = [file, `[${variant}]`, vertex, fragment, verdict, passed ? "passed" : "failed"];
+  const names = [file, `[${variant}]`, vertex, fragment, compute, verdict, passed ? "passed" : "failed"];
   return plainText([...names, ...failures, ...swept].join(" "));
 }
 

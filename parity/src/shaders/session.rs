@@ -47,6 +47,7 @@ pub(super) fn run(
     case.coverage = session.tracer.as_ref().map(Tracer::coverage);
 
     let Comparison { sides, mut notes, baseline, compared, .. } = session.comparison;
+    let mut without_compute = Vec::new();
     (case.baseline, case.compared) = (baseline, compared);
     for (Side { painter, reader, run, draws }, planes) in sides.into_iter().zip(base) {
         let run = Run { adapter: painter.adapter(), ..run };
@@ -66,12 +67,15 @@ pub(super) fn run(
         if let Some(note) = platform::skipped(backend).filter(|_| run.verdict == Verdict::Missing && !is_named) {
             notes.insert(note);
         } else if draws && planes.is_none() {
-            notes.insert(format!("{backend} is skipped: it has no compute stages"));
+            without_compute.push(backend.name());
         } else {
             case.runs.push(run);
         }
     }
     case.runs.sort_by_key(|run| order.iter().position(|backend| backend.name() == run.backend));
+    if !without_compute.is_empty() {
+        notes.insert(format!("skipped, since they have no compute stages: {}", without_compute.join(", ")));
+    }
     case.notes = notes.into_iter().collect();
     finish(case, subject, settings)
 }

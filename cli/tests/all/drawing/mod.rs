@@ -9,6 +9,7 @@ mod render;
 mod report;
 mod scenes;
 mod settings;
+mod verdicts;
 
 use serde_json::Value;
 use std::path::PathBuf;

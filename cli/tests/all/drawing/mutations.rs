@@ -27,8 +27,9 @@ const SHADERS: [(&str, &str, BackendKind); 10] = [
 ];
 const FAULTS_OF_EACH_KIND: usize = 7;
 
+type Site = (std::ops::Range<usize>, String);
 /// Where in a line a fault can go, and what it puts there.
-type Sites = fn(&str) -> Vec<(std::ops::Range<usize>, String)>;
+type Sites = fn(&str) -> Vec<Site>;
 
 const KINDS: [(&str, Sites); 4] =
     [("constant", constants), ("operator", operators), ("swizzle", swizzles), ("dropped statement", statements)];
@@ -38,13 +39,13 @@ fn words(line: &str) -> impl Iterator<Item = (usize, &str)> {
     words.map(move |word| (word.as_ptr().addr() - line.as_ptr().addr(), word))
 }
 
-fn constants(line: &str) -> Vec<(std::ops::Range<usize>, String)> {
+fn constants(line: &str) -> Vec<Site> {
     let floats =
         words(line).filter_map(|(at, word)| Some((at, word, word.parse::<f32>().ok().filter(|_| word.contains('.'))?)));
     floats.map(|(at, word, value)| (at..at + word.len(), format!("{:?}", 1.5 * value + 0.25))).collect()
 }
 
-fn operators(line: &str) -> Vec<(std::ops::Range<usize>, String)> {
+fn operators(line: &str) -> Vec<Site> {
     let pairs = [
         (" + ", " - "),
         (" * ", " / "),
@@ -61,7 +62,7 @@ fn operators(line: &str) -> Vec<(std::ops::Range<usize>, String)> {
 }
 
 /// Two components change places, or one becomes its neighbour.
-fn swizzles(line: &str) -> Vec<(std::ops::Range<usize>, String)> {
+fn swizzles(line: &str) -> Vec<Site> {
     let site = |(at, word): (usize, &str)| {
         let (_, swizzle) =
             word.rsplit_once('.').filter(|(_, end)| end.len() <= 4 && end.chars().all(|c| "xyzw".contains(c)))?;
@@ -76,7 +77,7 @@ fn swizzles(line: &str) -> Vec<(std::ops::Range<usize>, String)> {
 }
 
 /// Only assignments, since the rest cannot go without an error from the driver.
-fn statements(line: &str) -> Vec<(std::ops::Range<usize>, String)> {
+fn statements(line: &str) -> Vec<Site> {
     let is_assignment =
         line.split_whitespace().nth(1).is_some_and(|second| ["=", "+=", "-=", "*=", "/="].contains(&second));
     Vec::from_iter(is_assignment.then(|| (0..line.len(), ";".to_owned())))
@@ -111,22 +112,28 @@ impl Fault {
     }
 }
 
-/// Draws each material with the fault in it.
-struct Mutant {
+/// A backend whose driver is given other GLSL than the material has.
+pub struct Edited {
     worker: Worker,
     target: Target,
-    fault: Fault,
+    edit: Box<dyn Fn(&str) -> String + Send>,
     planted: Vec<(Arc<Material>, Arc<Material>)>,
 }
 
-impl Painter for Mutant {
+impl Edited {
+    pub fn new(kind: BackendKind, edit: impl Fn(&str) -> String + Send + 'static) -> Self {
+        Self { worker: worker(kind), target: kind.targets()[0], edit: Box::new(edit), planted: Vec::new() }
+    }
+}
+
+impl Painter for Edited {
     fn paint(&mut self, program: &Program, job: &Job, reading: Reading) -> Painted {
         let sound = program.shader.material();
         if self.planted.iter().all(|(known, _)| !Arc::ptr_eq(known, sound)) {
             let mut data = MaterialData::clone(sound);
             for source in data.code.0.get_mut(&self.target).unwrap() {
                 let Source::Glsl(text) = source else { unreachable!() };
-                *text = self.fault.plant(text);
+                *text = (self.edit)(text);
             }
             self.planted.push((sound.clone(), Arc::new(data.try_into().unwrap())));
         }
@@ -189,9 +196,9 @@ impl Original {
     fn faults(&self) -> Vec<Fault> {
         let mut faults = Vec::new();
         for (kind, sites) in KINDS {
-            let at_site = |line: &String, (range, text)| {
+            let at_site = |line: &String, (range, text): Site| {
                 let mut wrong = line.clone();
-                wrong.replace_range::<std::ops::Range<usize>>(range, &text as &String);
+                wrong.replace_range(range, &text);
                 Fault { kind, right: line.clone(), wrong: Some(wrong) }
             };
             let lines: Vec<_> = self.lines.iter().filter(|line| !sites(line).is_empty()).collect();
@@ -207,9 +214,10 @@ impl Original {
 
     /// Each fault gets a backend of its own, beside one with none.
     fn verdicts(&self, faults: &[Fault]) -> Vec<Verdict> {
-        let (kind, target) = (self.backend, self.backend.targets()[0]);
-        let mutant = |fault: &Fault| Mutant { worker: worker(kind), target, fault: fault.clone(), planted: Vec::new() };
-        let mutants = faults.iter().map(|fault| Backend { kind, painter: Box::new(mutant(fault)) });
+        let kind = self.backend;
+        let mutant =
+            |fault: Fault| Backend { kind, painter: Box::new(Edited::new(kind, move |glsl| fault.plant(glsl))) };
+        let mutants = faults.iter().cloned().map(mutant);
         let mut bench = bench([Backend { kind, painter: Box::new(worker(kind)) }].into_iter().chain(mutants));
         let pairing = Pairing { vertex: self.names[0].as_deref(), fragment: self.names[1].as_deref(), compute: None };
         let case = self.file.check(&mut bench, &pairing, Swept::Parameters, |_| ()).remove(0);

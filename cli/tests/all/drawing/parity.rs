@@ -156,7 +156,9 @@ fn a_parameter_is_alive_if_it_acts_behind_a_toggle_or_in_one_variant() {
     let outcome = Folder::with(&[("a.wgsl", source)]).tercet(&format!("parity a.wgsl --json {PAIR}")).exits(0);
     let cases = outcome.cases();
     let dead = cases.iter().flat_map(|case| items(&case["dead_parameters"])).map(|name| name.as_str().unwrap());
-    assert_eq!(dead.collect::<std::collections::BTreeSet<_>>(), ["look.cancelled", "look.unread"].into());
+    assert_eq!(dead.collect::<std::collections::BTreeSet<_>>(), ["look.unread"].into());
+    let cancelled = items(&cases[0]["parameters"]).iter().filter(|sweep| sweep["name"] == "look.cancelled");
+    assert_eq!(column(cancelled, "finding"), ["not_reached"]);
 }
 
 #[test]

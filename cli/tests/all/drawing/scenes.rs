@@ -143,3 +143,25 @@ fn a_saved_case_of_version_1_opens_and_a_later_one_is_refused() {
     assert_eq!((case.verdict, case.picture(Gles2)), (Verdict::Differ, Some(&expected(1))));
     assert!(Case::load(folder.path("2.json")).unwrap_err().to_string().contains("version 2"));
 }
+
+fn floats(device: &mut Device, red: f32) -> Drawn {
+    let target = device.create_texture(TextureDesc::new("light", Format::Rgba16Float, 8, 8).target())?;
+    let texel = [red, 0.5, 0.25, 1.0].map(|value| half::f16::from_f32(value).to_le_bytes());
+    device.write_texture(target, &texel.as_flattened().repeat(64))?;
+    Ok(Picture::read(device, target)?)
+}
+
+#[test]
+fn a_float_target_is_compared_and_saved_at_full_range_and_precision() {
+    let scene = Scene::new("light").backends([Gles2, Gl3]).flat();
+    let draw = |right, wrong| {
+        scene.draw(|device| floats(device, if device.caps().backend() == Gles2 { wrong } else { right }))
+    };
+    draw(50.0, 50.02).assert_match();
+    for (right, wrong) in [(50.0, 2.0), (0.0, -1.0), (0.0, 0.001)] {
+        assert_eq!(verdicts(&draw(right, wrong)), [Verdict::Differ, Verdict::Match], "{right} and {wrong}");
+    }
+    let (case, folder) = (draw(50.0, -2.0), Folder::with(&[]));
+    let loaded = Case::load(case.save(folder.path("")).unwrap()).unwrap();
+    assert_eq!(loaded.picture(Gles2).unwrap().texels().unwrap().at(7, 7), [-2.0, 0.5, 0.25, 1.0]);
+}
