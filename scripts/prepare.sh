@@ -36,7 +36,7 @@ need_rust() {
 
 # The software drivers mean that no GPU is needed.
 prepare_to_draw() {
-    need_packages "a C++ compiler, and EGL and Vulkan drivers" g++ \
+    need_packages "a linker, and EGL and Vulkan drivers" gcc libc6-dev \
         libegl1 libegl-mesa0 libgl1 libgles2 libgl1-mesa-dri libvulkan1 mesa-vulkan-drivers
     need_rust
 }

@@ -10,6 +10,7 @@ const STRAY_STEP: f64 = 8.0;
 const STRAY_ROUNDINGS: f64 = 100.0;
 /// The share of the object whose floats may be a little beyond rounding: a shader magnifies it here and there.
 const IMPRECISE_SHARE: f64 = 0.02;
+const IMPRECISE_SHARE_WHEN_LENIENT: f64 = 0.25;
 /// Fewer pixels than this may lie just on a threshold of the shader's, where any rounding shows.
 const FEW_PIXELS: u32 = 4;
 /// Two nudges are only a sample of what rounding can do.
@@ -72,7 +73,8 @@ impl Gauge<'_> {
             let median = (!magnitudes.is_empty()).then(|| f32::from_bits(*magnitudes.select_nth_unstable(middle).1));
             median.filter(|median| median.is_finite()).map_or(0.0, f64::from)
         });
-        let largest = medians.into_iter().fold(0.0, f64::max);
+        // Alpha is 1 however dark the picture.
+        let largest = medians[..3].iter().copied().fold(0.0, f64::max);
         let shared = if largest == 0.0 { 1.0 } else { largest.min(1.0) };
         medians.map(|median| self.rounding * (median + 0.1 * shared))
     }
@@ -124,9 +126,10 @@ impl Pair<'_> {
         }
         let pixels = self.baseline.pixels().len() as f64;
         let of_object = |count: u32| 100.0 * f64::from(count) / f64::from(object.max(1));
+        let share = if self.gauge.is_lenient { IMPRECISE_SHARE_WHEN_LENIENT } else { IMPRECISE_SHARE };
         let few = if self.gauge.has_neighbours { FEW_PIXELS } else { 1 };
-        let is_imprecise = far_beyond_rounding >= few
-            || imprecise >= few && f64::from(imprecise) > IMPRECISE_SHARE * f64::from(object);
+        let is_imprecise =
+            far_beyond_rounding >= few || imprecise >= few && f64::from(imprecise) > share * f64::from(object);
         Difference {
             mean: sum / (4.0 * pixels),
             outliers: 100.0 * f64::from(outliers) / pixels,

@@ -22,6 +22,8 @@ const NEAREST_CONSTANTS: usize = 32;
 #[derive(Clone)]
 enum Change<'a> {
     Field(&'a Field, f64),
+    /// The number of a vector with this index.
+    Component(&'a Field, usize, f64),
     /// The attribute with this index, times one number plus another.
     Attribute(usize, f64, f64),
     Size([u32; 2]),
@@ -133,7 +135,11 @@ impl<'a> Queue<'a> {
                     let values =
                         values_near(&hint.constants, field.scalar).into_iter().map(|value| value.max(low).min(high));
                     let allowed = values.filter(|&value| field.check(value).is_ok());
-                    changes.extend(allowed.map(|value| Change::Field(field, value)).enumerate());
+                    for (rank, value) in allowed.enumerate() {
+                        changes.push((rank, Change::Field(field, value)));
+                        let components = (0..field.count()).filter(|_| rank < 3 && (2..=4).contains(&field.count()));
+                        changes.extend(components.map(|at| (rank + 3, Change::Component(field, at, value))));
+                    }
                 }
             }
             Input::Port(name) => {
@@ -169,6 +175,11 @@ impl<'a> Queue<'a> {
             let trial = match *change {
                 _ if !is_open(tracer, &tracer.hints()[*hint]) => return None,
                 Change::Field(field, value) => parent.with_value(field, value),
+                Change::Component(field, at, value) => {
+                    let mut values = parent.job.values[&field.name].clone();
+                    values[at] = value;
+                    parent.with_values(field, values)
+                }
                 Change::Attribute(at, times, plus) => {
                     let name = &self.trials.subject.program.attributes()[at].name;
                     parent.changed(format!("{name}={times}*{name}+{plus}"), |job| {

@@ -8,6 +8,7 @@ use tercet_shader_compiler::Diagnostic;
 use tercet_shader_compiler::for_parity::{Linked, Trace};
 
 type Made<T = Arc<Material>> = Result<T, Diagnostic>;
+type Traced = (Arc<Material>, Trace);
 
 /// Which WGSL a device runs.
 #[derive(Clone, Copy, PartialEq)]
@@ -51,7 +52,7 @@ impl Forms {
 pub(super) struct Edits {
     encoded: OnceLock<Made<Forms>>,
     /// As it is, and corrected.
-    traced: [OnceLock<Made<(Arc<Material>, Trace)>>; 2],
+    traced: [OnceLock<Made<Traced>>; 2],
 }
 
 impl Edits {
@@ -62,7 +63,7 @@ impl Edits {
         forms.as_ref().map_err(Clone::clone)?.get(form)
     }
 
-    pub fn traced(&self, linked: &Linked, program: &Program, is_corrected: bool) -> Made<(Arc<Material>, Trace)> {
+    pub fn traced(&self, linked: &Linked, program: &Program, is_corrected: bool) -> Made<Traced> {
         self.traced[usize::from(is_corrected)]
             .get_or_init(|| linked.traced(&program.entry_names(), is_corrected))
             .clone()

@@ -24,6 +24,8 @@ pub struct Job {
     pub(crate) mesh: Mesh,
     /// Whether the mesh is seen from behind.
     pub(crate) back_faces: bool,
+    /// Whether depth is compared. It also tells a discarded pixel from one that is transparent black.
+    pub(crate) compares_depth: bool,
     /// How many workgroups a compute stage runs.
     pub(crate) workgroups: [u32; 3],
     pub(crate) textures: BTreeMap<String, Image>,

@@ -84,7 +84,7 @@ impl Caches {
         job: &Job,
         reading: Reading,
     ) -> Drawn<Vec<Plane>> {
-        let layout = Layout::new(device, program, reading);
+        let layout = Layout::new(device, program, job, reading);
         let make_targets = |device: &mut Device, owned: &mut Owned| Targets::new(device, owned, &layout, job.size);
         let targets = self.targets.get(device, (layout.clone(), job.size), make_targets)?;
         let as_points = matches!(reading, Reading::Trace { as_points: true, .. });

@@ -170,11 +170,6 @@ impl Program {
         self.compute().is_none() && (self.outputs().is_empty() || self.has_builtin("frag_depth"))
     }
 
-    /// Whether its depth is the author's doing.
-    pub(crate) fn has_own_depth(&self) -> bool {
-        self.needs_depth() || self.vertex().is_some()
-    }
-
     /// What the mesh must supply. A stand-in's attributes are the fragment stage's varyings, in their order.
     pub(crate) fn attributes(&self) -> &[Port] {
         self.entry_points().next().map_or(&[], |entry| &entry.inputs)

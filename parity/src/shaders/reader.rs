@@ -66,7 +66,7 @@ impl<'a> Reader<'a> {
         }
         if hold_every_channel(program) {
             match painter.paint(program, job, Reading::Exact) {
-                Ok(planes) if !lacks_depth(program, &planes) => {
+                Ok(planes) if !lacks_depth(job, &planes) => {
                     self.method = Some(Method::Exact);
                     return Ok(planes);
                 }
@@ -89,13 +89,13 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn lacks_depth(program: &Program, planes: &[Plane]) -> bool {
-    program.has_own_depth() && planes.iter().all(|plane| plane.name != DEPTH_PLANE)
+fn lacks_depth(job: &Job, planes: &[Plane]) -> bool {
+    job.compares_depth && planes.iter().all(|plane| plane.name != DEPTH_PLANE)
 }
 
 /// `narrow` is what `program` drew to 8 bits.
 fn widen(painter: &mut dyn Painter, program: &Program, encoded: &Program, job: &Job, narrow: &[Plane]) -> Painted {
-    let (ports, lacks_depth) = (program.outputs(), lacks_depth(program, narrow));
+    let (ports, lacks_depth) = (program.outputs(), lacks_depth(job, narrow));
     let count = ports.iter().map(|port| port.components).sum::<u32>() + u32::from(lacks_depth);
     let mut channels = painter.paint(encoded, job, Reading::Encoded(count))?.into_iter().map(|plane| plane.texels);
     let mut planes = Vec::new();

@@ -44,7 +44,7 @@ impl<'a> Effects<'a> {
             .collect();
         if let Some(&(_, first)) = effects.first().filter(|(_, first)| first.signal.mean >= strongest.signal.mean) {
             *strongest = first;
-            let backends = effects.iter().filter(|(side, _)| !side.is_source());
+            let backends = effects.iter().filter(|(side, _)| !side.is_source() && side.reader.shortcoming().is_none());
             *by_backend = backends.map(|(side, effect)| (side.run.backend.clone(), *effect)).collect();
         }
     }

@@ -3,7 +3,7 @@
 use super::cache::Owned;
 use super::painter::Plane;
 use super::textures::DEPTH_TRIANGLES;
-use super::{Program, Reading};
+use super::{Job, Program, Reading};
 use crate::{Drawn, TexelKind, Texels};
 use tercet::reflect::{Port, Scalar};
 use tercet::{
@@ -43,7 +43,7 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    pub fn new(device: &Device, program: &Program, reading: Reading) -> Self {
+    pub fn new(device: &Device, program: &Program, job: &Job, reading: Reading) -> Self {
         if !matches!(reading, Reading::Exact | Reading::Narrow) {
             return Self { colours: vec![Some(Format::Rgba8Unorm)], has_depth: false };
         }
@@ -52,7 +52,7 @@ impl Layout {
             |location| Some(format(ports.iter().find(|port| port.location == location)?, reading == Reading::Exact));
         let colours = (0..ports.last().map_or(0, |port| port.location + 1)).map(at).collect();
         let can_read_depth = device.caps().format(DEPTH).sample.is_available();
-        Self { colours, has_depth: program.needs_depth() || program.has_own_depth() && can_read_depth }
+        Self { colours, has_depth: program.needs_depth() || job.compares_depth && can_read_depth }
     }
 
     pub fn describe(&self, mut desc: PipelineDesc) -> PipelineDesc {

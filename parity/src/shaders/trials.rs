@@ -15,6 +15,7 @@ const LATE_TIMES: [f64; 2] = [937.3, 86_413.7];
 /// How many times larger a scene is made, to bring out fog and fades.
 pub(super) const FAR_SCALES: [f64; 2] = [40.0, 600.0];
 const STIRS: u64 = 3;
+const MOST_THRESHOLDS: usize = 8;
 
 #[derive(Clone)]
 pub(super) struct Trial {
@@ -119,6 +120,13 @@ impl<'a> Trials<'a> {
                 };
                 trials.push(self.base.changed(format!("{}+={large}", port.name), raise).extreme());
             }
+        }
+        for (input, past) in self.subject.flow.thresholds.iter().take(MOST_THRESHOLDS) {
+            let is_short =
+                |field: &&Field| self.base.job.values[&field.name].iter().all(|value| value.abs() < past.abs());
+            let fields = self.free_fields().filter(|field| field.columns == 1 && input.covers(&field.name));
+            let field = fields.filter(is_short).find(|field| field.check(*past).is_ok());
+            trials.extend(field.map(|field| self.base.with_value(field, *past).extreme()));
         }
         for round in 0..STIRS {
             let mut rng = Rng::with_seed(self.settings.seed ^ round);

@@ -4,14 +4,14 @@ use super::compiler::on_own_thread;
 use super::pipeline::{Compiled, assemble};
 use crate::diagnostic::{Diagnostic, Result, Severity};
 use crate::options::Options;
-use crate::parity::{self, Edited, Flow, Marked, Trace};
+use crate::parity::{self, Edited, Flow, Input, Marked, Trace};
 use crate::slots::{Kept, Table};
 use crate::syntax::Document;
 use crate::variant::VariantModule;
-use crate::{emit, reflect, steps};
+use crate::{emit, ir, reflect, steps};
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use tercet_shader_types::{Material, MaterialData, Scalar, Target};
+use tercet_shader_types::{Material, MaterialData, Profile, Scalar, Target};
 
 /// One variant before any rewrite. Every material that is made from it has that variant alone.
 #[derive(Clone)]
@@ -20,6 +20,8 @@ pub struct Linked {
     variant: VariantModule,
     /// With the places that the parameters got.
     options: Options,
+    /// A device that is held to the profile needs this code too.
+    profile_target: Option<Target>,
 }
 
 impl Compiled {
@@ -31,6 +33,7 @@ impl Compiled {
         Some(Linked {
             name: self.material.as_ref()?.name.clone(),
             variant: variants.get(variant as usize)?.clone(),
+            profile_target: options.profile.map(Profile::target),
             options,
         })
     }
@@ -39,7 +42,18 @@ impl Compiled {
 impl Linked {
     /// What these entry points do with their inputs.
     pub fn flow(&self, entries: &[&str]) -> Flow {
-        parity::flow(&self.variant.live.module, entries)
+        let mut flow = parity::flow(&self.variant.live.module, entries);
+        if self.variant.overrides().next().is_some() {
+            // Another build may give the overrides other values, so what they rule out here still counts.
+            match on_own_thread(|| ir::parse(&self.variant.linked.text)) {
+                Ok(unresolved) => flow.inputs.extend(parity::flow(&unresolved, entries).inputs),
+                Err(_) => {
+                    let globals = self.variant.declared.module.global_variables.iter();
+                    flow.inputs.extend(globals.filter_map(|(_, global)| global.name.clone()).map(Input::Uniform));
+                }
+            }
+        }
+        flow
     }
 
     /// For each storage buffer by name, the types of its words, of which there are at least `words`.
@@ -82,7 +96,10 @@ impl Linked {
 
     /// Compiled as any material is, for these targets. It is an error if one refuses an entry point.
     pub fn compile(&self, targets: Option<&[Target]>) -> Result<Arc<Material>> {
-        let options = Options { targets: targets.map(<[_]>::to_vec), ..self.options.clone() };
+        let options = Options {
+            targets: targets.map(|targets| targets.iter().copied().chain(self.profile_target).collect()),
+            ..self.options.clone()
+        };
         on_own_thread(|| {
             let (variants, uniforms) = ([self.variant.clone()], [reflect::uniforms(&self.variant)?]);
             let mut table = Table::new(&variants, &uniforms)?;

@@ -5,7 +5,7 @@
 use crate::ir::{operands, walk};
 use naga::{
     AddressSpace, BinaryOperator, Binding, Block, BuiltIn, Expression, Function, GlobalVariable, Handle, Literal,
-    LocalVariable, Module, Statement, Type, TypeInner,
+    LocalVariable, MathFunction, Module, Statement, Type, TypeInner,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeSet, VecDeque};
@@ -41,6 +41,10 @@ pub struct Flow {
     pub has_atomics: bool,
     /// Whether they compare neighbouring pixels, or filter a texture, which each GPU does in its own way.
     pub approximates: bool,
+    /// Whether they can leave a pixel undrawn.
+    pub discards: bool,
+    /// Each uniform that goes into a `step` or `smoothstep`, with a value that is past its constant edge.
+    pub thresholds: Vec<(Input, f64)>,
 }
 
 impl Flow {
@@ -55,9 +59,12 @@ pub(crate) fn flow(module: &Module, entries: &[&str]) -> Flow {
     for entry in module.entry_points.iter().filter(|entry| entries.contains(&entry.name.as_str())) {
         let graph = Graph::new(module, &entry.function);
         flow.inputs.extend(graph.slice(&graph.effects, usize::MAX).inputs);
-        for function in &graph.functions {
+        for (at, function) in graph.functions.iter().enumerate() {
+            flow.thresholds
+                .extend(function.expressions.iter().filter_map(|(_, expression)| graph.threshold(at, expression)));
             walk(&function.body, &mut |statement, _| {
                 flow.has_loops |= matches!(statement, Statement::Loop { .. });
+                flow.discards |= matches!(statement, Statement::Kill);
                 flow.has_atomics |= matches!(statement, Statement::Atomic { .. });
             });
             let mut expressions = function.expressions.iter().map(|(_, expression)| expression);
@@ -72,6 +79,8 @@ pub(crate) fn flow(module: &Module, entries: &[&str]) -> Flow {
 pub(super) type Value = (usize, Handle<Expression>);
 /// A part of a value, from the outside in. `None` is an index known only at run time.
 type Path = Vec<Option<u32>>;
+/// The caller and the arguments.
+type Call<'a> = (usize, &'a [Handle<Expression>]);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Variable {
@@ -92,8 +101,8 @@ pub(super) struct Graph<'a> {
     /// The entry point first, then all that it can call.
     pub functions: Vec<&'a Function>,
     indices: FxHashMap<Handle<Function>, usize>,
-    /// By callee: the caller and the arguments of each call.
-    calls: FxHashMap<usize, Vec<(usize, &'a [Handle<Expression>])>>,
+    /// By callee.
+    calls: FxHashMap<usize, Vec<Call<'a>>>,
     returns: FxHashMap<usize, Vec<Value>>,
     stores: FxHashMap<Variable, Vec<Store>>,
     /// What leaves the entry point, or decides what runs.
@@ -320,6 +329,20 @@ impl<'a> Graph<'a> {
             }
         }
         slice
+    }
+
+    fn threshold(&self, at: usize, expression: &Expression) -> Option<(Input, f64)> {
+        const NEAREST: usize = 12;
+        let edge = |of| self.literal(&self.functions[at].expressions, of);
+        let (value, past) = match *expression {
+            Expression::Math { fun: MathFunction::Step, arg, arg1, .. } => (arg1?, 1.03 * edge(arg)?),
+            Expression::Math { fun: MathFunction::SmoothStep, arg, arg1, arg2, .. } => {
+                (arg2?, 0.3 * edge(arg)? + 0.7 * edge(arg1?)?)
+            }
+            _ => return None,
+        };
+        let input = self.slice(&[(at, value)], NEAREST).inputs.into_iter().next()?;
+        matches!(input, Input::Uniform(_)).then_some((input, past))
     }
 
     /// The number, if it is a constant with the same one in every component.

@@ -186,8 +186,13 @@ impl Marker<'_> {
     fn function(&mut self, item: &Item, comparisons: &FxHashSet<Range<usize>>) {
         let document = self.edited.document;
         let Some(GlobalDeclaration::Function(function)) = document.node(item) else { return };
-        let zero = item.ty.clone().map(|ty| format!("{}()", document.tokens().slice(ty)));
-        self.exit = format!("return {};", zero.unwrap_or_default());
+        self.exit = "return;".into();
+        if let Some(ty) = item.ty.clone().map(|ty| document.tokens().slice(ty)) {
+            // In the function itself a local may hide the name of the type.
+            let zero = format!("tercet_zero_{}", item.keyword);
+            self.edited.append(&format!("fn {zero}() -> {ty} {{ return {ty}(); }}"));
+            self.exit = format!("return {zero}();");
+        }
         self.block(document.tokens().find(item.keyword, &["{"]), &function.body.statements);
         for expression in document.contents_of(std::slice::from_ref(item), &|_| true).expressions {
             let bytes = expression.span().range();

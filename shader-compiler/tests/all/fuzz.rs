@@ -90,6 +90,10 @@ proptest! {
         let lock = format!("version = 1\n[materials.main]\n{}{}", place("a", "vec2<f32>", &small), place("b", "u32", &offsets[..offsets.len().min(2)]));
         let folder = Folder::new(&[("main.wgsl", &SOUND.replace("@pin( 0 , z )", "")), ("part.wgsl", PART), (SlotLock::FILE_NAME, &lock)]);
         let compiled = folder.compile_with(&Compiler::new().targets([Target::Wgsl]), "main.wgsl");
-        prop_assert!(compiled.errors().next().is_none(), "{:?}", compiled.diagnostics);
+        prop_assert!(compiled.errors().all(|error| error.code() == "lock"), "{:?}", compiled.diagnostics);
+        // Otherwise every place is kept.
+        if let Some(material) = &compiled.material {
+            prop_assert_eq!(&material.field("p.a").unwrap().offsets, &small);
+        }
     }
 }

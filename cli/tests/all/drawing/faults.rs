@@ -113,7 +113,7 @@ fn a_value_hard_coded_on_one_backend_though_the_pictures_match() {
     assert!(case.runs[0].outputs[0].difference.is_match());
     let findings: Vec<_> = case.parameters.iter().map(|sweep| (&*sweep.name, sweep.finding)).collect();
     assert_eq!(findings, [("look.tint", Finding::Acts), ("look.clarity", Finding::Partial)]);
-    assert_eq!(case.parameters[1].idle_on().collect::<Vec<_>>(), ["gles2"]);
+    assert_eq!(case.parameters[1].idle_on().collect::<Vec<_>>(), ["gles3"]);
 }
 
 #[test]

@@ -73,10 +73,11 @@ fn the_compilers_warnings_are_printed() {
 }
 
 #[test]
-fn a_picture_that_does_not_hold_the_whole_output_says_so() {
+fn a_vec3_keeps_its_third_channel() {
     let source = "@fragment fn shade() -> @location(0) vec3f { return vec3f(0.2, 0.4, 0.6); }";
     let folder = Folder::with(&[("rgb.wgsl", source)]);
-    folder.tercet("render rgb.wgsl --backend gl3 --out a.png --size 2x2").exits(0).warns("only its first 2");
+    folder.tercet("render rgb.wgsl --backend gl3 --out a.png --size 2x2").exits(0);
+    assert_eq!(folder.picture("a.png").pixel(1, 1), [51, 102, 153, 255]);
 }
 
 #[test]

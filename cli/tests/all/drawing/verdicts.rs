@@ -58,6 +58,9 @@ fn each_kind_of_difference_is_found_and_none_is_made_up() {
         blue("one() * saturate(u.time - 600.0)"),
         blue("one() * f32(u.id >> 24u)"),
         blue("one() * f32(!front)"),
+        blue("one() * smoothstep(50.0, 60.0, u.level)"),
+        fragment("vec4f", "return vec4f(1e-6 * vec3f(uv, one()), 1.0);"),
+        fragment("vec4f", "if uv.x < 0.4 * one() { discard; } return vec4f(uv, 0.5, 1.0) * step(0.5, uv.x);"),
         fragment(
             "vec4f",
             "if u.mode == 77 { if u.level < -40.0 { return vec4f(one()); } } return vec4f(uv, 0.0, 1.0);",
@@ -118,6 +121,23 @@ fn parameters_act_behind_modes_in_fog_above_one_on_back_faces_in_depth_and_in_co
     let parameters = || cases.iter().flat_map(|case| items(&case["parameters"]));
     assert_eq!(column(parameters(), "finding"), ["acts"; 7], "{:?}", column(parameters(), "name"));
     assert_eq!(column(items(&cases[1]["runs"]), "backend"), ["vulkan"]);
+}
+
+#[test]
+fn a_parameter_that_an_override_turns_off_is_not_dead() {
+    let source = "override FOG = 0.0;
+        /// @default(0.5)
+        @group(0) @binding(0) var<uniform> haze: f32;
+        @fragment fn shade(@location(0) uv: vec2f) -> @location(0) vec4f { return vec4f(uv, haze * FOG, 1.0); }";
+    let outcome = Folder::with(&[("a.wgsl", source)]).tercet(&format!("parity a.wgsl --json --deny-dead {PAIR}"));
+    assert_eq!(column(items(&outcome.exits(0).cases()[0]["parameters"]), "finding"), ["not_reached"]);
+}
+
+#[test]
+fn floats_are_read_whole_under_a_profile_that_has_no_float_target() {
+    let folder = Folder::with(&[("ramp.wgsl", RAMP)]);
+    let cases = folder.tercet("parity ramp.wgsl --json --profile es2-min").exits(0).cases();
+    assert_eq!(cases[0]["notes"], json!([]));
 }
 
 #[test]

@@ -130,6 +130,7 @@ pub(super) fn job(subject: &Subject, settings: &Settings, recipe: Recipe, size: 
         values,
         mesh: generator.mesh(program, settings),
         back_faces: false,
+        compares_depth: program.needs_depth() || program.vertex().is_some() || subject.flow.discards,
         workgroups: workgroups(subject),
         textures: textures.collect(),
         nearest: nearest.map(|(_, binding)| binding.name.clone()).collect(),
