@@ -27,7 +27,7 @@ pub(crate) struct Gauge<'a> {
     pub has_neighbours: bool,
     /// For each number, how far it moves when the inputs move by a rounding error: see [`noise`].
     pub noise: Option<&'a [f32]>,
-    /// Whether what is within the noise, or the baseline has no number for, or a few stray pixels, count for nothing.
+    /// Whether what is within the noise, or the baseline has no number for, or a few pixels, count for nothing.
     pub is_lenient: bool,
 }
 
@@ -128,14 +128,15 @@ impl Pair<'_> {
         let of_object = |count: u32| 100.0 * f64::from(count) / f64::from(object.max(1));
         let share = if self.gauge.is_lenient { IMPRECISE_SHARE_WHEN_LENIENT } else { IMPRECISE_SHARE };
         let few = if self.gauge.has_neighbours { FEW_PIXELS } else { 1 };
+        let unless_few = |count| if self.gauge.is_lenient && count < few { 0.0 } else { of_object(count) };
         let is_imprecise =
             far_beyond_rounding >= few || imprecise >= few && f64::from(imprecise) > share * f64::from(object);
         Difference {
             mean: sum / (4.0 * pixels),
             outliers: 100.0 * f64::from(outliers) / pixels,
             max: max.round() as u8,
-            object: of_object(outliers),
-            stray: if self.gauge.is_lenient && strays < few { 0.0 } else { of_object(strays) },
+            object: unless_few(outliers),
+            stray: unless_few(strays),
             imprecise: if is_imprecise { of_object(imprecise) } else { 0.0 },
         }
     }
