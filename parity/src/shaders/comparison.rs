@@ -65,7 +65,7 @@ impl<'a> Comparison<'a> {
         let mut agreeing = self.agreeing(&judge, &drawings, first);
         if agreeing < drew.len() - 1 {
             let side = &mut self.sides[first];
-            nudged = explain::nudged(self.subject, &trial.job).iter().filter_map(|job| side.read(job).ok()).collect();
+            nudged = side.reader.read_nudged(side.painter, &trial.job);
             judge = judge.with_noise(planes(&drawings, first), &nudged);
             agreeing = self.agreeing(&judge, &drawings, first);
             if agreeing == 0 {
@@ -140,8 +140,7 @@ impl<'a> Comparison<'a> {
     fn try_corrected_source(&mut self, judge: &mut Judge, drawings: &mut Drawings, source: usize, job: &Job) -> usize {
         let side = &mut self.sides[source];
         let Some((mut reader, corrected)) = side.corrected(self.subject, job) else { return 0 };
-        let jobs = explain::nudged(self.subject, job);
-        let nudged: Vec<_> = jobs.iter().filter_map(|job| reader.read(side.painter, job).ok()).collect();
+        let nudged = reader.read_nudged(side.painter, job);
         let other_judge = judge.with_noise(&corrected, &nudged);
         let as_written = drawings[source].replace(corrected);
         let agreeing = self.agreeing(&other_judge, drawings, source);

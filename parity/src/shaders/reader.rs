@@ -6,7 +6,7 @@
 use super::forms::Form;
 use super::painter::{Painted, Painter, Plane};
 use super::targets::{DEPTH_PLANE, colour_plane, hold_every_channel};
-use super::{Job, Program, Reading, Subject};
+use super::{Job, Program, Reading, Subject, explain};
 use crate::measure::OUTLIER_STEP;
 use crate::{TexelKind, Texels, Verdict};
 use tercet::reflect::Scalar;
@@ -48,6 +48,11 @@ impl<'a> Reader<'a> {
             }
             None => self.find_method(painter, job),
         }
+    }
+
+    /// What it draws when the inputs of `job` move by a rounding error, one way and the other.
+    pub fn read_nudged(&mut self, painter: &mut dyn Painter, job: &Job) -> Vec<Vec<Plane>> {
+        explain::nudged(self.subject, job).iter().filter_map(|job| self.read(painter, job).ok()).collect()
     }
 
     /// The first output as an 8-bit target holds it, with every channel.

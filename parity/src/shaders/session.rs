@@ -264,7 +264,8 @@ impl<'a> Session<'a> {
         if !*has_varied || !*has_shown_something {
             notes.extend(explain::non_finite(planes));
         }
-        for (side, reason) in sides.iter_mut().filter(|side| side.draws).zip(lack.iter().cycle()) {
+        let Some(reason) = lack else { return };
+        for side in sides.iter_mut().filter(|side| side.draws) {
             side.run.fail(Verdict::Blank, reason.clone());
         }
     }

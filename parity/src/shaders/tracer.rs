@@ -55,7 +55,7 @@ impl Tracer {
             Self { programs, trace, all, unreached, has_loops: subject.flow.has_loops, usual_iterations: 0 };
         let (goals, iterations) = tracer.run(painter, job, u32::MAX, false)?;
         tracer.usual_iterations = iterations;
-        tracer.unreached.retain(|goal| !goals.contains(goal));
+        tracer.keep(&goals);
         Ok((tracer, goals))
     }
 
