@@ -1,7 +1,7 @@
 //! The backends, and the GPUs that they find.
 
 use std::fmt;
-use tercet_shader_types::Target;
+use tercet_shader_types::{Profile, Target};
 
 /// A graphics API that Tercet can draw with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -98,6 +98,17 @@ impl Adapter {
     #[doc(hidden)]
     pub fn new(backend: BackendKind, name: String, driver: String, kind: AdapterKind) -> Self {
         Self { backend, name, driver, kind }
+    }
+
+    /// The profile of the board whose GPU this is, by the driver's name for it.
+    pub(crate) fn board(&self) -> Option<Profile> {
+        const BOARDS: [(&str, Profile); 4] = [
+            ("VC4 V3D", Profile::VideoCore4),
+            ("Vivante GC2000", Profile::Gc2000),
+            ("Mali400", Profile::Mali400),
+            ("Mali450", Profile::Mali400),
+        ];
+        BOARDS.into_iter().find_map(|(name, profile)| self.name.contains(name).then_some(profile))
     }
 }
 

@@ -83,6 +83,13 @@ pub enum Profile {
     Es2,
     /// What OpenGL ES 3.0 guarantees.
     Es3,
+    /// Broadcom's VideoCore IV under Mesa: the Raspberry Pi 0 to 3.
+    #[serde(rename = "videocore4")]
+    VideoCore4,
+    /// Vivante's GC2000 under Mesa, as in the i.MX6.
+    Gc2000,
+    /// Arm's Mali-400 and Mali-450 under Mesa, whose fragment stage has 16-bit floats.
+    Mali400,
 }
 
 /// How much one shader may use. A row is one `vec4`.
@@ -104,8 +111,8 @@ pub struct Budget {
 }
 
 impl Profile {
-    /// Every profile, smallest first.
-    pub const ALL: &[Self] = &[Self::Es2Min, Self::Es2, Self::Es3];
+    /// Every profile: the API's classes, smallest first, and then the boards.
+    pub const ALL: &[Self] = &[Self::Es2Min, Self::Es2, Self::Es3, Self::VideoCore4, Self::Gc2000, Self::Mali400];
 
     /// The name used on the command line.
     pub fn name(self) -> &'static str {
@@ -113,13 +120,16 @@ impl Profile {
             Self::Es2Min => "es2-min",
             Self::Es2 => "es2",
             Self::Es3 => "es3",
+            Self::VideoCore4 => "videocore4",
+            Self::Gc2000 => "gc2000",
+            Self::Mali400 => "mali400",
         }
     }
 
     /// The language that devices of this class run.
     pub fn target(self) -> Target {
         match self {
-            Self::Es2Min | Self::Es2 => Target::Glsl100,
+            Self::Es2Min | Self::Es2 | Self::VideoCore4 | Self::Gc2000 | Self::Mali400 => Target::Glsl100,
             Self::Es3 => Target::Glsl300,
         }
     }
@@ -130,6 +140,9 @@ impl Profile {
             Self::Es2Min => (16, 128, 8, 8, 0, 8),
             Self::Es2 => (64, 128, 8, 8, 0, 8),
             Self::Es3 => (224, 256, 15, 16, 16, 16),
+            Self::VideoCore4 => (4095, 4088, 8, 16, 16, 8),
+            Self::Gc2000 => (64, 168, 11, 8, 4, 16),
+            Self::Mali400 => (2048, 296, 8, 16, 0, 16),
         };
         Budget { fragment_rows, vertex_rows, varying_rows, fragment_units, vertex_units, attributes }
     }
