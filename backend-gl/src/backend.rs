@@ -151,7 +151,7 @@ impl Backend for GlBackend {
 
     fn create_group(&mut self, group: Group, info: &GroupInfo) -> BackendResult {
         self.enter(|Self { layers: Layers { gl, resources, .. }, .. }| {
-            resources.create_group(&gl.abilities, group, info);
+            resources.create_group(gl, group, info);
             Ok(())
         })
     }

@@ -58,6 +58,11 @@ fn sample_cube(@location(0) at: vec4f) -> @location(0) vec4f {
 }
 
 @fragment
+fn sample_cube_level(@location(0) at: vec4f) -> @location(0) vec4f {
+    return textureSampleLevel(cube, first, at.xyz, at.w);
+}
+
+@fragment
 fn sample_cubes(@location(0) at: vec4f) -> @location(0) vec4f {
     return textureSample(cubes, first, at.xyz, i32(at.w));
 }

@@ -28,6 +28,9 @@ pub(crate) struct Abilities {
     pub uniform_alignment: u32,
     pub anisotropy: u32,
     pub texture_size: u32,
+    pub cube_size: u32,
+    /// The edge of a 3D texture of GL's own. It is 0 where there are none.
+    pub volume_size: u32,
     /// Texture units, in both stages together.
     pub units: u32,
     pub varying_rows: u32,
@@ -187,6 +190,8 @@ impl Abilities {
             uniform_alignment: alignment.max(16),
             anisotropy: if anisotropic { get(glow::MAX_TEXTURE_MAX_ANISOTROPY_EXT) } else { 1 },
             texture_size: get(glow::MAX_TEXTURE_SIZE).min(MAX_TEXTURE_SIZE),
+            cube_size: get(glow::MAX_CUBE_MAP_TEXTURE_SIZE),
+            volume_size: if is_v3(kind) || driver.has("OES_texture_3D") { get(glow::MAX_3D_TEXTURE_SIZE) } else { 0 },
             units: get(glow::MAX_COMBINED_TEXTURE_IMAGE_UNITS).min(MAX_UNITS as u32),
             varying_rows: varying_rows(kind, get),
             attributes: get(glow::MAX_VERTEX_ATTRIBS).min(MAX_ATTRIBUTES as u32),

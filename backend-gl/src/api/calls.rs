@@ -101,6 +101,9 @@ safe_calls! { raw:
     tex_storage_2d(target: u32, levels: i32, format: u32, width: i32, height: i32);
     tex_storage_3d(target: u32, levels: i32, format: u32, width: i32, height: i32, depth: i32);
     tex_image_2d_multisample(target: u32, samples: i32, format: i32, width: i32, height: i32, fixed: bool);
+    copy_tex_sub_image_3d(
+        target: u32, level: i32, to_x: i32, to_y: i32, to_z: i32, x: i32, y: i32, width: i32, height: i32
+    );
     copy_tex_sub_image_2d(target: u32, level: i32, to_x: i32, to_y: i32, x: i32, y: i32, width: i32, height: i32);
     create_sampler() -> Result<Sampler, String>;
     delete_sampler(sampler: Sampler);

@@ -22,7 +22,7 @@ pub(crate) use calls::{Calls, Elements, created};
 pub(crate) use formats::{Formats, HALF_FLOAT_OES, Packing, Storage};
 pub(crate) use program_cache::ProgramCache;
 pub(crate) use raster::{Output, RasterState};
-pub(crate) use version::WEB;
+pub(crate) use version::{ES2, WEB};
 
 use std::rc::Rc;
 use tercet_renderer_core::backend::BackendResult;

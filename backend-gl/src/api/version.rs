@@ -6,7 +6,7 @@ use tercet_renderer_core::BackendKind;
 /// Whether this is WebGL, which has rules of its own.
 pub(crate) const WEB: bool = cfg!(target_family = "wasm");
 /// Whether the build has `gles2`.
-pub(super) const ES2: bool = cfg!(feature = "gles2");
+pub(crate) const ES2: bool = cfg!(feature = "gles2");
 
 /// ES 3.0 or GL 3.3.
 #[inline(always)]

@@ -59,7 +59,7 @@ impl LevelProbes {
 
 fn create(gl: &mut Gl, dimension: Dimension, layers: u32) -> BackendResult<Image> {
     let (edge, levels) = (1 << LEVEL_PROBE_LAST_LEVEL, LEVEL_PROBE_LAST_LEVEL + 1);
-    let shape = Shape { dimension, size: [edge, edge, layers], levels, samples: 1, atlas: false };
+    let shape = Shape { dimension, size: [edge, edge, layers], levels, samples: 1, atlas: false, border: false };
     let image = Image::new(gl, Storage::rgba8(&gl.abilities), shape)?;
     for (level, layer) in shape.slices() {
         let slice = image.slice(level, layer);
@@ -67,6 +67,6 @@ fn create(gl: &mut Gl, dimension: Dimension, layers: u32) -> BackendResult<Image
     }
     let (min, mag) = (glow::LINEAR_MIPMAP_LINEAR as u16, glow::LINEAR as u16);
     let wrap = if dimension == Dimension::Cube { glow::CLAMP_TO_EDGE } else { glow::REPEAT };
-    image.bind(gl, 0, TexParams { min, mag, wraps: [wrap as u16; 2], ..image.params.get() });
+    image.bind(gl, 0, TexParams { min, mag, wraps: [wrap as u16; 3], ..image.params.get() });
     Ok(image)
 }

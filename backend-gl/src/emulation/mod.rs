@@ -18,6 +18,7 @@ pub(crate) mod level_probes;
 pub(crate) mod masked_targets;
 pub(crate) mod mip_atlas;
 pub(crate) mod proxy_targets;
+pub(crate) mod reads;
 pub(crate) mod reversed_depth;
 pub(crate) mod sampling;
 pub(crate) mod shadow_copies;

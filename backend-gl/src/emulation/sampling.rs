@@ -1,12 +1,13 @@
 //! Samplers and views, which GL keeps in the texture itself: the range of levels always, and on ES 2 the sampler too.
 //!
-//! This decides which parameters make the hardware read a view as WebGPU would, or that only an atlas will do.
+//! This decides which parameters make the hardware read a view as WebGPU would, or that the read must be emulated.
 
 use super::mip_atlas;
-use crate::api::{Abilities, Gl, convert, created};
+use super::reads::SamplerCodes;
+use crate::api::{Abilities, Gl, Storage, convert, created};
 use crate::objects::{Image, Shape, TexParams};
 use tercet_renderer_core::backend::BackendResult;
-use tercet_renderer_core::{Compare, SamplerDesc, Texture, Wrap};
+use tercet_renderer_core::{SamplerDesc, Texture, Wrap};
 use tercet_shader_types::Dimension;
 use tercet_shader_types::glsl::LookupKind;
 
@@ -18,8 +19,7 @@ pub(crate) struct Sampler {
     params: TexParams,
     min_without_levels: u16,
     repeats: bool,
-    pub compare: Option<Compare>,
-    pub atlas_uniform: [f32; 4],
+    pub(super) codes: SamplerCodes,
 }
 
 impl Sampler {
@@ -27,7 +27,7 @@ impl Sampler {
         let params = TexParams {
             min: convert::filter(desc.min_filter, Some(desc.mip_filter)) as u16,
             mag: convert::filter(desc.mag_filter, None) as u16,
-            wraps: [desc.wraps[0], desc.wraps[1]].map(|wrap| convert::wrap(wrap) as u16),
+            wraps: [desc.wraps[0], desc.wraps[1], Wrap::Clamp].map(|wrap| convert::wrap(wrap) as u16),
             anisotropy: desc.anisotropy.clamp(1, gl.abilities.anisotropy.max(1)) as u16,
             ..TexParams::NEAREST
         };
@@ -36,8 +36,7 @@ impl Sampler {
             params,
             min_without_levels: convert::filter(desc.min_filter, None) as u16,
             repeats: desc.wraps[..2] != [Wrap::Clamp; 2],
-            compare: desc.compare,
-            atlas_uniform: mip_atlas::sampler_uniform(desc),
+            codes: SamplerCodes::of(desc),
         })
     }
 }
@@ -67,7 +66,11 @@ pub(crate) struct View {
     pub texture: Texture,
     pub first_level: u32,
     pub shape: Shape,
-    /// Whether the hardware's own sampling gives the right texels, if it clamps.
+    /// How a shadow copy of it is kept.
+    pub(super) copy: Storage,
+    /// Whether a linear filter would stop at the edges of its faces.
+    has_seams: bool,
+    /// Whether the hardware's own sampling otherwise gives the right texels, if it clamps.
     is_native: bool,
     /// Whether it also does if it repeats.
     can_repeat: bool,
@@ -76,18 +79,27 @@ pub(crate) struct View {
 }
 
 impl View {
-    pub fn new(abilities: &Abilities, texture: Texture, primary: &Image, first_level: u32, levels: u32) -> Self {
+    pub fn new(gl: &Gl, texture: Texture, primary: &Image, first_level: u32, levels: u32) -> Self {
+        let abilities = &gl.abilities;
         let shape = Shape { size: primary.shape.level_size(first_level), levels, atlas: false, ..primary.shape };
         let storage = &primary.storage;
         let is_native = abilities.all_texture_lookups()
-            || mip_atlas::needs_no_atlas(abilities, storage, &shape)
-                && !mip_atlas::has_seams(abilities, &shape)
-                && !storage.is_raw_srgb();
+            || mip_atlas::needs_no_atlas(abilities, storage, &shape) && !storage.is_raw_srgb();
         // Depth keeps one set of parameters, since most ES 2 devices cannot copy it to give it a second.
         let can_repeat = abilities.all_texture_lookups()
             || mip_atlas::has_tiling_size(abilities, &shape) && !storage.format.has_depth();
-        let is_regular = shape == primary.shape && is_native && can_repeat;
-        Self { texture, first_level, shape, is_native, can_repeat, is_regular }
+        let has_seams = mip_atlas::has_seams(abilities, &shape);
+        let is_regular = shape == primary.shape && is_native && can_repeat && !has_seams;
+        Self {
+            texture,
+            first_level,
+            shape,
+            copy: gl.formats.for_copy(*storage),
+            has_seams,
+            is_native,
+            can_repeat,
+            is_regular,
+        }
     }
 
     /// The value of [`HiddenValue::TextureSize`](tercet_shader_types::glsl::HiddenValue::TextureSize).
@@ -105,6 +117,8 @@ pub(crate) struct Access {
     pub has_offset: bool,
     /// Whether the stage can name a level.
     pub names_levels: bool,
+    /// See [`Lookup::filtered`](tercet_shader_types::glsl::Lookup::filtered).
+    pub filtered: bool,
 }
 
 impl Access {
@@ -114,7 +128,7 @@ impl Access {
         self.kind != LookupKind::Atlas && !needs_level && !self.has_offset
     }
 
-    /// The parameters under which the hardware reads the view rightly. None if the shader must read an atlas.
+    /// The parameters under which the hardware reads the view rightly. None if the read must be emulated.
     #[inline]
     pub fn params(&self, abilities: &Abilities, view: &View, sampler: Option<&Sampler>) -> Option<TexParams> {
         let levels = view.shape.levels;
@@ -126,7 +140,9 @@ impl Access {
         }
         let Some(sampler) = sampler else { return Some(TexParams::NEAREST) };
         let mut params = sampler.params;
-        if view.shape.dimension == Dimension::Cube {
+        if view.has_seams && sampler.codes.blends() {
+            return None;
+        } else if view.shape.dimension == Dimension::Cube {
             params.wraps = TexParams::NEAREST.wraps;
         } else if sampler.repeats && !view.can_repeat {
             return None;

@@ -2,8 +2,9 @@
 //!
 //! A shadow copy is made when a draw that needs it is first prepared, and brought up to date before each such draw.
 
+use crate::api::ES2;
 use crate::objects::{Image, ShadowCopy, Shape, Texture};
-use crate::transfer::{Transfer, copy};
+use crate::transfer::{Transfer, borders, copy};
 use tercet_renderer_core::backend::{BackendError, BackendResult};
 
 /// Gives the texture an empty copy. Refreshing it will not be refused.
@@ -32,12 +33,28 @@ pub(crate) fn refresh(transfer: &mut Transfer, texture: &Texture, shadow: &Shado
     if shadow.version.get() == texture.version {
         return Ok(());
     }
-    for (level, layer) in shadow.image.shape.slices() {
+    for level in 0..shadow.image.shape.levels {
         let source_level = shadow.first_level + level;
-        if texture.level_versions[source_level as usize] <= shadow.version.get() {
-            continue;
+        if texture.level_versions[source_level as usize] > shadow.version.get() {
+            copy_level(transfer, texture, source_level, &shadow.image, level)?;
         }
-        let to = shadow.image.slice(level, layer);
+    }
+    shadow.version.set(texture.version);
+    Ok(())
+}
+
+fn copy_level(
+    transfer: &mut Transfer,
+    texture: &Texture,
+    source_level: u32,
+    image: &Image,
+    level: u32,
+) -> BackendResult {
+    if ES2 && image.shape.border {
+        return borders::fill(transfer, &texture.primary, source_level, image, level);
+    }
+    for layer in 0..image.shape.level_size(level)[2] {
+        let to = image.slice(level, layer);
         match &texture.cpu_copy {
             Some(levels) => {
                 let start = layer as usize * to.byte_size();
@@ -46,6 +63,5 @@ pub(crate) fn refresh(transfer: &mut Transfer, texture: &Texture, shadow: &Shado
             None => copy::copy(transfer, texture.primary.slice(source_level, layer), to)?,
         }
     }
-    shadow.version.set(texture.version);
     Ok(())
 }

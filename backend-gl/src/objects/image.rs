@@ -24,7 +24,7 @@ pub(crate) enum ImageName {
 pub(crate) struct TexParams {
     pub min: u16,
     pub mag: u16,
-    pub wraps: [u16; 2],
+    pub wraps: [u16; 3],
     pub anisotropy: u16,
     pub base_level: u16,
     pub max_level: u16,
@@ -34,7 +34,7 @@ impl TexParams {
     const INITIAL: Self = Self {
         min: glow::NEAREST_MIPMAP_LINEAR as u16,
         mag: glow::LINEAR as u16,
-        wraps: [glow::REPEAT as u16; 2],
+        wraps: [glow::REPEAT as u16; 3],
         anisotropy: 1,
         base_level: 0,
         max_level: 1000,
@@ -43,13 +43,16 @@ impl TexParams {
     /// Single texels of level 0.
     pub const NEAREST: Self = Self::nearest(0, 1);
 
+    /// Level 0, filtered.
+    pub const LINEAR: Self = Self { min: glow::LINEAR as u16, mag: glow::LINEAR as u16, ..Self::NEAREST };
+
     /// Single texels, from these levels.
     #[inline]
     pub const fn nearest(base_level: u32, levels: u32) -> Self {
         Self {
             min: if levels > 1 { glow::NEAREST_MIPMAP_NEAREST } else { glow::NEAREST } as u16,
             mag: glow::NEAREST as u16,
-            wraps: [glow::CLAMP_TO_EDGE as u16; 2],
+            wraps: [glow::CLAMP_TO_EDGE as u16; 3],
             anisotropy: 1,
             base_level: base_level as u16,
             max_level: (base_level + levels - 1) as u16,
@@ -86,7 +89,15 @@ pub(crate) fn must_draw_blits(abilities: &Abilities, format: Format) -> bool {
 impl Image {
     /// Its contents are undefined.
     pub fn new(gl: &mut Gl, storage: Storage, shape: Shape) -> BackendResult<Self> {
-        let (atlas, extent) = lay_out(&storage, &shape, gl.abilities.texture_size)?;
+        let limit = gl.abilities.texture_size;
+        let (atlas, extent) = lay_out(&storage, &shape, limit);
+        let [width, height] = extent;
+        if width.max(height) > limit {
+            return Err(BackendError::Unsupported(format!(
+                "ES 2 must keep this texture's levels, layers and integer channels side by side, which takes {width} \
+                 by {height} texels where the device allows {limit}; use a smaller texture, or fewer levels or layers"
+            )));
+        }
         let target = match shape.dimension {
             _ if shape.samples > 1 && must_draw_blits(&gl.abilities, storage.format) => glow::TEXTURE_2D_MULTISAMPLE,
             _ if shape.samples > 1 || !storage.sample => glow::RENDERBUFFER,
@@ -184,7 +195,7 @@ impl Image {
         if self.shape.atlas {
             return self.whole().part(self.atlas.corner(level, layer), [width, height]);
         }
-        Subimage { image: self, level, layer, rect: Rect::new(0, 0, width, height) }
+        Subimage { image: self, level, layer, rect: Rect::new(self.atlas.border, self.atlas.border, width, height) }
     }
 
     /// GL's level 0, which for an atlas holds everything.
@@ -230,6 +241,9 @@ impl Image {
         send(glow::TEXTURE_MAG_FILTER, old.mag, new.mag);
         send(glow::TEXTURE_WRAP_S, old.wraps[0], new.wraps[0]);
         send(glow::TEXTURE_WRAP_T, old.wraps[1], new.wraps[1]);
+        if self.target == glow::TEXTURE_3D {
+            send(glow::TEXTURE_WRAP_R, old.wraps[2], new.wraps[2]);
+        }
         send(glow::TEXTURE_MAX_ANISOTROPY_EXT, old.anisotropy, new.anisotropy);
         send(glow::TEXTURE_BASE_LEVEL, old.base_level, new.base_level);
         if gl.abilities.max_level() {
@@ -238,23 +252,18 @@ impl Image {
     }
 }
 
-/// Places the layers in columns, as few as the device's `limit` on a texture's edge allows. Gives the extent too.
-fn lay_out(storage: &Storage, shape: &Shape, limit: u32) -> BackendResult<(Atlas, [u32; 2])> {
+/// Places the layers in columns, as few as the device's `limit` on a texture's edge allows. Gives the extent too,
+/// which may be past the limit.
+pub(crate) fn lay_out(storage: &Storage, shape: &Shape, limit: u32) -> (Atlas, [u32; 2]) {
     let [width, height, layers] = shape.size;
     let (levels, layers) = if shape.atlas { (shape.levels, layers) } else { (1, 1) };
-    let mut atlas = Atlas { size: [width, height], levels, columns: 1 };
+    let mut atlas = Atlas { size: [width, height], levels, columns: 1, border: shape.border.into() };
     let [cell_width, cell_height] = atlas.cell();
     let most_rows = (limit / cell_height).max(1);
     atlas.columns = layers.div_ceil(most_rows);
     let width = (cell_width * storage.width_factor()).saturating_mul(atlas.columns);
     let height = cell_height.saturating_mul(layers.div_ceil(atlas.columns));
-    if width > limit || height > limit {
-        return Err(BackendError::Unsupported(format!(
-            "ES 2 must keep this texture's levels, layers and integer channels side by side, which takes {width} by \
-             {height} texels where the device allows {limit}; use a smaller texture, or fewer levels or layers"
-        )));
-    }
-    Ok((atlas, [width, height]))
+    (atlas, [width, height])
 }
 
 impl Subimage<'_> {
@@ -290,7 +299,7 @@ impl Subimage<'_> {
 
     /// Whether a framebuffer can hold its level.
     pub fn can_attach(&self, abilities: &Abilities) -> bool {
-        self.image.storage.draw && (abilities.attach_any_level() || self.level == 0)
+        self.image.storage.draw && (abilities.attach_any_level() || self.level == 0 && !self.image.is_layered())
     }
 
     /// Widens the texture's range of levels to all. Without immutable storage a level outside the range cannot be

@@ -12,7 +12,7 @@ mod vertex_array;
 
 pub(crate) use buffer::{Buffer, Buffers, IndexSummary, RESTART};
 pub(crate) use framebuffer::{Attachments, DEPTH, Framebuffers, PerAttachment};
-pub(crate) use image::{Image, ImageName, Subimage, TexParams, must_draw_blits};
+pub(crate) use image::{Image, ImageName, Subimage, TexParams, lay_out, must_draw_blits};
 pub(crate) use program::{Linking, Uniform};
 pub(crate) use shape::Shape;
 pub(crate) use sync::{Fence, Timers};

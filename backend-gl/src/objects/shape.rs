@@ -12,11 +12,13 @@ pub(crate) struct Shape {
     pub samples: u32,
     /// Whether all levels and layers lie side by side in one 2D level.
     pub atlas: bool,
+    /// Whether each picture has a border of one texel.
+    pub border: bool,
 }
 
 impl Shape {
     pub fn plain_2d([width, height]: [u32; 2]) -> Self {
-        Self { dimension: Dimension::D2, size: [width, height, 1], levels: 1, samples: 1, atlas: false }
+        Self { dimension: Dimension::D2, size: [width, height, 1], levels: 1, samples: 1, atlas: false, border: false }
     }
 
     /// How many levels the GL texture has.

@@ -197,7 +197,7 @@ impl<'a> Replay<'a> {
             if !(self.reads_primaries && self.groups.try_bind_primaries(self.gl, units, stale_units)) {
                 program = self.bind_all_units(pipeline)?;
             }
-            self.groups.send_sizes_and_samplers(self.gl, &pipeline.interface.units, program);
+            self.groups.send_sizes(self.gl, &pipeline.interface.units, program);
         }
         for group in bits(std::mem::take(&mut self.stale_uniforms) & pipeline.groups) {
             self.send_uniforms(pipeline, program, group as usize);
@@ -253,7 +253,8 @@ impl<'a> Replay<'a> {
         }
 
         // Refreshing draws, so the pass's state must be set again.
-        let program = pipeline.program(pipeline.source.in_pass(plan.variant, self.has_reversed_depth));
+        let variant = pipeline.source.variant(&plan.reads).expect("preparing has linked it");
+        let program = pipeline.program(pipeline.source.in_pass(variant, self.has_reversed_depth));
         self.gl.bindings.bind_framebuffer(Some(self.pass.framebuffer));
         self.gl.raster.set_state(&pipeline.raster);
         self.gl.raster.set_viewport(self.viewport);
@@ -264,7 +265,7 @@ impl<'a> Replay<'a> {
         self.groups.bind(self.gl, units, &plan, program);
         self.emulations.level_probes.bind(self.gl, program.probe_units);
         self.reads_primaries =
-            plan.variant == Variant::default() && plan.copies().next().is_none() && program.probe_units.count() == 0;
+            variant == Variant::default() && plan.copies().next().is_none() && program.probe_units.count() == 0;
         Ok(program)
     }
 

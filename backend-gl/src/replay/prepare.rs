@@ -135,14 +135,15 @@ fn prepare_textures(
         return Ok(());
     }
     // Each new copy serves the unit that missed it, so this ends.
-    let variant = loop {
+    let reads = loop {
         match (BoundGroups { entries, textures, targets }).plan(&transfer.gl.abilities, units) {
-            Ok(plan) => break plan.variant,
+            Ok(plan) => break plan.reads,
             Err((texture, first_level, shape)) => {
                 shadow_copies::add(transfer, &mut textures[texture], first_level, shape)?
             }
         }
     };
+    let variant = pipeline.source.add_variant(&reads);
     let units = pipeline.link(transfer.gl, variant)?.probe_units;
     level_probes.prepare(transfer.gl, units)
 }

@@ -1,17 +1,17 @@
 //! Binds a pipeline's textures.
 //!
-//! Mostly a unit reads a texture's primary image as it is. Otherwise it gets other parameters, a shadow copy, or a mip
-//! atlas and a program that reads one. A [`Plan`] says which. Preparing makes the copies and the program that it lacks.
+//! Mostly a unit reads a texture's primary image as it is. Otherwise it gets other parameters, a shadow copy, or an
+//! emulated read and a program that makes it. A [`Plan`] says which. Preparing makes the copies and the program that it lacks.
 
 use super::targets;
 use crate::api::{Abilities, Gl, MAX_UNITS};
 use crate::emulation::mip_atlas;
+use crate::emulation::reads::Route;
 use crate::emulation::sampling::{Sampler, View};
 use crate::objects::{Image, ImageName, ShadowCopy, Shape, TexParams, Texture, Textures};
-use crate::resources::{Entry, Program, Slot, TextureUnit, Variant};
+use crate::resources::{Entry, Program, Reads, TextureUnit};
 use tercet_renderer_core::backend::Targets;
 use tercet_renderer_core::{self as core, MAX_GROUPS};
-use tercet_shader_types::glsl::LookupKind;
 
 /// What one unit reads.
 #[derive(Clone, Copy)]
@@ -28,7 +28,9 @@ pub(super) type MissingCopy = (core::Texture, u32, Shape);
 pub(super) struct Plan<'a> {
     /// By unit.
     choices: [Option<Choice<'a>>; MAX_UNITS],
-    pub variant: Variant,
+    /// The [code](tercet_shader_types::glsl::Read::code) of each emulated read.
+    codes: [u8; MAX_UNITS],
+    pub reads: Reads,
 }
 
 impl Plan<'_> {
@@ -54,12 +56,7 @@ pub(super) fn set_group<'a>(slot: &mut &'a [Entry], group: &'a [Entry]) -> bool 
 impl<'a> BoundGroups<'a> {
     #[inline]
     fn read_by(&self, unit: &TextureUnit) -> (&'a View, Option<&'a Sampler>) {
-        let entry = |Slot { group, entry }| &self.entries[group][entry];
-        match (entry(unit.texture), unit.sampler.map(entry)) {
-            (Entry::Texture(view), Some(Entry::Sampler(sampler))) => (view, Some(sampler)),
-            (Entry::Texture(view), None) => (view, None),
-            _ => unreachable!("the core has checked the groups against the pipeline"),
-        }
+        unit.bound(&self.entries).expect("the core has checked the groups against the pipeline")
     }
 
     /// Whether the hardware can read the view from its primary image.
@@ -104,16 +101,18 @@ impl<'a> BoundGroups<'a> {
 
     /// Finds an image for each unit.
     pub fn plan(&self, abilities: &Abilities, units: &[TextureUnit]) -> Result<Plan<'a>, MissingCopy> {
-        let mut plan = Plan { choices: [None; MAX_UNITS], variant: Variant::default() };
+        let mut plan = Plan { choices: [None; MAX_UNITS], codes: [0; MAX_UNITS], reads: [None; MAX_UNITS] };
         for (index, unit) in units.iter().enumerate() {
             let (view, sampler) = self.read_by(unit);
-            let params = unit.access.params(abilities, view, sampler);
-            if params.is_none() && unit.access.kind != LookupKind::Atlas {
-                plan.variant.atlas_units |= 1 << index;
-            }
-            // A single slice is its own atlas.
-            let shape = Shape { atlas: params.is_none() && !view.shape.is_one_slice(), ..view.shape };
-            let params = params.unwrap_or(TexParams::NEAREST);
+            let (shape, params) = match unit.access.params(abilities, view, sampler) {
+                Some(params) => (view.shape, params),
+                None => {
+                    let route = Route::new(abilities, &unit.access, view, sampler);
+                    plan.codes[index] = route.read.code;
+                    plan.reads[index] = route.defines();
+                    (route.shape, route.params)
+                }
+            };
             // An image has one set of parameters, however many units read it.
             let is_free = |choice: &Choice| {
                 let mut earlier = plan.choices[..index].iter().flatten();
@@ -135,7 +134,7 @@ impl<'a> BoundGroups<'a> {
     ) -> impl Iterator<Item = Choice<'a>> {
         let texture = &self.textures[view.texture];
         let image = &texture.primary;
-        let fits = if shape.atlas { image.shape == shape } else { self.is_in_primary(abilities, view) };
+        let fits = if shape.atlas || shape.border { image.shape == shape } else { self.is_in_primary(abilities, view) };
         let primary = fits.then_some(Choice { image, copy: None, params });
         // A copy starts at the view's first level.
         let params = TexParams { base_level: 0, max_level: params.max_level - params.base_level, ..params };
@@ -151,21 +150,16 @@ impl<'a> BoundGroups<'a> {
             image.bind(gl, index, params);
             gl.bindings.bind_sampler(index, sampler.and_then(|sampler| sampler.name));
             for (uniform, _) in program.atlases.iter().filter(|&&(_, about)| about == index) {
-                uniform.set(&gl.calls, mip_atlas::atlas_uniform(image, sampler.and_then(|sampler| sampler.compare)));
+                uniform.set(&gl.calls, mip_atlas::atlas_uniform(image, plan.codes[index]));
             }
         }
     }
 
-    /// Tells the program the sizes and samplers that it asks for.
+    /// Tells the program the sizes that it asks for.
     #[inline]
-    pub fn send_sizes_and_samplers(&self, gl: &Gl, units: &[TextureUnit], program: &Program) {
+    pub fn send_sizes(&self, gl: &Gl, units: &[TextureUnit], program: &Program) {
         for (uniform, unit) in &program.texture_sizes {
             uniform.set(&gl.calls, self.read_by(&units[*unit]).0.size_uniform());
-        }
-        for (uniform, unit) in &program.samplers {
-            if let (_, Some(sampler)) = self.read_by(&units[*unit]) {
-                uniform.set(&gl.calls, sampler.atlas_uniform);
-            }
         }
     }
 }

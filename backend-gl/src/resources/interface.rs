@@ -2,15 +2,26 @@
 //! programs share them.
 
 use crate::api::Abilities;
-use crate::emulation::sampling::Access;
-use tercet_renderer_core::MAX_GROUPS;
+use crate::emulation::sampling::{Access, Sampler, View};
 use tercet_renderer_core::backend::{
     BackendError, BackendResult, Layout, LayoutEntry, PipelineLayout, StageInfo, Table,
 };
+use tercet_renderer_core::{Buffer, MAX_GROUPS};
 use tercet_shader_types::glsl::{Glsl, LookupKind};
 use tercet_shader_types::{self as types, BindingKind};
 
 pub(crate) type Layouts = Table<Layout, Vec<LayoutEntry>>;
+
+/// One binding of a group.
+pub(crate) enum Entry {
+    Absent,
+    /// Which of the group's offsets it takes.
+    Recorded(u32),
+    /// With its name in GL, and the offset.
+    Buffer(Buffer, Option<glow::Buffer>, u32),
+    Texture(View),
+    Sampler(Sampler),
+}
 
 /// An entry of one of the bound groups.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -80,6 +91,19 @@ pub(crate) struct TextureUnit {
     /// A bit for each group that those are in.
     pub groups: u32,
     pub access: Access,
+}
+
+impl TextureUnit {
+    /// What it reads from groups with these entries. None if they lack that.
+    #[inline]
+    pub fn bound<'a>(&self, groups: &[&'a [Entry]; MAX_GROUPS]) -> Option<(&'a View, Option<&'a Sampler>)> {
+        let entry = |Slot { group, entry }| groups[group].get(entry);
+        match (entry(self.texture), self.sampler.map(entry)) {
+            (Some(Entry::Texture(view)), Some(Some(Entry::Sampler(sampler)))) => Some((view, Some(sampler))),
+            (Some(Entry::Texture(view)), None) => Some((view, None)),
+            _ => None,
+        }
+    }
 }
 
 /// A uniform block and its binding point, which both stages share.
@@ -165,6 +189,7 @@ fn unit(abilities: &Abilities, stage: &Stage, index: usize) -> TextureUnit {
         kind: lookup.map_or(LookupKind::Automatic, |lookup| lookup.kind),
         has_offset: lookup.is_some_and(|lookup| lookup.offset),
         names_levels: abilities.texture_lod() || !stage.is_fragment,
+        filtered: lookup.is_some_and(|lookup| lookup.filtered),
     };
     let groups = 1 << texture.group | sampler.map_or(0, |sampler| 1 << sampler.group);
     TextureUnit { texture, sampler, groups, access }

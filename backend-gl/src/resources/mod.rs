@@ -10,12 +10,12 @@ pub(crate) mod window;
 
 pub(crate) use forms::{Limit, Place, StreamPlace};
 pub(crate) use inputs::Source;
-pub(crate) use interface::{Form, Slot, TextureUnit};
+pub(crate) use interface::{Entry, Form, TextureUnit};
 pub(crate) use pipeline::{Checks, Pipeline};
 pub(crate) use program::Program;
-pub(crate) use source::Variant;
+pub(crate) use source::{Reads, Variant};
 
-use crate::api::{Abilities, Gl};
+use crate::api::Gl;
 use crate::emulation::sampling::{Sampler, View};
 use crate::emulation::{gather, mip_atlas};
 use crate::objects::{Buffers, Image, Texture, Textures, VertexArrays};
@@ -39,17 +39,6 @@ pub(crate) struct Resources {
     pub has_checked_pipeline: bool,
     /// Whether some pipeline has had limits on its inputs.
     pub has_limits: bool,
-}
-
-/// One binding of a group.
-pub(crate) enum Entry {
-    Absent,
-    /// Which of the group's offsets it takes.
-    Recorded(u32),
-    /// With its name in GL, and the offset.
-    Buffer(core::Buffer, Option<glow::Buffer>, u32),
-    Texture(View),
-    Sampler(Sampler),
 }
 
 impl Resources {
@@ -82,7 +71,7 @@ impl Resources {
         Ok(())
     }
 
-    pub fn create_group(&mut self, abilities: &Abilities, handle: core::Group, info: &GroupInfo) {
+    pub fn create_group(&mut self, gl: &Gl, handle: core::Group, info: &GroupInfo) {
         let mut recorded = 0;
         let entry = |resource: &Resource| match *resource {
             Resource::Absent => Entry::Absent,
@@ -93,7 +82,7 @@ impl Resources {
             Resource::Buffer { buffer, offset, .. } => Entry::Buffer(buffer, self.buffers[buffer].name, offset as u32),
             Resource::Sampler(sampler) => Entry::Sampler(self.samplers[sampler]),
             Resource::Texture { texture, first_level, levels } => {
-                let view = View::new(abilities, texture, &self.textures[texture].primary, first_level, levels);
+                let view = View::new(gl, texture, &self.textures[texture].primary, first_level, levels);
                 self.checks.textures |= !view.is_regular;
                 Entry::Texture(view)
             }
@@ -108,7 +97,12 @@ impl Resources {
         arrays: &mut VertexArrays,
         info: &PipelineInfo,
     ) -> BackendResult<Pipeline> {
-        let pipeline = Pipeline::start(gl, arrays, &self.layouts, info)?;
+        let mut pipeline = Pipeline::start(gl, arrays, &self.layouts, info)?;
+        // Only ES 2 has programs that depend on what is bound.
+        for groups in info.warm.iter().filter(|_| !gl.abilities.all_texture_lookups()) {
+            let entries = groups.map(|group| group.and_then(|it| self.groups.get(it)).map_or(&[][..], Vec::as_slice));
+            pipeline.warm(gl, &entries);
+        }
         // The other form may have checks that this one lacks.
         self.has_checked_pipeline |= pipeline.checks.any() || pipeline.forms.is_some();
         self.has_limits |= pipeline.forms.is_some();

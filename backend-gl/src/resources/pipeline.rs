@@ -2,15 +2,16 @@
 
 use super::forms::{self, Forms};
 use super::inputs::Inputs;
-use super::interface::{Form, Interface, Layouts};
+use super::interface::{Entry, Form, Interface, Layouts};
 use super::program::Program;
 use super::source::{ProgramSource, Variant};
-use crate::api::{Abilities, Formats, Gl, RasterState, convert};
+use crate::api::{Abilities, Formats, Gl, MAX_UNITS, RasterState, convert};
 use crate::emulation::masked_targets::{self, MaskedTargets};
+use crate::emulation::reads::Route;
 use crate::emulation::widened_targets;
 use crate::objects::{ArrayLayout, Linking, VertexArrays};
 use tercet_renderer_core::backend::{BackendError, BackendResult, PipelineInfo};
-use tercet_renderer_core::{Label, Topology};
+use tercet_renderer_core::{Label, MAX_GROUPS, Topology};
 
 /// What draws must be looked at for, before their submission runs.
 #[derive(Clone, Copy, Default)]
@@ -43,8 +44,8 @@ pub(crate) struct Pipeline {
     pub forms: Option<Box<Forms<Self>>>,
     label: Label,
     pub source: ProgramSource,
-    /// The default variant, until [`finish`](Self::finish).
-    linking: Option<Linking>,
+    /// The default variant and those that are warmed, until [`finish`](Self::finish).
+    linking: Vec<(Variant, BackendResult<Linking>)>,
     /// A failure is kept too, so that a program that tries again in each frame does not link again.
     programs: Vec<(Variant, BackendResult<Program>)>,
 }
@@ -55,7 +56,7 @@ impl Pipeline {
         widened_targets::check_blending(&gl.formats, &info.targets)?;
         let limits = if gl.abilities.uniform_buffers() { Vec::new() } else { forms::limits(layouts, info)? };
         let mut pipeline = Self::new(gl, arrays, layouts, info, Form::Fast)?;
-        pipeline.linking = Some(pipeline.start_linking(gl, Variant::default())?);
+        pipeline.linking.push((Variant::default(), Ok(pipeline.start_linking(gl, Variant::default())?)));
         if !limits.is_empty() {
             let has_two = limits.iter().any(|limit| limit.form == Form::Fast);
             let other = has_two.then(|| Self::new(gl, arrays, layouts, info, Form::Exact));
@@ -96,9 +97,25 @@ impl Pipeline {
             forms: None,
             label: info.label.clone(),
             source,
-            linking: None,
+            linking: Vec::new(),
             programs: Vec::new(),
         })
+    }
+
+    /// Starts linking the variant that reads groups with these entries. Units of other groups keep their defaults.
+    pub fn warm(&mut self, gl: &Gl, groups: &[&[Entry]; MAX_GROUPS]) {
+        let mut reads = [None; MAX_UNITS];
+        for (unit, read) in self.interface.bound_units().iter().zip(&mut reads) {
+            if let Some((view, sampler)) = unit.bound(groups)
+                && unit.access.params(&gl.abilities, view, sampler).is_none()
+            {
+                *read = Route::new(&gl.abilities, &unit.access, view, sampler).defines();
+            }
+        }
+        if self.source.variant(&reads).is_none() {
+            let variant = self.source.add_variant(&reads);
+            self.linking.push((variant, self.start_linking(gl, variant)));
+        }
     }
 
     /// Takes a form that serves this submission's draws so far, and one more that needs `form`. The exact form is
@@ -128,12 +145,13 @@ impl Pipeline {
 
     /// Whether [`finish`](Self::finish) would wait for the driver's threads.
     pub fn is_linking(&self, gl: &Gl) -> bool {
-        self.linking.as_ref().is_some_and(|linking| linking.is_under_way(gl))
+        self.linking.iter().flat_map(|(_, linking)| linking).any(|linking| linking.is_under_way(gl))
     }
 
-    /// Waits for its default variant. A failure deletes it.
+    /// Waits for the variants that were started. A failure deletes it.
     pub fn finish(mut self, gl: &mut Gl) -> BackendResult<Self> {
-        let linked = self.link(gl, Variant::default()).map(drop);
+        let started: Vec<_> = self.linking.iter().map(|&(variant, _)| variant).collect();
+        let linked = started.into_iter().try_for_each(|variant| self.link(gl, variant).map(drop));
         if let Err(error) = linked.and_then(|()| gl.errors.check_unless_web()) {
             self.delete(gl);
             return Err(error);
@@ -168,7 +186,10 @@ impl Pipeline {
 
     #[cold]
     fn link_new(&mut self, gl: &mut Gl, variant: Variant) -> BackendResult<Program> {
-        let linking = self.linking.take().map_or_else(|| self.start_linking(gl, variant), Ok)?;
+        let linking = match self.linking.iter().position(|(started, _)| *started == variant) {
+            Some(position) => self.linking.swap_remove(position).1?,
+            None => self.start_linking(gl, variant)?,
+        };
         let name = linking.finish(gl)?;
         gl.labels.set(glow::PROGRAM, name, &self.label);
         Program::new(gl, name, &self.source.stages, &self.interface).inspect_err(|_| gl.bindings.delete_program(name))
@@ -178,7 +199,7 @@ impl Pipeline {
         if let Some(Ok(other)) = self.forms.and_then(|forms| forms.other) {
             other.delete(gl);
         }
-        if let Some(linking) = self.linking {
+        for linking in self.linking.into_iter().flat_map(|(_, linking)| linking) {
             linking.abandon(gl);
         }
         for program in self.programs.into_iter().flat_map(|(_, program)| program) {

@@ -22,7 +22,6 @@ pub(crate) struct Program {
     /// Those of each [`HiddenValue`].
     pub texture_sizes: Vec<UnitUniform>,
     pub atlases: Vec<UnitUniform>,
-    pub samplers: Vec<UnitUniform>,
     base_vertex: Option<Uniform<i32>>,
     first_instance: Option<Uniform<i32>>,
     pub probe_units: ProbeUnits,
@@ -51,7 +50,6 @@ impl Program {
             uploads: Default::default(),
             texture_sizes: Vec::new(),
             atlases: Vec::new(),
-            samplers: Vec::new(),
             base_vertex: None,
             first_instance: None,
             probe_units,
@@ -99,7 +97,6 @@ impl Program {
             match hidden.value {
                 HiddenValue::TextureSize(index) => self.texture_sizes.extend(about(index)),
                 HiddenValue::Atlas(index) => self.atlases.extend(about(index)),
-                HiddenValue::Sampler(index) => self.samplers.extend(about(index)),
                 HiddenValue::BaseVertex => self.base_vertex = Uniform::find(calls, self.name, &hidden.name),
                 HiddenValue::FirstInstance => self.first_instance = Uniform::find(calls, self.name, &hidden.name),
             }

@@ -2,21 +2,24 @@
 
 use super::inputs::Inputs;
 use super::interface::{Form, Interface, Layouts, Stage};
-use crate::api::Gl;
+use crate::api::{ES2, Gl, MAX_UNITS};
 use crate::emulation::{color_output, depth, flat_bytes, frag_coord, integers, reversed_depth};
 use tercet_renderer_core::backend::{BackendResult, PipelineInfo};
 use tercet_renderer_core::{Compare, Topology, Workaround};
-use tercet_shader_types::glsl::{ATLASES, DERIVATIVES, POINT_SIZE, TEXTURE_LOD};
+use tercet_shader_types::glsl::{ATLASES, DERIVATIVES, Lookup, POINT_SIZE, Read, TEXTURE_LOD};
 
 /// What `main` is renamed to, in a fragment stage that gets another around it.
 const INNER_MAIN: &str = "tc_inner_main";
 const CALL_INNER_MAIN: &str = "tc_inner_main(); ";
 
+/// For each texture unit, the emulated read that its macros must describe. None needs no macro.
+pub(crate) type Reads = [Option<Read>; MAX_UNITS];
+
 /// What tells one pipeline's programs apart: all that is decided at link time and depends on what is bound.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) struct Variant {
-    /// A bit for each texture unit that is switched to read a mip atlas.
-    pub atlas_units: u32,
+    /// Which of the source's [`Reads`], counted from 1. With 0 no macro is defined.
+    reads: u32,
     /// Whether the fragment stage writes the depth, as all must in a pass over emulated reversed depth.
     pub reversed_depth: bool,
 }
@@ -28,6 +31,8 @@ pub(crate) struct ProgramSource {
     empty_fragment: Option<String>,
     /// The text of [`Variant::reversed_depth`], or why there can be none. `None` if the default variant serves.
     reversed: Option<BackendResult<[String; 2]>>,
+    /// Those of its variants.
+    reads: Vec<Reads>,
 }
 
 impl ProgramSource {
@@ -90,7 +95,24 @@ impl ProgramSource {
             stages.iter().try_for_each(|stage| integers::check(gl.abilities.coarse, &stage.source))?;
         }
         let inputs = Inputs::new(&gl.abilities, info, &mut stages)?;
-        Ok((Self { stages, empty_fragment, reversed: None }, inputs))
+        Ok((Self { stages, empty_fragment, reversed: None, reads: Vec::new() }, inputs))
+    }
+
+    /// The variant that makes these reads, if it is the default one or has been added.
+    #[inline]
+    pub fn variant(&self, reads: &Reads) -> Option<Variant> {
+        if !ES2 || reads.iter().all(Option::is_none) {
+            return Some(Variant::default());
+        }
+        let position = self.reads.iter().position(|known| known == reads)?;
+        Some(Variant { reads: position as u32 + 1, ..Variant::default() })
+    }
+
+    pub fn add_variant(&mut self, reads: &Reads) -> Variant {
+        self.variant(reads).unwrap_or_else(|| {
+            self.reads.push(*reads);
+            Variant { reads: self.reads.len() as u32, ..Variant::default() }
+        })
     }
 
     /// The variant to link for a pass over emulated reversed depth.
@@ -116,16 +138,20 @@ impl ProgramSource {
         }
         let text = |position: usize| {
             let stage = &self.stages[position];
-            let mut switches = Vec::new();
-            for (lookup, unit) in stage.glsl.lookups.iter().zip(&interface.stage_units[position]) {
-                if variant.atlas_units.unbounded_shr(*unit as u32) & 1 == 1 {
-                    switches.extend(lookup.switch.as_deref());
+            let mut defines = Vec::new();
+            if ES2 && let Some(reads) = variant.reads.checked_sub(1).map(|at| &self.reads[at as usize]) {
+                for (index, (lookup, &unit)) in
+                    stage.glsl.lookups.iter().zip(&interface.stage_units[position]).enumerate()
+                {
+                    if let Some(Some(read)) = reads.get(unit) {
+                        describe_read(read, index, lookup, &mut defines);
+                    }
                 }
             }
-            if !switches.is_empty() {
-                switches.push(ATLASES);
+            if !defines.is_empty() {
+                defines.push(ATLASES.to_owned());
             }
-            with_defines(&stage.source, &switches)
+            with_defines(&stage.source, &defines)
         };
         self.pair(text)
     }
@@ -133,6 +159,16 @@ impl ProgramSource {
     fn pair(&self, text: impl Fn(usize) -> String) -> [String; 2] {
         [text(0), self.empty_fragment.clone().unwrap_or_else(|| text(1))]
     }
+}
+
+/// Adds the macros for the unit that has this index in its stage.
+fn describe_read(read: &Read, index: usize, lookup: &Lookup, defines: &mut Vec<String>) {
+    if read.native {
+        return defines.push(Read::native_macro(index));
+    }
+    defines.extend(lookup.switch.clone());
+    defines
+        .extend([read.sampler_macro(index), read.layout_macro(index)].map(|(name, value)| format!("{name} {value}")));
 }
 
 fn adapt_depth(gl: &Gl, info: &PipelineInfo, is_reversed: bool, fragment: &mut String) {

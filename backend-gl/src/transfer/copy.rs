@@ -37,13 +37,17 @@ pub(super) fn with_copy(
     work: impl FnOnce(&mut Transfer, Subimage) -> BackendResult,
 ) -> BackendResult {
     transfer.with_scratch(source, |transfer, scratch| {
-        if source.can_attach(&transfer.gl.abilities) {
-            copy(transfer, source, scratch)?;
-        } else {
-            copy_by_drawing(transfer, source, scratch)?;
-        }
+        copy_to_scratch(transfer, source, scratch)?;
         work(transfer, scratch)
     })
+}
+
+pub(super) fn copy_to_scratch(transfer: &mut Transfer, source: Subimage, scratch: Subimage) -> BackendResult {
+    if source.can_attach(&transfer.gl.abilities) {
+        copy(transfer, source, scratch)
+    } else {
+        copy_by_drawing(transfer, source, scratch)
+    }
 }
 
 /// ES 2 cannot name a level, but picks the right one when each of its texels covers one pixel.

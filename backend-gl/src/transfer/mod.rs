@@ -4,6 +4,7 @@
 //! [dry run](Transfer::dry_run), so that a submission is refused before any of it runs.
 
 pub(crate) mod blit;
+pub(crate) mod borders;
 pub(crate) mod clear;
 pub(crate) mod copy;
 pub(crate) mod mipmaps;

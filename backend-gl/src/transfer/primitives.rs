@@ -104,14 +104,19 @@ impl Transfer<'_> {
         Ok(())
     }
 
-    /// `glCopyTexSubImage2D`, which reaches levels that cannot be attached.
+    /// `glCopyTexSubImage`, which reaches levels and layers that cannot be attached.
     pub(super) fn copy_tex_sub_image(&mut self, from: Subimage, to: Subimage) -> BackendResult {
         self.attach_one(from)?;
         if !self.is_dry_run {
             to.image.bind_for_editing(self.gl);
             let [x, y, width, height] = from.bounds();
             let [to_x, to_y, ..] = to.bounds();
-            self.gl.calls.copy_tex_sub_image_2d(to.target_2d(), to.level as i32, to_x, to_y, x, y, width, height);
+            let (calls, target, level) = (&self.gl.calls, to.target_2d(), to.level as i32);
+            if !WEB && to.image.is_layered() {
+                calls.copy_tex_sub_image_3d(target, level, to_x, to_y, to.layer as i32, x, y, width, height);
+            } else {
+                calls.copy_tex_sub_image_2d(target, level, to_x, to_y, x, y, width, height);
+            }
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use super::Layout;
 use crate::{
-    Buffer, ColorTarget, Cull, DepthState, Label, MAX_GROUPS, Sampler, Texture, Topology, VertexLayout, Winding,
+    Buffer, ColorTarget, Cull, DepthState, Group, Label, MAX_GROUPS, Sampler, Texture, Topology, VertexLayout, Winding,
 };
 use tercet_shader_types::{BindingKind, EntryPoint, Shader, Target};
 
@@ -93,6 +93,8 @@ pub struct PipelineInfo {
     pub front_face: Winding,
     pub samples: u32,
     pub alpha_to_coverage: bool,
+    /// Sets of groups that suit it and that it will be drawn with. A set need not be complete.
+    pub warm: Vec<[Option<Group>; MAX_GROUPS]>,
 }
 
 impl PipelineInfo {

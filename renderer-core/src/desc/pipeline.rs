@@ -1,6 +1,6 @@
 //! Pipelines.
 
-use crate::{ColorTarget, Cull, DepthState, Label, Topology, Vertex, VertexAttribute, VertexFormat, Winding};
+use crate::{ColorTarget, Cull, DepthState, Group, Label, Topology, Vertex, VertexAttribute, VertexFormat, Winding};
 use tercet_shader_types::Shader;
 
 /// The layout of one vertex stream.
@@ -58,6 +58,7 @@ pub struct PipelineDesc {
     pub(crate) front_face: Winding,
     pub(crate) samples: u32,
     pub(crate) alpha_to_coverage: bool,
+    pub(crate) warm: Vec<Vec<(u32, Group)>>,
 }
 
 impl PipelineDesc {
@@ -77,6 +78,7 @@ impl PipelineDesc {
             front_face: Winding::default(),
             samples: 1,
             alpha_to_coverage: false,
+            warm: Vec::new(),
         }
     }
 
@@ -98,6 +100,16 @@ impl PipelineDesc {
     #[must_use]
     pub fn without_fragment(mut self) -> Self {
         self.fragment_shader = None;
+        self
+    }
+
+    /// Names groups, each with its index, that it will be drawn with together. Call it once for each such set.
+    ///
+    /// On ES 2 some textures and samplers need a program of their own. It is then compiled along with the pipeline,
+    /// and not in the first frame that draws with them. Groups without textures or samplers can be left out.
+    #[must_use]
+    pub fn warm(mut self, groups: impl IntoIterator<Item = (u32, Group)>) -> Self {
+        self.warm.push(groups.into_iter().collect());
         self
     }
 

@@ -4,7 +4,9 @@ use super::{Device, Driver};
 use crate::backend::{BackendError, Command, Step};
 use crate::error::Checked;
 use crate::resources::PipelineRecord;
-use crate::{Error, Label, Pipeline, PipelineDesc};
+use crate::validate::desc::alike;
+use crate::{Error, ErrorKind, Group, Label, MAX_GROUPS, Pipeline, PipelineDesc};
+use std::fmt::Display;
 
 /// A started pipeline that is still being compiled, or that failed to compile.
 pub(super) struct Pending {
@@ -44,13 +46,36 @@ impl Driver {
 }
 
 impl Device {
+    /// Checks the groups that [`PipelineDesc::warm`] has named. Those that the pipeline does not use are dropped.
+    pub(super) fn warm_groups(&self, record: &PipelineRecord) -> Checked<Vec<[Option<Group>; MAX_GROUPS]>> {
+        let PipelineRecord { desc, requirements, .. } = record;
+        let mut sets = vec![[None; MAX_GROUPS]; desc.warm.len()];
+        for (set, named) in sets.iter_mut().zip(&desc.warm) {
+            for &(index, handle) in named {
+                let group = self.resources.groups.get(handle)?;
+                let unfit = |why: &dyn Display| {
+                    let problem = format!("it cannot be warmed with `{}` as group {index}: {why}", group.info.label);
+                    ErrorKind::invalid(&desc.label, problem)
+                };
+                let required =
+                    requirements.groups.get(index as usize).ok_or_else(|| unfit(&"there is no such index"))?;
+                if !required.declared.is_empty() {
+                    alike::check(group, required, &self.resources, self.caps()).map_err(|why| unfit(&why))?;
+                    set[index as usize] = Some(handle);
+                }
+            }
+        }
+        Ok(sets)
+    }
+
     /// Checks a pipeline now, and has the driver compile it in the background where it can.
     ///
     /// The handle can be used at once: a submission that draws with it waits for it. To keep frames smooth, draw
     /// something else until [`poll_pipeline`](Self::poll_pipeline) says that it is ready.
     #[track_caller]
     pub fn start_pipeline(&mut self, desc: PipelineDesc) -> Result<Pipeline, Error> {
-        let record = self.pipeline_record(desc)?;
+        let mut record = self.pipeline_record(desc)?;
+        record.info.warm = self.warm_groups(&record)?;
         let label = record.info.label.clone();
         let pipeline = self.resources.pipelines.insert(record, |pipeline, PipelineRecord { info, .. }| {
             self.driver.call(&info.label, |backend| backend.start_pipeline(pipeline, info))

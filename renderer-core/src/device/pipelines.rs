@@ -32,7 +32,8 @@ impl Device {
     /// [`start_pipeline`](Self::start_pipeline).
     #[track_caller]
     pub fn create_pipeline(&mut self, desc: PipelineDesc) -> Result<Pipeline, Error> {
-        let record = self.pipeline_record(desc)?;
+        let mut record = self.pipeline_record(desc)?;
+        record.info.warm = self.warm_groups(&record)?;
         Ok(self.resources.pipelines.insert(record, |pipeline, PipelineRecord { info, .. }| {
             self.driver.call(&info.label, |backend| backend.create_pipeline(pipeline, info))
         })?)
@@ -88,7 +89,9 @@ impl Device {
             if !shaders(desc).any(&is_chosen) {
                 continue;
             }
-            let new = self.pipeline_record(desc.clone())?;
+            let mut new = self.pipeline_record(desc.clone())?;
+            // The groups may be gone by now.
+            new.info.warm = self.warm_groups(&new).unwrap_or_default();
             self.groups_still_fit(&self.resources.pipelines.get(handle)?.requirements, &new.requirements)?;
             let old = self.resources.pipelines.get_mut(handle)?;
             if new.desc.streams.is_empty() && old.info.streams != new.info.streams {

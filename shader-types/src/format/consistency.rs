@@ -98,9 +98,7 @@ fn glsl_fits(data: &MaterialData, entry: &EntryPoint, glsl: &Glsl) -> bool {
         })
         && (glsl.lookups.is_empty() || glsl.lookups.len() == glsl.units.len())
         && glsl.hidden.iter().chain(&glsl.switched).all(|hidden| match hidden.value {
-            HiddenValue::TextureSize(unit) | HiddenValue::Atlas(unit) | HiddenValue::Sampler(unit) => {
-                (unit as usize) < glsl.units.len()
-            }
+            HiddenValue::TextureSize(unit) | HiddenValue::Atlas(unit) => (unit as usize) < glsl.units.len(),
             HiddenValue::BaseVertex | HiddenValue::FirstInstance => true,
         })
 }

@@ -7,14 +7,16 @@ mod cbor;
 mod consistency;
 mod v1;
 mod v2;
+mod v3;
 
 use crate::{Material, MaterialData};
 use std::sync::Arc;
 
 const MAGIC: [u8; 8] = *b"\x89TERCET\n";
-const VERSION: u32 = 3;
+const VERSION: u32 = 4;
 /// Each turns one version's body into the next one's, from version 1 on.
-const MIGRATIONS: [fn(&mut ciborium::Value) -> Option<()>; VERSION as usize - 1] = [v1::migrate, v2::migrate];
+const MIGRATIONS: [fn(&mut ciborium::Value) -> Option<()>; VERSION as usize - 1] =
+    [v1::migrate, v2::migrate, v3::migrate];
 
 /// Why bytes are not a [`Material`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -115,8 +117,8 @@ mod tests {
         for length in MAGIC.len()..bytes.len() {
             assert!(matches!(Material::from_bytes(&bytes[..length]), Err(AssetError::Damaged(_))), "cut to {length}");
         }
-        bytes[MAGIC.len()] = 4;
-        assert_eq!(Material::from_bytes(&bytes), Err(AssetError::Version(4)));
+        bytes[MAGIC.len()] = 5;
+        assert_eq!(Material::from_bytes(&bytes), Err(AssetError::Version(5)));
     }
 
     #[test]

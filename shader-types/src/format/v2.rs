@@ -1,6 +1,6 @@
 //! Migrates a file of version 2, on its CBOR.
 
-use super::cbor::{each_entry_point, member};
+use super::cbor::{add, each_entry_point, member};
 use crate::Scalar;
 use crate::glsl::{Input, InputLimit, RowComponent, Rows, SMALL_INTEGER_LIMIT};
 use ciborium::Value;
@@ -16,11 +16,6 @@ pub(super) fn migrate(material: &mut Value) -> Option<()> {
         }
         add(entry, [("writes_sample_mask", false.into()), ("unread", Value::Array(Vec::new()))])
     })
-}
-
-fn add<const N: usize>(map: &mut Value, members: [(&str, Value); N]) -> Option<()> {
-    map.as_map_mut()?.extend(members.map(|(name, value)| (name.into(), value)));
-    Some(())
 }
 
 /// Version 2's code keeps each integer that it gets in one float in an `int`, whatever its size.

@@ -8,6 +8,7 @@ pub mod extension {
     pub const DRAW_BUFFERS: &str = "GL_EXT_draw_buffers";
     pub const FRAG_DEPTH: &str = "GL_EXT_frag_depth";
     pub const TEXTURE_LOD: &str = "GL_EXT_shader_texture_lod";
+    pub const TEXTURE_3D: &str = "GL_OES_texture_3D";
 }
 
 /// A macro that the backend defines where it has [`extension::TEXTURE_LOD`].
@@ -15,7 +16,7 @@ pub const TEXTURE_LOD: &str = "TC_TEXTURE_LOD";
 /// A macro that the backend defines where it has [`extension::DERIVATIVES`]. Without it, reads of an atlas find their
 /// level by [`LEVEL_PROBE`].
 pub const DERIVATIVES: &str = "TC_DERIVATIVES";
-/// A macro that the backend defines along with any [`Lookup::switch`](super::Lookup::switch).
+/// A macro that the backend defines along with any [`Lookup::switch`](super::Lookup::switch) or native read.
 pub const ATLASES: &str = "TC_ATLASES";
 
 /// The statement by which a vertex stage's `main` goes from WebGPU's clip space to GL's.
@@ -34,27 +35,29 @@ pub const LEVEL_PROBE_LAST_LEVEL: u32 = 5;
 /// The largest magnitude of an integer that GLSL 100 carries in one `int`, which may really be a 32-bit float.
 pub const SMALL_INTEGER_LIMIT: u32 = 1 << 24;
 
-/// How the texels of a float or depth atlas are read: the `w` of [`HiddenValue::Atlas`](super::HiddenValue::Atlas).
+/// How the texels of a float or depth atlas are read: [`Read::code`](super::Read::code).
 pub mod atlas_code {
-    pub const PLAIN: u32 = 0;
-    pub const DECODE_SRGB: u32 = 1;
+    pub const PLAIN: u8 = 0;
+    pub const DECODE_SRGB: u8 = 1;
     /// Plus the bits of the outcomes that pass.
-    pub const COMPARE: u32 = 2;
-    pub const LESS: u32 = 1;
-    pub const EQUAL: u32 = 2;
-    pub const GREATER: u32 = 4;
+    pub const COMPARE: u8 = 2;
+    pub const LESS: u8 = 1;
+    pub const EQUAL: u8 = 2;
+    pub const GREATER: u8 = 4;
 }
 
-/// The `x`, `y` and `z` of [`HiddenValue::Sampler`](super::HiddenValue::Sampler).
+/// [`Read::wraps`](super::Read::wraps).
 pub mod wrap_code {
-    pub const CLAMP: u32 = 0;
-    pub const REPEAT: u32 = 1;
-    pub const MIRROR: u32 = 2;
+    pub const CLAMP: u8 = 0;
+    pub const REPEAT: u8 = 1;
+    pub const MIRROR: u8 = 2;
 }
 
-/// The bits of the `w` of [`HiddenValue::Sampler`](super::HiddenValue::Sampler): which filters are linear.
+/// The bits of [`Read::filters`](super::Read::filters): which filters are linear.
 pub mod filter_code {
-    pub const MAG: u32 = 1;
-    pub const MIN: u32 = 2;
-    pub const MIP: u32 = 4;
+    pub const MAG: u8 = 1;
+    pub const MIN: u8 = 2;
+    pub const MIP: u8 = 4;
+    /// The hardware filters within each picture, so the shader reads it once.
+    pub const HARDWARE: u8 = 8;
 }

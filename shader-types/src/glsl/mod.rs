@@ -10,11 +10,13 @@ mod atlas;
 mod codes;
 mod flat;
 mod limits;
+mod read;
 
 pub use atlas::Atlas;
 pub use codes::*;
 pub use flat::{FLAT_BYTES, FLAT_SCALE, FlatSource};
 pub use limits::{Input, InputLimit};
+pub use read::{Read, Texels, link_time_constant};
 
 use serde::{Deserialize, Serialize};
 
@@ -149,12 +151,9 @@ pub struct Hidden {
 pub enum HiddenValue {
     /// A `vec4` of width, height, depth or layers, and levels of the view bound to this index of [`Glsl::units`].
     TextureSize(u32),
-    /// GLSL 100: a `vec4` about the unit's [`Atlas`]: one over its width and height, its columns, and the channel count
-    /// of an integer format or else an [`atlas_code`].
+    /// GLSL 100: a `vec4` about the unit's [`Atlas`]: one over its width and height, its columns, and [`Read::code`].
     #[serde(rename = "Sheet")]
     Atlas(u32),
-    /// GLSL 100: a `vec4` about the unit's sampler: three of [`wrap_code`], and a sum of [`filter_code`].
-    Sampler(u32),
     /// An `int` that GLSL 300 and 330 add to `gl_VertexID`: the base vertex where the backend shifts pointers.
     BaseVertex,
     /// An `int` that GLSL 300 and 330 add to `gl_InstanceID`.
@@ -169,6 +168,8 @@ pub struct Lookup {
     pub offset: bool,
     /// The macro that makes the unit read an [`Atlas`], for what the hardware cannot do with the bound texture.
     pub switch: Option<String>,
+    /// Whether every read wants floats filtered, and so can follow [`filter_code::HARDWARE`], borders and native images.
+    pub filtered: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

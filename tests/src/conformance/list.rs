@@ -53,6 +53,11 @@ macro_rules! conformance_cases {
                 each_sample_has_its_own_reversed_depth_or_is_refused
                 frag_depth_is_clamped_to_the_viewports_range
                 frag_depth_follows_a_range_that_keeps_changing;
+            edges:
+                every_edge_and_corner_of_a_cube_is_filtered_at_every_level
+                a_direction_on_an_edge_of_a_cube_takes_half_of_each_face
+                a_volume_takes_each_wrap_at_each_side
+                tall_layers_keep_their_edges;
             immediates:
                 structs_inside_them_lie_where_wgsl_puts_them;
             indices:
@@ -102,6 +107,7 @@ macro_rules! conformance_cases {
                 srgb_is_decoded_before_it_is_filtered
                 floats_are_filtered_or_refused
                 one_texture_goes_through_two_samplers
+                a_pipeline_is_warmed_with_groups_that_suit_it
                 integers_load_from_a_unit_that_has_just_filtered
                 anisotropy_keeps_stripes_that_run_into_the_distance;
             shadows:

@@ -10,6 +10,7 @@ mod conventions;
 mod copies;
 mod depth;
 mod depth_precision;
+mod edges;
 mod immediates;
 mod indices;
 mod indirect;

@@ -97,3 +97,17 @@ pub async fn anisotropy_keeps_stripes_that_run_into_the_distance(rig: &mut Rig<'
     ensure!(contrast > 0.4, "the stripes differ by {contrast}, of 0.6");
     Ok(())
 }
+
+pub async fn a_pipeline_is_warmed_with_groups_that_suit_it(rig: &mut Rig<'_>) -> Result<()> {
+    let ((texture, texels), sweep) = (filled(rig, Format::Rgba8Srgb, [3, 5])?, Sweep::tiles([3, 5]));
+    let tiling = rig.create_sampler(SamplerDesc::new("tiling", Filter::Linear).wrap(Wrap::Repeat))?;
+    let (group, light) = (rig.bind("sample_2d", texture, &[tiling])?, texels.map(to_linear));
+    let pipeline = rig.start_pipeline(reads("sample_2d").target(RGBA).warm([(1, group)]))?;
+    let picture = rig.draw_with(sweep.size, None, |pass| sweep.draw(pass, pipeline, group)).await?;
+    picture.expect_within(FILTERED, |x, y| light.sample(sweep.at(x, y), Filter::Linear, [Wrap::Repeat; 3]))?;
+    for (entry, index, cause) in [("sample_cube", 1, "Cube texture"), ("sample_2d", 9, "no such index")] {
+        let refusal = rig.create_pipeline(reads(entry).target(RGBA).warm([(index, group)])).err().context(cause)?;
+        ensure!(refusal.to_string().contains(cause), "{refusal}");
+    }
+    Ok(())
+}

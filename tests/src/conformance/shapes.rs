@@ -1,5 +1,6 @@
 //! 1D, array, 3D and cube textures: sampling them, and drawing to one of their pictures.
 
+use super::edges::face;
 use super::*;
 
 fn filled(rig: &mut Rig<'_>, desc: TextureDesc) -> Result<(Texture, Texels), Error> {
@@ -48,14 +49,6 @@ pub async fn a_volume_is_filtered_along_all_three_axes(rig: &mut Rig<'_>) -> Res
         picture.expect_within(FILTERED, expected).context(format!("{filter:?}"))?;
     }
     Ok(())
-}
-
-/// The directions that meet each texel of a face, for faces in the order +x, -x, +y, -y, +z, -z.
-fn face(index: u32, edge: u32) -> Sweep {
-    let (x, y, z) = (Vec4::X, Vec4::Y, Vec4::Z);
-    let (out, across, down) =
-        [(x, -z, -y), (-x, z, -y), (y, x, z), (-y, x, -z), (z, x, -y), (-z, -x, -y)][index as usize];
-    Sweep { size: [edge; 2], top_left: out - across - down, across: 2.0 * across, down: 2.0 * down }
 }
 
 pub async fn each_face_of_a_cube_is_the_right_way_up(rig: &mut Rig<'_>) -> Result<()> {

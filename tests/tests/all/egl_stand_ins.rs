@@ -316,6 +316,25 @@ fn a_program_for_atlases_that_does_not_link_is_refused_before_anything_runs() ->
 }
 
 #[test]
+fn a_warmed_program_is_linked_with_its_pipeline() -> Result<()> {
+    under("no_atlases", "", ES2, |setup| {
+        let device = &mut tercet::open(setup.desc().no_extensions())?;
+        let odd = device.create_texture(TextureDesc::new("odd", RGBA, 3, 3))?;
+        let [plain, tiling] = [Wrap::Clamp, Wrap::Repeat].map(|wrap| {
+            let sampler = device.create_sampler(SamplerDesc::new("sampler", Filter::Linear).wrap(wrap))?;
+            device.create_group(read_group("sample_2d", odd, &[sampler]))
+        });
+        let desc = reads("sample_2d").target(RGBA).warm([(1, plain?)]);
+        device.create_pipeline(desc.clone())?;
+        let started = device.start_pipeline(desc.warm([(1, tiling?)]))?;
+        let error = std::iter::repeat_with(|| device.poll_pipeline(started)).find(|ready| !matches!(ready, Ok(false)));
+        let error = error.unwrap().unwrap_err().to_string();
+        assert!(error.contains("too long for this GPU"), "{error}");
+        Ok(())
+    })
+}
+
+#[test]
 fn targets_that_the_driver_does_not_take_together_are_refused_before_anything_runs() -> Result<()> {
     under("no_depth_with_color", "", GL, |setup| {
         let device = &mut tercet::open(setup.desc())?;

@@ -26,6 +26,7 @@ const INDEXED: &str = "Enablei Disablei ColorMaski BlendFuncSeparatei BlendEquat
 const INSTANCED: &str = "DrawArraysInstanced DrawElementsInstanced VertexAttribDivisor";
 const VERTEX_ARRAYS: &str = "GenVertexArrays BindVertexArray DeleteVertexArrays";
 const PROGRAM_BINARY: &str = "GetProgramBinary ProgramBinary";
+const VOLUMES: &str = "TexImage3D TexSubImage3D CopyTexSubImage3D";
 const BASE_VERTEX: &str = "DrawElementsBaseVertex DrawElementsInstancedBaseVertex";
 
 /// Extensions, and the functions that each adds with its vendor's suffix.
@@ -38,6 +39,7 @@ const EXTENSIONS: &[(&str, &str)] = &[
     ("EXT_draw_elements_base_vertex", BASE_VERTEX),
     ("OES_vertex_array_object", VERTEX_ARRAYS),
     ("EXT_draw_buffers", "DrawBuffers"),
+    ("OES_texture_3D", VOLUMES),
     ("OES_draw_buffers_indexed", INDEXED),
     ("EXT_draw_buffers_indexed", INDEXED),
     ("ARB_draw_buffers_blend", "BlendFuncSeparatei BlendEquationSeparatei"),
@@ -57,7 +59,7 @@ pub(crate) fn resolve(kind: BackendKind, driver: &Driver, name: &str) -> Option<
     let lists = |list: &str| list.split(' ').any(|function| name.strip_prefix("gl") == Some(function));
     let extension = EXTENSIONS.iter().find(|(extension, functions)| lists(functions) && driver.has(extension));
     let suffix = extension.and_then(|(extension, _)| extension.split('_').next());
-    let core_in_es3 = [INSTANCED, VERTEX_ARRAYS, PROGRAM_BINARY, "DrawBuffers"].into_iter().any(lists);
+    let core_in_es3 = [INSTANCED, VERTEX_ARRAYS, PROGRAM_BINARY, VOLUMES, "DrawBuffers"].into_iter().any(lists);
     match (kind, suffix) {
         (BackendKind::Gles2, None) => lists(ES2).then(|| name.to_owned()),
         (BackendKind::Gles3, Some(_)) if core_in_es3 => Some(name.to_owned()),

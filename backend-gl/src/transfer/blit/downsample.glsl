@@ -3,10 +3,6 @@
 #define RAW_SRGB (options.w > 0.5)
 uniform highp sampler2D first;
 uniform highp sampler2D second;
-vec4 decode(vec4 color) {
-    vec3 curve = pow((color.rgb + 0.055) / 1.055, vec3(2.4));
-    return vec4(mix(color.rgb / 12.92, curve, step(0.04045, color.rgb)), color.a);
-}
 vec4 texel(vec2 at) {
     vec4 front = texture2D(first, (at + 0.5) / SOURCE_SIZE);
     vec4 back = texture2D(second, (at + 0.5) / SOURCE_SIZE);

@@ -1,7 +1,7 @@
 //! The backend's own draws: presenting, and the copies that GL has no call for.
 //!
 //! The shaders are in GLSL ES 100, with macros that make them GLSL 330 for the desktop. Each has the coordinate `uv`,
-//! four `options`, and the textures `first` and `second`.
+//! four `options`, and the textures `first`, `second` and `third`.
 
 use crate::api::{Gl, Pointer, PointerLayout, RasterState, created};
 use crate::objects::{Image, Linking, TexParams, Uniform};
@@ -24,6 +24,10 @@ pub(crate) enum Shader {
     Copy { level_bias: f32, encode_srgb: bool, opaque: bool },
     CopyFace { level_bias: f32, encode_srgb: bool, face: u32 },
     CopyDepth,
+    // The texels between two corners, each given by whether it is on the right and whether it is at the bottom.
+    CopyLine { start: [bool; 2], end: [bool; 2] },
+    // The mean of one such corner of each source.
+    MeanOfCorners { corners: [[bool; 2]; 3], raw_srgb: bool },
     // A linear sample between two slices of this size.
     Downsample { size: [f32; 2], back_share: f32, raw_srgb: bool },
     Fill([f32; 4]),
@@ -36,7 +40,9 @@ impl Shader {
             Self::Copy { .. } => concat!(include_str!("read_2d.glsl"), include_str!("copy.glsl")),
             Self::CopyFace { .. } => concat!(include_str!("read_face.glsl"), include_str!("copy.glsl")),
             Self::CopyDepth => include_str!("copy_depth.glsl"),
-            Self::Downsample { .. } => include_str!("downsample.glsl"),
+            Self::Downsample { .. } => concat!(include_str!("decode.glsl"), include_str!("downsample.glsl")),
+            Self::CopyLine { .. } => include_str!("copy_line.glsl"),
+            Self::MeanOfCorners { .. } => concat!(include_str!("decode.glsl"), include_str!("mean_of_corners.glsl")),
             Self::Fill(_) => include_str!("fill.glsl"),
             Self::Resolve => include_str!("resolve.glsl"),
         }
@@ -47,6 +53,11 @@ impl Shader {
             Self::Copy { level_bias, encode_srgb, opaque } => [level_bias, encode_srgb.into(), opaque.into(), 0.0],
             Self::CopyFace { level_bias, encode_srgb, face } => [level_bias, encode_srgb.into(), 0.0, face as f32],
             Self::Downsample { size, back_share, raw_srgb } => [size[0], size[1], back_share, raw_srgb.into()],
+            Self::CopyLine { start, end } => [start[0], start[1], end[0], end[1]].map(f32::from),
+            Self::MeanOfCorners { corners, raw_srgb } => {
+                let [first, second, third] = corners.map(|[right, bottom]| f32::from(right) + 2.0 * f32::from(bottom));
+                [first, second, third, raw_srgb.into()]
+            }
             Self::Fill(color) => color,
             Self::CopyDepth | Self::Resolve => [0.0; 4],
         }
@@ -150,7 +161,9 @@ fn link(gl: &mut Gl, shader: Shader) -> BackendResult<BlitProgram> {
         fragment = format!("#extension {} : require\n{fragment}", extension::FRAG_DEPTH);
     }
     let name = Linking::start(gl, [&vertex, &fragment], &["corner"])?.finish(gl)?;
-    gl.calls.uniform_1_i32(gl.calls.get_uniform_location(name, "second").as_ref(), 1);
+    for (sampler, unit) in [("second", 1), ("third", 2)] {
+        gl.calls.uniform_1_i32(gl.calls.get_uniform_location(name, sampler).as_ref(), unit);
+    }
     let [uv_rect, options] = ["uv_rect", "options"].map(|uniform| Uniform::find(&gl.calls, name, uniform));
     Ok(BlitProgram { shader: discriminant(&shader), name, uv_rect, options })
 }

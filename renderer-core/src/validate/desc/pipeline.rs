@@ -47,6 +47,7 @@ pub(crate) fn render(desc: PipelineDesc, current: impl Fn(&Shader) -> Shader, ca
         front_face: desc.front_face,
         samples: desc.samples,
         alpha_to_coverage: desc.alpha_to_coverage,
+        warm: Vec::new(),
     };
     Ok(PipelineRecord { desc, info, requirements, formats, streams: stream_requirements })
 }

@@ -17,7 +17,7 @@ const GLSL: [Target; 3] = [Target::Glsl100, Target::Glsl300, Target::Glsl330];
 const SIGNS_OF_PASSES: &[(Target, &str, &str)] = &[
     (Target::Glsl100, "int once", "switches"),
     (Target::Glsl100, "< 16000000; ", "loops"),
-    (Target::Glsl100, "tc_sample_flat(", "es2_textures"),
+    (Target::Glsl100, "tc_sample_slice(", "es2_textures"),
     (Target::Glsl100, "tc_round(", "floats"),
     (Target::Glsl100, "tc_transpose(", "matrices"),
     (Target::Glsl100, "tc_multiply(", "es2_integers"),

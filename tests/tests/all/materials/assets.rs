@@ -83,6 +83,20 @@ fn files_of_version_1_pass_the_conformance_suite() {
     });
 }
 
+/// Its GLSL 100 takes each sampler as a uniform, and knows nothing of borders.
+#[test]
+fn a_file_of_version_3_reads_textures() {
+    let is_chosen = |name: &str| name.starts_with("shapes::") || name.starts_with("samplers::");
+    for_every_setup(|setup| {
+        let mut device = tercet::open(setup.desc())?;
+        device.replace_material(wgsl::read::material(), Material::from_bytes(include_bytes!("v3/read.tercet"))?)?;
+        for case in CASES.iter().filter(|case| is_chosen(case.name)) {
+            pollster::block_on(case.run(&mut device, PAUSE)).context(case.name)?;
+        }
+        silent(&mut device)
+    });
+}
+
 #[test]
 fn a_migrated_file_can_be_saved_again() {
     for (_, file) in conformance_materials() {

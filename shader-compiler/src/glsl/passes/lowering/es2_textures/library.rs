@@ -22,7 +22,7 @@ pub(super) fn helpers(optional: bool) -> &'static Helpers {
             |text: &str| if optional { format!("#ifdef {ATLASES}\n{}\n#endif", text.trim()) } else { text.to_owned() };
         let mut helpers = Helpers::default();
         for paragraph in text().split("\n\n").map(guarded) {
-            for shape in ["flat", "volume", "cube"] {
+            for shape in ["slice", "volume", "cube"] {
                 helpers.define_all(&paragraph.replace("SHAPE", shape));
             }
         }
@@ -36,21 +36,30 @@ pub(super) fn helpers(optional: bool) -> &'static Helpers {
 
 fn text() -> String {
     let float = |code: u32| format!("{code}.0");
-    // Codes arrive as floats, so `code >= n` is tested as `code > n - 0.5`, and a bit is shifted down by a product.
-    let threshold = |code: u32| format!("{:?}", f64::from(code) - 0.5);
-    let reciprocal = |bit: u32| format!("{:?}", 1.0 / f64::from(bit));
+    let exact = |code: u8| float(code.into());
+    // Codes are floats, so `code >= n` is tested as `code > n - 0.5`.
+    let threshold = |code: u8| format!("{:?}", f64::from(code) - 0.5);
     let probe_size: u32 = 1 << LEVEL_PROBE_LAST_LEVEL;
     let values = [
+        ("${UNIT}", "highp sampler2D unit, vec4 size, vec4 atlas, vec4 form, vec4 mode".to_owned()),
+        // In the order of `Read::layout_macro`.
+        ("${CODE}", "form.x".to_owned()),
+        ("${HAS_LEVELS}", "form.y > 0.5".to_owned()),
+        ("${HAS_COLUMNS}", "form.z > 0.5".to_owned()),
+        ("${BORDER}", "form.w".to_owned()),
         ("${SRGB_THRESHOLD}", threshold(atlas_code::DECODE_SRGB)),
-        ("${COMPARE}", float(atlas_code::COMPARE)),
-        ("${1/LESS}", reciprocal(atlas_code::LESS)),
-        ("${1/EQUAL}", reciprocal(atlas_code::EQUAL)),
-        ("${1/GREATER}", reciprocal(atlas_code::GREATER)),
+        ("${COMPARE_THRESHOLD}", threshold(atlas_code::COMPARE)),
+        ("${COMPARE}", exact(atlas_code::COMPARE)),
+        ("${LESS}", exact(atlas_code::LESS)),
+        ("${EQUAL}", exact(atlas_code::EQUAL)),
+        ("${GREATER}", exact(atlas_code::GREATER)),
+        ("${CLAMP}", exact(wrap_code::CLAMP)),
         ("${REPEAT_THRESHOLD}", threshold(wrap_code::REPEAT)),
-        ("${REPEAT}", float(wrap_code::REPEAT)),
-        ("${1/MAG}", reciprocal(filter_code::MAG)),
-        ("${1/MIN}", reciprocal(filter_code::MIN)),
-        ("${MIP_THRESHOLD}", threshold(filter_code::MIP)),
+        ("${MIRROR_THRESHOLD}", threshold(wrap_code::MIRROR)),
+        ("${MAG}", exact(filter_code::MAG)),
+        ("${MIN}", exact(filter_code::MIN)),
+        ("${MIP}", exact(filter_code::MIP)),
+        ("${HARDWARE}", exact(filter_code::HARDWARE)),
         ("${DERIVATIVES}", DERIVATIVES.to_owned()),
         ("${PROBE}", LEVEL_PROBE.to_owned()),
         ("${CUBE_PROBE}", CUBE_LEVEL_PROBE.to_owned()),
@@ -69,6 +78,6 @@ mod tests {
     fn every_code_is_filled_in() {
         let text = super::text();
         assert!(!text.contains('$'), "{text}");
-        assert!(text.contains("float bit = reference < texel.r ? 1.0 : reference > texel.r ? 0.25 : 0.5;"), "{text}");
+        assert!(text.contains("bool opposite = tc_has(outcomes, 4.0);"), "{text}");
     }
 }

@@ -1,8 +1,8 @@
 //! Turns every texture operation into a call that GLSL ES 100 can make.
 //!
-//! ES 2 can sample a 2D texture or a cube, and little else. All the rest is worked out by `atlas.glsl` from single
-//! texels of an [`Atlas`](tercet_shader_types::glsl::Atlas). Whether the hardware will do often depends on what is
-//! bound, so such a read is written both ways, and the backend chooses by defining the unit's macro.
+//! ES 2 can sample a 2D texture or a cube, and little else. All the rest is worked out by `atlas.glsl` from an
+//! [`Atlas`](tercet_shader_types::glsl::Atlas). Whether the hardware will do often depends on what is bound, so such a
+//! read is written every way. The backend chooses by defining the unit's macros, which also give it the [`Read`].
 //!
 //! The pass sees WGSL's types and may build integer operations, but its helpers take and give only floats and booleans.
 
@@ -13,10 +13,16 @@ mod tests;
 
 use super::es2_integers;
 use crate::glsl::diagnostic::GlslDiagnostic;
-use crate::glsl::tree::{Dimension, Expr, Level, Op, Program, Rewriter, Scalar, TextureAction, TextureOp, Type};
+use crate::glsl::tree::{
+    Dimension, Expr, Level, Op, Program, Rewriter, SampleType, Scalar, TextureAction, TextureOp, Type,
+};
 use reader::{Names, Reader};
+use std::collections::BTreeSet;
 use tercet_shader_types::Stage;
-use tercet_shader_types::glsl::{DERIVATIVES, Hidden, HiddenValue, Lookup, LookupKind, TEXTURE_LOD, Unit, extension};
+use tercet_shader_types::glsl::{
+    DERIVATIVES, Hidden, HiddenValue, Lookup, LookupKind, Read, TEXTURE_LOD, Texels, Unit, extension,
+    link_time_constant,
+};
 
 pub(crate) fn run(program: &mut Program) {
     let mut readers = Vec::new();
@@ -125,35 +131,48 @@ fn measure(cx: &mut Rewriter, op: &TextureOp, expr: Expr) -> Expr {
 fn unit(program: &mut Program, op: &TextureOp, kind: LookupKind) -> usize {
     let sampler = op.sampler.as_ref().map(|sampler| sampler.binding);
     let offset = op.sampling().is_some_and(|sampling| sampling.offset != [0; 3]);
+    let filtered = texels(op) == Texels::Filtered;
     let interface = &mut program.interface;
     let same = |(unit, lookup): (&Unit, &Lookup)| {
         (unit.texture, unit.sampler, lookup.kind) == (op.texture.binding, sampler, kind)
     };
     if let Some(index) = interface.units.iter().zip(&interface.lookups).position(same) {
         interface.lookups[index].offset |= offset;
+        interface.lookups[index].filtered &= filtered;
         return index;
     }
 
     let index = interface.units.len();
     let names = Names::new(program.uniform_prefix(), index, &op.texture.name);
-    let switch = (!matches!(kind, LookupKind::Atlas | LookupKind::Size)).then_some(names.switch);
-    let mut declaration = format!("uniform highp sampler2D {};", names.unit);
-    if let (Some(switch), Dimension::Cube) = (&switch, op.dimension) {
-        declaration =
-            format!("#ifdef {switch}\n{declaration}\n#else\nuniform highp samplerCube {};\n#endif", names.unit);
-    }
+    let switch = (!matches!(kind, LookupKind::Atlas | LookupKind::Size)).then(|| names.switch.clone());
+    let declare_as = |ty: &str| format!("uniform highp {ty} {};", names.unit);
+    let either = |test: &str, ty, otherwise| {
+        format!("#ifdef {test}\n{}\n#else\n{}\n#endif", declare_as(ty), declare_as(otherwise))
+    };
+    let declaration = match (&switch, op.dimension) {
+        (Some(switch), Dimension::Cube) => either(switch, "sampler2D", "samplerCube"),
+        (_, Dimension::D3) if filtered => either(&names.native, "sampler3D", "sampler2D"),
+        _ => declare_as("sampler2D"),
+    };
     program.helpers.define(&names.unit, declaration);
     program.interface.units.push(Unit { name: names.unit, texture: op.texture.binding, sampler });
-    program.interface.lookups.push(Lookup { kind, offset, switch });
+    program.interface.lookups.push(Lookup { kind, offset, switch, filtered });
     if kind != LookupKind::Size {
         let always = kind == LookupKind::Atlas;
         declare(program, &names.size, HiddenValue::TextureSize(index as u32), always);
         declare(program, &names.atlas, HiddenValue::Atlas(index as u32), always);
-        if sampler.is_some() {
-            declare(program, &names.sampler, HiddenValue::Sampler(index as u32), always);
-        }
     }
     index
+}
+
+/// What one operation makes of its texels.
+fn texels(op: &TextureOp) -> Texels {
+    match op.sampling() {
+        _ if op.is_integer() => Texels::Integers,
+        _ if op.compares() => Texels::Compared,
+        Some(sampling) if sampling.gather.is_none() && op.sample_type != SampleType::Depth => Texels::Filtered,
+        _ => Texels::Plain,
+    }
 }
 
 /// The uniform that holds the size of a unit's texture, for code that reads it whatever the backend defines.
@@ -182,6 +201,7 @@ fn define_readers(program: &mut Program, readers: &[Reader]) {
         let name = reader_name(index, reader);
         let text = reader.text(&name, program.uniform_prefix());
         program.helpers.define(&name, text);
+        define_constants(program, reader);
     }
 
     let mut enable = |switch: &str, extension: &str| {
@@ -193,4 +213,20 @@ fn define_readers(program: &mut Program, readers: &[Reader]) {
     if readers.iter().any(Reader::can_use_texture_lod) {
         enable(TEXTURE_LOD, extension::TEXTURE_LOD);
     }
+    let volumes: BTreeSet<_> = readers.iter().filter(|it| it.has_native_volume()).map(|it| it.unit).collect();
+    for unit in volumes {
+        enable(&Read::native_macro(unit), extension::TEXTURE_3D);
+    }
+}
+
+/// Defines the sampler and the layout of a reader's unit.
+fn define_constants(program: &mut Program, reader: &Reader) {
+    let names = Names::new(program.uniform_prefix(), reader.unit, &reader.op.texture.name);
+    let usual = Read::usual(match texels(&reader.op) {
+        // A gather shares the unit.
+        Texels::Filtered if !program.interface.lookups[reader.unit].filtered => Texels::Plain,
+        texels => texels,
+    });
+    program.helpers.define(&names.sampler, link_time_constant(&names.sampler, usual.sampler_macro(reader.unit)));
+    program.helpers.define(&names.layout, link_time_constant(&names.layout, usual.layout_macro(reader.unit)));
 }

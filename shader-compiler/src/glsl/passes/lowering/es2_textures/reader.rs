@@ -2,18 +2,17 @@
 
 use crate::glsl::tree::{Dimension, Level, SampleType, Sampling, TextureOp};
 use tercet_shader_types::Stage;
-use tercet_shader_types::glsl::{LookupKind, TEXTURE_LOD};
+use tercet_shader_types::glsl::{LookupKind, Read, TEXTURE_LOD};
 
-/// Tells `tc_texel` not to compare.
-const NO_REFERENCE: &str = "-1.0";
-
-/// The GLSL names of one unit's sampler uniform, macro and hidden uniforms.
+/// The GLSL names of one unit's sampler uniform, macros, hidden uniforms and constants.
 pub(super) struct Names {
     pub unit: String,
     pub switch: String,
+    pub native: String,
     pub size: String,
     pub atlas: String,
     pub sampler: String,
+    pub layout: String,
 }
 
 impl Names {
@@ -21,9 +20,11 @@ impl Names {
         Self {
             unit: format!("{prefix}_unit{index}_{texture}"),
             switch: format!("TC_ATLAS{index}"),
+            native: Read::native_macro(index),
             size: Self::size(prefix, index),
             atlas: format!("{prefix}_atlas{index}"),
             sampler: format!("{prefix}_sampler{index}"),
+            layout: format!("{prefix}_layout{index}"),
         }
     }
 
@@ -51,6 +52,11 @@ impl Reader {
         self.kind == LookupKind::Explicit && self.stage == Stage::Fragment
     }
 
+    /// Whether the unit can be a 3D texture of the hardware's.
+    pub fn has_native_volume(&self) -> bool {
+        self.op.dimension == Dimension::D3 && self.op.sampling().is_some()
+    }
+
     pub fn text(&self, name: &str, prefix: &str) -> String {
         let names = Names::new(prefix, self.unit, &self.op.texture.name);
         let gathers = self.op.sampling().is_some_and(|sampling| sampling.gather.is_some());
@@ -69,10 +75,20 @@ impl Reader {
             Some(sampling) => self.sample(&names, sampling),
             None => self.load(&names),
         });
-        if self.kind == LookupKind::Atlas {
+        let Names { unit, native, size, atlas, .. } = &names;
+        if self.has_native_volume() {
+            let [x, y, z] = self.op.sampling().map_or([0; 3], |sampling| sampling.offset);
+            let offset = if [x, y, z] == [0; 3] { "" } else { &format!(" + vec3({x}.0, {y}.0, {z}.0) / {size}.xyz") };
+            let from_volume = give(format!("texture3D({unit}, at{offset})"));
+            body += &format!("#ifdef {native}\n{from_volume}#else\n{from_atlas}#endif\n");
+        } else if self.kind == LookupKind::Atlas {
             body += &from_atlas;
         } else {
             body += &format!("#ifdef {}\n{from_atlas}", names.switch);
+            if self.op.dimension == Dimension::Cube {
+                let from_cube = give(format!("textureCube({unit}, tc_inside_border(at, {size}, {atlas}))"));
+                body += &format!("#elif defined({native})\n{from_cube}");
+            }
             if self.can_use_texture_lod() {
                 body += &format!("#elif defined({TEXTURE_LOD})\n{}", give(self.hardware(&names, true)));
             }
@@ -129,37 +145,39 @@ impl Reader {
     }
 
     /// The coordinate and the layer, as three numbers.
-    fn point(&self) -> &'static str {
+    fn point(&self, layer: &str) -> String {
         match self.op.dimension {
-            Dimension::D1 => "at, 0.0, 0.0",
-            Dimension::D2 => "at, 0.0",
-            Dimension::D2Array => "at, layer",
-            Dimension::D3 | Dimension::Cube => "at",
+            Dimension::D1 => "at, 0.0, 0.0".to_owned(),
+            Dimension::D2 => "at, 0.0".to_owned(),
+            Dimension::D2Array => format!("at, {layer}"),
+            Dimension::D3 | Dimension::Cube => "at".to_owned(),
         }
     }
 
-    fn load(&self, Names { unit, size, atlas, .. }: &Names) -> String {
+    fn load(&self, Names { unit, size, atlas, layout, .. }: &Names) -> String {
         let level = if self.kind == LookupKind::Load { "0.0" } else { "level" };
         let volume = self.op.dimension == Dimension::D3;
-        let at = format!("tc_locate({size}, {atlas}, vec3({}), {level}, {volume})", self.point());
+        let at = format!("tc_locate({size}, {atlas}, {layout}, vec3({}), {level}, {volume})", self.point("layer"));
         if self.op.is_integer() {
-            format!("tc_halves({unit}, {atlas}, {at}, high)")
+            format!("tc_halves({unit}, {atlas}, {layout}, {at}, high)")
         } else {
-            format!("tc_texel({unit}, {atlas}, {at}, {NO_REFERENCE})")
+            format!("tc_texel({unit}, {atlas}, {layout}, {at}, 0.0)")
         }
     }
 
-    fn sample(&self, Names { unit, size, atlas, sampler, .. }: &Names, sampling: Sampling) -> String {
-        let shape = match self.op.dimension {
-            Dimension::D1 | Dimension::D2 | Dimension::D2Array => "flat",
-            Dimension::D3 => "volume",
-            Dimension::Cube => "cube",
+    fn sample(&self, Names { unit, size, atlas, sampler, layout, .. }: &Names, sampling: Sampling) -> String {
+        let (shape, layered) = match self.op.dimension {
+            Dimension::D1 | Dimension::D2 => ("slice", false),
+            Dimension::D2Array => ("slice", true),
+            Dimension::D3 => ("volume", true),
+            Dimension::Cube => ("cube", true),
         };
-        let reference = if sampling.compare { "clamp(reference, 0.0, 1.0)" } else { NO_REFERENCE };
+        let reference = if sampling.compare { "clamp(reference, 0.0, 1.0)" } else { "0.0" };
         let [x, y, z] = sampling.offset;
         let args = format!(
-            "{unit}, {size}, {atlas}, {sampler}, vec4({}, {reference}), vec3({x}.0, {y}.0, {z}.0)",
-            self.point()
+            "{unit}, {size}, {atlas}, {layout}, tc_modes({sampler}, {layout}, {layered}), vec4({}, {reference}), \
+             vec3({x}.0, {y}.0, {z}.0)",
+            self.point(&format!("clamp(layer, 0.0, {size}.z - 1.0)"))
         );
         if let Some(channel) = sampling.gather {
             let pick = [0, 1, 2, 3].map(|component| if component == channel { "1.0" } else { "0.0" }).join(", ");

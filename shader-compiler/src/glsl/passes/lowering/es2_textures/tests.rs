@@ -83,11 +83,12 @@ impl Lowered {
 }
 
 const PLANE: &str = "texture_2d<f32>";
-const ALL_THREE: &[&str] = &["fs_size0", "fs_atlas0", "fs_sampler0"];
+const BOTH: &[&str] = &["fs_size0", "fs_atlas0"];
 const DERIVATIVES: &str = "#ifdef TC_DERIVATIVES\n#extension GL_OES_standard_derivatives : enable\n#endif";
 const TEXTURE_LOD: &str = "#ifdef TC_TEXTURE_LOD\n#extension GL_EXT_shader_texture_lod : enable\n#endif";
 /// The arguments that open every sampling of an atlas.
-const UNIT: &str = "fs_unit0_t, fs_size0, fs_atlas0, fs_sampler0";
+const UNIT: &str = "fs_unit0_t, fs_size0, fs_atlas0, fs_layout0, tc_modes(fs_sampler0, fs_layout0, false)";
+const LAYERED_UNIT: &str = "fs_unit0_t, fs_size0, fs_atlas0, fs_layout0, tc_modes(fs_sampler0, fs_layout0, true)";
 const NO_OFFSET: &str = "vec3(0.0, 0.0, 0.0)";
 
 #[test]
@@ -97,7 +98,7 @@ fn a_plain_sampling_costs_no_uniform_until_it_is_switched() {
         .reader(&format!(
             "vec4 tc_read0_t(vec2 at) {{
              #ifdef TC_ATLAS0
-                 return tc_sample_flat({UNIT}, vec4(at, 0.0, -1.0), {NO_OFFSET}, tc_level_2d(at * fs_size0.xy, 0.0));
+                 return tc_sample_slice({UNIT}, vec4(at, 0.0, 0.0), {NO_OFFSET}, tc_level_2d(at * fs_size0.xy, 0.0));
              #else
                  return texture2D(fs_unit0_t, at);
              #endif
@@ -106,10 +107,10 @@ fn a_plain_sampling_costs_no_uniform_until_it_is_switched() {
         .defines("fs_unit0_t", "uniform highp sampler2D fs_unit0_t;")
         .defines("fs_atlas0", "uniform highp vec4 fs_atlas0;")
         .units(&[(LookupKind::Automatic, Some(1), true)])
-        .uniforms(&[], ALL_THREE)
+        .uniforms(&[], BOTH)
         .directives(&[DERIVATIVES]);
     let values: Vec<_> = program.interface.switched.iter().map(|uniform| uniform.value).collect();
-    assert_eq!(values, [HiddenValue::TextureSize(0), HiddenValue::Atlas(0), HiddenValue::Sampler(0)]);
+    assert_eq!(values, [HiddenValue::TextureSize(0), HiddenValue::Atlas(0)]);
     assert!(!program.interface.lookups[0].offset && program.interface.extensions.is_empty());
 }
 
@@ -120,7 +121,7 @@ fn a_bias_is_added_to_the_level_and_an_offset_needs_the_size() {
         .reader(&format!(
             "vec4 tc_read0_t(vec2 at, float bias) {{
              #ifdef TC_ATLAS0
-                 return tc_sample_flat({UNIT}, vec4(at, 0.0, -1.0), vec3(1.0, -2.0, 0.0),
+                 return tc_sample_slice({UNIT}, vec4(at, 0.0, 0.0), vec3(1.0, -2.0, 0.0),
                      tc_level_2d(at * fs_size0.xy, clamp(bias, -16.0, 15.99)));
              #else
                  return texture2D(fs_unit0_t, at + vec2(1.0, -2.0) / fs_size0.xy, bias);
@@ -128,33 +129,33 @@ fn a_bias_is_added_to_the_level_and_an_offset_needs_the_size() {
              }}"
         ))
         .units(&[(LookupKind::Automatic, Some(1), true)])
-        .uniforms(&["fs_size0"], &["fs_atlas0", "fs_sampler0"]);
+        .uniforms(&["fs_size0"], &["fs_atlas0"]);
     assert!(program.interface.lookups[0].offset);
 }
 
 #[test]
 fn level_zero_needs_no_extension() {
     let reads = format!(
-        "#ifdef TC_ATLAS0 return tc_sample_flat({UNIT}, vec4(at, 0.0, -1.0), {NO_OFFSET}, 0.0);
+        "#ifdef TC_ATLAS0 return tc_sample_slice({UNIT}, vec4(at, 0.0, 0.0), {NO_OFFSET}, 0.0);
          #else return texture2D(fs_unit0_t, at); #endif"
     );
     fragment(PLANE, "textureSampleLevel(t, s, p.xy, 0)")
         .body("return tc_read0_t(p.xy);")
         .reader(&format!("vec4 tc_read0_t(vec2 at) {{ {reads} }}"))
         .units(&[(LookupKind::Base, Some(1), true)])
-        .uniforms(&[], ALL_THREE)
+        .uniforms(&[], BOTH)
         .directives(&[]);
     fragment(PLANE, "textureSampleBaseClampToEdge(t, s, p.xy)")
         .reader(&format!(
             "vec4 tc_read0_t(vec2 at) {{ at = clamp(at, 0.5 / fs_size0.xy, 1.0 - 0.5 / fs_size0.xy); {reads} }}"
         ))
         .units(&[(LookupKind::Base, Some(1), true)])
-        .uniforms(&["fs_size0"], &["fs_atlas0", "fs_sampler0"]);
+        .uniforms(&["fs_size0"], &["fs_atlas0"]);
 }
 
 #[test]
 fn a_given_level_needs_an_extension_only_in_a_fragment_stage() {
-    let from_atlas = format!("return tc_sample_flat({UNIT}, vec4(at, 0.0, -1.0), {NO_OFFSET}, level);");
+    let from_atlas = format!("return tc_sample_slice({UNIT}, vec4(at, 0.0, 0.0), {NO_OFFSET}, level);");
     fragment(PLANE, "textureSampleLevel(t, s, p.xy, p.z)")
         .body("return tc_read0_t(p.xy, p.z);")
         .reader(&format!(
@@ -175,7 +176,7 @@ fn a_given_level_needs_an_extension_only_in_a_fragment_stage() {
             from_atlas.replace("fs_", "vs_")
         ))
         .units(&[(LookupKind::Explicit, Some(1), true)])
-        .uniforms(&[], &["vs_size0", "vs_atlas0", "vs_sampler0"])
+        .uniforms(&[], &["vs_size0", "vs_atlas0"])
         .directives(&[]);
 }
 
@@ -183,7 +184,7 @@ fn a_given_level_needs_an_extension_only_in_a_fragment_stage() {
 fn gradients_need_an_atlas_in_a_vertex_stage() {
     let head = "vec4 tc_read0_t(vec2 at, vec2 across, vec2 down) {";
     let from_atlas = format!(
-        "return tc_sample_flat({UNIT}, vec4(at, 0.0, -1.0), {NO_OFFSET},
+        "return tc_sample_slice({UNIT}, vec4(at, 0.0, 0.0), {NO_OFFSET},
              tc_slope_level(vec3(across * fs_size0.xy, 0.0), vec3(down * fs_size0.xy, 0.0)));"
     );
     fragment(PLANE, "textureSampleGrad(t, s, p.xy, p.yz, p.zw)")
@@ -199,7 +200,7 @@ fn gradients_need_an_atlas_in_a_vertex_stage() {
     vertex(PLANE, "textureSampleGrad(t, s, p.xy, p.yz, p.zw)")
         .reader(&format!("{head} {} }}", from_atlas.replace("fs_", "vs_")))
         .units(&[(LookupKind::Atlas, Some(1), false)])
-        .uniforms(&["vs_size0", "vs_atlas0", "vs_sampler0"], &[]);
+        .uniforms(&["vs_size0", "vs_atlas0"], &[]);
 }
 
 #[test]
@@ -208,8 +209,10 @@ fn a_cube_changes_the_type_of_its_uniform_with_its_macro() {
         .reader(&format!(
             "vec4 tc_read0_t(vec3 at) {{
              #ifdef TC_ATLAS0
-                 return tc_sample_cube({UNIT}, vec4(at, -1.0), {NO_OFFSET},
+                 return tc_sample_cube({LAYERED_UNIT}, vec4(at, 0.0), {NO_OFFSET},
                      tc_level_cube(at, fs_size0.x, 0.0));
+             #elif defined(TC_NATIVE0)
+                 return textureCube(fs_unit0_t, tc_inside_border(at, fs_size0, fs_atlas0));
              #else
                  return textureCube(fs_unit0_t, at);
              #endif
@@ -227,7 +230,7 @@ fn a_line_is_a_plane_of_one_row() {
     fragment("texture_1d<f32>", "textureSample(t, s, p.x)").reader(&format!(
         "vec4 tc_read0_t(float at) {{
          #ifdef TC_ATLAS0
-             return tc_sample_flat({UNIT}, vec4(at, 0.0, 0.0, -1.0), {NO_OFFSET},
+             return tc_sample_slice({UNIT}, vec4(at, 0.0, 0.0, 0.0), {NO_OFFSET},
                  tc_level_2d(vec2(at * fs_size0.x, 0.0), 0.0));
          #else
              return texture2D(fs_unit0_t, vec2(at, 0.0));
@@ -237,22 +240,27 @@ fn a_line_is_a_plane_of_one_row() {
 }
 
 #[test]
-fn layers_and_volumes_are_always_atlases() {
+fn layers_and_volumes_are_atlases_unless_a_volume_is_native() {
     fragment("texture_2d_array<f32>", "textureSample(t, s, p.xy, u32(p.z))")
         .body("return tc_read0_t(p.xy, float(int(uint(p.z))));")
         .reader(&format!(
             "vec4 tc_read0_t(vec2 at, float layer) {{
-                 return tc_sample_flat({UNIT}, vec4(at, layer, -1.0), {NO_OFFSET}, tc_level_2d(at * fs_size0.xy, 0.0));
+                 return tc_sample_slice({LAYERED_UNIT}, vec4(at, clamp(layer, 0.0, fs_size0.z - 1.0), 0.0),
+                     {NO_OFFSET}, tc_level_2d(at * fs_size0.xy, 0.0));
              }}"
         ))
         .units(&[(LookupKind::Atlas, Some(1), false)])
-        .uniforms(ALL_THREE, &[])
+        .uniforms(BOTH, &[])
         .directives(&[DERIVATIVES]);
     fragment("texture_3d<f32>", "textureSample(t, s, p.xyz, vec3(1, 2, 3))")
         .reader(&format!(
             "vec4 tc_read0_t(vec3 at) {{
-                 return tc_sample_volume({UNIT}, vec4(at, -1.0), vec3(1.0, 2.0, 3.0),
+             #ifdef TC_NATIVE0
+                 return texture3D(fs_unit0_t, at + vec3(1.0, 2.0, 3.0) / fs_size0.xyz);
+             #else
+                 return tc_sample_volume({LAYERED_UNIT}, vec4(at, 0.0), vec3(1.0, 2.0, 3.0),
                      tc_level_3d(at * fs_size0.xyz, 0.0));
+             #endif
              }}"
         ))
         .units(&[(LookupKind::Atlas, Some(1), false)]);
@@ -264,11 +272,11 @@ fn a_comparison_hands_its_reference_to_the_atlas() {
         .body("return vec4(tc_read0_t(p.xy, p.z));")
         .reader(&format!(
             "float tc_read0_t(vec2 at, float reference) {{
-                 return tc_sample_flat({UNIT}, vec4(at, 0.0, clamp(reference, 0.0, 1.0)), {NO_OFFSET}, 0.0).r;
+                 return tc_sample_slice({UNIT}, vec4(at, 0.0, clamp(reference, 0.0, 1.0)), {NO_OFFSET}, 0.0).r;
              }}"
         ))
         .units(&[(LookupKind::Atlas, Some(2), false)])
-        .uniforms(ALL_THREE, &[]);
+        .uniforms(BOTH, &[]);
 }
 
 #[test]
@@ -277,25 +285,25 @@ fn a_gather_picks_one_channel_of_four_texels() {
         .reader(&format!(
             "vec4 tc_read0_t(vec2 at) {{
                  vec2 part;
-                 return vec4(0.0, 0.0, 1.0, 0.0) * tc_quad_flat({UNIT}, vec4(at, 0.0, -1.0), {NO_OFFSET}, 0.0, part);
+                 return vec4(0.0, 0.0, 1.0, 0.0) * tc_quad_slice({UNIT}, vec4(at, 0.0, 0.0), {NO_OFFSET}, 0.0, part);
              }}"
         ))
         .units(&[(LookupKind::Atlas, Some(1), false)]);
     fragment("texture_2d<i32>", "vec4f(textureGather(0, t, s, p.xy))").reader(&format!(
         "vec4 tc_read0_t(vec2 at, bool high) {{
-             return vec4(1.0, 0.0, 0.0, 0.0) * tc_quad_halves({UNIT}, vec4(at, 0.0, -1.0), {NO_OFFSET}, high);
+             return vec4(1.0, 0.0, 0.0, 0.0) * tc_quad_halves({UNIT}, vec4(at, 0.0, 0.0), {NO_OFFSET}, high);
          }}"
     ));
 }
 
 #[test]
 fn only_a_load_from_level_zero_can_use_the_hardware() {
-    let locate = |level| format!("tc_locate(fs_size0, fs_atlas0, vec3(at, 0.0), {level}, false)");
+    let locate = |level| format!("tc_locate(fs_size0, fs_atlas0, fs_layout0, vec3(at, 0.0), {level}, false)");
     fragment(PLANE, "textureLoad(t, vec2i(p.xy), 0)")
         .body("return tc_read0_t(vec2(ivec2(p.xy)));")
         .reader(&format!(
             "vec4 tc_read0_t(vec2 at) {{
-             #ifdef TC_ATLAS0 return tc_texel(fs_unit0_t, fs_atlas0, {}, -1.0);
+             #ifdef TC_ATLAS0 return tc_texel(fs_unit0_t, fs_atlas0, fs_layout0, {}, 0.0);
              #else return texture2D(fs_unit0_t, (at + 0.5) / fs_size0.xy);
              #endif }}",
             locate("0.0")
@@ -305,7 +313,7 @@ fn only_a_load_from_level_zero_can_use_the_hardware() {
     fragment(PLANE, "textureLoad(t, vec2i(p.xy), i32(p.z))")
         .body("return tc_read0_t(vec2(ivec2(p.xy)), float(int(p.z)));")
         .reader(&format!(
-            "vec4 tc_read0_t(vec2 at, float level) {{ return tc_texel(fs_unit0_t, fs_atlas0, {}, -1.0); }}",
+            "vec4 tc_read0_t(vec2 at, float level) {{ return tc_texel(fs_unit0_t, fs_atlas0, fs_layout0, {}, 0.0); }}",
             locate("level")
         ))
         .units(&[(LookupKind::Atlas, None, false)])
@@ -321,8 +329,8 @@ fn an_integer_texel_is_read_as_two_halves() {
         )
         .reader(
             "vec4 tc_read0_t(vec2 at, float level, bool high) {
-                 return tc_halves(fs_unit0_t, fs_atlas0,
-                     tc_locate(fs_size0, fs_atlas0, vec3(at, 0.0), level, false), high);
+                 return tc_halves(fs_unit0_t, fs_atlas0, fs_layout0,
+                     tc_locate(fs_size0, fs_atlas0, fs_layout0, vec3(at, 0.0), level, false), high);
              }",
         )
         .units(&[(LookupKind::Atlas, None, false)]);
@@ -339,7 +347,7 @@ fn measuring_declares_no_sampler_and_borrows_the_unit_of_a_read() {
     fragment(PLANE, "vec2f(textureDimensions(t)).xyxy * textureSample(t, s, p.xy)")
         .body("return vec2(uvec2(fs_size0.xy)).xyxy * tc_read0_t(p.xy);")
         .units(&[(LookupKind::Automatic, Some(1), true)])
-        .uniforms(&["fs_size0"], &["fs_atlas0", "fs_sampler0"]);
+        .uniforms(&["fs_size0"], &["fs_atlas0"]);
 }
 
 #[test]
@@ -358,6 +366,22 @@ fn a_driver_sees_the_library_only_if_some_unit_reads_an_atlas() {
     fragment(PLANE, "textureSample(t, s, p.xy)")
         .defines("fs_level_probe", &format!("#ifdef TC_ATLASES {probe} #endif"));
     fragment("texture_3d<f32>", "textureSample(t, s, p.xyz)").defines("fs_level_probe", probe);
+}
+
+#[test]
+fn without_macros_a_read_is_the_usual_one_and_a_gather_keeps_the_hardware_from_filtering() {
+    let constant = |name: &str, value: &str| {
+        let macro_name = format!("TC_{}0", name.to_uppercase());
+        format!("#ifndef {macro_name} #define {macro_name} {value} #endif const highp vec4 fs_{name}0 = {macro_name};")
+    };
+    let layers = "texture_2d_array<f32>";
+    let Lowered(alone) = fragment(layers, "textureSample(t, s, p.xy, 1)")
+        .defines("fs_sampler0", &constant("sampler", "vec4(0, 0, 0, 15)"));
+    let Lowered(gathered) = fragment(layers, "textureSample(t, s, p.xy, 1) + textureGather(0, t, s, p.xy, 1)")
+        .defines("fs_sampler0", &constant("sampler", "vec4(0, 0, 0, 7)"));
+    assert_eq!([alone, gathered].map(|program| program.interface.lookups[0].filtered), [true, false]);
+    fragment("texture_depth_2d", "vec4(textureSampleCompareLevel(t, less, p.xy, p.z))")
+        .defines("fs_layout0", &constant("layout", "vec4(5, 0, 0, 0)"));
 }
 
 #[test]
