@@ -67,6 +67,11 @@ impl Formats {
         self.get(decoded).filter(|_| storage.format.is_compressed()).unwrap_or(storage)
     }
 
+    /// How a copy can be kept so that the hardware filters it, where [`for_copy`](Self::for_copy) gives raw sRGB.
+    pub fn for_decoded_copy(&self, storage: Storage) -> Option<Storage> {
+        self.get(Format::Rgba16Float).filter(|half| half.filter && half.draw && self.for_copy(storage).is_raw_srgb())
+    }
+
     pub fn samples_depth(&self) -> bool {
         self.get(Format::Depth16).is_some_and(|depth| depth.sample)
     }

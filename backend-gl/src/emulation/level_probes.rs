@@ -59,7 +59,7 @@ impl LevelProbes {
 
 fn create(gl: &mut Gl, dimension: Dimension, layers: u32) -> BackendResult<Image> {
     let (edge, levels) = (1 << LEVEL_PROBE_LAST_LEVEL, LEVEL_PROBE_LAST_LEVEL + 1);
-    let shape = Shape { dimension, size: [edge, edge, layers], levels, samples: 1, atlas: false, border: false };
+    let shape = Shape::new(dimension, [edge, edge, layers], levels);
     let image = Image::new(gl, Storage::rgba8(&gl.abilities), shape)?;
     for (level, layer) in shape.slices() {
         let slice = image.slice(level, layer);

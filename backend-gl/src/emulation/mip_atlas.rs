@@ -31,7 +31,7 @@ pub(super) fn needs_no_atlas(abilities: &Abilities, storage: &Storage, shape: &S
 /// The shape of a new texture's primary image, which is an atlas if no draw could read it otherwise.
 pub(crate) fn primary_shape(abilities: &Abilities, storage: &Storage, desc: &TextureDesc) -> BackendResult<Shape> {
     let TextureDesc { format, dimension, size, levels, samples, .. } = *desc;
-    let shape = Shape { dimension, size, levels, samples, atlas: false, border: false };
+    let shape = Shape { samples, ..Shape::new(dimension, size, levels) };
     if abilities.all_texture_lookups() || needs_no_atlas(abilities, storage, &shape) {
         return Ok(shape);
     }

@@ -1,7 +1,8 @@
-//! The cheapest exact way to read a view that the hardware cannot sample as it is.
+//! The cheapest exact way to read a view.
 //!
-//! In order of cost: a 3D texture or a cube with borders, which the hardware samples; an atlas whose pictures the
-//! hardware filters; an atlas that the shader reads texel by texel.
+//! In order of cost: as it is; a 3D texture or a cube with borders, which the hardware samples; an atlas whose pictures
+//! the hardware filters; an atlas that the shader reads texel by texel. Raw sRGB would have to take the last, so where
+//! it can it is decoded into a copy, which takes any.
 
 use super::sampling::{Access, Sampler, View};
 use crate::api::{Abilities, Packing, convert};
@@ -12,7 +13,7 @@ use tercet_shader_types::glsl::{LookupKind, Read, Texels, atlas_code, filter_cod
 
 const MIN_AND_MAG: u8 = filter_code::MIN | filter_code::MAG;
 
-/// An emulated read: the image that it takes, and what the shader must be told.
+/// A way to read: the image that it takes, and what the shader must be told.
 #[derive(Clone, Copy)]
 pub(crate) struct Route {
     pub shape: Shape,
@@ -66,8 +67,23 @@ fn passing_outcomes(compare: Compare) -> u8 {
 }
 
 impl Route {
+    #[inline]
     pub fn new(abilities: &Abilities, access: &Access, view: &View, sampler: Option<&Sampler>) -> Self {
+        match access.params(abilities, view, sampler) {
+            Some(params) => Self { shape: view.shape, params, read: Read::usual(Texels::Plain), is_default: true },
+            None => Self::emulated(abilities, access, view, sampler),
+        }
+    }
+
+    fn emulated(abilities: &Abilities, access: &Access, view: &View, sampler: Option<&Sampler>) -> Self {
         let codes = sampler.map(|sampler| sampler.codes);
+        if view.copy.is_raw_srgb()
+            && access.filtered
+            && codes.is_some_and(|codes| codes.blends())
+            && let Some(decoded) = view.decoded(abilities)
+        {
+            return Self::new(abilities, access, &decoded, sampler);
+        }
         let usual = Read::usual(texels(access, view, codes));
         let read = sampled_as(access, view, codes, usual);
         let native = Self::native(abilities, access, view, read);
@@ -100,7 +116,7 @@ impl Route {
             Dimension::D3 => {
                 params.wraps = read.wraps.map(|code| convert::wrap(wrap_of(code)) as u16);
                 let can_repeat = abilities.npot() || shape.size.iter().all(|edge| edge.is_power_of_two());
-                // ES 2 has no call that copies floats from a framebuffer.
+                // No extension lets floats be copied from a framebuffer to a 3D texture.
                 let can_fill = view.copy.format.kind() != FormatKind::Float || view.copy.needs_cpu_copy();
                 let is_small = shape.size.iter().all(|&edge| edge <= abilities.volume_size);
                 is_small && can_fill && (can_repeat || read.wraps == [wrap_code::CLAMP; 3])
@@ -124,7 +140,7 @@ impl Route {
         let can_filter = access.filtered && is_linear && !view.copy.is_raw_srgb();
         let repeats = read.wraps[..2].contains(&wrap_code::REPEAT);
         // At a weight of 0 an infinity in the next picture would still spoil the result.
-        let is_bounded = view.copy.format.kind() != FormatKind::Float;
+        let is_bounded = view.copy.format.kind() != FormatKind::Float || view.shape.decoded;
         let wants_border = if is_cube {
             access.filtered && read.filters & MIN_AND_MAG != 0
         } else {

@@ -62,12 +62,15 @@ fn create_object(gl: &mut Gl, desc: &SamplerDesc, params: TexParams) -> BackendR
 }
 
 /// Some levels of a texture.
+#[derive(Clone, Copy)]
 pub(crate) struct View {
     pub texture: Texture,
     pub first_level: u32,
     pub shape: Shape,
     /// How a shadow copy of it is kept.
     pub(super) copy: Storage,
+    /// The same for a decoded copy, if it can have one.
+    decoded: Option<Storage>,
     /// Whether a linear filter would stop at the edges of its faces.
     has_seams: bool,
     /// Whether the hardware's own sampling otherwise gives the right texels, if it clamps.
@@ -90,16 +93,15 @@ impl View {
             || mip_atlas::has_tiling_size(abilities, &shape) && !storage.format.has_depth();
         let has_seams = mip_atlas::has_seams(abilities, &shape);
         let is_regular = shape == primary.shape && is_native && can_repeat && !has_seams;
-        Self {
-            texture,
-            first_level,
-            shape,
-            copy: gl.formats.for_copy(*storage),
-            has_seams,
-            is_native,
-            can_repeat,
-            is_regular,
-        }
+        let (copy, decoded) = (gl.formats.for_copy(*storage), gl.formats.for_decoded_copy(*storage));
+        Self { texture, first_level, shape, copy, decoded, has_seams, is_native, can_repeat, is_regular }
+    }
+
+    /// The same levels in a decoded copy.
+    pub(super) fn decoded(&self, abilities: &Abilities) -> Option<Self> {
+        let copy = self.decoded?;
+        let is_native = mip_atlas::needs_no_atlas(abilities, &copy, &self.shape);
+        Some(Self { shape: Shape { decoded: true, ..self.shape }, copy, is_native, is_regular: false, ..*self })
     }
 
     /// The value of [`HiddenValue::TextureSize`](tercet_shader_types::glsl::HiddenValue::TextureSize).

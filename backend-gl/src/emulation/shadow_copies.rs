@@ -14,7 +14,9 @@ pub(crate) fn add(transfer: &mut Transfer, texture: &mut Texture, first_level: u
         let why = "GL cannot bind two ranges of one compressed texture's levels at once; bind the same range twice";
         return Err(BackendError::Unsupported(why.into()));
     }
-    let image = Image::new(transfer.gl, transfer.gl.formats.for_copy(texture.primary.storage), shape)?;
+    let (formats, own) = (&transfer.gl.formats, texture.primary.storage);
+    let storage = formats.for_decoded_copy(own).filter(|_| shape.decoded).unwrap_or_else(|| formats.for_copy(own));
+    let image = Image::new(transfer.gl, storage, shape)?;
     let shadow = ShadowCopy { image, first_level, version: 0.into() };
     if texture.cpu_copy.is_none()
         && let Err(error) = refresh(&mut transfer.dry_run(), texture, &shadow)

@@ -14,11 +14,18 @@ pub(crate) struct Shape {
     pub atlas: bool,
     /// Whether each picture has a border of one texel.
     pub border: bool,
+    /// Whether sRGB texels are kept as the light that they stand for, in half floats.
+    pub decoded: bool,
 }
 
 impl Shape {
+    /// As GL itself would keep it.
+    pub fn new(dimension: Dimension, size: [u32; 3], levels: u32) -> Self {
+        Self { dimension, size, levels, samples: 1, atlas: false, border: false, decoded: false }
+    }
+
     pub fn plain_2d([width, height]: [u32; 2]) -> Self {
-        Self { dimension: Dimension::D2, size: [width, height, 1], levels: 1, samples: 1, atlas: false, border: false }
+        Self::new(Dimension::D2, [width, height, 1], 1)
     }
 
     /// How many levels the GL texture has.

@@ -104,15 +104,9 @@ impl<'a> BoundGroups<'a> {
         let mut plan = Plan { choices: [None; MAX_UNITS], codes: [0; MAX_UNITS], reads: [None; MAX_UNITS] };
         for (index, unit) in units.iter().enumerate() {
             let (view, sampler) = self.read_by(unit);
-            let (shape, params) = match unit.access.params(abilities, view, sampler) {
-                Some(params) => (view.shape, params),
-                None => {
-                    let route = Route::new(abilities, &unit.access, view, sampler);
-                    plan.codes[index] = route.read.code;
-                    plan.reads[index] = route.defines();
-                    (route.shape, route.params)
-                }
-            };
+            let route @ Route { shape, params, read, .. } = Route::new(abilities, &unit.access, view, sampler);
+            plan.codes[index] = read.code;
+            plan.reads[index] = route.defines();
             // An image has one set of parameters, however many units read it.
             let is_free = |choice: &Choice| {
                 let mut earlier = plan.choices[..index].iter().flatten();
@@ -134,7 +128,8 @@ impl<'a> BoundGroups<'a> {
     ) -> impl Iterator<Item = Choice<'a>> {
         let texture = &self.textures[view.texture];
         let image = &texture.primary;
-        let fits = if shape.atlas || shape.border { image.shape == shape } else { self.is_in_primary(abilities, view) };
+        let is_special = shape.atlas || shape.border || shape.decoded;
+        let fits = if is_special { image.shape == shape } else { self.is_in_primary(abilities, view) };
         let primary = fits.then_some(Choice { image, copy: None, params });
         // A copy starts at the view's first level.
         let params = TexParams { base_level: 0, max_level: params.max_level - params.base_level, ..params };

@@ -106,9 +106,7 @@ impl Pipeline {
     pub fn warm(&mut self, gl: &Gl, groups: &[&[Entry]; MAX_GROUPS]) {
         let mut reads = [None; MAX_UNITS];
         for (unit, read) in self.interface.bound_units().iter().zip(&mut reads) {
-            if let Some((view, sampler)) = unit.bound(groups)
-                && unit.access.params(&gl.abilities, view, sampler).is_none()
-            {
+            if let Some((view, sampler)) = unit.bound(groups) {
                 *read = Route::new(&gl.abilities, &unit.access, view, sampler).defines();
             }
         }

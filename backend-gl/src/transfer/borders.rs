@@ -3,7 +3,7 @@
 //! For a cube those belong to the neighbouring faces. Any other picture gets its own opposite edges, as if it repeated.
 
 use super::blit::{Blit, Shader};
-use super::copy::{copy, copy_to_scratch};
+use super::copy::copy;
 use super::primitives::Transfer;
 use crate::objects::{Image, Subimage, TexParams};
 use tercet_renderer_core::backend::BackendResult;
@@ -33,9 +33,8 @@ pub(crate) fn fill(transfer: &mut Transfer, from: &Image, from_level: u32, to: &
     // ES 2 can read only a plain 2D texture at will.
     let mut faces = Vec::new();
     let copied = (0..6).try_for_each(|face| {
-        let source = from.slice(from_level, face);
-        let scratch = faces.push_mut(transfer.cache.scratch.borrow(transfer.gl, &source)?);
-        copy_to_scratch(transfer, source, scratch.whole())
+        let scratch = faces.push_mut(transfer.cache.scratch.borrow(transfer.gl, &to.slice(level, face))?);
+        copy(transfer, from.slice(from_level, face), scratch.whole())
     });
     let filled = copied.and_then(|()| (0..6).try_for_each(|face| fill_face(transfer, &faces, face, to, level)));
     transfer.cache.scratch.give_back(faces);

@@ -2,7 +2,9 @@
 
 use super::blit::{Blit, Shader};
 use super::primitives::Transfer;
+use crate::api::ES2;
 use crate::objects::{Subimage, TexParams, Textures, must_draw_blits};
+use tercet_renderer_core::FormatKind;
 use tercet_renderer_core::backend::{BackendResult, TexelBox};
 
 pub(crate) fn copy_box(transfer: &mut Transfer, textures: &Textures, from: TexelBox, to: TexelBox) -> BackendResult {
@@ -12,6 +14,9 @@ pub(crate) fn copy_box(transfer: &mut Transfer, textures: &Textures, from: Texel
 
 /// Both have one size.
 pub(crate) fn copy(transfer: &mut Transfer, from: Subimage, to: Subimage) -> BackendResult {
+    if decodes(from, to) {
+        return copy_decoded(transfer, from, to);
+    }
     let is_same_level = from.image.name == to.image.name && from.level == to.level;
     if is_same_level || !from.can_attach(&transfer.gl.abilities) {
         return with_copy(transfer, from, |transfer, scratch| copy(transfer, scratch, to));
@@ -37,17 +42,28 @@ pub(super) fn with_copy(
     work: impl FnOnce(&mut Transfer, Subimage) -> BackendResult,
 ) -> BackendResult {
     transfer.with_scratch(source, |transfer, scratch| {
-        copy_to_scratch(transfer, source, scratch)?;
+        if source.can_attach(&transfer.gl.abilities) {
+            copy(transfer, source, scratch)?;
+        } else {
+            copy_by_drawing(transfer, source, scratch)?;
+        }
         work(transfer, scratch)
     })
 }
 
-pub(super) fn copy_to_scratch(transfer: &mut Transfer, source: Subimage, scratch: Subimage) -> BackendResult {
-    if source.can_attach(&transfer.gl.abilities) {
-        copy(transfer, source, scratch)
-    } else {
-        copy_by_drawing(transfer, source, scratch)
+/// Whether the copy takes sRGB texels to the light that they stand for.
+fn decodes(from: Subimage, to: Subimage) -> bool {
+    ES2 && from.format().kind() == FormatKind::Srgb && to.format().kind() == FormatKind::Float
+}
+
+fn copy_decoded(transfer: &mut Transfer, from: Subimage, to: Subimage) -> BackendResult {
+    if to.can_attach(&transfer.gl.abilities) {
+        return copy_by_drawing(transfer, from, to);
     }
+    transfer.with_scratch(to, |transfer, scratch| {
+        copy_by_drawing(transfer, from, scratch)?;
+        copy(transfer, scratch, to)
+    })
 }
 
 /// ES 2 cannot name a level, but picks the right one when each of its texels covers one pixel.
@@ -60,7 +76,10 @@ fn copy_by_drawing(transfer: &mut Transfer, from: Subimage, to: Subimage) -> Bac
     let scale = (image.extent[0] as f32 / level_width).max(image.extent[1] as f32 / level_height);
     let level_bias = if from.level + 1 == levels { 2.0 } else { from.level as f32 - scale.log2() };
     let encode_srgb = !image.storage.is_raw_srgb() && to.image.storage.is_raw_srgb();
+    let must_decode = decodes(from, to) && image.storage.is_raw_srgb();
     let shader = match image.target {
+        glow::TEXTURE_CUBE_MAP if must_decode => Shader::DecodeFace { level_bias, face: from.layer },
+        _ if must_decode => Shader::Decode { level_bias },
         glow::TEXTURE_CUBE_MAP => Shader::CopyFace { level_bias, encode_srgb, face: from.layer },
         _ if from.format().has_depth() => Shader::CopyDepth,
         _ => Shader::Copy { level_bias, encode_srgb, opaque: false },

@@ -73,6 +73,7 @@ macro_rules! conformance_cases {
                 a_dispatch_of_too_many_workgroups_does_nothing;
             mipmaps:
                 an_explicit_level_blends_two_and_stops_at_the_last
+                srgb_levels_are_decoded_before_they_are_blended
                 the_level_follows_the_scale_and_the_bias
                 a_mip_filter_works_on_one_level
                 a_range_of_levels_starts_at_zero

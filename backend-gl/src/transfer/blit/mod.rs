@@ -23,6 +23,8 @@ const FRAGMENT_INPUTS: &str = "varying vec2 uv;\nuniform vec4 options;\n";
 pub(crate) enum Shader {
     Copy { level_bias: f32, encode_srgb: bool, opaque: bool },
     CopyFace { level_bias: f32, encode_srgb: bool, face: u32 },
+    Decode { level_bias: f32 },
+    DecodeFace { level_bias: f32, face: u32 },
     CopyDepth,
     // The texels between two corners, each given by whether it is on the right and whether it is at the bottom.
     CopyLine { start: [bool; 2], end: [bool; 2] },
@@ -39,6 +41,12 @@ impl Shader {
         match self {
             Self::Copy { .. } => concat!(include_str!("read_2d.glsl"), include_str!("copy.glsl")),
             Self::CopyFace { .. } => concat!(include_str!("read_face.glsl"), include_str!("copy.glsl")),
+            Self::Decode { .. } => {
+                concat!(include_str!("read_2d.glsl"), include_str!("decode.glsl"), include_str!("copy_decoded.glsl"))
+            }
+            Self::DecodeFace { .. } => {
+                concat!(include_str!("read_face.glsl"), include_str!("decode.glsl"), include_str!("copy_decoded.glsl"))
+            }
             Self::CopyDepth => include_str!("copy_depth.glsl"),
             Self::Downsample { .. } => concat!(include_str!("decode.glsl"), include_str!("downsample.glsl")),
             Self::CopyLine { .. } => include_str!("copy_line.glsl"),
@@ -52,6 +60,8 @@ impl Shader {
         match self {
             Self::Copy { level_bias, encode_srgb, opaque } => [level_bias, encode_srgb.into(), opaque.into(), 0.0],
             Self::CopyFace { level_bias, encode_srgb, face } => [level_bias, encode_srgb.into(), 0.0, face as f32],
+            Self::Decode { level_bias } => [level_bias, 0.0, 0.0, 0.0],
+            Self::DecodeFace { level_bias, face } => [level_bias, 0.0, 0.0, face as f32],
             Self::Downsample { size, back_share, raw_srgb } => [size[0], size[1], back_share, raw_srgb.into()],
             Self::CopyLine { start, end } => [start[0], start[1], end[0], end[1]].map(f32::from),
             Self::MeanOfCorners { corners, raw_srgb } => {

@@ -15,7 +15,8 @@ const STEP: f32 = 40.0;
 /// In levels. A sampler's logarithm is not exact, and its weights have few bits.
 const TOLERANCE: f32 = 0.12;
 
-/// ES 2 on Mesa keeps sRGB in an atlas, whatever its shape. The number is in the alpha, which is not encoded.
+/// ES 2 on Mesa reads sRGB from an atlas, whatever its shape, if no filter within a level is linear.
+/// The number is in the alpha, which is not encoded.
 fn plain(width: u32, height: u32) -> TextureDesc {
     TextureDesc::new("levels", Format::Rgba8Srgb, width, height)
 }
@@ -36,7 +37,9 @@ fn check(ty: &str, desc: TextureDesc, sample: &str, expected: impl Fn(Vec2) -> f
             let count: u32 = desc.level_size(level).iter().product();
             device.write_texture(texture.level(level), &vec![(STEP * level as f32) as u8; 4 * count as usize])?;
         }
-        let sampler = device.create_sampler(SamplerDesc::new("trilinear", Filter::Linear).wrap(Wrap::Repeat))?;
+        let sampler = device.create_sampler(
+            SamplerDesc::new("levels", Filter::Nearest).mip_filter(Filter::Linear).wrap(Wrap::Repeat),
+        )?;
         let group = device.create_group(GroupDesc::new(&shader, 0).texture(0, texture).sampler(1, sampler))?;
         let pixels = draw_with(device, PipelineDesc::new(shader.clone()), SIDE, |pass| {
             pass.set_group(0, group);

@@ -1,0 +1,3 @@
+void main() {
+    COLOR = decode(read());
+}
