@@ -1,11 +1,12 @@
-//! How the compiler's time and memory grow with a material's variants, size and imports, and how the time to destroy
-//! resources grows with their number.
+//! How the compiler's time and memory grow with a material's variants, size and imports, how the time to destroy
+//! resources grows with their number, and what small writes and many instances cost on ES 2.
 //!
-//! `cargo run --release --example scaling_bench -- [size] [imports] [destroy]` runs those parts, or else all. Each case
-//! is compiled to all five targets. Time is that of all threads
+//! `cargo run --release --example scaling_bench -- [size] [imports] [destroy] [writes] [instances]` runs those parts, or
+//! else all. Each shader is compiled to all five targets. Time is that of all threads
 //! together, the least of several rounds; memory is the peak of the heap. Growth is linear where the cost per unit
 //! stays at 1. naga's column is its parser and validator alone on the same variants, which we cannot change.
 
+mod scaling_geometry;
 mod scaling_lock;
 
 use std::alloc::{GlobalAlloc, Layout, System};
@@ -291,7 +292,13 @@ fn destroying() -> anyhow::Result<()> {
 }
 
 fn main() -> anyhow::Result<()> {
-    let parts = [("size", sizes as fn() -> anyhow::Result<()>), ("imports", imports), ("destroy", destroying)];
+    let parts = [
+        ("size", sizes as fn() -> anyhow::Result<()>),
+        ("imports", imports),
+        ("destroy", destroying),
+        ("writes", || scaling_geometry::writes(processor_time)),
+        ("instances", || scaling_geometry::instances(processor_time)),
+    ];
     let chosen: Vec<String> = std::env::args().skip(1).collect();
     if let Some(unknown) = chosen.iter().find(|name| parts.iter().all(|part| part.0 != *name)) {
         anyhow::bail!("there is no part `{unknown}`; choose from {:?}", parts.map(|part| part.0));

@@ -1,4 +1,5 @@
-//! Vertex formats that ES 2 cannot read. A buffer gets a copy of each such attribute as floats.
+//! Vertex formats that ES 2 cannot read. A buffer gets a copy of each such attribute as floats, in which a
+//! write converts only the vertices near it again.
 
 use crate::api::{Gl, Pointer, PointerLayout, created};
 use crate::objects::Buffers;
@@ -82,7 +83,7 @@ struct Converted {
     name: glow::Buffer,
     /// The conversion, the stride, and the attribute's offset within a stride.
     key: (Conversion, u32, u32),
-    /// Of the buffer when it was converted.
+    /// Of the buffer when it was converted, or 0 if the copy must be filled.
     content_id: u64,
 }
 
@@ -112,11 +113,22 @@ impl ConvertedAttributes {
             None => copies.push_mut(Converted { name: created(gl.calls.create_buffer())?, key, content_id: 0 }),
         };
         if converted.content_id != buffer.content_id {
-            let vertices = buffer.cpu_copy[within_stride as usize..].chunks(stride as usize);
-            staging.clear();
-            host_memory::grow_to(staging, 4 * vertices.len())?;
-            staging.extend(vertices.flat_map(|bytes| conversion.read(bytes)));
-            gl.bindings.fill_vertex_buffer(converted.name, staging, buffer.usage);
+            let as_of = std::mem::take(&mut converted.content_id);
+            let all = 0..(buffer.cpu_copy.len() as u32 - within_stride).div_ceil(stride);
+            for changed in buffer.changed(as_of, within_stride, stride, all.clone()) {
+                let bytes = &buffer.cpu_copy[(within_stride + changed.start * stride) as usize..];
+                staging.clear();
+                host_memory::grow_to(staging, 4 * changed.len())?;
+                let vertices = bytes.chunks(stride as usize).take(changed.len());
+                staging.extend(vertices.flat_map(|bytes| conversion.read(bytes)));
+                if changed == all {
+                    gl.bindings.fill_vertex_buffer(converted.name, staging, buffer.usage);
+                } else {
+                    let offset = changed.start * size_of::<[f32; 4]>() as u32;
+                    gl.bindings.bind_buffer(glow::ARRAY_BUFFER, converted.name);
+                    gl.calls.buffer_sub_data_u8_slice(glow::ARRAY_BUFFER, offset as i32, bytemuck::cast_slice(staging));
+                }
+            }
             gl.errors.check_unless_web()?;
             converted.content_id = buffer.content_id;
         }

@@ -1,6 +1,6 @@
 //! `vertex_index` and `instance_index`, which GLSL ES 100 lacks. They are attributes that read 0, 1, 2 and so on.
 
-use super::indices::Primitives;
+use super::primitives::Primitives;
 use crate::api::Gl;
 use crate::objects::IndexSummary;
 use tercet_renderer_core::backend::{BackendError, BackendResult, host_memory};

@@ -1,19 +1,14 @@
 //! Copies a draw's vertices out in order, to be drawn without indices.
 //!
 //! That serves primitives whose vertices lie further apart than 16-bit indices reach, and flat varyings, for which a
-//! vertex needs [attributes of another](super::first_vertex). A copy is kept until one of its buffers changes.
+//! vertex needs [attributes of another](super::first_vertex). After a write, only the primitives near it are copied again.
 
-use super::attributes::Source;
-use super::first_vertex::Need;
-use super::indices::{Primitives, list_of};
-use crate::api::{Gl, MAX_ATTRIBUTES, MAX_BUFFER_SIZE, Pointer, PointerLayout, created};
-use crate::objects::{Buffers, Streams};
-use rustc_hash::FxHashMap;
-use std::collections::hash_map::Entry;
-use std::hash::{Hash, Hasher};
-use std::rc::{Rc, Weak};
+use super::copies::{Column, Copies, Key, Vertices};
+use super::primitives::{Primitives, Strip, span};
+use crate::api::{Gl, MAX_ATTRIBUTES, MAX_BUFFER_SIZE, Pointer};
+use crate::objects::{Buffers, Changes};
+use std::ops::Range;
 use tercet_renderer_core::backend::{BackendError, BackendResult, host_memory};
-use tercet_renderer_core::{MAX_STREAMS, Topology};
 
 /// Each takes at most four floats.
 const MAX_VALUES: usize = MAX_BUFFER_SIZE / 16;
@@ -21,11 +16,11 @@ const MAX_VALUES: usize = MAX_BUFFER_SIZE / 16;
 pub(crate) const ALWAYS_FITS: u32 = (MAX_VALUES / MAX_ATTRIBUTES / 3) as u32;
 
 /// While the copies take more bytes than this, those that are idle are deleted.
-const BUDGET: usize = 32 << 20;
-/// A copy is idle when so many submissions have not drawn it.
-const IDLE_SUBMISSIONS: u32 = 64;
-/// About the least that a driver spends on a buffer.
-const LEAST_SIZE: usize = 4096;
+const IDLE_BUDGET: usize = 32 << 20;
+/// The bytes of each corner in a list.
+const CORNER_SIZE: usize = size_of::<u32>();
+/// The neighbouring vertices that [`Users`] does not tell apart.
+const VERTEX_GROUP: usize = 32;
 
 /// `why` starts the message.
 pub(crate) fn check(why: &str, attributes: usize, vertices: u64) -> BackendResult {
@@ -38,183 +33,179 @@ pub(crate) fn check(why: &str, attributes: usize, vertices: u64) -> BackendResul
     )))
 }
 
-/// One attribute of a copy.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Column {
-    pub source: Source,
-    /// In the stream.
-    pub layout: PointerLayout,
-    /// Whose value a vertex gets. For both, each has two of four floats, its own first.
-    pub need: Need,
+/// The pages of a list that name each vertex, and maybe others. It is a hash table with chains.
+struct Users {
+    /// The first link for each group of vertices, whose number wraps around.
+    heads: Vec<u32>,
+    /// A page, and the next link.
+    links: Vec<(u32, u32)>,
+    /// Past so many links, most are left from indices that have been overwritten.
+    most_links: usize,
 }
 
-impl Eq for Column {}
+impl Users {
+    const NO_LINK: u32 = u32::MAX;
 
-impl Hash for Column {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.source.hash(state);
+    fn new(list: &[u32]) -> BackendResult<Self> {
+        let count = list.len() / VERTEX_GROUP + 1;
+        let heads = host_memory::collect(count, std::iter::repeat_n(Self::NO_LINK, count))?;
+        let mut users = Self { heads, links: Vec::new(), most_links: 0 };
+        users.add(0, list)?;
+        users.most_links = 2 * users.links.len();
+        Ok(users)
     }
-}
 
-impl Column {
-    pub fn stream(&self) -> Option<usize> {
-        if let Source::Stream { stream, .. } = self.source { Some(stream) } else { None }
-    }
-
-    /// In the copy. What GL can read keeps its format, so that it gives the same values as from the stream.
-    fn copied_layout(&self) -> PointerLayout {
-        match self.source {
-            _ if self.need == Need::Both => PointerLayout::floats(4, false),
-            Source::Stream { conversion, is_native: true, .. } => {
-                PointerLayout { stride: conversion.format.size().next_multiple_of(4) as u16, ..self.layout }
+    fn add(&mut self, first_corner: usize, corners: &[u32]) -> BackendResult {
+        for (&index, corner) in corners.iter().zip(first_corner..) {
+            let page = (corner * CORNER_SIZE / Changes::PAGE) as u32;
+            let slot = index as usize / VERTEX_GROUP % self.heads.len();
+            let head = &mut self.heads[slot];
+            if self.links.get(*head as usize).is_none_or(|link| link.0 != page) {
+                self.links.try_reserve(1).map_err(|_| BackendError::OutOfMemory)?;
+                self.links.push((page, *head));
+                *head = self.links.len() as u32 - 1;
             }
-            Source::Stream { .. } => PointerLayout::floats(4, false),
-            Source::Counter => self.layout,
         }
-    }
-}
-
-/// What a copy is made of. The CPU has the contents of the buffers.
-#[derive(Clone, Copy)]
-pub(crate) struct Vertices<'a> {
-    pub columns: &'a Rc<[Column]>,
-    pub buffers: &'a Buffers,
-    pub streams: &'a Streams,
-}
-
-impl Vertices<'_> {
-    /// Appends a column's value for a vertex.
-    fn push(&self, bytes: &mut Vec<u8>, column: &Column, vertex: u32) {
-        match column.source {
-            Source::Counter if column.layout.integer => bytes.extend(vertex.to_ne_bytes()),
-            Source::Counter => bytes.extend((vertex as f32).to_ne_bytes()),
-            Source::Stream { stream, offset, conversion, is_native: true } => {
-                bytes.extend(&self.stored(stream, offset, column, vertex)[..conversion.format.size() as usize]);
-                bytes.resize(bytes.len().next_multiple_of(4), 0);
-            }
-            Source::Stream { .. } => bytes.extend(bytemuck::bytes_of(&self.floats(column, vertex))),
-        }
+        Ok(())
     }
 
-    fn floats(&self, column: &Column, vertex: u32) -> [f32; 4] {
-        match column.source {
-            Source::Counter => [vertex as f32, 0.0, 0.0, 1.0],
-            Source::Stream { stream, offset, conversion, .. } => {
-                conversion.read(self.stored(stream, offset, column, vertex))
+    fn mark(&self, indices: Range<u32>, pages: &mut Changes, content_id: u64) {
+        for group in indices.start as usize / VERTEX_GROUP..(indices.end as usize).div_ceil(VERTEX_GROUP) {
+            let mut link = self.heads[group % self.heads.len()];
+            while let Some(&(page, next)) = self.links.get(link as usize) {
+                let start = page as usize * Changes::PAGE;
+                pages.mark(start..start + 1, content_id);
+                link = next;
             }
         }
     }
-
-    /// The stream's bytes, from `offset` in a vertex on.
-    fn stored(&self, stream: usize, offset: u32, column: &Column, vertex: u32) -> &[u8] {
-        let (buffer, start) = self.streams[stream].expect("the core has checked that the pipeline's streams are set");
-        &self.buffers[buffer].cpu_copy[(start + offset + vertex * u32::from(column.layout.stride)) as usize..]
-    }
 }
 
-#[derive(PartialEq, Eq, Hash)]
-struct Key {
-    columns: Rc<[Column]>,
-    /// The content id and the offset of each stream that those read.
-    streams: [(u64, u32); MAX_STREAMS],
-    /// The index buffer's content id, and the first index.
-    indices: Option<(u64, u32)>,
-    count: u32,
-    shift: i32,
-    topology: Topology,
-}
-
-impl Key {
-    fn new(from: Vertices, primitives: Primitives) -> Self {
-        let mut streams = [(0, 0); MAX_STREAMS];
-        for stream in from.columns.iter().filter_map(Column::stream) {
-            if let Some((buffer, offset)) = from.streams[stream] {
-                streams[stream] = (from.buffers[buffer].content_id, offset);
-            }
-        }
-        let Primitives { draw, indices, topology, .. } = primitives;
-        let indices = indices.map(|(buffer, _)| (buffer.content_id, draw.first));
-        Self { columns: from.columns.clone(), streams, indices, count: draw.count, shift: primitives.shift(), topology }
-    }
-}
-
-/// One column of all vertices, then the next.
+/// What a copy was made from. Its buffer has one column of all vertices, then the next.
+#[derive(Default)]
 struct Gathered {
-    buffer: glow::Buffer,
-    vertices: u32,
-    size: usize,
-    /// Each lives until a buffer that this was made of changes.
-    sources: Vec<Weak<()>>,
-    submissions_since_drawn: u32,
+    list: Vec<u32>,
+    strips: Vec<Strip>,
+    /// Holds every index of the list.
+    span: Range<u32>,
+    /// When each page of the list last got other indices, or other vertices behind them.
+    changes: Changes,
+    /// Made when vertices first change.
+    users: Option<Users>,
 }
 
 impl Gathered {
-    fn new(gl: &mut Gl, from: Vertices, primitives: Primitives) -> BackendResult<Self> {
-        let (list, corners) = (primitives.list()?, list_of(primitives.topology).1);
-        let vertex_size: usize = from.columns.iter().map(|column| usize::from(column.copied_layout().stride)).sum();
-        let mut bytes = host_memory::with_capacity(vertex_size * list.len())?;
+    /// Fills the bound buffer.
+    fn fill(&mut self, gl: &Gl, from: Vertices, primitives: Primitives) -> BackendResult {
+        primitives.list(&mut self.list)?;
+        self.strips = primitives.strips()?;
+        self.span = span(&self.list);
+        self.changes = Changes::new(CORNER_SIZE * self.list.len(), 0)?;
+        self.users = None;
+        let mut bytes = host_memory::with_capacity(from.copied_size() * self.list.len())?;
         for column in from.columns.iter() {
-            for primitive in list.chunks_exact(corners) {
-                for &own in primitive {
-                    let [own, first] = [own, primitive[0]].map(|index| index.wrapping_add_signed(primitives.shift()));
-                    match column.need {
-                        Need::Own => from.push(&mut bytes, column, own),
-                        Need::First => from.push(&mut bytes, column, first),
-                        Need::Both => {
-                            for vertex in [own, first] {
-                                bytes.extend(bytemuck::cast_slice(&from.floats(column, vertex)[..2]));
-                            }
-                        }
-                    }
-                }
+            push_column(&mut bytes, from, column, primitives, &self.list);
+        }
+        gl.calls.buffer_data_u8_slice(glow::ARRAY_BUFFER, &bytes, glow::STATIC_DRAW);
+        Ok(())
+    }
+
+    /// Marks with `content_id` the pages that writes after `as_of` have changed. False if all must be made again.
+    fn find_changes(
+        &mut self,
+        from: Vertices,
+        primitives: Primitives,
+        as_of: u64,
+        content_id: u64,
+    ) -> BackendResult<bool> {
+        let is_patched = primitives.patch(as_of, &self.strips, &mut |first, corners| {
+            let (end, new) = (first + corners.len(), span(corners));
+            self.list[first..end].copy_from_slice(corners);
+            self.span = self.span.start.min(new.start)..self.span.end.max(new.end);
+            self.changes.mark(CORNER_SIZE * first..CORNER_SIZE * end, content_id);
+            self.users.iter_mut().try_for_each(|users| users.add(first, corners)).map(|()| true)
+        })?;
+        self.users.take_if(|users| users.links.len() > users.most_links);
+        let shift = primitives.shift();
+        let vertices = self.span.start.saturating_add_signed(shift)..self.span.end.saturating_add_signed(shift);
+        let changed_count: usize = from.changed(as_of, vertices.clone()).map(|changed| changed.len()).sum();
+        if !is_patched || changed_count > vertices.len().min(self.list.len()) / 2 {
+            return Ok(false);
+        }
+        for changed in from.changed(as_of, vertices) {
+            let users = match &mut self.users {
+                Some(users) => users,
+                none => none.insert(Users::new(&self.list)?),
+            };
+            let indices = changed.start.wrapping_sub_signed(shift)..changed.end.wrapping_sub_signed(shift);
+            users.mark(indices, &mut self.changes, content_id);
+        }
+        Ok(true)
+    }
+
+    /// Writes the pages that are marked after `as_of` to the bound buffer.
+    fn patch(&self, gl: &Gl, from: Vertices, primitives: Primitives, as_of: u64) -> BackendResult {
+        let (corners, mut bytes) = (primitives.corners(), Vec::new());
+        for changed in self.changes.since(as_of, 0..usize::MAX) {
+            let first = changed.start / CORNER_SIZE / corners * corners;
+            let part = &self.list[first..(changed.end / CORNER_SIZE).next_multiple_of(corners)];
+            let mut column_start = 0;
+            for column in from.columns.iter() {
+                let stride = usize::from(column.copied_layout().stride);
+                bytes.clear();
+                host_memory::grow_to(&mut bytes, stride * part.len())?;
+                push_column(&mut bytes, from, column, primitives, part);
+                gl.calls.buffer_sub_data_u8_slice(glow::ARRAY_BUFFER, (column_start + stride * first) as i32, &bytes);
+                column_start += stride * self.list.len();
             }
         }
+        Ok(())
+    }
+}
 
-        let buffer = created(gl.calls.create_buffer())?;
-        gl.bindings.bind_buffer(glow::ARRAY_BUFFER, buffer);
-        gl.calls.buffer_data_u8_slice(glow::ARRAY_BUFFER, &bytes, glow::STATIC_DRAW);
-        gl.errors.check_unless_web().inspect_err(|_| gl.bindings.delete_buffer(buffer))?;
-
-        let streams = from.columns.iter().filter_map(|column| from.streams[column.stream()?]);
-        let read = streams.map(|(buffer, _)| &from.buffers[buffer]).chain(primitives.indices.unzip().0);
-        let sources = read.map(|buffer| buffer.watch()).collect();
-        let size = bytes.len().max(LEAST_SIZE);
-        Ok(Self { buffer, vertices: list.len() as u32, size, sources, submissions_since_drawn: 0 })
+/// `list` has whole primitives.
+fn push_column(bytes: &mut Vec<u8>, from: Vertices, column: &Column, primitives: Primitives, list: &[u32]) {
+    let shift = primitives.shift();
+    for primitive in list.chunks_exact(primitives.corners()) {
+        for &own in primitive {
+            from.push(bytes, column, own.wrapping_add_signed(shift), primitive[0].wrapping_add_signed(shift));
+        }
     }
 }
 
 #[derive(Default)]
-pub(crate) struct Copies(FxHashMap<Key, Gathered>);
+pub(crate) struct GatheredCopies(Copies<Gathered>);
 
-impl Copies {
-    /// Deletes the copies that are out of date, and those that are idle if there are too many.
-    pub fn begin_submission(&mut self, gl: &mut Gl) {
-        let is_over_budget = self.0.values().map(|copy| copy.size as u64).sum::<u64>() > BUDGET as u64;
-        self.0.retain(|_, copy| {
-            copy.submissions_since_drawn = copy.submissions_since_drawn.saturating_add(1);
-            let is_stale = copy.sources.iter().any(|source| source.strong_count() == 0);
-            let goes = is_stale || is_over_budget && copy.submissions_since_drawn > IDLE_SUBMISSIONS;
-            if goes {
-                gl.bindings.delete_buffer(copy.buffer);
-            }
-            !goes
-        });
+impl GatheredCopies {
+    pub fn begin_submission(&mut self, gl: &mut Gl, buffers: &Buffers) {
+        self.0.begin_submission(gl, buffers, IDLE_BUDGET);
     }
 
     /// Points the first attributes at a copy of the primitives' vertices, and tells how many it has. The draw has passed
     /// [`check`].
     pub fn set_pointers(&mut self, gl: &mut Gl, from: Vertices, primitives: Primitives) -> BackendResult<u32> {
-        let copy = match self.0.entry(Key::new(from, primitives)) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(place) => place.insert(Gathered::new(gl, from, primitives)?),
-        };
-        copy.submissions_since_drawn = 0;
-        let mut offset = 0;
+        let key = Key::of_primitives(from, primitives);
+        let content_id = key.content_id(from.buffers).expect("the core has checked the draw's buffers");
+        let size = (from.copied_size() + CORNER_SIZE).saturating_mul(primitives.longest_list() as usize);
+        let copy = self.0.get(key, size, usize::MAX).expect("there is no budget");
+        let buffer = gl.calls.get_or_create_buffer(&mut copy.vertices)?;
+        if copy.as_of != content_id {
+            let (as_of, gathered) = (std::mem::take(&mut copy.as_of), &mut copy.contents);
+            gl.bindings.bind_buffer(glow::ARRAY_BUFFER, buffer);
+            if as_of != 0 && gathered.find_changes(from, primitives, as_of, content_id)? {
+                gathered.patch(gl, from, primitives, as_of)?;
+            } else {
+                gathered.fill(gl, from, primitives)?;
+            }
+            gl.errors.check_unless_web()?;
+            copy.as_of = content_id;
+        }
+        let (count, mut offset) = (copy.contents.list.len() as u32, 0);
         for (column, index) in from.columns.iter().zip(0..) {
             let layout = column.copied_layout();
-            gl.bindings.set_pointer(index, Pointer { buffer: copy.buffer, offset, layout });
-            offset += copy.vertices * u32::from(layout.stride);
+            gl.bindings.set_pointer(index, Pointer { buffer, offset, layout });
+            offset += count * u32::from(layout.stride);
         }
-        Ok(copy.vertices)
+        Ok(count)
     }
 }

@@ -1,48 +1,27 @@
 //! Rewrites indices that GL would read differently from WebGPU, or not at all.
 //!
 //! The result is always a list, counted from its own lowest vertex. That undoes restarts and negative base vertices,
-//! lets 16 bits stand in for 32, and leaves the order within a primitive free, for flat varyings.
+//! lets 16 bits stand in for 32, and leaves the order within a primitive free, for flat varyings. After a write,
+//! only the primitives near it are rewritten, if they still fit their runs.
 
+use super::gather;
+use super::primitives::{Primitives, Strip};
 use crate::api::{Abilities, Elements, Gl, MAX_BUFFER_SIZE};
-use crate::objects::{Buffer, RESTART};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 use tercet_renderer_core::backend::{BackendError, BackendResult, Draw, host_memory};
-use tercet_renderer_core::{IndexFormat, Topology};
+use tercet_renderer_core::{Buffer, IndexFormat, Topology};
 
 /// The widest span of vertices that 16 bits reach, their last value being taken.
 const SHORT_SPAN: u32 = u16::MAX as u32 - 1;
 /// Each index of a strip becomes three, of up to four bytes.
 const MAX_COUNT: usize = MAX_BUFFER_SIZE / (3 * 4);
 
-/// A bound index buffer.
-pub(crate) type Indices<'a> = (&'a Buffer, IndexFormat);
-
 /// Whether GL reads an index buffer as WebGPU would. `restarts` tells whether it restarts a strip.
 #[inline]
 pub(crate) fn are_native(abilities: &Abilities, format: IndexFormat, restarts: impl Fn() -> bool) -> bool {
     let has_format = abilities.u32_indices() || format == IndexFormat::U16;
     has_format && (abilities.primitive_restart() || !restarts())
-}
-
-/// The list that stands for a topology, and the vertices in each of its primitives.
-pub(crate) fn list_of(topology: Topology) -> (u32, usize) {
-    match topology {
-        Topology::Points => (glow::POINTS, 1),
-        Topology::Lines | Topology::LineStrip => (glow::LINES, 2),
-        Topology::Triangles | Topology::TriangleStrip => (glow::TRIANGLES, 3),
-    }
-}
-
-/// The vertices of one draw, in order.
-#[derive(Clone, Copy)]
-pub(crate) struct Primitives<'a> {
-    pub draw: &'a Draw,
-    /// None if the draw counts through its vertices.
-    pub indices: Option<Indices<'a>>,
-    pub topology: Topology,
-    /// Whether each primitive must end with the vertex that WebGPU starts it with, for a flat varying.
-    pub rotate: bool,
 }
 
 impl Primitives<'_> {
@@ -53,51 +32,6 @@ impl Primitives<'_> {
         let restarts = || self.topology.is_strip() && buffer.index_summary(format).restarts;
         self.rotate || goes_back || !are_native(abilities, format, restarts)
     }
-
-    /// The corners of one primitive after another, before [`shift`](Self::shift) is added.
-    pub fn list(&self) -> BackendResult<Vec<u32>> {
-        let Draw { first, count, .. } = *self.draw;
-        let vertices = match self.indices {
-            Some((buffer, format)) => {
-                host_memory::collect(count as usize, buffer.indices(format, first..first + count))?
-            }
-            None => host_memory::collect(count as usize, 0..count)?,
-        };
-        to_list(&vertices, self.topology, self.rotate)
-    }
-
-    /// The length of the [`list`](Self::list), if no strip restarts.
-    pub fn longest_list(&self) -> u64 {
-        let (count, corners) = (u64::from(self.draw.count), list_of(self.topology).1 as u64);
-        corners * if self.topology.is_strip() { count.saturating_sub(corners - 1) } else { count / corners }
-    }
-
-    /// What must be added to each index of the list.
-    pub fn shift(&self) -> i32 {
-        if self.indices.is_some() { self.draw.base_vertex } else { self.draw.first as i32 }
-    }
-}
-
-/// Windings are kept.
-fn to_list(indices: &[u32], topology: Topology, rotate: bool) -> BackendResult<Vec<u32>> {
-    let corners = list_of(topology).1;
-    let mut list = host_memory::with_capacity(indices.len() * if topology.is_strip() { corners } else { 1 })?;
-    if topology.is_strip() {
-        for strip in indices.split(|&index| index == RESTART) {
-            for (position, primitive) in strip.windows(corners).enumerate() {
-                match *primitive {
-                    [first, second, third] if position % 2 == 1 => list.extend([first, third, second]),
-                    _ => list.extend(primitive),
-                }
-            }
-        }
-    } else {
-        list.extend(&indices[..indices.len() / corners * corners]);
-    }
-    if rotate {
-        list.chunks_exact_mut(corners).for_each(|primitive| primitive.rotate_left(1));
-    }
-    Ok(list)
 }
 
 /// So many indices of a list, and their range.
@@ -147,17 +81,48 @@ pub(crate) enum Rewritten {
 
 #[derive(PartialEq, Eq, Hash)]
 struct Key {
-    /// The index buffer's content id, and the first index.
-    source: Option<(u64, u32)>,
+    /// The index buffer, and the first index.
+    source: Option<(Buffer, u32)>,
     count: u32,
     topology: Topology,
     rotate: bool,
 }
 
+struct Known {
+    rewritten: Rc<Rewritten>,
+    strips: Vec<Strip>,
+    /// The content id of the indices that it stands for.
+    as_of: u64,
+}
+
+impl Known {
+    /// Brings it up to date with the indices. False if they must be rewritten.
+    fn catch_up(&mut self, gl: &mut Gl, primitives: Primitives) -> BackendResult<bool> {
+        if self.as_of != primitives.content_id() {
+            let as_of = std::mem::take(&mut self.as_of);
+            let is_patched = primitives.patch(as_of, &self.strips, &mut |first, corners| {
+                match Rc::get_mut(&mut self.rewritten) {
+                    Some(Rewritten::Runs(runs)) => patch(gl, runs, first, corners),
+                    // A longer one may be refused, so it must not pass for scattered once it is not.
+                    Some(Rewritten::Scattered(_)) => Ok(primitives.draw.count <= gather::ALWAYS_FITS),
+                    None => Ok(false),
+                }
+            })?;
+            if !is_patched {
+                return Ok(false);
+            }
+            self.as_of = primitives.content_id();
+        }
+        // A patched run may start before its lowest vertex, and so before the buffer once the base vertex is added.
+        let Rewritten::Runs(runs) = &*self.rewritten else { return Ok(true) };
+        Ok(runs.iter().all(|run| run.elements.base_vertex.checked_add_signed(primitives.draw.base_vertex).is_some()))
+    }
+}
+
 /// One buffer of rewritten indices, which is emptied when it is full.
 #[derive(Default)]
 pub(crate) struct IndexRewriter {
-    known: FxHashMap<Key, Rc<Rewritten>>,
+    known: FxHashMap<Key, Known>,
     buffer: Option<glow::Buffer>,
     used: usize,
     capacity: usize,
@@ -177,24 +142,29 @@ impl IndexRewriter {
     /// Refuses only a draw of more than [`MAX_COUNT`] indices.
     pub fn rewrite(&mut self, gl: &mut Gl, primitives: Primitives) -> BackendResult<Rc<Rewritten>> {
         let Primitives { draw: &Draw { first, count, .. }, indices, topology, rotate } = primitives;
-        let key = Key { source: indices.map(|(buffer, _)| (buffer.content_id, first)), count, topology, rotate };
-        if let Some(known) = self.known.get(&key) {
-            return Ok(known.clone());
+        let key = Key { source: indices.map(|(buffer, _)| (buffer.handle, first)), count, topology, rotate };
+        if let Some(known) = self.known.get_mut(&key)
+            && known.catch_up(gl, primitives)?
+        {
+            return Ok(known.rewritten.clone());
         }
         if count as usize > MAX_COUNT {
             let why =
                 format!("the draw's {count} indices must be rewritten, and the most is {MAX_COUNT}; split the draw");
             return Err(BackendError::Unsupported(why));
         }
-        let list = primitives.list()?;
+        let mut list = Vec::new();
+        primitives.list(&mut list)?;
         // A scattered list takes room too, so that it is dropped in time like any other.
         let (buffer, start) = self.reserve(gl, 4 * list.len().max(16))?;
         let span = if gl.abilities.u32_indices() { u32::MAX } else { SHORT_SPAN };
-        let rewritten = Rc::new(match split(&list, list_of(topology).1, span)? {
+        let rewritten = Rc::new(match split(&list, primitives.corners(), span)? {
             Some(parts) => Rewritten::Runs(upload(gl, buffer, start, &list, parts)?),
             None => Rewritten::Scattered(list.len()),
         });
-        self.known.insert(key, rewritten.clone());
+        let known =
+            Known { rewritten: rewritten.clone(), strips: primitives.strips()?, as_of: primitives.content_id() };
+        self.known.insert(key, known);
         Ok(rewritten)
     }
 
@@ -237,22 +207,33 @@ fn upload(gl: &Gl, buffer: glow::Buffer, start: usize, mut list: &[u32], parts: 
     Ok(runs)
 }
 
+/// Writes `corners` over those of the runs, from the place `first` on. False if one lies outside its run's reach.
+fn patch(gl: &mut Gl, runs: &mut [Run], mut first: usize, mut corners: &[u32]) -> BackendResult<bool> {
+    for Run { buffer, elements, highest } in runs {
+        let (count, size) = (elements.count as usize, elements.format.size() as usize);
+        let (own, rest) = corners.split_at(corners.len().min(count.saturating_sub(first)));
+        let reach = if elements.format == IndexFormat::U16 { SHORT_SPAN } else { u32::MAX };
+        let mut bytes = host_memory::with_capacity::<u8>(size * own.len())?;
+        for index in own {
+            let Some(index) = index.checked_sub(elements.base_vertex).filter(|&index| index <= reach) else {
+                return Ok(false);
+            };
+            *highest = index.max(*highest);
+            bytes.extend_from_slice(&index.to_le_bytes()[..size]);
+        }
+        if !own.is_empty() {
+            let offset = elements.offset as usize + size * first;
+            gl.bindings.bind_buffer(glow::ELEMENT_ARRAY_BUFFER, *buffer);
+            gl.calls.buffer_sub_data_u8_slice(glow::ELEMENT_ARRAY_BUFFER, offset as i32, &bytes);
+        }
+        (first, corners) = (first.saturating_sub(count), rest);
+    }
+    Ok(true)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_strip_starts_its_winding_again_after_a_restart() {
-        let strips = [0, 1, 2, 3, RESTART, 4, RESTART, 5, 6, 7];
-        assert_eq!(to_list(&strips, Topology::TriangleStrip, false).unwrap(), [0, 1, 2, 1, 3, 2, 5, 6, 7]);
-        assert_eq!(to_list(&strips, Topology::TriangleStrip, true).unwrap(), [1, 2, 0, 3, 2, 1, 6, 7, 5]);
-        assert_eq!(to_list(&strips[2..], Topology::LineStrip, true).unwrap(), [3, 2, 6, 5, 7, 6]);
-    }
-
-    #[test]
-    fn a_list_drops_its_unfinished_primitive() {
-        assert_eq!(to_list(&[9, 8, 7, 6], Topology::Triangles, false).unwrap(), [9, 8, 7]);
-    }
 
     #[test]
     fn runs_end_where_the_span_would_be_passed() {

@@ -1,9 +1,10 @@
 //! Buffers, with a copy in the CPU's memory where an emulation may need their contents.
 
+use super::changes::Changes;
+use super::summaries::Summaries;
 use crate::api::{Abilities, Gl, WEB, created};
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::ops::{Index, Range};
-use std::rc::{Rc, Weak};
 use tercet_renderer_core::backend::{BackendResult, Table, host_memory};
 use tercet_renderer_core::{self as core, BufferDesc, IndexFormat};
 
@@ -13,6 +14,7 @@ const PADDING: [u8; 12] = [0; 12];
 pub(crate) const RESTART: u32 = u32::MAX;
 
 pub(crate) struct Buffer {
+    pub handle: core::Buffer,
     /// None for uniforms on a context without uniform buffers, which live in `cpu_copy` alone.
     pub name: Option<glow::Buffer>,
     target: u32,
@@ -22,10 +24,12 @@ pub(crate) struct Buffer {
     written: usize,
     /// Empty where no emulation needs it.
     pub cpu_copy: Vec<u8>,
-    /// Changes with the contents, and is never the same for two buffers.
+    /// Rises with each write, and is never the same for two buffers.
     pub content_id: u64,
+    /// Of the CPU's copy, if it holds vertices or indices.
+    pub changes: Changes,
     index_summary: OnceCell<IndexSummary>,
-    watched: OnceCell<Rc<()>>,
+    index_summaries: RefCell<Summaries<IndexSummary>>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -41,6 +45,10 @@ impl IndexSummary {
             RESTART => Self { restarts: true, ..summary },
             _ => Self { highest: summary.highest.max(index), ..summary },
         })
+    }
+
+    fn join(self, other: Self) -> Self {
+        Self { highest: self.highest.max(other.highest), restarts: self.restarts || other.restarts }
     }
 }
 
@@ -74,27 +82,49 @@ impl Buffer {
         gl.errors.check()
     }
 
-    /// A reference that lives until the buffer is written or deleted.
-    pub fn watch(&self) -> Weak<()> {
-        Rc::downgrade(self.watched.get_or_init(Rc::default))
+    /// Those of `elements` that may have been written after `content_id`. They lie `stride` apart, from `start` on.
+    pub fn changed(
+        &self,
+        content_id: u64,
+        start: u32,
+        stride: u32,
+        elements: Range<u32>,
+    ) -> impl Iterator<Item = Range<u32>> {
+        let byte = |element: u32| element.saturating_mul(stride).saturating_add(start) as usize;
+        let changed = self.changes.since(content_id, byte(elements.start)..byte(elements.end));
+        changed.map(move |bytes| (bytes.start as u32 - start) / stride..(bytes.end as u32 - start).div_ceil(stride))
+    }
+
+    /// One index of the CPU's copy.
+    #[inline]
+    pub fn index(&self, format: IndexFormat, position: u32) -> u32 {
+        let size = format.size() as usize;
+        read_index(&self.cpu_copy[position as usize * size..][..size])
     }
 
     /// These indices of the CPU's copy.
     pub fn indices(&self, format: IndexFormat, range: Range<u32>) -> impl Iterator<Item = u32> {
         let size = format.size() as usize;
-        let bytes = &self.cpu_copy[range.start as usize * size..range.end as usize * size];
-        bytes.chunks_exact(size).map(|index| match *index {
-            [255, 255] => RESTART,
-            [low, high] => u16::from_le_bytes([low, high]).into(),
-            _ => bytemuck::pod_read_unaligned(index),
-        })
+        self.cpu_copy[range.start as usize * size..range.end as usize * size].chunks_exact(size).map(read_index)
     }
 
     /// Of all indices of the CPU's copy.
     #[inline]
     pub fn index_summary(&self, format: IndexFormat) -> IndexSummary {
-        let all = 0..self.cpu_copy.len() as u32 / format.size();
-        *self.index_summary.get_or_init(|| IndexSummary::of(self.indices(format, all)))
+        *self.index_summary.get_or_init(|| {
+            let (contents, size) = ((&self.changes, self.content_id), format.size() as usize);
+            let of = |indices| IndexSummary::of(self.indices(format, indices));
+            self.index_summaries.borrow_mut().whole(contents, 0..self.cpu_copy.len(), size, of, IndexSummary::join)
+        })
+    }
+}
+
+#[inline]
+fn read_index(bytes: &[u8]) -> u32 {
+    match *bytes {
+        [255, 255] => RESTART,
+        [low, high] => u16::from_le_bytes([low, high]).into(),
+        _ => bytemuck::pod_read_unaligned(bytes),
     }
 }
 
@@ -122,6 +152,11 @@ impl Index<core::Buffer> for Buffers {
 }
 
 impl Buffers {
+    /// None if it has been deleted.
+    pub fn get(&self, handle: core::Buffer) -> Option<&Buffer> {
+        self.table.get(handle).filter(|buffer| buffer.handle == handle)
+    }
+
     /// Never 0, and never given twice.
     pub fn next_content_id(&mut self) -> u64 {
         self.last_content_id += 1;
@@ -132,7 +167,11 @@ impl Buffers {
         let target = if desc.indices.is_some() { glow::ELEMENT_ARRAY_BUFFER } else { glow::ARRAY_BUFFER };
         let usage = if desc.dynamic { glow::DYNAMIC_DRAW } else { glow::STATIC_DRAW };
         let zeros = host_memory::zeroed(desc.size)?;
-        let is_read_by_gl = gl.abilities.uniform_buffers() || desc.vertices || desc.indices.is_some();
+        let (size, content_id) = (zeros.len(), self.next_content_id());
+        let (is_geometry, has_cpu_copy) =
+            (desc.vertices || desc.indices.is_some(), needs_cpu_copy(&gl.abilities, desc));
+        let changes = Changes::new(if is_geometry && has_cpu_copy { size } else { 0 }, content_id)?;
+        let is_read_by_gl = gl.abilities.uniform_buffers() || is_geometry;
         let name = if is_read_by_gl { Some(created(gl.calls.create_buffer())?) } else { None };
         if let Some(name) = name {
             gl.bindings.bind_buffer(target, name);
@@ -140,13 +179,22 @@ impl Buffers {
             gl.labels.set(glow::BUFFER, name, &desc.label);
             gl.errors.check().inspect_err(|_| gl.bindings.delete_buffer(name))?;
         }
-        let (size, content_id) = (zeros.len(), self.next_content_id());
-        let cpu_copy = if needs_cpu_copy(&gl.abilities, desc) { zeros } else { Vec::new() };
-        let (index_summary, watched) = Default::default();
-        self.table.insert(
+        let cpu_copy = if has_cpu_copy { zeros } else { Vec::new() };
+        let (index_summary, index_summaries) = Default::default();
+        let buffer = Buffer {
             handle,
-            Buffer { name, target, usage, size, written: 0, cpu_copy, content_id, index_summary, watched },
-        );
+            name,
+            target,
+            usage,
+            size,
+            written: 0,
+            cpu_copy,
+            content_id,
+            changes,
+            index_summary,
+            index_summaries,
+        };
+        self.table.insert(handle, buffer);
         Ok(())
     }
 
@@ -168,7 +216,7 @@ impl Buffers {
         }
         buffer.content_id = content_id;
         buffer.index_summary.take();
-        buffer.watched.take();
+        buffer.changes.mark(offset..offset + bytes.len(), content_id);
         Ok(())
     }
 
@@ -180,6 +228,7 @@ impl Buffers {
     ) -> BackendResult {
         let buffer = &mut self.table[handle];
         if let Some(name) = buffer.name.filter(|_| buffer.cpu_copy.len() < buffer.size) {
+            buffer.changes = Changes::new(buffer.size, buffer.content_id)?;
             buffer.cpu_copy = read(name, buffer.size)?;
         }
         Ok(())

@@ -1,7 +1,9 @@
 //! Any draw at all, in as many GL calls as it takes: with moved pointers, rewritten indices and converted attributes.
 
-use crate::api::{Calls, Elements, Gl, Pointer};
-use crate::emulation::indices::{self, Indices, Primitives, Rewritten, Run};
+use crate::api::{Calls, Elements, Gl, Pointer, WEB};
+use crate::emulation::copies::Vertices;
+use crate::emulation::indices::{Rewritten, Run};
+use crate::emulation::primitives::{Indices, Primitives, list_of};
 use crate::emulation::{Emulations, counters, gather};
 use crate::objects::{Buffers, IndexSummary, Streams};
 use crate::resources::{Pipeline, Program, Source};
@@ -10,6 +12,21 @@ use tercet_renderer_core::backend::{BackendResult, Draw};
 
 /// Up to here, counting to a buffer's highest index costs less than finding a draw's own.
 const CHEAP_TO_COUNT: u32 = 1 << 20;
+
+/// Whether instances that GL cannot fetch are batched. Every browser has instancing, so its build leaves that out.
+#[inline(always)]
+fn batches_instances(gl: &Gl) -> bool {
+    !WEB && !gl.abilities.instancing_without_vertex_arrays()
+}
+
+/// Deletes the copies that draws have no more use for.
+pub(super) fn begin_submission(gl: &mut Gl, emulations: &mut Emulations, buffers: &Buffers) {
+    emulations.indices.begin_submission();
+    emulations.gathered.begin_submission(gl, buffers);
+    if batches_instances(gl) {
+        emulations.batches.begin_submission(gl, buffers);
+    }
+}
 
 pub(super) fn primitives<'a>(pipeline: &Pipeline, draw: &'a Draw, indices: Option<Indices<'a>>) -> Primitives<'a> {
     Primitives { draw, indices, topology: pipeline.topology, rotate: pipeline.inputs.rotates_primitives }
@@ -84,6 +101,13 @@ impl SlowDraw<'_> {
     pub fn run(mut self, indices: Option<Indices>) -> BackendResult {
         let (pipeline, draw) = (self.pipeline, self.draw);
         let primitives = primitives(pipeline, draw, indices);
+        if batches_instances(self.gl) && !pipeline.inputs.instanced {
+            let from = |columns| Vertices { columns, buffers: self.buffers, streams: self.streams };
+            let (vertices, instances) = (from(&pipeline.inputs.columns), from(&pipeline.inputs.instance_columns));
+            if self.emulations.batches.try_draw(self.gl, vertices, instances, primitives)? {
+                return Ok(());
+            }
+        }
         if pipeline.inputs.is_gathered {
             return self.draw_gathered(primitives);
         }
@@ -112,7 +136,7 @@ impl SlowDraw<'_> {
     }
 
     fn draw_rewritten(&mut self, primitives: Primitives) -> BackendResult {
-        let (mode, _) = indices::list_of(primitives.topology);
+        let (mode, _) = list_of(primitives.topology);
         match &*self.emulations.indices.rewrite(self.gl, primitives)? {
             Rewritten::Runs(runs) => {
                 for mut run in runs.iter().copied() {
@@ -126,9 +150,9 @@ impl SlowDraw<'_> {
     }
 
     fn draw_gathered(&mut self, primitives: Primitives) -> BackendResult {
-        let (inputs, (mode, _)) = (&self.pipeline.inputs, indices::list_of(primitives.topology));
+        let (inputs, (mode, _)) = (&self.pipeline.inputs, list_of(primitives.topology));
         self.set_pointers_from(inputs.per_vertex, 0, 0)?;
-        let from = gather::Vertices { columns: &inputs.columns, buffers: self.buffers, streams: self.streams };
+        let from = Vertices { columns: &inputs.columns, buffers: self.buffers, streams: self.streams };
         let count = self.emulations.gathered.set_pointers(self.gl, from, primitives)?;
         self.program.set_first_vertex_and_instance(&self.gl.calls, 0, self.draw.first_instance);
         if count > 0 {

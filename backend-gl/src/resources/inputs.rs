@@ -3,8 +3,8 @@
 use super::interface::Stage;
 use crate::api::{Abilities, PointerLayout, convert};
 use crate::emulation::attributes::Conversion;
+use crate::emulation::copies::Column;
 use crate::emulation::first_vertex::{self, Doubled, FlatVaryings, Need};
-use crate::emulation::gather::Column;
 use crate::objects::StreamAttribute;
 use std::rc::Rc;
 use tercet_renderer_core::backend::{BackendError, BackendResult, PipelineInfo};
@@ -20,9 +20,10 @@ pub(crate) struct Inputs {
     pub attributes: Vec<Attribute>,
     /// How many advance with each vertex.
     pub per_vertex: usize,
-    /// Those, for a draw whose vertices are gathered.
+    /// Those and the others, for a draw from copies.
     pub columns: Rc<[Column]>,
-    /// Whether GL can fetch the others. If not, each instance is a draw.
+    pub instance_columns: Rc<[Column]>,
+    /// Whether GL can fetch the others. If not, instances are batched, or each is a call.
     pub instanced: bool,
     /// Whether it has a [`Source::Counter`] of floats for `vertex_index`, and for `instance_index`.
     pub counts_vertices: bool,
@@ -95,6 +96,7 @@ impl Inputs {
         Self {
             per_vertex,
             columns: attributes[..per_vertex].iter().map(column).collect(),
+            instance_columns: attributes[per_vertex..].iter().map(column).collect(),
             instanced: abilities.instancing() && (per_vertex > 0 || abilities.instancing_without_vertex_arrays()),
             counts_vertices: has_counter(&attributes[..per_vertex]),
             counts_instances: has_counter(&attributes[per_vertex..]),
