@@ -66,6 +66,7 @@ table! { format(Format) -> Format {
     Astc4x4Unorm ASTC_4X4_UNORM_BLOCK, Astc4x4Srgb ASTC_4X4_SRGB_BLOCK,
     Astc6x6Unorm ASTC_6X6_UNORM_BLOCK, Astc6x6Srgb ASTC_6X6_SRGB_BLOCK,
     Astc8x8Unorm ASTC_8X8_UNORM_BLOCK, Astc8x8Srgb ASTC_8X8_SRGB_BLOCK,
+    Etc1Rgb8Unorm ETC2_R8G8B8_UNORM_BLOCK, Rgb565Unorm R5G6B5_UNORM_PACK16, Rgba4444Unorm R4G4B4A4_UNORM_PACK16,
 } else UNDEFINED }
 
 table! { vertex_format(VertexFormat) -> Format {
@@ -128,7 +129,7 @@ pub fn flags<F: std::ops::BitOr<Output = F>>(always: F, others: impl IntoIterato
 
 /// Whether WGSL has a storage texture of this format.
 pub fn is_storage_format(format: Format) -> bool {
-    let is_core_size = format.channels() == 4 || format.block_bytes() == 4 * format.channels();
+    let is_core_size = format.channels() == 4 && !format.is_packed() || format.block_bytes() == 4 * format.channels();
     is_core_size && !format.is_compressed() && !format.has_depth() && format != Format::Rgba8Srgb
 }
 
@@ -189,7 +190,8 @@ mod tests {
     fn every_format_has_its_own_name() {
         let textures: HashSet<_> = Format::ALL.iter().map(|&ours| format(ours)).collect();
         let vertices: HashSet<_> = VertexFormat::ALL.iter().map(|&ours| vertex_format(ours)).collect();
-        assert_eq!((textures.len(), vertices.len()), (Format::ALL.len(), VertexFormat::ALL.len()));
+        // ETC1 is a subset of ETC2, and takes its name.
+        assert_eq!((textures.len(), vertices.len()), (Format::ALL.len() - 1, VertexFormat::ALL.len()));
         assert!(!textures.contains(&vk::Format::UNDEFINED) && !vertices.contains(&vk::Format::UNDEFINED));
     }
 }

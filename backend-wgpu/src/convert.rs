@@ -29,7 +29,9 @@ pub(crate) fn format(format: Format) -> wgpu::TextureFormat {
         Depth16 = Depth16Unorm, Depth24 = Depth24Plus, Depth24Stencil8 = Depth24PlusStencil8,
         Bc1Unorm = Bc1RgbaUnorm, Bc1Srgb = Bc1RgbaUnormSrgb, Bc3Unorm = Bc3RgbaUnorm, Bc3Srgb = Bc3RgbaUnormSrgb,
         Bc4Unorm = Bc4RUnorm, Bc5Unorm = Bc5RgUnorm, Bc7Unorm = Bc7RgbaUnorm, Bc7Srgb = Bc7RgbaUnormSrgb,
-        Etc2Rgb8Srgb = Etc2Rgb8UnormSrgb, Etc2Rgba8Srgb = Etc2Rgba8UnormSrgb;
+        Etc2Rgb8Srgb = Etc2Rgb8UnormSrgb, Etc2Rgba8Srgb = Etc2Rgba8UnormSrgb, Etc1Rgb8Unorm = Etc2Rgb8Unorm;
+        // WebGPU lacks them, and this is what the core gives it in their place.
+        Format::Rgb565Unorm | Format::Rgba4444Unorm => Raw::Rgba8Unorm,
         Format::Astc4x4Unorm => Raw::Astc { block: B4x4, channel: Unorm },
         Format::Astc4x4Srgb => Raw::Astc { block: B4x4, channel: UnormSrgb },
         Format::Astc6x6Unorm => Raw::Astc { block: B6x6, channel: Unorm },
@@ -186,7 +188,7 @@ mod tests {
             assert_eq!(theirs.block_dimensions(), (ours.block_edge(), ours.block_edge()), "{ours:?}");
             assert_eq!(theirs.has_srgb_suffix(), ours.kind() == tercet_renderer_core::FormatKind::Srgb, "{ours:?}");
             assert_eq!(theirs.has_stencil_aspect(), ours.has_stencil(), "{ours:?}");
-            if !ours.has_depth() {
+            if !ours.has_depth() && !ours.is_packed() {
                 assert_eq!(theirs.block_copy_size(None), Some(ours.block_bytes()), "{ours:?}");
             }
         }

@@ -32,6 +32,9 @@ pub enum FormatKind {
 macro_rules! formats {
     ($($name:ident: $kind:ident, $channels:literal, $bytes:literal, $edge:literal;)*) => {
         /// A texture format, named as in WebGPU. `Depth24` has at least 24 bits.
+        ///
+        /// WebGPU lacks `Etc1Rgb8Unorm`, `Rgb565Unorm` and `Rgba4444Unorm`, and every device can sample them. A texel of
+        /// the last two is a little-endian `u16` with red in its highest bits.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         #[allow(missing_docs)]
@@ -96,6 +99,9 @@ formats! {
     Astc6x6Srgb: Srgb, 4, 16, 6;
     Astc8x8Unorm: Unorm, 4, 16, 8;
     Astc8x8Srgb: Srgb, 4, 16, 8;
+    Etc1Rgb8Unorm: Unorm, 3, 8, 4;
+    Rgb565Unorm: Unorm, 3, 2, 1;
+    Rgba4444Unorm: Unorm, 4, 2, 1;
 }
 
 impl Format {
@@ -127,6 +133,21 @@ impl Format {
     /// Whether it is stored in blocks.
     pub const fn is_compressed(self) -> bool {
         self.block_edge() > 1
+    }
+
+    /// The bits of red, green, blue and alpha, from the highest down, if they share a `u16`.
+    #[doc(hidden)]
+    pub const fn packed_bits(self) -> Option<[u32; 4]> {
+        match self {
+            Self::Rgb565Unorm => Some([5, 6, 5, 0]),
+            Self::Rgba4444Unorm => Some([4; 4]),
+            _ => None,
+        }
+    }
+
+    #[doc(hidden)]
+    pub const fn is_packed(self) -> bool {
+        self.packed_bits().is_some()
     }
 
     /// Whether it holds depth.

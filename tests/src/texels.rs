@@ -32,9 +32,36 @@ pub fn is_integer(format: Format) -> bool {
     matches!(format.kind(), FormatKind::Uint | FormatKind::Sint)
 }
 
+/// The mask of each channel, if they share 16 bits.
+fn packed_fields(format: Format) -> Option<&'static [u16]> {
+    match format {
+        Format::Rgb565Unorm => Some(&[0xf800, 0x07e0, 0x001f]),
+        Format::Rgba4444Unorm => Some(&[0xf000, 0x0f00, 0x00f0, 0x000f]),
+        _ => None,
+    }
+}
+
+/// The nearest colour that a format of 16 packed bits holds. Any other format leaves it as it is.
+pub fn nearest_packed(format: Format, color: Vec4) -> Vec4 {
+    let Some(fields) = packed_fields(format) else { return color };
+    let mut nearest = Vec4::W;
+    for (channel, mask) in fields.iter().enumerate() {
+        let steps = f32::from(mask >> mask.trailing_zeros());
+        nearest[channel] = (color[channel] * steps).round() / steps;
+    }
+    nearest
+}
+
 /// The numbers that one texel stores, with 0, 0 and 1 for the channels that it lacks. sRGB stays encoded.
 pub fn decode(format: Format, texel: &[u8]) -> [f64; 4] {
     let mut numbers = [0.0, 0.0, 0.0, 1.0];
+    if let Some(fields) = packed_fields(format) {
+        let word = u16::from_le_bytes([texel[0], texel[1]]);
+        for (number, &mask) in numbers.iter_mut().zip(fields) {
+            *number = f64::from(word & mask) / f64::from(mask);
+        }
+        return numbers;
+    }
     for (number, bytes) in numbers.iter_mut().zip(texel.chunks(texel.len() / format.channels() as usize)) {
         let bits = bytes.iter().rfold(0, |bits, &byte| bits << 8 | u32::from(byte));
         let spare_bits = 32 - 8 * bytes.len();
@@ -51,6 +78,9 @@ pub fn decode(format: Format, texel: &[u8]) -> [f64; 4] {
 
 /// Bytes for `count` texels. Integers use all their bits, and floats lie from -4 to 4.
 pub fn noise(format: Format, count: u32) -> Vec<u8> {
+    if packed_fields(format).is_some() {
+        return noise(Format::R16Uint, count);
+    }
     let channels = (0..count * format.channels()).map(tone);
     let size = (format.block_bytes() / format.channels()) as usize;
     let stored = |tone: Vec4| match (format.kind(), tone.x * 8.0 - 4.0) {

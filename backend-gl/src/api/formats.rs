@@ -7,6 +7,7 @@ use glow as gl;
 use tercet_renderer_core::{Format, FormatKind, Workaround};
 
 pub(crate) const HALF_FLOAT_OES: u32 = 0x8D61;
+const ETC1_RGB8_OES: u32 = 0x8D64;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Packing {
@@ -33,6 +34,7 @@ pub(crate) struct Storage {
     pub draw: bool,
     pub blend: bool,
     pub multisample: bool,
+    pub whole_levels: bool,
     /// The driver's steps of depth in one of the format's. ES 2 may give more bits than were asked for.
     pub depth_steps: f32,
 }
@@ -44,6 +46,7 @@ impl Formats {
     pub fn new(driver: &Driver, abilities: &Abilities) -> Self {
         Self(std::array::from_fn(|index| match Format::ALL[index] {
             format if format.is_compressed() => compressed(format, driver, abilities),
+            Format::Rgb565Unorm if is_desktop(abilities.kind) && !driver.has("ARB_ES2_compatibility") => None,
             format if abilities.sized_formats() => Some(sized(format, driver, abilities)),
             format => unsized_es2(format, driver, abilities),
         }))
@@ -92,6 +95,7 @@ impl Storage {
             draw: true,
             blend: color,
             multisample: false,
+            whole_levels: false,
             depth_steps: 1.0,
         }
     }
@@ -99,6 +103,12 @@ impl Storage {
     #[inline(always)]
     pub fn packing(&self) -> Packing {
         if ES2 { self.packing } else { Packing::Plain }
+    }
+
+    /// Whether GL takes a level's blocks only all at once.
+    #[inline(always)]
+    pub fn whole_levels(&self) -> bool {
+        ES2 && self.whole_levels
     }
 
     /// How many of the image's texels lie side by side for one of the format's.
@@ -122,6 +132,8 @@ fn sized(format: Format, driver: &Driver, abilities: &Abilities) -> Storage {
         Format::R8Unorm => (gl::R8, gl::RED, gl::UNSIGNED_BYTE),
         Format::Rg8Unorm => (gl::RG8, gl::RG, gl::UNSIGNED_BYTE),
         Format::Rgba8Srgb => (gl::SRGB8_ALPHA8, gl::RGBA, gl::UNSIGNED_BYTE),
+        Format::Rgb565Unorm => (gl::RGB565, gl::RGB, gl::UNSIGNED_SHORT_5_6_5),
+        Format::Rgba4444Unorm => (gl::RGBA4, gl::RGBA, gl::UNSIGNED_SHORT_4_4_4_4),
         Format::R16Float => (gl::R16F, gl::RED, gl::HALF_FLOAT),
         Format::Rg16Float => (gl::RG16F, gl::RG, gl::HALF_FLOAT),
         Format::Rgba16Float => (gl::RGBA16F, gl::RGBA, gl::HALF_FLOAT),
@@ -173,6 +185,8 @@ fn unsized_es2(format: Format, driver: &Driver, abilities: &Abilities) -> Option
         false => Storage { internal: renderbuffer, sample: false, ..plain(pixel_format, pixel_type) },
     };
     match format.kind() {
+        _ if format == Format::Rgb565Unorm => Some(plain(gl::RGB, gl::UNSIGNED_SHORT_5_6_5)),
+        _ if format == Format::Rgba4444Unorm => Some(plain(gl::RGBA, gl::UNSIGNED_SHORT_4_4_4_4)),
         FormatKind::Unorm => Some(color(gl::UNSIGNED_BYTE)),
         FormatKind::Srgb if srgb => Some(plain(gl::SRGB_ALPHA, gl::UNSIGNED_BYTE)),
         FormatKind::Srgb => Some(Storage { packing: Packing::RawSrgb, blend: false, ..rgba8 }),
@@ -221,7 +235,11 @@ fn compressed(format: Format, driver: &Driver, abilities: &Abilities) -> Option<
         Format::Bc5Unorm => (rgtc, gl::COMPRESSED_RG_RGTC2),
         Format::Bc7Unorm => (bptc, gl::COMPRESSED_RGBA_BPTC_UNORM),
         Format::Bc7Srgb => (bptc, gl::COMPRESSED_SRGB_ALPHA_BPTC_UNORM),
-        Format::Etc2Rgb8Unorm => (etc2, gl::COMPRESSED_RGB8_ETC2),
+        // ES 3's arrays and immutable storage do not take the extension's format.
+        Format::Etc1Rgb8Unorm if !etc2 => {
+            (!is_v3(abilities.kind) && driver.has("OES_compressed_ETC1_RGB8_texture"), ETC1_RGB8_OES)
+        }
+        Format::Etc1Rgb8Unorm | Format::Etc2Rgb8Unorm => (etc2, gl::COMPRESSED_RGB8_ETC2),
         Format::Etc2Rgb8Srgb => (etc2, gl::COMPRESSED_SRGB8_ETC2),
         Format::Etc2Rgba8Unorm => (etc2, gl::COMPRESSED_RGBA8_ETC2_EAC),
         Format::Etc2Rgba8Srgb => (etc2, gl::COMPRESSED_SRGB8_ALPHA8_ETC2_EAC),
@@ -233,5 +251,6 @@ fn compressed(format: Format, driver: &Driver, abilities: &Abilities) -> Option<
         Format::Astc8x8Srgb => (astc, gl::COMPRESSED_SRGB8_ALPHA8_ASTC_8x8_KHR),
         _ => return None,
     };
-    available.then(|| Storage { draw: false, blend: false, ..Storage::new(format, internal, 0, 0) })
+    let whole_levels = internal == ETC1_RGB8_OES && !driver.has("EXT_compressed_ETC1_RGB8_sub_texture");
+    available.then(|| Storage { draw: false, blend: false, whole_levels, ..Storage::new(format, internal, 0, 0) })
 }

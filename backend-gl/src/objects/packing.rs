@@ -2,7 +2,7 @@
 
 use crate::api::{Packing, Storage, WEB};
 use std::borrow::Cow;
-use tercet_renderer_core::backend::{BackendResult, host_memory};
+use tercet_renderer_core::backend::{BackendResult, host_memory, rgba8};
 use tercet_renderer_core::{Format, FormatKind};
 
 /// The bytes to upload for these texels of the format.
@@ -51,6 +51,9 @@ pub(crate) fn read_format(format: Format) -> (u32, u32, usize) {
 
 /// The format's own texels, from those that were read in its [`read_format`].
 pub(crate) fn unpack(format: Format, read: Vec<u8>) -> BackendResult<Vec<u8>> {
+    if let Some(bits) = format.packed_bits() {
+        return rgba8::pack(bits, &read);
+    }
     let (.., read_size) = read_format(format);
     let texel_size = format.block_bytes() as usize;
     if read_size == texel_size {
