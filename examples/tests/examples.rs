@@ -15,13 +15,16 @@ examples! {
     render_to_texture: "../render_to_texture.rs",
     shadow_map: "../shadow_map.rs",
     shared_block: "../shared_block/main.rs",
+    skinning: "../skinning.rs",
     textured_cube: "../textured_cube.rs",
 }
 
 use gltf_viewer::Viewer;
+use skinning::{BONES, Bone, Skinning};
 use std::path::{Path, PathBuf};
-use tercet::{BackendKind, Device, DeviceDesc};
-use tercet_examples::{Example, picture};
+use tercet::glam::{Quat, Vec3, vec3};
+use tercet::{BackendKind, Device, DeviceDesc, PassDesc, Profile, TextureDesc};
+use tercet_examples::{COLOR, DEPTH, Example, picture};
 use tercet_parity::{Difference, Picture, Scene};
 
 fn assert_match<E: Example>(scene: Scene, create: impl Fn(&mut Device) -> anyhow::Result<E>) {
@@ -40,6 +43,53 @@ fn textured_cube() {
 #[test]
 fn instancing() {
     assert_match(Scene::new("instancing"), instancing::Instancing::new);
+}
+
+#[test]
+fn skinning() {
+    assert_match(Scene::new("skinning"), |device| Skinning::new(device, &skinning::vertices()));
+}
+
+#[test]
+fn each_of_64_bones_moves_its_vertices_within_es2() -> anyhow::Result<()> {
+    let device = &mut tercet::open(DeviceDesc::new().backend(BackendKind::Gles2).profile(Profile::Es2))?;
+    let color = device.create_texture(TextureDesc::new("picture", COLOR, 240, 180).target())?;
+    let depth = device.create_texture(TextureDesc::new("depth", DEPTH, 240, 180).target_only())?;
+    let drawn = |device: &mut Device, mesh: &Skinning, bones: &[Bone; BONES]| {
+        mesh.draw_pose(device, PassDesc::new("pose").color(color).depth(depth), bones)?;
+        anyhow::Ok(device.read_texture(color)?)
+    };
+    let differing = |one: &[u8], other: &[u8]| {
+        let pixels = one.chunks(4).zip(other.chunks(4)).filter(|(one, other)| one != other);
+        pixels.filter(|(one, other)| one.iter().zip(*other).any(|(one, other)| one.abs_diff(*other) > 2)).count()
+    };
+    let (mut vertices, rest) = (skinning::vertices(), [Bone::default(); BONES]);
+    let mesh = Skinning::new(device, &vertices)?;
+    let at_rest = drawn(device, &mesh, &rest)?;
+    for index in 0..BONES {
+        let mut bones = rest;
+        bones[index].translation = vec3(0.5, 1.0, -0.5);
+        let moved = differing(&at_rest, &drawn(device, &mesh, &bones)?);
+        assert!((40..1500).contains(&moved), "bone {index} moves {moved} pixels");
+    }
+
+    // Rolled over, so that some rotations are near half a turn and some past it.
+    let roll = Quat::from_rotation_x(3.0);
+    let bones =
+        skinning::pose(1.0).map(|bone| Bone { rotation: roll * bone.rotation, translation: roll * bone.translation });
+    for vertex in &mut vertices {
+        let (mut position, mut normal) = (Vec3::ZERO, Vec3::ZERO);
+        for (bone, weight) in vertex.bones.to_array().into_iter().zip(vertex.weights.to_array()) {
+            let Bone { rotation, translation } = bones[bone as usize];
+            position += weight * (rotation * vertex.position + translation);
+            normal += weight * (rotation * vertex.normal);
+        }
+        (vertex.position, vertex.normal) = (position, normal);
+    }
+    let on_cpu = Skinning::new(device, &vertices)?;
+    let wrong = differing(&drawn(device, &mesh, &bones)?, &drawn(device, &on_cpu, &rest)?);
+    assert!(wrong <= 4, "{wrong} pixels differ from skinning on the CPU");
+    Ok(())
 }
 
 #[test]
