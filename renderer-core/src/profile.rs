@@ -77,7 +77,9 @@ fn restrict_format(caps: &mut FormatCaps, format: Format, profile: Profile) {
         matches!(format, Format::Etc2Rgb8Unorm | Format::Etc2Rgb8Srgb | Format::Etc2Rgba8Unorm | Format::Etc2Rgba8Srgb);
     let (is_es2, is_es2_min) = (profile != Profile::Es3, profile == Profile::Es2Min);
     let needs_extension = is_float || format.has_depth() && format != Format::Depth16;
-    if format.is_compressed() && (is_es2 || !is_etc2) || is_es2_min && needs_extension {
+    // ETC1 is decoded where it is missing.
+    let is_missing = format.is_compressed() && format != Format::Etc1Rgb8Unorm && (is_es2 || !is_etc2);
+    if is_missing || is_es2_min && needs_extension {
         *caps = FormatCaps::default();
     }
     let cannot_draw = is_float || is_integer && is_es2;

@@ -1,11 +1,11 @@
 //! What ES 2 and weak drivers lack, made of what they have. Each file is one emulation, and starts with its reason.
 //!
-//! One that has a limit refuses in a function that `replay::prepare` or a resource's creation calls. Instances that GL
-//! cannot fetch need only a loop, which is in `replay::draw`.
+//! One that has a limit refuses in a function that `replay::prepare` or a resource's creation calls.
 
 pub(crate) mod attribute_ranges;
 pub(crate) mod attributes;
 pub(crate) mod color_output;
+pub(crate) mod copies;
 pub(crate) mod counters;
 pub(crate) mod depth;
 pub(crate) mod first_vertex;
@@ -13,10 +13,12 @@ pub(crate) mod flat_bytes;
 pub(crate) mod frag_coord;
 pub(crate) mod gather;
 pub(crate) mod indices;
+pub(crate) mod instances;
 pub(crate) mod integers;
 pub(crate) mod level_probes;
 pub(crate) mod masked_targets;
 pub(crate) mod mip_atlas;
+pub(crate) mod primitives;
 pub(crate) mod proxy_targets;
 pub(crate) mod reversed_depth;
 pub(crate) mod sampling;
@@ -29,8 +31,9 @@ pub(crate) mod widened_targets;
 pub(crate) struct Emulations {
     pub attribute_ranges: attribute_ranges::AttributeRanges,
     pub attributes: attributes::ConvertedAttributes,
+    pub batches: instances::Batches,
     pub counter: counters::CounterBuffer,
-    pub gathered: gather::Copies,
+    pub gathered: gather::GatheredCopies,
     pub indices: indices::IndexRewriter,
     pub level_probes: level_probes::LevelProbes,
     pub reversed_depth: reversed_depth::ReversedDepth,

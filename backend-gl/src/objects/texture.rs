@@ -2,6 +2,7 @@
 
 use super::image::{Image, Subimage};
 use super::shape::Shape;
+use super::whole_levels::WholeLevels;
 use crate::api::{Gl, Storage};
 use std::cell::Cell;
 use std::ops::Range;
@@ -19,6 +20,7 @@ pub(crate) struct Texture {
     pub cpu_copy: Option<Vec<Vec<u8>>>,
     /// `emulation::shadow_copies` makes and fills them.
     pub shadow_copies: Vec<ShadowCopy>,
+    whole_levels: WholeLevels,
 }
 
 /// Some of a texture's levels, in another image.
@@ -46,6 +48,7 @@ impl Texture {
             level_versions: vec![1; shape.levels as usize],
             cpu_copy,
             shadow_copies: Vec::new(),
+            whole_levels: WholeLevels::default(),
         }
     }
 
@@ -63,6 +66,9 @@ impl Texture {
     /// If it fails, the first layers may have been written.
     pub fn write(&mut self, gl: &mut Gl, to: TexelBox, bytes: &[u8]) -> BackendResult {
         self.mark_changed(to.level);
+        if self.primary.storage.whole_levels() {
+            return self.whole_levels.write(gl, &self.primary, to, bytes);
+        }
         let ([x, y, front], [width, height, depth]) = (to.origin, to.size);
         for (texels, layer) in bytes.chunks_exact(bytes.len() / depth as usize).zip(front..) {
             self.primary.slice(to.level, layer).part([x, y], [width, height]).upload(gl, texels)?;

@@ -1,6 +1,7 @@
 //! Tries each format as a target. Drivers may refuse one whatever they advertise, or give it fewer bits, so `Caps`
 //! lists only what has worked.
 
+use super::packed_targets::rounds_to_its_bits;
 use super::precision::{output_is_exact, read_drawn};
 use crate::api::{Gl, Storage, WEB};
 use crate::objects::{Image, Shape};
@@ -98,6 +99,9 @@ fn try_color(transfer: &mut Transfer, storage: Storage, overrides: &Overrides) -
     let draw = match trial(transfer, storage, 1)? {
         Trial::NoImage => return Ok(None),
         Trial::NoTarget => false,
+        Trial::Target(_) if storage.format.is_packed() => {
+            unless_refused(rounds_to_its_bits(transfer, storage))? == Some(true)
+        }
         Trial::Target(_) if transfer.gl.abilities.exact_arithmetic() || storage.pixel_type != glow::FLOAT => true,
         Trial::Target(_) => unless_refused(output_is_exact(transfer, storage, overrides))? == Some(true),
     };

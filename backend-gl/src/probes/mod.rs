@@ -1,6 +1,7 @@
 //! Finds out by drawing, as the device opens, what a driver's answers do not settle.
 
 mod formats;
+mod packed_targets;
 mod precision;
 
 use crate::api::context::Driver;

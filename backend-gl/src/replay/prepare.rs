@@ -21,8 +21,7 @@ type StepResult = Result<(), (Option<(core::Pipeline, u32)>, BackendError)>;
 
 pub(crate) fn prepare(layers: &mut Layers, Submission { steps, presents }: Submission) -> BackendResult {
     layers.resources.buffers.restore_storage(&mut layers.gl)?;
-    layers.emulations.indices.begin_submission();
-    layers.emulations.gathered.begin_submission(&mut layers.gl);
+    draw::begin_submission(&mut layers.gl, &mut layers.emulations, &layers.resources.buffers);
     // The first test is constant in a build without ES 2, which then has none of this code.
     if !layers.gl.abilities.uniform_buffers() && layers.resources.has_limits {
         let Layers { gl, emulations, resources, .. } = layers;

@@ -45,6 +45,10 @@ pub(crate) fn channels(transfer: &mut Transfer, target: Subimage, mask: [bool; 4
 
 /// Fills a new image, which GL leaves undefined.
 pub(crate) fn zero(transfer: &mut Transfer, image: &Image, is_target: bool) -> BackendResult {
+    // Allocating such levels has filled them.
+    if image.storage.whole_levels() {
+        return Ok(());
+    }
     let format = image.storage.format;
     let prefers_clear = is_target || format.has_depth() || image.shape.samples > 1;
     let mut zeros = Vec::new();

@@ -97,7 +97,7 @@ fn support(properties: &DeviceProperties, workarounds: Workarounds, feature: Fea
 fn format_caps(properties: &DeviceProperties, format: Format, of_adapter: wgpu::TextureFormatFeatures) -> FormatCaps {
     let raw = convert::format(format);
     let mut caps = FormatCaps::default();
-    if !properties.features.contains(raw.required_features()) {
+    if format.is_packed() || !properties.features.contains(raw.required_features()) {
         return caps;
     }
     // The choice that wgpu's own validation makes.

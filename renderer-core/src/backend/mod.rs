@@ -11,6 +11,7 @@ mod driver_lock;
 pub mod host_memory;
 mod info;
 pub mod null;
+pub mod rgba8;
 mod slice_map;
 mod table;
 

@@ -75,7 +75,7 @@ fn format_caps(format: Format) -> FormatCaps {
     let is_float_color = format.scalar() == Scalar::F32 && !format.has_depth();
     let is_target = !format.is_compressed();
     let channel_bytes = format.block_bytes() / format.channels();
-    let is_storable = channel_bytes == 4 || format.channels() == 4;
+    let is_storable = channel_bytes == 4 || format.channels() == 4 && !format.is_packed();
     let is_plain = is_target && !format.has_depth() && format != Format::Rgba8Srgb;
     FormatCaps {
         sample: Support::Native,

@@ -2,6 +2,7 @@
 
 mod background;
 mod buffers;
+mod decoded;
 mod pipelines;
 mod readback;
 mod recover;
@@ -29,7 +30,8 @@ use tercet_shader_types::{Material, Profile};
 pub struct Device {
     driver: Driver,
     resources: Resources,
-    readbacks: Pool<Readback, Label>,
+    /// Each with the bits of its channels, if the backend gives RGBA8 for a packed format.
+    readbacks: Pool<Readback, (Label, Option<[u32; 4]>)>,
     discards: Discards,
     /// Each material that hot reload has replaced, and what stands for it now.
     replacements: Vec<(Arc<Material>, Arc<Material>)>,
@@ -51,6 +53,7 @@ struct Driver {
 impl Driver {
     fn new(backend: OpenBackend, profile: Option<Profile>) -> Self {
         let mut caps = backend.caps().clone();
+        decoded::add_formats(&mut caps);
         if let Some(profile) = profile {
             crate::profile::restrict(&mut caps, profile);
         }

@@ -1,7 +1,7 @@
 //! Getting bytes back from the GPU.
 
 use super::Device;
-use crate::backend::{AnyHandle, ReadSource};
+use crate::backend::{AnyHandle, ReadSource, rgba8};
 use crate::error::Checked;
 use crate::validate::Checker;
 use crate::validate::desc::{buffer, texture};
@@ -21,7 +21,8 @@ impl Device {
         let texels = texture::texel_box(region, desc)?;
         check.format(self.caps().format(format).copy, format, "read back")?;
         self.discards.read_box(&texels, &desc.label)?;
-        Ok(self.start_read(desc.label.clone(), ReadSource::Texture(texels))?)
+        let bits = format.packed_bits().filter(|_| self.driver.decodes(format));
+        Ok(self.start_read(desc.label.clone(), ReadSource::Texture(texels), bits)?)
     }
 
     /// Starts reading a storage buffer, or a range of it, as it is after all earlier calls.
@@ -31,7 +32,7 @@ impl Device {
         let desc = &self.resources.buffers.get(range.buffer)?.desc;
         let size = buffer::transfer_size(range, desc)?;
         let source = ReadSource::Buffer { buffer: range.buffer, offset: range.offset, size };
-        Ok(self.start_read(desc.label.clone(), source)?)
+        Ok(self.start_read(desc.label.clone(), source, None)?)
     }
 
     /// The bytes, if they have arrived. The handle is then stale.
@@ -43,7 +44,7 @@ impl Device {
     /// Waits for the bytes. In a browser, use [`poll_read`](Self::poll_read).
     #[track_caller]
     pub fn wait_read(&mut self, readback: Readback) -> Result<Vec<u8>, Error> {
-        let label = self.readbacks.get(readback)?.clone();
+        let label = self.readbacks.get(readback)?.0.clone();
         let (backend, reason) = (self.caps().backend(), "it cannot wait here; use `poll_read`");
         let bytes = self.finish_read(readback, true)?;
         Ok(bytes.ok_or_else(|| ErrorKind::Unsupported { label, backend, reason: reason.into() })?)
@@ -63,14 +64,18 @@ impl Device {
         self.wait_read(readback)
     }
 
-    fn start_read(&mut self, label: Label, source: ReadSource) -> Checked<Readback> {
-        self.readbacks
-            .insert(label, |readback, label| self.driver.call(label, |backend| backend.start_read(readback, source)))
+    fn start_read(&mut self, label: Label, source: ReadSource, bits: Option<[u32; 4]>) -> Checked<Readback> {
+        self.readbacks.insert((label, bits), |readback, (label, _)| {
+            self.driver.call(label, |backend| backend.start_read(readback, source))
+        })
     }
 
     fn finish_read(&mut self, readback: Readback, wait: bool) -> Checked<Option<Vec<u8>>> {
-        let label = self.readbacks.get(readback)?;
-        let result = self.driver.call(label, |backend| backend.finish_read(readback, wait));
+        let (label, bits) = self.readbacks.get(readback)?;
+        let result = self.driver.call(label, |backend| match (backend.finish_read(readback, wait)?, *bits) {
+            (Some(texels), Some(bits)) => rgba8::pack(bits, &texels).map(Some),
+            (bytes, _) => Ok(bytes),
+        });
         if !matches!(result, Ok(None)) {
             self.destroy_any(AnyHandle::Readback(readback))?;
         }

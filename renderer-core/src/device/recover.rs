@@ -135,7 +135,7 @@ fn rebuild_textures(driver: &mut Driver, resources: &Resources) -> Checked<Vec<T
     for (texture, record) in resources.textures.iter() {
         let desc = &record.desc;
         texture::validate(desc, &driver.caps)?;
-        driver.call(&desc.label, |backend| backend.create_texture(texture, desc))?;
+        driver.create_texture(texture, desc)?;
         let Some(retained) = &record.retained else {
             let mut of_windows = resources.windows.iter().flat_map(|(_, window)| window.textures.all());
             if !of_windows.any(|of_window| of_window == texture) {
@@ -147,7 +147,7 @@ fn rebuild_textures(driver: &mut Driver, resources: &Resources) -> Checked<Vec<T
             let all = TexelBox { texture, level, origin: [0; 3], size: desc.level_size(level) };
             match bytes {
                 [] => Ok(()),
-                _ => driver.call(&desc.label, |backend| backend.write_texture(all, bytes)),
+                _ => driver.write_texture(desc, all, bytes),
             }
         };
         if let Some(source) = retained.mipmap_source() {

@@ -1,11 +1,11 @@
 //! Creating and writing textures, and creating samplers.
 
 use super::Device;
-use crate::backend::AnyHandle;
+use crate::backend::{AnyHandle, rgba8};
 use crate::error::Checked;
 use crate::resources::{Retained, TextureRecord};
 use crate::validate::desc::texture::{self, is_whole_pictures, texel_box};
-use crate::{Error, ErrorKind, Region, Sampler, SamplerDesc, Texture, TextureDesc};
+use crate::{Error, ErrorKind, Format, Region, Sampler, SamplerDesc, Texture, TextureDesc};
 
 impl Device {
     /// Creates a texture of zeros.
@@ -17,9 +17,9 @@ impl Device {
     pub(super) fn add_texture(&mut self, desc: TextureDesc) -> Checked<Texture> {
         texture::validate(&desc, self.caps())?;
         let record = TextureRecord { retained: Retained::new(&desc), desc };
-        self.resources.textures.insert(record, |texture, TextureRecord { desc, .. }| {
-            self.driver.call(&desc.label, |backend| backend.create_texture(texture, desc))
-        })
+        self.resources
+            .textures
+            .insert(record, |texture, TextureRecord { desc, .. }| self.driver.create_texture(texture, desc))
     }
 
     /// Creates a texture whose first level holds `bytes`, and generates its other levels from that.
@@ -58,10 +58,16 @@ impl Device {
         if expected != given {
             return Err(ErrorKind::WrongSize { label: desc.label.clone(), expected, given }.into());
         }
+        if desc.format == Format::Etc1Rgb8Unorm
+            && let Some(block) = rgba8::first_beyond_etc1(bytes)
+        {
+            let why = format!("block {block} of the bytes is not ETC1; if they are ETC2, use `Etc2Rgb8Unorm`");
+            return Err(ErrorKind::invalid(&desc.label, why).into());
+        }
         if let Some(retained) = retained {
             retained.before_write(desc, texels.level).map_err(|error| self.driver.error(&desc.label, error))?;
         }
-        self.driver.call(&desc.label, |backend| backend.write_texture(texels, bytes))?;
+        self.driver.write_texture(desc, texels, bytes)?;
         if is_whole_pictures(&texels, desc) {
             self.discards.forget_box(&texels);
         }

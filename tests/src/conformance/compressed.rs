@@ -26,7 +26,7 @@ fn block(format: Format, [r, g, b, a]: [u8; 4]) -> (Vec<u8>, [u8; 4]) {
             let ends = [r, g, b, a].iter().rfold(0, |bits, &value| bits << 14 | u128::from(value >> 1));
             ((ends << 7 | 1 << 6).to_le_bytes().to_vec(), [r, g, b, a].map(|value| value & !1))
         }
-        Format::Etc2Rgb8Unorm | Format::Etc2Rgb8Srgb => etc2(),
+        Format::Etc1Rgb8Unorm | Format::Etc2Rgb8Unorm | Format::Etc2Rgb8Srgb => etc2(),
         // The first entry of the first alpha table takes 3 away.
         Format::Etc2Rgba8Unorm | Format::Etc2Rgba8Srgb => with_alpha(vec![a + 3, 0x10, 0, 0, 0, 0, 0, 0], etc2()),
         // ASTC's void extent.

@@ -118,6 +118,12 @@ macro_rules! conformance_cases {
                 a_cube_is_filtered_across_its_edges
                 a_cube_array_picks_its_cube
                 a_pass_draws_to_one_level_layer_or_face;
+            small_formats:
+                etc1_is_decoded_in_every_mode_and_level
+                each_face_of_an_etc1_cube_keeps_its_blocks
+                a_block_that_only_etc2_defines_is_refused
+                packed_texels_start_as_zeros_and_are_filtered
+                a_packed_target_keeps_only_its_bits_or_is_refused;
             stencil:
                 every_operation_has_its_meaning
                 each_face_and_outcome_has_its_own_operation

@@ -22,6 +22,7 @@ mod rig;
 mod samplers;
 mod shadows;
 mod shapes;
+mod small_formats;
 mod stencil;
 mod targets;
 mod textures;

@@ -51,7 +51,7 @@ pub async fn a_volume_is_filtered_along_all_three_axes(rig: &mut Rig<'_>) -> Res
 }
 
 /// The directions that meet each texel of a face, for faces in the order +x, -x, +y, -y, +z, -z.
-fn face(index: u32, edge: u32) -> Sweep {
+pub(super) fn face(index: u32, edge: u32) -> Sweep {
     let (x, y, z) = (Vec4::X, Vec4::Y, Vec4::Z);
     let (out, across, down) =
         [(x, -z, -y), (-x, z, -y), (y, x, z), (-y, x, -z), (z, x, -y), (-z, -x, -y)][index as usize];

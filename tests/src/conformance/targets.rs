@@ -17,7 +17,7 @@ pub async fn every_format_is_cleared_and_drawn_to_or_refused(rig: &mut Rig<'_>) 
             FormatKind::Uint => (tone * 2.0 * half_range).round(),
             FormatKind::Sint => ((tone * 2.0 - 1.0) * half_range).round(),
             FormatKind::Float => tone * 8.0 - 4.0,
-            _ => tone,
+            _ => nearest_packed(format, tone),
         };
         let (entry, tolerance) = match format.kind() {
             FormatKind::Uint => ("fill_uint", 0.0),

@@ -54,7 +54,12 @@ fn run(behaviours: &str, overrides: &str, backends: &[BackendKind], filters: &[&
 }
 
 /// Runs the calling test again under these behaviours, where it runs `test` on each setup.
-fn under(behaviours: &str, overrides: &str, backends: &[BackendKind], test: fn(Setup) -> Result<()>) -> Result<()> {
+pub(crate) fn under(
+    behaviours: &str,
+    overrides: &str,
+    backends: &[BackendKind],
+    test: fn(Setup) -> Result<()>,
+) -> Result<()> {
     if is_apart() {
         for_every_setup(test);
     } else {
@@ -124,6 +129,17 @@ fn fails_with<T, E: ToString>(result: Result<T, E>, words: &str) -> Result<()> {
     let message = result.err().with_context(|| format!("no error that says `{words}`"))?.to_string();
     ensure!(message.contains(words), "{message}");
     Ok(())
+}
+
+#[test]
+fn etc1_is_written_in_parts_where_the_driver_takes_only_whole_levels() -> Result<()> {
+    let cases = ["conformance::small_formats", "conformance::compressed"];
+    run("whole_etc1", "-GL_EXT_compressed_ETC1_RGB8_sub_texture", ES2, &cases).map(drop)
+}
+
+#[test]
+fn a_packed_format_that_the_driver_widens_is_no_target() -> Result<()> {
+    run("wide_packed", "", &[BackendKind::Gl3], &["conformance::small_formats"]).map(drop)
 }
 
 #[test]

@@ -13,6 +13,7 @@ mod drivers;
 mod egl_stand_ins;
 mod features;
 mod flat_varyings;
+mod geometry;
 mod gl;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod gl_hosts;

@@ -95,7 +95,10 @@ fn limits(get: Answers, abilities: &Abilities) -> Limits {
 fn support(feature: Feature, abilities: &Abilities, limits: &Limits, formats: &Formats) -> Support {
     let native_or = |native: bool, how| if native { Native } else { Emulated(how) };
     match feature {
-        Feature::Instancing => native_or(abilities.instancing(), "one draw for each instance"),
+        Feature::Instancing => native_or(
+            abilities.instancing(),
+            "small meshes are repeated, so that one call draws many; others take a call each",
+        ),
         Feature::VertexIndex => native_or(abilities.vertex_id(), "an attribute that counts, up to 16,777,216"),
         Feature::BaseVertex => Emulated("attribute pointers are moved, where the API has no such argument"),
         Feature::Index32 => native_or(

@@ -42,6 +42,7 @@ const WEBGL1: &[&str] = &[
     "OES_texture_half_float_linear",
     "OES_vertex_array_object",
     "WEBGL_color_buffer_float",
+    "WEBGL_compressed_texture_etc1 OES_compressed_ETC1_RGB8_texture",
     "WEBGL_depth_texture OES_depth_texture OES_depth24",
     "WEBGL_draw_buffers EXT_draw_buffers",
 ];

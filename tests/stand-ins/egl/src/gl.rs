@@ -110,6 +110,9 @@ overrides! {
     }
 
     fn glTexStorage2D(target: u32, levels: i32, internal: u32, width: i32, height: i32) {
+        if acts("wide_packed") && matches!(internal, gl::RGB565 | gl::RGBA4) {
+            return glTexStorage2D(target, levels, if internal == gl::RGB565 { gl::RGB8 } else { gl::RGBA8 }, width, height);
+        }
         if acts("refuses") && width == 48 { ERROR.set(gl::INVALID_OPERATION) } else { forward!() }
     }
 
@@ -142,6 +145,13 @@ overrides! {
         }
         real!(glBufferData(target => u32, 0 => isize, std::ptr::null() => Pointer, usage => u32));
         ERROR.set(gl::OUT_OF_MEMORY);
+    }
+
+    fn glCompressedTexSubImage2D(
+        target: u32, level: i32, x: i32, y: i32, width: i32, height: i32, format: u32, size: i32, bytes: Pointer
+    ) {
+        const ETC1_RGB8_OES: u32 = 0x8D64;
+        if acts("whole_etc1") && format == ETC1_RGB8_OES { ERROR.set(gl::INVALID_OPERATION) } else { forward!() }
     }
 
     fn glViewport(x: i32, y: i32, width: i32, height: i32) {

@@ -25,9 +25,13 @@
 //! | `coarse_output` | keeps 11 bits of `gl_FragColor` |
 //! | `coarse_functions` | has `exp2` and `log2` off by one part in ten thousand |
 //! | `float_targets` | lets ES 2 draw to 32-bit floats |
+//! | `wide_packed` | keeps RGB565 and RGBA4444 with eight bits a channel |
+//! | `whole_etc1` | takes no part of a level of ETC1 |
+//! | `counts` | counts draw calls, and the bytes written to buffers |
 //! | `hazards` | prints `hazard: NAME` at each call that the workaround of that name is there to avoid |
 #![allow(non_snake_case, reason = "the functions have EGL's and GL's names")]
 
+mod counts;
 mod egl;
 mod forward;
 mod gl;
@@ -51,6 +55,7 @@ pub unsafe extern "system" fn eglGetProcAddress(name: *const c_char) -> Pointer 
         return trap as Pointer;
     }
     let hazard = hazards::address(&name).filter(|_| acts("hazards"));
+    let hazard = hazard.or_else(|| counts::address(&name).filter(|_| acts("counts")));
     let own = hazard.or_else(|| egl::address(&name)).or_else(|| gl::address(&name)).or_else(|| shaders::address(&name));
     own.unwrap_or_else(|| real_address(&name))
 }

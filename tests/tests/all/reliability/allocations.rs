@@ -57,7 +57,7 @@ unsafe impl GlobalAlloc for Watcher {
 }
 
 /// The backtraces of what `work` allocates, but for what wgpu allocates inside its own calls.
-fn our_allocations(work: impl FnOnce() -> Result<(), Error>) -> Result<Vec<String>> {
+pub(crate) fn our_allocations(work: impl FnOnce() -> Result<(), Error>) -> Result<Vec<String>> {
     SEEN.set(Some(ManuallyDrop::default()));
     let result = work();
     let seen = ManuallyDrop::into_inner(SEEN.take().unwrap());

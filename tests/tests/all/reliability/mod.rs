@@ -1,6 +1,6 @@
 //! What holds over a long run and when things go wrong.
 
-mod allocations;
+pub(crate) mod allocations;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod churn;
 mod host_memory;
