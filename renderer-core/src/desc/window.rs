@@ -2,13 +2,14 @@
 
 use crate::Format;
 use raw_window_handle::{HasDisplayHandle, HasWindowHandle};
+use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
 /// A window of any library that implements `raw-window-handle`.
 ///
 /// wgpu needs it to be `Send` and `Sync`. Wrap one that is not, such as SDL's, and keep the device on its thread.
-pub trait WindowHandle: HasWindowHandle + HasDisplayHandle + Send + Sync + 'static {}
+pub trait WindowHandle: HasWindowHandle + HasDisplayHandle + Send + Sync + Any {}
 
 impl<T: HasWindowHandle + HasDisplayHandle + Send + Sync + 'static> WindowHandle for T {}
 

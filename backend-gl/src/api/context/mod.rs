@@ -15,6 +15,8 @@ mod web;
 #[cfg(any(windows, target_os = "macos"))]
 mod wgl_cgl;
 
+#[cfg(all(feature = "kms", target_os = "linux"))]
+pub use egl::kms::{Screen, ScreenDesc, ScreenError};
 #[cfg(target_family = "wasm")]
 pub(crate) use web::{Context, ExtraCalls, Surface, candidates};
 #[cfg(not(target_family = "wasm"))]

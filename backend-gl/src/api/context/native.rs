@@ -1,5 +1,7 @@
 //! A context from the system's driver, through whichever of EGL, WGL and CGL gives one.
 
+#[cfg(all(feature = "kms", target_os = "linux"))]
+use super::egl::kms;
 use super::{CurrentGuard, Driver, ExtraCalls, loader};
 use raw_window_handle::RawWindowHandle;
 use std::ffi::{CStr, c_void};
@@ -67,7 +69,13 @@ impl Context {
             return Err(BackendError::Unsupported(why.into()));
         }
         // SAFETY: by the caller.
-        unsafe { self.native.create_surface(raw_window(window)?, size) }
+        let create = |size| unsafe { self.native.create_surface(raw_window(window)?, size) };
+        #[cfg(all(feature = "kms", target_os = "linux"))]
+        if let Some(screen) = kms::Shared::of(window) {
+            // SAFETY: by the caller.
+            return Ok(Box::new(unsafe { kms::Scanout::new(screen, create) }?));
+        }
+        create(size)
     }
 }
 

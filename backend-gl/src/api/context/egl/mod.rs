@@ -6,6 +6,8 @@ mod config;
 mod context;
 mod display;
 mod glx;
+#[cfg(all(feature = "kms", target_os = "linux"))]
+pub(super) mod kms;
 mod library;
 mod surface;
 mod wayland;
