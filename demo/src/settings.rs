@@ -15,6 +15,13 @@ pub fn parse(text: &str) -> Result<Setting, SettingError> {
     }
 }
 
+/// Writes what [`parse`] reads, with no more digits than an `f32` has.
+pub fn print(setting: &Setting) -> String {
+    // A large integer is no `f32`.
+    let number = |&value: &f64| if value.fract() == 0.0 { value.to_string() } else { (value as f32).to_string() };
+    format!("{}={}", setting.name, setting.values.iter().map(number).collect::<Vec<_>>().join(","))
+}
+
 /// Reads a moment in a scene.
 pub fn seconds(text: &str) -> Result<f64> {
     text.parse().ok().filter(|seconds: &f64| seconds.is_finite()).ok_or_else(|| anyhow!("give a finite number"))
@@ -55,6 +62,11 @@ pub fn apply(scene: &mut dyn Scene, settings: &[Setting]) -> Result<()> {
                 match elsewhere.as_deref().or_else(|| nearest(bare, known.iter().map(|(.., field)| field.short_name())))
                 {
                     Some(nearest) => bail!("this scene has no parameter `{name}`; did you mean `{nearest}`?"),
+                    // A page has no flags.
+                    None if cfg!(target_family = "wasm") => {
+                        let names: Vec<_> = known.iter().map(|(.., field)| field.short_name()).collect();
+                        bail!("this scene has no parameter `{name}`; it has {}", names.join(", "))
+                    }
                     None => bail!("this scene has no parameter `{name}`; `--parameters` lists them"),
                 }
             }

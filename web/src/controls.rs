@@ -5,11 +5,9 @@ use js_sys::{Array, Reflect};
 use wasm_bindgen::JsValue;
 
 /// After each frame it sets the page's `controls` to rows of a role, a text, a number, and a box in CSS pixels.
-pub fn reporting_context() -> Context {
-    let context = Context::default();
+pub fn report(context: &Context) {
     context.enable_accesskit();
     context.add_plugin(Reporter);
-    context
 }
 
 struct Reporter;

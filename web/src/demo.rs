@@ -1,10 +1,10 @@
 //! The demo in `index.html`.
 
+use crate::address::{self, Query};
 use crate::exception;
-use anyhow::{Context, Error, Result};
-use tercet::{DeviceDesc, OpenError};
-use tercet_demo::window::{App, Host, Start};
-use tercet_demo::{Entry, SCENES, settings};
+use anyhow::Error;
+use tercet::OpenError;
+use tercet_demo::window::{App, Choices, Host, explain};
 use wasm_bindgen::prelude::*;
 use winit::application::ApplicationHandler;
 use winit::event::WindowEvent;
@@ -23,41 +23,46 @@ extern "C" {
 
     #[wasm_bindgen(method)]
     fn fail(this: &Page, reason: &str);
+
+    #[wasm_bindgen(method)]
+    fn notify(this: &Page, notice: &str);
+
+    #[wasm_bindgen(method, js_name = setQuery)]
+    fn set_query(this: &Page, query: &str);
 }
 
 impl Host for Page {
     fn window_attributes(&self, mut attributes: WindowAttributes) -> WindowAttributes {
         // The page's style sheet decides.
         attributes.inner_size = None;
-        attributes.with_canvas(Some(self.new_canvas().unchecked_into()))
+        // winit would keep every key from the browser. The page itself keeps the wheel and the right button.
+        attributes.with_canvas(Some(self.new_canvas().unchecked_into())).with_prevent_default(false)
     }
 
-    #[cfg(feature = "tests")]
     fn new_context(&self) -> egui::Context {
-        crate::controls::reporting_context()
+        let context = egui::Context::default();
+        // The browser zooms.
+        context.options_mut(|options| options.zoom_with_keyboard = false);
+        #[cfg(feature = "tests")]
+        crate::controls::report(&context);
+        context
+    }
+
+    fn follow(&mut self, choices: &Choices) {
+        self.set_query(&address::query(choices));
     }
 }
 
-/// The arguments are those of the page's address, and mean what the native demo's flags do.
+/// Takes the keys of the address's query, and the value of each.
 #[wasm_bindgen(js_name = runDemo)]
-pub fn run_demo(
-    page: Page,
-    backend: Option<String>,
-    scene: Option<String>,
-    time: Option<String>,
-    preset: Option<String>,
-    settings: Vec<String>,
-) -> Result<(), JsError> {
-    let start = Start {
-        device: DeviceDesc::new(),
-        backend: backend.map(|name| name.parse()).transpose()?,
-        scene: scene.map_or(Ok(&SCENES[0]), |name| Entry::named(&name).context("scene")).map_err(exception)?,
-        size: [1, 1],
-        time: time.map(|text| settings::seconds(&text).context("time")).transpose().map_err(exception)?,
-        preset,
-        settings: settings.iter().map(|text| settings::parse(text)).collect::<Result<_, _>>()?,
-    };
-    EventLoop::new()?.spawn_app(Running { app: Some(App::new(start, page.clone())), page });
+pub fn run_demo(page: Page, keys: Vec<String>, values: Vec<String>) -> Result<(), JsError> {
+    let query = Query(keys.into_iter().zip(values).collect());
+    if let Some(notice) = query.notice() {
+        page.notify(&notice);
+    }
+    let mut app = App::new(query.start().map_err(exception)?, page.clone());
+    app.compare_with(query.compared().map_err(exception)?);
+    EventLoop::new()?.spawn_app(Running { app: Some(app), page });
     Ok(())
 }
 
@@ -82,16 +87,17 @@ impl ApplicationHandler for Running {
 
     fn exiting(&mut self, _: &ActiveEventLoop) {
         if let Some(Err(error)) = self.app.take().map(App::outcome) {
-            self.page.fail(&explain(&error));
+            self.page.fail(&reason(&error));
         }
     }
 }
 
-fn explain(error: &Error) -> String {
+fn reason(error: &Error) -> String {
+    let why = explain(error);
     match error.downcast_ref() {
         Some(OpenError::NoneWorks(tried)) if tried.len() > 1 => {
-            format!("this browser offers neither WebGPU nor WebGL. Is hardware acceleration turned off?\n\n{error}")
+            format!("this browser offers neither WebGPU nor WebGL. Is hardware acceleration turned off?\n\n{why}")
         }
-        _ => format!("{error:#}"),
+        _ => why,
     }
 }

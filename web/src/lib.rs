@@ -2,6 +2,7 @@
 
 #![cfg(target_family = "wasm")]
 
+mod address;
 #[cfg(feature = "tests")]
 #[path = "../triangle/src/canvas.rs"]
 mod canvas;

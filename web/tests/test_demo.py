@@ -1,62 +1,16 @@
 """The demo's page, used as a visitor uses it."""
 
-from typing import NamedTuple
+import re
 
 import native
 import pytest
 from browser import NO_ADAPTER, NO_WEBGPU, Tab, no_context
-from PIL import Image
-
-PANEL_WIDTH = 350
-
-
-class Control(NamedTuple):
-    role: str
-    text: str | None
-    number: float | None
-    left: float
-    top: float
-    right: float
-    bottom: float
-
-    @property
-    def middle(self) -> float:
-        return (self.top + self.bottom) / 2
+from demo_page import click, controls, press, view, wait_for
+from playwright.sync_api import expect
 
 
-def frames(tab: Tab, count: int = 2) -> None:
-    for _ in range(count):
-        tab.run("new Promise(requestAnimationFrame)")
-
-
-def wait_for(tab: Tab, scene: str, backend: str) -> None:
-    """winit makes the window's title the canvas's `alt`."""
-    shown = tab.page.locator(f"canvas[alt$=' on {backend}'], [role=alert]")
-    assert shown.get_attribute("alt") == f"Tercet: {scene} on {backend}", shown.text_content()
-
-
-def controls(tab: Tab) -> list[Control]:
-    """From the top, as web/src/controls.rs reports them."""
-    frames(tab)
-    return sorted((Control(*row) for row in tab.run("controls")), key=lambda control: (control.top, control.left))
-
-
-def click(tab: Tab, x: float, y: float) -> None:
-    tab.page.mouse.move(x, y)
-    frames(tab, 1)
-    tab.page.mouse.down()
-    frames(tab, 1)
-    tab.page.mouse.up()
-
-
-def view(tab: Tab) -> Image.Image:
-    """The canvas beside the panel."""
-    frames(tab)
-    shown = tab.canvas()
-    return shown.crop((round(PANEL_WIDTH * tab.run("devicePixelRatio")), 0, *shown.size))
-
-
-def test_a_slider_changes_the_picture_and_outlasts_the_backend(tab: Tab) -> None:
+def test_a_slider_changes_the_picture_and_outlasts_the_backend_and_a_reload(tab: Tab) -> None:
+    tab.page.set_viewport_size({"width": 420, "height": 400})
     tab.page.goto("/?scene=oil-slick&time=1")
     wait_for(tab, "oil-slick", "wgpu")
     before = view(tab)
@@ -69,9 +23,8 @@ def test_a_slider_changes_the_picture_and_outlasts_the_backend(tab: Tab) -> None
     assert label.text and moved.number != slider.number
     setting = f"{label.text.replace(' ', '_')}={moved.number}"
 
-    for backend in ["wgpu", "gles3", "gles2"]:
-        button = next(control for control in controls(tab) if control.text == backend)
-        click(tab, button.left + 5, button.middle)
+    for backend, name in [("wgpu", "WebGPU"), ("gles3", "WebGL 2"), ("gles2", "WebGL 1")]:
+        press(tab, name)
         wait_for(tab, "oil-slick", backend)
         shown = view(tab)
         assert not native.matches(shown, before)
@@ -79,6 +32,11 @@ def test_a_slider_changes_the_picture_and_outlasts_the_backend(tab: Tab) -> None
             f"page-{backend}", shown, native.picture(shown.size, "--backend", backend, "--time", "1", "--set", setting)
         )
     assert tab.page.locator("canvas").count() == 1
+
+    expect(tab.page).to_have_url(re.compile(r"\?scene=oil-slick&backend=gles2&time=1&set=oil\.\w+=[\d.]+$"))
+    tab.page.reload()
+    wait_for(tab, "oil-slick", "gles2")
+    assert view(tab).tobytes() == shown.tobytes()
 
 
 @pytest.mark.parametrize("tab", [1.5], indirect=True)
@@ -114,16 +72,19 @@ def test_a_browser_with_no_api_is_told_so(tab: Tab) -> None:
     tab.page.goto("/")
     message = tab.page.get_by_role("alert").inner_text()
     assert all(words in message for words in ["neither WebGPU nor WebGL", "no WebGL 2", "no WebGL 1"])
+    assert not re.search("gles|wgpu|Vulkan", message)
     assert tab.page.locator("canvas").count() == 0
 
 
 def test_a_wrong_address_is_explained_as_text(tab: Tab) -> None:
     for query, words in [
-        ("backend=<b>metal</b>", "`<b>metal</b>`"),
-        ("backend=vulkan", "browsers have no `vulkan`"),
+        ("backend=<b>metal</b>", "`backend=<b>metal</b>`"),
+        ("compare=vulkan", "a browser has WebGPU, WebGL 2 and WebGL 1"),
         ("scene=nowhere", "oil-slick"),
-        ("time=soon", "time: give a finite number"),
-        ("backend=gles3&set=nothing=1", "no parameter `nothing`"),
+        ("time=soon", "`time=soon`: give a finite number"),
+        ("backend=webgl2&scene=outline&set=banana=1", "no parameter `banana`; it has "),
     ]:
         tab.page.goto(f"/?{query}")
-        assert words in tab.page.get_by_role("alert").inner_text()
+        message = tab.page.get_by_role("alert").inner_text()
+        assert words in message and "--" not in message
+        expect(tab.page.get_by_role("link")).to_have_attribute("href", "?")

@@ -1,7 +1,7 @@
 //! The same picture from two backends, and where they differ.
 
 use super::viewer::{DrawParams, Gpu};
-use super::{Host, Opening};
+use super::{Host, Opening, api_name};
 use anyhow::Result;
 use egui::{Align2, Color32, ColorImage, FontId, Rect, TextureHandle, TextureOptions, Ui, pos2, vec2};
 use std::task::Poll;
@@ -83,8 +83,8 @@ impl Difference {
         let Some((pictures, figures)) = &self.shown else { return };
         let half = rect.size() / 2.0;
         let corners = [rect.min, rect.min + vec2(half.x, 0.0), rect.min + vec2(half.x / 2.0, half.y)];
-        for ((picture, corner), caption) in pictures.iter().zip(corners).zip([own.name(), self.backend.name(), figures])
-        {
+        let captions = [api_name(own), api_name(self.backend), figures];
+        for ((picture, corner), caption) in pictures.iter().zip(corners).zip(captions) {
             let whole = Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0));
             ui.painter().image(picture.id(), Rect::from_min_size(corner, half), whole, Color32::WHITE);
             for (inset, color) in [(9.0, Color32::BLACK), (8.0, Color32::WHITE)] {

@@ -2,7 +2,11 @@
 
 mod difference;
 mod orbit;
+mod panel;
 mod viewer;
+mod wording;
+
+pub use wording::{api_name, explain};
 
 use crate::Entry;
 use anyhow::{Error, Result};
@@ -32,6 +36,19 @@ pub struct Start {
     pub settings: Vec<Setting>,
 }
 
+/// What the panel is set to: enough to start another window that shows the same.
+#[derive(PartialEq)]
+pub struct Choices {
+    pub scene: &'static str,
+    /// None while the user has left the choice to Tercet.
+    pub backend: Option<BackendKind>,
+    pub compared: Option<BackendKind>,
+    /// The moment at which it is paused.
+    pub time: Option<f64>,
+    /// The parameters that differ from the scene's own.
+    pub settings: Vec<Setting>,
+}
+
 /// What differs between a desktop and a browser.
 pub trait Host {
     /// Whether a window can pass from one backend to another. If not, each device gets a new one.
@@ -47,6 +64,9 @@ pub trait Host {
     fn new_context(&self) -> egui::Context {
         egui::Context::default()
     }
+
+    /// Called when the user has changed something in the panel.
+    fn follow(&mut self, _choices: &Choices) {}
 
     /// Swaps in shaders that were saved. For each, it gives the material's name or the compiler's message.
     fn reload_shaders(&mut self, _device: &mut Device) -> Vec<Result<String, String>> {
@@ -93,6 +113,10 @@ pub struct App<H> {
     state: DeviceState,
     window: Option<Arc<Window>>,
     title: String,
+    /// The backend that the user last asked for, which may not work.
+    wanted: Option<BackendKind>,
+    /// As of the last frame.
+    choices: Option<Choices>,
     /// The backend that last drew, to go back to if another fails.
     working: Option<BackendKind>,
     /// Which groups are open and where the panel is scrolled, kept while the device changes.
@@ -105,6 +129,8 @@ impl<H: Host> App<H> {
         Self {
             host,
             size: start.size,
+            wanted: start.backend,
+            choices: None,
             viewer: Viewer::new(start),
             state: DeviceState::Closed,
             window: None,
@@ -113,6 +139,11 @@ impl<H: Host> App<H> {
             layout: None,
             failure: None,
         }
+    }
+
+    /// Shows this backend's picture beside the window's own.
+    pub fn compare_with(&mut self, backend: Option<BackendKind>) {
+        self.viewer.compare_with(backend);
     }
 
     /// Why it closed, if the user did not ask it to.
@@ -145,6 +176,8 @@ impl<H: Host> App<H> {
         self.host.catch_up(&mut device)?;
         let context = self.host.new_context();
         context.set_theme(egui::Theme::Dark);
+        // egui times a press by the frames that see it, so where they are slow a tap would be too long for a click.
+        context.options_mut(|options| options.input_options.max_click_duration = f64::INFINITY);
         if let Some(layout) = &self.layout {
             context.memory_mut(|memory| memory.data = layout.data.clone());
         }
@@ -161,8 +194,14 @@ impl<H: Host> App<H> {
             let Poll::Ready(opened) = opening.poll() else { return Ok(()) };
             match opened.map_err(Error::from).and_then(|device| self.screen(device, window)) {
                 Ok(screen) => self.state = DeviceState::Open(Box::new(screen)),
-                Err(error) => return self.fall_back(events, error),
+                Err(error) => return self.replace_missing(events, error),
             }
+        }
+        // A new canvas has no size until the browser has laid it out. egui would take it for 10,000 points each way, and
+        // the scene would be drawn at the GPU's largest size.
+        let PhysicalSize { width, height } = window.inner_size();
+        if width == 0 || height == 0 {
+            return Ok(());
         }
         let DeviceState::Open(screen) = &mut self.state else { return Ok(()) };
         let backend = screen.gpu.device.caps().backend();
@@ -172,18 +211,44 @@ impl<H: Host> App<H> {
             Err(error) => return Err(error),
         };
         self.working = Some(backend);
+        self.tell_host(backend);
         let title = self.viewer.title(backend);
         if title != self.title {
             window.set_title(&title);
             self.title = title;
         }
         match request {
-            Some(Request::Backend(backend)) => self.open(events, Some(backend))?,
+            Some(Request::Backend(backend)) => {
+                self.wanted = Some(backend);
+                self.open(events, Some(backend))?;
+            }
             // A page has nothing to quit to.
             Some(Request::Quit) if !cfg!(target_family = "wasm") => events.exit(),
             _ => {}
         }
         Ok(())
+    }
+
+    fn tell_host(&mut self, backend: BackendKind) {
+        let earlier = self.choices.take();
+        let chosen = self.wanted.filter(|&wanted| wanted == backend);
+        let choices = self.viewer.choices(chosen.or_else(|| earlier.as_ref()?.backend));
+        if earlier.is_some_and(|earlier| earlier != choices) {
+            self.host.follow(&choices);
+        }
+        self.choices = Some(choices);
+    }
+
+    /// Goes on without a backend that did not open.
+    fn replace_missing(&mut self, events: &ActiveEventLoop, error: Error) -> Result<()> {
+        let missing = self.wanted.take();
+        self.viewer.missing.extend(missing);
+        // A link may come from a browser that has more APIs than this one.
+        if cfg!(target_family = "wasm") && missing.is_some() && self.working.is_none() {
+            self.viewer.report(&error);
+            return self.open(events, None);
+        }
+        self.fall_back(events, error)
     }
 
     /// Opens the backend that last worked, and shows `error` there.
@@ -237,7 +302,7 @@ impl Screen {
 impl<H: Host> ApplicationHandler for App<H> {
     fn resumed(&mut self, events: &ActiveEventLoop) {
         if matches!(self.state, DeviceState::Closed) {
-            let opened = self.open(events, self.working.or(self.viewer.start.backend));
+            let opened = self.open(events, self.working.or(self.wanted));
             self.check(events, opened);
         }
     }

@@ -1,14 +1,15 @@
-//! What the window shows: the panel on the left, and the scene beside it.
+//! What the window shows: the panel's controls, and the scene.
 
 use super::difference::Difference;
-use super::{Host, Start, orbit};
+use super::panel::Fold;
+use super::{Choices, Host, Start, api_name, explain, orbit};
 use crate::{Entry, SCENES, Scene, Studio, settings};
 use anyhow::{Error, Result};
-use egui::{CentralPanel, Color32, Grid, Key, Panel, Rect, ScrollArea, Sense, Ui, pos2};
-use std::collections::{BTreeMap, HashMap};
+use egui::{CentralPanel, Color32, Grid, Key, Rect, RichText, Sense, Ui, pos2};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io::{Write, stderr};
 use std::time::Duration;
-use tercet::{BACKENDS, BackendKind, Device, DeviceDesc, Label, Setting, Texture};
+use tercet::{BACKENDS, BackendKind, Device, DeviceDesc, Label, Setting, Stats, Texture};
 use tercet_shaders::Camera;
 use tercet_ui::{Painter, parameter_panel};
 
@@ -50,8 +51,33 @@ pub enum Request {
     Quit,
 }
 
+#[derive(Clone)]
+enum Message {
+    Reloaded(String),
+    /// The compiler's message about a saved shader, which holds until the next is saved.
+    Mistake(String),
+    /// Why the user's last choice could not be followed.
+    Failure(String),
+}
+
+impl Message {
+    /// Returns whether the user has dismissed it.
+    fn show(&self, ui: &mut Ui) -> bool {
+        let text = match self {
+            Self::Reloaded(material) => RichText::new(format!("Reloaded {material}.")).weak(),
+            Self::Mistake(error) => RichText::new(error).monospace().color(ui.visuals().error_fg_color),
+            Self::Failure(error) => RichText::new(error).color(ui.visuals().error_fg_color),
+        };
+        ui.add(egui::Label::new(text).wrap());
+        ui.button("Dismiss").clicked()
+    }
+}
+
 pub struct Viewer {
-    pub start: Start,
+    start: Start,
+    /// The backends that have failed to open, which the keys pass over.
+    pub missing: BTreeSet<BackendKind>,
+    fold: Fold,
     entry: &'static Entry,
     states: HashMap<&'static str, SceneState>,
     /// The scene in the last picture that was drawn.
@@ -61,12 +87,14 @@ pub struct Viewer {
     difference: Option<Difference>,
     frame_seconds: f32,
     pass_times: BTreeMap<Label, Duration>,
-    message: Option<Result<String, String>>,
+    message: Option<Message>,
 }
 
 impl Viewer {
     pub fn new(start: Start) -> Self {
         Self {
+            missing: BTreeSet::new(),
+            fold: Fold::default(),
             entry: start.scene,
             states: HashMap::new(),
             drawn: None,
@@ -93,9 +121,23 @@ impl Viewer {
         format!("Tercet: {} on {backend}{}", self.drawn.unwrap_or(self.entry).name, against.unwrap_or_default())
     }
 
+    pub fn choices(&self, backend: Option<BackendKind>) -> Choices {
+        let scene = self.drawn.unwrap_or(self.entry).name;
+        let values =
+            self.states.get(scene).into_iter().flat_map(|state| state.values.iter().zip(&state.starting_values));
+        Choices {
+            scene,
+            backend,
+            compared: self.difference.as_ref().map(|difference| difference.backend),
+            time: self.paused.then_some(self.time),
+            settings: values.filter(|(value, starting)| value != starting).map(|(value, _)| value.clone()).collect(),
+        }
+    }
+
+    /// Shows an error until the user dismisses it, or makes another choice.
     pub fn report(&mut self, error: &Error) {
         _ = writeln!(stderr(), "error: {error:#}");
-        self.message = Some(Err(format!("{error:#}")));
+        self.message = Some(Message::Failure(explain(error)));
     }
 
     pub fn stop_comparing(&mut self) {
@@ -123,6 +165,7 @@ impl Viewer {
                         difference.leave_device();
                     }
                     self.pass_times.clear();
+                    self.forget_failure();
                 }
                 Ok(request)
             }
@@ -150,7 +193,7 @@ impl Viewer {
         }
         // One saved file may be part of several materials, so an error in any is shown before a success.
         if let Some(reload) = host.reload_shaders(&mut gpu.device).into_iter().max_by_key(Result::is_err) {
-            self.message = Some(reload.map(|material| format!("Reloaded {material}.")));
+            self.message = Some(reload.map_or_else(Message::Mistake, Message::Reloaded));
             if let Some(other) = self.difference.as_mut().and_then(|difference| difference.other.as_mut()) {
                 host.catch_up(&mut other.device)?;
             }
@@ -173,15 +216,30 @@ impl Viewer {
         };
         let backend = gpu.device.caps().backend();
         let mut request = self.read_keys(ui, backend);
+        let mut resets_camera = is_pressed(ui, Key::R);
         let edited = settings::apply(scene, &state.values).and_then(|()| {
-            let panel = Panel::left("panel").resizable(false).show_separator_line(false).exact_size(350.0);
-            let contents = |ui: &mut Ui| {
-                request = self.choices(ui, backend).or(request.take());
-                self.figures(ui, &mut gpu.device, scene);
-                ui.push_id(entry.name, |ui| edit(ui, scene, &mut state)).inner
-            };
-            panel.show(ui, |ui| ScrollArea::vertical().auto_shrink(false).show(ui, contents).inner).inner
+            let stats = gpu.device.take_stats();
+            let (mut fold, message) = (self.fold, self.message.clone());
+            let mut is_dismissed = false;
+            let edited = fold.show(
+                ui,
+                |ui| resets_camera |= ui.button("Reset camera").clicked(),
+                |ui| is_dismissed = message.is_some_and(|message| message.show(ui)),
+                |ui| {
+                    request = self.choose(ui, backend).or(request.take());
+                    self.figures(ui, &mut gpu.device, scene, stats);
+                    ui.push_id(entry.name, |ui| edit(ui, scene, &mut state)).inner
+                },
+            );
+            self.fold = fold;
+            if is_dismissed {
+                self.message = None;
+            }
+            edited.unwrap_or(Ok(()))
         });
+        if resets_camera {
+            state.camera = scene.camera();
+        }
         let view = |ui: &mut Ui| self.view(ui, entry, &mut state, (gpu, painter, host));
         let drawn = edited.and_then(|()| CentralPanel::no_frame().show(ui, view).inner);
         self.states.insert(entry.name, state);
@@ -197,9 +255,14 @@ impl Viewer {
     }
 
     fn read_keys(&mut self, ui: &Ui, backend: BackendKind) -> Option<Request> {
-        let pressed = |key| !ui.ctx().egui_wants_keyboard_input() && ui.input(|input| input.key_pressed(key));
-        let next_backend = after(BACKENDS, |&known| known == backend);
+        let pressed = |key| is_pressed(ui, key);
+        self.missing.remove(&backend);
+        let usable: Vec<_> = BACKENDS.iter().copied().filter(|known| !self.missing.contains(known)).collect();
+        let next_backend = after(&usable, |&known| known == backend);
         self.paused ^= pressed(Key::Space);
+        if pressed(Key::P) {
+            self.fold.toggle(ui);
+        }
         if pressed(Key::N) {
             self.choose_scene(after(SCENES, |entry| entry.name == self.entry.name));
         }
@@ -215,20 +278,28 @@ impl Viewer {
     fn choose_scene(&mut self, entry: &'static Entry) {
         self.entry = entry;
         self.pass_times.clear();
+        self.forget_failure();
     }
 
-    fn compare_with(&mut self, backend: Option<BackendKind>) {
+    fn forget_failure(&mut self) {
+        self.message.take_if(|message| matches!(message, Message::Failure(_)));
+    }
+
+    pub fn compare_with(&mut self, backend: Option<BackendKind>) {
+        self.forget_failure();
         self.difference = backend.map(|backend| Difference::new(backend, self.device_desc(Some(backend))));
     }
 
-    fn choices(&mut self, ui: &mut Ui, backend: BackendKind) -> Option<Request> {
-        ui.add_space(6.0);
+    fn choose(&mut self, ui: &mut Ui, backend: BackendKind) -> Option<Request> {
         if let Some(entry) = pick(ui, "Scene", SCENES, |entry| (entry.name, entry.name == self.entry.name)) {
             self.choose_scene(entry);
         }
-        let chosen = pick(ui, "Backend", BACKENDS, |&known| (known.name(), known == backend));
+        let chosen = pick(ui, "Backend", BACKENDS, |&known| (api_name(known), known == backend));
+        if chosen.is_some() {
+            self.forget_failure();
+        }
         let compared = self.difference.as_ref().map(|difference| difference.backend);
-        if let Some(&other) = pick(ui, "Compare", BACKENDS, |&known| (known.name(), Some(known) == compared)) {
+        if let Some(&other) = pick(ui, "Compare", BACKENDS, |&known| (api_name(known), Some(known) == compared)) {
             self.compare_with((Some(other) != compared).then_some(other));
         }
         ui.horizontal(|ui| {
@@ -238,10 +309,9 @@ impl Viewer {
         chosen.filter(|&&chosen| chosen != backend).map(|&chosen| Request::Backend(chosen))
     }
 
-    fn figures(&self, ui: &mut Ui, device: &mut Device, scene: &mut dyn Scene) {
+    fn figures(&self, ui: &mut Ui, device: &mut Device, scene: &mut dyn Scene, stats: Stats) {
         ui.separator();
         ui.weak(&device.caps().adapter.name);
-        let stats = device.take_stats();
         let frame = format!("{:.1} ms, {} passes, {} draws", 1e3 * self.frame_seconds, stats.passes, stats.draws);
         let passes =
             self.pass_times.iter().map(|(label, time)| (&**label, format!("{:.2} ms", 1e3 * time.as_secs_f64())));
@@ -252,11 +322,6 @@ impl Viewer {
                 ui.end_row();
             }
         });
-        match &self.message {
-            Some(Ok(news)) => _ = ui.weak(news),
-            Some(Err(error)) => _ = ui.label(egui::RichText::new(error).monospace().color(ui.visuals().error_fg_color)),
-            None => {}
-        }
         ui.separator();
     }
 
@@ -289,6 +354,19 @@ impl Viewer {
         }
         Ok(())
     }
+}
+
+/// Whether a shortcut's key went down. With Ctrl or the like, it is the system's or the browser's.
+fn is_pressed(ui: &Ui, key: Key) -> bool {
+    let is_plain = ui.input(|input| {
+        input.events.iter().any(|event| match *event {
+            egui::Event::Key { key: down, pressed: true, modifiers, .. } => {
+                down == key && !(modifiers.ctrl || modifiers.alt || modifiers.mac_cmd)
+            }
+            _ => false,
+        })
+    });
+    is_plain && !ui.ctx().egui_wants_keyboard_input()
 }
 
 /// The presets, and a control for each parameter.
