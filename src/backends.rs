@@ -37,6 +37,10 @@ pub(crate) async fn open(backend: BackendKind, options: &OpenOptions) -> Backend
     let _lock = DriverLock::acquire();
     match backend {
         BackendKind::Null => null::open(options),
+        #[cfg(all(feature = "kms", target_os = "linux"))]
+        BackendKind::Vulkan | BackendKind::Wgpu if options.window.as_deref().is_some_and(crate::Screen::is) => {
+            Err(BackendError::Unsupported("only the GL backends present to a `Screen`".into()))
+        }
         BackendKind::Vulkan | BackendKind::Gl3 if cfg!(target_family = "wasm") => {
             Err(BackendError::Unsupported(format!("browsers have no `{backend}`; use `wgpu`, `gles3` or `gles2`")))
         }

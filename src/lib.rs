@@ -32,6 +32,8 @@ pub use open::{DeviceDesc, OpenError, open_async, recover_async};
 #[cfg(not(target_family = "wasm"))]
 pub use open::{open, recover};
 pub use shaders::Parameters;
+#[cfg(all(feature = "kms", target_os = "linux"))]
+pub use tercet_backend_gl::{Screen, ScreenDesc, ScreenError};
 pub use tercet_renderer_core::*;
 pub use tercet_shader_types::{Field, Material, Profile, Setting, Shader, UniformBlock, Values};
 

@@ -26,4 +26,6 @@ mod replay;
 mod resources;
 mod transfer;
 
+#[cfg(all(feature = "kms", target_os = "linux"))]
+pub use api::context::{Screen, ScreenDesc, ScreenError};
 pub use open::{adapters, open};

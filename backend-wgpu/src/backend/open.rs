@@ -141,7 +141,8 @@ async fn ranked_adapters(instance: &wgpu::Instance) -> Vec<wgpu::Adapter> {
 async fn named_adapters(instance: &wgpu::Instance, options: &OpenOptions) -> BackendResult<Vec<wgpu::Adapter>> {
     let mut adapters = ranked_adapters(instance).await;
     if adapters.is_empty() {
-        return Err(BackendError::Unsupported("found no Vulkan, Metal, Direct3D 12 or WebGPU adapter".into()));
+        let apis = if cfg!(target_family = "wasm") { "WebGPU" } else { "Vulkan, Metal or Direct3D 12" };
+        return Err(BackendError::Unsupported(format!("found no {apis} adapter")));
     }
     let names = adapters.iter().map(|adapter| caps::describe(adapter).name).collect::<Vec<_>>().join(", ");
     if let Some(wanted) = &options.adapter {

@@ -11,7 +11,7 @@ use tercet_shaders::Camera;
 /// Shows Tercet's scenes in a window, or draws them to files.
 ///
 /// In the window: drag to orbit, drag with the right button to pan, scroll to zoom. N shows the next scene, B takes the
-/// next backend, D compares two backends, Space pauses and Escape quits.
+/// next backend, D compares two backends, P folds the panel, R resets the camera, Space pauses and Escape quits.
 ///
 /// Exit status: 0 on success, 1 if the input is at fault or a check fails, 2 for wrong usage.
 #[derive(Parser)]

@@ -25,6 +25,8 @@ mod materials;
 mod outline;
 mod profiles;
 mod reliability;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod screens;
 mod sky;
 mod surfaces;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]

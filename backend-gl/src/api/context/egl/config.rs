@@ -19,6 +19,8 @@ pub(super) fn choose(
         Some((first_window, window)) => x11::visual(raw_display(first_window)?, window)?,
         None => None,
     };
+    #[cfg(all(feature = "kms", target_os = "linux"))]
+    let visual = visual.or_else(|| super::kms::visual(display.window.as_deref()?));
     let get = |config, name: u32| {
         let mut value = 0;
         // SAFETY: the config is this display's, and one number is written.
