@@ -98,7 +98,7 @@ fn low_bytes(program: &mut Program, varying: &str, ty: Type) -> Expr {
     let glsl = ty.glsl();
     // Drivers warn of a variable that is read and never written.
     let value = if program.stage == Stage::Fragment { format!(" = {glsl}(0.0)") } else { String::new() };
-    let text = format!("#ifdef {FLAT_BYTES}\nvarying {glsl} {name};\n#else\n{glsl} {name}{value};\n#endif");
+    let text = format!("#ifdef {FLAT_BYTES}\n    varying {glsl} {name};\n#else\n    {glsl} {name}{value};\n#endif");
     program.helpers.define(&name, text);
     Expr::symbol(&name, ty)
 }
