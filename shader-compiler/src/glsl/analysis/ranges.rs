@@ -199,6 +199,10 @@ impl Ranges {
     /// Learns what one statement says of the variables that it declares and of the parameters that it fills.
     pub fn note(&mut self, program: &Program, stmt: &Stmt) {
         match *stmt {
+            Stmt::Declare { var, value: Some(ref value) } if let Some(proven) = program.proven_indices.get(&var) => {
+                let Range { low, high } = self.of(value);
+                self.widen(var, Range::new(low.max(*proven.start()), high.min(*proven.end())));
+            }
             Stmt::Declare { .. } => self.note_declaration(stmt),
             Stmt::For { counter, count, .. } => {
                 let (low, high) = count.limits(&program[counter].ty);

@@ -21,6 +21,8 @@ pub(crate) use types::{Member, Scalar, Struct, StructId, Type};
 
 use super::diagnostic::{GlslDiagnostic, Refusal};
 use super::dialect::{Abilities, Dialect};
+use rustc_hash::FxHashMap;
+use std::ops::RangeInclusive;
 use tercet_shader_types::Stage;
 use tercet_shader_types::glsl::{Glsl, Hidden, HiddenValue};
 
@@ -52,6 +54,8 @@ pub(crate) struct Program {
     pub stage: Stage,
     pub form: Form,
     pub limits: Limits,
+    /// The temporaries that hold indices, each with the range that the integers' analysis has proven for it.
+    pub proven_indices: FxHashMap<VarId, RangeInclusive<f64>>,
     /// How many operations and loops limits might make cheaper.
     pub overhead: usize,
     pub loop_cap: u32,
@@ -136,6 +140,7 @@ impl Program {
             stage,
             form: Form::Exact,
             limits: Limits::new(),
+            proven_indices: FxHashMap::default(),
             overhead: 0,
             loop_cap,
             structs: Vec::new(),

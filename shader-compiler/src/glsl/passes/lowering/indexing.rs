@@ -103,7 +103,7 @@ impl Indices {
                 let Some(constant) = self.constant(value) else { return };
                 let mut size = 0;
                 constant.walk(&mut |_| size += 1);
-                if size <= LARGEST_DEFINITION {
+                if size <= LARGEST_DEFINITION || program.proven_indices.contains_key(&var) {
                     self.constants.insert(var, constant);
                 }
             }
@@ -115,7 +115,12 @@ impl Indices {
     pub fn constant(&self, expr: &Expr) -> Option<Expr> {
         match expr.op {
             Op::Var(var) => self.constants.get(&var).cloned(),
-            Op::Literal(_) | Op::Unary(_) | Op::Binary(_) | Op::Select | Op::Convert
+            Op::Literal(_)
+            | Op::Unary(_)
+            | Op::Binary(_)
+            | Op::Select
+            | Op::Convert
+            | Op::Math(Math::Min | Math::Max | Math::Abs | Math::Floor)
                 if expr.ty.components() == 1 && expr.ty.scalar().is_some() =>
             {
                 let args = expr.args.iter().map(|arg| self.constant(arg)).collect::<Option<_>>()?;
@@ -143,15 +148,15 @@ impl Indices {
             let unsigned = index.convert(Scalar::Uint);
             return Expr::math(Math::Min, vec![unsigned, Expr::uint(count - 1)]).convert(Scalar::Int);
         }
-        let index = constant.unwrap_or_else(|| cx.save(index));
-        let below = index.clone().binary(Binary::Less, Expr::int(0));
-        let above = index.clone().binary(Binary::Greater, Expr::int(last as i32));
-        let outside = match (range.low < 0.0, range.high > last) {
-            (true, true) => below.binary(Binary::LogicalOr, above),
-            (true, false) => below,
-            (false, _) => above,
-        };
-        Expr::select(outside, Expr::int(last as i32), index)
+        // By floats, which alone have `min`. Mesa's compiler for Mali-400 crashes on a uniform's index that has a `?:`.
+        let is_constant = constant.is_some();
+        let mut float = constant.unwrap_or(index).convert(Scalar::Float);
+        if range.low < 0.0 {
+            float = if is_constant { float } else { cx.save(float) };
+            let past_last_if_negative = float.clone().binary(Binary::Multiply, Expr::float(-last as f32));
+            float = Expr::math(Math::Max, vec![float, past_last_if_negative]);
+        }
+        Expr::math(Math::Min, vec![float, Expr::float(last as f32)]).convert(Scalar::Int)
     }
 
     /// Emits code that runs what `found` emits once, for a constant index that equals the clamped `index`.
@@ -281,7 +286,7 @@ fn stop_at(cx: &mut Rewriter, test: Expr, build: impl FnOnce(&mut Rewriter)) {
 #[cfg(test)]
 mod tests {
     use super::run;
-    use crate::glsl::testing::{check, check_for};
+    use crate::glsl::testing::{check, check_for, written};
     use tercet_shader_types::Target;
 
     #[test]
@@ -298,7 +303,8 @@ mod tests {
         check(
             run,
             "fn f(x: f32) -> f32 { let i = i32(x); var a: array<f32, 8>; a[i] = x; return a[0]; }",
-            "int index = i < 0 || i > 7 ? 7 : i; for (int k = 0; k < 8; k++) { if (k == index) { a[k] = x; break; } }",
+            "float t = float(i); int index = int(min(max(t, t * -7.0), 7.0));
+             for (int k = 0; k < 8; k++) { if (k == index) { a[k] = x; break; } }",
         );
     }
 
@@ -310,6 +316,26 @@ mod tests {
             "fn f(x: f32) -> f32 { var a: array<f32, 8>; for (var i = 0; i < 4; i++) { let j = i * 2; a[j] = x; } return a[0]; }",
             "a[i * 2] = x;",
         );
+    }
+
+    #[test]
+    fn an_index_takes_one_min_unless_it_is_proven_in_range() {
+        for (code, expected) in [
+            ("for (var i = 0; i < u.count; i++) { s += u.table[i]; }", "vs_rows[int(min(float(i), 5.0)) + 1]"),
+            ("s = u.table[joint];", "vs_rows[int(min(joint, 5.0))]"),
+            ("s = u.table[vertex];", "vs_rows[int(min(float(vertex), 5.0))]"),
+            ("s = u.table[vertex & 3u];", "vs_rows[int(abs(mod(float(vertex), 4.0)))]"),
+            ("var k = 1; if joint > 2u { k = 5; } s = u.table[k];", "vs_rows[k]"),
+        ] {
+            let source = format!(
+                "struct U {{ count: i32, table: array<vec4f, 6> }} @group(0) @binding(0) var<uniform> u: U;
+                 @vertex fn v(@builtin(vertex_index) vertex: u32, @location(0) joint: u32) -> @builtin(position) vec4f {{
+                     var s = vec4f(); {code} return s;
+                 }}"
+            );
+            let glsl = written(Target::Glsl100, &source).unwrap().source;
+            assert!(glsl.contains(expected), "{glsl}");
+        }
     }
 
     #[test]

@@ -7,17 +7,19 @@
 //! 1. For the fast form, [`limits`] bounds the inputs that would otherwise make arithmetic wide.
 //! 2. [`flow`] works out a [`fact`] about every variable: the range that it is proven to keep.
 //! 3. [`widths`] groups the values that are not small by what is computed from what, and gives each group a width.
-//! 4. [`rewrite`] writes each operation in the form that its operands and result call for.
+//! 4. [`rewrite`] writes each operation in the form that its operands and result call for. Under a mask, [`low_bits`]
+//!    leaves out the bits that do not count.
 //!
 //! Afterwards no `Uint`, `Bitcast`, bit operator, shift, integer `%` or `Math` of integers is left, and `Convert` and
 //! the integer operators mean what they do in GLSL. Inputs, outputs and uniform reads are floats. An index is an `Int`
-//! that is not yet clamped.
+//! that may yet need clamping.
 
 mod as_floats;
 mod builtins;
 mod fact;
 mod flow;
 mod limits;
+mod low_bits;
 mod operators;
 mod rewrite;
 mod rounded;

@@ -2,7 +2,7 @@
 //!
 //! Each has a general form, on the halves of one component. Most also have a cheaper one for small values.
 
-use super::fact::{Fact, reads_unsigned};
+use super::fact::{Fact, LIMIT, reads_unsigned};
 use super::value::{Form, HALVES, LIBRARY, Value, call, constant_bits, gather, halves, saturated, scatter, whole_part};
 use super::widths::Width;
 use super::{builtins, rounded};
@@ -26,11 +26,18 @@ pub(super) fn lower(cx: &mut Rewriter, expr: &Expr, args: Vec<Value>, fact: Fact
     if !wide && args.iter().enumerate().all(is_small) && has_small_way(expr, &args) {
         return small(cx, expr, args);
     }
+    let orders = matches!(expr.op, Op::Binary(_) | Op::Math(Math::Min | Math::Max | Math::Clamp));
+    if !wide && orders && rounded::is_safe(expr, &|index| args[index].fact) {
+        return rounded::lower(cx, expr, args, width);
+    }
     let count = usize::from(expr.ty.components());
     let components: Vec<Form> = if expr.op == Op::Construct {
         let repeats = args.len() == 1;
         let parts = args.into_iter().flat_map(|arg| if repeats { arg.spread(cx, count) } else { arg.components(cx) });
         parts.map(|component| component.form).collect()
+    } else if expr.op == Op::Convert && expr.args[0].ty.scalar() == Some(Scalar::Float) {
+        let whole = whole_part(cx, args[0].clone(), &expr.ty);
+        scatter(cx, whole).into_iter().map(|whole| Form::Wide(call(cx, "tc_widen", vec![whole], HALVES))).collect()
     } else {
         let args: Vec<Vec<Value>> = args.into_iter().map(|arg| arg.spread(cx, count)).collect();
         let operands = |component: usize| args.iter().map(|arg| arg[component].clone()).collect();
@@ -50,14 +57,19 @@ pub(super) fn lower(cx: &mut Rewriter, expr: &Expr, args: Vec<Value>, fact: Fact
 
 fn has_small_way(expr: &Expr, args: &[Value]) -> bool {
     match expr.op {
+        Op::Binary(Binary::ShiftRight) if args[0].fact.proven.within(-65536.0, 65535.0) => true,
         Op::Binary(Binary::ShiftLeft | Binary::ShiftRight) => args[1].fact.proven.within(0.0, 16.0),
-        Op::Binary(Binary::And) => {
-            expr.args[1].as_number().is_some_and(|mask| is_run_of_ones(mask as u32) && mask < 65536.0)
-        }
+        Op::Binary(Binary::And) => constant_mask(expr)
+            .is_some_and(|mask| is_run_of_ones(mask) && (f64::from(mask) < LIMIT || mask.leading_ones() >= 16)),
         Op::Binary(Binary::InclusiveOr | Binary::ExclusiveOr) | Op::Bitcast => false,
         Op::Math(function) => matches!(function, Math::Abs | Math::Sign | Math::Min | Math::Max | Math::Clamp),
         _ => true,
     }
+}
+
+/// The bits of the right operand.
+fn constant_mask(expr: &Expr) -> Option<u32> {
+    expr.args[1].as_number().map(|mask| mask as i64 as u32)
 }
 
 fn small(cx: &mut Rewriter, expr: &Expr, mut args: Vec<Value>) -> Form {
@@ -67,16 +79,13 @@ fn small(cx: &mut Rewriter, expr: &Expr, mut args: Vec<Value>) -> Form {
         Op::Convert if expr.args[0].ty.scalar() == Some(Scalar::Float) => {
             Form::Plain(saturated(args.remove(0), &expr.ty).convert(Scalar::Int))
         }
-        Op::Binary(Binary::And) => {
-            let mask = expr.args[1].as_number().unwrap_or_default();
-            Form::Whole(masked(args.remove(0).whole(), mask as u32))
-        }
+        Op::Binary(Binary::And) => Form::Whole(masked(args.remove(0).whole(), constant_mask(expr).unwrap_or_default())),
         Op::Unary(Unary::BitwiseNot) => Form::Plain(Expr::int(-1).binary(Binary::Subtract, args.remove(0).plain())),
         Op::Binary(op @ (Binary::Divide | Binary::Modulo)) => {
             Form::Whole(divide(cx, op, args.remove(0), args.remove(0), ty.components()))
         }
         Op::Binary(op @ (Binary::ShiftLeft | Binary::ShiftRight)) => {
-            shift(cx, op, args.remove(0), args.remove(0).whole())
+            shift(cx, op, args.remove(0), short_count(args.remove(0)))
         }
         Op::Math(Math::Clamp) => {
             let [value, low, high] = [(); 3].map(|()| args.remove(0).whole());
@@ -87,23 +96,23 @@ fn small(cx: &mut Rewriter, expr: &Expr, mut args: Vec<Value>) -> Form {
     }
 }
 
-fn floor(value: Expr) -> Expr {
+pub(super) fn floor(value: Expr) -> Expr {
     Expr::math(Math::Floor, vec![value])
 }
 
 /// Wraps a difference that is never negative in `abs`. Otherwise a driver may regroup its terms with the sum around it,
 /// where they can pass 24 bits and be rounded.
-fn sealed(difference: Expr) -> Expr {
+pub(super) fn sealed(difference: Expr) -> Expr {
     Expr::math(Math::Abs, vec![difference])
 }
 
 /// Exact when the divisor is a power of two.
-fn modulo(value: Expr, divisor: f32) -> Expr {
+pub(super) fn modulo(value: Expr, divisor: f32) -> Expr {
     let ty = value.ty.clone();
     sealed(Expr::named("mod", vec![value, Expr::float(divisor)], ty))
 }
 
-fn generic(cx: &mut Rewriter, name: &str, args: Vec<Expr>) -> Expr {
+pub(super) fn generic(cx: &mut Rewriter, name: &str, args: Vec<Expr>) -> Expr {
     let ty = args[0].ty.clone();
     cx.call_generic(LIBRARY, name, args, ty)
 }
@@ -139,6 +148,17 @@ fn divide(cx: &mut Rewriter, op: Binary, a: Value, b: Value, components: u8) -> 
     if non_negative { size } else { Expr::math(Math::Sign, vec![a]).binary(Binary::Multiply, size) }
 }
 
+/// A shift's count, up to 16. A longer shift to the right leaves no more of a value that has 16 bits.
+fn short_count(count: Value) -> Expr {
+    let range = count.fact.proven;
+    let count = count.whole();
+    match count.as_number() {
+        _ if range.within(0.0, 16.0) => count,
+        Some(number) => Expr::float(number.rem_euclid(32.0).min(16.0) as f32),
+        None => Expr::math(Math::Min, vec![modulo(count, 32.0), Expr::float(16.0)]),
+    }
+}
+
 /// By at most 16 places.
 fn shift(cx: &mut Rewriter, op: Binary, value: Value, count: Expr) -> Form {
     match (op, count.as_number()) {
@@ -155,15 +175,11 @@ fn shift(cx: &mut Rewriter, op: Binary, value: Value, count: Expr) -> Form {
     }
 }
 
-/// One component of any operation but a constructor.
+/// One component of any operation but a constructor, or a conversion from floats.
 fn on_halves(cx: &mut Rewriter, expr: &Expr, mut args: Vec<Value>) -> Form {
     let first = args.remove(0);
     match (&expr.op, expr.args[0].ty.scalar(), expr.ty.scalar()) {
         (Op::Convert, Some(Scalar::Bool), _) => Form::Whole(first.plain().convert(Scalar::Float)),
-        (Op::Convert, Some(Scalar::Float), _) => {
-            let whole = whole_part(cx, first, &expr.ty);
-            Form::Wide(call(cx, "tc_widen", vec![whole], HALVES))
-        }
         (Op::Convert, _, Some(Scalar::Bool)) => {
             Form::Plain(Value { unsigned: true, ..first }.nearest_float(cx).binary(Binary::NotEqual, Expr::float(0.0)))
         }
@@ -252,15 +268,24 @@ fn bitwise(cx: &mut Rewriter, op: Binary, a: Expr, b: Expr) -> Expr {
     call(cx, name, vec![value, other], Type::FLOAT)
 }
 
-fn is_run_of_ones(mask: u32) -> bool {
+pub(super) fn is_run_of_ones(mask: u32) -> bool {
     mask != 0 && ((mask >> mask.trailing_zeros()).wrapping_add(1)).is_power_of_two()
 }
 
 /// `value & mask`, for a mask that [`is_run_of_ones`]. Rounding down makes it right for negative values too.
-fn masked(value: Expr, mask: u32) -> Expr {
-    let (unit, field) = (Expr::float((1 << mask.trailing_zeros()) as f32), (1 << mask.count_ones()) as f32);
-    if mask & 1 == 1 {
+pub(super) fn masked(value: Expr, mask: u32) -> Expr {
+    let [unit, field] = [mask.trailing_zeros(), mask.count_ones()].map(|bits| (1u64 << bits) as f32);
+    let units = if mask.leading_ones() > 0 {
+        floor(value.binary(Binary::Divide, Expr::float(unit)))
+    } else if mask & 1 == 1 {
         return modulo(value, field);
-    }
-    modulo(floor(value.binary(Binary::Divide, unit.clone())), field).binary(Binary::Multiply, unit)
+    } else {
+        let fraction = Expr::math(Math::Fract, vec![value.binary(Binary::Divide, Expr::float(unit * field))]);
+        if mask.is_power_of_two() {
+            Expr::math(Math::Step, vec![Expr::number(0.5, &fraction.ty), fraction])
+        } else {
+            floor(fraction.binary(Binary::Multiply, Expr::float(field)))
+        }
+    };
+    units.binary(Binary::Multiply, Expr::float(unit))
 }

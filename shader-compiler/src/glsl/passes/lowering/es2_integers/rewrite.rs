@@ -2,7 +2,7 @@
 
 use super::value::{Form, Value, column, gather, stored_type};
 use super::widths::{Node, Width, Widths, destinations};
-use super::{FROM_HALVES, builtins, operators, stage_io};
+use super::{FROM_HALVES, builtins, low_bits, operators, stage_io};
 use crate::glsl::tree::{
     Expr, FunctionId, Literal, Op, Part, Program, Rewriter, Role, Scalar, Stmt, StructId, Type, UniformRead, VarId,
 };
@@ -80,6 +80,11 @@ impl Lowering<'_, '_> {
     }
 
     fn form(&mut self, expr: &Expr, node: &Node, width: Width) -> Form {
+        let widths = self.widths;
+        let in_full = |cx: &mut Rewriter, expr: &Expr, node: &Node| Lowering { cx, widths }.value(expr, node);
+        if let Some(form) = low_bits::lower(self.cx, expr, node, &in_full) {
+            return form;
+        }
         let operands = || expr.args.iter().zip(&node.args);
         let rebuilt =
             |args| Form::of_stored(Expr::new(expr.op.clone(), args, stored_type(&expr.ty, width)), &expr.ty, width);

@@ -119,6 +119,59 @@ fn an_attribute_arrives_as_halves_only_if_it_needs_them() {
     assert_eq!(sources, [AttributeSource::Location(0), AttributeSource::LowHalves(1), AttributeSource::HighHalves(1)]);
 }
 
+/// The exact form of a vertex stage that works out `value` from the index of its vertex, `i`.
+fn from_vertex_index(value: &str) -> Written {
+    es2(&format!(
+        "@vertex fn v(@builtin(vertex_index) i: u32) -> @builtin(position) vec4f {{ return vec4f(f32({value})); }}"
+    ))
+}
+
+#[test]
+fn a_mask_needs_only_the_low_bits_of_its_operand() {
+    for (value, expected) in [
+        ("(i << 1u) & 2u", "step(0.5, fract(float(i) * 2.0 / 4.0)) * 2.0"),
+        ("(i * 3u + 1u) % 4u", "abs(mod(abs(mod(float(i), 4.0)) * 3.0 + 1.0, 4.0))"),
+        ("1u & (i + 2u)", "abs(mod(abs(mod(float(i), 2.0)) + 2.0, 2.0))"),
+        ("(vec2u(i << 1u, i) & vec2u(1u)).x", "abs(mod(vec2(float(i) * 2.0, float(i)), 2.0))"),
+        ("(0x2cu >> i) & 1u", "floor(44.0 * tc_inverse_power(min(abs(mod(float(i), 32.0)), 16.0)))"),
+        ("(1u << i) & 12u", "tc_power(min(abs(mod(float(i), 32.0)), 4.0))"),
+        ("i & ~1u", "floor(float(i) / 2.0) * 2.0"),
+    ] {
+        let stage = from_vertex_index(value);
+        assert!(stage.source.contains(expected) && !stage.source.contains("tc_carry"), "{}", stage.source);
+        assert!(stage.fast.is_none(), "{value}");
+    }
+}
+
+#[test]
+fn a_bit_operator_works_on_only_as_many_bits_as_its_result_has() {
+    for (value, expected) in [
+        ("(i & 1u) | u32(i > 4u)", "max(abs(mod(float(i), 2.0)), "),
+        ("i & 5u", "dot(tc_nibble(float(i), 1.0) * tc_nibble(5.0, 1.0), vec4(1.0, 2.0, 4.0, 0.0))"),
+        ("(min(i, 999u) << 8u) | 9u", " + abs(9.0)"),
+    ] {
+        let code = from_vertex_index(value).source;
+        assert!(code.contains(expected) && !code.contains("4096.0"), "{code}");
+    }
+}
+
+#[test]
+fn a_wide_value_is_compared_with_a_small_one_as_its_nearest_float() {
+    for (value, expected) in [
+        ("n * 1664525u == 2u", "tc_unsigned(tc_multiply(n, vec2(26125.0, 25.0))) == 2.0"),
+        ("clamp(i32(x) + 1, 0, 9)", "min(max(tc_signed(tc_carry("),
+    ] {
+        let code = with_uniforms(&format!("return f32({value});")).source;
+        assert!(code.contains(expected) && !code.contains("tc_compare"), "{code}");
+    }
+}
+
+#[test]
+fn floats_that_become_wide_are_rounded_together() {
+    let code = with_uniforms("let at = vec2i(floor(vec2(x, time))) + 1; return f32(at.x * at.y);").source;
+    assert!(code.contains("clamp(floor(vec2(x, time)), ") && !code.contains("sign("), "{code}");
+}
+
 #[test]
 fn a_long_chain_of_calls_comes_to_rest() {
     let functions: String = (0..150).map(|n| format!("fn g{n}(a: i32) -> i32 {{ return a + 1; }}\n")).collect();

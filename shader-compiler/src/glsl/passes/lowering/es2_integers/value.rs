@@ -122,6 +122,16 @@ fn recast(mut expr: Expr, scalar: Scalar) -> Expr {
     }
 }
 
+/// Tells later passes, which see less, that an index is from zero to `high`.
+fn proven_index(cx: &mut Rewriter, index: Expr, high: f64) -> Expr {
+    if index.is_constant() {
+        return index;
+    }
+    let index = cx.temporary("index", index);
+    cx.proven_indices.extend(index.as_var().map(|var| (var, 0.0..=high)));
+    index
+}
+
 impl Form {
     pub fn of_bits(bits: u32) -> Self {
         if f64::from(bits.cast_signed()).abs() <= LIMIT {
@@ -245,17 +255,23 @@ impl Value {
 
     /// An `int` that selects the same of `count` elements as the index does.
     pub fn index(self, cx: &mut Rewriter, count: u32) -> Expr {
-        let last = (count - 1) as f32;
+        let (last, is_non_negative) = (f64::from(count - 1), self.fact.is_non_negative());
+        let high = if is_non_negative { self.fact.proven.high } else { f64::INFINITY };
         let magnitude = match self.form {
-            Form::Plain(_) | Form::Whole(_) => return self.plain(),
-            Form::Rounded(number) if !self.unsigned && !self.fact.is_non_negative() => {
-                return number.clamp(-1.0, last).convert(Scalar::Int);
+            Form::Plain(_) | Form::Whole(_) if !is_non_negative => return self.plain(),
+            Form::Plain(index) => return proven_index(cx, index, high),
+            Form::Rounded(number) if !self.unsigned && !is_non_negative => {
+                return number.clamp(-1.0, last as f32).convert(Scalar::Int);
             }
-            Form::Rounded(number) => number,
+            Form::Whole(number) | Form::Rounded(number) => number,
             Form::Wide(wide) => call(cx, "tc_unsigned", vec![wide], Type::FLOAT),
         };
-        // The `abs` changes nothing, but shows later passes that the index needs no more clamping.
-        Expr::math(Math::Min, vec![Expr::math(Math::Abs, vec![magnitude]), Expr::float(last)]).convert(Scalar::Int)
+        let clamped = match magnitude.as_number() {
+            Some(number) => Expr::float(number.min(last) as f32),
+            None if high <= last => magnitude,
+            None => Expr::math(Math::Min, vec![magnitude, Expr::float(last as f32)]),
+        };
+        proven_index(cx, recast(clamped, Scalar::Int), high.min(last))
     }
 
     /// In the form of a variable of this width. Arrays and what is not an integer stay as they are.
