@@ -101,6 +101,8 @@ pub(super) const LOWER: &[Pass] = &[
     pass!(workarounds::matrix_constructors::run),
     // After every pass that copies values.
     pass!(lowering::array_values::run),
+    // After every pass that adds much code or reads a counter's range, and before exits are checked.
+    pass!(workarounds::rolled_loops::run, unless dynamic_loops),
     // After every pass that may put statements before a loop's test.
     pass!(workarounds::leading_loop_exit::run),
     // After every pass that adds statements: only bare assignments fit in the head of a `for`.

@@ -65,6 +65,12 @@ impl Helpers {
         self.texts.contains_key(name) || self.shared.is_some_and(|shared| shared.contains(name))
     }
 
+    /// What follows the head of the function's first overload.
+    pub fn body(&self, name: &str) -> Option<&str> {
+        let overloads = self.texts.get(name).or_else(|| self.shared?.texts.get(name))?;
+        Some(overloads.first()?.split_once('{')?.1)
+    }
+
     pub fn texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
         self.texts.values_mut().flatten()
     }

@@ -75,6 +75,12 @@ impl Count {
         Self { start: start.into(), end: 0.0, inclusive: true, step: -1.0 }
     }
 
+    /// A float counter that is rounded may take one more or fewer.
+    pub fn iterations(self) -> f64 {
+        let steps = (self.end - self.start) / self.step;
+        if self.inclusive { steps.floor() + 1.0 } else { steps.ceil() }
+    }
+
     /// The least and greatest value that a counter of this type has inside the body.
     pub fn limits(self, ty: &Type) -> (f64, f64) {
         let last = if self.inclusive || !ty.is_integer() { self.end } else { self.end - self.step.signum() };

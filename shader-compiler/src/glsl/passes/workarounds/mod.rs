@@ -11,6 +11,7 @@ pub(super) mod leading_loop_exit;
 pub(super) mod lent_matrices;
 pub(super) mod long_if_chains;
 pub(super) mod matrix_constructors;
+pub(super) mod rolled_loops;
 pub(super) mod self_assignments;
 pub(super) mod struct_array_stores;
 pub(super) mod tanh;
