@@ -168,6 +168,7 @@ struct Declaration<'a> {
 
 impl<'a> Declaration<'a> {
     fn parse(line: &'a str) -> Option<Self> {
+        let line = line.trim_start();
         if !matches!(line.split(' ').next()?, "attribute" | "varying" | "in" | "flat") {
             return None;
         }

@@ -1,7 +1,7 @@
 //! Migrates a file of version 3, on its CBOR.
 
 use super::cbor::{add, each_glsl, member};
-use crate::glsl::{Read, Texels, link_time_constant};
+use crate::glsl::{FLAT_SCALE, Read, Texels, link_time_constant};
 use ciborium::Value;
 
 /// A hidden uniform that held a unit's wraps and filters.
@@ -30,6 +30,10 @@ pub(super) fn migrate(material: &mut Value) -> Option<()> {
         let text = member(sources.get_mut(source)?, "glsl")?.as_text_mut()?;
         let constant = link_time_constant(&name, Read::usual(Texels::Plain).sampler_macro(unit));
         *text = text.replace(&format!("uniform highp vec4 {name};"), &constant);
+    }
+    let sources = member(member(material, "code")?, "glsl100").and_then(Value::as_array_mut);
+    for text in sources.into_iter().flatten().filter_map(|source| member(source, "glsl")?.as_text_mut()) {
+        *text = text.replace("tc_flat_scale", FLAT_SCALE);
     }
     Some(())
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// GLSL 100: the varying that all flat ones are multiplied by. The statements of a vertex stage that mention it read
 /// nothing else but those and `gl_Position`, and may be moved to the end of `main`.
-pub const FLAT_SCALE: &str = "tc_flat_scale";
+pub const FLAT_SCALE: &str = "v_flat_scale";
 
 /// GLSL 100: a macro that gives each number of a flat varying four components instead of two. Both stages must agree.
 pub const FLAT_BYTES: &str = "TC_FLAT_BYTES";
