@@ -25,7 +25,8 @@ GAVE_UP = re.compile(
     r"|unhandled|unknown|exceed|too many|not okay|dummy shader|skip|[gp]pir:|out of).*",
     re.MULTILINE | re.IGNORECASE,
 )
-VARYING = re.compile(r"^varying (?:\w+p )?(\w+) (v_\w+);", re.MULTILINE)
+# But those that the backend switches on where there are rows to spare.
+VARYING = re.compile(r"(?<!#ifdef TC_FLAT_BYTES\n)^varying (?:\w+p )?(\w+) (\w+);", re.MULTILINE)
 # vc4, etnaviv and lima each have their own name for a stage.
 COUNTS = {
     "vert": re.compile(r"^stats: (?:VS|VERT|MESA_SHADER_VERTEX) shader: (\d+) inst", re.MULTILINE),

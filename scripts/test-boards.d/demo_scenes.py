@@ -39,7 +39,8 @@ def run_scene(mesa: Path, demo: Path, board: str, folder: Path) -> tuple[str, st
     output = done.stdout + done.stderr
     (folder / "output.txt").write_text(output, encoding="utf-8")
     if done.returncode:
-        last_words = " | ".join(done.stderr.strip().splitlines()[-3:])[-400:]
+        lines = [line for line in done.stderr.splitlines() if line and not line.startswith("DRM_SHIM")]
+        last_words = " | ".join(lines[-3:])[-500:]
         return "refused" if done.returncode == 1 else "crashed", f"status {done.returncode}: {last_words}"
     # The demo's own log lines start with a bracket.
     said = complaints("\n".join(line for line in output.splitlines() if not line.startswith("[")))

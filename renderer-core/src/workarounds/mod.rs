@@ -39,6 +39,11 @@ impl Driver<'_> {
             && gpus.iter().any(|gpu| self.name_contains(gpu))
     }
 
+    /// Whether it is Mesa's driver for such a GPU.
+    fn is_mesa(&self, gpus: &[&str]) -> bool {
+        self.adapter.driver.contains("Mesa") && gpus.iter().any(|gpu| self.name_contains(gpu))
+    }
+
     fn is_mesa_before(&self, major: u32, minor: u32) -> bool {
         self.adapter.driver.split_once("Mesa ").is_some_and(|(_, version)| {
             let mut numbers = version.split('.').map_while(|number| number.parse().ok());
@@ -95,6 +100,12 @@ impl Workarounds {
         Self(self.0 | 1 << workaround as u32)
     }
 
+    /// These but one, for a fault that a trial has ruled out.
+    #[must_use]
+    pub fn without(self, workaround: Workaround) -> Self {
+        Self(self.0 & !(1 << workaround as u32))
+    }
+
     /// Whether `workaround` is in force. None is in a browser, which applies its own.
     #[inline(always)]
     pub fn has(self, workaround: Workaround) -> bool {
@@ -140,6 +151,14 @@ mod tests {
                 ("android", Gles2, ["Vivante GC1000", "OpenGL ES 2.0"]),
                 "unbind_before_switching no_program_cache no_derivatives",
             ),
+            (("linux", Gles2, ["VC4 V3D 2.1", "OpenGL ES 2.0 Mesa 26.1.6"]), "prove_programs no_gpu no_32_bit_indices"),
+            (("linux", Gles2, ["Mali400", "OpenGL ES 2.0 Mesa 26.1.6"]), "prove_programs no_gpu"),
+            (("linux", Gles2, ["Mali-400 MP", "OpenGL ES 2.0"]), ""),
+            (("linux", Gles2, ["FD205", "OpenGL ES 2.0 Mesa 26.1.6"]), "no_gpu no_frag_depth"),
+            (
+                ("linux", Gles2, ["Vivante GC400 rev 4652", "OpenGL ES 2.0 Mesa 26.1.6"]),
+                "prove_programs no_gpu no_npot",
+            ),
             (("android", Gles3, ["Mali-T760", "OpenGL ES 3.1"]), "clear_by_drawing"),
             (("android", Gles3, ["NVIDIA Tegra", "OpenGL ES 3.2 NVIDIA 361.00"]), "no_timers no_fast_math"),
             (("macos", Gl3, ["AMD Radeon Pro 560 OpenGL Engine", "4.1 ATI-4.6.21"]), "no_base_vertex upload_in_chunks"),
@@ -168,7 +187,8 @@ mod tests {
 
     #[test]
     fn mesa_and_angle_are_not_taken_for_the_driver_of_the_gpus_maker() {
-        assert_eq!(in_force("android", Gles2, ["Vivante GC2000 rev 5108", "OpenGL ES 2.0 Mesa 26.1.0"], ""), "");
+        let vivante = ["Vivante GC2000 rev 5108", "OpenGL ES 2.0 Mesa 26.1.0"];
+        assert_eq!(in_force("android", Gles2, vivante, ""), "prove_programs no_gpu");
         assert_eq!(
             in_force("android", Gles3, ["ANGLE (Qualcomm, Adreno (TM) 530)", "OpenGL ES 3.0 (ANGLE 2.1)"], ""),
             ""

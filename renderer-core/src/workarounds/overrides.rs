@@ -47,6 +47,11 @@ impl Overrides {
         !self.answers.is_empty()
     }
 
+    /// Has every probe count as passed, but those that are answered.
+    pub fn answer_probes(&mut self) {
+        self.answers.push((Probe::HighpBits, self.answer(Probe::HighpBits)));
+    }
+
     /// The answer that was given for `probe`, or else the best one.
     pub fn answer(&self, probe: Probe) -> u32 {
         let given = self.answers.iter().rfind(|(named, _)| *named == probe);

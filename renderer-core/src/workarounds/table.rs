@@ -178,6 +178,46 @@ workarounds! {
         source: "the probe `common_factors`",
         applies: |driver| driver.is_proprietary(&["NVIDIA", "GeForce", "Quadro"]),
     }
+    ProvePrograms {
+        name: "prove_programs",
+        backends: &[Gles2],
+        drivers: "Mesa's vc4, etnaviv and lima link a program that is too large, and skip its draws with no error",
+        change: "each new program draws one pixel, and is refused if that does not arrive",
+        source: "Mesa, `vc4_draw_vbo`, `etna_draw_vbo` and `lima_draw_vbo`",
+        applies: |driver| driver.is_mesa(&["VC4 V3D", "Vivante", "Mali400", "Mali450"]),
+    }
+    NoGpu {
+        name: "no_gpu",
+        backends: &[Gles2],
+        drivers: "Mesa's vc4, etnaviv, lima and Adreno 2xx, if found to draw nothing at all, as under drm-shim",
+        change: "the probes count as passed, and no pixel is awaited from a program",
+        source: "Mesa, `src/drm-shim`",
+        applies: |driver| driver.is_mesa(&["VC4 V3D", "Vivante", "Mali400", "Mali450", "FD2"]),
+    }
+    No32BitIndices {
+        name: "no_32_bit_indices",
+        backends: &[Gles2],
+        drivers: "Mesa's vc4 lists `OES_element_index_uint`, and cuts each index to 16 bits",
+        change: "32-bit indices are emulated",
+        source: "Mesa, `vc4_get_shadow_index_buffer`",
+        applies: |driver| driver.is_mesa(&["VC4 V3D"]),
+    }
+    NoFragDepth {
+        name: "no_frag_depth",
+        backends: &[Gles2],
+        drivers: "Mesa on Adreno 2xx lists `EXT_frag_depth`, and cannot compile a shader that writes the depth",
+        change: "`Feature::FragDepth` is absent",
+        source: "Mesa, `ir2_optimize_nir`",
+        applies: |driver| driver.is_mesa(&["FD2"]),
+    }
+    NoNpot {
+        name: "no_npot",
+        backends: &[Gles2],
+        drivers: "Mesa on Vivante GC400 lists `OES_texture_npot`, and clamps such textures whatever the sampler says",
+        change: "shaders repeat them, and choose their levels",
+        source: "Mesa, `etnaviv_texture_state.c`",
+        applies: |driver| driver.is_mesa(&["Vivante GC400 "]),
+    }
     DrawSrgbBlits {
         name: "draw_srgb_blits",
         backends: &[Gl3],

@@ -17,8 +17,8 @@ use tercet_tests::drawing::*;
 use tercet_tests::texels::{Texels, tone};
 
 const GL: &[BackendKind] = &[BackendKind::Gles2, BackendKind::Gles3, BackendKind::Gl3];
-const ES2: &[BackendKind] = &[BackendKind::Gles2];
-const COVER: &str = "@vertex fn cover(@builtin(vertex_index) i: u32) -> @builtin(position) vec4f {
+pub const ES2: &[BackendKind] = &[BackendKind::Gles2];
+pub const COVER: &str = "@vertex fn cover(@builtin(vertex_index) i: u32) -> @builtin(position) vec4f {
     return vec4f(select(-1.0, 3.0, i == 1), select(-1.0, 3.0, i == 2), 0.5, 1.0);
 }";
 
@@ -54,7 +54,7 @@ fn run(behaviours: &str, overrides: &str, backends: &[BackendKind], filters: &[&
 }
 
 /// Runs the calling test again under these behaviours, where it runs `test` on each setup.
-fn under(behaviours: &str, overrides: &str, backends: &[BackendKind], test: fn(Setup) -> Result<()>) -> Result<()> {
+pub fn under(behaviours: &str, overrides: &str, backends: &[BackendKind], test: fn(Setup) -> Result<()>) -> Result<()> {
     if is_apart() {
         for_every_setup(test);
     } else {
@@ -78,7 +78,7 @@ fn draw_quad(device: &mut Device) -> Result<Vec<u8>, Error> {
     device.read_texture(target)
 }
 
-fn draws_a_quad(device: &mut Device) -> Result<()> {
+pub fn draws_a_quad(device: &mut Device) -> Result<()> {
     Picture::new(SIZE[0], draw_quad(device)?).expect(|_, _| tone(1))
 }
 
@@ -93,7 +93,7 @@ fn draw_in_viewport(device: &mut Device, width: u32) -> Result<(), Error> {
 }
 
 /// Covers a picture with a fragment stage that has no bindings.
-fn shade(device: &mut Device, [width, height]: [u32; 2], fragment: &str) -> Result<Picture, Error> {
+pub fn shade(device: &mut Device, [width, height]: [u32; 2], fragment: &str) -> Result<Picture, Error> {
     let shader = compile("shade", &format!("{COVER}\n{fragment}"));
     let pipeline = device.create_pipeline(PipelineDesc::new(shader).target(RGBA))?;
     let target = device.create_texture(TextureDesc::new("picture", RGBA, width, height).target())?;
@@ -120,7 +120,7 @@ fn depth_has_24_bits(device: &mut Device) -> Result<()> {
 }
 
 #[track_caller]
-fn fails_with<T, E: ToString>(result: Result<T, E>, words: &str) -> Result<()> {
+pub fn fails_with<T, E: ToString>(result: Result<T, E>, words: &str) -> Result<()> {
     let message = result.err().with_context(|| format!("no error that says `{words}`"))?.to_string();
     ensure!(message.contains(words), "{message}");
     Ok(())
@@ -455,7 +455,8 @@ fn each_workaround_avoids_its_hazard_and_draws_rightly() -> Result<()> {
     };
     let on_the_poor_driver = ["draw_srgb_blits", "color_with_depth", "position_in_varying"];
     let on_lavapipe = ["no_16_bit_windows", "no_deep_windows", "opaque_uniform_offsets", "no_resolve_to_slice"];
-    let others = [&on_the_poor_driver[..], &on_lavapipe, &["no_fast_math"]].concat();
+    let others =
+        [&on_the_poor_driver[..], &on_lavapipe, &["no_fast_math", "prove_programs", "no_gpu", "no_npot"]].concat();
     let names = Workaround::ALL.iter().map(|workaround| workaround.name());
     let extra = ["a_large_upload", "a_window_follows_its_size"];
 
@@ -466,6 +467,7 @@ fn each_workaround_avoids_its_hazard_and_draws_rightly() -> Result<()> {
     assert_eq!(hazards(&report), BTreeSet::new());
 
     let some = ["conformance::indices", "conformance::shadows", "a_discarded_target", "a_resolve_is", "timed_passes"];
+    let some = [&some[..], &["frag_depth_is_clamped_to"]].concat();
     let report = run("hazards,ext_srgb", "", GL, &[&extra[..], &some].concat())?.unwrap_or_default();
     if setups() == Setup::ALL {
         assert_eq!(hazards(&report), names.filter(|name| !others.contains(name)).map(str::to_owned).collect());

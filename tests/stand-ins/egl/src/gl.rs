@@ -25,6 +25,10 @@ fn texture_at(target: u32) -> i32 {
     number(if target == gl::TEXTURE_2D { gl::TEXTURE_BINDING_2D } else { gl::TEXTURE_BINDING_CUBE_MAP })
 }
 
+pub(crate) fn is_unsized_srgb(texture: i32) -> bool {
+    UNSIZED_SRGB.with_borrow(|textures| textures.contains(&texture))
+}
+
 fn color_attachment(name: u32) -> u32 {
     attachment(gl::COLOR_ATTACHMENT0, name)
 }
@@ -54,6 +58,7 @@ overrides! {
         let is_es = text(answer).starts_with("OpenGL ES");
         match name {
             gl::VERSION if acts("old_version") => if is_es { c"OpenGL ES 2.0" } else { c"2.1" }.as_ptr(),
+            gl::RENDERER if acts("named_vc4") => c"VC4 V3D 2.1".as_ptr(),
             gl::EXTENSIONS if acts("float_targets") => lasting(text(answer) + " GL_WEBGL_color_buffer_float"),
             gl::EXTENSIONS if acts("ext_srgb") => lasting(text(answer) + " GL_EXT_sRGB"),
             _ => answer,
@@ -114,7 +119,7 @@ overrides! {
     }
 
     fn glCopyTexSubImage2D(target: u32, level: i32, to_x: i32, to_y: i32, x: i32, y: i32, width: i32, height: i32) {
-        let is_srgb = UNSIZED_SRGB.with_borrow(|textures| textures.contains(&texture_at(target)));
+        let is_srgb = is_unsized_srgb(texture_at(target));
         if acts("ext_srgb") && is_srgb { ERROR.set(gl::INVALID_OPERATION) } else { forward!() }
     }
 
@@ -149,12 +154,6 @@ overrides! {
             IS_RESET.set(number(gl::RESET_NOTIFICATION_STRATEGY) == gl::LOSE_CONTEXT_ON_RESET as i32);
         }
         if acts("refuses") && width == 48 { ERROR.set(gl::INVALID_VALUE) } else { forward!() }
-    }
-
-    fn glDrawArrays(mode: u32, first: i32, count: i32) {
-        if !acts("draws_nothing") {
-            forward!();
-        }
     }
 
     fn glGetGraphicsResetStatus() -> u32 {

@@ -9,6 +9,8 @@ use std::ffi::c_char;
 
 thread_local! {
     static HAS_SCISSOR: Cell<bool> = const { Cell::new(false) };
+    /// Of the last shader. Mesa gives a later version than ES 2 to those who ask for that.
+    static IS_GLSL_100: Cell<bool> = const { Cell::new(false) };
     static IS_FLUSHED: Cell<bool> = const { Cell::new(true) };
 }
 
@@ -54,6 +56,11 @@ overrides! {
     fn glDrawArrays(mode: u32, first: i32, count: i32) {
         IS_FLUSHED.set(false);
         report(bound_framebuffer() == 0 && !HAS_SCISSOR.get(), "reset_scissor_for_window");
+        forward!();
+    }
+
+    fn glDrawElements(mode: u32, count: i32, number: u32, offset: Pointer) {
+        report(number == gl::UNSIGNED_INT && IS_GLSL_100.get(), "no_32_bit_indices");
         forward!();
     }
 
@@ -118,6 +125,8 @@ overrides! {
     fn glShaderSource(shader: u32, count: i32, parts: *const *const c_char, lengths: *const i32) {
         let source = shaders::source(parts, lengths);
         report(shaders::is_fragment(shader) && !writes_color(&source), "always_write_color");
+        IS_GLSL_100.set(source.starts_with("#version 100"));
+        report(source.contains("gl_FragDepthEXT") && IS_GLSL_100.get(), "no_frag_depth");
         report(source.contains("#define TC_DERIVATIVES"), "no_derivatives");
         forward!();
     }

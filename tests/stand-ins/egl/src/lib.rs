@@ -20,6 +20,8 @@
 //! | `refuses` | gives an error for a texture or a viewport 48 wide |
 //! | `short_of_memory` | frees a buffer of 4800 bytes and fails, at its second and third allocation |
 //! | `draws_nothing` | ignores draws without indices |
+//! | `skips_large` | ignores the draws of a program with over 40 calls to `sin`. Blending and sRGB textures count as 10 |
+//! | `named_vc4` | gives the Raspberry Pi 3's renderer as its name |
 //! | `fp16` | computes `highp` as `mediump` in GLSL ES 100 fragment shaders, and still reports 23 bits |
 //! | `coarse_frag_coord` | keeps 11 bits of `gl_FragCoord` there |
 //! | `coarse_output` | keeps 11 bits of `gl_FragColor` |
@@ -33,6 +35,7 @@ mod forward;
 mod gl;
 mod hazards;
 mod shaders;
+mod skips;
 
 use forward::{Pointer, acts, real_address, text};
 use std::ffi::c_char;
@@ -52,5 +55,5 @@ pub unsafe extern "system" fn eglGetProcAddress(name: *const c_char) -> Pointer 
     }
     let hazard = hazards::address(&name).filter(|_| acts("hazards"));
     let own = hazard.or_else(|| egl::address(&name)).or_else(|| gl::address(&name)).or_else(|| shaders::address(&name));
-    own.unwrap_or_else(|| real_address(&name))
+    own.or_else(|| skips::address(&name)).unwrap_or_else(|| real_address(&name))
 }
