@@ -60,7 +60,7 @@ fn a_program_whose_draws_would_be_skipped_is_refused() -> Result<()> {
             with_fragment(&sines(41)).target(RGBA),
             with_fragment(&format!("if at.y > 0.0 {{ discard; }} {}", sines(41))).target(RGBA),
             with_fragment(&sines(31)).target(ColorTarget::new(RGBA).blend(Blend::ADD)),
-            pipeline(&vertex).depth(Format::Depth16),
+            pipeline(&vertex).without_fragment().depth(Format::Depth16),
         ];
         for desc in refused {
             fails_with(device.create_pipeline(desc.clone()), SKIPPED)?;
@@ -114,7 +114,7 @@ fn a_sound_program_passes_though_it_would_leave_no_mark() -> Result<()> {
         let sound = [
             pipeline(&format!("{COVER}\n{}", fragment("if at.x > -1.0 { discard; }"))).target(RGBA),
             pipeline(&format!("{nowhere}\n{WHITE}")).target(RGBA),
-            pipeline(nowhere).depth(Format::Depth16),
+            pipeline(nowhere).without_fragment().depth(Format::Depth16),
             pipeline(&format!("{stride}\n{looping}\n{}", fragment(endless))).target(RGBA),
             covering().target(RGBA).cull(Cull::Front),
             covering().target(RGBA).cull(Cull::Back),
