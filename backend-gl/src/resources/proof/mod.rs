@@ -12,7 +12,7 @@ use crate::objects::{Attachments, DEPTH, Image, Linking, Shape, TexParams};
 use crate::transfer::{Transfer, TransferCache};
 use glow::HasContext;
 use tercet_renderer_core::backend::{BackendError, BackendResult};
-use tercet_renderer_core::{Compare, Cull, Format, Rect, StencilFace, StencilOp, StencilState, Workaround};
+use tercet_renderer_core::{Compare, Cull, Format, FormatKind, Rect, StencilFace, StencilOp, StencilState, Workaround};
 use tercet_shader_types::Dimension;
 
 const CORNER: &str = "tc_proof_corner";
@@ -159,7 +159,7 @@ impl Made {
 
 /// Whether the driver, and not Tercet's own GLSL, converts the sRGB of this storage.
 pub(crate) fn driver_converts(storage: &Storage) -> bool {
-    storage.pixel_format == glow::SRGB_ALPHA
+    storage.format.kind() == FormatKind::Srgb && !storage.is_raw_srgb()
 }
 
 fn color_storage(gl: &Gl, is_srgb: bool) -> Storage {

@@ -6,8 +6,8 @@
 /// False in a proof, whose depth range starts at 0. This uniform needs no declaration, and both stages have it.
 const CONDITION: &str = "#define TC_IN_EARNEST (gl_DepthRange.near > 0.5)\n";
 const GUARDED_DISCARD: &str = "#define discard if (TC_IN_EARNEST) discard\n";
-/// Mesa unrolls loops of up to this many iterations, which an added exit might hinder.
-const MOST_UNROLLED: u32 = 32;
+/// A loop of up to this many iterations ends soon enough. An added exit would cost instructions, or hinder unrolling.
+const SHORT_LOOP: u32 = 64;
 
 /// The vertex stage's triangle covers the viewport, if `attribute` is 0, 1 and 2 at its corners.
 pub(super) fn vertex(source: &str, attribute: &str) -> String {
@@ -48,7 +48,7 @@ fn starts_long_loop(line: &str) -> bool {
     let Some(header) = code.strip_prefix("for (").and_then(|rest| rest.strip_suffix(") {")) else { return false };
     let mut numbers = header.split([' ', ';']).filter_map(|word| word.parse::<f64>().ok());
     let (Some(first), Some(end)) = (numbers.next(), numbers.next()) else { return true };
-    ((end - first) / numbers.next().unwrap_or(1.0)).abs() > MOST_UNROLLED.into()
+    ((end - first) / numbers.next().unwrap_or(1.0)).abs() > SHORT_LOOP.into()
 }
 
 #[cfg(test)]
@@ -56,12 +56,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_loops_that_stay_loops_get_an_exit() {
+    fn only_long_loops_get_an_exit() {
         let cases = [
             ("    for (int i = 0; i < 16000000; i++) {", true),
-            ("for (int i_2 = 40; i_2 > -1; i_2--) { // why", true),
+            ("for (int i_2 = 80; i_2 > -1; i_2--) { // why", true),
             ("for (int i = 0; i < COUNT; i++) {", true),
-            ("for (int i = 0; i < 32; i++) {", false),
+            ("for (int i = 0; i < 64; i++) {", false),
             ("for (int k = 506; k < 512; k++) {", false),
             ("for (int k = 0; k < 506; k += 22) {", false),
             ("// for (int i = 0; i < 99; i++) {", false),
