@@ -48,7 +48,7 @@ impl GlBackend {
             let gl = &mut self.layers.gl;
             gl.bindings.prepare_for_context_switch();
             // Whatever else fails on a lost context is a consequence.
-            if result.is_err() && gl.calls.is_lost() { Err(BackendError::DeviceLost) } else { result }
+            if result.is_err() && gl.is_lost() { Err(BackendError::DeviceLost) } else { result }
         });
         self.is_lost |= matches!(result, Err(BackendError::DeviceLost));
         result
@@ -205,7 +205,7 @@ impl Backend for GlBackend {
 
     fn submit(&mut self, submission: Submission<'_>) -> BackendResult {
         self.enter(|this| {
-            if this.take_fault(Fault::DeviceLost) || this.layers.gl.calls.is_lost() {
+            if this.take_fault(Fault::DeviceLost) || this.layers.gl.is_lost() {
                 return Err(BackendError::DeviceLost);
             }
             replay::prepare(&mut this.layers, submission)?;
@@ -242,7 +242,7 @@ impl Backend for GlBackend {
     fn finish(&mut self) -> BackendResult {
         self.enter(|Self { layers: Layers { gl, .. }, .. }| {
             gl.calls.finish();
-            if gl.calls.is_lost() { Err(BackendError::DeviceLost) } else { gl.errors.check() }
+            if gl.is_lost() { Err(BackendError::DeviceLost) } else { gl.errors.check() }
         })
     }
 

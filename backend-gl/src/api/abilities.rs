@@ -136,16 +136,16 @@ abilities! {
         vertex_arrays = driver.has("OES_vertex_array_object");
         instancing = driver.has_any(&["ANGLE_instanced_arrays", "EXT_instanced_arrays"])
             || driver.has("NV_draw_instanced") && driver.has("NV_instanced_arrays");
-        u32_indices = driver.has("OES_element_index_uint");
+        u32_indices = driver.has("OES_element_index_uint") && !needs(Workaround::No32BitIndices);
         /// Levels and repeating on sizes that are not powers of two.
-        npot = driver.has("OES_texture_npot");
+        npot = driver.has("OES_texture_npot") && !needs(Workaround::NoNpot);
         max_level = driver.has("APPLE_texture_max_level");
         /// ES 3 filters across a cube's edges, whichever version was asked for.
         seamless_cubes = !driver.extensions.is_empty() && driver.version.starts_with("OpenGL ES 3");
         /// A fragment stage can name a level.
         texture_lod = driver.has("EXT_shader_texture_lod");
         derivatives = driver.has("OES_standard_derivatives") && !needs(Workaround::NoDerivatives);
-        frag_depth = driver.has("EXT_frag_depth");
+        frag_depth = driver.has("EXT_frag_depth") && !needs(Workaround::NoFragDepth);
         draw_buffers = driver.has("EXT_draw_buffers");
         min_max_blend = driver.has("EXT_blend_minmax");
     }

@@ -25,6 +25,7 @@ pub(crate) use raster::{Output, RasterState};
 pub(crate) use version::{ES2, WEB};
 
 use std::rc::Rc;
+use tercet_renderer_core::Workaround;
 use tercet_renderer_core::backend::BackendResult;
 
 /// The parts of the context. State that `bindings` or `raster` caches is never set through `calls`.
@@ -54,5 +55,11 @@ impl Gl {
             program_cache: None,
             calls,
         })
+    }
+
+    /// Whether the GPU has been reset. Adreno's driver says so at once if it has none.
+    #[inline]
+    pub fn is_lost(&self) -> bool {
+        !self.abilities.needs(Workaround::NoGpu) && self.calls.is_lost()
     }
 }

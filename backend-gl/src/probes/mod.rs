@@ -1,7 +1,10 @@
 //! Finds out by drawing, as the device opens, what a driver's answers do not settle.
 
+mod control;
 mod formats;
 mod precision;
+
+pub(crate) use control::answer_without_gpu;
 
 use crate::api::context::Driver;
 use crate::transfer::Transfer;

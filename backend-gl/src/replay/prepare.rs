@@ -9,7 +9,7 @@ use super::{Layers, draw, limits, reversed_depth, targets};
 use crate::emulation::level_probes::LevelProbes;
 use crate::emulation::shadow_copies;
 use crate::objects::{Streams, Textures};
-use crate::resources::{Checks, Entry, Pipeline, Resources, window};
+use crate::resources::{Checks, Entry, Pipeline, Resources, Variant, window};
 use crate::transfer::{Transfer, clear, copy, mipmaps};
 use tercet_renderer_core::backend::{
     BackendError, BackendResult, Command, Commands, Refusal, Step, Submission, Targets,
@@ -131,8 +131,10 @@ fn prepare_textures(
     pipeline: &mut Pipeline,
 ) -> BackendResult {
     let units = pipeline.interface.bound_units();
-    if (BoundGroups { entries, textures, targets }).surely_read_primaries(&transfer.gl.abilities, units) {
-        return Ok(());
+    let bound = BoundGroups { entries, textures, targets };
+    let srgb_units = bound.srgb_units_to_prove(&transfer.gl.abilities, units);
+    if bound.surely_read_primaries(&transfer.gl.abilities, units) {
+        return pipeline.prove_with_srgb(transfer.gl, Variant::default(), srgb_units);
     }
     // Each new copy serves the unit that missed it, so this ends.
     let reads = loop {
@@ -145,5 +147,6 @@ fn prepare_textures(
     };
     let variant = pipeline.source.add_variant(&reads);
     let units = pipeline.link(transfer.gl, variant)?.probe_units;
+    pipeline.prove_with_srgb(transfer.gl, variant, srgb_units)?;
     level_probes.prepare(transfer.gl, units)
 }

@@ -9,7 +9,7 @@ use crate::emulation::mip_atlas;
 use crate::emulation::reads::Route;
 use crate::emulation::sampling::{Sampler, View};
 use crate::objects::{Image, ImageName, ShadowCopy, Shape, TexParams, Texture, Textures};
-use crate::resources::{Entry, Program, Reads, TextureUnit};
+use crate::resources::{Entry, Program, Reads, TextureUnit, driver_converts};
 use tercet_renderer_core::backend::Targets;
 use tercet_renderer_core::{self as core, MAX_GROUPS};
 
@@ -77,6 +77,16 @@ impl<'a> BoundGroups<'a> {
                 && unit.access.params(abilities, view, sampler).is_some()
                 && units[..index].iter().all(|earlier| self.read_by(earlier).0.texture != view.texture)
         })
+    }
+
+    /// A bit for each unit whose sRGB the driver decodes, on a driver whose programs must be proved with that.
+    #[inline]
+    pub fn srgb_units_to_prove(&self, abilities: &Abilities, units: &[TextureUnit]) -> u32 {
+        if !abilities.needs(core::Workaround::ProvePrograms) {
+            return 0;
+        }
+        let is_decoded = |unit| driver_converts(&self.textures[self.read_by(unit).0.texture].primary.storage);
+        units.iter().rfold(0, |bits, unit| bits << 1 | u32::from(is_decoded(unit)))
     }
 
     /// Binds the units that read from the groups in `mask`. Gives false unless each primary image is ready as it is.

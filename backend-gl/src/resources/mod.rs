@@ -5,6 +5,7 @@ mod inputs;
 mod interface;
 mod pipeline;
 mod program;
+mod proof;
 mod source;
 pub(crate) mod window;
 
@@ -13,6 +14,7 @@ pub(crate) use inputs::Source;
 pub(crate) use interface::{Entry, Form, TextureUnit};
 pub(crate) use pipeline::{Checks, Pipeline};
 pub(crate) use program::Program;
+pub(crate) use proof::driver_converts;
 pub(crate) use source::{Reads, Variant};
 
 use crate::api::Gl;

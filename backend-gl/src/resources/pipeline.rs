@@ -4,6 +4,7 @@ use super::forms::{self, Forms};
 use super::inputs::Inputs;
 use super::interface::{Entry, Form, Interface, Layouts};
 use super::program::Program;
+use super::proof::{self, Subject};
 use super::source::{ProgramSource, Variant};
 use crate::api::{Abilities, Formats, Gl, MAX_UNITS, RasterState, convert};
 use crate::emulation::masked_targets::{self, MaskedTargets};
@@ -11,7 +12,7 @@ use crate::emulation::reads::Route;
 use crate::emulation::widened_targets;
 use crate::objects::{ArrayLayout, Linking, VertexArrays};
 use tercet_renderer_core::backend::{BackendError, BackendResult, PipelineInfo};
-use tercet_renderer_core::{Label, MAX_GROUPS, Topology};
+use tercet_renderer_core::{Label, MAX_GROUPS, Topology, Workaround};
 
 /// What draws must be looked at for, before their submission runs.
 #[derive(Clone, Copy, Default)]
@@ -48,6 +49,9 @@ pub(crate) struct Pipeline {
     linking: Vec<(Variant, BackendResult<Linking>)>,
     /// A failure is kept too, so that a program that tries again in each frame does not link again.
     programs: Vec<(Variant, BackendResult<Program>)>,
+    has_srgb_target: bool,
+    /// What came of proving a variant with sRGB textures on these units.
+    srgb_proofs: Vec<(Variant, u32, BackendResult)>,
 }
 
 impl Pipeline {
@@ -81,7 +85,9 @@ impl Pipeline {
         let may_conflict = units.len() > 1 && !gl.abilities.sampler_objects();
         let checks = Checks {
             geometry: inputs.have_limits(),
-            textures: may_conflict || units.iter().any(|unit| !unit.access.is_regular()),
+            textures: may_conflict
+                || gl.abilities.needs(Workaround::ProvePrograms) && !units.is_empty()
+                || units.iter().any(|unit| !unit.access.is_regular()),
         };
         Ok(Self {
             raster: raster_state(&gl.abilities, &gl.formats, info),
@@ -99,6 +105,9 @@ impl Pipeline {
             source,
             linking: Vec::new(),
             programs: Vec::new(),
+            has_srgb_target: gl.abilities.needs(Workaround::ProvePrograms)
+                && info.targets.iter().filter_map(|it| gl.formats.get(it.format)).any(|it| proof::driver_converts(&it)),
+            srgb_proofs: Vec::new(),
         })
     }
 
@@ -192,7 +201,33 @@ impl Pipeline {
         };
         let name = linking.finish(gl)?;
         gl.labels.set(glow::PROGRAM, name, &self.label);
-        Program::new(gl, name, &self.source.stages, &self.interface).inspect_err(|_| gl.bindings.delete_program(name))
+        let program = Program::new(gl, name, &self.source.stages, &self.interface);
+        let proved = program.and_then(|program| self.prove(gl, name, variant, 0).map(|()| program));
+        proved.inspect_err(|_| gl.bindings.delete_program(name))
+    }
+
+    /// Refuses a linked variant if the driver would skip its draws with sRGB textures on these units.
+    #[inline]
+    pub fn prove_with_srgb(&mut self, gl: &mut Gl, variant: Variant, units: u32) -> BackendResult {
+        if units == 0 {
+            return Ok(());
+        }
+        if let Some((.., known)) = self.srgb_proofs.iter().find(|proof| (proof.0, proof.1) == (variant, units)) {
+            return known.clone();
+        }
+        let proved = self.prove(gl, self.program(variant).name, variant, units);
+        self.srgb_proofs.push((variant, units, proved.clone()));
+        proved
+    }
+
+    fn prove(&self, gl: &mut Gl, program: glow::Program, variant: Variant, srgb_units: u32) -> BackendResult {
+        if !gl.abilities.needs(Workaround::ProvePrograms) {
+            return Ok(());
+        }
+        let Self { raster, has_srgb_target, .. } = *self;
+        let sources = self.source.text(&self.interface, variant);
+        let attributes = self.inputs.attributes.iter().map(|attribute| attribute.name.as_str()).collect();
+        proof::prove(gl, Subject { program, sources, attributes, raster, has_srgb_target, srgb_units })
     }
 
     pub fn delete(self, gl: &mut Gl) {

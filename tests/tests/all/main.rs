@@ -10,6 +10,8 @@ mod declared_limits;
 mod depth;
 mod drivers;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod egl_skipped_draws;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod egl_stand_ins;
 mod features;
 mod flat_varyings;

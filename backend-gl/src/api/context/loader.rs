@@ -20,7 +20,7 @@ const ES2: &str = "ActiveTexture AttachShader BindAttribLocation BindBuffer Bind
     GetProgramiv GetRenderbufferParameteriv GetShaderInfoLog GetShaderPrecisionFormat GetShaderiv GetUniformLocation \
     LinkProgram PixelStorei PolygonOffset ReadPixels RenderbufferStorage Scissor ShaderSource StencilFuncSeparate \
     StencilMask StencilOpSeparate TexImage2D TexParameteri TexSubImage2D Uniform1i Uniform4fv UseProgram \
-    VertexAttrib4f VertexAttribPointer Viewport";
+    VertexAttrib4f VertexAttribPointer Viewport GetActiveUniform GetUniformiv";
 
 const INDEXED: &str = "Enablei Disablei ColorMaski BlendFuncSeparatei BlendEquationSeparatei";
 const INSTANCED: &str = "DrawArraysInstanced DrawElementsInstanced VertexAttribDivisor";
