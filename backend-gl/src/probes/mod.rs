@@ -1,8 +1,11 @@
 //! Finds out by drawing, as the device opens, what a driver's answers do not settle.
 
+mod control;
 mod formats;
 mod packed_targets;
 mod precision;
+
+pub(crate) use control::answer_without_gpu;
 
 use crate::api::context::Driver;
 use crate::transfer::Transfer;
