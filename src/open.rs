@@ -20,6 +20,8 @@ pub struct DeviceDesc {
     profile: Option<Profile>,
     validation: bool,
     no_extensions: bool,
+    half_precision: bool,
+    simulate_half_precision: bool,
     cache: Option<PathBuf>,
 }
 
@@ -82,6 +84,24 @@ impl DeviceDesc {
         self
     }
 
+    /// Accepts a GPU whose fragment stages compute with 16-bit floats, such as the Mali-400, which is otherwise refused.
+    ///
+    /// Pictures there are approximate, and a pipeline that cannot work in 16 bits is refused. On any other GPU this
+    /// changes nothing: [`Caps::precision`](crate::Caps::precision) tells which it is. It has no effect in a browser.
+    #[must_use]
+    pub fn half_precision(mut self) -> Self {
+        self.half_precision = true;
+        self
+    }
+
+    /// Like [`half_precision`](Self::half_precision), and has `gles2` on a 32-bit GPU round and refuse as such a GPU
+    /// does, to show what it would draw. The rounding makes fragment stages several times slower.
+    #[must_use]
+    pub fn simulate_half_precision(mut self) -> Self {
+        self.simulate_half_precision = true;
+        self.half_precision()
+    }
+
     /// Keeps compiled pipelines in this folder, to start faster next time.
     #[must_use]
     pub fn cache(mut self, folder: impl Into<PathBuf>) -> Self {
@@ -95,6 +115,8 @@ impl DeviceDesc {
             adapter: self.adapter.clone(),
             validation: self.validation,
             no_extensions: self.no_extensions,
+            half_precision: self.half_precision,
+            simulate_half_precision: self.simulate_half_precision,
             cache: self.cache.clone(),
             overrides: environment("TERCET_DRIVER").parse().map_err(OpenError::BadOverride)?,
         })

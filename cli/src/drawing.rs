@@ -39,6 +39,9 @@ struct DeviceOptions {
     /// Turn on each API's validation, and fail on any message
     #[arg(long)]
     validation: bool,
+    /// Have gles2 draw as a Mali-400 does, with 16-bit floats in fragment stages, and accept such a GPU
+    #[arg(long)]
+    half_precision: bool,
 }
 
 #[derive(clap::Args)]
@@ -64,7 +67,11 @@ pub fn size(text: &str) -> Result<[u32; 2], &'static str> {
 
 impl DeviceOptions {
     fn flags(&self) -> impl Iterator<Item = String> {
-        let switches = [(self.no_extensions, "--no-extensions"), (self.validation, "--validation")];
+        let switches = [
+            (self.no_extensions, "--no-extensions"),
+            (self.validation, "--validation"),
+            (self.half_precision, "--half-precision"),
+        ];
         flag("adapter", self.adapter.as_ref())
             .into_iter()
             .chain(switches.into_iter().filter(|(on, _)| *on).map(|(_, name)| name.into()))
@@ -76,6 +83,13 @@ impl Drawing {
         settings.vertices = self.vertices.or(settings.vertices);
         settings.seed = self.seed.unwrap_or(settings.seed);
         settings.time_limit = self.timeout.or(settings.time_limit);
+    }
+
+    /// Says so if `--half-precision` changes nothing on any of `backends`.
+    pub fn note_unused_options(&self, backends: &[BackendKind]) {
+        if self.device.half_precision && !backends.contains(&BackendKind::Gles2) {
+            tell!("note: only gles2 draws at half precision, so this is drawn at full precision");
+        }
     }
 
     pub fn pairing(&self) -> Pairing<'_> {
@@ -109,6 +123,9 @@ pub fn work(WorkerArgs { backend, profile, device }: &WorkerArgs) -> Result<bool
     let mut desc = DeviceDesc::new().validation(device.validation);
     desc = device.adapter.iter().fold(desc, DeviceDesc::adapter);
     desc = profile.iter().copied().fold(desc, DeviceDesc::profile);
+    if device.half_precision {
+        desc = desc.simulate_half_precision();
+    }
     tercet_parity::shaders::serve(&if device.no_extensions { desc.no_extensions() } else { desc }, *backend)?;
     Ok(true)
 }

@@ -11,21 +11,25 @@ pub struct Args {
     /// Print JSON, with every limit, feature and format
     #[arg(long)]
     json: bool,
+    /// Accept a GPU whose fragment stages have 16-bit floats, such as the Mali-400
+    #[arg(long)]
+    half_precision: bool,
 }
 
 type Opened = (BackendKind, Result<Caps, String>);
 
 pub fn run(args: &Args) -> Result<bool> {
+    let any = if args.half_precision { DeviceDesc::new().half_precision() } else { DeviceDesc::new() };
     let caps = |desc| tercet::open(desc).map(|device| device.caps().clone());
     let open = |&backend: &BackendKind| {
         let reason = |error| match error {
             OpenError::NoneWorks(mut reasons) if reasons.len() == 1 => reasons.remove(0).1,
             other => other.to_string(),
         };
-        (backend, caps(DeviceDesc::new().backend(backend)).map_err(reason))
+        (backend, caps(any.clone().backend(backend)).map_err(reason))
     };
     let backends: Vec<Opened> = BackendKind::ALL.iter().map(open).collect();
-    let chosen = caps(DeviceDesc::new()).map(|caps| caps.backend());
+    let chosen = caps(any).map(|caps| caps.backend());
     let default = chosen.as_ref().ok().copied();
     print(&if args.json { format!("{:#}\n", to_json(&backends, default)) } else { to_text(&backends, default)? })?;
     chosen?;
@@ -52,6 +56,7 @@ fn to_text(backends: &[Opened], default: Option<BackendKind>) -> Result<String> 
         format!("{title:<26}{}\n", cells.trim_end())
     };
     text += &format!("\n{}", row("Feature", &|caps| caps.backend().to_string()));
+    text += &row("Precision", &|caps| caps.precision().to_string());
     for &feature in Feature::ALL {
         text += &row(&format!("{feature:?}"), &|caps| caps.feature(feature).to_string());
     }
@@ -90,6 +95,7 @@ fn to_json(backends: &[Opened], default: Option<BackendKind>) -> Value {
             "target": caps.targets.first().map(|target| target.name()),
             "adapter": adapter_json(&caps.adapter),
             "adapters": tercet::adapters(*backend).iter().map(adapter_json).collect::<Value>(),
+            "precision": caps.precision().to_string(),
             "features": features.map(|(name, support)| (name, support.to_string().into())).collect::<Map<_, _>>(),
             "emulations": emulations.collect::<Map<_, _>>(),
             "workarounds": caps.workarounds().map(workaround_json).collect::<Value>(),

@@ -99,6 +99,7 @@ impl Args {
         if let [only] = kinds[..] {
             kinds.push(if only == BackendKind::Wgpu { BackendKind::Vulkan } else { BackendKind::Wgpu });
         }
+        self.drawing.note_unused_options(&kinds);
         let backend =
             |kind| Ok(Backend { kind, painter: Box::new(self.drawing.worker(kind, self.sources.options.profile)?) });
         let backends = kinds.into_iter().map(backend).collect::<Result<_>>()?;

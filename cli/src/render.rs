@@ -50,6 +50,7 @@ pub fn run(args: &Args) -> Result<bool> {
     let mut settings = Settings::default();
     settings.set(args.options.settings.iter().cloned());
     args.drawing.apply(&mut settings);
+    args.drawing.note_unused_options(&[args.backend]);
     let mut worker = args.drawing.worker(args.backend, args.options.profile)?;
     let drawn =
         shaders::render(&mut worker, args.backend, &Subject::new(&compiled, program.clone()), &settings, args.size);

@@ -39,6 +39,26 @@ impl fmt::Display for Support {
     }
 }
 
+/// How exactly a device's fragment stages compute with `f32`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Precision {
+    /// In 32 bits, as WGSL defines.
+    #[default]
+    Full,
+    /// In 16 bits: 11 significant ones, and values up to 65,504. Only after `DeviceDesc::half_precision`.
+    Approximate,
+}
+
+impl fmt::Display for Precision {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Full => "full",
+            Self::Approximate => "approximate",
+        })
+    }
+}
+
 macro_rules! features {
     ($($name:ident $what:literal $way_out:literal,)*) => {
         /// Something that not every device has.
@@ -240,6 +260,7 @@ pub struct Caps {
     features: [Support; Feature::ALL.len()],
     formats: [FormatCaps; Format::ALL.len()],
     workarounds: Workarounds,
+    precision: Precision,
 }
 
 impl Caps {
@@ -259,12 +280,18 @@ impl Caps {
             features: [Support::Absent; Feature::ALL.len()],
             formats: [FormatCaps::default(); Format::ALL.len()],
             workarounds: Workarounds::default(),
+            precision: Precision::Full,
         }
     }
 
     #[doc(hidden)]
     pub fn set_workarounds(&mut self, workarounds: Workarounds) {
         self.workarounds = workarounds;
+    }
+
+    #[doc(hidden)]
+    pub fn set_precision(&mut self, precision: Precision) {
+        self.precision = precision;
     }
 
     #[doc(hidden)]
@@ -286,6 +313,11 @@ impl Caps {
     pub fn board(&self) -> Option<Profile> {
         let is_board = |profile: &Profile| matches!(profile, Profile::VideoCore4 | Profile::Gc2000 | Profile::Mali400);
         self.profile.filter(is_board).or_else(|| self.adapter.board())
+    }
+
+    /// Whether fragment stages compute as WGSL defines, or approximately.
+    pub fn precision(&self) -> Precision {
+        self.precision
     }
 
     /// How the device provides `feature`.

@@ -56,12 +56,15 @@ pub struct Args {
     /// Draw N times as wide and as high, and scale down
     #[arg(long, value_name = "N", default_value_t = 1, requires = "out", value_parser = clap::value_parser!(u32).range(1..=8))]
     pub supersample: u32,
-    /// Hold the device to the limits of es2-min, es2 or es3
+    /// Hold the device to the limits of a profile, such as es2 or videocore4
     #[arg(long, value_name = "P", value_parser = profile)]
     pub profile: Option<Profile>,
     /// Use no optional extension or feature
     #[arg(long)]
     pub no_extensions: bool,
+    /// Accept a GPU whose fragment stages have 16-bit floats, such as the Mali-400
+    #[arg(long)]
+    pub half_precision: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -92,7 +95,9 @@ fn view(text: &str) -> Result<Camera> {
 }
 
 fn profile(name: &str) -> Result<Profile> {
-    Profile::ALL.iter().copied().find(|profile| profile.name() == name).context("give es2-min, es2 or es3")
+    let names: Vec<_> = Profile::ALL.iter().map(|profile| profile.name()).collect();
+    let found = Profile::ALL.iter().copied().find(|profile| profile.name() == name);
+    found.with_context(|| format!("give one of {}", names.join(", ")))
 }
 
 impl Args {
@@ -102,6 +107,7 @@ impl Args {
             Some(profile) => DeviceDesc::new().profile(profile),
             None => DeviceDesc::new(),
         };
+        let desc = if self.half_precision { desc.half_precision() } else { desc };
         if self.no_extensions { desc.no_extensions() } else { desc }
     }
 }

@@ -11,7 +11,7 @@ use crate::{Drawn, TexelKind, Verdict};
 use tercet::reflect::{BindingKind, Port, Scalar};
 use tercet::{
     BackendKind, ComputePipeline, ComputePipelineDesc, Device, DeviceDesc, Feature, Material, Pipeline, PipelineDesc,
-    Place, Rect, Topology, Values, VertexFormat, VertexLayout, Winding,
+    Place, Precision, Rect, Topology, Values, VertexFormat, VertexLayout, Winding,
 };
 use tercet_shader_compiler::for_parity::{CHANNEL_UNIFORM, FUEL_UNIFORM};
 
@@ -124,7 +124,8 @@ impl Caches {
             return bound.read_trace(device);
         }
         let mut planes = targets.read_colours(device)?;
-        if targets.has_depth() {
+        // Packing a depth into bytes takes 32-bit floats.
+        if targets.has_depth() && device.caps().precision() == Precision::Full {
             let reader = self.depth_reader.get(device, (), |device, owned| DepthReader::new(device, owned, program))?;
             planes.push(targets.read_depth(device, owned, &reader)?);
         }
