@@ -3,14 +3,15 @@
 mod formats;
 mod precision;
 
-use crate::api::context::Driver;
 use crate::transfer::Transfer;
-use tercet_renderer_core::backend::{BackendResult, Overrides};
+use tercet_renderer_core::Adapter;
+use tercet_renderer_core::backend::{BackendResult, OpenOptions};
 
 /// Corrects the abilities and formats of `gl`, or refuses the GPU.
-pub(crate) fn run(transfer: &mut Transfer, driver: &Driver, overrides: &Overrides) -> BackendResult {
+pub(crate) fn run(transfer: &mut Transfer, adapter: &Adapter, options: &OpenOptions) -> BackendResult {
+    let overrides = &options.overrides;
     if !transfer.gl.abilities.exact_arithmetic() {
-        precision::measure_arithmetic(transfer, &driver.renderer, overrides)?;
+        precision::measure_arithmetic(transfer, adapter, options)?;
         precision::measure_frag_coord(transfer, overrides)?;
     }
     formats::try_all(transfer, overrides)
