@@ -1,7 +1,7 @@
 //! Pipelines on a GPU whose fragment stages have 16-bit floats, which a program has accepted by name.
 //!
 //! The compiler has judged each fragment stage. This refuses those that cannot work, and has the vertex stage compute
-//! the texture coordinates that it can: a varying that is sampled at directly keeps its 32 bits.
+//! the texture coordinates that it can: a varying that is sampled at directly can keep its 32 bits.
 
 use super::frag_coord::MAIN;
 use crate::api::{Gl, HalfFloats};
@@ -40,20 +40,24 @@ pub(crate) fn adapt(gl: &Gl, floats: HalfFloats, glsl: [&Glsl; 2], sources: [&mu
 fn move_coordinates(half: &HalfPrecision, floats: HalfFloats, room: usize, [vertex, fragment]: [&mut String; 2]) {
     let (mut values, mut edited, mut copied) = (Vec::new(), String::new(), 0);
     for coordinate in &half.coordinates {
-        let index = values.iter().position(|&known| known == &coordinate.value).unwrap_or(values.len());
         let (start, end) = (coordinate.start as usize, coordinate.end as usize);
-        let Some((before, _)) = fragment.get(copied..start).zip(fragment.get(start..end)) else { continue };
-        if index == room {
-            log::warn!(
-                "the vertex stage has no rows left, so `{}` is computed with 16-bit floats",
-                &fragment[start..end]
-            );
+        let Some((before, computed)) = fragment.get(copied..start).zip(fragment.get(start..end)) else { continue };
+        if values.len() + coordinate.values.iter().filter(|value| !values.contains(value)).count() > room {
+            log::warn!("the vertex stage has no rows left, so `{computed}` is computed with 16-bit floats");
             continue;
         }
-        if index == values.len() {
-            values.push(&coordinate.value);
+        edited.extend([before, "("]);
+        // A driver folds the conditions away as it unrolls the loop.
+        for (tap, value) in coordinate.values.iter().enumerate() {
+            let index = values.iter().position(|&known| known == value).unwrap_or(values.len());
+            if index == values.len() {
+                values.push(value);
+            }
+            _ = match coordinate.conditions.get(tap) {
+                Some(condition) => write!(edited, "{condition} ? tc_coordinate{index} : "),
+                None => write!(edited, "tc_coordinate{index})"),
+            };
         }
-        _ = write!(edited, "{before}tc_coordinate{index}");
         copied = end;
     }
     if values.is_empty() {

@@ -59,6 +59,9 @@ impl Local {
 
     pub fn paint(&mut self, program: &Program, job: &Job, reading: Reading) -> Painted {
         let Self { device, caches } = self;
+        if matches!(reading, Reading::Encoded(_)) && device.caps().precision() != Precision::Full {
+            return Err((Verdict::Refused, "it draws at half precision".into()));
+        }
         let mut owned = Owned::default();
         let painted = catch_failures(device, |device| match program.compute() {
             Some(_) if !device.caps().has(Feature::Compute) => Ok(Vec::new()),

@@ -30,9 +30,11 @@ pub struct HalfPrecision {
 /// A texture coordinate that is affine in the varyings, so that the vertex stage can compute it, in 32 bits.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Coordinate {
-    /// The bytes of the stage's text that a `vec2` varying can replace.
+    /// The bytes of the stage's text that `vec2` varyings can replace.
     pub start: u32,
     pub end: u32,
-    /// That varying's value, from other varyings and from uniforms.
-    pub value: String,
+    /// Their values, from other varyings and from uniforms. There is one, or in a loop one for each iteration.
+    pub values: Vec<String>,
+    /// For each value but the last, the condition under which it is the coordinate: `i == 2`.
+    pub conditions: Vec<String>,
 }

@@ -16,13 +16,19 @@ struct V { @builtin(position) at: vec4f, @location(0) uv: vec2f }
     return V(vec4f(2.0 * uv - 1.0, 0.5, 1.0), uv); }
 @fragment fn shade(v: V) -> @location(0) vec4f {
 ";
+/// The mean of every second texel, which in stripes are alike.
+const TAPS: &str = "fn taps(t: texture_2d<f32>, s: sampler, uv: vec2f) -> vec4f {
+    var sum = vec4f();
+    for (var i = -2; i <= 2; i += 2) { sum += textureSample(t, s, uv + vec2f(f32(i) / 4096.0, 0.0)); }
+    return sum / 3.0;
+}";
 /// The line of what follows `HEAD`.
 const LINE: &str = "half.wgsl:10";
 /// Only a coordinate with more than 11 bits tells these stripes apart.
 const WIDE: u32 = 4096;
 
 fn source(value: &str) -> String {
-    format!("{HEAD}return vec4f({value}); }}")
+    format!("{HEAD}return vec4f({value}); }}\n{TAPS}")
 }
 
 fn is_es2(setup: &Setup) -> bool {
@@ -149,6 +155,7 @@ fn an_affine_coordinate_keeps_its_32_bits() -> Result<()> {
         ensure!(draw("textureSample(t, s, v.uv * u.scale + u.offset)", WIDE / 2)? == stripes(WIDE / 2));
         let next = "1.0 - textureSample(t, s, v.uv * u.scale + u.offset - 1.0 / vec2f(textureDimensions(t)))";
         ensure!(draw(next, WIDE / 2)? == stripes(WIDE / 2));
+        ensure!(draw("taps(t, s, v.uv)", WIDE)?[2..WIDE as usize - 2] == stripes(WIDE)[2..WIDE as usize - 2]);
         ensure!(draw("textureSample(t, s, abs(v.uv))", WIDE)? != stripes(WIDE), "the test cannot see a loss");
         Ok(())
     })

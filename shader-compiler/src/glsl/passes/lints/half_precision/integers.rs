@@ -22,6 +22,8 @@ const EXACT: f64 = 2048.0;
 const DIVIDEND: f64 = 511.0;
 /// The limits on uniforms that are tried, widest first.
 const UNIFORM_LIMITS: [f64; 8] = [2048.0, 1024.0, 511.0, 255.0, 128.0, 64.0, 32.0, 16.0];
+/// Each input that is tried without a limit costs an analysis.
+const MOST_INPUTS_TRIED: usize = 16;
 /// The analyses know no input for the position, so it stands in as one that no fragment stage has.
 const POSITION: Input = Input::VertexIndex;
 
@@ -65,28 +67,48 @@ pub(super) fn check(
     // A mask takes a negative number's low half, which is large.
     let has_masks =
         program.contains(|expr| matches!(expr.op, Op::Binary(op) if is_bitwise(op) && expr.ty.is_integer()));
-    let uniforms = unlimited.inputs.iter().filter(|(input, _)| matches!(input, Input::Uniform { .. }));
-    let limits_up_to = |high: f64| -> Limits {
+    let limits = |inputs: &IndexMap<Input, bool>, high: f64| -> Limits {
         let low = |input: &Input, divides| match input {
-            Input::Uniform { scalar: Scalar::Float, .. } if divides => 1.0,
-            _ if has_masks => 0.0,
-            _ => -high,
+            Input::Uniform { scalar: Scalar::Float, .. } => {
+                if divides {
+                    1.0
+                } else {
+                    -high
+                }
+            }
+            _ => {
+                if has_masks {
+                    0.0
+                } else {
+                    -high
+                }
+            }
         };
-        uniforms.clone().map(|(input, &divides)| (input.clone(), low(input, divides)..=high)).collect()
+        inputs.iter().map(|(input, &divides)| (input.clone(), low(input, divides)..=high)).collect()
     };
-    let under = |program: &Program, high: f64| {
+    let under = |program: &Program, inputs: &IndexMap<Input, bool>, high: f64| {
         let mut limited = program.clone();
-        limited.limits.extend(limits_up_to(high));
+        limited.limits.extend(limits(inputs, high));
         prove(limited)
     };
+    let mut inputs = unlimited.inputs;
+    inputs.retain(|input, _| matches!(input, Input::Uniform { .. }));
     let narrowest = UNIFORM_LIMITS[UNIFORM_LIMITS.len() - 1];
-    if under(&program, narrowest).is_err() {
+    if under(&program, &inputs, narrowest).is_err() {
         stored.counts_texels = true;
         limit_texture_sizes(&mut program);
-        under(&program, narrowest).map_err(|excess| excess.refusal)?;
+        under(&program, &inputs, narrowest).map_err(|excess| excess.refusal)?;
     }
-    let high = UNIFORM_LIMITS.into_iter().find(|&high| under(&program, high).is_ok()).unwrap_or(narrowest);
-    program.limits = limits_up_to(high);
+    // A limit that the proof does without would refuse draws for nothing.
+    for index in (0..inputs.len().min(MOST_INPUTS_TRIED)).rev() {
+        let mut fewer = inputs.clone();
+        fewer.shift_remove_index(index);
+        if under(&program, &fewer, narrowest).is_ok() {
+            inputs = fewer;
+        }
+    }
+    let high = UNIFORM_LIMITS.into_iter().find(|&high| under(&program, &inputs, high).is_ok()).unwrap_or(narrowest);
+    program.limits = limits(&inputs, high);
     program.publish_limits();
     stored.limits = program.interface.limits;
     Ok(())

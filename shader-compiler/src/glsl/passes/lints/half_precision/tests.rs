@@ -82,6 +82,10 @@ fn what_depends_on_values_and_sizes_is_left_to_the_draw() {
         limits[0].high
     };
     assert_eq!(limit("var y = x; for (var i = 0; i < u.count; i++) { y += f32(i); } return y;"), 2048.0);
+    assert_eq!(
+        limit("var y = x; for (var i = 0; i < u.count; i++) { y += f32(i); if y > u.scale.x { break; } } return y;"),
+        2048.0
+    );
     assert_eq!(limit("return f32(u.count * 8);"), 255.0);
     assert_eq!(limit("return f32((u.flags & 4u) != 0u);"), 2048.0);
     assert!(accepted("return fract(in.p.x / 4.0);").stored.counts_pixels);
@@ -98,11 +102,19 @@ fn a_varying_that_is_only_passed_on_is_left_alone() {
 #[test]
 fn an_affine_coordinate_is_written_down_for_the_vertex_stage() {
     let (_, glsl, verdict) = judged("return tap(in.uv * u.scale + u.offset) + tap(in.more.yz);");
-    let found = verdict.stored.coordinates.iter().map(|it| (&glsl[it.start as usize..it.end as usize], &*it.value));
+    let found = verdict.stored.coordinates.iter().map(|it| (&glsl[it.start as usize..it.end as usize], &*it.values[0]));
     let (texts, values): (Vec<_>, Vec<_>) = found.unzip();
     assert_eq!(values, ["(v_location0 * fs_rows[0].xy + fs_rows[0].zw)", "v_location1.yz"]);
     assert!(texts[0].ends_with("uv * u_scale + u_offset") && texts[1].ends_with("more.yz"), "{texts:?}");
     assert_eq!((verdict.stored.uniforms, verdict.warnings), (vec!["vec4 fs_rows[1]".to_owned()], vec![]));
+}
+
+#[test]
+fn a_loop_has_a_value_for_each_tap() {
+    let verdict = accepted("var y = 0.0; for (var i = -1; i <= 1; i++) { y += tap(in.uv + f32(i)); } return y;");
+    let [taps] = &verdict.stored.coordinates[..] else { panic!("{verdict:?}") };
+    assert_eq!(taps.values, ["-1", "0", "1"].map(|i| format!("(v_location0 + float({i}))")));
+    assert_eq!(taps.conditions, ["i == (-1)", "i == 0"]);
 }
 
 #[test]
@@ -114,7 +126,7 @@ fn any_other_coordinate_is_named_in_a_warning() {
         "return tap(in.p.xy * u.scale + in.uv);",
         "return tap(select(in.uv, u.offset, x > 0.5));",
         "var at = in.uv; if x > 0.5 { at.x += 0.5; } return tap(at);",
-        "var y = 0.0; for (var i = 0; i < 3; i++) { y += tap(in.uv + f32(i)); } return y;",
+        "var y = 0.0; for (var i = 0; i < 20; i++) { y += tap(in.uv + f32(i)); } return y;",
     ] {
         let verdict = accepted(body);
         assert_eq!((verdict.stored.coordinates.len(), verdict.warnings.len()), (0, 1), "{body}");
