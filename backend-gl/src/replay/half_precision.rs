@@ -3,6 +3,8 @@
 use super::textures::set_group;
 use crate::api::Abilities;
 use crate::emulation::half_precision::{check_size, check_target, check_texels};
+use crate::emulation::reads::Route;
+use crate::objects::lay_out;
 use crate::resources::{Entry, Pipeline, Resources};
 use tercet_renderer_core::backend::{BackendError, BackendResult, Command, Commands, Targets};
 use tercet_renderer_core::{self as core, MAX_GROUPS};
@@ -43,6 +45,28 @@ fn check_draw(
     let Some(half) = pipeline.source.half_precision() else { return Ok(()) };
     if half.counts_pixels {
         check_target(targets.size)?;
+    }
+    for unit in pipeline.interface.fragment_units() {
+        let Some((view, sampler)) = unit.bound(entries) else { continue };
+        if half.counts_texels {
+            check_size(&view.shape.size, HALF_EDGE)?;
+        }
+        match unit.access.kind {
+            LookupKind::Size => continue,
+            LookupKind::Load => check_texels([view.shape.size[0], view.shape.size[1]])?,
+            _ => {}
+        }
+        if unit.access.params(abilities, view, sampler).is_some() {
+            continue;
+        }
+        let Route { shape, read, .. } = Route::new(abilities, &unit.access, view, sampler);
+        let (_, extent) = lay_out(&view.copy, &shape, abilities.texture_size);
+        match read.filters & filter_code::HARDWARE {
+            _ if read.native => {}
+            0 => check_texels(extent)?,
+            // The hardware filters, so only the corner of each picture must be exact.
+            _ => check_size(&extent, 2 * HALF_EDGE)?,
+        }
     }
     Ok(())
 }

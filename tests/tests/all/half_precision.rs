@@ -162,6 +162,16 @@ fn an_affine_coordinate_keeps_its_32_bits() -> Result<()> {
 }
 
 #[test]
+fn the_levels_of_a_wide_texture_are_made_from_the_right_texels() -> Result<()> {
+    simulated(|device| {
+        let doubled: Vec<_> = stripes(WIDE / 2).into_iter().flat_map(|level| [level; 8]).collect();
+        let texture = device.create_texture_with(TextureDesc::new("stripes", RGBA, WIDE, 1).mipmaps(), &doubled)?;
+        ensure!(device.read_texture(texture.level(1))?.into_iter().step_by(4).eq(stripes(WIDE / 2)));
+        Ok(())
+    })
+}
+
+#[test]
 fn what_cannot_work_is_refused_by_line_when_it_is_built_or_made_a_pipeline() -> Result<()> {
     let hash = "f32(u32(v.at.x) * 747796405u >> 28u)";
     simulated(|device| fails_with(Row::of(hash).draw(device), &[LINE, "16-bit floats cannot", "use floats"]))?;
