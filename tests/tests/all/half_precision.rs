@@ -196,8 +196,8 @@ fn sizes_and_integers_are_checked_at_the_draw() -> Result<()> {
         }
         fails_with(load(4, 1000).draw(device), &["single texels", "1000 by 1"])?;
 
-        let product = |count| Row { count, ..Row::of("f32((u.count * 8 + 1) & 1)") };
+        let product = |count| Row { count, ..Row::of("f32(u.count * 8) / 2040.0") };
         ensure!(product(255).draw(device)? == [255; 4]);
-        fails_with(product(256).draw(device), &["256 in `u`", "0 to 255"])
+        fails_with(product(256).draw(device), &["256 in `u`", "-255 to 255"])
     })
 }

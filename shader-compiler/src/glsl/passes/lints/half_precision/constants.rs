@@ -7,7 +7,7 @@ use super::refusal;
 use crate::glsl::analysis::Usage;
 use crate::glsl::diagnostic::GlslDiagnostic;
 use crate::glsl::tree::{Expr, Literal, Math, Op, Program, Span, Stmt, VarId, is_comparison};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tercet_shader_types::glsl::{HALF_MAX, HALF_MIN};
 
 /// From here up, a constant that is only passed on is taken to mean "more than any value".
@@ -65,11 +65,21 @@ pub(super) fn check(program: &Program) -> Result<(), GlslDiagnostic> {
             value.walk(&mut |part| named.entry(*var).or_default().extend(misfit(part)));
         }
     });
+    let mut compared = FxHashSet::default();
+    program.walk_exprs(&mut |expr| {
+        if matches!(expr.op, Op::Math(Math::Min | Math::Max)) || matches!(expr.op, Op::Binary(op) if is_comparison(op))
+        {
+            compared.extend(expr.args.iter().filter_map(Expr::as_var));
+        }
+    });
     let mut checked = Ok(());
     program.walk(&mut |stmt| {
         // A named constant is judged where it is used.
         if checked.is_ok() && !stmt.declared().is_some_and(|var| named.contains_key(&var)) {
-            checked = stmt.exprs().try_for_each(|expr| check_value(&named, expr, Use::PassedOn, Span::UNDEFINED));
+            // The search for a least or a greatest value starts from a bound.
+            let starts_search = stmt.declared().is_some_and(|var| !usage.is_fixed(var) && compared.contains(&var));
+            let used = if starts_search { Use::Compared } else { Use::PassedOn };
+            checked = stmt.exprs().try_for_each(|expr| check_value(&named, expr, used, Span::UNDEFINED));
         }
     });
     checked

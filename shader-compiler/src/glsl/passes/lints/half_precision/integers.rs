@@ -10,8 +10,8 @@ use crate::glsl::dialect::Dialect;
 use crate::glsl::passes::lowering::es2_integers::walk_magnitudes;
 use crate::glsl::passes::lowering::loops;
 use crate::glsl::tree::{
-    Binary, Expr, Form, Input, IoBinding, Limits, Math, Op, Program, Role, Scalar, Slot, Span, Stmt, TextureAction,
-    is_bitwise, is_comparison, walk, walk_exprs,
+    Binary, DEFAULT_LOOP_CAP, Expr, Form, Input, IoBinding, Limits, Math, Op, Program, Role, Scalar, Slot, Span, Stmt,
+    TextureAction, is_bitwise, is_comparison, walk, walk_exprs,
 };
 use indexmap::IndexMap;
 use tercet_shader_types::glsl::{HALF_EDGE, HalfPrecision};
@@ -50,8 +50,10 @@ pub(super) fn check(
     if !has_position && !has_integers {
         return Ok(());
     }
+    // A lower cap than the default does not hold for every loop.
+    let loop_cap = prepared.loop_cap.max(DEFAULT_LOOP_CAP);
     // In the fast form, the pass for loops leaves the limits where the later analysis finds them.
-    let mut program = Program { dialect, form: Form::Fast, ..prepared.clone() };
+    let mut program = Program { dialect, form: Form::Fast, loop_cap, ..prepared.clone() };
     for variable in program.variables.iter_mut().filter(|variable| is_position(variable.role)) {
         if let Role::Input(io) = &mut variable.role {
             io.slot = Slot::VertexIndex;
@@ -139,11 +141,11 @@ fn counts_pixels(program: &Program) -> bool {
     program.walk_exprs(&mut |expr| match expr.op {
         Op::Math(Math::Floor | Math::Ceil | Math::Round | Math::Trunc | Math::Fract | Math::Modf)
         | Op::Binary(Binary::Modulo)
-        | Op::Derivative(_) => steps.push(expr),
-        Op::Convert if expr.ty.is_integer() => steps.push(expr),
+        | Op::Derivative(_) => steps.push(&expr.args[0]),
+        Op::Convert if expr.ty.is_integer() => steps.push(&expr.args[0]),
         _ => {}
     });
-    Dependencies::of(program, Operands::All).inputs(steps).contains_key(&POSITION)
+    Dependencies::of(program, Operands::OfSize).inputs(steps).contains_key(&POSITION)
 }
 
 fn limit_texture_sizes(program: &mut Program) {

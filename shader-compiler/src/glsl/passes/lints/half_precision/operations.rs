@@ -24,9 +24,8 @@ fn check_varyings(program: &Program) -> Result<(), GlslDiagnostic> {
     let is_flat = |role| {
         matches!(role, Role::Input(IoBinding { slot: Slot::Location(_), interpolation: Some(Interpolation::Flat), .. }))
     };
-    let Some(index) = program.variables.iter().position(|variable| is_flat(variable.role)) else { return Ok(()) };
-    let mut used = program.variables.iter().zip(Usage::of(program).mentions).skip(index);
-    let Some((flat, _)) = used.find(|(variable, mentions)| is_flat(variable.role) && *mentions > 0) else {
+    let mut variables = program.variables.iter().zip(Usage::of(program).mentions);
+    let Some((flat, _)) = variables.find(|(variable, mentions)| is_flat(variable.role) && *mentions > 0) else {
         return Ok(());
     };
     let what = format!("receive the flat varying `{}`, which ES 2 encodes in 32-bit floats", flat.name);

@@ -34,6 +34,7 @@ fn what_cannot_work_is_refused_where_it_is_written() {
         ("return x * 70000.0;", "hold 70000.0", "70000.0"),
         ("return max(x, 70000.0);", "hold 70000.0", "max"),
         ("return 1.0 / (x + 1e-6);", "hold 1e-6", "1e-6"),
+        ("var y = 1e5; y -= x; return y;", "hold 100000.0", ""),
         ("return x * SMALL;", "hold 1e-8", "SMALL"),
         ("return f32(bitcast<u32>(x) >> 31u);", "a float's bits", "bitcast"),
         ("return ldexp(x, u.count);", "`ldexp`", "ldexp"),
@@ -64,7 +65,7 @@ fn a_flat_varying_is_refused_by_name() {
 fn what_is_only_approximate_needs_no_check() {
     for body in [
         "return 1.0 / max(x, 1e-6) + min(x, 1e30) + clamp(x, SMALL, 1e5) + f32(x < SMALL);",
-        "var best = 1e30; for (var i = 0; i < 4; i++) { best = min(best, u.colors[i].x); } return best;",
+        "var best = 1e6; for (var i = 0; i < 4; i++) { best = min(best, u.colors[i].x); } return best;",
         "return u.colors[i32(x)].x + f32(u.count == 2) + f32(u.flags);",
         "return f32(i32(clamp(x, 0.0, 500.0)) % 3 * 100);",
         "var y = x; while y < 10.0 { y *= 2.0; } return y;",
