@@ -84,7 +84,7 @@ fn start(candidate: Candidate, options: &OpenOptions) -> BackendResult<OpenBacke
     let abilities = Abilities::new(adapter.backend, &driver, &|name| calls.get_u32(name), workarounds)?;
     let mut gl = Gl::new(calls, &driver, abilities)?;
     let mut transfers = TransferCache::default();
-    probes::run(&mut transfers.with(&mut gl), &driver, &options.overrides)?;
+    probes::run(&mut transfers.with(&mut gl), &adapter, options)?;
     // The probes come first, since their programs are not worth keeping and their errors are no faults.
     if abilities.program_binaries() {
         gl.program_cache = options.cache.as_deref().map(|folder| ProgramCache::new(folder, &driver));

@@ -101,7 +101,8 @@ impl Adapter {
     }
 
     /// The profile of the board whose GPU this is, by the driver's name for it.
-    pub(crate) fn board(&self) -> Option<Profile> {
+    #[doc(hidden)]
+    pub fn board(&self) -> Option<Profile> {
         const BOARDS: [(&str, Profile); 4] = [
             ("VC4 V3D", Profile::VideoCore4),
             ("Vivante GC2000", Profile::Gc2000),

@@ -26,7 +26,7 @@ mod vertex_format;
 mod workarounds;
 
 pub use adapter::{Adapter, AdapterKind, BackendKind, UnknownBackend};
-pub use caps::{Caps, Feature, FormatCaps, Limits, Support};
+pub use caps::{Caps, Feature, FormatCaps, Limits, Precision, Support};
 pub use desc::*;
 pub use device::{Device, Recovery, Resource};
 pub use error::{Error, ErrorKind};

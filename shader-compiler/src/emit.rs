@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use tercet_shader_types::code::{Code, CodeId, Output, Source};
 use tercet_shader_types::glsl::Glsl;
 use tercet_shader_types::wgsl::Wgsl;
-use tercet_shader_types::{Language, MaterialData, Target, Variant};
+use tercet_shader_types::{Language, MaterialData, Profile, Target, Variant};
 
 enum Written {
     Glsl(Box<glsl::Written>),
@@ -63,6 +63,10 @@ pub(crate) fn run(options: &Options, variants: &[VariantModule], material: &mut 
                 for warning in std::mem::take(&mut written.warnings) {
                     let severity = if warning.is_note { Severity::Note } else { Severity::Warning };
                     report(describe(variant, &entry_point.name, severity, warning));
+                }
+                let found = store_half_verdicts(variant, &entry_point.name, &mut written);
+                if options.profile == Some(Profile::Mali400) {
+                    found.into_iter().for_each(&mut report);
                 }
                 Output::Glsl(sources.add_glsl(target, *written))
             }
@@ -120,6 +124,20 @@ fn write_entry_point(
         })
     };
     targets.iter().map(|&target| contain_panic(|| write(target))).collect()
+}
+
+/// Stores what becomes of each form with 16-bit floats, and gives what there is to say of the preferred one.
+fn store_half_verdicts(variant: &VariantModule, entry: &str, written: &mut glsl::Written) -> Vec<Diagnostic> {
+    let Some(glsl::HalfVerdict { mut stored, refusal, warnings, .. }) = written.half_precision.take() else {
+        return Vec::new();
+    };
+    let refusal = refusal.map(|found| describe(variant, entry, Severity::Error, found));
+    stored.refusal = refusal.as_ref().map(Diagnostic::summary);
+    written.interface.half_precision = Some(Box::new(stored));
+    if let Some(fast) = &mut written.fast {
+        return store_half_verdicts(variant, entry, fast);
+    }
+    warnings.into_iter().map(|found| describe(variant, entry, Severity::Warning, found)).chain(refusal).collect()
 }
 
 fn describe(variant: &VariantModule, entry: &str, severity: Severity, found: GlslDiagnostic) -> Diagnostic {

@@ -37,6 +37,17 @@ pub(crate) struct Abilities {
     pub attributes: u32,
 }
 
+/// How a driver comes to have 16-bit floats in its fragment stages.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum HalfFloats {
+    /// It takes `highp`, and gives fewer bits: Mesa's lima.
+    AsHighp,
+    /// It does not compile `highp` there: Arm's own driver for the Mali-400.
+    AsMediump,
+    /// It has 32 bits, and each result is rounded in the shader.
+    Simulated,
+}
+
 /// What the probes have found to be less exact than WGSL needs. Unlike a workaround, this holds in a browser too.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Coarse {
@@ -44,6 +55,8 @@ pub(crate) struct Coarse {
     pub exp2: bool,
     pub log2: bool,
     pub division: bool,
+    /// Read by [`Abilities::half_floats`].
+    pub half_floats: Option<HalfFloats>,
 }
 
 /// Gives [`Abilities`] a method for each row. Those of the first two groups fold to constants where the build allows.

@@ -11,12 +11,13 @@ pub(crate) mod convert;
 mod defaults;
 mod errors;
 mod formats;
+mod half_floats;
 mod labels;
 mod program_cache;
 mod raster;
 mod version;
 
-pub(crate) use abilities::{Abilities, Coarse, MAX_ATTRIBUTES, MAX_BUFFER_SIZE, MAX_UNITS};
+pub(crate) use abilities::{Abilities, Coarse, HalfFloats, MAX_ATTRIBUTES, MAX_BUFFER_SIZE, MAX_UNITS};
 pub(crate) use bindings::{Pointer, PointerLayout, bits};
 pub(crate) use calls::{Calls, Elements, created};
 pub(crate) use formats::{Formats, HALF_FLOAT_OES, Packing, Storage};

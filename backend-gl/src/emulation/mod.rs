@@ -12,6 +12,7 @@ pub(crate) mod first_vertex;
 pub(crate) mod flat_bytes;
 pub(crate) mod frag_coord;
 pub(crate) mod gather;
+pub(crate) mod half_precision;
 pub(crate) mod indices;
 pub(crate) mod integers;
 pub(crate) mod level_probes;

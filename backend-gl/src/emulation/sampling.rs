@@ -67,7 +67,7 @@ pub(crate) struct View {
     pub first_level: u32,
     pub shape: Shape,
     /// How a shadow copy of it is kept.
-    pub(super) copy: Storage,
+    pub copy: Storage,
     /// Whether a linear filter would stop at the edges of its faces.
     has_seams: bool,
     /// Whether the hardware's own sampling otherwise gives the right texels, if it clamps.

@@ -21,6 +21,8 @@ fn cache(gl: &Gl) -> Option<&ProgramCache> {
 impl Linking {
     /// Takes the vertex and the fragment shader. Attributes get their places in the list as indices.
     pub fn start(gl: &Gl, sources: [&str; 2], attributes: &[&str]) -> BackendResult<Self> {
+        let fragment = gl.abilities.fragment_text(sources[1]);
+        let sources = [sources[0], &*fragment];
         let calls = &gl.calls;
         let program = created(calls.create_program())?;
         let cache_key = cache(gl).map(|_| [&sources, attributes].concat().join("\0"));

@@ -2,8 +2,9 @@
 //!
 //! A pipeline gets its exact form for the whole submission if any one draw needs that.
 
-use crate::api::Gl;
+use crate::api::{Gl, WEB};
 use crate::emulation::attribute_ranges::{AttributeRanges, Column};
+use crate::emulation::half_precision;
 use crate::objects::{Buffer, Buffers, IndexSummary, RESTART, Streams};
 use crate::resources::{Entry, Form, Limit, Place, Resources, StreamPlace};
 use tercet_renderer_core::backend::{BackendError, Command, Commands, Draw};
@@ -72,6 +73,9 @@ impl Bound<'_> {
         for limit in limits {
             let Some(value) = self.first_beyond(ranges.as_deref_mut(), limit, draw) else { continue };
             form = Form::Exact;
+            if !WEB && limit.is_half {
+                return Err(half_precision::beyond_limit(value, &limit.name, &limit.stated));
+            }
             if limit.form == Form::Exact {
                 return Err(BackendError::Unsupported(format!(
                     "a value of {} in `{}` could run a loop past the cap of GLSL ES 100, which allows {}; compile \

@@ -2,6 +2,7 @@
 
 mod commands;
 mod draw;
+mod half_precision;
 mod limits;
 mod prepare;
 mod reversed_depth;

@@ -5,7 +5,7 @@
 //! a buffer, and the contents of shadow copies are left to the replay.
 
 use super::textures::{BoundGroups, set_group};
-use super::{Layers, draw, limits, reversed_depth, targets};
+use super::{Layers, draw, half_precision, limits, reversed_depth, targets};
 use crate::emulation::level_probes::LevelProbes;
 use crate::emulation::shadow_copies;
 use crate::objects::{Streams, Textures};
@@ -71,6 +71,10 @@ fn prepare_step(layers: &mut Layers, step: &Step) -> StepResult {
     };
     tried.map_err(|cause| (None, cause))?;
     let Step::Render(targets, commands) = step else { return Ok(()) };
+    if layers.gl.abilities.half_floats().is_some() {
+        let checked = half_precision::check(&layers.gl.abilities, &layers.resources, targets, commands);
+        checked.map_err(|(draw, cause)| (Some(draw), cause))?;
+    }
     // Most devices have made nothing that a draw could be refused for, and most passes use nothing of the kind.
     let is_checked = |command: &Command| matches!(*command, Command::SetPipeline(it) if pipelines[it].checks.any());
     let may_refuse = checks.any() || *has_checked_pipeline && commands.commands.iter().any(is_checked);

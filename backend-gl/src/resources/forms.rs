@@ -22,6 +22,8 @@ pub(crate) struct Limit {
     /// Beyond the fast form's limits the exact one is used. Beyond the exact form's, a draw is refused.
     pub form: Form,
     pub stated: InputLimit,
+    /// Whether it comes from the GPU's 16-bit floats.
+    pub is_half: bool,
     pub place: Place,
     /// The input, for a message.
     pub name: String,
@@ -48,19 +50,22 @@ pub(crate) struct StreamPlace {
 }
 
 /// The limits of both forms of both stages. It is empty for most pipelines.
-pub(super) fn limits(layouts: &Layouts, info: &PipelineInfo) -> BackendResult<Vec<Limit>> {
+pub(super) fn limits(layouts: &Layouts, info: &PipelineInfo, half_floats: bool) -> BackendResult<Vec<Limit>> {
     let mut limits = Vec::new();
     for stage in [&info.vertex].into_iter().chain(&info.fragment) {
         let Ok(glsl) = stage.entry_point().glsl(stage.target) else { continue };
-        let of_exact = glsl.limits.iter().map(|limit| (Form::Exact, limit));
-        let of_fast = glsl.fast.iter().flat_map(|fast| &fast.limits).map(|limit| (Form::Fast, limit));
-        if glsl.limits.is_empty() && glsl.fast.is_none() {
+        let of_exact = glsl.limits.iter().map(|limit| (Form::Exact, false, limit));
+        let of_fast = glsl.fast.iter().flat_map(|fast| &fast.limits).map(|limit| (Form::Fast, false, limit));
+        let half = glsl.preferred().half_precision.as_ref().filter(|_| half_floats);
+        let of_half = half.into_iter().flat_map(|half| &half.limits).map(|limit| (Form::Exact, true, limit));
+        let mut stated = of_half.chain(of_exact).chain(of_fast).peekable();
+        if stated.peek().is_none() {
             continue;
         }
         let bindings = Stage::new(layouts, &info.layout, stage, Form::Exact)?;
-        for (form, stated) in of_exact.chain(of_fast) {
+        for (form, is_half, stated) in stated {
             let found = locate(info, stage, &bindings, &stated.input);
-            limits.extend(found.map(|(place, name)| Limit { form, stated: stated.clone(), place, name }));
+            limits.extend(found.map(|(place, name)| Limit { form, stated: stated.clone(), is_half, place, name }));
         }
     }
     Ok(limits)

@@ -157,6 +157,10 @@ impl Interface {
         &self.units[..self.bound_count]
     }
 
+    pub fn fragment_units(&self) -> impl Iterator<Item = &TextureUnit> {
+        self.stage_units.get(1).into_iter().flatten().map(|&unit| &self.units[unit])
+    }
+
     pub fn level_probe_unit(&self) -> usize {
         self.bound_count
     }

@@ -54,7 +54,9 @@ impl Pipeline {
     /// Starts linking its default variant. Nothing can be drawn with it before [`finish`](Self::finish).
     pub fn start(gl: &Gl, arrays: &mut VertexArrays, layouts: &Layouts, info: &PipelineInfo) -> BackendResult<Self> {
         widened_targets::check_blending(&gl.formats, &info.targets)?;
-        let limits = if gl.abilities.uniform_buffers() { Vec::new() } else { forms::limits(layouts, info)? };
+        let half_floats = gl.abilities.half_floats().is_some();
+        let limits =
+            if gl.abilities.uniform_buffers() { Vec::new() } else { forms::limits(layouts, info, half_floats)? };
         let mut pipeline = Self::new(gl, arrays, layouts, info, Form::Fast)?;
         pipeline.linking.push((Variant::default(), Ok(pipeline.start_linking(gl, Variant::default())?)));
         if !limits.is_empty() {

@@ -3,10 +3,10 @@
 use super::inputs::Inputs;
 use super::interface::{Form, Interface, Layouts, Stage};
 use crate::api::{ES2, Gl, MAX_UNITS};
-use crate::emulation::{color_output, depth, flat_bytes, frag_coord, integers, reversed_depth};
+use crate::emulation::{color_output, depth, flat_bytes, frag_coord, half_precision, integers, reversed_depth};
 use tercet_renderer_core::backend::{BackendResult, PipelineInfo};
 use tercet_renderer_core::{Compare, Topology, Workaround};
-use tercet_shader_types::glsl::{ATLASES, DERIVATIVES, Lookup, POINT_SIZE, Read, TEXTURE_LOD};
+use tercet_shader_types::glsl::{ATLASES, DERIVATIVES, HalfPrecision, Lookup, POINT_SIZE, Read, TEXTURE_LOD};
 
 /// What `main` is renamed to, in a fragment stage that gets another around it.
 const INNER_MAIN: &str = "tc_inner_main";
@@ -67,6 +67,10 @@ impl ProgramSource {
             reversed_depth::edit_vertex(&mut vertex.source);
         }
         if let Some(fragment) = &mut fragment {
+            if let Some(floats) = gl.abilities.half_floats() {
+                let sources = [&mut vertex.source, &mut fragment.source];
+                half_precision::adapt(gl, floats, [&vertex.glsl, &fragment.glsl], sources)?;
+            }
             if !gl.abilities.exact_arithmetic() && gl.abilities.coarse.frag_coord {
                 let sources = [&mut vertex.source, &mut fragment.source];
                 frag_coord::replace(gl, info, [&vertex.glsl, &fragment.glsl], sources)?;
@@ -113,6 +117,11 @@ impl ProgramSource {
             self.reads.push(*reads);
             Variant { reads: self.reads.len() as u32, ..Variant::default() }
         })
+    }
+
+    /// The compiler's verdict on the fragment stage, for a GPU with 16-bit floats.
+    pub fn half_precision(&self) -> Option<&HalfPrecision> {
+        self.stages.get(1)?.glsl.half_precision.as_deref()
     }
 
     /// The variant to link for a pass over emulated reversed depth.

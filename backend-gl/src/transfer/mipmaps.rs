@@ -33,8 +33,15 @@ fn downsample(transfer: &mut Transfer, image: &Image, level: u32, layer: u32) ->
 
 fn draw(transfer: &mut Transfer, slices: [Subimage; 2], back_share: f32, to: Subimage) -> BackendResult {
     let size = slices[0].size().map(|edge| edge as f32);
-    let shader = Shader::Downsample { size, back_share, raw_srgb: to.image.storage.is_raw_srgb() };
-    let sources = slices.map(|slice| (slice.image, TexParams::NEAREST));
+    let raw_srgb = to.image.storage.is_raw_srgb();
+    // 16-bit floats cannot find the texels of a large level, but the hardware's filter can.
+    let by_filter = transfer.gl.abilities.half_floats().is_some() && to.image.storage.filter;
+    let (shader, params) = if by_filter && !raw_srgb && back_share == 0.0 {
+        (Shader::Copy { level_bias: 0.0, encode_srgb: false, opaque: false }, TexParams::LINEAR)
+    } else {
+        (Shader::Downsample { size, back_share, raw_srgb }, TexParams::NEAREST)
+    };
+    let sources = slices.map(|slice| (slice.image, params));
     transfer.with_scratch(to, |transfer, scratch| {
         transfer.draw(scratch, &Blit::whole(shader, &sources))?;
         copy(transfer, scratch, to)

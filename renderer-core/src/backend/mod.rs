@@ -46,6 +46,10 @@ pub struct OpenOptions {
     pub validation: bool,
     /// Use no GL extension, and only WebGPU's default features.
     pub no_extensions: bool,
+    /// Accept a GPU whose fragment stages have 16-bit floats.
+    pub half_precision: bool,
+    /// Have `gles2` behave as such a GPU does, on any.
+    pub simulate_half_precision: bool,
     /// A folder for compiled pipelines.
     pub cache: Option<PathBuf>,
     /// From `TERCET_DRIVER`.

@@ -25,6 +25,7 @@ mod verify;
 
 pub(crate) use diagnostic::{GlslDiagnostic, Refusal};
 pub(crate) use import::Request;
+pub(crate) use passes::HalfVerdict;
 pub(crate) use tree::DEFAULT_LOOP_CAP;
 
 use dialect::Dialect;
@@ -38,14 +39,18 @@ pub(crate) struct Written {
     /// Complete but for `source` and `fast`, which the caller sets.
     pub interface: Glsl,
     pub warnings: Vec<GlslDiagnostic>,
+    /// Of a GLSL 100 fragment stage.
+    pub half_precision: Option<HalfVerdict>,
     /// The [`Form::Fast`], if it saves anything.
     pub fast: Option<Box<Written>>,
 }
 
 impl Written {
-    fn of(program: &Program) -> Self {
+    fn of(program: &Program, half: Option<&HalfVerdict>) -> Self {
         let (interface, warnings) = (program.interface.clone(), program.warnings.clone());
-        Self { source: print::run(program), interface, warnings, fast: None }
+        let source = print::run(program);
+        let half_precision = half.map(|half| half.on_form(program, &source));
+        Self { source, interface, warnings, half_precision, fast: None }
     }
 }
 
@@ -75,10 +80,11 @@ impl<'a> Writer<'a> {
             }
             _ => lower(&self.request, Program { dialect, ..prepared.clone() })?,
         };
-        let mut written = Written::of(&program);
+        let half = HalfVerdict::of(prepared, dialect);
+        let mut written = Written::of(&program, half.as_ref());
         if program.overhead > 0 {
             let fast = lower(&self.request, Program { dialect, form: Form::Fast, ..prepared.clone() })?;
-            written.fast = (fast.overhead < program.overhead).then(|| Box::new(Written::of(&fast)));
+            written.fast = (fast.overhead < program.overhead).then(|| Box::new(Written::of(&fast, half.as_ref())));
         }
         self.lowered = Some(program);
         Ok(written)

@@ -88,6 +88,7 @@ fn glsl_fits(data: &MaterialData, entry: &EntryPoint, glsl: &Glsl) -> bool {
         Input::VertexIndex | Input::InstanceIndex => true,
     };
     glsl.limits.iter().all(|limit| input_fits(&limit.input))
+        && glsl.half_precision.iter().flat_map(|half| &half.limits).all(|limit| input_fits(&limit.input))
         && glsl.fast.as_ref().is_none_or(|fast| fast.fast.is_none() && glsl_fits(data, entry, fast))
         && glsl.blocks.iter().all(|block| size(UniformSource::Binding(block.binding)).is_some())
         && glsl.immediates.as_ref().is_none_or(|array| immediate_rows.is_some_and(|rows| array.length <= rows))

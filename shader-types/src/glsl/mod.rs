@@ -9,12 +9,14 @@
 mod atlas;
 mod codes;
 mod flat;
+mod half_precision;
 mod limits;
 mod read;
 
 pub use atlas::Atlas;
 pub use codes::*;
 pub use flat::{FLAT_BYTES, FLAT_SCALE, FlatSource};
+pub use half_precision::{Coordinate, HALF_EDGE, HALF_MAX, HALF_MIN, HalfPrecision};
 pub use limits::{Input, InputLimit};
 pub use read::{Read, Texels, link_time_constant};
 
@@ -49,6 +51,9 @@ pub struct Glsl {
     pub flat_sources: Option<Vec<FlatSource>>,
     /// GLSL 100: the code is right only for inputs within these.
     pub limits: Vec<InputLimit>,
+    /// Of a GLSL 100 fragment stage. None in files before version 4, which a GPU with 16-bit floats refuses.
+    #[serde(default)]
+    pub half_precision: Option<Box<HalfPrecision>>,
     /// GLSL 100: cheaper code for the same entry point, with narrower limits.
     pub fast: Option<Box<Glsl>>,
 }

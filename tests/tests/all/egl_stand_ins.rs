@@ -373,6 +373,15 @@ fn a_gpu_that_claims_more_precision_than_it_has_is_refused() -> Result<()> {
 }
 
 #[test]
+fn a_gpu_that_is_measured_at_half_precision_opens_by_name() -> Result<()> {
+    under("fp16", "", ES2, |setup| {
+        let mut device = tercet::open(setup.desc().half_precision())?;
+        ensure!(device.caps().precision() == Precision::Approximate);
+        fails_with(shade(&mut device, SIZE, &integers("u32(at.x) * 747796405u")), "16-bit floats cannot")
+    })
+}
+
+#[test]
 fn a_driver_that_draws_nothing_is_refused() -> Result<()> {
     under("draws_nothing", "", ES2, |setup| fails_with(tercet::open(setup.desc()), "it keeps 0 of the 23 bits"))
 }

@@ -18,6 +18,7 @@ mod gl;
 mod gl_hosts;
 mod gl_refusals;
 mod gl_targets;
+mod half_precision;
 mod harness;
 mod language;
 mod large_writes;

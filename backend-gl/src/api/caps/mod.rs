@@ -37,6 +37,9 @@ pub(crate) fn caps(driver: &Driver, get: Answers, abilities: &Abilities, formats
     for &format in Format::ALL {
         describe_format(&mut caps, abilities, formats, format);
     }
+    if abilities.half_floats().is_some() {
+        super::half_floats::restrict(&mut caps);
+    }
     caps
 }
 

@@ -1,6 +1,7 @@
 //! The commands that draw, run as a user runs them, and the parity library beneath them.
 
 mod faults;
+mod half_precision;
 mod info;
 mod isolation;
 mod mutations;

@@ -12,6 +12,8 @@ mod lints;
 pub(super) mod lowering;
 mod workarounds;
 
+pub(crate) use lints::half_precision::Verdict as HalfVerdict;
+
 use super::dialect::Abilities;
 use super::tree::Program;
 use super::verify;

@@ -19,6 +19,7 @@ mod fact;
 mod flow;
 mod limits;
 mod operators;
+mod proven;
 mod rewrite;
 mod rounded;
 mod stage_io;
@@ -28,6 +29,7 @@ mod value;
 mod widths;
 
 pub(crate) use as_floats::as_floats;
+pub(crate) use proven::walk_magnitudes;
 
 use crate::glsl::tree::{Expr, Form, Program, Type};
 
