@@ -68,7 +68,7 @@ pub(crate) struct View {
     pub first_level: u32,
     pub shape: Shape,
     /// How a shadow copy of it is kept.
-    pub(super) copy: Storage,
+    pub copy: Storage,
     /// The same for a decoded copy, if it can have one.
     decoded: Option<Storage>,
     /// Whether a linear filter would stop at the edges of its faces.

@@ -11,7 +11,7 @@ use crate::{Drawn, TexelKind, Verdict};
 use tercet::reflect::{BindingKind, Port, Scalar};
 use tercet::{
     BackendKind, ComputePipeline, ComputePipelineDesc, Device, DeviceDesc, Feature, Material, Pipeline, PipelineDesc,
-    Place, Rect, Topology, Values, VertexFormat, VertexLayout, Winding,
+    Place, Precision, Rect, Topology, Values, VertexFormat, VertexLayout, Winding,
 };
 use tercet_shader_compiler::for_parity::{CHANNEL_UNIFORM, FUEL_UNIFORM};
 
@@ -59,6 +59,9 @@ impl Local {
 
     pub fn paint(&mut self, program: &Program, job: &Job, reading: Reading) -> Painted {
         let Self { device, caches } = self;
+        if matches!(reading, Reading::Encoded(_)) && device.caps().precision() != Precision::Full {
+            return Err((Verdict::Refused, "it draws at half precision".into()));
+        }
         let mut owned = Owned::default();
         let painted = catch_failures(device, |device| match program.compute() {
             Some(_) if !device.caps().has(Feature::Compute) => Ok(Vec::new()),
@@ -124,7 +127,8 @@ impl Caches {
             return bound.read_trace(device);
         }
         let mut planes = targets.read_colours(device)?;
-        if targets.has_depth() {
+        // Packing a depth into bytes takes 32-bit floats.
+        if targets.has_depth() && device.caps().precision() == Precision::Full {
             let reader = self.depth_reader.get(device, (), |device, owned| DepthReader::new(device, owned, program))?;
             planes.push(targets.read_depth(device, owned, &reader)?);
         }

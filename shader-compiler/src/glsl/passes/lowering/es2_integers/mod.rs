@@ -21,6 +21,7 @@ mod flow;
 mod limits;
 mod low_bits;
 mod operators;
+mod proven;
 mod rewrite;
 mod rounded;
 mod stage_io;
@@ -30,6 +31,7 @@ mod value;
 mod widths;
 
 pub(crate) use as_floats::as_floats;
+pub(crate) use proven::walk_magnitudes;
 
 use crate::glsl::tree::{Expr, Form, Program, Type};
 
