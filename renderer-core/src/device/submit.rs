@@ -4,6 +4,7 @@ use super::Device;
 use crate::backend::{BackendError, Present, Refusal, Step, Submission, Targets, TimerId};
 use crate::error::{CallSite, Checked};
 use crate::record::{CommandList, WorkKind};
+use crate::resources::WindowRecord;
 use crate::validate::Checker;
 use crate::validate::commands::{self, Context, Discards, Scratch, transfer};
 use crate::validate::desc::attachments::{self, PassTargets};
@@ -186,10 +187,14 @@ impl Device {
     /// Hands the submission to the backend.
     #[track_caller]
     fn send(&mut self) -> Result<(), Error> {
-        let queue = &self.queue;
-        if queue.steps.is_empty() {
+        if self.queue.steps.is_empty() {
             return Ok(());
         }
+        for &window in &self.queue.windows {
+            let record = self.resources.windows.get(window)?;
+            store_only_what_is_kept(&mut self.queue.steps, record);
+        }
+        let queue = &self.queue;
         self.driver.finish_pipelines_of(&queue.steps)?;
         let submission = Submission { steps: &queue.steps, presents: &queue.presents };
         let sent = match self.driver.backend.get().submit(submission) {
@@ -212,6 +217,9 @@ impl Device {
     fn commit(&mut self) -> Checked {
         let queue = &mut self.queue;
         self.discards.copy_from(&mut queue.discards);
+        for present in &queue.presents {
+            self.stats.window_copies += u64::from(!self.driver.backend.get().drew_directly(present.window));
+        }
         for step in &queue.steps {
             if let Some(pass) = step.commands()
                 && let Some(timer) = pass.timer
@@ -242,6 +250,32 @@ impl Device {
             (Step::CopyBuffer { to, .. }, _) => &self.resources.buffers.get(*to)?.desc.label,
         };
         Ok(Error::at(cause.into_kind(label, self.caps().backend()), site))
+    }
+}
+
+/// Has each pass to a window discard what the next does not keep, and only the last resolve.
+///
+/// Nothing else can read a window's textures, and no later submission does: it starts by clearing them.
+fn store_only_what_is_kept(steps: &mut [Step], window: &WindowRecord) {
+    let drawn = window.textures.multisampled.unwrap_or(window.textures.color);
+    let has_stencil = window.desc.depth.is_some_and(|format| format.has_stencil());
+    let mut is_last = true;
+    // What comes after the last pass is the present.
+    let mut is_color_read = window.textures.multisampled.is_none();
+    let mut is_depth_read = false;
+    for step in steps.iter_mut().rev() {
+        let Step::Render(Targets { colors: [Some(color), ..], depth, .. }, _) = step else { continue };
+        if color.slice.texture != drawn {
+            continue;
+        }
+        color.discard = !is_color_read;
+        color.resolve = color.resolve.filter(|_| is_last);
+        is_color_read = color.load == Load::Keep;
+        if let Some(depth) = depth {
+            depth.discard = !is_depth_read;
+            is_depth_read = depth.load == Load::Keep || has_stencil && depth.load_stencil == Load::Keep;
+        }
+        is_last = false;
     }
 }
 

@@ -1,4 +1,4 @@
-//! Windows. Passes draw to textures that the device keeps for each, and the backend shows those.
+//! Windows. Passes name textures that the device keeps for each. The backend shows those, or draws to its surface instead.
 
 use super::{Device, Driver};
 use crate::backend::{AnyHandle, WindowConfig};
@@ -113,16 +113,18 @@ impl Device {
             return Err(ErrorKind::invalid("window", "a colour format is given for its depth"));
         }
         let [width, height] = window.size.map(|edge| edge.max(1));
-        let target_only =
-            |label, format| TextureDesc::new(label, format, width, height).target_only().samples(window.samples);
+        let transient = |label, format| {
+            let desc = TextureDesc::new(label, format, width, height).target_only().samples(window.samples);
+            TextureDesc { transient: true, ..desc }
+        };
         let color = self.add_texture(TextureDesc::new("window", window.format(), width, height).target())?;
         let mut textures = WindowTextures { color, multisampled: None, depth: None };
         let mut add_others = || {
             if window.samples != 1 {
-                textures.multisampled = Some(self.add_texture(target_only("window samples", window.format()))?);
+                textures.multisampled = Some(self.add_texture(transient("window samples", window.format()))?);
             }
             if let Some(format) = window.depth {
-                textures.depth = Some(self.add_texture(target_only("window depth", format))?);
+                textures.depth = Some(self.add_texture(transient("window depth", format))?);
             }
             Ok(())
         };
