@@ -3,7 +3,8 @@
 //! It needs Vulkan 1.1 and one queue. Three rules keep it simple:
 //!
 //! - Every resource has a resting state in which anything may read it. Whatever writes it waits for earlier work, and
-//!   leaves it at rest again, so nothing is tracked between steps (`queue::encoder`).
+//!   leaves it at rest again, so nothing is tracked between steps. Only vertex and compute stages wait for what render
+//!   passes have drawn (`queue::encoder`).
 //! - Every call records into the open submission, so calls take effect in order (`queue`).
 //! - Every Vulkan object is destroyed by dropping it, which the queue puts off until the GPU is done with it
 //!   (`device`).

@@ -7,7 +7,7 @@ use crate::objects::UniformRing;
 use crate::queue::{Encoder, MAX_RECORDING_THREADS, Semaphores};
 use crate::replay::{self, IndirectValidator, PreparedStep, bytes_to_validate};
 use ash::vk;
-use tercet_renderer_core::backend::{BackendResult, Commands, Present, Step, Submission};
+use tercet_renderer_core::backend::{BackendResult, Command, Commands, Present, Step, Submission};
 
 /// Fewer commands than this take less time than waking a thread.
 const COMMANDS_PER_THREAD: usize = 2000;
@@ -85,14 +85,17 @@ impl Vulkan {
         };
 
         self.scratch.steps.clear();
-        let textures = &mut self.objects.textures;
+        let (textures, pipelines) = (&mut self.objects.textures, &self.objects.pipelines);
         let mut uniforms_at = self.queue.slot_index() as u32 * self.uniforms.segment_size;
         let threads = assign_threads(steps.iter().map(weight), self.workers.cores.min(MAX_RECORDING_THREADS));
         for (step, thread) in steps.iter().zip(threads) {
             let mut prepared = PreparedStep { uniforms_at, thread, ..PreparedStep::default() };
             match step {
-                Step::Render(targets, _) => {
-                    prepared.framebuffer = self.render_passes.framebuffer(&self.gpu, targets, textures)?
+                Step::Render(targets, commands) => {
+                    prepared.framebuffer = self.render_passes.framebuffer(&self.gpu, targets, textures)?;
+                    let reads = |command: &Command| matches!(*command, Command::SetPipeline(it) if pipelines[it].has_vertex_textures);
+                    prepared.has_vertex_textures =
+                        self.pipeline_factory.has_vertex_textures && commands.commands.iter().any(reads);
                 }
                 Step::CopyTexture { from, to } => textures[from.texture].check_copy(&textures[to.texture])?,
                 Step::GenerateMipmaps(texture) => textures[*texture].check_mipmaps()?,
@@ -157,7 +160,7 @@ impl Vulkan {
                 Ok((source, Some(image))) => {
                     presenter.draw(encoder, source, image.target);
                     acquired.push(image.acquired);
-                    stages.push(vk::PipelineStageFlags::ALL_COMMANDS);
+                    stages.push(vk::PipelineStageFlags::COLOR_ATTACHMENT_OUTPUT);
                     drawn.push(image.drawn);
                 }
                 Ok((_, None)) => {}

@@ -1,4 +1,4 @@
-// Stretches a picture over a window, and makes it opaque.
+// Stretches a picture over a window, turns it as the display is turned, and makes it opaque.
 
 @group(0) @binding(0) var picture: texture_2d<f32>;
 @group(0) @binding(1) var linear_sampler: sampler;
@@ -19,11 +19,26 @@ struct Varyings {
     @location(0) uv: vec2f,
 }
 
+// The bits of a transform, which is applied in this order. Turns are clockwise.
+const MIRROR = 4u;
+const HALF_TURN = 2u;
+const QUARTER_TURN = 1u;
+
 // In Vulkan's own clip space, where y runs down.
 @vertex
-fn cover(@builtin(vertex_index) corner: u32) -> Varyings {
+fn cover(@builtin(vertex_index) corner: u32, @builtin(instance_index) transform: u32) -> Varyings {
     let uv = 2.0 * vec2f(f32(corner >> 1u), f32(corner & 1u));
-    return Varyings(vec4f(2.0 * uv - 1.0, 0.0, 1.0), uv);
+    var position = 2.0 * uv - 1.0;
+    if (transform & MIRROR) != 0u {
+        position.x = -position.x;
+    }
+    if (transform & HALF_TURN) != 0u {
+        position = -position;
+    }
+    if (transform & QUARTER_TURN) != 0u {
+        position = vec2f(-position.y, position.x);
+    }
+    return Varyings(vec4f(position, 0.0, 1.0), uv);
 }
 
 @fragment

@@ -20,27 +20,42 @@ impl Memory {
         requirements: vk::MemoryRequirements,
         location: MemoryLocation,
         linear: bool,
+        allocation_scheme: AllocationScheme,
     ) -> BackendResult<Self> {
         if gpu.faults.take(Fault::OutOfMemory) {
             return Err(BackendError::OutOfMemory);
         }
-        let allocation_scheme = AllocationScheme::GpuAllocatorManaged;
         let desc = AllocationCreateDesc { name: "", requirements, location, linear, allocation_scheme };
         Ok(Self { allocation: gpu.allocator().allocate(&desc).or_backend()?, gpu: gpu.clone() })
     }
 
-    /// Gives memory to an image that has none yet.
-    pub fn for_image(image: &Owned<vk::Image>) -> BackendResult<Self> {
+    /// Gives memory to an image that has none yet. On a tiling GPU a transient one takes none until a pass stores it.
+    pub fn for_image(image: &Owned<vk::Image>, is_transient: bool) -> BackendResult<Self> {
         let gpu = image.gpu();
         // SAFETY: the image is live, and the memory meets the requirements that it states.
         unsafe {
-            let requirements = gpu.device.get_image_memory_requirements(image.raw);
-            let memory = Self::new(gpu, requirements, MemoryLocation::GpuOnly, false)?;
+            let mut requirements = gpu.device.get_image_memory_requirements(image.raw);
+            let mut scheme = AllocationScheme::GpuAllocatorManaged;
+            let lazy_types = if is_transient { requirements.memory_type_bits & lazy_types(gpu) } else { 0 };
+            if lazy_types != 0 {
+                requirements.memory_type_bits = lazy_types;
+                // A driver may commit a whole allocation at once.
+                scheme = AllocationScheme::DedicatedImage(image.raw);
+            }
+            let memory = Self::new(gpu, requirements, MemoryLocation::GpuOnly, false, scheme)?;
             let allocation = &memory.allocation;
             gpu.device.bind_image_memory(image.raw, allocation.memory(), allocation.offset()).or_backend()?;
             Ok(memory)
         }
     }
+}
+
+/// A bit for each type of memory that is lazily allocated.
+fn lazy_types(gpu: &Gpu) -> u32 {
+    // SAFETY: the device is of this instance.
+    let memory = unsafe { gpu.instance.raw.get_physical_device_memory_properties(gpu.physical.raw) };
+    let is_lazy = |ty: &vk::MemoryType| ty.property_flags.contains(vk::MemoryPropertyFlags::LAZILY_ALLOCATED);
+    memory.memory_types_as_slice().iter().rfold(0, |bits, ty| bits << 1 | u32::from(is_lazy(ty)))
 }
 
 impl Drop for Memory {
@@ -68,7 +83,8 @@ impl AllocatedBuffer {
         // SAFETY: no caller asks for an empty buffer, and the memory meets the requirements that the buffer states.
         unsafe {
             let buffer = gpu.own(gpu.device.create_buffer(&info, None))?;
-            let memory = Memory::new(gpu, gpu.device.get_buffer_memory_requirements(buffer.raw), location, true)?;
+            let requirements = gpu.device.get_buffer_memory_requirements(buffer.raw);
+            let memory = Memory::new(gpu, requirements, location, true, AllocationScheme::GpuAllocatorManaged)?;
             let allocation = &memory.allocation;
             gpu.device.bind_buffer_memory(buffer.raw, allocation.memory(), allocation.offset()).or_backend()?;
             Ok(Self { buffer, memory, size })

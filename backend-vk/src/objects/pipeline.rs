@@ -12,6 +12,8 @@ pub struct VkPipeline {
     pub pipeline: Owned<vk::Pipeline>,
     pub layout: vk::PipelineLayout,
     pub immediate_size: u32,
+    /// Whether its vertex stage reads a texture, and so must wait for the passes that may have drawn to it.
+    pub has_vertex_textures: bool,
     /// If it writes `frag_depth`, and the device cannot clamp that to the viewport's depth range.
     pub narrowed: Option<Box<Narrowed>>,
 }

@@ -1,6 +1,6 @@
 //! Render-pass objects and framebuffers, made when a pass first needs them.
 //!
-//! A render pass takes its attachments from rest and leaves them at rest, so it needs no barrier around it.
+//! A render pass takes its attachments from rest and leaves them ready for later fragment work, with no barrier around it.
 
 use super::texture::VkTexture;
 use crate::convert;
@@ -134,10 +134,12 @@ impl RenderPassKey {
             dst_access_mask: to.access(),
             dependency_flags: vk::DependencyFlags::empty(),
         };
-        let outside = (vk::SUBPASS_EXTERNAL, Scope::REST);
+        // Compatible passes must have equal dependencies, so these cannot follow the attachments.
+        let before = (vk::SUBPASS_EXTERNAL, Scope::BEFORE_ATTACHMENTS);
+        let after = (vk::SUBPASS_EXTERNAL, Scope::FRAGMENTS);
         let inside = (0, Scope::ATTACHMENTS);
         let subpasses = [subpass];
-        let dependencies = [dependency(outside, inside), dependency(inside, outside)];
+        let dependencies = [dependency(before, inside), dependency(inside, after)];
         let info = vk::RenderPassCreateInfo::default().attachments(&descriptions).subpasses(&subpasses);
         // SAFETY: every reference was made with its description, and the core has checked the formats against `Caps`.
         gpu.own(unsafe { gpu.device.create_render_pass(&info.dependencies(&dependencies), None) })

@@ -49,6 +49,10 @@ fn image_info(gpu: &Gpu, desc: &TextureDesc) -> vk::ImageCreateInfo<'static> {
         (desc.target, convert::target_usage(desc.format)),
         (desc.storage, Usage::STORAGE),
     ];
+    let usage = match desc.transient {
+        true => Usage::TRANSIENT_ATTACHMENT | convert::target_usage(desc.format),
+        false => convert::flags(Usage::TRANSFER_DST, uses),
+    };
     vk::ImageCreateInfo::default()
         .flags(flags)
         .image_type(convert::image_type(desc.dimension))
@@ -57,7 +61,7 @@ fn image_info(gpu: &Gpu, desc: &TextureDesc) -> vk::ImageCreateInfo<'static> {
         .mip_levels(desc.levels)
         .array_layers(layers)
         .samples(vk::SampleCountFlags::from_raw(desc.samples))
-        .usage(convert::flags(Usage::TRANSFER_DST, uses))
+        .usage(usage)
 }
 
 /// Vulkan answers for each mix of format, shape and uses, which is more than `Caps` can say.
@@ -94,7 +98,7 @@ impl VkTexture {
         check_support(gpu, &info, desc)?;
         // SAFETY: the device has just said that it supports such an image.
         let image = gpu.own(unsafe { gpu.device.create_image(&info, None) })?;
-        let memory = Memory::for_image(&image)?;
+        let memory = Memory::for_image(&image, desc.transient)?;
         gpu.name(image.raw, &desc.label);
         let resting_layout = match (desc.storage, desc.sampled, desc.target) {
             (false, true, _) => ImageLayout::SHADER_READ_ONLY_OPTIMAL,
@@ -111,7 +115,10 @@ impl VkTexture {
             image,
             memory,
         };
-        texture.zero(queue)?;
+        // A transient one's first pass clears it, and takes it from any layout.
+        if !desc.transient {
+            texture.zero(queue)?;
+        }
         Ok(texture)
     }
 

@@ -82,8 +82,15 @@ impl PipelineBuilder {
         gpu.name(pipeline.raw, &info.label);
         let needs_copies = info.writes_frag_depth() && !clamps_depth;
         let narrowed = needs_copies.then(|| Box::new(Narrowed { info: info.clone(), copies: Default::default() }));
-        Ok(VkPipeline { pipeline, layout: self.layout, immediate_size: info.layout.immediate_size, narrowed })
+        let (immediate_size, has_vertex_textures) = (info.layout.immediate_size, reads_textures(&info.vertex));
+        Ok(VkPipeline { pipeline, layout: self.layout, immediate_size, has_vertex_textures, narrowed })
     }
+}
+
+fn reads_textures(stage: &StageInfo) -> bool {
+    let bindings = &stage.shader.material().bindings;
+    let is_texture = |kind| matches!(kind, BindingKind::Texture { .. } | BindingKind::StorageTexture { .. });
+    stage.entry_point().bindings.iter().any(|&index| is_texture(bindings[index as usize].kind))
 }
 
 /// Checks pipelines against the device, and holds what they share.
@@ -95,6 +102,8 @@ pub struct PipelineFactory {
     /// Stands for the groups that a pipeline skips.
     empty_layout: VkLayout,
     pub cache: PipelineCache,
+    /// Whether any pipeline has read a texture in its vertex stage.
+    pub has_vertex_textures: bool,
 }
 
 impl PipelineFactory {
@@ -105,6 +114,7 @@ impl PipelineFactory {
             layouts: FxHashMap::default(),
             empty_layout: VkLayout::new(gpu, &[])?,
             cache: PipelineCache::open(gpu, cache_folder)?,
+            has_vertex_textures: false,
         })
     }
 
@@ -135,6 +145,7 @@ impl PipelineFactory {
         let vertex = self.stage(&info.vertex, &bound, info.topology == Topology::Points, FULL_DEPTH_RANGE)?;
         let fragment = info.fragment.as_ref().map(|stage| self.stage(stage, &bound, false, range));
         self.cache.mark_unsaved();
+        self.has_vertex_textures |= reads_textures(&info.vertex);
         Ok(PipelineBuilder {
             info: info.clone(),
             layout,
@@ -155,7 +166,13 @@ impl PipelineFactory {
         let made = unsafe { self.gpu.device.create_compute_pipelines(self.cache.raw(), &[create], None) };
         let pipeline = self.gpu.own_pipeline(made)?;
         self.gpu.name(pipeline.raw, &info.label);
-        Ok(VkPipeline { pipeline, layout, immediate_size: info.layout.immediate_size, narrowed: None })
+        Ok(VkPipeline {
+            pipeline,
+            layout,
+            immediate_size: info.layout.immediate_size,
+            has_vertex_textures: false,
+            narrowed: None,
+        })
     }
 
     /// Vulkan limits the numbers of locations, and not only how many are used.

@@ -36,6 +36,8 @@ pub struct Source {
 pub struct Target {
     pub format: vk::Format,
     pub size: vk::Extent2D,
+    /// How the picture is turned, so that the compositor need not.
+    pub transform: vk::SurfaceTransformFlagsKHR,
     pub pass: vk::RenderPass,
     pub pipeline: vk::Pipeline,
     pub framebuffer: vk::Framebuffer,
@@ -57,14 +59,26 @@ impl Presenter {
     }
 
     /// A target that still lacks its framebuffer.
-    pub fn target(&mut self, format: vk::Format, size: vk::Extent2D) -> BackendResult<Target> {
+    pub fn target(
+        &mut self,
+        format: vk::Format,
+        size: vk::Extent2D,
+        transform: vk::SurfaceTransformFlagsKHR,
+    ) -> BackendResult<Target> {
         if !self.pipelines.contains_key(&format) {
             let pass = RenderPassKey::presenting(format).create(self.layout.gpu())?;
             let pipeline = self.pipeline(pass.raw)?;
             self.pipelines.insert(format, (pass, pipeline));
         }
         let (pass, pipeline) = &self.pipelines[&format];
-        Ok(Target { format, size, pass: pass.raw, pipeline: pipeline.raw, framebuffer: vk::Framebuffer::null() })
+        Ok(Target {
+            format,
+            size,
+            transform,
+            pass: pass.raw,
+            pipeline: pipeline.raw,
+            framebuffer: vk::Framebuffer::null(),
+        })
     }
 
     fn pipeline(&self, pass: vk::RenderPass) -> BackendResult<Owned<vk::Pipeline>> {
@@ -138,10 +152,20 @@ impl Presenter {
             device.cmd_push_constants(raw, layout, Stages::FRAGMENT, 0, &conversion.to_ne_bytes());
             device.cmd_set_viewport(raw, 0, &[viewport]);
             device.cmd_set_scissor(raw, 0, &[area]);
-            device.cmd_draw(raw, 3, 1, 0, 0);
+            device.cmd_draw(raw, 3, 1, 0, transform_bits(target.transform));
             device.cmd_end_render_pass(raw);
         }
     }
+}
+
+/// A transform as the shader takes it: the position of its flag. `INHERIT` has none of the shader's bits.
+fn transform_bits(transform: vk::SurfaceTransformFlagsKHR) -> u32 {
+    transform.as_raw().trailing_zeros()
+}
+
+/// Whether it exchanges width and height.
+pub fn is_sideways(transform: vk::SurfaceTransformFlagsKHR) -> bool {
+    transform_bits(transform) % 2 == 1
 }
 
 impl Target {

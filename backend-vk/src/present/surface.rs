@@ -60,9 +60,6 @@ impl Surface {
             );
         }
         let allowed = self.capabilities(physical)?;
-        if transform(&allowed).is_none() {
-            return refuse("it shows only rotated pictures in this window; try another backend");
-        }
         // SAFETY: the device supports the surface.
         let offered = unsafe { surfaces.get_physical_device_surface_formats(raw, self.raw) }.or_backend()?;
         let Some(format) = surface_format(&offered) else {
@@ -84,12 +81,6 @@ impl Surface {
 fn surface_format(offered: &[vk::SurfaceFormatKHR]) -> Option<vk::Format> {
     let color_space = vk::ColorSpaceKHR::SRGB_NONLINEAR;
     FORMATS.into_iter().find(|&format| offered.contains(&vk::SurfaceFormatKHR { format, color_space }))
-}
-
-/// One that leaves any rotation to the window system.
-pub fn transform(allowed: &vk::SurfaceCapabilitiesKHR) -> Option<vk::SurfaceTransformFlagsKHR> {
-    let upright = [vk::SurfaceTransformFlagsKHR::IDENTITY, vk::SurfaceTransformFlagsKHR::INHERIT];
-    upright.into_iter().find(|&transform| allowed.supported_transforms.contains(transform))
 }
 
 /// Whether the window has a depth at which this driver is known to show nothing.

@@ -1,7 +1,7 @@
 //! One swapchain, with a framebuffer for each image, and its semaphores.
 
-use super::presenter::{Presenter, Target};
-use super::surface::{Surface, transform};
+use super::presenter::{Presenter, Target, is_sideways};
+use super::surface::Surface;
 use crate::convert::OrBackend;
 use crate::device::{Gpu, Owned};
 use crate::queue::SUBMISSIONS_IN_FLIGHT;
@@ -60,7 +60,7 @@ impl Swapchain {
         if size.width == 0 || size.height == 0 {
             return Ok(None);
         }
-        let target = presenter.target(format, size)?;
+        let target = presenter.target(format, size, allowed.current_transform)?;
         let info = vk::SwapchainCreateInfoKHR::default()
             .surface(surface.raw)
             .min_image_count(image_count(&allowed))
@@ -70,7 +70,7 @@ impl Swapchain {
             .image_array_layers(1)
             // The one use that every surface allows.
             .image_usage(vk::ImageUsageFlags::COLOR_ATTACHMENT)
-            .pre_transform(transform(&allowed).unwrap_or(allowed.current_transform))
+            .pre_transform(target.transform)
             .composite_alpha(composite_alpha(allowed.supported_composite_alpha))
             .present_mode(present_mode(&modes, config.present_mode))
             .clipped(true)
@@ -90,9 +90,10 @@ impl Swapchain {
         Ok(Some(Self { frames, raw, target, acquired, current_image: None, surface: surface.clone() }))
     }
 
-    /// Whether a new swapchain would have this one's size.
+    /// Whether a new swapchain would have this one's size and transform.
     pub fn fits_window(&self, config: WindowConfig) -> BackendResult<bool> {
-        Ok(extent(&self.surface.capabilities(&self.raw.gpu().physical)?, config.size) == self.target.size)
+        let allowed = self.surface.capabilities(&self.raw.gpu().physical)?;
+        Ok(extent(&allowed, config.size) == self.target.size && allowed.current_transform == self.target.transform)
     }
 
     /// The next image, and whether the swapchain is suboptimal. The open submission, in `slot`, must wait for it.
@@ -127,9 +128,15 @@ impl Drop for Swapchain {
     }
 }
 
-fn extent(allowed: &vk::SurfaceCapabilitiesKHR, [width, height]: [u32; 2]) -> vk::Extent2D {
-    if allowed.current_extent.width != u32::MAX {
-        return allowed.current_extent;
+/// The size of the images, which lie as the display does when it is not turned.
+fn extent(allowed: &vk::SurfaceCapabilitiesKHR, wanted: [u32; 2]) -> vk::Extent2D {
+    let current = allowed.current_extent;
+    let [mut width, mut height] = if current.width == u32::MAX { wanted } else { [current.width, current.height] };
+    if width == 0 || height == 0 {
+        return current;
+    }
+    if is_sideways(allowed.current_transform) {
+        (width, height) = (height, width);
     }
     let (min, max) = (allowed.min_image_extent, allowed.max_image_extent);
     vk::Extent2D { width: width.max(min.width).min(max.width), height: height.max(min.height).min(max.height) }
@@ -170,6 +177,16 @@ mod tests {
         assert_eq!(extent(&allowed.current_extent(size(800, 600)), [800, 800]), size(800, 600));
         assert_eq!(extent(&allowed.current_extent(size(0, 0)), [800, 800]), size(0, 0));
         assert_eq!(extent(&allowed.current_extent(size(u32::MAX, u32::MAX)), [1, 800]), size(4, 600));
+    }
+
+    #[test]
+    fn a_quarter_turn_exchanges_the_edges_where_the_surface_allows_it() {
+        let turned = vk::SurfaceCapabilitiesKHR::default()
+            .current_transform(vk::SurfaceTransformFlagsKHR::ROTATE_270)
+            .current_extent(size(800, 600));
+        assert_eq!(extent(&turned.max_image_extent(size(4096, 4096)), [800, 600]), size(600, 800));
+        let fixed = turned.min_image_extent(size(800, 600)).max_image_extent(size(800, 600));
+        assert_eq!(extent(&fixed, [600, 800]), size(800, 600));
     }
 
     #[test]

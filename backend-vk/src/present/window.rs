@@ -91,8 +91,7 @@ impl VkWindow {
         };
         match acquired {
             Ok((image, is_suboptimal)) => {
-                let is_suboptimal = is_suboptimal | faults.take(Fault::SuboptimalAtAcquire);
-                self.note_suboptimal(is_suboptimal);
+                self.is_stale |= is_suboptimal | faults.take(Fault::SuboptimalAtAcquire);
                 Ok(Some(image))
             }
             Err(error) => self.handle_error(error).map(|()| None),
@@ -109,16 +108,11 @@ impl VkWindow {
             presented = Ok(true);
         }
         match presented {
-            Ok(is_suboptimal) => self.note_suboptimal(is_suboptimal),
+            Ok(is_suboptimal) => self.is_stale |= is_suboptimal,
             Err(vk::Result::ERROR_SURFACE_LOST_KHR) => self.lose_surface(),
             Err(error) => self.handle_error(error)?,
         }
         Ok(())
-    }
-
-    fn note_suboptimal(&mut self, is_suboptimal: bool) {
-        // Android calls a swapchain suboptimal for as long as it leaves rotation to the compositor, as ours do.
-        self.is_stale |= is_suboptimal && !cfg!(target_os = "android");
     }
 
     fn handle_error(&mut self, error: vk::Result) -> BackendResult {

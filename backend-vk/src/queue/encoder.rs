@@ -2,6 +2,9 @@
 //!
 //! At rest, every write to a resource is visible to every stage. So a reader needs no barrier, and a writer needs one
 //! before it, to wait for earlier readers, and one after it.
+//!
+//! The exception lets a tiling GPU shade one pass's vertices during the fragments of the pass before: what a render pass
+//! has drawn is visible only to fragment work. A vertex or compute stage that reads textures waits for it first.
 
 use crate::device::{Gpu, with_c_label};
 use ash::vk::{self, AccessFlags as Access, ImageLayout, PipelineStageFlags as Stages};
@@ -36,6 +39,37 @@ impl Scope {
             Access::DEPTH_STENCIL_ATTACHMENT_WRITE,
         ],
     );
+
+    /// All that may have used an attachment before its pass. Other writers have made their writes available.
+    pub const BEFORE_ATTACHMENTS: Self = scope(
+        &[
+            Stages::VERTEX_SHADER,
+            Stages::EARLY_FRAGMENT_TESTS,
+            Stages::FRAGMENT_SHADER,
+            Stages::LATE_FRAGMENT_TESTS,
+            Stages::COLOR_ATTACHMENT_OUTPUT,
+            Stages::COMPUTE_SHADER,
+            Stages::TRANSFER,
+        ],
+        &[Access::COLOR_ATTACHMENT_WRITE, Access::DEPTH_STENCIL_ATTACHMENT_WRITE],
+    );
+    /// What a later render pass's fragments may do with an attachment.
+    pub const FRAGMENTS: Self = scope(
+        &[
+            Stages::EARLY_FRAGMENT_TESTS,
+            Stages::FRAGMENT_SHADER,
+            Stages::LATE_FRAGMENT_TESTS,
+            Stages::COLOR_ATTACHMENT_OUTPUT,
+        ],
+        &[
+            Access::SHADER_READ,
+            Access::COLOR_ATTACHMENT_READ,
+            Access::COLOR_ATTACHMENT_WRITE,
+            Access::DEPTH_STENCIL_ATTACHMENT_READ,
+            Access::DEPTH_STENCIL_ATTACHMENT_WRITE,
+        ],
+    );
+    pub const VERTEX_READS: Self = scope(&[Stages::VERTEX_SHADER], &[Access::SHADER_READ]);
 
     pub fn stages(self) -> Stages {
         self.stages.iter().fold(Stages::empty(), |all, &stage| all | stage)

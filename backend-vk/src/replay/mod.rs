@@ -28,6 +28,8 @@ pub struct PreparedStep {
     pub timer: Option<Timer>,
     /// Where its indirect work's numbers are checked, if they need it.
     pub validated: Option<ValidatedArguments>,
+    /// Whether a vertex stage of its reads a texture.
+    pub has_vertex_textures: bool,
     /// The thread that records it, and so its command buffer.
     pub thread: usize,
 }
@@ -90,6 +92,11 @@ fn pass(
     let writes_storage = !commands.storage.is_empty();
     if writes_storage {
         encoder.barrier(Scope::REST, Scope::STORAGE);
+    } else if targets.is_none() {
+        encoder.barrier(Scope::ATTACHMENTS, Scope::COMPUTE);
+    }
+    if prepared.has_vertex_textures {
+        encoder.barrier(Scope::ATTACHMENTS, Scope::VERTEX_READS);
     }
     // As on wgpu, the barriers between passes are no part of their time.
     if let Some(timer) = prepared.timer {

@@ -25,8 +25,13 @@ pub enum Act {
     SrgbOnly,
     /// A swapchain of the wrong size is never called suboptimal.
     NeverSuboptimal,
-    /// A surface takes only pictures that are turned by 90 degrees.
+    /// A surface offers no format.
+    NoFormats,
+    /// A surface takes only pictures with the transform in `Controls`. The real window is the display, and as on Android
+    /// the surface reports its size as the user sees it.
     Rotated,
+    /// Transient images can have lazily allocated memory, as on a tiling GPU.
+    LazyMemory,
 }
 
 impl Act {

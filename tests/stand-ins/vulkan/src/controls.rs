@@ -24,6 +24,12 @@ pub struct Controls {
     /// The most that have been alive at once.
     pub most_devices: AtomicI32,
     pub most_surfaces: AtomicI32,
+    /// The `currentTransform` of a rotated surface.
+    pub transform: AtomicU32,
+    /// How many allocations have been lazy.
+    pub lazy_allocations: AtomicU32,
+    /// The stages that barriers and the ends of render passes have made wait.
+    pub waiting_stages: AtomicU32,
 }
 
 #[unsafe(export_name = "tercet_vulkan_controls")]
@@ -39,6 +45,9 @@ pub(crate) static CONTROLS: Controls = Controls {
     images: AtomicI32::new(0),
     most_devices: AtomicI32::new(0),
     most_surfaces: AtomicI32::new(0),
+    transform: AtomicU32::new(1),
+    lazy_allocations: AtomicU32::new(0),
+    waiting_stages: AtomicU32::new(0),
 };
 
 impl Controls {

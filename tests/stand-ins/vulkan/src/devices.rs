@@ -57,17 +57,6 @@ intercept! {
         IS_LOST.store(false, SeqCst);
     };
 
-    fn vkCreateImage(device: vk::Device, info: Opaque, allocator: Opaque, out: *mut vk::Image) -> vk::Result =
-        |real| counted(&CONTROLS.images, real(device, info, allocator, out));
-
-    fn vkDestroyImage(device: vk::Device, image: vk::Image, allocator: Opaque) = |real| {
-        real(device, image, allocator);
-        uncount(&CONTROLS.images, image);
-    };
-
-    fn vkAllocateMemory(device: vk::Device, info: Opaque, allocator: Opaque, out: *mut vk::DeviceMemory) -> vk::Result =
-        |real| allocating(|| real(device, info, allocator, out));
-
     fn vkWaitForFences(device: vk::Device, count: u32, fences: Opaque, all: vk::Bool32, timeout: u64) -> vk::Result =
         |real| waited(timeout, real(device, count, fences, all, timeout));
 

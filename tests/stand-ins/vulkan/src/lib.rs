@@ -34,7 +34,9 @@ mod acts;
 mod answers;
 mod controls;
 mod devices;
+mod memory;
 mod surfaces;
+mod tiler;
 mod vertices;
 
 pub use acts::{ACTS, Act};
@@ -67,7 +69,15 @@ unsafe fn exported<F: Copy>(name: &CStr) -> Option<F> {
 unsafe fn replace(name: *const c_char, found: vk::PFN_vkVoidFunction) -> vk::PFN_vkVoidFunction {
     // SAFETY: the caller's promise.
     let (name, found) = (unsafe { CStr::from_ptr(name) }.to_string_lossy(), found?);
-    let modules = [intercept, answers::intercept, devices::intercept, surfaces::intercept, vertices::intercept];
+    let modules = [
+        intercept,
+        answers::intercept,
+        devices::intercept,
+        memory::intercept,
+        surfaces::intercept,
+        tiler::intercept,
+        vertices::intercept,
+    ];
     modules.into_iter().find_map(|intercept| intercept(&name, found)).or(Some(found))
 }
 

@@ -18,7 +18,24 @@ fn quietly(result: vk::Result) -> vk::Result {
 }
 
 fn is_offered(format: vk::Format) -> bool {
-    !Act::SrgbOnly.is_on() || matches!(format, vk::Format::B8G8R8A8_SRGB | vk::Format::R8G8B8A8_SRGB)
+    let is_srgb = matches!(format, vk::Format::B8G8R8A8_SRGB | vk::Format::R8G8B8A8_SRGB);
+    !Act::NoFormats.is_on() && (is_srgb || !Act::SrgbOnly.is_on())
+}
+
+fn rotate(surface: &mut vk::SurfaceCapabilitiesKHR) {
+    use vk::SurfaceTransformFlagsKHR as Transform;
+    let sideways = Transform::ROTATE_90
+        | Transform::ROTATE_270
+        | Transform::HORIZONTAL_MIRROR_ROTATE_90
+        | Transform::HORIZONTAL_MIRROR_ROTATE_270;
+    surface.current_transform = Transform::from_raw(CONTROLS.transform.load(SeqCst));
+    surface.supported_transforms = surface.current_transform;
+    surface.min_image_extent = vk::Extent2D { width: 1, height: 1 };
+    surface.max_image_extent = vk::Extent2D { width: 4096, height: 4096 };
+    if sideways.contains(surface.current_transform) {
+        let vk::Extent2D { width, height } = &mut surface.current_extent;
+        std::mem::swap(width, height);
+    }
 }
 
 intercept! {
@@ -40,8 +57,7 @@ intercept! {
             out.supported_usage_flags = vk::ImageUsageFlags::COLOR_ATTACHMENT;
         }
         if Act::Rotated.is_on() {
-            out.current_transform = vk::SurfaceTransformFlagsKHR::ROTATE_90;
-            out.supported_transforms = out.current_transform;
+            rotate(out);
         }
         result
     };
@@ -66,8 +82,14 @@ intercept! {
         if (*count as usize) < offered.len() { vk::Result::INCOMPLETE } else { vk::Result::SUCCESS }
     };
 
-    fn vkCreateSwapchainKHR(device: vk::Device, info: Opaque, allocator: Opaque, out: Opaque) -> vk::Result = |real| {
-        unless_lost(&CONTROLS.lost_swapchains, || counted(&CONTROLS.swapchains, real(device, info, allocator, out)))
+    fn vkCreateSwapchainKHR(
+        device: vk::Device,
+        info: &vk::SwapchainCreateInfoKHR<'_>,
+        allocator: Opaque,
+        out: Opaque
+    ) -> vk::Result = |real| {
+        let info = info.pre_transform(vk::SurfaceTransformFlagsKHR::IDENTITY);
+        unless_lost(&CONTROLS.lost_swapchains, || counted(&CONTROLS.swapchains, real(device, &info, allocator, out)))
     };
 
     fn vkDestroySwapchainKHR(device: vk::Device, swapchain: vk::SwapchainKHR, allocator: Opaque) = |real| {
