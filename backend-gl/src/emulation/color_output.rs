@@ -22,14 +22,19 @@ pub(crate) fn black_main(abilities: &Abilities, info: &PipelineInfo, first: &str
     format!("layout(location = 0) out highp {ty} tc_color;\nvoid main() {{ {first}tc_color = {ty}(0); }}\n")
 }
 
+/// What a stage in GLSL ES 100 calls its colour of this index.
+pub(super) fn name(glsl: &Glsl, index: usize) -> String {
+    let has_several = glsl.extensions.iter().any(|name| name == extension::DRAW_BUFFERS);
+    if has_several { format!("gl_FragData[{index}]") } else { "gl_FragColor".into() }
+}
+
 /// A `main` that runs the statements `first`, and then encodes. None if no target needs that. Without `EXT_sRGB`
 /// an sRGB target is plain RGBA8, so the shader applies the curve.
 pub(crate) fn encoding_main(formats: &Formats, targets: &[ColorTarget], glsl: &Glsl, first: &str) -> Option<String> {
-    let has_several = glsl.extensions.iter().any(|name| name == extension::DRAW_BUFFERS);
     let mut statements = String::new();
     for (index, target) in targets.iter().enumerate() {
         if formats.packing(target.format) == Packing::RawSrgb && target.write_mask != [false; 4] {
-            let output = if has_several { &format!("gl_FragData[{index}]") } else { "gl_FragColor" };
+            let output = name(glsl, index);
             statements += &format!("    {output} = tc_encode_srgb({output});\n");
         }
     }

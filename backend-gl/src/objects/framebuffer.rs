@@ -83,7 +83,9 @@ fn create(gl: &mut Gl, attachments: &Attachments) -> BackendResult<glow::Framebu
         color_points.push(point);
     }
     if let Some(depth) = &attachments[DEPTH] {
-        if depth.image.storage.pixel_format != glow::DEPTH_STENCIL {
+        if depth.image.storage.pixel_format == glow::STENCIL_INDEX {
+            attach(gl, glow::STENCIL_ATTACHMENT, depth);
+        } else if depth.image.storage.pixel_format != glow::DEPTH_STENCIL {
             attach(gl, glow::DEPTH_ATTACHMENT, depth);
         } else if gl.abilities.depth_stencil_attachment() {
             attach(gl, glow::DEPTH_STENCIL_ATTACHMENT, depth);

@@ -1,13 +1,16 @@
 //! The loop over a pass's commands. A draw that is one GL call allocates and hashes nothing, and makes no call that
 //! would change nothing. Any other goes to [`SlowDraw`].
 
-use super::draw::SlowDraw;
+use super::draw::{self, SlowDraw};
+use super::srgb_blending::{BlendedDraw, Images};
 use super::textures::{BoundGroups, set_group};
-use crate::api::{Elements, Gl, bits};
-use crate::emulation::indices;
+use crate::api::{Elements, Gl, WEB, bits};
+use crate::emulation::indices::{self, Indices};
 use crate::emulation::masked_targets::MaskedTargets;
+use crate::emulation::window_flip::{self, Flip};
 use crate::emulation::{Emulations, frag_coord, shadow_copies};
 use crate::objects::{Streams, VertexArrays};
+use crate::resources::window::Window;
 use crate::resources::{Entry, Pipeline, Program, Resources, Variant};
 use crate::transfer::{Transfer, TransferCache};
 use std::ops::Range;
@@ -17,11 +20,20 @@ use tercet_renderer_core::{Buffer, IndexFormat, MAX_GROUPS, Rect, Viewport};
 /// No draw has its immediates here.
 const NO_IMMEDIATES: u32 = u32::MAX;
 
+/// Where a pass's pixels go.
+#[derive(Clone, Copy)]
+pub(super) enum Target<'a> {
+    Framebuffer(glow::Framebuffer),
+    Window(&'a Window),
+}
+
 /// A pass that has been prepared, and all that it draws with. Its framebuffer is bound.
 pub(super) struct Pass<'a> {
     pub commands: &'a Commands,
     pub targets: &'a Targets,
-    pub framebuffer: glow::Framebuffer,
+    pub target: Target<'a>,
+    /// If some of its pipelines blend in the fragment stage.
+    pub blending: Option<Images<'a>>,
     /// The buffer that holds its recorded uniforms, where there are uniform buffers.
     pub uniform_buffer: Option<glow::Buffer>,
     /// Stands for those uniforms where there are none.
@@ -37,26 +49,28 @@ enum ArrayState {
     HasIndices,
 }
 
-struct Replay<'a> {
+struct Replay<'a, 'b> {
     gl: &'a mut Gl,
     arrays: &'a mut VertexArrays,
     transfers: &'a mut TransferCache,
     emulations: &'a mut Emulations,
-    pass: Pass<'a>,
+    pass: Pass<'b>,
     has_reversed_depth: bool,
 
     // What the commands have set.
     viewport: Viewport,
     scissor: Rect,
-    pipeline: Option<&'a Pipeline>,
-    groups: BoundGroups<'a>,
+    stencil_reference: u8,
+    blend_constant: [f32; 4],
+    pipeline: Option<&'b Pipeline>,
+    groups: BoundGroups<'b>,
     /// Where each group's offsets start in the pass's list.
     group_offsets: [u32; MAX_GROUPS],
     streams: Streams,
     indices: Option<(Buffer, IndexFormat)>,
 
     // How much of that GL has.
-    program: Option<&'a Program>,
+    program: Option<&'b Program>,
     /// A bit for each group whose uniforms must be sent, and for each whose textures must be bound.
     stale_uniforms: u32,
     stale_units: u32,
@@ -87,6 +101,8 @@ pub(super) fn run(
         emulations,
         viewport: whole.into(),
         scissor: whole,
+        stencil_reference: 0,
+        blend_constant: [0.0; 4],
         pipeline: None,
         groups: BoundGroups { entries: [&[]; MAX_GROUPS], textures: &pass.resources.textures, targets: pass.targets },
         group_offsets: [0; MAX_GROUPS],
@@ -102,11 +118,11 @@ pub(super) fn run(
         pass,
     };
     let result = replay.run();
-    replay.masked_targets.set(replay.gl, replay.pass.framebuffer, replay.pass.targets, MaskedTargets::default());
+    replay.mask_targets(MaskedTargets::default());
     result
 }
 
-impl<'a> Replay<'a> {
+impl<'a> Replay<'_, 'a> {
     #[inline(always)]
     fn run(&mut self) -> BackendResult {
         let Pass { commands, resources, .. } = self.pass;
@@ -131,7 +147,7 @@ impl<'a> Replay<'a> {
                 }
                 Command::SetScissor(rect) => {
                     self.scissor = rect.into();
-                    self.gl.raster.set_scissor(self.scissor);
+                    self.gl.raster.set_scissor(self.placed(self.scissor));
                 }
                 Command::Cold(index) => self.cold_command(commands.cold[index as usize]),
                 Command::PushDebugGroup(label) => self.gl.labels.push_group(&commands.debug_groups[label as usize]),
@@ -146,25 +162,83 @@ impl<'a> Replay<'a> {
         match command {
             ColdCommand::SetViewport(viewport) => {
                 self.viewport = viewport;
-                self.gl.raster.set_viewport(viewport);
+                self.set_viewport();
                 self.send_viewport();
             }
-            ColdCommand::SetStencilReference(reference) => self.gl.raster.set_stencil_reference(reference),
-            ColdCommand::SetBlendConstant(color) => self.gl.raster.set_blend_constant(color.to_array()),
+            ColdCommand::SetStencilReference(reference) => {
+                self.stencil_reference = reference;
+                self.gl.raster.set_stencil_reference(reference);
+            }
+            ColdCommand::SetBlendConstant(color) => {
+                self.blend_constant = color.to_array();
+                self.gl.raster.set_blend_constant(self.blend_constant);
+            }
             ColdCommand::DrawIndirect { .. } | ColdCommand::Dispatch { .. } | ColdCommand::DispatchIndirect { .. } => {
                 unreachable!("`Caps` has no compute or indirect draws")
             }
         }
     }
 
+    /// The window that the pass draws straight into, and so upside down.
+    #[inline(always)]
+    fn window(&self) -> Option<&'a Window> {
+        match self.pass.target {
+            Target::Window(window) if !WEB => Some(window),
+            _ => None,
+        }
+    }
+
+    /// A rectangle as the framebuffer counts it.
+    #[inline(always)]
+    fn placed(&self, rect: Rect) -> Rect {
+        if self.window().is_some() { window_flip::rect(rect, self.pass.targets.size[1]) } else { rect }
+    }
+
+    fn set_viewport(&mut self) {
+        let viewport = Viewport::new(self.placed(self.viewport.rect)).depth(self.viewport.depth);
+        self.gl.raster.set_viewport(viewport);
+    }
+
+    #[inline]
+    fn set_raster_state(&mut self, pipeline: &Pipeline) {
+        if self.window().is_some() && !self.gl.abilities.clip_control() {
+            self.gl.raster.set_state(&pipeline.raster.mirrored());
+        } else {
+            self.gl.raster.set_state(&pipeline.raster);
+        }
+    }
+
+    #[inline]
+    fn mask_targets(&mut self, masked: MaskedTargets) {
+        if let Target::Framebuffer(framebuffer) = self.pass.target {
+            self.masked_targets.set(self.gl, framebuffer, self.pass.targets, masked);
+        }
+    }
+
+    /// The program that stands for `variant` in this pass.
+    #[inline]
+    fn program_of(&self, pipeline: &'a Pipeline, mut variant: Variant) -> &'a Program {
+        variant.is_flipped = self.window().is_some() && pipeline.flip == Flip::Variant;
+        pipeline.program(pipeline.source.in_pass(variant, self.has_reversed_depth))
+    }
+
+    /// Sets the pass's framebuffer and state again, after the backend has drawn for itself.
+    fn resume(&mut self, pipeline: &Pipeline) {
+        self.gl.bindings.bind_framebuffer(match self.pass.target {
+            Target::Framebuffer(framebuffer) => Some(framebuffer),
+            Target::Window(_) => None,
+        });
+        self.set_raster_state(pipeline);
+        self.set_viewport();
+        self.gl.raster.set_scissor(self.placed(self.scissor));
+        self.gl.raster.set_stencil_reference(self.stencil_reference);
+    }
+
     fn set_pipeline(&mut self, pipeline: &'a Pipeline) {
         self.pipeline = Some(pipeline);
-        self.masked_targets.set(self.gl, self.pass.framebuffer, self.pass.targets, pipeline.masked_targets);
-        self.gl.raster.set_state(&pipeline.raster);
-        self.set_program(
-            pipeline,
-            pipeline.program(pipeline.source.in_pass(Variant::default(), self.has_reversed_depth)),
-        );
+        self.mask_targets(pipeline.masked_targets);
+        self.set_raster_state(pipeline);
+        self.set_program(pipeline, self.program_of(pipeline, Variant::default()));
         self.stale_units = pipeline.groups;
         self.reads_primaries = true;
         self.array_state = ArrayState::Stale;
@@ -177,6 +251,9 @@ impl<'a> Replay<'a> {
             self.stale_uniforms = pipeline.groups;
             self.sent_immediates = NO_IMMEDIATES;
             self.send_viewport();
+            if !WEB && let Some(uniform) = &program.window_height {
+                uniform.set(&self.gl.calls, [self.pass.targets.size[1] as f32, 0.0, 0.0, 0.0]);
+            }
         }
     }
 
@@ -203,7 +280,8 @@ impl<'a> Replay<'a> {
             self.send_uniforms(pipeline, program, group as usize);
         }
 
-        let is_native = pipeline.is_native && (!INDEXED || self.indices_are_native(pipeline));
+        let is_blended = !self.gl.abilities.sized_formats() && program.blending.is_some();
+        let is_native = pipeline.is_native && !is_blended && (!INDEXED || self.indices_are_native(pipeline));
         let (instanced, has_base_vertex) = (pipeline.inputs.instanced, self.gl.abilities.base_vertex());
         let format = self.indices.map_or(IndexFormat::U16, |(_, format)| format);
         let needed = if INDEXED { ArrayState::HasIndices } else { ArrayState::HasVertices };
@@ -223,7 +301,11 @@ impl<'a> Replay<'a> {
             if !fits_one_call {
                 self.array_state = ArrayState::Stale;
                 let indices = self.indices.filter(|_| INDEXED).map(|(buffer, format)| (&buffers[buffer], format));
-                self.slow_draw(pipeline, program, draw).run(indices)?;
+                if is_blended {
+                    self.blended_draw(pipeline, program, draw, indices)?;
+                } else {
+                    self.slow_draw(pipeline, program, draw).run(indices)?;
+                }
                 continue;
             }
             if self.array_state < needed {
@@ -249,15 +331,14 @@ impl<'a> Replay<'a> {
             unreachable!("preparing has made the copies")
         };
         for (texture, copy) in plan.copies() {
+            self.set_drawing_to_window(false);
             shadow_copies::refresh(&mut self.transfers.with(self.gl), texture, copy)?;
+            self.set_drawing_to_window(true);
         }
 
         // Refreshing draws, so the pass's state must be set again.
-        let program = pipeline.program(pipeline.source.in_pass(plan.variant, self.has_reversed_depth));
-        self.gl.bindings.bind_framebuffer(Some(self.pass.framebuffer));
-        self.gl.raster.set_state(&pipeline.raster);
-        self.gl.raster.set_viewport(self.viewport);
-        self.gl.raster.set_scissor(self.scissor);
+        let program = self.program_of(pipeline, plan.variant);
+        self.resume(pipeline);
         self.set_program(pipeline, program);
         self.array_state = ArrayState::Stale;
 
@@ -266,6 +347,38 @@ impl<'a> Replay<'a> {
         self.reads_primaries =
             plan.variant == Variant::default() && plan.copies().next().is_none() && program.probe_units.count() == 0;
         Ok(program)
+    }
+
+    fn set_drawing_to_window(&self, is_drawing: bool) {
+        if let Some(window) = self.window() {
+            window.set_drawing(self.gl, is_drawing);
+        }
+    }
+
+    /// A draw whose fragment stage blends.
+    #[cold]
+    fn blended_draw(
+        &mut self,
+        pipeline: &Pipeline,
+        program: &Program,
+        draw: &Draw,
+        indices: Option<Indices>,
+    ) -> BackendResult {
+        let (Some(uniforms), Some(images), Target::Framebuffer(framebuffer)) =
+            (&program.blending, &mut self.pass.blending, self.pass.target)
+        else {
+            unreachable!("such a pass draws to a texture, and has a copy of it")
+        };
+        let (emulations, buffers, streams) = (&mut *self.emulations, &self.pass.resources.buffers, &self.streams);
+        let call = &mut |gl: &mut Gl, draw: &Draw| {
+            SlowDraw { gl, emulations, buffers, streams, pipeline, program, draw }.run(indices)
+        };
+        let (transfer, constant, scissor) = (self.transfers.with(self.gl), self.blend_constant, self.scissor);
+        let blended =
+            BlendedDraw { transfer, images, framebuffer, uniforms, raster: pipeline.raster, constant, scissor, call };
+        blended.run(draw::primitives(pipeline, draw, indices))?;
+        self.resume(pipeline);
+        Ok(())
     }
 
     #[inline(always)]

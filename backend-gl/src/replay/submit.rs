@@ -1,10 +1,11 @@
 //! One submission's steps, and holding the CPU back from running far ahead.
 
-use super::commands::{self, Pass};
-use super::{Layers, targets};
+use super::commands::{self, Pass, Target};
+use super::{Layers, direct, srgb_blending, targets};
 use crate::api::{Gl, WEB};
-use crate::objects::{Fence, Timers};
-use crate::transfer::{clear, copy, mipmaps};
+use crate::objects::{Attachments, Fence, Image, Timers};
+use crate::resources::window::{Window, Windows};
+use crate::transfer::{Transfer, clear, copy, mipmaps};
 use std::collections::VecDeque;
 use tercet_renderer_core::backend::{BackendError, BackendResult, Commands, Step, Submission, Targets};
 
@@ -16,13 +17,19 @@ pub(crate) struct Queue {
     pub timers: Timers,
     /// Holds the recorded uniforms of the pass being drawn.
     uniform_buffer: Option<glow::Buffer>,
+    /// The stencil buffer with which blended draws are peeled.
+    peeling_stencil: Option<Image>,
     in_flight: VecDeque<Fence>,
 }
 
 impl Queue {
     /// Runs the steps of a submission that has been prepared. The caller then presents, and calls [`end`](Self::end).
-    pub fn run(&mut self, layers: &mut Layers, submission: Submission) -> BackendResult {
-        let replayed = submission.steps.iter().try_for_each(|step| self.step(layers, step));
+    pub fn run(&mut self, layers: &mut Layers, windows: &mut Windows, submission: Submission) -> BackendResult {
+        direct::choose(layers, windows, submission);
+        let replayed = submission
+            .steps
+            .iter()
+            .try_for_each(|step| self.step(layers, step, direct::window_of(step, windows, submission.presents)));
         // Checked before presenting, so that a picture with a draw missing is not shown.
         match replayed.and(layers.gl.errors.check_unless_web()) {
             // The driver has gone back on what it allowed when preparing, and steps have run, so it is no refusal.
@@ -49,13 +56,14 @@ impl Queue {
         Ok(())
     }
 
-    fn step(&mut self, layers: &mut Layers, step: &Step) -> BackendResult {
+    /// `window` is the one that the step draws straight into.
+    fn step(&mut self, layers: &mut Layers, step: &Step, window: Option<&Window>) -> BackendResult {
         let Layers { gl, transfers, resources, .. } = layers;
         let textures = &mut resources.textures;
         match *step {
             Step::Render(ref targets, ref commands) => {
                 gl.labels.push_group(&commands.label);
-                let result = self.render(layers, targets, commands);
+                let result = self.render(layers, targets, commands, window);
                 targets::mark_changed(&mut layers.resources.textures, targets);
                 self.timers.end(&layers.gl);
                 layers.gl.labels.pop_all_groups();
@@ -77,20 +85,45 @@ impl Queue {
         }
     }
 
-    fn render(&mut self, layers: &mut Layers, targets: &Targets, commands: &Commands) -> BackendResult {
+    fn render(
+        &mut self,
+        layers: &mut Layers,
+        targets: &Targets,
+        commands: &Commands,
+        window: Option<&Window>,
+    ) -> BackendResult {
         let Layers { gl, vertex_arrays, transfers, emulations, resources } = layers;
         let uniforms_id = resources.buffers.next_content_id();
-        let transfer = &mut transfers.with(gl);
-        targets::with_framebuffer(transfer, &resources.textures, targets, |transfer, framebuffer, attachments| {
+        let (transfer, resources) = (&mut transfers.with(gl), &*resources);
+        let mut draw = |transfer: &mut Transfer, target: Target, attachments: &Attachments| {
             // Mali needs a complete framebuffer when a query begins (ANGLE's `bindCompleteFramebufferForTimerQueries`).
             if let Some(timer) = commands.timer {
                 self.timers.begin(transfer.gl, timer);
             }
             clear::pass(transfer, attachments, targets)?;
             let uniform_buffer = self.upload_uniforms(transfer.gl, &commands.uniforms)?;
-            let pass = Pass { commands, targets, framebuffer, uniform_buffer, uniforms_id, resources };
-            commands::run(transfer, emulations, vertex_arrays, pass)
-        })
+            let blended = attachments[0].filter(|color| srgb_blending::is_used(color, commands, resources));
+            let copy = blended.map(|color| transfer.cache.scratch.borrow(transfer.gl, &color)).transpose()?;
+            let stencil = &mut self.peeling_stencil;
+            let blending = blended.zip(copy.as_ref()).map(|(color, copy)| srgb_blending::Images {
+                target: color.image,
+                copy,
+                stencil,
+            });
+            let pass = Pass { commands, targets, target, blending, uniform_buffer, uniforms_id, resources };
+            let result = commands::run(transfer, emulations, vertex_arrays, pass);
+            transfer.cache.scratch.give_back(copy);
+            result
+        };
+        let textures = &resources.textures;
+        match window {
+            Some(window) => targets::with_window(transfer, textures, targets, window, |transfer, attachments| {
+                draw(transfer, Target::Window(window), attachments)
+            }),
+            None => targets::with_framebuffer(transfer, textures, targets, |transfer, framebuffer, attachments| {
+                draw(transfer, Target::Framebuffer(framebuffer), attachments)
+            }),
+        }
     }
 
     fn upload_uniforms(&mut self, gl: &mut Gl, bytes: &[u8]) -> BackendResult<Option<glow::Buffer>> {

@@ -1,7 +1,9 @@
 //! What happens to a pass's targets before and after its draws.
 
+use crate::api::Abilities;
 use crate::emulation::{proxy_targets, widened_targets};
 use crate::objects::{Attachments, DEPTH, PerAttachment, Textures};
+use crate::resources::window::Window;
 use crate::transfer::{Transfer, copy};
 use tercet_renderer_core::backend::{BackendResult, Targets};
 use tercet_renderer_core::{Slice, Texture, Workaround};
@@ -46,16 +48,43 @@ pub(super) fn with_framebuffer(
     })
 }
 
+/// The same for a pass that draws straight into `window`. The attachments only describe its buffers.
+pub(super) fn with_window(
+    transfer: &mut Transfer,
+    textures: &Textures,
+    targets: &Targets,
+    window: &Window,
+    work: impl FnOnce(&mut Transfer, &Attachments) -> BackendResult,
+) -> BackendResult {
+    let attachments = slices(targets).map(|slice| Some(textures[slice?.texture].primary.whole()));
+    window.bind(transfer.gl)?;
+    window.set_drawing(transfer.gl, true);
+    let result = work(transfer, &attachments);
+    window.set_drawing(transfer.gl, false);
+    if can_invalidate(&transfer.gl.abilities) && targets.depth.is_some_and(|depth| depth.discard) {
+        transfer.gl.calls.invalidate_framebuffer(glow::FRAMEBUFFER, &[glow::DEPTH, glow::STENCIL]);
+    }
+    result
+}
+
+fn can_invalidate(abilities: &Abilities) -> bool {
+    (abilities.invalidate_framebuffer() || abilities.discard_framebuffer())
+        && !abilities.needs(Workaround::NoInvalidation)
+}
+
 /// Spares a tiling GPU from writing out what nobody will read.
 fn invalidate_discarded(transfer: &mut Transfer, targets: &Targets, attachments: &Attachments) -> BackendResult {
     let abilities = &transfer.gl.abilities;
-    if !abilities.invalidate_framebuffer() || abilities.needs(Workaround::NoInvalidation) || transfer.is_dry_run {
+    if !can_invalidate(abilities) || transfer.is_dry_run {
         return Ok(());
     }
-    let colors = targets.colors.iter().flatten().map(|color| color.discard).zip(glow::COLOR_ATTACHMENT0..);
-    let depth = targets.depth.map(|depth| (depth.discard, glow::DEPTH_STENCIL_ATTACHMENT));
-    let (mut points, mut count) = ([0; DEPTH + 1], 0);
-    for (_, point) in colors.chain(depth).filter(|&(discard, _)| discard) {
+    // `EXT_discard_framebuffer` knows one colour attachment, and no name for depth and stencil together.
+    let known_colors = if abilities.invalidate_framebuffer() { DEPTH } else { 1 };
+    let colors = targets.colors.iter().flatten().take(known_colors).map(|color| color.discard);
+    let discards_depth = targets.depth.is_some_and(|depth| depth.discard);
+    let depth = [glow::DEPTH_ATTACHMENT, glow::STENCIL_ATTACHMENT].map(|point| (discards_depth, point));
+    let (mut points, mut count) = ([0; DEPTH + 2], 0);
+    for (_, point) in colors.zip(glow::COLOR_ATTACHMENT0..).chain(depth).filter(|&(discard, _)| discard) {
         points[count] = point;
         count += 1;
     }

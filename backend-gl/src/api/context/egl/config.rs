@@ -1,4 +1,4 @@
-//! Chooses the EGL config for a window, or for no window.
+//! Chooses the EGL config for a window, or for no window, and the one with depth for passes that draw straight into it.
 
 use super::display::Display;
 use super::library::attribute_list;
@@ -9,7 +9,7 @@ use raw_window_handle::RawWindowHandle;
 use tercet_renderer_core::BackendKind;
 use tercet_renderer_core::backend::{BackendError, BackendResult};
 
-/// The plainest config that can draw `kind` to the window. Passes draw offscreen, so it needs only colour.
+/// The plainest config that can draw `kind` to the window. It needs only colour.
 pub(super) fn choose(
     display: &Display,
     kind: BackendKind,
@@ -19,12 +19,7 @@ pub(super) fn choose(
         Some((first_window, window)) => x11::visual(raw_display(first_window)?, window)?,
         None => None,
     };
-    let get = |config, name: u32| {
-        let mut value = 0;
-        // SAFETY: the config is this display's, and one number is written.
-        unsafe { display.egl.GetConfigAttrib(display.raw, config, name as i32, &mut value) };
-        value as u32
-    };
+    let get = |config, name| attribute(display, config, name);
     let color_bits = |config| get(config, egl::RED_SIZE) + get(config, egl::GREEN_SIZE) + get(config, egl::BLUE_SIZE);
     let fits = |&config: &EGLConfig| match visual {
         Some(Visual { depth, .. }) => {
@@ -40,7 +35,12 @@ pub(super) fn choose(
         let extras = [egl::SAMPLES, egl::ALPHA_SIZE, egl::DEPTH_SIZE].map(|name| get(config, name));
         (lacks_pbuffer, is_other_visual, color_bits(config).abs_diff(24), extras)
     };
-    let best = all(display, kind, window.is_some())?.into_iter().filter(fits).min_by_key(plainness);
+    let api = match kind {
+        BackendKind::Gl3 => egl::OPENGL_BIT,
+        BackendKind::Gles3 if display.takes_context_attributes() => egl::OPENGL_ES3_BIT,
+        _ => egl::OPENGL_ES2_BIT,
+    };
+    let best = all(display, api, window.is_some())?.into_iter().filter(fits).min_by_key(plainness);
     best.ok_or_else(|| match visual {
         Some(Visual { depth, .. }) => {
             BackendError::Unsupported(format!("the driver has no {kind} for a window of depth {depth}"))
@@ -49,12 +49,50 @@ pub(super) fn choose(
     })
 }
 
-fn all(display: &Display, kind: BackendKind, for_window: bool) -> BackendResult<Vec<EGLConfig>> {
-    let api = match kind {
-        BackendKind::Gl3 => egl::OPENGL_BIT,
-        BackendKind::Gles3 if display.takes_context_attributes() => egl::OPENGL_ES3_BIT,
-        _ => egl::OPENGL_ES2_BIT,
+/// One for the same window as `config`, with just so many bits of depth, and stencil if it is wanted.
+///
+/// None unless its colour is like an opaque RGBA8 texture's: fewer bits would blend more coarsely, and alpha would show.
+pub(super) fn with_depth(
+    display: &Display,
+    config: EGLConfig,
+    depth_bits: u32,
+    has_stencil: bool,
+) -> BackendResult<Option<EGLConfig>> {
+    let get = |config, name| attribute(display, config, name);
+    // A window with alpha may be given a config of another visual, which has twins without.
+    if get(config, egl::ALPHA_SIZE) != 0 {
+        return Ok(None);
+    }
+    let wanted = [
+        (egl::RED_SIZE, 8),
+        (egl::GREEN_SIZE, 8),
+        (egl::BLUE_SIZE, 8),
+        (egl::ALPHA_SIZE, 0),
+        (egl::SAMPLES, 0),
+        (egl::DEPTH_SIZE, depth_bits),
+        (egl::NATIVE_VISUAL_ID, get(config, egl::NATIVE_VISUAL_ID)),
+    ];
+    let fits = |&other: &EGLConfig| {
+        let lacks_stencil = has_stencil && get(other, egl::STENCIL_SIZE) != 8;
+        !lacks_stencil && wanted.iter().all(|&(name, value)| get(other, name) == value)
     };
+    let mut configs = vec![config];
+    // Any other context takes only its own config.
+    if display.has("EGL_KHR_no_config_context") {
+        configs.extend(all(display, get(config, egl::RENDERABLE_TYPE), true)?);
+    }
+    Ok(configs.into_iter().filter(fits).min_by_key(|&other| get(other, egl::STENCIL_SIZE)))
+}
+
+fn attribute(display: &Display, config: EGLConfig, name: u32) -> u32 {
+    let mut value = 0;
+    // SAFETY: the config is this display's, and one number is written.
+    unsafe { display.egl.GetConfigAttrib(display.raw, config, name as i32, &mut value) };
+    value as u32
+}
+
+/// `api` has a bit for each API that they must draw.
+fn all(display: &Display, api: u32, for_window: bool) -> BackendResult<Vec<EGLConfig>> {
     let surfaces = if for_window { egl::WINDOW_BIT } else { 0 };
     let wanted = attribute_list(&[[egl::RENDERABLE_TYPE, api], [egl::SURFACE_TYPE, surfaces]]);
     let (egl, mut count) = (display.egl, 0);

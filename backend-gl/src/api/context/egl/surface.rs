@@ -2,7 +2,7 @@
 
 use super::context::Context;
 use super::library::attribute_list;
-use super::wayland;
+use super::{config, wayland};
 use crate::api::context::native::NativeSurface;
 use glutin_egl_sys::egl::{
     self,
@@ -19,7 +19,9 @@ pub(super) struct Surface {
     /// Null if it could not be made again after a resize.
     raw: Cell<EGLSurface>,
     size: Cell<[u32; 2]>,
-    config: EGLConfig,
+    swap_interval: Cell<i32>,
+    /// Its config, and whether it encodes as sRGB.
+    buffers: Cell<(EGLConfig, bool)>,
     window: RawWindowHandle,
     wayland: Option<wayland::Window>,
     context: Rc<Context>,
@@ -39,14 +41,23 @@ impl Surface {
             RawWindowHandle::Wayland(handle) => Some(unsafe { wayland::Window::new(handle.surface.as_ptr(), size) }?),
             _ => None,
         };
-        let surface = Self { raw: Cell::new(egl::NO_SURFACE), size: Cell::new(size), config, window, wayland, context };
+        let surface = Self {
+            raw: Cell::new(egl::NO_SURFACE),
+            size: Cell::new(size),
+            swap_interval: Cell::new(1),
+            buffers: Cell::new((config, false)),
+            window,
+            wayland,
+            context,
+        };
         surface.create()?;
         Ok(surface)
     }
 
     fn create(&self) -> BackendResult {
         let display = &self.context.display;
-        let (egl, attributes) = (display.egl, attribute_list(&[]));
+        let (egl, (config, is_srgb)) = (display.egl, self.buffers.get());
+        let attributes = attribute_list(is_srgb.then_some([egl::GL_COLORSPACE, egl::GL_COLORSPACE_SRGB]).as_slice());
         // The platform call takes an X window by the address of its id, and the plain call by the id itself.
         let by_id = |id: usize, address: *const c_void| if display.is_platform { address } else { id as *const c_void };
         let native = match &self.window {
@@ -65,9 +76,9 @@ impl Surface {
         // SAFETY: the window is alive, and the config is this display's.
         let raw = unsafe {
             if display.is_platform {
-                egl.CreatePlatformWindowSurfaceEXT(display.raw, self.config, native.cast_mut(), attributes.as_ptr())
+                egl.CreatePlatformWindowSurfaceEXT(display.raw, config, native.cast_mut(), attributes.as_ptr())
             } else {
-                egl.CreateWindowSurface(display.raw, self.config, native as _, attributes.as_ptr())
+                egl.CreateWindowSurface(display.raw, config, native as _, attributes.as_ptr())
             }
         };
         self.raw.set(egl.created("eglCreateWindowSurface", raw)?);
@@ -85,6 +96,18 @@ impl Surface {
         }
         // SAFETY: it is not used again.
         unsafe { context.display.egl.DestroySurface(context.display.raw, raw) };
+    }
+
+    /// It also makes the surface current.
+    fn send_swap_interval(&self) -> BackendResult {
+        self.make_current()?;
+        let display = &self.context.display;
+        // SAFETY: it takes no pointer.
+        let result = unsafe { display.egl.SwapInterval(display.raw, self.swap_interval.get()) };
+        if let Err(error) = display.egl.succeeded("eglSwapInterval", result) {
+            log::debug!("the window keeps its present mode: {error}");
+        }
+        Ok(())
     }
 
     fn query(&self, name: u32) -> Option<u32> {
@@ -105,14 +128,23 @@ impl NativeSurface for Surface {
             }
             self.create()?;
         }
-        self.make_current()?;
-        let (display, interval) = (&self.context.display, i32::from(config.present_mode != PresentMode::Immediate));
-        // SAFETY: it takes no pointer.
-        let result = unsafe { display.egl.SwapInterval(display.raw, interval) };
-        if let Err(error) = display.egl.succeeded("eglSwapInterval", result) {
-            log::debug!("the window keeps its present mode: {error}");
+        self.swap_interval.set(i32::from(config.present_mode != PresentMode::Immediate));
+        self.send_swap_interval()
+    }
+
+    fn request_buffers(&self, is_srgb: bool, depth_bits: u32, has_stencil: bool) -> BackendResult<bool> {
+        let (display, old) = (&self.context.display, self.buffers.get());
+        let Some(config) = config::with_depth(display, old.0, depth_bits, has_stencil)? else { return Ok(false) };
+        if is_srgb && !display.has("EGL_KHR_gl_colorspace") {
+            return Ok(false);
         }
-        Ok(())
+        if (config, is_srgb) != old {
+            self.destroy();
+            self.buffers.set((config, is_srgb));
+            self.create()?;
+            self.send_swap_interval()?;
+        }
+        Ok(true)
     }
 
     fn make_current(&self) -> BackendResult<Option<[u32; 2]>> {
