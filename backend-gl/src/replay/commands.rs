@@ -274,7 +274,7 @@ impl<'a> Replay<'_, 'a> {
             if !(self.reads_primaries && self.groups.try_bind_primaries(self.gl, units, stale_units)) {
                 program = self.bind_all_units(pipeline)?;
             }
-            self.groups.send_sizes_and_samplers(self.gl, &pipeline.interface.units, program);
+            self.groups.send_sizes(self.gl, &pipeline.interface.units, program);
         }
         for group in bits(std::mem::take(&mut self.stale_uniforms) & pipeline.groups) {
             self.send_uniforms(pipeline, program, group as usize);
@@ -337,7 +337,8 @@ impl<'a> Replay<'_, 'a> {
         }
 
         // Refreshing draws, so the pass's state must be set again.
-        let program = self.program_of(pipeline, plan.variant);
+        let variant = pipeline.source.variant(&plan.reads).expect("preparing has linked it");
+        let program = self.program_of(pipeline, variant);
         self.resume(pipeline);
         self.set_program(pipeline, program);
         self.array_state = ArrayState::Stale;
@@ -345,7 +346,7 @@ impl<'a> Replay<'_, 'a> {
         self.groups.bind(self.gl, units, &plan, program);
         self.emulations.level_probes.bind(self.gl, program.probe_units);
         self.reads_primaries =
-            plan.variant == Variant::default() && plan.copies().next().is_none() && program.probe_units.count() == 0;
+            variant == Variant::default() && plan.copies().next().is_none() && program.probe_units.count() == 0;
         Ok(program)
     }
 
