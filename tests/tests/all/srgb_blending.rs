@@ -39,11 +39,35 @@ fn decode(bytes: [u8; 4]) -> Vec4 {
     stored.map(|it| if it <= 0.04045 { it / 12.92 } else { ((it + 0.055) / 1.055).powf(2.4) }).with_w(stored.w)
 }
 
+fn over(src: Vec4, dst: Vec4) -> Vec4 {
+    dst.lerp(src.with_w(1.0), src.w)
+}
+
+/// Each layer is rounded, and hides a part of the rounding below it.
+fn is_close(texel: &[u8], expected: [u8; 4], layers: u32) -> bool {
+    let steps = if layers > 1 { 2 } else { 1 };
+    texel.iter().zip(expected).all(|(found, wanted)| found.abs_diff(wanted) <= steps)
+}
+
+fn pipeline(blend: Blend, topology: Topology) -> PipelineDesc {
+    let layout =
+        VertexLayout::new(28).attribute(0, VertexFormat::Float32x3, 0).attribute(1, VertexFormat::Float32x4, 12);
+    let target = ColorTarget::new(Format::Rgba8Srgb).blend(blend);
+    PipelineDesc::new(SHADER.clone()).stream(layout).topology(topology).target(target)
+}
+
 #[derive(Clone, Copy)]
 struct Corner {
     at: Vec2,
     depth: f32,
     color: Vec4,
+}
+
+impl Corner {
+    fn vertex(self, size: [u32; 2]) -> [f32; 7] {
+        let (at, color) = (clip(self.at, size), self.color);
+        [at.x, at.y, self.depth, color.x, color.y, color.z, color.w]
+    }
 }
 
 /// Scattered over the target and past its edges, with a dark red and green.
@@ -72,7 +96,7 @@ impl Case {
     fn triangles(count: u16) -> Self {
         Self {
             blend: Blend::ALPHA,
-            formula: |src, dst| dst.lerp(src.with_w(1.0), src.w),
+            formula: over,
             topology: Topology::Triangles,
             indices: (0..3 * count).collect(),
             instances: 1,
@@ -130,23 +154,13 @@ impl Case {
         let target =
             device.create_texture(if self.in_cube.is_some() { desc.cube().levels(level + 1) } else { desc })?;
         let target = target.slice(level, layer);
-        let layout =
-            VertexLayout::new(28).attribute(0, VertexFormat::Float32x3, 0).attribute(1, VertexFormat::Float32x4, 12);
-        let mut pipeline = PipelineDesc::new(SHADER.clone())
-            .stream(layout)
-            .topology(self.topology)
-            .cull(self.cull)
-            .target(ColorTarget::new(Format::Rgba8Srgb).blend(self.blend));
+        let mut pipeline = pipeline(self.blend, self.topology).cull(self.cull);
         let mut pass = PassDesc::new("light").color(target).clear(color(GROUND));
         if self.has_depth {
             pipeline = pipeline.depth(Format::Depth16);
             pass = pass.depth(device.create_texture(texture(Format::Depth16).target_only())?);
         }
-        let vertex = |Corner { at, depth, color }| {
-            let at = clip(at, size);
-            [at.x, at.y, depth, color.x, color.y, color.z, color.w]
-        };
-        let vertices: Vec<_> = (0..self.indices.len() as u16).map(corner).map(vertex).collect();
+        let vertices: Vec<_> = (0..self.indices.len() as u16).map(|index| corner(index).vertex(size)).collect();
         let mut pass = device.pass(pass)?;
         pass.set_pipeline(device.create_pipeline(pipeline)?);
         pass.set_vertices(0, device.create_vertices("corners", &vertices)?);
@@ -164,10 +178,10 @@ impl Case {
         for (texel, at) in picture.chunks(4).zip(0..) {
             let (x, y) = (at % width, at / width);
             let Some((expected, layers)) = self.expected(&primitives, x, y) else { continue };
-            // Each layer is rounded, and hides a part of the rounding below it.
-            let steps = if layers > 1 { 2 } else { 1 };
-            let is_close = texel.iter().zip(expected).all(|(found, wanted)| found.abs_diff(wanted) <= steps);
-            ensure!(is_close, "pixel {x}, {y} is {texel:?} after {layers} layers, not {expected:?}");
+            ensure!(
+                is_close(texel, expected, layers),
+                "pixel {x}, {y} is {texel:?} after {layers} layers, not {expected:?}"
+            );
             overlaps += u32::from(layers > 1);
         }
         ensure!(overlaps >= 5, "only {overlaps} pixels were blended twice");
@@ -216,6 +230,33 @@ fn every_factor_has_its_meaning_in_linear_light() {
     ];
     on_every_backend(|device| {
         cases.iter().try_for_each(|case| case.check(device).context(format!("{:?}", case.blend)))
+    });
+}
+
+#[test]
+fn points_and_lines_blend_once_each() {
+    const SOURCE: Vec4 = vec4(0.003, 0.2, 0.9, 0.25);
+    let (pixel, ends) = (centre(4, 5), [vec2(-3.0, 5.5), vec2(25.0, 5.5)]);
+    let cases = [
+        (Topology::Points, vec![pixel; 3], 3),
+        (Topology::Lines, ends.repeat(2), 2),
+        (Topology::LineStrip, ends.repeat(2), 3),
+    ];
+    on_every_backend(|device| {
+        let target = device.create_texture(TextureDesc::new("light", Format::Rgba8Srgb, SIZE[0], SIZE[1]).target())?;
+        for (topology, places, layers) in &cases {
+            let mut pass = device.pass(PassDesc::new("light").color(target).clear(color(GROUND)))?;
+            pass.set_pipeline(device.create_pipeline(pipeline(Blend::ALPHA, *topology))?);
+            let corners: Vec<_> =
+                places.iter().map(|&at| Corner { at, depth: 0.5, color: SOURCE }.vertex(SIZE)).collect();
+            pass.set_vertices(0, device.create_vertices("corners", &corners)?);
+            pass.draw(0..corners.len() as u32);
+            device.submit([pass])?;
+            let expected = (0..*layers).fold(encode(GROUND), |stored, _| encode(over(SOURCE, decode(stored))));
+            let texel = device.read_texture(target.level(0).origin([4, 5, 0]).size([1; 3]))?;
+            ensure!(is_close(&texel, expected, *layers), "{topology:?} gave {texel:?}, not {expected:?}");
+        }
+        Ok(())
     });
 }
 
