@@ -73,6 +73,7 @@ macro_rules! conformance_cases {
                 a_dispatch_of_too_many_workgroups_does_nothing;
             mipmaps:
                 an_explicit_level_blends_two_and_stops_at_the_last
+                srgb_levels_are_decoded_before_they_are_blended
                 the_level_follows_the_scale_and_the_bias
                 a_mip_filter_works_on_one_level
                 a_range_of_levels_starts_at_zero
@@ -124,6 +125,12 @@ macro_rules! conformance_cases {
                 a_cube_is_filtered_across_its_edges
                 a_cube_array_picks_its_cube
                 a_pass_draws_to_one_level_layer_or_face;
+            small_formats:
+                etc1_is_decoded_in_every_mode_and_level
+                each_face_of_an_etc1_cube_keeps_its_blocks
+                a_block_that_only_etc2_defines_is_refused
+                packed_texels_start_as_zeros_and_are_filtered
+                a_packed_target_keeps_only_its_bits_or_is_refused;
             stencil:
                 every_operation_has_its_meaning
                 each_face_and_outcome_has_its_own_operation
