@@ -7,7 +7,7 @@
 //! the fragments at each pixel, and part `n` is the `n`th of every pixel.
 
 use crate::api::{Gl, Output, RasterState, Storage, WEB};
-use crate::emulation::indices::{Primitives, list_of};
+use crate::emulation::primitives::{Primitives, list_of};
 use crate::emulation::srgb_blending::{Mode, Uniforms, shader_blend};
 use crate::objects::{Attachments, DEPTH, Image, RESTART, Shape, Subimage};
 use crate::resources::Resources;
