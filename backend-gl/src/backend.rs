@@ -90,11 +90,13 @@ impl GlBackend {
     }
 
     fn run_and_present(&mut self, submission: Submission) -> BackendResult {
-        self.queue.run(&mut self.layers, submission)?;
         for present in submission.presents {
             if self.take_fault(Fault::SurfaceLost) {
                 self.windows[present.window].lose_surface();
             }
+        }
+        self.queue.run(&mut self.layers, &mut self.windows, submission)?;
+        for present in submission.presents {
             let Layers { gl, transfers, resources, .. } = &mut self.layers;
             let image = &resources.textures[present.texture].primary;
             self.windows[present.window].present(gl, &mut transfers.blitter, &self.context, image)?;
@@ -193,6 +195,10 @@ impl Backend for GlBackend {
 
     fn configure_window(&mut self, window: Window, config: WindowConfig) -> BackendResult {
         self.enter(|this| this.windows[window].configure(&this.context, config))
+    }
+
+    fn drew_directly(&self, window: Window) -> bool {
+        self.windows[window].is_direct
     }
 
     fn destroy(&mut self, handle: AnyHandle) {

@@ -87,7 +87,7 @@ fn restrict_format(caps: &mut FormatCaps, format: Format, profile: Profile) {
         (&mut caps.sample, is_es2_min && format.has_depth()),
         (&mut caps.filter, is_float && format.block_bytes() == 4 * format.channels()),
         (&mut caps.target, cannot_draw),
-        (&mut caps.blend, cannot_draw || is_es2_min && format.kind() == FormatKind::Srgb),
+        (&mut caps.blend, cannot_draw),
         (&mut caps.multisample, cannot_draw || is_integer || is_es2),
         (&mut caps.storage, true),
         (&mut caps.read_write_storage, true),

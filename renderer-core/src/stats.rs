@@ -25,6 +25,8 @@ pub struct Stats {
     pub uniform_bytes: u64,
     /// Bytes written to buffers and textures.
     pub uploaded_bytes: u64,
+    /// Pictures that were drawn to a texture and then copied to their window, instead of straight into it.
+    pub window_copies: u64,
 }
 
 /// How long a timed pass took on the GPU.

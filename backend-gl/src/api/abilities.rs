@@ -163,6 +163,8 @@ abilities! {
             && driver.has_any(&["ARB_draw_buffers_blend", "OES_draw_buffers_indexed", "EXT_draw_buffers_indexed"]);
         /// Clip z can run from 0 to w, and then does.
         clip_control = driver.has(if is_desktop(kind) { "ARB_clip_control" } else { "EXT_clip_control" });
+        /// `glInvalidateFramebuffer` under ES 2, for fewer attachments.
+        discard_framebuffer = !is_v3(kind) && driver.has("EXT_discard_framebuffer");
         depth_bias_clamp = driver.has("EXT_polygon_offset_clamp");
         timers = !needs(Workaround::NoTimers) && (is_desktop(kind) || driver.has("EXT_disjoint_timer_query"));
         debug = driver.has("KHR_debug");

@@ -194,7 +194,7 @@ fn unsized_es2(format: Format, driver: &Driver, abilities: &Abilities) -> Option
         _ if format == Format::Rgba4444Unorm => Some(plain(gl::RGBA, gl::UNSIGNED_SHORT_4_4_4_4)),
         FormatKind::Unorm => Some(color(gl::UNSIGNED_BYTE)),
         FormatKind::Srgb if srgb => Some(plain(gl::SRGB_ALPHA, gl::UNSIGNED_BYTE)),
-        FormatKind::Srgb => Some(Storage { packing: Packing::RawSrgb, blend: false, ..rgba8 }),
+        FormatKind::Srgb => Some(Storage { packing: Packing::RawSrgb, ..rgba8 }),
         FormatKind::Float if format.block_bytes() == 2 * format.channels() => {
             let filter = driver.has("OES_texture_half_float_linear");
             let draw = driver.has("EXT_color_buffer_half_float");

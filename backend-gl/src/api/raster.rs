@@ -40,6 +40,12 @@ impl RasterState {
         outputs: [Output { blend: None, mask: [true; 4] }; MAX_COLOR_TARGETS],
     };
 
+    /// The same for triangles that have been turned over.
+    pub fn mirrored(self) -> Self {
+        let is_clockwise = self.front_face == Winding::Clockwise;
+        Self { front_face: if is_clockwise { Winding::CounterClockwise } else { Winding::Clockwise }, ..self }
+    }
+
     /// As [`WRITE_ALL`](Self::WRITE_ALL), but only these channels of the colour are written.
     pub fn with_write_mask(mask: [bool; 4]) -> Self {
         Self { outputs: [Output { blend: None, mask }; MAX_COLOR_TARGETS], ..Self::WRITE_ALL }

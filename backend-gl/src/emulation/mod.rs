@@ -24,8 +24,10 @@ pub(crate) mod reads;
 pub(crate) mod reversed_depth;
 pub(crate) mod sampling;
 pub(crate) mod shadow_copies;
+pub(crate) mod srgb_blending;
 pub(crate) mod uniforms;
 pub(crate) mod widened_targets;
+pub(crate) mod window_flip;
 
 /// What the emulations keep from one draw to the next.
 #[derive(Default)]

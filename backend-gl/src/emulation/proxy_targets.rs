@@ -1,5 +1,6 @@
 //! Levels and layers that ES 2 cannot attach. The pass draws to a scratch texture, which is then copied to its place.
 
+use super::srgb_blending::needs_proxy;
 use crate::objects::{Attachments, DEPTH, Image, PerAttachment};
 use crate::transfer::copy::copy;
 use crate::transfer::{Transfer, clear};
@@ -35,7 +36,7 @@ fn load(
 ) -> BackendResult {
     for (index, subimage) in subimages.iter().enumerate() {
         let Some(real) = *subimage else { continue };
-        if real.can_attach(&transfer.gl.abilities) && !real.image.shape.atlas {
+        if real.can_attach(&transfer.gl.abilities) && !real.image.shape.atlas && !needs_proxy(real.image) {
             continue;
         }
         let proxy = proxies[index].insert(transfer.cache.scratch.borrow(transfer.gl, &real)?);

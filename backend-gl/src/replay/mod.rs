@@ -1,10 +1,12 @@
 //! Runs submissions. `prepare` goes over the steps first and refuses what cannot be done; `submit` then replays them.
 
 mod commands;
+mod direct;
 mod draw;
 mod limits;
 mod prepare;
 mod reversed_depth;
+mod srgb_blending;
 mod submit;
 mod targets;
 mod textures;

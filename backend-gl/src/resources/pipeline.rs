@@ -5,10 +5,11 @@ use super::inputs::Inputs;
 use super::interface::{Entry, Form, Interface, Layouts};
 use super::program::Program;
 use super::source::{ProgramSource, Variant};
-use crate::api::{Abilities, Formats, Gl, MAX_UNITS, RasterState, convert};
+use crate::api::{Abilities, Formats, Gl, MAX_UNITS, RasterState, WEB, convert};
 use crate::emulation::masked_targets::{self, MaskedTargets};
 use crate::emulation::reads::Route;
 use crate::emulation::widened_targets;
+use crate::emulation::window_flip::{self, Flip};
 use crate::objects::{ArrayLayout, Linking, VertexArrays};
 use tercet_renderer_core::backend::{BackendError, BackendResult, PipelineInfo};
 use tercet_renderer_core::{Label, MAX_GROUPS, Topology};
@@ -29,6 +30,7 @@ impl Checks {
 pub(crate) struct Pipeline {
     pub raster: RasterState,
     pub masked_targets: MaskedTargets,
+    pub flip: Flip,
     pub topology: Topology,
     pub mode: u32,
     pub inputs: Inputs,
@@ -86,6 +88,7 @@ impl Pipeline {
         Ok(Self {
             raster: raster_state(&gl.abilities, &gl.formats, info),
             masked_targets: MaskedTargets::of(&gl.abilities, &info.targets),
+            flip: Flip::of(&gl.abilities, &source.text(&interface, Variant::default())),
             topology: info.topology,
             mode: convert::topology(info.topology),
             inputs,
@@ -167,6 +170,17 @@ impl Pipeline {
         self.programs[position].1.as_ref().map_err(Clone::clone)
     }
 
+    /// Links the flipped twin of each program that it has.
+    pub fn link_flipped(&mut self, gl: &mut Gl) -> BackendResult {
+        for position in 0..self.programs.len() {
+            if let (mut variant @ Variant { is_flipped: false, .. }, Ok(_)) = self.programs[position] {
+                variant.is_flipped = true;
+                self.link(gl, variant)?;
+            }
+        }
+        Ok(())
+    }
+
     /// The program of a variant for which [`link`](Self::link) has succeeded.
     #[inline]
     pub fn program(&self, variant: Variant) -> &Program {
@@ -177,7 +191,11 @@ impl Pipeline {
     }
 
     fn start_linking(&self, gl: &Gl, variant: Variant) -> BackendResult<Linking> {
-        let [vertex, fragment] = self.source.text(&self.interface, variant);
+        let mut text = self.source.text(&self.interface, variant);
+        if !WEB && variant.is_flipped {
+            window_flip::edit(&mut text);
+        }
+        let [vertex, fragment] = text;
         let attributes: Vec<_> = self.inputs.attributes.iter().map(|attribute| attribute.name.as_str()).collect();
         Linking::start(gl, [&vertex, &fragment], &attributes)
     }

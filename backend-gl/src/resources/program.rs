@@ -1,10 +1,11 @@
 //! A linked program of a pipeline, and the uniforms that draws must feed it.
 
 use super::interface::{Binding, Interface, Stage};
-use crate::api::{Calls, Gl};
+use crate::api::{Calls, Gl, WEB};
 use crate::emulation::frag_coord::VIEWPORT_UNIFORM;
 use crate::emulation::level_probes::ProbeUnits;
 use crate::emulation::uniforms::{Form, Upload};
+use crate::emulation::{srgb_blending, window_flip};
 use crate::objects::Uniform;
 use tercet_renderer_core::MAX_GROUPS;
 use tercet_renderer_core::backend::BackendResult;
@@ -27,6 +28,10 @@ pub(crate) struct Program {
     pub probe_units: ProbeUnits,
     /// Where `gl_FragCoord` is replaced.
     pub viewport: Option<Uniform<[f32; 8]>>,
+    /// In a flipped variant that reads `gl_FragCoord`.
+    pub window_height: Option<Uniform<[f32; 4]>>,
+    /// Where the fragment stage blends.
+    pub blending: Option<srgb_blending::Uniforms>,
 }
 
 impl Program {
@@ -54,6 +59,8 @@ impl Program {
             first_instance: None,
             probe_units,
             viewport: if gl.abilities.coarse.frag_coord { Uniform::find(calls, name, VIEWPORT_UNIFORM) } else { None },
+            window_height: if WEB { None } else { Uniform::find(calls, name, window_flip::HEIGHT_UNIFORM) },
+            blending: srgb_blending::Uniforms::find(gl, name, interface.level_probe_unit() + probe_units.count())?,
         };
         for (stage, units) in stages.iter().zip(&interface.stage_units) {
             for (declared, &unit) in stage.glsl.units.iter().zip(units) {

@@ -3,7 +3,7 @@
 use super::inputs::Inputs;
 use super::interface::{Form, Interface, Layouts, Stage};
 use crate::api::{ES2, Gl, MAX_UNITS};
-use crate::emulation::{color_output, depth, flat_bytes, frag_coord, integers, reversed_depth};
+use crate::emulation::{color_output, depth, flat_bytes, frag_coord, integers, reversed_depth, srgb_blending};
 use tercet_renderer_core::backend::{BackendResult, PipelineInfo};
 use tercet_renderer_core::{Compare, Topology, Workaround};
 use tercet_shader_types::glsl::{ATLASES, DERIVATIVES, Lookup, POINT_SIZE, Read, TEXTURE_LOD};
@@ -22,6 +22,8 @@ pub(crate) struct Variant {
     reads: u32,
     /// Whether the fragment stage writes the depth, as all must in a pass over emulated reversed depth.
     pub reversed_depth: bool,
+    /// Whether it draws straight into a window, which is the other way up.
+    pub is_flipped: bool,
 }
 
 pub(crate) struct ProgramSource {
@@ -67,6 +69,8 @@ impl ProgramSource {
             reversed_depth::edit_vertex(&mut vertex.source);
         }
         if let Some(fragment) = &mut fragment {
+            let blends =
+                srgb_blending::edit_fragment(&gl.formats, &info.targets, &fragment.glsl, &mut fragment.source)?;
             if !gl.abilities.exact_arithmetic() && gl.abilities.coarse.frag_coord {
                 let sources = [&mut vertex.source, &mut fragment.source];
                 frag_coord::replace(gl, info, [&vertex.glsl, &fragment.glsl], sources)?;
@@ -75,7 +79,7 @@ impl ProgramSource {
             if !gl.abilities.flat_varyings() {
                 flat_bytes::enable_if_room(gl, info, &vertex.glsl, [&mut vertex.source, &mut fragment.source]);
             }
-            adapt_fragment(gl, info, &vertex, fragment);
+            adapt_fragment(gl, info, &vertex, fragment, blends);
         }
         if is_reversed || gl.abilities.clip_control() {
             depth::keep_clip_z(&mut vertex.source)?;
@@ -189,7 +193,7 @@ fn empty_fragment(gl: &Gl, info: &PipelineInfo, is_reversed: bool, vertex: &Stag
     source
 }
 
-fn adapt_fragment(gl: &Gl, info: &PipelineInfo, vertex: &Stage, fragment: &mut Stage) {
+fn adapt_fragment(gl: &Gl, info: &PipelineInfo, vertex: &Stage, fragment: &mut Stage, blends: bool) {
     let mut defines = Vec::new();
     // Under one name the two stages' immediates are one uniform, and take one call.
     if let (Some(theirs), Some(ours)) = (&vertex.glsl.immediates, &fragment.glsl.immediates)
@@ -208,6 +212,8 @@ fn adapt_fragment(gl: &Gl, info: &PipelineInfo, vertex: &Stage, fragment: &mut S
     }
 
     let mut outer_main = color_output::encoding_main(&gl.formats, &info.targets, &fragment.glsl, CALL_INNER_MAIN);
+    // A stage that blends has encoded already.
+    outer_main.take_if(|_| blends);
     let has_color = info.fragment.as_ref().is_some_and(|stage| !stage.entry_point().outputs.is_empty());
     if outer_main.is_none() && !has_color && gl.abilities.needs(Workaround::AlwaysWriteColor) {
         outer_main = Some(color_output::black_main(&gl.abilities, info, CALL_INNER_MAIN));

@@ -200,6 +200,10 @@ pub trait Backend {
     /// An out-of-date or suboptimal swapchain is the backend's to handle. What it cannot do is `Refused` before any step
     /// runs.
     fn submit(&mut self, submission: Submission<'_>) -> BackendResult;
+    /// Whether the last submission, which presented `window`, drew into its surface and left its texture alone.
+    fn drew_directly(&self, _window: Window) -> bool {
+        false
+    }
 
     /// Starts a copy to the CPU of the source as it is after all earlier calls.
     fn start_read(&mut self, readback: Readback, source: ReadSource) -> BackendResult;

@@ -28,6 +28,9 @@ pub struct TextureDesc {
     pub storage: bool,
     /// Whether the device keeps a copy of what is written, to restore after a loss.
     pub retained: bool,
+    /// Only for a window's depth and samples: nothing but passes touches it, and each submission's first clears it.
+    #[doc(hidden)]
+    pub transient: bool,
 }
 
 impl TextureDesc {
@@ -44,6 +47,7 @@ impl TextureDesc {
             target: false,
             storage: false,
             retained: false,
+            transient: false,
         }
     }
 

@@ -7,3 +7,4 @@ mod spy;
 mod stream;
 mod submission;
 mod targets;
+mod windows;

@@ -27,6 +27,7 @@ mod outline;
 mod profiles;
 mod reliability;
 mod sky;
+mod srgb_blending;
 mod surfaces;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod vulkan_stand_ins;

@@ -180,6 +180,9 @@ fn describe_format(caps: &mut Caps, abilities: &Abilities, formats: &Formats, fo
         described.target = Emulated(REVERSED_DEPTH);
     }
     described.blend = when(storage.blend);
+    if storage.is_raw_srgb() && storage.blend {
+        described.blend = Emulated("the shader blends, with two draws for each primitive or layer of overlap");
+    }
     described.multisample = when(storage.multisample);
     described.copy = match () {
         () if format.has_depth() => when(depth_copies),

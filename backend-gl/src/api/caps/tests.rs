@@ -138,7 +138,7 @@ fn intel_945() {
     let (_, caps) = device("i915 (chipset: 945GM)", "EXT_instanced_arrays EXT_draw_buffers", answers, None);
     assert_eq!([caps.limits.shader.fragment_rows, caps.limits.shader.fragment_units], [32, 8]);
     assert_eq!([caps.feature(Feature::Instancing), caps.feature(Feature::VertexTextures)], [Native, Absent]);
-    assert_eq!(caps.format(Format::Rgba8Srgb).blend, Absent);
+    assert!(matches!(caps.format(Format::Rgba8Srgb).blend, Emulated(_)));
 }
 
 #[test]

@@ -56,6 +56,10 @@ const EXTENSIONS: &[(&str, &str)] = &[
 
 /// The name under which to ask the driver for a function, if it may be used.
 pub(crate) fn resolve(kind: BackendKind, driver: &Driver, name: &str) -> Option<String> {
+    // glow lacks the extension's function, which takes the same arguments.
+    if kind == BackendKind::Gles2 && name == "glInvalidateFramebuffer" && driver.has("EXT_discard_framebuffer") {
+        return Some("glDiscardFramebufferEXT".into());
+    }
     let lists = |list: &str| list.split(' ').any(|function| name.strip_prefix("gl") == Some(function));
     let extension = EXTENSIONS.iter().find(|(extension, functions)| lists(functions) && driver.has(extension));
     let suffix = extension.and_then(|(extension, _)| extension.split('_').next());

@@ -23,6 +23,11 @@ pub(super) trait NativeContext {
 pub(crate) trait NativeSurface {
     /// Sets the size and the present mode, in time for the next frame.
     fn configure(&self, config: WindowConfig) -> BackendResult;
+    /// Makes it opaque RGB8 with these buffers, so that passes can draw to it, or gives false and leaves it as it is.
+    /// After an error it is of no use.
+    fn request_buffers(&self, _is_srgb: bool, _depth_bits: u32, _has_stencil: bool) -> BackendResult<bool> {
+        Ok(false)
+    }
     /// Makes it the default framebuffer, and gives its size if it knows it.
     fn make_current(&self) -> BackendResult<Option<[u32; 2]>>;
     fn swap(&self) -> BackendResult;

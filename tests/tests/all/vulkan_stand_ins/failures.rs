@@ -133,10 +133,10 @@ fn a_write_that_is_not_yet_sent_keeps_no_other_texture_alive() -> Result<()> {
 
 #[test]
 fn a_window_that_cannot_be_served_fails_before_any_frame() -> Result<()> {
-    acting(&[Act::Rotated], &[BackendKind::Vulkan], |setup, _| {
+    acting(&[Act::NoFormats], &[BackendKind::Vulkan], |setup, _| {
         let window = WindowDesc::new(Screen::start(24)?.window(SIZE)?, SIZE[0], SIZE[1]);
         let error = tercet::open(setup.desc().window(window.clone())).err().context("it opened")?.to_string();
-        ensure!(error.contains("only rotated pictures"), error);
+        ensure!(error.contains("no colour format"), error);
         failed(tercet::open(setup.desc())?.create_window(window), ErrorKind::is_refusal)
     })
 }

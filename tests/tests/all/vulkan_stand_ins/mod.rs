@@ -4,6 +4,7 @@
 
 mod failures;
 mod limits;
+mod tilers;
 
 use crate::harness::{CHOICE, Setup, choice_of, for_every_setup, is_apart, run_apart, this_test};
 use anyhow::{Context, Result, ensure};

@@ -1,9 +1,11 @@
 //! What a window really shows, read from the X server.
 
 mod depths;
+mod direct;
 mod resizes;
 mod screen;
 
+pub use direct::passes_keep_depth_and_samples;
 pub use screen::Screen;
 
 use crate::harness::{Setup, compile, for_every_setup, setups, silent};
@@ -31,13 +33,13 @@ static GRADIENT: LazyLock<Shader> = LazyLock::new(|| {
     compile("gradient", wgsl)
 });
 
-fn gradient(blue: u8) -> impl Fn(u32, u32) -> [u8; 3] {
+pub fn gradient(blue: u8) -> impl Fn(u32, u32) -> [u8; 3] {
     move |x, y| [20 + 2 * x as u8, 20 + 3 * y as u8, blue]
 }
 
 /// A window, and how to fill it.
 pub struct Shown {
-    x: Arc<XWindow>,
+    pub x: Arc<XWindow>,
     pub window: Window,
     pipeline: Pipeline,
 }
