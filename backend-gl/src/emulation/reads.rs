@@ -116,8 +116,8 @@ impl Route {
             Dimension::D3 => {
                 params.wraps = read.wraps.map(|code| convert::wrap(wrap_of(code)) as u16);
                 let can_repeat = abilities.npot() || shape.size.iter().all(|edge| edge.is_power_of_two());
-                // No extension lets floats be copied from a framebuffer to a 3D texture.
-                let can_fill = view.copy.format.kind() != FormatKind::Float || view.copy.needs_cpu_copy();
+                // No extension lets floats or sRGB be copied from a framebuffer to a 3D texture.
+                let can_fill = view.copy.format.kind() == FormatKind::Unorm || view.copy.needs_cpu_copy();
                 let is_small = shape.size.iter().all(|&edge| edge <= abilities.volume_size);
                 is_small && can_fill && (can_repeat || read.wraps == [wrap_code::CLAMP; 3])
             }

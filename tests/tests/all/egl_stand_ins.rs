@@ -297,7 +297,7 @@ fn a_program_for_atlases_that_has_too_many_units_is_refused_before_anything_runs
         let device = &mut tercet::open(setup.desc().no_extensions())?;
         let shader = compile("eight", &wgsl);
         let pipeline = device.create_pipeline(PipelineDesc::new(shader.clone()).label("eight").target(RGBA))?;
-        let odd = device.create_texture(TextureDesc::new("odd", RGBA, 3, 3))?;
+        let odd = device.create_texture(TextureDesc::new("odd", RGBA, 3, 3).mipmaps())?;
         let tiling = device.create_sampler(SamplerDesc::new("tiling", Filter::Linear).wrap(Wrap::Repeat))?;
         let group = (0..8).fold(GroupDesc::new(&shader, 0), |group, binding| group.texture(binding, odd));
         let group = device.create_group(group.sampler(8, tiling))?;

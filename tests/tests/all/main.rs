@@ -32,6 +32,7 @@ mod reliability;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod screens;
 mod sky;
+mod srgb_blending;
 mod surfaces;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod vulkan_stand_ins;

@@ -125,6 +125,11 @@ impl NativeSurface for Scanout {
         self.egl.configure(WindowConfig { size: self.screen.output.size(), ..config })
     }
 
+    fn request_buffers(&self, is_srgb: bool, depth_bits: u32, has_stencil: bool) -> BackendResult<bool> {
+        // A new EGL surface would free the picture that is on the screen.
+        if self.has_set_mode() { Ok(false) } else { self.egl.request_buffers(is_srgb, depth_bits, has_stencil) }
+    }
+
     fn make_current(&self) -> BackendResult<Option<[u32; 2]>> {
         self.egl.make_current()
     }
