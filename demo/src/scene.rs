@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use tercet::{Device, Parameters, Setting, Texture};
-use tercet_shaders::{Camera, Frame, Targets};
+use tercet_shaders::{Camera, Frame, Quality, Targets};
 
 /// A scene's name, and how to build it on a device.
 #[derive(Debug)]
@@ -55,6 +55,11 @@ impl Preset {
     }
 }
 
+/// Which form of the materials the device gets.
+pub(crate) fn quality_counter(device: &Device) -> (&'static str, String) {
+    ("quality", Quality::of(device.caps()).to_string())
+}
+
 /// Something to draw. Its picture depends only on the [`Shot`] and its parameters, so that it can be built again on
 /// another device and look the same.
 pub trait Scene {
@@ -69,8 +74,8 @@ pub trait Scene {
     }
 
     /// Figures about the last frames, with their names.
-    fn counters(&mut self, _device: &mut Device) -> Vec<(&'static str, String)> {
-        Vec::new()
+    fn counters(&mut self, device: &mut Device) -> Vec<(&'static str, String)> {
+        vec![quality_counter(device)]
     }
 
     /// Submits the work that fills `shot.output`.

@@ -58,7 +58,7 @@ impl EnvironmentMap {
 }
 
 /// As `encode_hdr` in the shaders.
-fn encode(color: Vec3) -> [u8; 4] {
+pub(crate) fn encode(color: Vec3) -> [u8; 4] {
     let code = |value: f32| (255.0 * (value / (1.0 + value)).sqrt() + 0.5) as u8;
     let color = color.clamp(Vec3::ZERO, Vec3::splat(1e6));
     [code(color.x), code(color.y), code(color.z), 255]

@@ -204,6 +204,16 @@ impl Table {
         self.output.texture
     }
 
+    /// Says whether that made a new texture.
+    pub fn resize(&mut self, device: &mut Device, size: [u32; 2]) -> Result<bool, Error> {
+        let changed = size != self.output.size[..2];
+        if changed {
+            let output = self.kernel.create_output(device, size)?;
+            std::mem::replace(&mut self.output, output).destroy(device)?;
+        }
+        Ok(changed)
+    }
+
     pub fn texel_size(&self) -> Vec2 {
         let [width, height, _] = self.output.size;
         Vec2::new(width as f32, height as f32).recip()

@@ -3,7 +3,7 @@
 //! A frame is drawn into [`Targets`], by effects that each submit their own passes, in this order:
 //! [`Shadows`](geometry::Shadows), [`Lit`](lit::Lit), [`Decals`](decal::Decals), [`Oil`](oil::Oil) and
 //! [`Water`](water::Water), [`Outline`](outline::Outline), then the composite. Lengths are metres, Y is up and colours
-//! are linear.
+//! are linear. On a Raspberry Pi 0 to 3 and its like, each effect takes a cheaper form by itself: see [`Quality`].
 //!
 //! Your own materials can import the WGSL, as in `import tercet_shaders::frame::frame::frame;`.
 
@@ -27,6 +27,7 @@ pub mod oil;
 pub mod outline;
 #[doc(hidden)]
 pub mod parameters;
+mod quality;
 pub mod sky;
 mod surroundings;
 mod targets;
@@ -42,6 +43,7 @@ mod wgsl {
 pub use environment::{Environment, EnvironmentMap};
 pub use frame::{Camera, Frame, Light, Weather};
 pub use kernel::Tier;
+pub use quality::Quality;
 pub use surroundings::Surroundings;
 pub use targets::Targets;
 pub use textures::square_texture;

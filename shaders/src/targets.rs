@@ -8,7 +8,7 @@ use tercet::{
 
 /// A scene's colour and depth, in the best formats that the device has.
 ///
-/// The colour is linear and premultiplied, in half floats. A device that cannot draw those gets an
+/// The colour is linear and premultiplied, in half floats. A device that cannot draw, blend and filter those gets an
 /// [encoded](Self::is_encoded) RGBA8 target, which costs less than one code of the final picture.
 #[derive(Debug)]
 pub struct Targets {
@@ -132,7 +132,8 @@ impl Frame {
 
 fn formats(caps: &Caps) -> (Format, Format) {
     let half = caps.format(Format::Rgba16Float);
-    let has_half = [half.target, half.blend, half.sample, half.copy].iter().all(|support| support.is_available());
+    // Some devices draw half floats but cannot filter them, and there no sampler may read them.
+    let has_half = [half.target, half.blend, half.filter, half.copy].iter().all(|support| support.is_available());
     let has_deep = caps.format(Format::Depth24).target.is_available();
     (
         if has_half { Format::Rgba16Float } else { Format::Rgba8Unorm },

@@ -1,22 +1,24 @@
 //! The textures that the liquids need, generated so that a program ships no files.
 
-use crate::noise::{fractal, normal_map, worley_gap};
+use crate::noise::{fractal, normal_map, random, worley_gap};
+use crate::wgsl::water::PATTERN_SIZE;
 use std::sync::LazyLock;
 use tercet::glam::Vec4;
 use tercet::{Device, Error, Filter, Format, Sampler, SamplerDesc, Texture, TextureDesc, Wrap};
 
 pub(crate) static RIPPLES: LazyLock<Vec<u8>> = LazyLock::new(|| normal_map(&fractal(512, 4, 4, 7), 110.0));
 
-/// Red is a net of thin bright lines. Green is the same net with broad ones, for foam.
+/// Red is a net of thin bright lines. Green is the same net with broad ones, for foam. Blue is random, for sparks.
 pub(crate) static CAUSTICS: LazyLock<Vec<u8>> = LazyLock::new(|| {
-    const SIZE: usize = 256;
+    const SIZE: usize = PATTERN_SIZE as usize;
     const CELLS: i32 = 6;
     // Bending the plane turns the cells' straight edges into curves.
     let bends = [fractal(SIZE, 8, 2, 11), fractal(SIZE, 8, 2, 12)];
     let texel = |index: usize| {
         let at = |texel: usize, bend: &[f32]| texel as f32 / SIZE as f32 * CELLS as f32 + 0.7 * bend[index];
         let gap = worley_gap(at(index % SIZE, &bends[0]), at(index / SIZE, &bends[1]), CELLS, 3);
-        [(255.0 * (-5.0 * gap).exp()) as u8, (255.0 * (-2.5 * gap).exp()) as u8, 0, 255]
+        let spark = random(index as u32, 0, 13);
+        [(-5.0 * gap).exp(), (-2.5 * gap).exp(), spark, 1.0].map(|value| (255.0 * value) as u8)
     };
     (0..SIZE * SIZE).flat_map(texel).collect()
 });

@@ -1,9 +1,11 @@
 //! The scenes of surfaces are alike on every backend, and each of their parameters does something there.
 
+use crate::{demo, printed};
 use anyhow::Result;
-use tercet::{Device, DeviceDesc, Field, Setting};
+use tercet::{BackendKind, Device, DeviceDesc, Field, Profile, Setting};
 use tercet_demo::{Entry, Studio, settings};
 use tercet_parity::{Difference, Effect, Picture};
+use tercet_shaders::Quality;
 
 fn draw(device: &mut Device, studio: &mut Studio, entry: &Entry, size: [u32; 2], with: &[Setting]) -> Result<Picture> {
     let scene = studio.scene(device, entry)?;
@@ -28,14 +30,15 @@ fn moved(field: &Field, now: &[f64]) -> Vec<f64> {
 
 /// `needs` has what to turn on for a parameter that is off in the scene, or `None` if the scene cannot show it.
 ///
-/// The scene is compared on every backend. Its parameters are swept on one, or with `TERCET_LONG` on all.
-fn check(name: &str, needs: fn(&str) -> Option<&'static str>) {
+/// The scene is compared on every backend. Its parameters are swept on one, or with `TERCET_LONG` on all. It is
+/// also drawn as `board` gets it.
+fn check(name: &str, board: Profile, needs: fn(&str) -> Option<&'static str>) {
     const SMALL: [u32; 2] = [64, 36];
     let entry = Entry::named(name).unwrap();
     let case = entry.comparison().draw(|device| {
         let studio = &mut Studio::new(device)?;
         let picture = draw(device, studio, entry, [320, 180], &[])?;
-        if device.caps().backend() != tercet::BackendKind::Gles2 && std::env::var_os("TERCET_LONG").is_none() {
+        if device.caps().backend() != BackendKind::Gles2 && std::env::var_os("TERCET_LONG").is_none() {
             return Ok(picture);
         }
         let mut changes = Vec::new();
@@ -66,15 +69,47 @@ fn check(name: &str, needs: fn(&str) -> Option<&'static str>) {
     case.assert_match();
 
     // With no float target or depth texture, other passes draw nearly the same picture.
-    let bare = &mut tercet::open(DeviceDesc::new().backend(tercet::BackendKind::Gles2).no_extensions()).unwrap();
+    let bare = &mut tercet::open(DeviceDesc::new().backend(BackendKind::Gles2).no_extensions()).unwrap();
     let picture = Studio::new(bare).and_then(|mut studio| draw(bare, &mut studio, entry, [320, 180], &[])).unwrap();
-    let difference = Difference::between(&picture, case.picture(tercet::BackendKind::Wgpu).unwrap());
+    let difference = Difference::between(&picture, case.picture(BackendKind::Wgpu).unwrap());
     assert!(difference.mean < 1.0, "ES 2 with no extension: {difference}");
+
+    let reduced =
+        tercet_parity::Scene::new(format!("{name}-{}", board.name())).device(DeviceDesc::new().profile(board));
+    let reduced = reduced.backends([BackendKind::Gles2, BackendKind::Vulkan]).draw(|device| {
+        let studio = &mut Studio::new(device)?;
+        Ok(draw(device, studio, entry, [320, 180], &[])?)
+    });
+    reduced.assert_match();
+    let difference = Difference::between(reduced.picture(BackendKind::Gles2).unwrap(), &picture);
+    assert!(difference.mean < 0.5 && difference.max > 0, "{board:?}: {difference}");
+}
+
+#[test]
+fn only_the_boards_get_reduced_materials() -> Result<()> {
+    for &profile in Profile::ALL {
+        let device = tercet::open(DeviceDesc::new().backend(BackendKind::Gles3).profile(profile))?;
+        let is_board = ["videocore4", "gc2000", "mali400"].contains(&profile.name());
+        assert_eq!(Quality::of(device.caps()), if is_board { Quality::Reduced } else { Quality::Full }, "{profile:?}");
+    }
+    Ok(())
+}
+
+/// As on Adreno 200. Water reads both the scene's copy and the sky's tables through samplers.
+#[test]
+fn half_floats_that_do_not_filter_are_not_drawn_to() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let file = folder.path().join("water.png");
+    let mut command = demo("--backend gles2 --scene water --size 64x36 --out");
+    command.arg(&file).env("MESA_GLES_VERSION_OVERRIDE", "2.0");
+    printed(command.env("TERCET_DRIVER", "-GL_OES_texture_half_float_linear,-GL_OES_texture_float_linear"));
+    assert!(!Picture::load(file)?.is_flat());
+    Ok(())
 }
 
 #[test]
 fn every_scene_fits_the_least_that_es_2_guarantees() -> Result<()> {
-    let desc = DeviceDesc::new().backend(tercet::BackendKind::Gles2).no_extensions().profile(tercet::Profile::Es2Min);
+    let desc = DeviceDesc::new().backend(BackendKind::Gles2).no_extensions().profile(Profile::Es2Min);
     let device = &mut tercet::open(desc)?;
     let studio = &mut Studio::new(device)?;
     for entry in tercet_demo::SCENES {
@@ -85,7 +120,7 @@ fn every_scene_fits_the_least_that_es_2_guarantees() -> Result<()> {
 
 #[test]
 fn oil_slick() {
-    check("oil-slick", |parameter| match parameter {
+    check("oil-slick", Profile::Gc2000, |parameter| match parameter {
         "env_color" => Some("cubemap=false"),
         "shininess" => Some("blinn_phong=true sun_elevation=35 sun_azimuth=0"),
         "ripple_strength" | "wind_speed" | "wind_direction" => Some("rain=1"),
@@ -99,7 +134,7 @@ fn oil_slick() {
 
 #[test]
 fn water() {
-    check("water", |parameter| match parameter {
+    check("water", Profile::Mali400, |parameter| match parameter {
         "env_color" => Some("cubemap=false"),
         "opacity" => Some("depth=false"),
         "rain" | "puddle_growth" => None,
@@ -109,7 +144,7 @@ fn water() {
 
 #[test]
 fn outline() {
-    check("outline", |parameter| match parameter {
+    check("outline", Profile::VideoCore4, |parameter| match parameter {
         "depth_threshold" | "normal_threshold" => Some("use_id=false"),
         "rain" | "puddle_growth" | "wind_speed" | "wind_direction" => None,
         _ => Some(""),

@@ -8,7 +8,7 @@ use crate::wgsl::air::Medium;
 use crate::{Light, parameters};
 use scattering::Planet;
 use std::f32::consts::{PI, TAU};
-use tercet::glam::Vec3;
+use tercet::glam::{Vec2, Vec3};
 
 parameters! {
     /// What the air is made of, and the sun that shines through it. The default is Earth's. Lengths are in kilometres.
@@ -95,6 +95,12 @@ impl Air {
     /// The angle by which the horizon lies below level.
     pub(crate) fn horizon_dip(&self, height: f32) -> f32 {
         (Planet(self).horizon_distance_squared(self.kilometres_up(height)).sqrt() / self.ground_radius).atan()
+    }
+
+    /// The transmittance at a place in its table, from 0 to 1 each way.
+    pub(crate) fn tabled_transmittance(&self, place: Vec2) -> Vec3 {
+        let (height, mu) = Planet(self).transmittance_ray(place);
+        Planet(self).transmittance(height, mu, 40)
     }
 
     /// Per metre.

@@ -2,7 +2,7 @@
 
 use super::Air;
 use std::f32::consts::PI;
-use tercet::glam::Vec3;
+use tercet::glam::{FloatExt, Vec2, Vec3};
 
 const VIEW_STEPS: u16 = 20;
 const SUN_STEPS: u16 = 12;
@@ -60,6 +60,19 @@ impl Planet<'_> {
             sum = [sum[0] + molecules * length, sum[1] + haze * length, sum[2] + ozone * length];
         }
         (-self.extinction(sum)).exp()
+    }
+
+    /// The height and the `mu` that a place in the transmittance table stands for, as in `transmittance_ray`.
+    pub fn transmittance_ray(&self, place: Vec2) -> (f32, f32) {
+        let radius = self.0.ground_radius;
+        let top = self.horizon_distance_squared(self.0.thickness).sqrt();
+        let horizon = place.y * top;
+        let height = horizon * horizon / (horizon.hypot(radius) + radius);
+        let way = (self.0.thickness - height).lerp(horizon + top, place.x).max(1e-4);
+        let mu = ((top - horizon) * (top + horizon) - way * way) / (2.0 * (radius + height) * way);
+        // The last column grazes the ground, which rounding must not put in its way.
+        let grazing = 1e-5 - horizon / (radius + height);
+        (height, if place.x == 0.0 { 1.0 } else { mu.clamp(grazing, 1.0) })
     }
 
     /// Direct sunlight, and the fit for light that has scattered more than once.

@@ -1,14 +1,13 @@
 //! Marches rays through a level slab of cloud, after Schneider's Nubis. Lengths are in metres.
 
-import super::super::atmosphere::air::{air, henyey_greenstein};
+import super::super::atmosphere::air::air;
+import super::super::clouds::lighting::{CLEAR, Gathered, OPAQUE, cloud_texel, diffusion_loss, direct_share};
 import super::super::clouds::slab::{
-    LAST_MARK, TILE_EDGE, base, ceiling, clear_pace, detail_noise, doublings_per_mark, eye_place, head_start,
+    LAST_MARK, TILE_EDGE, base, ceiling, clear_pace, density, detail_noise, doublings_per_mark, eye_place, head_start,
     local_threshold, place_per_metre, shape_noise, slab, taper
 };
 import super::super::shading::fullscreen::vs_fullscreen;
-import super::super::sky::sky::{
-    clear_sky, observer, sky_view_at, store_radiance, table_sampler, transmittance, view_ray
-};
+import super::super::sky::sky::{observer, table_sampler, transmittance, view_ray};
 
 @group(1) @binding(6) var tiles: texture_2d<f32>;
 
@@ -23,14 +22,6 @@ const NEAR_MIDDLES = vec4f(0.5, 4.5, 17.5, 45.5);
 const FAR_MIDDLES = vec4f(94.5, 170.5, 279.5, 427.5);
 const NEAR_LENGTHS = vec4f(1.0, 7.0, 19.0, 37.0);
 const FAR_LENGTHS = vec4f(61.0, 91.0, 127.0, 169.0);
-/// Density per unit of noise above the threshold.
-const SHARPNESS = 7.0;
-const OPAQUE = 0.01;
-const CLEAR = vec4f(0.0, 0.0, 0.0, 1.0);
-
-fn density(inside: f32, billow: f32) -> f32 {
-    return clamp((inside - slab.erosion * (1.0 - billow)) * SHARPNESS, slab.veil, 1.0);
-}
 
 fn noise_pair(start: vec4f, way: vec4f, shares: vec2f) -> vec2f {
     return vec2f(shape_noise(start.xyz + way.xyz * shares.x), shape_noise(start.xyz + way.xyz * shares.y));
@@ -74,11 +65,6 @@ fn optical_depth_to_sun(place: vec4f, point: vec3f, threshold: f32) -> f32 {
     return sum * metres * slab.extinction;
 }
 
-fn two_lobes(cosine: f32, focus: f32) -> f32 {
-    let forward = henyey_greenstein(cosine, slab.g_forward * focus);
-    return mix(forward, henyey_greenstein(cosine, slab.g_back * focus), slab.lobe_mix);
-}
-
 /// The distances at which a ray enters and leaves the slab. It misses if the second is not the greater.
 fn slab_span(rise: f32) -> vec2f {
     let slope = select(rise, 1e-6, abs(rise) < 1e-6);
@@ -93,17 +79,6 @@ fn step_phase(pixel: vec2f) -> f32 {
     return 0.5 + slab.jitter * (fract(0.5 * odd.x + 0.75 * odd.y) - 0.375);
 }
 
-/// Sums over a ray's steps, each weighted by the share of the ray that stops there.
-struct Gathered {
-    /// Sunlight that has come straight, and that has bounced many times.
-    direct: vec3f,
-    diffused: vec3f,
-    altitude: f32,
-    distance: f32,
-    /// What is left of the ray.
-    through: f32,
-}
-
 /// Adds the light of a step that stops the share `stopped` of its ray.
 fn gather(sum: ptr<function, Gathered>, ray: vec3f, travelled: f32, stopped: f32) {
     let place = eye_place() + place_per_metre(ray) * travelled;
@@ -112,10 +87,8 @@ fn gather(sum: ptr<function, Gathered>, ray: vec3f, travelled: f32, stopped: f32
     let sun_rise = dot(ray.xz, observer.sun.xz) / (1000.0 * air.ground_radius);
     let sun = stopped * transmittance(height, observer.sun.y + sun_rise * travelled);
     let depth = optical_depth_to_sun(place, detail_point(ray, travelled), local_threshold(place));
-    let beer = exp(-depth);
-    sum.direct += sun * (beer * (1.0 - slab.powder_strength * beer * beer));
-    // Light that has bounced many times falls off as in diffusion, far more slowly than by Beer's law.
-    sum.diffused += sun / (1.0 + 0.4 * depth);
+    sum.direct += sun * direct_share(depth);
+    sum.diffused += sun / diffusion_loss(depth);
     sum.altitude += place.w * stopped;
     sum.distance += travelled * stopped;
 }
@@ -234,24 +207,7 @@ fn texel(pixel: vec2f) -> vec4f {
     if min(span.y, slab.max_distance) <= span.x {
         return CLEAR;
     }
-    let sum = march(ray, span, step_phase(pixel), marks);
-    if sum.through >= 1.0 {
-        return CLEAR;
-    }
-    let stopped = 1.0 - sum.through;
-    let cosine = dot(ray, observer.sun);
-    let sunlight = sum.direct * two_lobes(cosine, 1.0) + sum.diffused * (2.0 * slab.diffusion * two_lobes(cosine, 0.5));
-    // The zenith, and the sky 14 degrees up at a right angle to the sun.
-    let skylight = 0.5 * slab.ambient * (sky_view_at(vec2f()) + sky_view_at(vec2f(0.707, 0.3)));
-    let y = sum.altitude / stopped;
-    let light = sunlight * (observer.illuminance / stopped) + skylight * (0.6 + 0.6 * y) + slab.ground_glow * (1.0 - y);
-
-    // A ray that stopped early counts as opaque, or else the sun's disc would shine through any cloud.
-    let opacity = select(stopped, 1.0, sum.through < OPAQUE);
-    let mean_distance = sum.distance / stopped;
-    let color = mix(clear_sky(ray), light, exp(-slab.haze * mean_distance));
-    let cover = opacity * (1.0 - smoothstep(0.6, 1.0, mean_distance / slab.max_distance));
-    return vec4f(store_radiance(color * cover), 1.0 - cover);
+    return cloud_texel(march(ray, span, step_phase(pixel), marks), ray);
 }
 
 @fragment

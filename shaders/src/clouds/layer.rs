@@ -1,11 +1,13 @@
 //! The textures and passes that draw the clouds.
 
-use super::Clouds;
 use super::noise::Noise;
-use crate::Tier;
+use super::{Clouds, picture_size, slab};
+use crate::atmosphere::Air;
 use crate::kernel::{Kernel, Table};
 use crate::wgsl::cloud_march;
 use crate::wgsl::cloud_tiles::{self, TILE_EDGE};
+use crate::wgsl::slab::Slab;
+use crate::{Frame, Tier};
 use std::mem::replace;
 use tercet::glam::Vec2;
 use tercet::{AdapterKind, Device, Error, Format, Group, Texture, TextureDesc};
@@ -63,13 +65,18 @@ impl CloudLayer {
         [self.noise.shape.texture, self.noise.detail.texture, self.tiles, self.picture.texture()]
     }
 
-    pub(super) fn tile_size(&self) -> Vec2 {
-        self.coarse.as_ref().map_or(Vec2::ZERO, |(table, _)| table.texel_size())
+    pub fn slab(&self, clouds: &Clouds, frame: &Frame, air: &Air) -> Slab {
+        Slab {
+            texel_size: self.picture.texel_size(),
+            tile_size: self.coarse.as_ref().map_or(Vec2::ZERO, |(table, _)| table.texel_size()),
+            shape_atlas: self.noise.shape.atlas_shape,
+            ..slab(clouds, frame, air)
+        }
     }
 
     /// Sizes the picture for a target, and says whether that made a new texture.
     pub fn fit(&mut self, device: &mut Device, clouds: &Clouds, target: [u32; 2]) -> Result<bool, Error> {
-        let size = target.map(|pixels| (pixels as f32 * clouds.resolution_scale).ceil() as u32);
+        let size = picture_size(clouds, target);
         let tile_counts = size.map(|rays| rays.div_ceil(TILE_EDGE as u32));
         if let Some((table, _)) = &mut self.coarse
             && tile_counts != table.output.size[..2]
@@ -80,12 +87,7 @@ impl CloudLayer {
             self.tiles = output.texture;
             replace(&mut table.output, output).destroy(device)?;
         }
-        let changed = size != self.picture.output.size[..2];
-        if changed {
-            let output = self.picture.kernel.create_output(device, size)?;
-            replace(&mut self.picture.output, output).destroy(device)?;
-        }
-        Ok(changed)
+        self.picture.resize(device, size)
     }
 
     pub fn destroy(self, device: &mut Device) -> Result<(), Error> {

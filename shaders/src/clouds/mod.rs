@@ -2,8 +2,11 @@
 
 mod layer;
 mod noise;
+mod slices;
+mod voxels;
 
 pub(crate) use layer::{CloudLayer, LayerDesc};
+pub(crate) use slices::CloudSlices;
 
 use crate::atmosphere::Air;
 use crate::wgsl::cloud_march::{WEATHER_SWING, WEATHER_TILES};
@@ -11,6 +14,9 @@ use crate::wgsl::slab::Slab;
 use crate::{Frame, parameters};
 use std::f32::consts::PI;
 use tercet::glam::{DVec3, Vec3};
+
+/// The voxels along an edge of the detail noise.
+const DETAIL_EDGE: u32 = 32;
 
 parameters! {
     /// The clouds' shape and lighting. Lengths are in metres. They drift with the frame's wind.
@@ -49,55 +55,56 @@ parameters! {
         max_distance: f32 = 40_000.0, range(1000.0, 200_000.0), section("Cloud quality");
         /// The size of their picture against the target's.
         resolution_scale: f32 = 0.5, range(0.25, 1.0), section("Cloud quality");
-        /// Steps along each ray.
+        /// Steps along each ray. On a board, the number of slices.
         view_steps: u32 = 64, range(16.0, 128.0), section("Cloud quality");
-        /// Steps towards the sun from each step inside a cloud.
+        /// Steps towards the sun from each step inside a cloud. A board always takes four.
         light_steps: u32 = 6, range(2.0, 8.0), section("Cloud quality");
-        /// Whether neighbouring rays step out of phase, which hides the steps.
+        /// Whether neighbouring rays step out of phase, which hides the steps. On a board they never do.
         jitter: bool = true, section("Cloud quality");
     }
 }
 
-impl CloudLayer {
-    pub fn slab(&self, clouds: &Clouds, frame: &Frame, air: &Air) -> Slab {
-        let eye = frame.camera.eye;
-        let (sine, cosine) = f64::from(frame.weather.wind_direction).to_radians().sin_cos();
-        let drift = DVec3::new(cosine, 0.0, sine) * f64::from(frame.weather.wind_speed) * frame.time;
-        // Wrapping in 64 bits keeps the noise sharp however long the wind has blown.
-        let tiles = |position: DVec3, scale: f32, period: f32| {
-            (position / f64::from(scale)).rem_euclid(DVec3::splat(period.into())).as_vec3()
-        };
-        let sun = frame.light.sun_direction.normalize_or(Vec3::Y);
-        let sunlit_ground = air.ground_albedo * air.transmittance(sun, 0.0) * air.sun_illuminance * sun.y.max(0.0) / PI;
-        Slab {
-            shape_origin: tiles(eye.as_dvec3() - drift, clouds.base_scale, WEATHER_TILES),
-            shape_per_metre: clouds.base_scale.recip(),
-            // The detail lags behind the shapes, so that clouds change as they move.
-            detail_origin: tiles(eye.as_dvec3() - 0.5 * drift, clouds.detail_scale, 1.0),
-            detail_per_metre: clouds.detail_scale.recip(),
-            haze: air.extinction(0.5 * (eye.y + 0.5 * (clouds.bottom + clouds.top))) * clouds.haze,
-            ambient: clouds.ambient,
-            // Much of the ground below a cloud is in shadow.
-            ground_glow: sunlit_ground * 0.3 * clouds.ambient,
-            diffusion: clouds.diffusion,
-            eye_height: eye.y,
-            bottom: clouds.bottom,
-            thickness: clouds.top - clouds.bottom,
-            max_distance: clouds.max_distance,
-            threshold: (1.0 + WEATHER_SWING) * (1.0 - clouds.coverage).powf(0.8),
-            erosion: 0.5 * clouds.erosion,
-            extinction: clouds.extinction,
-            veil: clouds.veil,
-            g_forward: clouds.g_forward,
-            g_back: clouds.g_back,
-            lobe_mix: clouds.lobe_mix,
-            powder_strength: clouds.powder_strength,
-            texel_size: self.picture.texel_size(),
-            tile_size: self.tile_size(),
-            jitter: clouds.jitter.into(),
-            view_steps: clouds.view_steps as f32,
-            light_steps: clouds.light_steps as f32,
-            shape_atlas: self.noise.shape.atlas_shape,
-        }
+fn picture_size(clouds: &Clouds, target: [u32; 2]) -> [u32; 2] {
+    target.map(|pixels| (pixels as f32 * clouds.resolution_scale).ceil() as u32)
+}
+
+/// All of a `Slab` but the sizes of textures.
+pub(crate) fn slab(clouds: &Clouds, frame: &Frame, air: &Air) -> Slab {
+    let eye = frame.camera.eye;
+    let (sine, cosine) = f64::from(frame.weather.wind_direction).to_radians().sin_cos();
+    let drift = DVec3::new(cosine, 0.0, sine) * f64::from(frame.weather.wind_speed) * frame.time;
+    // Wrapping in 64 bits keeps the noise sharp however long the wind has blown.
+    let tiles = |position: DVec3, scale: f32, period: f32| {
+        (position / f64::from(scale)).rem_euclid(DVec3::splat(period.into())).as_vec3()
+    };
+    let sun = frame.light.sun_direction.normalize_or(Vec3::Y);
+    let sunlit_ground = air.ground_albedo * air.transmittance(sun, 0.0) * air.sun_illuminance * sun.y.max(0.0) / PI;
+    Slab {
+        shape_origin: tiles(eye.as_dvec3() - drift, clouds.base_scale, WEATHER_TILES),
+        shape_per_metre: clouds.base_scale.recip(),
+        // The detail lags behind the shapes, so that clouds change as they move.
+        detail_origin: tiles(eye.as_dvec3() - 0.5 * drift, clouds.detail_scale, 1.0),
+        detail_per_metre: clouds.detail_scale.recip(),
+        haze: air.extinction(0.5 * (eye.y + 0.5 * (clouds.bottom + clouds.top))) * clouds.haze,
+        ambient: clouds.ambient,
+        // Much of the ground below a cloud is in shadow.
+        ground_glow: sunlit_ground * 0.3 * clouds.ambient,
+        diffusion: clouds.diffusion,
+        eye_height: eye.y,
+        bottom: clouds.bottom,
+        thickness: clouds.top - clouds.bottom,
+        max_distance: clouds.max_distance,
+        threshold: (1.0 + WEATHER_SWING) * (1.0 - clouds.coverage).powf(0.8),
+        erosion: 0.5 * clouds.erosion,
+        extinction: clouds.extinction,
+        veil: clouds.veil,
+        g_forward: clouds.g_forward,
+        g_back: clouds.g_back,
+        lobe_mix: clouds.lobe_mix,
+        powder_strength: clouds.powder_strength,
+        jitter: clouds.jitter.into(),
+        view_steps: clouds.view_steps as f32,
+        light_steps: clouds.light_steps as f32,
+        ..Slab::default()
     }
 }

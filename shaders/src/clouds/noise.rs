@@ -1,11 +1,10 @@
 //! The two noise volumes, as 3D textures or as atlases of slices.
 
+use super::DETAIL_EDGE;
 use crate::kernel::Kernel;
 use crate::wgsl::cloud_noise::{self, Bake};
 use tercet::glam::Vec4;
 use tercet::{Device, Error, Feature, Filter, Format, GroupDesc, Sampler, SamplerDesc, Shader, Support, Texture, Wrap};
-
-const DETAIL_EDGE: u32 = 32;
 
 pub(crate) struct Volume {
     pub texture: Texture,

@@ -51,12 +51,14 @@ const WEATHER_TILES: f32 = 5.0;
 /// The detail always has 32 voxels along an edge.
 const DETAIL_ATLAS = vec4f(32.0, 6.0, vec2f(1.0 / 204.0));
 /// How much less cloud there is at the slab's top than at its bottom.
-const TAPER = 0.75;
+const TAPER: f32 = 0.75;
 /// The shape noise hardly ever changes by more than this in the length of a tile.
 const STEEPEST = 8.0;
 /// The rays along an edge of a tile.
 const TILE_EDGE: f32 = 8.0;
 const LAST_MARK = 255.0;
+/// Density per unit of noise above the threshold.
+const SHARPNESS = 7.0;
 
 @if(!ATLAS)
 fn shape_noise(point: vec3f) -> f32 {
@@ -83,11 +85,24 @@ fn place_per_metre(direction: vec3f) -> vec4f {
     return vec4f(direction * slab.shape_per_metre, direction.y / slab.thickness);
 }
 
+/// The phases of the weather's two waves, at the x and z of a place.
+fn weather_angles(ground: vec2f) -> vec2f {
+    let turn = 6.28318531 / WEATHER_TILES;
+    return ground.x * turn * vec2f(3.0, -1.0) + ground.y * turn * vec2f(1.0, 2.0) + vec2f(1.0, 2.0);
+}
+
+fn weather_threshold(angles: vec2f) -> f32 {
+    let waves = sin(angles);
+    return slab.threshold + WEATHER_SWING * waves.x * waves.y;
+}
+
 /// The noise at which cloud begins. It swells and sinks across several tiles, which hides that they repeat.
 fn local_threshold(place: vec4f) -> f32 {
-    let turn = 6.28318531 / WEATHER_TILES;
-    let waves = sin(place.x * turn * vec2f(3.0, -1.0) + place.z * turn * vec2f(1.0, 2.0) + vec2f(1.0, 2.0));
-    return slab.threshold + WEATHER_SWING * waves.x * waves.y;
+    return weather_threshold(weather_angles(place.xz));
+}
+
+fn density(inside: f32, billow: f32) -> f32 {
+    return clamp((inside - slab.erosion * (1.0 - billow)) * SHARPNESS, slab.veil, 1.0);
 }
 
 /// What an altitude adds to the threshold, in two parts: clouds narrow towards the top, and have flat bases.

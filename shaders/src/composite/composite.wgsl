@@ -18,6 +18,10 @@ struct Display {
 
 @group(1) @binding(0) var<uniform> display: Display;
 @group(1) @binding(1) var scene: texture_2d<f32>;
+@group(1) @binding(2) var nearest_sampler: sampler;
+
+/// Both tone maps give white well below this, and its square fits a 16-bit float.
+const BRIGHTEST = 100.0;
 
 /// Narkowicz's fit of the ACES curve.
 fn aces(x: vec3f) -> vec3f {
@@ -30,7 +34,8 @@ fn srgb(x: vec3f) -> vec3f {
 
 @fragment
 fn fs_main(in: Fullscreen) -> @location(0) vec4f {
-    let texel = textureLoad(scene, vec2i(in.position.xy), 0);
+    // A 16-bit GPU cannot count the pixels of a large picture, but it reads at a varying exactly.
+    let texel = textureSampleLevel(scene, nearest_sampler, in.uv, 0.0);
     var color = texel.rgb * display.exposure;
     if display.encoded != 0 {
         color = decode_hdr(texel.rgb);
@@ -39,7 +44,7 @@ fn fs_main(in: Fullscreen) -> @location(0) vec4f {
     if texel.a < 1.0 {
         color += sky_at(in.uv) * display.exposure * (1.0 - texel.a);
     }
-    color = max(color, vec3f());
+    color = clamp(color, vec3f(), vec3f(BRIGHTEST));
     color = saturate(select(color, aces(color), display.aces != 0));
     return vec4f(select(color, srgb(color), display.srgb != 0), 1.0);
 }

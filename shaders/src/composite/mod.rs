@@ -5,7 +5,9 @@ use crate::sky::Sky;
 use crate::validate::invalid;
 use crate::wgsl::composite::{self, Display, Variant};
 use crate::{Frame, Targets};
-use tercet::{Device, Error, Format, FormatKind, GroupDesc, Pass, PassDesc, PipelineDesc, Texture};
+use tercet::{
+    Device, Error, Filter, Format, FormatKind, GroupDesc, Pass, PassDesc, PipelineDesc, Sampler, SamplerDesc, Texture,
+};
 
 /// How exposed colours are fitted into 0 to 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -23,6 +25,7 @@ pub struct Composite {
     format: Format,
     tone_map: ToneMap,
     pipelines: PipelineCache<Variant>,
+    sampler: Sampler,
     group: GroupCache<Texture>,
 }
 
@@ -33,6 +36,7 @@ impl Composite {
             format: output_format,
             tone_map: ToneMap::default(),
             pipelines: PipelineCache::default(),
+            sampler: device.create_sampler(SamplerDesc::new("composite", Filter::Nearest))?,
             group: GroupCache::default(),
         };
         composite.pipeline(device, Variant::default())?;
@@ -78,7 +82,8 @@ impl Composite {
         let variant = Variant { sky: sky.is_some() };
         let (shader, scene) = (composite::shader(variant), targets.color());
         pass.set_pipeline(self.pipeline(device, variant)?);
-        pass.set_group(1, self.group.get(device, scene, || GroupDesc::new(&shader, 1).texture(1, scene))?);
+        let group = || GroupDesc::new(&shader, 1).texture(1, scene).sampler(2, self.sampler);
+        pass.set_group(1, self.group.get(device, scene, group)?);
         pass.set_uniforms(&Display {
             exposure: frame.exposure,
             encoded: targets.is_encoded(),
@@ -95,6 +100,7 @@ impl Composite {
     /// Frees its resources.
     pub fn destroy(self, device: &mut Device) -> Result<(), Error> {
         self.group.destroy(device)?;
+        device.destroy(self.sampler)?;
         self.pipelines.destroy(device)
     }
 

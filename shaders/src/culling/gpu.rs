@@ -5,10 +5,11 @@ use super::bounds::View;
 use super::buffers::{ClusterBuffers, RECORD_ROW, create_data_texture, create_filled_buffer};
 use super::geometry::{Clusters, Geometry};
 use super::pyramid::Pyramid;
+use super::scenery::forward_shader;
 use crate::Tier;
 use crate::cache::GroupCache;
 use crate::kernel::{Kernel, Table};
-use crate::wgsl::{cluster_compaction, cluster_test, scenery_forward};
+use crate::wgsl::{cluster_compaction, cluster_test};
 use tercet::{
     Buffer, BufferDesc, ComputePipeline, ComputePipelineDesc, Device, Error, Format, Group, GroupDesc, Pass, Texture,
     Work,
@@ -59,7 +60,7 @@ impl GpuCuller {
         let rejection = if tier == Tier::Compute {
             Rejection::indirect(device, clusters, buffers.instances, verdicts.texture())?
         } else {
-            let shader = scenery_forward::shader(scenery_forward::Variant { collapse: true });
+            let shader = forward_shader(true, false);
             Rejection::Collapse(device.create_group(GroupDesc::new(&shader, 2).texture(0, verdicts.texture()))?)
         };
         Ok(Self {

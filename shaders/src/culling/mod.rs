@@ -41,6 +41,7 @@ pub use report::{Counters, CullMode, Method, Verdict};
 pub use scenery::{Ambience, Scenery};
 
 use crate::Tier;
+use crate::quality::is_reduced;
 use crate::validate::invalid;
 use bounds::View;
 use buffers::ClusterBuffers;
@@ -71,7 +72,8 @@ fn best_tier(caps: &Caps) -> Tier {
     let native = |features: &[Feature]| features.iter().all(|&feature| caps.feature(feature) == Support::Native);
     let pyramid = caps.format(pyramid::FORMAT);
     let verdicts = caps.format(Format::Rgba8Unorm);
-    if pyramid.target != Support::Native
+    if is_reduced(caps)
+        || pyramid.target != Support::Native
         || !native(&[Feature::VertexTextures, Feature::LevelRanges, Feature::DrawToLevel])
     {
         Tier::Cpu

@@ -7,6 +7,7 @@ use super::visibility::{ID_FORMAT, VisibilityBuffer};
 use crate::cache::PipelineCache;
 use crate::frame::up_for;
 use crate::kernel::pass_desc;
+use crate::quality::{self, has_half_precision, is_reduced};
 use crate::validate::{check_ranges, invalid};
 use crate::wgsl::scenery::Outdoors;
 use crate::wgsl::scenery_ids::{IdView, entry};
@@ -16,10 +17,12 @@ use tercet::glam::camera::rh::{proj::directx::orthographic, view::look_at_mat4};
 use tercet::glam::{Mat4, Vec3, Vec4};
 use tercet::{
     Color, DepthAttachment, Device, Error, Filter, Format, Group, GroupDesc, Pass, Pipeline, PipelineDesc, Sampler,
-    SamplerDesc, Texture, TextureDesc, Work, Wrap,
+    SamplerDesc, Shader, Texture, TextureDesc, Work, Wrap,
 };
 
 const SHADOW_FORMAT: Format = Format::Rgba8Unorm;
+/// Within the range of a 16-bit float.
+const LONGEST_HALF_PRECISION_RANGE: f32 = 60_000.0;
 
 parameters! {
     /// The air and the shadows around [`Scenery`]. Lengths are in metres.
@@ -48,6 +51,12 @@ enum PipelineKey {
     Shadow,
 }
 
+/// No board culls on its GPU, so a variant that collapses is never reduced.
+pub(super) fn forward_shader(collapse: bool, reduced: bool) -> Shader {
+    let variant = scenery_forward::Variant { collapse, reduced: reduced && !collapse };
+    scenery_forward::shader(variant).expect("only both switches together are left out")
+}
+
 /// Draws one [`Culler`]'s clusters as the first pass of a frame, both sides of every triangle.
 pub struct Scenery {
     pipelines: PipelineCache<PipelineKey>,
@@ -72,13 +81,13 @@ impl Scenery {
         albedo: Texture,
         shadow_size: u32,
     ) -> Result<Self, Error> {
-        let shadow_size = shadow_size.min(device.caps().limits.texture_size);
+        let shadow_size = quality::shadow_size(device.caps(), shadow_size).min(device.caps().limits.texture_size);
         let shadow_map = TextureDesc::new("scenery shadows", SHADOW_FORMAT, shadow_size, shadow_size).target();
         let shadow_map = device.create_texture(shadow_map)?;
         let sampler = device.create_sampler(SamplerDesc::new("scenery", Filter::Linear).wrap(Wrap::Repeat))?;
         let textured = |shader| GroupDesc::new(&shader, 1).texture(1, albedo).sampler(2, sampler);
         let groups = [
-            device.create_group(textured(scenery_forward::shader(Default::default())).texture(3, shadow_map))?,
+            device.create_group(textured(forward_shader(false, false)).texture(3, shadow_map))?,
             device.create_group(textured(scenery_ids::shader(Default::default())))?,
             device.create_group(textured(scenery_resolve::shader()).texture(3, shadow_map))?,
         ];
@@ -160,11 +169,11 @@ impl Scenery {
 
     fn pipeline(&mut self, device: &mut Device, targets: &Targets, key: PipelineKey) -> Result<Pipeline, Error> {
         let unshaded = |collapse| PipelineDesc::new(scenery_ids::shader(scenery_ids::Variant { collapse }));
+        let reduced = is_reduced(device.caps());
         self.pipelines.get(device, key, || {
             let desc = match key {
                 PipelineKey::Forward { collapse } => {
-                    PipelineDesc::new(scenery_forward::shader(scenery_forward::Variant { collapse }))
-                        .target(targets.format())
+                    PipelineDesc::new(forward_shader(collapse, reduced)).target(targets.format())
                 }
                 PipelineKey::Ids { collapse } => {
                     unshaded(collapse).vertex(entry::VS_IDS).fragment(entry::FS_IDS).target(ID_FORMAT)
@@ -206,10 +215,11 @@ impl Scenery {
             self.shadow_view = Some(view_projection);
         }
         let half = 0.5 * size as f32;
+        let caps = device.caps();
         Ok(Outdoors {
             shadow_x: half * (Vec4::W + view_projection.row(0)),
             shadow_y: half * (Vec4::W - view_projection.row(1)),
-            shadow_depth: view_projection.row(2),
+            shadow_depth: view_projection.row(2) - Vec4::W * quality::shadow_bias(caps),
             haze_color: ambience.haze_color,
             haze_density: ambience.haze_density,
             haze_sun_color: ambience.haze_sun_color,
@@ -217,7 +227,7 @@ impl Scenery {
             translucency: ambience.translucency,
             shadow_size: size as f32,
             shadow_texel: radius / half,
-            shadow_range: range,
+            shadow_range: if has_half_precision(caps) { range.min(LONGEST_HALF_PRECISION_RANGE) } else { range },
         })
     }
 }

@@ -10,6 +10,7 @@ pub use shadows::Shadows;
 use crate::cache::{GroupCache, PipelineCache, TextureCache};
 use crate::lit::Object;
 use crate::mesh::GpuMesh;
+use crate::quality::has_half_precision;
 use crate::wgsl::{copy_depth, geometry};
 use crate::{Frame, Targets};
 use tercet::{Color, Cull, DepthAttachment, Device, Error, Format, Pass, PassDesc, PipelineDesc, Texture, TextureDesc};
@@ -33,7 +34,8 @@ impl GBuffer {
 
     /// Captures the depth of what has been drawn to `targets`.
     ///
-    /// A device that cannot read a depth buffer draws `objects` again instead, so list all that were drawn.
+    /// A device that cannot read a depth buffer, or only to 16 bits, draws `objects` again instead, so list all that
+    /// were drawn.
     pub fn depth(
         &mut self,
         device: &mut Device,
@@ -43,7 +45,7 @@ impl GBuffer {
     ) -> Result<OpaqueDepth, Error> {
         let depth = self.depth.get(device, rgba8_target("opaque depth", targets.size()))?;
         let desc = PassDesc::new("opaque depth").color(depth).clear(Color::WHITE);
-        if !device.texture_desc(targets.depth())?.sampled {
+        if !device.texture_desc(targets.depth())?.sampled || has_half_precision(device.caps()) {
             self.draw(device, frame, targets, desc, geometry::entry::FS_DEPTH, objects)?;
             return Ok(OpaqueDepth(depth));
         }

@@ -3,6 +3,7 @@
 use super::{depth_buffer, rgba8_target, shape_pipeline, submit_shapes};
 use crate::frame::up_for;
 use crate::lit::Object;
+use crate::quality::{shadow_bias, shadow_size};
 use crate::surroundings::ShadowMap;
 use crate::wgsl::surroundings::ShadowView;
 use crate::wgsl::{frame, geometry};
@@ -19,8 +20,9 @@ pub struct Shadows {
 }
 
 impl Shadows {
-    /// Creates a map of `size` by `size` texels.
+    /// Creates a map of `size` by `size` texels. With 16-bit floats it has at most 1024.
     pub fn new(device: &mut Device, size: u32) -> Result<Self, Error> {
+        let size = shadow_size(device.caps(), size);
         Ok(Self {
             size,
             map: device.create_texture(rgba8_target("shadows", [size; 2]))?,
@@ -49,7 +51,8 @@ impl Shadows {
         pass.set_uniforms(&frame::Frame { view_projection, ..Default::default() });
         submit_shapes(device, pass, objects)?;
 
-        let to_uv = Mat4::from_translation(vec3(0.5, 0.5, 0.0)) * Mat4::from_scale(vec3(0.5, -0.5, 1.0));
+        let bias = shadow_bias(device.caps());
+        let to_uv = Mat4::from_translation(vec3(0.5, 0.5, -bias)) * Mat4::from_scale(vec3(0.5, -0.5, 1.0));
         let map_size = self.size as f32;
         let view = ShadowView { to_map: to_uv * view_projection, map_size, texel_width: 2.0 * radius / map_size };
         Ok(ShadowMap { texture: self.map, view })

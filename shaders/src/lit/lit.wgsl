@@ -1,11 +1,15 @@
 //! An opaque surface under the sun, the sky and the weather.
 //! @switch CUBEMAP Reflect a cube map instead of `env_color`.
+//! @switch REDUCED Fit a board: harder shadows, and arithmetic that holds in 16 bits.
 
 import super::super::frame::frame::{frame, to_target};
 import super::super::mesh::vertex::{MeshInput, place, unit};
 import super::super::shading::brdf::{angles_between, brdf, f0, ggx, schlick};
+import super::super::shading::half::half_ggx;
 import super::super::shading::wet::{rough_fresnel, weather_wetness, wet_shade};
-import super::super::surroundings::surroundings::{ambient_light, environment, shadow_point, sunlight};
+import super::super::surroundings::surroundings::{ambient_light, environment};
+@if(!REDUCED) import super::super::surroundings::surroundings::{seen_point, shadow_point, sunlight, toward_eye};
+@if(REDUCED) import super::super::surroundings::reduced::{seen_point, shadow_point, sunlight, toward_eye};
 
 /// How an opaque surface takes the light.
 struct Surface {
@@ -49,7 +53,7 @@ struct Surface {
 
 struct Varyings {
     @builtin(position) position: vec4f,
-    @location(0) world: vec3f,
+    @location(0) seen: vec3f,
     @location(1) normal: vec3f,
     @location(2) tangent: vec3f,
     @location(3) bitangent: vec3f,
@@ -62,9 +66,8 @@ struct Varyings {
 fn vs_main(vertex: MeshInput) -> Varyings {
     let placed = place(vertex);
     let shadow = shadow_point(placed.position, placed.normal);
-    return Varyings(
-        placed.clip, placed.position, placed.normal, placed.tangent, placed.bitangent, vertex.uv, vertex.color, shadow,
-    );
+    let seen = seen_point(placed.position);
+    return Varyings(placed.clip, seen, placed.normal, placed.tangent, placed.bitangent, vertex.uv, vertex.color, shadow);
 }
 
 @fragment
@@ -73,7 +76,7 @@ fn fs_main(in: Varyings) -> @location(0) vec4f {
     let bump = (textureSample(normal_map, map_sampler, in.uv).xy * 255.0 - 128.0) / 127.0 * surface.bumpiness;
     let mesh_normal = unit(in.normal);
     let normal = unit(mesh_normal + bump.x * in.tangent + bump.y * in.bitangent);
-    let view = unit(frame.eye - in.world);
+    let view = toward_eye(in.seen);
 
     let wet = weather_wetness(mesh_normal);
     let base = surface.base_color * in.color * texel.rgb * wet_shade(wet, surface.wet_darkening, surface.porosity);
@@ -82,7 +85,9 @@ fn fs_main(in: Varyings) -> @location(0) vec4f {
 
     let angles = angles_between(normal, view, frame.sun_direction);
     let straight_on = f0(surface.ior, 1.0);
-    let lobes = brdf(base, surface.metallic, angles, ggx(angles, roughness), vec3f(schlick(straight_on, angles.v_h)));
+    @if(!REDUCED) let lobe = ggx(angles, roughness);
+    @if(REDUCED) let lobe = half_ggx(angles, normal, view, frame.sun_direction, roughness);
+    let lobes = brdf(base, surface.metallic, angles, lobe, vec3f(schlick(straight_on, angles.v_h)));
     let direct = (lobes.diffuse + lobes.specular) * sunlight(in.shadow) * angles.n_l;
     let ambient = base * (1.0 - surface.metallic) * ambient_light(normal);
 

@@ -2,6 +2,7 @@
 
 use crate::cache::PipelineCache;
 use crate::mesh::GpuMesh;
+use crate::quality::is_reduced;
 use crate::surroundings::SurroundingsGroup;
 use crate::wgsl::lit::{self, Group1, Variant};
 use crate::{Frame, Surroundings, Targets, textures};
@@ -120,7 +121,7 @@ impl Lit {
         surroundings: &Surroundings,
         objects: &[Object],
     ) -> Result<(), Error> {
-        let variant = Variant { cubemap: surroundings.environment.is_some() };
+        let variant = Variant { cubemap: surroundings.environment.is_some(), reduced: is_reduced(device.caps()) };
         let desc = || targets.opaque_pipeline(lit::shader(variant)).cull(Cull::Back);
         let mut pass = targets.opaque_pass(device, frame)?;
         pass.set_pipeline(self.pipelines.get(device, variant, desc)?);

@@ -1,13 +1,16 @@
 //! Pools of oil, and the wet ground around them.
 
+mod noise_map;
+
 use crate::cache::{GroupCache, PipelineCache};
 use crate::mesh::GpuMesh;
+use crate::quality::is_reduced;
 use crate::surroundings::SurroundingsGroup;
 use crate::wgsl::oil_slick::{self, Absorption, Group1, Variant};
 use crate::wgsl::wet_zone::{self, Source};
 use crate::{Frame, Surroundings, Targets, textures};
 use tercet::glam::{Mat4, Vec3};
-use tercet::{Cull, Device, Error, PipelineDesc, Sampler, Texture};
+use tercet::{Cull, Device, Error, Group, PipelineDesc, Sampler, Shader, Texture};
 
 pub use oil_slick::OilSlick;
 pub use wet_zone::WetZone;
@@ -34,7 +37,7 @@ crate::parameters! {
     pub struct OilModel {
         /// Use Belcour and Barla's thin film, as glTF does, instead of two stylised beams.
         spectral_film: bool = false, section("Film");
-        /// Use a cheaper highlight than GGX, whose size is `shininess`.
+        /// Use a cheaper highlight than GGX, whose size is `shininess`. A board keeps its own cheap GGX.
         blinn_phong: bool = false, section("Reflection");
     }
 }
@@ -84,17 +87,31 @@ pub struct Oil {
     /// One texel with a flat normal, until it first rains.
     ripples: Texture,
     group: GroupCache<Texture>,
+    /// What the reduced variants read their noise from, and the wet zone's group for it.
+    noise: Option<(Texture, Group)>,
+}
+
+fn shader(variant: Variant) -> Shader {
+    oil_slick::shader(variant).expect("only reduced Blinn-Phong is left out")
+}
+
+fn create_noise(device: &mut Device, sampler: Sampler) -> Result<(Texture, Group), Error> {
+    let map = noise_map::create(device)?;
+    let group = wet_zone::Group1 { zone: None, tiling_sampler: Some(sampler), noise_map: Some(map.into()) };
+    Ok((map, device.create_group(group.desc())?))
 }
 
 impl Oil {
     /// Creates what all pools share.
     pub fn new(device: &mut Device) -> Result<Self, Error> {
+        let sampler = textures::tiling_sampler(device)?;
         Ok(Self {
             pipelines: PipelineCache::default(),
-            surroundings: SurroundingsGroup::new(device, oil_slick::shader(Variant::default()))?,
+            surroundings: SurroundingsGroup::new(device, shader(Variant::default()))?,
             wet_pipelines: PipelineCache::default(),
             wet_surroundings: SurroundingsGroup::new(device, wet_zone::shader(wet_zone::Variant::default()))?,
-            sampler: textures::tiling_sampler(device)?,
+            sampler,
+            noise: is_reduced(device.caps()).then(|| create_noise(device, sampler)).transpose()?,
             ripples: textures::square_texture(device, "no ripples", &[128, 128, 255, 255])?,
             group: GroupCache::default(),
         })
@@ -115,10 +132,11 @@ impl Oil {
             device.destroy(std::mem::replace(&mut self.ripples, ripples))?;
         }
         let OilModel { spectral_film, blinn_phong } = pool.shading;
-        let variant = Variant { cubemap: surroundings.environment.is_some(), spectral_film, blinn_phong };
-        let desc =
-            || PipelineDesc::new(oil_slick::shader(variant)).target(targets.blended()).depth(targets.on_surfaces());
-        let group = Group1 { oil: None, ripple_normals: self.ripples.into(), tiling_sampler: self.sampler };
+        let (cubemap, reduced) = (surroundings.environment.is_some(), self.noise.is_some());
+        let variant = Variant { cubemap, spectral_film, blinn_phong: blinn_phong && !reduced, reduced };
+        let desc = || PipelineDesc::new(shader(variant)).target(targets.blended()).depth(targets.on_surfaces());
+        let noise_map = self.noise.map(|(map, _)| map.into());
+        let group = Group1 { oil: None, ripple_normals: self.ripples.into(), tiling_sampler: self.sampler, noise_map };
 
         let mut pass = targets.pass(device, frame, "oil")?;
         pass.set_pipeline(self.pipelines.get(device, variant, desc)?);
@@ -132,6 +150,10 @@ impl Oil {
 
     /// Frees what it made.
     pub fn destroy(self, device: &mut Device) -> Result<(), Error> {
+        if let Some((map, group)) = self.noise {
+            device.destroy(group)?;
+            device.destroy(map)?;
+        }
         device.destroy(self.sampler)?;
         device.destroy(self.ripples)?;
         self.group.destroy(device)?;
@@ -149,7 +171,7 @@ impl Oil {
         pool: &Pool,
     ) -> Result<(), Error> {
         let Some(ground) = pool.ground else { return Ok(()) };
-        let variant = wet_zone::Variant { cubemap: surroundings.environment.is_some() };
+        let variant = wet_zone::Variant { cubemap: surroundings.environment.is_some(), reduced: self.noise.is_some() };
         let desc = || {
             let desc = PipelineDesc::new(wet_zone::shader(variant)).cull(Cull::Back);
             desc.target(targets.blended()).depth(targets.on_surfaces())
@@ -158,6 +180,9 @@ impl Oil {
 
         let mut pass = targets.pass(device, frame, "wet zone")?;
         pass.set_pipeline(self.wet_pipelines.get(device, variant, desc)?);
+        if let Some((_, group)) = self.noise {
+            pass.set_group(wet_zone::Group1::INDEX, group);
+        }
         self.wet_surroundings.bind(device, &mut pass, targets, surroundings)?;
         pass.set_uniforms(&pool.wet_zone.for_variant(variant));
         pass.set_uniforms(&Source { env_color, env_reflectivity, radius, edge_noise });

@@ -2,17 +2,22 @@
 //! @switch CUBEMAP Reflect a cube map instead of `env_color`.
 //! @switch SPECTRAL_FILM Use Belcour and Barla's thin film instead of two beams.
 //! @switch BLINN_PHONG Use a cheaper highlight than GGX.
+//! @switch REDUCED Fit a board: harder shadows, noise from a texture, and arithmetic that holds in 16 bits.
+//! @exclude(REDUCED && BLINN_PHONG)
 
 import super::super::frame::frame::{frame, screen_uv};
 import super::super::mesh::vertex::{MeshInput, place, unit};
 import super::super::shading::brdf::{angles_between, blinn_phong, brdf, f0, ggx, schlick, transmittance, with_metal};
-import super::super::shading::film::{spectral_film, two_beam_film};
+import super::super::shading::film::{film_fringes, spectral_film, two_beam_film};
+import super::super::shading::half::half_ggx;
 import super::super::shading::noise::value_noise;
-import super::super::shading::ripples::ripple_normal;
-import super::super::surroundings::surroundings::{
-    ambient_light, color_behind, depth_behind, environment, over_scene, path_behind, shadow_point, sunlight,
-};
-import super::puddle::{puddle_distance, soft_step};
+import super::super::shading::ripples::{ripple_places, ripples_at};
+import super::super::surroundings::surroundings::{ambient_light, color_behind, depth_behind, environment, over_scene};
+@if(!REDUCED) import super::super::surroundings::surroundings::{path_behind, seen_point, shadow_point, sunlight, toward_eye};
+@if(REDUCED) import super::super::surroundings::reduced::{path_behind, seen_point, shadow_point, sunlight, toward_eye};
+import super::puddle::soft_step;
+@if(!REDUCED) import super::puddle::puddle_distance;
+@if(REDUCED) import super::noise_map::{NOISE_CELLS, mapped_noise, puddle_distance};
 
 /// The look of a pool of oil.
 struct OilSlick {
@@ -116,13 +121,23 @@ struct Absorption {
 
 struct Varyings {
     @builtin(position) position: vec4f,
-    /// The position, and its depth along the camera's axis.
-    @location(0) world: vec4f,
+    /// The `seen_point`, and its depth along the camera's axis.
+    @location(0) seen: vec4f,
     @location(1) normal: vec3f,
     /// Along the surface, away from the pool's centre.
     @location(2) outward: vec3f,
     @location(3) uv: vec2f,
     @location(4) shadow: vec4f,
+    /// Texture coordinates, two in each.
+    @if(REDUCED) @location(5) ripples: vec4f,
+    @if(REDUCED) @location(6) film: vec4f,
+}
+
+/// The cells of noise in a metre, for the broad and the fine layer of the shimmer.
+const FILM_CELLS = vec2f(4.0, 5.5);
+
+fn rain_places(ground: vec2f) -> vec4f {
+    return ripple_places(ground, vec2f(0.5, 1.5), vec2f(0.05, -0.08), frame.time);
 }
 
 @vertex
@@ -130,28 +145,39 @@ fn vs_main(vertex: MeshInput) -> Varyings {
     let placed = place(vertex);
     let outward = placed.tangent * (vertex.uv.x - 0.5) + placed.bitangent * (vertex.uv.y - 0.5);
     let shadow = shadow_point(placed.position, placed.normal);
-    return Varyings(placed.clip, vec4f(placed.position, placed.clip.w), placed.normal, outward, vertex.uv, shadow);
+    let seen = vec4f(seen_point(placed.position), placed.clip.w);
+    @if(!REDUCED) return Varyings(placed.clip, seen, placed.normal, outward, vertex.uv, shadow);
+    @if(REDUCED) {
+        let ground = placed.position.xz;
+        let drift = fract(frame.time * vec4f(oil.drift_a, -oil.drift_b) / NOISE_CELLS);
+        let film = ground.xyxy * FILM_CELLS.xxyy / NOISE_CELLS + drift;
+        return Varyings(placed.clip, seen, placed.normal, outward, vertex.uv, shadow, rain_places(ground), film);
+    }
 }
 
-fn rain_tilt(ground: vec2f) -> vec3f {
+fn rain_tilt(in: Varyings) -> vec3f {
     let strength = oil.ripple_strength * frame.weather.y;
     if strength <= 0.0 {
         return vec3f(0.0);
     }
-    let ripples = ripple_normal(ground, vec2f(0.5, 1.5), vec2f(0.05, -0.08), frame.time);
+    @if(!REDUCED) let ripples = ripples_at(rain_places(in.seen.xz));
+    @if(REDUCED) let ripples = ripples_at(in.ripples);
     return vec3f(ripples.x, 0.0, ripples.z) * strength;
 }
 
 /// In nanometres. Only this moves with time: a drifting normal would make the highlight wobble.
-fn film_thickness(ground: vec2f) -> f32 {
-    let broad = value_noise(4.0 * ground + frame.time * oil.drift_a);
-    let fine = value_noise(5.5 * ground - frame.time * oil.drift_b);
+fn film_thickness(in: Varyings) -> f32 {
+    @if(!REDUCED) let broad = value_noise(FILM_CELLS.x * in.seen.xz + frame.time * oil.drift_a);
+    @if(!REDUCED) let fine = value_noise(FILM_CELLS.y * in.seen.xz - frame.time * oil.drift_b);
+    @if(REDUCED) let broad = mapped_noise(in.film.xy);
+    @if(REDUCED) let fine = mapped_noise(in.film.zw);
     return mix(oil.thickness_min, oil.thickness_max, 0.5 * (broad + fine));
 }
 
 fn reflectance(cosine: f32, film: f32) -> vec3f {
-    @if(SPECTRAL_FILM) let colors = spectral_film(cosine, oil.iridescence_ior, film, oil.ior);
-    @if(!SPECTRAL_FILM) let colors = two_beam_film(cosine, oil.iridescence_ior, film);
+    @if(SPECTRAL_FILM && REDUCED) let colors = film_fringes(cosine, oil.iridescence_ior, film, oil.ior, false);
+    @elif(SPECTRAL_FILM) let colors = spectral_film(cosine, oil.iridescence_ior, film, oil.ior);
+    @else let colors = two_beam_film(cosine, oil.iridescence_ior, film);
     return mix(vec3f(schlick(f0(oil.ior, 1.0), cosine)), colors, oil.iridescence_strength);
 }
 
@@ -161,14 +187,14 @@ fn floor_through(in: Varyings, r: f32) -> vec3f {
     // The edge colour itself is near black, and would hide the floor at any setting.
     let brightest = max(oil.edge_color.r, max(oil.edge_color.g, oil.edge_color.b));
     let hue = select(vec3f(1.0), oil.edge_color / max(brightest, 1e-12), brightest > 0.0);
-    let path = oil.thickness * saturate(1.0 - r * r) + path_behind(in.world, depth_behind(uv));
+    let path = oil.thickness * saturate(1.0 - r * r) + path_behind(in.seen, depth_behind(uv));
     return color_behind(uv).rgb * hue * transmittance(absorption.extinction, path);
 }
 
 @fragment
 fn fs_main(in: Varyings) -> @location(0) vec4f {
     // Before the discard, after which a texture has no derivatives.
-    let ripples = rain_tilt(in.world.xz);
+    let ripples = rain_tilt(in);
     let r = puddle_distance(in.uv, oil.radius, oil.edge_noise);
     if r >= 1.0 {
         discard;
@@ -178,21 +204,26 @@ fn fs_main(in: Varyings) -> @location(0) vec4f {
 
     let tilt = unit(in.outward) * oil.meniscus * smoothstep(2.0 / 3.0, 1.0, r) + ripples;
     let normal = unit(unit(in.normal) + tilt * (1.0 - edge));
-    let view = unit(frame.eye - in.world.xyz);
+    let view = toward_eye(in.seen.xyz);
     let angles = angles_between(normal, view, frame.sun_direction);
     let roughness = mix(oil.roughness, oil.ground_roughness, edge);
     let base = mix(oil.color.rgb, oil.edge_color, rim);
-    let film = film_thickness(in.world.xz);
+    let film = film_thickness(in);
+    let view_reflectance = reflectance(angles.n_v, film);
+    @if(!REDUCED) let sun_reflectance = reflectance(angles.v_h, film);
+    // Within a highlight the half vector is near the normal.
+    @if(REDUCED) let sun_reflectance = view_reflectance;
 
     @if(BLINN_PHONG) let lobe = blinn_phong(angles, oil.shininess);
-    @if(!BLINN_PHONG) let lobe = ggx(angles, roughness);
-    let lobes = brdf(base, oil.metallic, angles, lobe, reflectance(angles.v_h, film));
+    @elif(REDUCED) let lobe = half_ggx(angles, normal, view, frame.sun_direction, roughness);
+    @else let lobe = ggx(angles, roughness);
+    let lobes = brdf(base, oil.metallic, angles, lobe, sun_reflectance);
     let sun = sunlight(in.shadow) * angles.n_l;
     let diffuse = lobes.diffuse * sun + base * (1.0 - oil.metallic) * ambient_light(normal);
 
     @if(CUBEMAP) let mirrored = environment(reflect(-view, normal), roughness);
     @if(!CUBEMAP) let mirrored = oil.env_color;
-    let fresnel = with_metal(reflectance(angles.n_v, film), base, oil.metallic, angles.n_v);
+    let fresnel = with_metal(view_reflectance, base, oil.metallic, angles.n_v);
     let reflection = mirrored * fresnel * oil.env_reflectivity;
 
     let from_glow = (in.uv - oil.glow_point) / oil.glow_radius;

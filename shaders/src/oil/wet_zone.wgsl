@@ -1,12 +1,18 @@
 //! A decal that darkens and polishes the ground around a pool.
 //! @switch CUBEMAP Reflect a cube map instead of the pool's `env_color`.
+//! @switch REDUCED Fit a board: harder shadows, noise from a texture, and arithmetic that holds in 16 bits.
 
 import super::super::frame::frame::frame;
 import super::super::mesh::vertex::{MeshInput, place, unit};
 import super::super::shading::brdf::{WATER_F0, angles_between, ggx, schlick};
+import super::super::shading::half::half_ggx;
 import super::super::shading::wet::{rough_fresnel, weather_wetness, wet_shade};
-import super::super::surroundings::surroundings::{environment, over_scene, shadow_point, sunlight};
-import super::puddle::{puddle_distance, soft_step};
+import super::super::surroundings::surroundings::{environment, over_scene};
+@if(!REDUCED) import super::super::surroundings::surroundings::{seen_point, shadow_point, sunlight, toward_eye};
+@if(REDUCED) import super::super::surroundings::reduced::{seen_point, shadow_point, sunlight, toward_eye};
+import super::puddle::soft_step;
+@if(!REDUCED) import super::puddle::puddle_distance;
+@if(REDUCED) import super::noise_map::puddle_distance;
 
 /// The wet ground around a pool. Give the ground's `Surface` the same darkening, roughness and porosity.
 struct WetZone {
@@ -42,7 +48,7 @@ struct Source {
 
 struct Varyings {
     @builtin(position) position: vec4f,
-    @location(0) world: vec3f,
+    @location(0) seen: vec3f,
     @location(1) normal: vec3f,
     @location(2) uv: vec2f,
     @location(3) shadow: vec4f,
@@ -52,7 +58,7 @@ struct Varyings {
 fn vs_main(vertex: MeshInput) -> Varyings {
     let placed = place(vertex);
     let shadow = shadow_point(placed.position, placed.normal);
-    return Varyings(placed.clip, placed.position, placed.normal, vertex.uv, shadow);
+    return Varyings(placed.clip, seen_point(placed.position), placed.normal, vertex.uv, shadow);
 }
 
 @fragment
@@ -67,9 +73,11 @@ fn fs_main(in: Varyings) -> @location(0) vec4f {
     let shade = wet_shade(wet, zone.wet_darkening, zone.porosity)
         / max(wet_shade(already, zone.wet_darkening, zone.porosity), 1e-6);
 
-    let view = unit(frame.eye - in.world);
+    let view = toward_eye(in.seen);
     let angles = angles_between(normal, view, frame.sun_direction);
-    let highlight = sunlight(in.shadow) * angles.n_l * ggx(angles, zone.wet_roughness) * schlick(WATER_F0, angles.v_h);
+    @if(!REDUCED) let lobe = ggx(angles, zone.wet_roughness);
+    @if(REDUCED) let lobe = half_ggx(angles, normal, view, frame.sun_direction, zone.wet_roughness);
+    let highlight = sunlight(in.shadow) * angles.n_l * lobe * schlick(WATER_F0, angles.v_h);
     @if(CUBEMAP) let mirrored = environment(reflect(-view, normal), zone.wet_roughness);
     @if(!CUBEMAP) let mirrored = pool.env_color;
     let reflection = mirrored * rough_fresnel(vec3f(WATER_F0), zone.wet_roughness, angles.n_v) * pool.env_reflectivity;

@@ -1,6 +1,6 @@
 //! Draws lines where the geometry has an edge. It never looks at colours, so textures and dither make none.
 
-import super::super::frame::frame::{frame, screen_uv};
+import super::super::frame::frame::frame;
 import super::super::shading::fullscreen::{Fullscreen, vs_fullscreen};
 import super::super::surroundings::surroundings::{depth_behind, nearest_sampler, over_scene};
 
@@ -46,7 +46,7 @@ fn tap(centre: vec2f, column: f32, row: f32) -> Tap {
 
 @fragment
 fn fs_main(pixel: Fullscreen) -> @location(0) vec4f {
-    let centre = screen_uv(pixel.position);
+    let centre = pixel.uv;
     let id = textureSampleLevel(normals, nearest_sampler, centre, 0.0).a;
     // A line on the background too would double every silhouette.
     if id == 0.0 {

@@ -30,6 +30,11 @@ fn sensitivity(path: f32, shift: f32) -> vec3f {
 
 /// Belcour and Barla's model, as in KHR_materials_iridescence, for a film on a dielectric of index `base_ior`.
 fn spectral_film(cosine: f32, ior: f32, thickness: f32, base_ior: f32) -> vec3f {
+    return film_fringes(cosine, ior, thickness, base_ior, true);
+}
+
+/// `spectral_film`, with or without the faint fringes of light that crosses the film `twice`.
+fn film_fringes(cosine: f32, ior: f32, thickness: f32, base_ior: f32, twice: bool) -> vec3f {
     let inner = refracted_cosine(cosine, ior);
     let path = 2.0 * ior * thickness * inner;
     let upper = schlick(f0(ior, 1.0), cosine);
@@ -38,6 +43,9 @@ fn spectral_film(cosine: f32, ior: f32, thickness: f32, base_ior: f32) -> vec3f 
     let round_trip = clamp(upper * lower, 1e-5, 0.9999);
     let entering = 1.0 - upper;
     let scattered = entering * entering * lower / (1.0 - round_trip);
-    let fringes = sqrt(round_trip) * sensitivity(path, shift) + round_trip * sensitivity(2.0 * path, 2.0 * shift);
+    var fringes = sqrt(round_trip) * sensitivity(path, shift);
+    if twice {
+        fringes += round_trip * sensitivity(2.0 * path, 2.0 * shift);
+    }
     return max(upper + scattered + 2.0 * (scattered - entering) * fringes, vec3f(0.0));
 }

@@ -13,12 +13,19 @@ fn ripple_layer(uv: vec2f) -> vec3f {
     return (textureSample(ripple_normals, tiling_sampler, uv).xzy * 255.0 - 128.0) / 127.0;
 }
 
-/// Two layers that the wind moves. `tiling` and `speed` hold a number for each.
-fn ripple_normal(ground: vec2f, tiling: vec2f, speed: vec2f, time: f32) -> vec3f {
+/// The texture coordinates of two layers that the wind moves. `tiling` and `speed` hold a number for each.
+fn ripple_places(ground: vec2f, tiling: vec2f, speed: vec2f, time: f32) -> vec4f {
     let blown = wind_heading() * (time * frame.weather.w / USUAL_WIND);
-    let broad = ripple_layer(ground * tiling.x + fract(blown * speed.x));
-    let fine = ripple_layer(ground * tiling.y + fract(blown * speed.y));
-    return normalize(broad + 0.5 * fine);
+    return vec4f(ground * tiling.x + fract(blown * speed.x), ground * tiling.y + fract(blown * speed.y));
+}
+
+fn ripples_at(places: vec4f) -> vec3f {
+    return normalize(ripple_layer(places.xy) + 0.5 * ripple_layer(places.zw));
+}
+
+/// Both layers at a point of the ground.
+fn ripple_normal(ground: vec2f, tiling: vec2f, speed: vec2f, time: f32) -> vec3f {
+    return ripples_at(ripple_places(ground, tiling, speed, time));
 }
 
 /// At a `strength` of 0 this is `normal` itself. Above it the waves' own tilt is eased, or the two would make moire.

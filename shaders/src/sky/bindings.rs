@@ -40,7 +40,7 @@ impl Bindings {
         self.groups.drain(..).try_for_each(|(_, group)| device.destroy(group))
     }
 
-    fn uniforms(&self) -> Result<(Observer, Medium), Error> {
+    pub fn uniforms(&self) -> Result<(Observer, Medium), Error> {
         self.uniforms.ok_or_else(|| invalid("sky", "it has not been drawn; call `Sky::draw` first"))
     }
 

@@ -22,18 +22,23 @@
 //! ```
 
 mod bindings;
+mod clouds;
+mod cpu_tables;
 mod tables;
 
 use crate::atmosphere::Air;
-use crate::clouds::{CloudLayer, Clouds, LayerDesc};
+use crate::clouds::{Clouds, LayerDesc};
+use crate::quality::is_reduced;
 use crate::validate::{check_ranges, invalid};
 use crate::wgsl::sky::Observer;
 use crate::{Frame, Targets, Tier};
 use bindings::Bindings;
+use clouds::SkyClouds;
+use cpu_tables::CpuTables;
 use std::f32::consts::PI;
 use tables::Tables;
 use tercet::glam::{UVec2, Vec2, Vec3, Vec3Swizzles};
-use tercet::{Caps, Device, Error, Feature, Format, Pass, Shader, Texture};
+use tercet::{Caps, Device, Error, Feature, Format, Pass, Shader, Texture, Work};
 
 /// Within the range of a half-float target.
 const BRIGHTEST_DISC: f32 = 60_000.0;
@@ -88,6 +93,8 @@ impl SkyDesc {
     }
 
     /// Works multiple scattering out into a table. The fit that it replaces holds only for Earth's air by day.
+    ///
+    /// A sky of [reduced](crate::Quality::Reduced) quality keeps the fit.
     #[must_use]
     pub fn bounce_table(self) -> Self {
         Self { bounce_table: true, ..self }
@@ -105,16 +112,35 @@ pub struct Sky {
     tier: Tier,
     encoded: bool,
     ground: bool,
-    tables: Tables,
-    clouds: Option<CloudLayer>,
+    tables: AnyTables,
+    clouds: Option<SkyClouds>,
     bindings: Bindings,
     checked: (Air, Clouds),
+}
+
+enum AnyTables {
+    Gpu(Box<Tables>),
+    Cpu(Box<CpuTables>),
+}
+
+impl AnyTables {
+    /// Each table, by the name of its variable in WGSL.
+    fn variables(&self) -> Vec<(&'static str, Texture)> {
+        match self {
+            Self::Gpu(tables) => tables.variables().collect(),
+            Self::Cpu(tables) => {
+                vec![("transmittance_table", tables.transmittance), ("sky_view_table", tables.sky_view)]
+            }
+        }
+    }
 }
 
 fn choose_tier(caps: &Caps) -> (Tier, Format) {
     let half = caps.format(Format::Rgba16Float);
     let stores = half.storage.is_available() && caps.format(Format::Rgba8Unorm).storage.is_available();
-    if caps.has(Feature::Compute) && stores && half.filter.is_available() {
+    if is_reduced(caps) {
+        (Tier::Cpu, Format::Rgba8Unorm)
+    } else if caps.has(Feature::Compute) && stores && half.filter.is_available() {
         (Tier::Compute, Format::Rgba16Float)
     } else if half.target.is_available() && half.filter.is_available() {
         (Tier::Fragment, Format::Rgba16Float)
@@ -142,29 +168,32 @@ impl Sky {
             return Err(invalid("sky", format!("`noise_edge` is {}; use 32, 64, 128 or 256", desc.noise_edge)));
         }
         let (tier, format) = choose_tier(device.caps());
-        let tables = Tables::new(device, tier, format, &desc)?;
+        let tables = match tier {
+            Tier::Cpu => AnyTables::Cpu(CpuTables::new(device)?.into()),
+            _ => AnyTables::Gpu(Tables::new(device, tier, format, &desc)?.into()),
+        };
         let layer = LayerDesc { noise_edge: desc.noise_edge, tiles: desc.cloud_tiles, timed: desc.timed };
-        let clouds = desc.clouds.then(|| CloudLayer::new(device, tier, format, layer)).transpose()?;
-        let mut bindings = Bindings::new(device, tables.variables().collect())?;
-        bindings.show_clouds(device, clouds.as_ref().map(|layer| layer.picture.texture()))?;
+        let clouds = desc.clouds.then(|| SkyClouds::new(device, tier, format, layer)).transpose()?;
+        let mut bindings = Bindings::new(device, tables.variables())?;
+        bindings.show_clouds(device, clouds.as_ref().map(|layer| layer.picture().texture()))?;
         let encoded = format == Format::Rgba8Unorm;
         Ok(Self { tier, encoded, ground: desc.ground, tables, clouds, bindings, checked: Default::default() })
     }
 
-    /// Whether it runs in compute shaders or in fragment passes.
+    /// Where its tables are worked out. With [`Tier::Cpu`], the clouds are blended from slices.
     pub fn tier(&self) -> Tier {
         self.tier
     }
 
     /// The voxels along an edge of the shape noise, which may be fewer than asked for. `None` if it draws no clouds.
     pub fn noise_edge(&self) -> Option<u32> {
-        self.clouds.as_ref().map(|layer| layer.noise.shape_edge)
+        self.clouds.as_ref().map(SkyClouds::noise_edge)
     }
 
     /// Every texture that it owns now. Their labels tell them apart.
     pub fn textures(&self) -> Vec<Texture> {
-        let tables = self.tables.variables().map(|(_, texture)| texture);
-        tables.chain(self.clouds.iter().flat_map(CloudLayer::textures)).collect()
+        let tables = self.tables.variables().into_iter().map(|(_, texture)| texture);
+        tables.chain(self.clouds.iter().flat_map(SkyClouds::textures)).collect()
     }
 
     /// Draws the sky for the frame's camera, time, wind and sun direction, and submits that.
@@ -182,22 +211,19 @@ impl Sky {
         let mut observer = self.observer(frame, targets, air);
         if let Some((layer, clouds)) = self.clouds.as_mut().zip(visible) {
             if layer.fit(device, clouds, targets.size())? {
-                self.bindings.show_clouds(device, Some(layer.picture.texture()))?;
+                self.bindings.show_clouds(device, Some(layer.picture().texture()))?;
             }
-            observer.cloud_blur = 0.5 * layer.picture.texel_size();
+            observer.cloud_blur = 0.5 * layer.picture().texel_size();
         }
         self.bindings.uniforms = Some((observer, air.medium()));
 
-        let mut work = Vec::new();
-        self.tables.update(device, air, &mut self.bindings, &mut work)?;
+        let mut work: Vec<Work> = Vec::new();
+        match &mut self.tables {
+            AnyTables::Gpu(tables) => tables.update(device, air, &mut self.bindings, &mut work)?,
+            AnyTables::Cpu(tables) => tables.update(device, air, &observer)?,
+        }
         if let Some((layer, clouds)) = self.clouds.as_ref().zip(visible) {
-            let slab = layer.slab(clouds, frame, air);
-            for (table, inputs) in layer.passes() {
-                self.bindings.fill(device, table, &mut work, |pass| {
-                    pass.set_group(1, inputs);
-                    pass.set_uniforms(&slab);
-                })?;
-            }
+            layer.record(device, clouds, frame, air, &mut self.bindings, &mut work)?;
         }
         device.submit(work)
     }
@@ -213,7 +239,10 @@ impl Sky {
         if let Some(layer) = self.clouds {
             layer.destroy(device)?;
         }
-        self.tables.destroy(device)
+        match self.tables {
+            AnyTables::Gpu(tables) => tables.destroy(device),
+            AnyTables::Cpu(tables) => tables.destroy(device),
+        }
     }
 
     fn check(&mut self, air: &Air, clouds: Option<&Clouds>) -> Result<(), Error> {

@@ -9,9 +9,9 @@ use crate::wgsl::{bounce_table, sky_view_table, transmittance_table};
 use tercet::{Device, Error, Format, Texture, Work};
 
 // The shaders have the same sizes.
-const TRANSMITTANCE_SIZE: [u32; 2] = [256, 64];
+pub(super) const TRANSMITTANCE_SIZE: [u32; 2] = [256, 64];
 const BOUNCE_SIZE: [u32; 2] = [32, 32];
-const SKY_VIEW_SIZE: [u32; 2] = [192, 108];
+pub(super) const SKY_VIEW_SIZE: [u32; 2] = [192, 108];
 
 pub(super) struct Tables {
     transmittance: Table,

@@ -1,6 +1,7 @@
 //! What a surface sees of the scene around it: the sun's shadows, the environment, and what lies behind it.
 
 import super::super::frame::frame::{frame, decode_hdr, from_target, screen_uv, to_target};
+import super::super::mesh::vertex::unit;
 import super::super::shading::depth::unpack_depth;
 
 struct ShadowView {
@@ -24,6 +25,20 @@ struct ShadowView {
 
 /// The environment's level for a roughness of 1.
 const ROUGHEST_LEVEL: f32 = 6.0;
+
+/// What `toward_eye`, `eye_distance` and `path_behind` take. Work it out in the vertex stage.
+fn seen_point(position: vec3f) -> vec3f {
+    return position;
+}
+
+/// The unit vector from a `seen_point` to the eye.
+fn toward_eye(point: vec3f) -> vec3f {
+    return unit(frame.eye - point);
+}
+
+fn eye_distance(point: vec3f) -> f32 {
+    return distance(frame.eye, point);
+}
 
 /// What `sunlight` takes. Work it out in the vertex stage, which has uniform rows to spare.
 fn shadow_point(position: vec3f, normal: vec3f) -> vec4f {

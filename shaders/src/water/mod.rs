@@ -2,6 +2,7 @@
 
 use crate::cache::PipelineCache;
 use crate::mesh::{Mesh, MeshVertex, upload_indices};
+use crate::quality::is_reduced;
 use crate::surroundings::SurroundingsGroup;
 use crate::wgsl::water::{self, CELLS, Group1, Moment, Variant};
 use crate::{Frame, Surroundings, Targets, textures};
@@ -95,7 +96,11 @@ impl Water {
         sea: &Sea,
         horizon: Option<Vec3>,
     ) -> Result<(), Error> {
-        let variant = Variant { cubemap: surroundings.environment.is_some(), depth: surroundings.depth.is_some() };
+        let variant = Variant {
+            cubemap: surroundings.environment.is_some(),
+            depth: surroundings.depth.is_some(),
+            reduced: is_reduced(device.caps()),
+        };
         // It writes depth, so that near waves hide far ones.
         let desc = || PipelineDesc::new(water::shader(variant)).target(targets.blended()).depth(targets.depth_format());
         let sky = horizon.or(surroundings.environment.map(|environment| environment.mean)).unwrap_or(sea.fog_color);

@@ -1,13 +1,17 @@
 //! Open water: waves, ripples, glitter, caustics, foam, refraction and a fade into the horizon.
 //! @switch CUBEMAP Reflect a cube map instead of `env_color`.
 //! @switch DEPTH Read the depth of the bed, for absorption, refraction and foam.
+//! @switch REDUCED Fit a board: harder shadows, sparks from a texture, and arithmetic that holds in 16 bits.
 
 import super::super::frame::frame::{frame, screen_uv, wind_heading};
-import super::super::mesh::vertex::unit;
-import super::super::shading::brdf::{WATER_F0, schlick, transmittance};
-import super::super::shading::ripples::{add_ripples, ripple_normal, tiling_sampler};
-import super::super::surroundings::surroundings::{
-    color_behind, depth_behind, environment, over_scene, path_behind, shadow_point, sunlight,
+import super::super::shading::brdf::{PI, WATER_F0, schlick, transmittance};
+import super::super::shading::ripples::{add_ripples, ripple_places, ripples_at, tiling_sampler};
+import super::super::surroundings::surroundings::{color_behind, depth_behind, environment, over_scene};
+@if(!REDUCED) import super::super::surroundings::surroundings::{
+    eye_distance, path_behind, seen_point, shadow_point, sunlight, toward_eye,
+};
+@if(REDUCED) import super::super::surroundings::reduced::{
+    eye_distance, path_behind, seen_point, shadow_point, sunlight, toward_eye,
 };
 import super::glitter::{glitter_lobe, sparkle};
 import super::waves::{resolvable, wave_amplitudes, wave_angles, wave_displacement, wave_normal, wave_sway, waves_in};
@@ -132,21 +136,47 @@ const CELLS: u32 = 128u;
 const EVEN_SIZE = 60.0;
 /// The part of the way out at which stretching starts.
 const EVEN_PART = 0.4;
+/// Repeats per metre of the two nets of caustics.
+const NET_TILING = vec4f(0.25, 0.25, 0.33, 0.33);
+/// Texels along the edge of `caustic_pattern`, each of which holds a spark.
+const PATTERN_SIZE: u32 = 256u;
 
 struct Varyings {
     @builtin(position) position: vec4f,
-    /// The position, and its depth along the camera's axis.
-    @location(0) world: vec4f,
+    /// The `seen_point`, and its depth along the camera's axis.
+    @location(0) seen: vec4f,
     /// Linear in the position at rest, so each pixel gets the waves' true normal however coarse the mesh.
     @location(1) angles: vec4f,
     @location(2) amplitudes: vec4f,
     @location(3) shadow: vec4f,
-    @location(4) sway: f32,
+    @if(!REDUCED) @location(4) sway: f32,
+    /// Texture coordinates, two in each. The nets' are those below the eye.
+    @if(REDUCED) @location(4) ripples: vec4f,
+    @if(REDUCED) @location(5) nets: vec4f,
+    @if(REDUCED) @location(6) lace_and_sparks: vec4f,
+}
+
+fn water_time() -> f32 {
+    return frame.time * sea.speed;
+}
+
+/// Two nets of light slide over each other.
+fn net_places(bed: vec2f) -> vec4f {
+    let slid = fract(vec2f(0.10, 0.15) * water_time());
+    return NET_TILING * bed.xyxy + vec4f(slid.xx, -slid.yy);
+}
+
+fn lace_place(ground: vec2f) -> vec2f {
+    return 0.6 * ground + fract(0.02 * water_time());
 }
 
 /// How far the water at `ground` has faded into the sky.
 fn horizon(ground: vec2f) -> f32 {
-    let reach = distance(ground, frame.eye.xz) / (0.5 * sea.size);
+    return faded_at(distance(ground, frame.eye.xz) / (0.5 * sea.size));
+}
+
+/// `reach` is a part of half of `size`.
+fn faded_at(reach: f32) -> f32 {
     let start = min(sea.horizon_start, sea.horizon_end - 1e-3);
     return smoothstep(start, sea.horizon_end, reach) * sea.horizon_fade;
 }
@@ -171,57 +201,82 @@ fn vs_main(@location(0) grid: vec2f) -> Varyings {
     let angles = wave_angles(waves, rest, moment.phases);
     let world = vec3f(rest.x, sea.level, rest.y) + wave_displacement(waves, angles);
     let clip = frame.view_projection * vec4f(world, 1.0);
-    return Varyings(clip, vec4f(world, clip.w), angles, amplitudes, shadow_point(world, vec3f(0.0, 1.0, 0.0)), sway);
+    let seen = vec4f(seen_point(world), clip.w);
+    let shadow = shadow_point(world, vec3f(0.0, 1.0, 0.0));
+    @if(!REDUCED) return Varyings(clip, seen, angles, amplitudes, shadow, sway);
+    @if(REDUCED) {
+        // Without their whole turns at the eye, the angles are small where waves are seen best.
+        let turns = floor(wave_angles(waves, frame.eye.xz, moment.phases) / (2.0 * PI));
+        let ripples = ripple_places(world.xz, sea.ripple_tiling, sea.ripple_speed, water_time());
+        let nets = fract(net_places(frame.eye.xz));
+        let sparks = (world.xz * sea.glint_scale + frame.time * sea.glint_speed) / f32(PATTERN_SIZE);
+        let lace = lace_place(world.xz);
+        return Varyings(clip, seen, angles - 2.0 * PI * turns, amplitudes, shadow, ripples, nets, vec4f(lace, sparks));
+    }
 }
 
-fn surface_normal(in: Varyings, time: f32) -> vec3f {
+@if(!REDUCED)
+fn surface_normal(in: Varyings) -> vec3f {
     // About how much water one pixel covers along the view.
-    let to_eye = frame.eye - in.world.xyz;
+    let to_eye = frame.eye - in.seen.xyz;
     let footprint = dot(to_eye, to_eye) / max(abs(frame.eye.y - sea.level), 0.5) * frame.inv_resolution.y;
-    let waves = waves_in(wind_heading(), in.amplitudes * resolvable(0.5 * footprint), in.sway);
-    let ripples = ripple_normal(in.world.xz, sea.ripple_tiling, sea.ripple_speed, time);
-    return add_ripples(wave_normal(waves, in.angles), ripples, sea.normal_strength);
+    let ripples = ripple_places(in.seen.xz, sea.ripple_tiling, sea.ripple_speed, water_time());
+    return rippled_normal(in, footprint, in.sway, ripples);
 }
 
-/// Two nets of light that slide over each other.
-fn caustics(bed: vec2f, time: f32) -> f32 {
+@if(REDUCED)
+fn surface_normal(in: Varyings) -> vec3f {
+    let reach = eye_distance(in.seen.xyz);
+    let footprint = reach * frame.inv_resolution.y * (reach / max(abs(frame.eye.y - sea.level), 0.5));
+    return rippled_normal(in, footprint, wave_sway(in.amplitudes, sea.steepness), in.ripples);
+}
+
+fn rippled_normal(in: Varyings, footprint: f32, sway: f32, ripples: vec4f) -> vec3f {
+    let waves = waves_in(wind_heading(), in.amplitudes * resolvable(0.5 * footprint), sway);
+    return add_ripples(wave_normal(waves, in.angles), ripples_at(ripples), sea.normal_strength);
+}
+
+fn caustics(places: vec4f) -> f32 {
     return min(
-        textureSample(caustic_pattern, tiling_sampler, 0.25 * bed + fract(0.10 * time)).r,
-        textureSample(caustic_pattern, tiling_sampler, 0.33 * bed - fract(0.15 * time)).r,
+        textureSample(caustic_pattern, tiling_sampler, places.xy).r,
+        textureSample(caustic_pattern, tiling_sampler, places.zw).r,
     );
 }
 
 /// The bed, refracted, lit by caustics and absorbed into `water`.
 @if(DEPTH)
-fn bed_through(in: Varyings, normal: vec3f, water: vec3f, sun: vec3f, time: f32) -> vec3f {
+fn bed_through(in: Varyings, normal: vec3f, water: vec3f, sun: vec3f) -> vec3f {
     let straight = screen_uv(in.position);
     let bent = straight + sea.refraction * normal.xz;
     // What stands in front of the water must not show in it.
-    let uv = select(bent, straight, depth_behind(bent) < in.world.w);
+    let uv = select(bent, straight, depth_behind(bent) < in.seen.w);
     let depth = depth_behind(uv);
-    let bed = frame.eye + (in.world.xyz - frame.eye) * depth / in.world.w;
-    let lit = color_behind(uv).rgb + sun * caustics(bed.xz, time) * sea.caustic_intensity;
-    return mix(water, lit, transmittance(sea.absorption, path_behind(in.world, depth)));
+    @if(!REDUCED) let nets = net_places((frame.eye + (in.seen.xyz - frame.eye) * depth / in.seen.w).xz);
+    @if(REDUCED) let nets = in.nets - NET_TILING * in.seen.xzxz * (depth / in.seen.w);
+    let lit = color_behind(uv).rgb + sun * caustics(nets) * sea.caustic_intensity;
+    return mix(water, lit, transmittance(sea.absorption, path_behind(in.seen, depth)));
 }
 
 @if(DEPTH)
-fn foam(in: Varyings, time: f32) -> f32 {
-    let lace = textureSample(caustic_pattern, tiling_sampler, 0.6 * in.world.xz + fract(0.02 * time)).g;
+fn foam(in: Varyings) -> f32 {
+    @if(!REDUCED) let place = lace_place(in.seen.xz);
+    @if(REDUCED) let place = in.lace_and_sparks.xy;
+    let lace = textureSample(caustic_pattern, tiling_sampler, place).g;
     let reach = sea.foam_distance * (1.0 - sea.foam_breakup * (1.0 - lace));
-    let path = path_behind(in.world, depth_behind(screen_uv(in.position)));
+    let path = path_behind(in.seen, depth_behind(screen_uv(in.position)));
     return select(0.0, 1.0 - smoothstep(0.0, max(reach, 1e-6), path), reach > 0.0);
 }
 
 @fragment
 fn fs_main(in: Varyings) -> @location(0) vec4f {
-    let time = frame.time * sea.speed;
-    let normal = surface_normal(in, time);
-    let view = unit(frame.eye - in.world.xyz);
+    let normal = surface_normal(in);
+    let view = toward_eye(in.seen.xyz);
     let sun = sunlight(in.shadow);
     let water = mix(sea.water_color, moment.sky, sea.sky_blend);
 
-    @if(DEPTH) let below = bed_through(in, normal, water, sun, time);
-    @if(!DEPTH) let below = water + sun * caustics(in.world.xz, time) * sea.caustic_intensity;
+    @if(DEPTH) let below = bed_through(in, normal, water, sun);
+    @elif(REDUCED) let below = water + sun * caustics(in.nets - NET_TILING * in.seen.xzxz) * sea.caustic_intensity;
+    @else let below = water + sun * caustics(net_places(in.seen.xz)) * sea.caustic_intensity;
 
     // A ray that a wave sends downwards meets more water, and goes on to the sky.
     @if(CUBEMAP) let ray = reflect(-view, normal);
@@ -229,15 +284,17 @@ fn fs_main(in: Varyings) -> @location(0) vec4f {
     @if(!CUBEMAP) let mirrored = sea.env_color;
     var color = mix(below, mirrored, schlick(WATER_F0, dot(normal, view)));
 
-    let sparks = sparkle(in.world.xz * sea.glint_scale + frame.time * sea.glint_speed);
+    @if(!REDUCED) let sparks = sparkle(in.seen.xz * sea.glint_scale + frame.time * sea.glint_speed);
+    @if(REDUCED) let sparks = 0.6 + 0.8 * textureSample(caustic_pattern, tiling_sampler, in.lace_and_sparks.zw).b;
     color += sun * glitter_lobe(normal, view, frame.sun_direction, sea.glint_power) * sparks * sea.glint_strength;
     @if(DEPTH) {
-        color = mix(color, sea.foam_color, foam(in, time));
+        color = mix(color, sea.foam_color, foam(in));
     }
 
     let fog = mix(sea.fog_color, 0.8 * moment.sky, sea.sky_blend);
-    color = mix(fog, color, exp(-sea.fog_density * distance(frame.eye, in.world.xyz)));
-    let faded = horizon(in.world.xz);
+    color = mix(fog, color, exp(-sea.fog_density * eye_distance(in.seen.xyz)));
+    @if(!REDUCED) let faded = horizon(in.seen.xz);
+    @if(REDUCED) let faded = faded_at(length(in.seen.xz / (0.5 * sea.size)));
     @if(DEPTH) let alpha = 1.0;
     @if(!DEPTH) let alpha = mix(sea.opacity, 1.0, faded);
     return over_scene(in.position, vec4f(mix(color, moment.sky, faded), 1.0) * alpha);

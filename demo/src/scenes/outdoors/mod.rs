@@ -3,6 +3,7 @@
 #[cfg(test)]
 mod tests;
 
+use crate::scene::quality_counter;
 use crate::{Preset, Scene, Shot};
 use anyhow::Result;
 use tercet::glam::{Vec3, vec3};
@@ -165,7 +166,7 @@ impl Scene for Outdoors {
     }
 
     fn counters(&mut self, device: &mut Device) -> Vec<(&'static str, String)> {
-        let mut lines = vec![("sky by", self.sky.tier().to_string())];
+        let mut lines = vec![quality_counter(device), ("sky by", self.sky.tier().to_string())];
         lines.push(("cloud noise", self.sky.noise_edge().map_or("no clouds".into(), |edge| format!("{edge} cubed"))));
         if self.culling.is_none() {
             return lines;
