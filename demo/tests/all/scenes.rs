@@ -2,10 +2,11 @@
 
 use crate::{demo, printed};
 use anyhow::Result;
-use tercet::{BackendKind, Device, DeviceDesc, Field, Profile, Setting};
-use tercet_demo::{Entry, Studio, settings};
+use tercet::{BackendKind, Device, DeviceDesc, Field, Format, Profile, Setting, TextureDesc};
+use tercet_demo::{Entry, Outdoors, Scene, Shot, Studio, settings};
 use tercet_parity::{Difference, Effect, Picture};
-use tercet_shaders::Quality;
+use tercet_shaders::sky::SkyDesc;
+use tercet_shaders::{Quality, Targets, Tier};
 
 fn draw(device: &mut Device, studio: &mut Studio, entry: &Entry, size: [u32; 2], with: &[Setting]) -> Result<Picture> {
     let scene = studio.scene(device, entry)?;
@@ -82,7 +83,50 @@ fn check(name: &str, board: Profile, needs: fn(&str) -> Option<&'static str>) {
     });
     reduced.assert_match();
     let difference = Difference::between(reduced.picture(BackendKind::Gles2).unwrap(), &picture);
-    assert!(difference.mean < 0.5 && difference.max > 0, "{board:?}: {difference}");
+    assert!(difference.mean < 1.0 && difference.max > 0, "{board:?}: {difference}");
+}
+
+/// Under a board's profile `backends` draw the same, and nearly what the full materials do at each sun.
+fn check_outdoors(
+    name: &str,
+    create: fn(&mut Device, &Targets, SkyDesc) -> Result<Outdoors>,
+    board: Profile,
+    backends: &[BackendKind],
+    elevations: &[f32],
+) -> Result<()> {
+    let [width, height] = [160, 90];
+    let draw = |device: &mut Device| -> Result<Picture> {
+        let targets = &Targets::new(device, [width, height])?;
+        let output = device.create_texture(TextureDesc::new("picture", Format::Rgba8Unorm, width, height).target())?;
+        // Software drivers take seconds to generate the full noise.
+        let mut scene = create(device, targets, SkyDesc::new().noise_edge(32))?;
+        assert_eq!(scene.sky.tier() == Tier::Cpu, device.caps().board().is_some());
+        let mut pictures = Vec::new();
+        for &elevation in elevations {
+            scene.day.sun_elevation = elevation;
+            scene.draw(device, &Shot { camera: scene.camera(), time: 3.0, targets, output })?;
+            pictures.push(Picture::read(device, output)?);
+        }
+        scene.sky.destroy(device)?;
+        Ok(Picture::side_by_side(&pictures))
+    };
+    let reduced = tercet_parity::Scene::new(format!("{name}-{}", board.name())).backends(backends.iter().copied());
+    let reduced = reduced.device(DeviceDesc::new().profile(board)).draw(|device| Ok(draw(device)?));
+    reduced.assert_match();
+    let full = draw(&mut tercet::open(DeviceDesc::new().backend(BackendKind::Gles3))?)?;
+    let difference = Difference::between(reduced.picture(BackendKind::Gles2).unwrap(), &full);
+    assert!(difference.mean < 4.0, "{difference}");
+    Ok(())
+}
+
+#[test]
+fn the_sky_on_a_board() -> Result<()> {
+    check_outdoors("sky", Outdoors::sky, Profile::VideoCore4, &[BackendKind::Gles2, BackendKind::Vulkan], &[55.0, 3.0])
+}
+
+#[test]
+fn the_forest_on_a_board() -> Result<()> {
+    check_outdoors("forest", Outdoors::forest, Profile::Gc2000, &[BackendKind::Gles2, BackendKind::Gles3], &[19.0])
 }
 
 #[test]

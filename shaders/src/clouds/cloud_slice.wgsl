@@ -1,6 +1,6 @@
 //! One level slice of the clouds. Blended from far to near, the slices sum what a march along each ray would gather.
 //!
-//! There is no loop, and every texture coordinate is a varying, which even a 16-bit GPU reads exactly.
+//! There is no loop. Every texture coordinate is a varying that is small near the camera, so 16 bits serve it.
 
 import super::super::clouds::lighting::{diffusion_loss, direct_share};
 import super::super::clouds::slab::{base, density, slab, taper, weather_angles, weather_threshold};
@@ -48,12 +48,17 @@ struct Varyings {
     @location(7) ground: vec4f,
 }
 
+/// The same place of a tiling texture, within half a tile of 0.
+fn near_zero(place: vec2f) -> vec2f {
+    return fract(place + 0.5) - 0.5;
+}
+
 fn shape_place(ground: vec2f, sunward: f32) -> vec2f {
-    return slab.shape_origin.xz + (ground + slice.sunward * sunward) * slab.shape_per_metre;
+    return near_zero(slab.shape_origin.xz) + (ground + slice.sunward * sunward) * slab.shape_per_metre;
 }
 
 fn detail_place(ground: vec2f, sunward: f32) -> vec2f {
-    return slab.detail_origin.xz + (ground + slice.sunward * sunward) * slab.detail_per_metre;
+    return near_zero(slab.detail_origin.xz) + (ground + slice.sunward * sunward) * slab.detail_per_metre;
 }
 
 fn narrowing(y: f32) -> f32 {
@@ -75,7 +80,7 @@ fn vs_main(@builtin(vertex_index) index: u32) -> Varyings {
         detail_place(ground, slice.distances.x),
         detail_place(ground, slice.distances.y),
         vec4f(narrowing(y.x), narrowing(y.y), narrowing(y.z), narrowing(y.w)),
-        vec4f(weather_angles(shape_place(ground, 0.0)), corner * RANGE),
+        vec4f(weather_angles(slab.shape_origin.xz + ground * slab.shape_per_metre), corner * RANGE),
     );
 }
 

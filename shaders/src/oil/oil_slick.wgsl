@@ -9,7 +9,7 @@ import super::super::frame::frame::{frame, screen_uv};
 import super::super::mesh::vertex::{MeshInput, place, unit};
 import super::super::shading::brdf::{angles_between, blinn_phong, brdf, f0, ggx, schlick, transmittance, with_metal};
 import super::super::shading::film::{film_fringes, spectral_film, two_beam_film};
-import super::super::shading::half::half_ggx;
+import super::super::shading::half::{from_eye, half_ggx};
 import super::super::shading::noise::value_noise;
 import super::super::shading::ripples::{ripple_places, ripples_at};
 import super::super::surroundings::surroundings::{ambient_light, color_behind, depth_behind, environment, over_scene};
@@ -140,6 +140,12 @@ fn rain_places(ground: vec2f) -> vec4f {
     return ripple_places(ground, vec2f(0.5, 1.5), vec2f(0.05, -0.08), frame.time);
 }
 
+@if(REDUCED)
+fn film_places(ground: vec2f) -> vec4f {
+    let drift = fract(frame.time * vec4f(oil.drift_a, -oil.drift_b) / NOISE_CELLS);
+    return ground.xyxy * FILM_CELLS.xxyy / NOISE_CELLS + drift;
+}
+
 @vertex
 fn vs_main(vertex: MeshInput) -> Varyings {
     let placed = place(vertex);
@@ -148,10 +154,9 @@ fn vs_main(vertex: MeshInput) -> Varyings {
     let seen = vec4f(seen_point(placed.position), placed.clip.w);
     @if(!REDUCED) return Varyings(placed.clip, seen, placed.normal, outward, vertex.uv, shadow);
     @if(REDUCED) {
-        let ground = placed.position.xz;
-        let drift = fract(frame.time * vec4f(oil.drift_a, -oil.drift_b) / NOISE_CELLS);
-        let film = ground.xyxy * FILM_CELLS.xxyy / NOISE_CELLS + drift;
-        return Varyings(placed.clip, seen, placed.normal, outward, vertex.uv, shadow, rain_places(ground), film);
+        let ripples = from_eye(rain_places(placed.position.xz), rain_places(frame.eye.xz));
+        let film = from_eye(film_places(placed.position.xz), film_places(frame.eye.xz));
+        return Varyings(placed.clip, seen, placed.normal, outward, vertex.uv, shadow, ripples, film);
     }
 }
 

@@ -14,6 +14,11 @@ fn direction_and_length(vector: vec3f) -> vec4f {
     return vec4f(scaled * inverse, longest / inverse);
 }
 
+/// Coordinates in tiling textures, less the whole tiles of those `at_eye`. They are then finest where they show most.
+fn from_eye(places: vec4f, at_eye: vec4f) -> vec4f {
+    return places - floor(at_eye + 0.5);
+}
+
 /// `ggx`, with a linear fit for its visibility. The cross product keeps the digits that `1 - n_h * n_h` loses.
 fn half_ggx(angles: Angles, normal: vec3f, view: vec3f, light: vec3f, roughness: f32) -> f32 {
     let clamped = max(roughness, LEAST_HALF_ROUGHNESS);

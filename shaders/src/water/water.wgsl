@@ -5,6 +5,7 @@
 
 import super::super::frame::frame::{frame, screen_uv, wind_heading};
 import super::super::shading::brdf::{PI, WATER_F0, schlick, transmittance};
+import super::super::shading::half::from_eye;
 import super::super::shading::ripples::{add_ripples, ripple_places, ripples_at, tiling_sampler};
 import super::super::surroundings::surroundings::{color_behind, depth_behind, environment, over_scene};
 @if(!REDUCED) import super::super::surroundings::surroundings::{
@@ -153,11 +154,15 @@ struct Varyings {
     /// Texture coordinates, two in each. The nets' are those below the eye.
     @if(REDUCED) @location(4) ripples: vec4f,
     @if(REDUCED) @location(5) nets: vec4f,
-    @if(REDUCED) @location(6) lace_and_sparks: vec4f,
+    @if(REDUCED) @location(6) specks: vec4f,
 }
 
 fn water_time() -> f32 {
     return frame.time * sea.speed;
+}
+
+fn sea_ripple_places(ground: vec2f) -> vec4f {
+    return ripple_places(ground, sea.ripple_tiling, sea.ripple_speed, water_time());
 }
 
 /// Two nets of light slide over each other.
@@ -168,6 +173,15 @@ fn net_places(bed: vec2f) -> vec4f {
 
 fn lace_place(ground: vec2f) -> vec2f {
     return 0.6 * ground + fract(0.02 * water_time());
+}
+
+fn spark_cell(ground: vec2f) -> vec2f {
+    return ground * sea.glint_scale + frame.time * sea.glint_speed;
+}
+
+/// The texture coordinates of the lace and of the sparks.
+fn speck_places(ground: vec2f) -> vec4f {
+    return vec4f(lace_place(ground), spark_cell(ground) / f32(PATTERN_SIZE));
 }
 
 /// How far the water at `ground` has faded into the sky.
@@ -207,11 +221,10 @@ fn vs_main(@location(0) grid: vec2f) -> Varyings {
     @if(REDUCED) {
         // Without their whole turns at the eye, the angles are small where waves are seen best.
         let turns = floor(wave_angles(waves, frame.eye.xz, moment.phases) / (2.0 * PI));
-        let ripples = ripple_places(world.xz, sea.ripple_tiling, sea.ripple_speed, water_time());
+        let ripples = from_eye(sea_ripple_places(world.xz), sea_ripple_places(frame.eye.xz));
         let nets = fract(net_places(frame.eye.xz));
-        let sparks = (world.xz * sea.glint_scale + frame.time * sea.glint_speed) / f32(PATTERN_SIZE);
-        let lace = lace_place(world.xz);
-        return Varyings(clip, seen, angles - 2.0 * PI * turns, amplitudes, shadow, ripples, nets, vec4f(lace, sparks));
+        let specks = from_eye(speck_places(world.xz), speck_places(frame.eye.xz));
+        return Varyings(clip, seen, angles - 2.0 * PI * turns, amplitudes, shadow, ripples, nets, specks);
     }
 }
 
@@ -220,8 +233,7 @@ fn surface_normal(in: Varyings) -> vec3f {
     // About how much water one pixel covers along the view.
     let to_eye = frame.eye - in.seen.xyz;
     let footprint = dot(to_eye, to_eye) / max(abs(frame.eye.y - sea.level), 0.5) * frame.inv_resolution.y;
-    let ripples = ripple_places(in.seen.xz, sea.ripple_tiling, sea.ripple_speed, water_time());
-    return rippled_normal(in, footprint, in.sway, ripples);
+    return rippled_normal(in, footprint, in.sway, sea_ripple_places(in.seen.xz));
 }
 
 @if(REDUCED)
@@ -260,7 +272,7 @@ fn bed_through(in: Varyings, normal: vec3f, water: vec3f, sun: vec3f) -> vec3f {
 @if(DEPTH)
 fn foam(in: Varyings) -> f32 {
     @if(!REDUCED) let place = lace_place(in.seen.xz);
-    @if(REDUCED) let place = in.lace_and_sparks.xy;
+    @if(REDUCED) let place = in.specks.xy;
     let lace = textureSample(caustic_pattern, tiling_sampler, place).g;
     let reach = sea.foam_distance * (1.0 - sea.foam_breakup * (1.0 - lace));
     let path = path_behind(in.seen, depth_behind(screen_uv(in.position)));
@@ -284,8 +296,8 @@ fn fs_main(in: Varyings) -> @location(0) vec4f {
     @if(!CUBEMAP) let mirrored = sea.env_color;
     var color = mix(below, mirrored, schlick(WATER_F0, dot(normal, view)));
 
-    @if(!REDUCED) let sparks = sparkle(in.seen.xz * sea.glint_scale + frame.time * sea.glint_speed);
-    @if(REDUCED) let sparks = 0.6 + 0.8 * textureSample(caustic_pattern, tiling_sampler, in.lace_and_sparks.zw).b;
+    @if(!REDUCED) let sparks = sparkle(spark_cell(in.seen.xz));
+    @if(REDUCED) let sparks = 0.6 + 0.8 * textureSample(caustic_pattern, tiling_sampler, in.specks.zw).b;
     color += sun * glitter_lobe(normal, view, frame.sun_direction, sea.glint_power) * sparks * sea.glint_strength;
     @if(DEPTH) {
         color = mix(color, sea.foam_color, foam(in));

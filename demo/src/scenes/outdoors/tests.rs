@@ -1,11 +1,11 @@
 use super::Outdoors;
 use crate::{Entry, Scene, Shot, settings};
 use anyhow::{Result, ensure};
-use tercet::{BackendKind, Device, DeviceDesc, Format, Profile, Setting, TextureDesc};
+use tercet::{BackendKind, Device, Format, Setting, TextureDesc};
 use tercet_parity::{Difference, Picture, Tolerance};
+use tercet_shaders::Targets;
 use tercet_shaders::culling::CullMode;
 use tercet_shaders::sky::SkyDesc;
-use tercet_shaders::{Targets, Tier};
 
 const SIZE: [u32; 2] = [240, 135];
 
@@ -21,33 +21,18 @@ fn picture(device: &mut Device, targets: &Targets, scene: &mut Outdoors) -> Resu
     Ok(Picture::read(device, output)?)
 }
 
-/// Every backend draws the same. Under the profile of `board`, so do `backends`, and it is nearly the full picture.
-fn assert_match(
-    name: &str,
-    board: Profile,
-    backends: &[BackendKind],
-    draw: fn(&mut Device, &Targets) -> Result<Picture>,
-) {
-    let draw = |device: &mut Device| {
+fn assert_match(name: &str, draw: fn(&mut Device, &Targets) -> Result<Picture>) {
+    let case = Entry::named(name).unwrap().comparison().draw(|device| {
         let targets = Targets::new(device, SIZE)?;
         Ok(draw(device, &targets)?)
-    };
-    let full = Entry::named(name).unwrap().comparison().draw(draw);
-    full.assert_match();
-
-    let reduced = tercet_parity::Scene::new(format!("{name}-{}", board.name())).backends(backends.iter().copied());
-    let reduced = reduced.device(DeviceDesc::new().profile(board)).draw(draw);
-    reduced.assert_match();
-    let [full, reduced] = [&full, &reduced].map(|case| case.picture(BackendKind::Gles2).unwrap());
-    let difference = Difference::between(reduced, full);
-    assert!(difference.mean < 3.0, "{board:?}: {difference}");
+    });
+    case.assert_match();
 }
 
 #[test]
 fn the_sky_matches_at_noon_and_at_sunset() {
-    assert_match("sky", Profile::VideoCore4, &[BackendKind::Gles2, BackendKind::Vulkan], |device, targets| {
+    assert_match("sky", |device, targets| {
         let mut scene = Outdoors::sky(device, targets, small_sky())?;
-        ensure!((scene.sky.tier() == Tier::Cpu) == device.caps().board().is_some(), "by {}", scene.sky.tier());
         let noon = picture(device, targets, &mut scene)?;
         settings::apply(&mut scene, &[Setting::new("sun_elevation", [3.0]), Setting::new("coverage", [0.4])])?;
         Ok(Picture::side_by_side([&noon, &picture(device, targets, &mut scene)?]))
@@ -69,7 +54,7 @@ fn the_full_sky_keeps_to_16_mb_and_survives_clouds_that_end_below_their_base() -
 
 #[test]
 fn the_forest_matches_in_every_mode_and_hi_z_rejects_a_fifth() {
-    assert_match("forest", Profile::Mali400, &[BackendKind::Gles2, BackendKind::Gles3], |device, targets| {
+    assert_match("forest", |device, targets| {
         let mut scene = Outdoors::forest(device, targets, small_sky())?;
         let culled = picture(device, targets, &mut scene)?;
         ensure!(
