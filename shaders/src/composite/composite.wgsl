@@ -20,7 +20,7 @@ struct Display {
 @group(1) @binding(1) var scene: texture_2d<f32>;
 @group(1) @binding(2) var nearest_sampler: sampler;
 
-/// Both tone maps give white well below this, and its square fits a 16-bit float.
+/// The curve gives white well below this, and its square fits a 16-bit float.
 const BRIGHTEST = 100.0;
 
 /// Narkowicz's fit of the ACES curve.
@@ -44,7 +44,7 @@ fn fs_main(in: Fullscreen) -> @location(0) vec4f {
     if texel.a < 1.0 {
         color += sky_at(in.uv) * display.exposure * (1.0 - texel.a);
     }
-    color = clamp(color, vec3f(), vec3f(BRIGHTEST));
-    color = saturate(select(color, aces(color), display.aces != 0));
+    color = max(color, vec3f());
+    color = saturate(select(color, aces(min(color, vec3f(BRIGHTEST))), display.aces != 0));
     return vec4f(select(color, srgb(color), display.srgb != 0), 1.0);
 }

@@ -6,7 +6,7 @@ import super::super::frame::frame::{frame, wind_heading};
 @group(1) @binding(2) var tiling_sampler: sampler;
 
 /// The wind speed, in metres per second, at which layers move at their stated speed.
-const USUAL_WIND = 5.0;
+const USUAL_WIND: f32 = 5.0;
 
 fn ripple_layer(uv: vec2f) -> vec3f {
     // Code 128 is level.

@@ -4,13 +4,18 @@ use crate::cache::PipelineCache;
 use crate::mesh::{Mesh, MeshVertex, upload_indices};
 use crate::quality::is_reduced;
 use crate::surroundings::SurroundingsGroup;
-use crate::wgsl::water::{self, CELLS, Group1, Moment, Variant};
+use crate::wgsl::water::{self, CELLS, Group1, Moment, Origins, Variant};
 use crate::{Frame, Surroundings, Targets, textures};
 use std::f64::consts::TAU;
-use tercet::glam::{Vec2, Vec3, Vec4};
+use tercet::glam::{DVec2, Vec2, Vec3, Vec3Swizzles, Vec4};
 use tercet::{Buffer, BufferDesc, Device, Error, Group, Packed, PipelineDesc, Sampler, Texture};
 
 pub use water::Sea;
+
+const WAVELENGTHS: Vec4 =
+    Vec4::new(water::LONGEST_SWELL, water::SHORTEST_SWELL, water::LONGEST_CHOP, water::SHORTEST_CHOP);
+/// Each wave's angle from the wind, as in `waves.wgsl`.
+const WAVE_DEGREES: [f64; 4] = [0.0, 25.0, -40.0, 65.0];
 
 /// A state of the sea.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -111,6 +116,9 @@ impl Water {
         self.surroundings.bind(device, &mut pass, targets, surroundings)?;
         pass.set_uniforms(&sea.for_variant(variant));
         pass.set_uniforms(&Moment { phases: phases(frame.time * f64::from(sea.speed)), sky });
+        if variant.reduced {
+            pass.set_uniforms(&origins(frame, sea));
+        }
         pass.set_vertices(0, self.grid[0]);
         pass.set_indices(self.grid[1]);
         pass.draw_indexed(0..6 * CELLS * CELLS);
@@ -128,9 +136,40 @@ impl Water {
     }
 }
 
+fn origins(frame: &Frame, sea: &Sea) -> Origins {
+    let eye = frame.camera.eye.xz().as_dvec2();
+    let time = frame.time * f64::from(sea.speed);
+    let heading = DVec2::from_angle(f64::from(frame.weather.wind_direction).to_radians());
+    let blown = heading * time * f64::from(frame.weather.wind_speed / water::USUAL_WIND);
+    let below_eye = |tiling: f32, moved: DVec2, speed: f32| {
+        let place = eye * f64::from(tiling) + moved * f64::from(speed);
+        (place - place.round()).as_vec2()
+    };
+    let pair = |first: Vec2, second: Vec2| Vec4::from((first, second));
+    let (slid, spark) = (DVec2::splat(time), 1.0 / water::PATTERN_SIZE as f32);
+    let wave_phases = phases(time);
+    let phase = |wave: usize| {
+        let along = DVec2::from_angle(WAVE_DEGREES[wave].to_radians()).rotate(heading).dot(eye);
+        (f64::from(wave_phases[wave]) - TAU * along / f64::from(WAVELENGTHS[wave])).rem_euclid(TAU) as f32
+    };
+    Origins {
+        phases: Vec4::from_array(std::array::from_fn(phase)),
+        ripples: pair(
+            below_eye(sea.ripple_tiling.x, blown, sea.ripple_speed.x),
+            below_eye(sea.ripple_tiling.y, blown, sea.ripple_speed.y),
+        ),
+        nets: pair(
+            below_eye(water::BROAD_NET_TILING, slid, water::BROAD_NET_SPEED),
+            below_eye(water::FINE_NET_TILING, -slid, water::FINE_NET_SPEED),
+        ),
+        lace: below_eye(water::LACE_TILING, slid, water::LACE_SPEED),
+        sparks: below_eye(sea.glint_scale * spark, DVec2::splat(frame.time), sea.glint_speed * spark),
+        heading: heading.as_vec2(),
+    }
+}
+
 /// How far each of the four waves has turned after `seconds`, for `wave_angles` in `water/waves.wgsl`.
 pub fn phases(seconds: f64) -> Vec4 {
     const GRAVITY: f64 = 9.81;
-    let wavelengths = Vec4::new(water::LONGEST_SWELL, water::SHORTEST_SWELL, water::LONGEST_CHOP, water::SHORTEST_CHOP);
-    wavelengths.map(|wavelength| ((GRAVITY * TAU / f64::from(wavelength)).sqrt() * seconds).rem_euclid(TAU) as f32)
+    WAVELENGTHS.map(|wavelength| ((GRAVITY * TAU / f64::from(wavelength)).sqrt() * seconds).rem_euclid(TAU) as f32)
 }

@@ -4,8 +4,7 @@
 //! @switch REDUCED Fit a board: harder shadows, sparks from a texture, and arithmetic that holds in 16 bits.
 
 import super::super::frame::frame::{frame, screen_uv, wind_heading};
-import super::super::shading::brdf::{PI, WATER_F0, schlick, transmittance};
-import super::super::shading::half::from_eye;
+import super::super::shading::brdf::{WATER_F0, schlick, transmittance};
 import super::super::shading::ripples::{add_ripples, ripple_places, ripples_at, tiling_sampler};
 import super::super::surroundings::surroundings::{color_behind, depth_behind, environment, over_scene};
 @if(!REDUCED) import super::super::surroundings::surroundings::{
@@ -126,10 +125,25 @@ struct Moment {
     sky: vec3f,
 }
 
+/// Where each wave and pattern stands below the eye. The CPU wraps them, so 16 bits hold them at any place and time.
+@if(REDUCED)
+struct Origins {
+    phases: vec4f,
+    /// Texture coordinates. The first two are of two layers each.
+    ripples: vec4f,
+    nets: vec4f,
+    lace: vec2f,
+    sparks: vec2f,
+    /// `wind_heading`, for which Mali-400's vertex stage has no room.
+    /// @default(0.96, 0.28)
+    heading: vec2f,
+}
+
 /// @material
 @group(1) @binding(0) var<uniform> sea: Sea;
 @group(1) @binding(3) var caustic_pattern: texture_2d<f32>;
 @group(3) @binding(0) var<uniform> moment: Moment;
+@if(REDUCED) @group(3) @binding(1) var<uniform> origins: Origins;
 
 /// Cells along the mesh's edge.
 const CELLS: u32 = 128u;
@@ -137,8 +151,14 @@ const CELLS: u32 = 128u;
 const EVEN_SIZE = 60.0;
 /// The part of the way out at which stretching starts.
 const EVEN_PART = 0.4;
-/// Repeats per metre of the two nets of caustics.
-const NET_TILING = vec4f(0.25, 0.25, 0.33, 0.33);
+/// Repeats per metre, and per second, of the two nets of caustics and of the foam's lace. The fine net slides backwards.
+const BROAD_NET_TILING: f32 = 0.25;
+const FINE_NET_TILING: f32 = 0.33;
+const LACE_TILING: f32 = 0.6;
+const BROAD_NET_SPEED: f32 = 0.10;
+const FINE_NET_SPEED: f32 = 0.15;
+const LACE_SPEED: f32 = 0.02;
+const NET_SPEEDS = vec2f(BROAD_NET_SPEED, FINE_NET_SPEED);
 /// Texels along the edge of `caustic_pattern`, each of which holds a spark.
 const PATTERN_SIZE: u32 = 256u;
 
@@ -150,38 +170,24 @@ struct Varyings {
     @location(1) angles: vec4f,
     @location(2) amplitudes: vec4f,
     @location(3) shadow: vec4f,
-    @if(!REDUCED) @location(4) sway: f32,
-    /// Texture coordinates, two in each. The nets' are those below the eye.
-    @if(REDUCED) @location(4) ripples: vec4f,
-    @if(REDUCED) @location(5) nets: vec4f,
-    @if(REDUCED) @location(6) specks: vec4f,
+    @location(4) sway: f32,
 }
 
+@if(!REDUCED)
 fn water_time() -> f32 {
     return frame.time * sea.speed;
 }
 
-fn sea_ripple_places(ground: vec2f) -> vec4f {
-    return ripple_places(ground, sea.ripple_tiling, sea.ripple_speed, water_time());
-}
-
-/// Two nets of light slide over each other.
+/// The texture coordinates of two nets of light that slide over each other. `bed` is of a `seen_point`.
 fn net_places(bed: vec2f) -> vec4f {
-    let slid = fract(vec2f(0.10, 0.15) * water_time());
-    return NET_TILING * bed.xyxy + vec4f(slid.xx, -slid.yy);
+    let tiling = vec2f(BROAD_NET_TILING, FINE_NET_TILING).xxyy;
+    @if(!REDUCED) return tiling * bed.xyxy + vec4f(1.0, 1.0, -1.0, -1.0) * fract(NET_SPEEDS * water_time()).xxyy;
+    @if(REDUCED) return origins.nets - tiling * bed.xyxy;
 }
 
-fn lace_place(ground: vec2f) -> vec2f {
-    return 0.6 * ground + fract(0.02 * water_time());
-}
-
-fn spark_cell(ground: vec2f) -> vec2f {
-    return ground * sea.glint_scale + frame.time * sea.glint_speed;
-}
-
-/// The texture coordinates of the lace and of the sparks.
-fn speck_places(ground: vec2f) -> vec4f {
-    return vec4f(lace_place(ground), spark_cell(ground) / f32(PATTERN_SIZE));
+fn heading() -> vec2f {
+    @if(!REDUCED) return wind_heading();
+    @if(REDUCED) return origins.heading;
 }
 
 /// How far the water at `ground` has faded into the sky.
@@ -211,41 +217,38 @@ fn vs_main(@location(0) grid: vec2f) -> Varyings {
     let amplitudes = wave_amplitudes(sea.wave_height, sea.big_wave_height, sea.small_wave_height);
     let sway = wave_sway(amplitudes, sea.steepness);
     // Waves die with the fade, so that none carries the mesh's border inside it.
-    let waves = waves_in(wind_heading(), amplitudes * resolvable(spacing) * (1.0 - horizon(rest)), sway);
-    let angles = wave_angles(waves, rest, moment.phases);
+    let waves = waves_in(heading(), amplitudes * resolvable(spacing) * (1.0 - horizon(rest)), sway);
+    @if(!REDUCED) let angles = wave_angles(waves, rest, moment.phases);
+    @if(REDUCED) let angles = wave_angles(waves, rest - frame.eye.xz, origins.phases);
     let world = vec3f(rest.x, sea.level, rest.y) + wave_displacement(waves, angles);
     let clip = frame.view_projection * vec4f(world, 1.0);
     let seen = vec4f(seen_point(world), clip.w);
     let shadow = shadow_point(world, vec3f(0.0, 1.0, 0.0));
-    @if(!REDUCED) return Varyings(clip, seen, angles, amplitudes, shadow, sway);
-    @if(REDUCED) {
-        // Without their whole turns at the eye, the angles are small where waves are seen best.
-        let turns = floor(wave_angles(waves, frame.eye.xz, moment.phases) / (2.0 * PI));
-        let ripples = from_eye(sea_ripple_places(world.xz), sea_ripple_places(frame.eye.xz));
-        let nets = fract(net_places(frame.eye.xz));
-        let specks = from_eye(speck_places(world.xz), speck_places(frame.eye.xz));
-        return Varyings(clip, seen, angles - 2.0 * PI * turns, amplitudes, shadow, ripples, nets, specks);
-    }
+    return Varyings(clip, seen, angles, amplitudes, shadow, sway);
+}
+
+fn surface_normal(in: Varyings) -> vec3f {
+    let height = max(abs(frame.eye.y - sea.level), 0.5);
+    @if(!REDUCED) let to_eye = frame.eye - in.seen.xyz;
+    @if(REDUCED) let reach = eye_distance(in.seen.xyz);
+    // About how much water one pixel covers along the view.
+    @if(!REDUCED) let footprint = dot(to_eye, to_eye) / height * frame.inv_resolution.y;
+    @if(REDUCED) let footprint = reach * frame.inv_resolution.y * (reach / height);
+    let waves = waves_in(heading(), in.amplitudes * resolvable(0.5 * footprint), in.sway);
+    @if(!REDUCED) let ripples = ripple_places(in.seen.xz, sea.ripple_tiling, sea.ripple_speed, water_time());
+    @if(REDUCED) let ripples = origins.ripples - sea.ripple_tiling.xxyy * in.seen.xzxz;
+    return add_ripples(wave_normal(waves, in.angles), ripples_at(ripples), sea.normal_strength);
 }
 
 @if(!REDUCED)
-fn surface_normal(in: Varyings) -> vec3f {
-    // About how much water one pixel covers along the view.
-    let to_eye = frame.eye - in.seen.xyz;
-    let footprint = dot(to_eye, to_eye) / max(abs(frame.eye.y - sea.level), 0.5) * frame.inv_resolution.y;
-    return rippled_normal(in, footprint, in.sway, sea_ripple_places(in.seen.xz));
+fn sparks(in: Varyings) -> f32 {
+    return sparkle(in.seen.xz * sea.glint_scale + frame.time * sea.glint_speed);
 }
 
 @if(REDUCED)
-fn surface_normal(in: Varyings) -> vec3f {
-    let reach = eye_distance(in.seen.xyz);
-    let footprint = reach * frame.inv_resolution.y * (reach / max(abs(frame.eye.y - sea.level), 0.5));
-    return rippled_normal(in, footprint, wave_sway(in.amplitudes, sea.steepness), in.ripples);
-}
-
-fn rippled_normal(in: Varyings, footprint: f32, sway: f32, ripples: vec4f) -> vec3f {
-    let waves = waves_in(wind_heading(), in.amplitudes * resolvable(0.5 * footprint), sway);
-    return add_ripples(wave_normal(waves, in.angles), ripples_at(ripples), sea.normal_strength);
+fn sparks(in: Varyings) -> f32 {
+    let place = origins.sparks - sea.glint_scale / f32(PATTERN_SIZE) * in.seen.xz;
+    return 0.6 + 0.8 * textureSample(caustic_pattern, tiling_sampler, place).b;
 }
 
 fn caustics(places: vec4f) -> f32 {
@@ -264,15 +267,15 @@ fn bed_through(in: Varyings, normal: vec3f, water: vec3f, sun: vec3f) -> vec3f {
     let uv = select(bent, straight, depth_behind(bent) < in.seen.w);
     let depth = depth_behind(uv);
     @if(!REDUCED) let nets = net_places((frame.eye + (in.seen.xyz - frame.eye) * depth / in.seen.w).xz);
-    @if(REDUCED) let nets = in.nets - NET_TILING * in.seen.xzxz * (depth / in.seen.w);
+    @if(REDUCED) let nets = net_places(in.seen.xz * (depth / in.seen.w));
     let lit = color_behind(uv).rgb + sun * caustics(nets) * sea.caustic_intensity;
     return mix(water, lit, transmittance(sea.absorption, path_behind(in.seen, depth)));
 }
 
 @if(DEPTH)
 fn foam(in: Varyings) -> f32 {
-    @if(!REDUCED) let place = lace_place(in.seen.xz);
-    @if(REDUCED) let place = in.specks.xy;
+    @if(!REDUCED) let place = LACE_TILING * in.seen.xz + fract(LACE_SPEED * water_time());
+    @if(REDUCED) let place = origins.lace - LACE_TILING * in.seen.xz;
     let lace = textureSample(caustic_pattern, tiling_sampler, place).g;
     let reach = sea.foam_distance * (1.0 - sea.foam_breakup * (1.0 - lace));
     let path = path_behind(in.seen, depth_behind(screen_uv(in.position)));
@@ -287,7 +290,6 @@ fn fs_main(in: Varyings) -> @location(0) vec4f {
     let water = mix(sea.water_color, moment.sky, sea.sky_blend);
 
     @if(DEPTH) let below = bed_through(in, normal, water, sun);
-    @elif(REDUCED) let below = water + sun * caustics(in.nets - NET_TILING * in.seen.xzxz) * sea.caustic_intensity;
     @else let below = water + sun * caustics(net_places(in.seen.xz)) * sea.caustic_intensity;
 
     // A ray that a wave sends downwards meets more water, and goes on to the sky.
@@ -296,9 +298,7 @@ fn fs_main(in: Varyings) -> @location(0) vec4f {
     @if(!CUBEMAP) let mirrored = sea.env_color;
     var color = mix(below, mirrored, schlick(WATER_F0, dot(normal, view)));
 
-    @if(!REDUCED) let sparks = sparkle(spark_cell(in.seen.xz));
-    @if(REDUCED) let sparks = 0.6 + 0.8 * textureSample(caustic_pattern, tiling_sampler, in.specks.zw).b;
-    color += sun * glitter_lobe(normal, view, frame.sun_direction, sea.glint_power) * sparks * sea.glint_strength;
+    color += sun * glitter_lobe(normal, view, frame.sun_direction, sea.glint_power) * sparks(in) * sea.glint_strength;
     @if(DEPTH) {
         color = mix(color, sea.foam_color, foam(in));
     }
