@@ -18,9 +18,10 @@ const FRAMES: usize = 15;
 /// Each one's name, its backend, and what is in its environment.
 const DEVICES: [(&str, &str, &[(&str, &str)]); 3] = [
     ("gles3", "gles3", &[]),
-    ("ES 2.0", "gles2", &[("MESA_GLES_VERSION_OVERRIDE", "2.0")]),
-    ("ES 2.0 without EXT_sRGB", "gles2", &[("MESA_GLES_VERSION_OVERRIDE", "2.0"), ("TERCET_DRIVER", "-GL_EXT_sRGB")]),
+    ("ES 2.0", "gles2", &[ONLY_ES2]),
+    ("ES 2.0, as on GC2000", "gles2", &[ONLY_ES2, ("TERCET_DRIVER", "-GL_EXT_sRGB,-GL_OES_texture_half_float")]),
 ];
+const ONLY_ES2: (&str, &str) = ("MESA_GLES_VERSION_OVERRIDE", "2.0");
 
 fn main() -> Result<()> {
     // Mesa reads its version once, so each device needs a process of its own.

@@ -1,7 +1,7 @@
 //! Which form of the materials a device gets.
 
 use std::fmt;
-use tercet::{Caps, Profile};
+use tercet::{Caps, Precision, Profile};
 
 /// The largest shadow map whose texels 16-bit floats tell apart.
 const HALF_PRECISION_SHADOW_SIZE: u32 = 1024;
@@ -42,7 +42,7 @@ pub(crate) fn is_reduced(caps: &Caps) -> bool {
 
 /// Whether the fragment stage has 16-bit floats, or is to be treated so.
 pub(crate) fn has_half_precision(caps: &Caps) -> bool {
-    caps.board() == Some(Profile::Mali400)
+    caps.precision() == Precision::Approximate || caps.board() == Some(Profile::Mali400)
 }
 
 /// As many of the `wanted` texels along a shadow map's edge as the fragment stage can tell apart.

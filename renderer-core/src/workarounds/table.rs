@@ -39,7 +39,7 @@ workarounds! {
         name: "reset_scissor_for_window",
         backends: GL,
         drivers: "Adreno 3xx forgets the scissor when the window's framebuffer is bound",
-        change: "the scissor is set again for each present",
+        change: "the scissor is set again whenever it is bound",
         source: "Chromium 214",
         applies: |driver| driver.is_proprietary(&["Adreno (TM) 3"]),
     }
