@@ -70,9 +70,9 @@ impl Formats {
         self.get(decoded).filter(|_| storage.format.is_compressed()).unwrap_or(storage)
     }
 
-    /// How a copy can be kept so that the hardware filters it, where [`for_copy`](Self::for_copy) gives raw sRGB.
-    pub fn for_decoded_copy(&self, storage: Storage) -> Option<Storage> {
-        self.get(Format::Rgba16Float).filter(|half| half.filter && half.draw && self.for_copy(storage).is_raw_srgb())
+    /// Half floats, if a copy can be drawn to them and filtered.
+    pub fn for_decoded_copy(&self) -> Option<Storage> {
+        self.get(Format::Rgba16Float).filter(|half| half.filter && half.draw)
     }
 
     pub fn samples_depth(&self) -> bool {

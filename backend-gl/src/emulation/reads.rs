@@ -77,8 +77,7 @@ impl Route {
 
     fn emulated(abilities: &Abilities, access: &Access, view: &View, sampler: Option<&Sampler>) -> Self {
         let codes = sampler.map(|sampler| sampler.codes);
-        if view.copy.is_raw_srgb()
-            && access.filtered
+        if access.filtered
             && codes.is_some_and(|codes| codes.blends())
             && let Some(decoded) = view.decoded(abilities)
         {

@@ -7,7 +7,7 @@ use super::reads::SamplerCodes;
 use crate::api::{Abilities, Gl, Storage, convert, created};
 use crate::objects::{Image, Shape, TexParams};
 use tercet_renderer_core::backend::BackendResult;
-use tercet_renderer_core::{SamplerDesc, Texture, Wrap};
+use tercet_renderer_core::{FormatKind, SamplerDesc, Texture, Wrap};
 use tercet_shader_types::Dimension;
 use tercet_shader_types::glsl::LookupKind;
 
@@ -69,7 +69,7 @@ pub(crate) struct View {
     pub shape: Shape,
     /// How a shadow copy of it is kept.
     pub copy: Storage,
-    /// The same for a decoded copy, if it can have one.
+    /// The same for a decoded copy, if a linear filter should read one.
     decoded: Option<Storage>,
     /// Whether a linear filter would stop at the edges of its faces.
     has_seams: bool,
@@ -93,7 +93,10 @@ impl View {
             || mip_atlas::has_tiling_size(abilities, &shape) && !storage.format.has_depth();
         let has_seams = mip_atlas::has_seams(abilities, &shape);
         let is_regular = shape == primary.shape && is_native && can_repeat && !has_seams;
-        let (copy, decoded) = (gl.formats.for_copy(*storage), gl.formats.for_decoded_copy(*storage));
+        let copy = gl.formats.for_copy(*storage);
+        // Mesa's software driver filters a cube in floats, but an 8-bit atlas of its levels in 8 bits.
+        let is_coarse = shape.dimension == Dimension::Cube && levels > 1 && copy.format.kind() == FormatKind::Unorm;
+        let decoded = gl.formats.for_decoded_copy().filter(|_| copy.is_raw_srgb() || is_coarse && copy.draw);
         Self { texture, first_level, shape, copy, decoded, has_seams, is_native, can_repeat, is_regular }
     }
 
@@ -101,7 +104,14 @@ impl View {
     pub(super) fn decoded(&self, abilities: &Abilities) -> Option<Self> {
         let copy = self.decoded?;
         let is_native = mip_atlas::needs_no_atlas(abilities, &copy, &self.shape);
-        Some(Self { shape: Shape { decoded: true, ..self.shape }, copy, is_native, is_regular: false, ..*self })
+        Some(Self {
+            shape: Shape { decoded: true, ..self.shape },
+            copy,
+            decoded: None,
+            is_native,
+            is_regular: false,
+            ..*self
+        })
     }
 
     /// The value of [`HiddenValue::TextureSize`](tercet_shader_types::glsl::HiddenValue::TextureSize).

@@ -15,7 +15,7 @@ pub(crate) fn add(transfer: &mut Transfer, texture: &mut Texture, first_level: u
         return Err(BackendError::Unsupported(why.into()));
     }
     let (formats, own) = (&transfer.gl.formats, texture.primary.storage);
-    let storage = formats.for_decoded_copy(own).filter(|_| shape.decoded).unwrap_or_else(|| formats.for_copy(own));
+    let storage = formats.for_decoded_copy().filter(|_| shape.decoded).unwrap_or_else(|| formats.for_copy(own));
     let image = Image::new(transfer.gl, storage, shape)?;
     let shadow = ShadowCopy { image, first_level, version: 0.into() };
     if texture.cpu_copy.is_none()

@@ -14,7 +14,7 @@ pub(crate) struct Shape {
     pub atlas: bool,
     /// Whether each picture has a border of one texel.
     pub border: bool,
-    /// Whether sRGB texels are kept as the light that they stand for, in half floats.
+    /// Whether 8-bit texels are kept as the values that a shader reads, in half floats.
     pub decoded: bool,
 }
 

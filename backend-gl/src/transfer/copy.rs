@@ -51,9 +51,9 @@ pub(super) fn with_copy(
     })
 }
 
-/// Whether the copy takes sRGB texels to the light that they stand for.
+/// Whether the copy takes 8-bit texels to the floats that they stand for.
 fn decodes(from: Subimage, to: Subimage) -> bool {
-    ES2 && from.format().kind() == FormatKind::Srgb && to.format().kind() == FormatKind::Float
+    ES2 && from.format().kind() != FormatKind::Float && to.format().kind() == FormatKind::Float
 }
 
 fn copy_decoded(transfer: &mut Transfer, from: Subimage, to: Subimage) -> BackendResult {
