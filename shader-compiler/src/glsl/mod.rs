@@ -11,8 +11,10 @@
 //! - There are no pointers, texture or sampler values, uniform variables or global initialisers. See [`tree::Op`].
 
 mod analysis;
+mod costliest;
 mod diagnostic;
 mod dialect;
+mod estimate;
 mod import;
 mod passes;
 mod print;
@@ -23,13 +25,14 @@ mod tests;
 mod tree;
 mod verify;
 
+pub(crate) use costliest::Costliest;
 pub(crate) use diagnostic::{GlslDiagnostic, Refusal};
 pub(crate) use import::Request;
 pub(crate) use tree::DEFAULT_LOOP_CAP;
 
 use dialect::Dialect;
-use tercet_shader_types::Target;
-use tercet_shader_types::glsl::Glsl;
+use tercet_shader_types::glsl::{Glsl, Gpu};
+use tercet_shader_types::{Stage, Target};
 use tree::{Expr, Form, Op, Program, Type};
 
 #[derive(Clone, Debug)]
@@ -47,6 +50,26 @@ impl Written {
         let (interface, warnings) = (program.interface.clone(), program.warnings.clone());
         Self { source: print::run(program), interface, warnings, fast: None }
     }
+}
+
+impl Written {
+    fn estimate(&mut self, stage: Stage) {
+        self.interface.estimate = estimate::estimate(&self.source, &self.interface, stage);
+        #[cfg(test)]
+        assert!(self.interface.estimate.is_some(), "the estimate cannot read this:\n{}", self.source);
+        if let Some(fast) = &mut self.fast {
+            fast.estimate(stage);
+        }
+    }
+}
+
+/// Where in the source one form of an entry point's GLSL 100 costs most on `gpu`.
+pub(crate) fn costliest(request: &Request, is_fast: bool, gpu: Gpu) -> Option<Costliest> {
+    let mut program = prepare(request, Dialect::of(Target::Glsl100)).ok()?;
+    if is_fast {
+        program.form = Form::Fast;
+    }
+    costliest::find(lower(request, program).ok()?, gpu)
 }
 
 /// Writes an entry point for one target after another, and does once what they have in common.
@@ -79,6 +102,9 @@ impl<'a> Writer<'a> {
         if program.overhead > 0 {
             let fast = lower(&self.request, Program { dialect, form: Form::Fast, ..prepared.clone() })?;
             written.fast = (fast.overhead < program.overhead).then(|| Box::new(Written::of(&fast)));
+        }
+        if target == Target::Glsl100 {
+            written.estimate(program.stage);
         }
         self.lowered = Some(program);
         Ok(written)
