@@ -21,6 +21,9 @@ pub struct Options {
     /// Fail if a shader exceeds the limits of this class of devices
     #[arg(long, value_parser = one_of(Profile::ALL, Profile::name))]
     pub profile: Option<Profile>,
+    /// Hold to the profile only the variants that have this switch on, or with `=false` off
+    #[arg(long, value_name = "SWITCH[=BOOL]", value_parser = switch_value, requires = "profile")]
+    profile_if: Vec<(String, bool)>,
     /// Fix a switch, or give an override or a uniform its value
     #[arg(long = "set", value_name = "NAME=VALUE")]
     pub settings: Vec<Setting>,
@@ -50,6 +53,14 @@ pub fn one_of<T: Copy + Send + Sync>(
 fn dependency(text: &str) -> Result<(String, PathBuf), &'static str> {
     let (name, folder) = text.split_once('=').ok_or("it is not of the form NAME=DIR")?;
     Ok((name.into(), folder.into()))
+}
+
+fn switch_value(text: &str) -> Result<(String, bool), &'static str> {
+    match text.split_once('=').unwrap_or((text, "true")) {
+        (name, "true" | "1") => Ok((name.into(), true)),
+        (name, "false" | "0") => Ok((name.into(), false)),
+        _ => Err("a switch can only be `true`, `false`, 1 or 0"),
+    }
 }
 
 impl Sources {
@@ -111,6 +122,7 @@ impl Options {
     pub fn compiler_with(&self, settings: impl IntoIterator<Item = Setting>) -> Compiler {
         let mut compiler = Compiler::new().settings(settings).locked(self.locked);
         compiler = self.profile.into_iter().fold(compiler, Compiler::profile);
+        compiler = self.profile_if.iter().fold(compiler, |compiler, (name, on)| compiler.profile_if(name, *on));
         compiler = self.loop_cap.into_iter().fold(compiler, Compiler::loop_cap);
         self.dependencies.iter().fold(compiler, |compiler, (name, folder)| compiler.dependency(name, folder))
     }
@@ -128,6 +140,10 @@ impl Options {
             results.iter().all(|compiled| compiled.material.is_some() || compiled.errors().next().is_none());
         let materials: Vec<_> = results.iter().filter_map(|compiled| compiled.material.as_ref()).collect();
         let errors = self.settings.iter().filter_map(|setting| check(setting, &materials, all_compiled));
+        let is_switch = |name: &str| materials.iter().flat_map(|of| &of.switches).any(|switch| switch.name == name);
+        let unknown = self.profile_if.iter().filter(|(name, _)| all_compiled && !is_switch(name));
+        let errors =
+            errors.chain(unknown.map(|(name, _)| format!("error: --profile-if {name}: no material has this switch")));
         errors.inspect(|error| tell!("{error}")).count() == 0
     }
 

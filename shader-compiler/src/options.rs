@@ -4,7 +4,7 @@ use crate::slots::Places;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use tercet_shader_types::{Profile, Target};
+use tercet_shader_types::{Profile, Switch, Target};
 
 /// The numbers that each switch or override is set to, by its name.
 pub(crate) type Settings = BTreeMap<String, Vec<f64>>;
@@ -14,6 +14,8 @@ pub(crate) struct Options {
     /// None for all of them.
     pub targets: Option<Vec<Target>>,
     pub profile: Option<Profile>,
+    /// The value that each of these switches has in the variants that are held to the profile.
+    pub profile_if: BTreeMap<String, bool>,
     pub settings: Settings,
     pub dependencies: BTreeMap<String, PathBuf>,
     /// Places to keep, instead of those in the lock file.
@@ -32,6 +34,14 @@ impl Options {
     /// A profile's target is always built, since its budgets are counted in that code.
     pub fn builds(&self, target: Target) -> bool {
         self.targets.is_none() || self.names(target) || self.profile.is_some_and(|profile| profile.target() == target)
+    }
+
+    /// The profile that the variant of this name is held to, in a material with these switches.
+    pub fn profile_of(&self, switches: &[Switch], variant: &str) -> Option<Profile> {
+        let agrees = |Switch { name, .. }: &Switch| {
+            self.profile_if.get(name).is_none_or(|&on| on == variant.split('+').any(|switch| switch == name))
+        };
+        self.profile.filter(|_| switches.iter().all(agrees))
     }
 
     /// Whether the user asked for this target by name.

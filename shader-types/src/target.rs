@@ -134,6 +134,16 @@ impl Profile {
         }
     }
 
+    /// Whether it is one GPU, whose compiler is estimated, rather than a class of the API.
+    pub fn is_board(self) -> bool {
+        matches!(self, Self::VideoCore4 | Self::Gc2000 | Self::Mali400)
+    }
+
+    #[doc(hidden)]
+    pub fn color_targets(self) -> u32 {
+        if matches!(self, Self::Es3 | Self::Gc2000) { 4 } else { 1 }
+    }
+
     /// The limits of this class.
     pub fn budget(self) -> Budget {
         let (fragment_rows, vertex_rows, varying_rows, fragment_units, vertex_units, attributes) = match self {

@@ -8,6 +8,8 @@ use tercet_shader_types::{Field, Material, Profile, Resource};
 const COMPONENTS: [&str; 4] = ["x", "y", "z", "w"];
 const RESOURCES: [Resource; 4] =
     [Resource::UniformRows, Resource::VaryingRows, Resource::TextureUnits, Resource::Attributes];
+/// These get a column only if one of the profiles limits them.
+const RESOURCES_OF_SOME: [Resource; 3] = [Resource::UniformBlocks, Resource::Instructions, Resource::Registers];
 
 pub fn describe(Listed { material, label, .. }: &Listed, profiles: &[Profile]) -> String {
     let mut sections = vec![format!("{label}\n")];
@@ -61,8 +63,12 @@ fn number_name(field: &Field, index: u32) -> String {
 }
 
 fn budgets(material: &Arc<Material>, profiles: &[Profile]) -> String {
+    let entries = material.variants.iter().flat_map(|variant| &variant.entry_points);
+    let all: Vec<_> = entries.flat_map(|entry| profiles.iter().flat_map(|&profile| entry.usage(profile))).collect();
+    let limited = RESOURCES_OF_SOME.into_iter().filter(|&resource| all.iter().any(|usage| usage.resource == resource));
+    let resources: Vec<_> = RESOURCES.into_iter().chain(limited).collect();
     let titles = ["variant", "entry point", "profile"].map(str::to_owned).into_iter();
-    let mut rows = vec![titles.chain(RESOURCES.map(|of| of.to_string())).chain(["textures".into()]).collect()];
+    let mut rows = vec![titles.chain(resources.iter().map(Resource::to_string)).chain(["textures".into()]).collect()];
     for shader in material.shaders() {
         for (entry, &profile) in
             shader.variant().entry_points.iter().flat_map(|of| profiles.iter().map(move |at| (of, at)))
@@ -76,7 +82,9 @@ fn budgets(material: &Arc<Material>, profiles: &[Profile]) -> String {
             let textures: Vec<_> =
                 units(&shader, entry, profile.target()).into_iter().map(|(texture, _)| texture).collect();
             let names = [shader.variant().name.clone(), entry.name.clone(), profile.to_string()];
-            rows.push(names.into_iter().chain(RESOURCES.map(cell)).chain([textures.join(", ")]).collect());
+            rows.push(
+                names.into_iter().chain(resources.iter().copied().map(cell)).chain([textures.join(", ")]).collect(),
+            );
         }
     }
     table(2, rows)

@@ -47,7 +47,7 @@ fn entry_point(shader: &Shader, entry: &EntryPoint, profiles: &[Profile]) -> Val
     let profile = |&profile: &Profile| {
         let units = units(shader, entry, profile.target()).into_iter();
         let units: Value = units.map(|(texture, sampler)| json!({ "texture": texture, "sampler": sampler })).collect();
-        json!({ "profile": profile, "usage": entry.usage(profile), "units": units })
+        json!({ "profile": profile, "usage": entry.usage(profile), "lacks": entry.lacks(profile), "units": units })
     };
     json!({ "name": entry.name, "stage": entry.stage, "profiles": profiles.iter().map(profile).collect::<Value>() })
 }

@@ -87,6 +87,11 @@ impl Build {
         Self { compiler: self.compiler.profile(profile), ..self }
     }
 
+    /// See [`Compiler::profile_if`].
+    pub fn profile_if(self, switch: impl Into<String>, on: bool) -> Self {
+        Self { compiler: self.compiler.profile_if(switch, on), ..self }
+    }
+
     /// See [`Compiler::set`]. Here it is an error if no material has the name.
     pub fn set(self, name: impl Into<String>, value: impl Into<f64>) -> Self {
         Self { compiler: self.compiler.set(name, value), ..self }

@@ -50,6 +50,13 @@ impl Compiler {
         self
     }
 
+    /// Holds to the [profile](Self::profile) only the variants in which this switch has this value. The others are
+    /// built as without one. All variants of a material that lacks the switch are held.
+    pub fn profile_if(mut self, switch: impl Into<String>, on: bool) -> Self {
+        self.options.profile_if.insert(switch.into(), on);
+        self
+    }
+
     /// Fixes a switch, so that only those variants are built, or gives an override its value.
     /// A file that has neither of that name takes no notice.
     pub fn set(self, name: impl Into<String>, value: impl Into<f64>) -> Self {

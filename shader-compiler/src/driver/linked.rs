@@ -29,11 +29,13 @@ impl Compiled {
     #[doc(hidden)]
     pub fn linked(&self, variant: u32) -> Option<Linked> {
         let (options, variants) = self.linked.as_deref()?;
-        let options = Options { places: Some(self.places.clone()), locked: false, ..options.clone() };
+        let (material, profile_target) = (self.material.as_ref()?, options.profile.map(Profile::target));
+        let profile = options.profile_of(&material.switches, &material.variants.get(variant as usize)?.name);
+        let options = Options { places: Some(self.places.clone()), locked: false, profile, ..options.clone() };
         Some(Linked {
-            name: self.material.as_ref()?.name.clone(),
+            name: material.name.clone(),
             variant: variants.get(variant as usize)?.clone(),
-            profile_target: options.profile.map(Profile::target),
+            profile_target,
             options,
         })
     }

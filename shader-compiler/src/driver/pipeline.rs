@@ -123,8 +123,7 @@ pub(super) fn assemble(
         table.describe(&mut material);
         let mut diagnostics = emit::run(options, &placed, &mut material);
         slots::note_unread(&placed, &mut material);
-        let check = |profile| slots::check_budgets(profile, &placed, &mut material, &mut diagnostics);
-        let has_too_many_rows = options.profile.is_some_and(check);
+        let has_too_many_rows = slots::check_budgets(options, &placed, &mut material, &mut diagnostics);
         if !(has_too_many_rows && table.bake()) {
             return Ok((material, diagnostics));
         }

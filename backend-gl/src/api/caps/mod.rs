@@ -30,6 +30,7 @@ pub(crate) fn adapter(kind: BackendKind, driver: &Driver) -> Adapter {
 
 pub(crate) fn caps(driver: &Driver, get: Answers, abilities: &Abilities, formats: &Formats) -> Caps {
     let mut caps = Caps::new(adapter(abilities.kind, driver), limits(get, abilities));
+    caps.limits.vertex_stride = caps.limits.vertex_stride.min(largest_stride(driver));
     caps.set_workarounds(abilities.workarounds);
     for &feature in Feature::ALL {
         caps.set_feature(feature, support(feature, abilities, &caps.limits, formats));
@@ -38,6 +39,15 @@ pub(crate) fn caps(driver: &Driver, get: Answers, abilities: &Abilities, formats
         describe_format(&mut caps, abilities, formats, format);
     }
     caps
+}
+
+/// ES before 3.1 has no way to ask. Mesa takes a larger stride on these GPUs, and cuts it to their 8 bits.
+fn largest_stride(driver: &Driver) -> u32 {
+    match &driver.renderer {
+        name if name.contains("Vivante") => 128,
+        name if name.contains("VC4 V3D") || name.starts_with("FD2") => 255,
+        _ => u32::MAX,
+    }
 }
 
 fn limits(get: Answers, abilities: &Abilities) -> Limits {

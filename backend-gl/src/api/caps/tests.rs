@@ -150,4 +150,5 @@ fn vivante_gc2000() {
         [168, 4, 4]
     );
     assert!(caps.has(Feature::Derivatives));
+    assert_eq!(caps.limits.vertex_stride, 128);
 }

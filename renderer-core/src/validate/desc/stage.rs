@@ -1,7 +1,7 @@
 //! Finds a pipeline's entry points, and checks what they need against the device.
 
 use super::alike::{self, Cause, Difference};
-use super::{layout, limits};
+use super::{es2_textures, layout, limits};
 use crate::backend::{LayoutEntry, StageInfo};
 use crate::error::{Checked, owned};
 use crate::resources::{BlockReaders, Declaration, PipelineRequirements, SmallInteger};
@@ -10,7 +10,7 @@ use crate::{BackendKind, Caps, ErrorKind, Feature, MAX_GROUPS, MAX_IMMEDIATE_SIZ
 use std::collections::BTreeSet;
 use tercet_shader_types::code::Unavailable;
 use tercet_shader_types::requirements::{Requirements, UniformSource};
-use tercet_shader_types::{Binding, BindingKind, EntryPoint, Field, Port, Profile, Shader, Stage, Target};
+use tercet_shader_types::{Binding, BindingKind, EntryPoint, Field, Port, Profile, Resource, Shader, Stage, Target};
 
 /// Locations below this work on every backend, since GL binds by name.
 const PORTABLE_LOCATIONS: u32 = 16;
@@ -110,6 +110,11 @@ fn add_stage(required: &mut PipelineRequirements, stage: &StageInfo, check: Chec
         meets_requirements(requirements, entry.stage, check)?;
         note_small_integers(stage, requirements, &mut required.small_integers);
     }
+    fits_profile(stage, check)?;
+    spares_driver(stage, check)?;
+    if es2_textures::has_reads(stage, check.caps) {
+        required.es2_stages.push(stage.clone());
+    }
     if let Some(at) = entry.immediates {
         let block = &stage.shader.material().immediates[at as usize];
         check.feature(Feature::Immediates)?;
@@ -119,6 +124,57 @@ fn add_stage(required: &mut PipelineRequirements, stage: &StageInfo, check: Chec
         required.immediate_readers.add(stage, None);
     }
     Ok(())
+}
+
+/// What only a profile counts: the rows that a driver adds, and a board's instructions and registers.
+fn fits_profile(stage: &StageInfo, check: Checker<'_>) -> Checked {
+    let Some(profile) = check.caps.profile.filter(|profile| profile.target() == Target::Glsl100) else { return Ok(()) };
+    let entry = stage.entry_point();
+    let refuse = |problem: &str| {
+        let reason = format!(
+            "`{}` does not fit {profile}: {problem}. `tercet compile --profile {profile}` shows where",
+            entry.name
+        );
+        Err(ErrorKind::Unsupported { label: owned(check.label), backend: check.caps.backend(), reason })
+    };
+    if let Some(lack) = entry.lacks(profile) {
+        return refuse(lack);
+    }
+    for usage in entry.usage(profile) {
+        if matches!(usage.resource, Resource::Instructions | Resource::Registers) && usage.used > usage.available {
+            return refuse(&format!("it needs about {} {}, of {}", usage.used, usage.resource, usage.available));
+        }
+        check.limit(usage.resource.name(), usage.used, usage.available)?;
+    }
+    Ok(())
+}
+
+/// Refuses what would crash the driver's compiler. Whatever else a driver cannot compile, it can be asked.
+fn spares_driver(stage: &StageInfo, check: Checker<'_>) -> Checked {
+    let entry = stage.entry_point();
+    let estimate = entry.glsl(stage.target).ok().and_then(|glsl| glsl.preferred().estimate.as_ref());
+    let Some(why) = estimate.and_then(|of| of.crash(&check.caps.adapter.name, entry.stage == Stage::Vertex)) else {
+        return Ok(());
+    };
+    let reason = format!("`{}` would crash the driver: {why}", entry.name);
+    Err(ErrorKind::Unsupported { label: owned(check.label), backend: check.caps.backend(), reason })
+}
+
+impl Caps {
+    /// Whether the device has the features and the room for every entry point of `shader`, so that a program can
+    /// choose between variants.
+    ///
+    /// On a [board](Self::board) it goes by that profile's estimate, which leaves a margin: the real GPU takes a few
+    /// shaders for which this says no. Textures that ES 2 must emulate can still make a shader too large.
+    pub fn fits(&self, shader: &Shader) -> bool {
+        let mut held = self.clone();
+        held.profile = self.profile.or(self.board());
+        (0..shader.variant().entry_points.len()).all(|entry| {
+            let mut stage = StageInfo { shader: shader.clone(), entry, target: self.backend().target() };
+            choose_target(vec![&mut stage], self);
+            requirements(&[&stage], Checker::new("", &held)).is_ok()
+        })
+    }
 }
 
 fn used_by(stage: &StageInfo) -> impl Iterator<Item = &Binding> {

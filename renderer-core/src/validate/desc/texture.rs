@@ -1,5 +1,6 @@
 //! Textures, their regions, and samplers.
 
+use super::es2_textures;
 use crate::backend::TexelBox;
 use crate::error::Checked;
 use crate::validate::{Checker, aligned, within};
@@ -21,7 +22,7 @@ pub(crate) fn validate(desc: &TextureDesc, caps: &Caps) -> Checked {
             check.format(support, format, action)?;
         }
     }
-    Ok(())
+    es2_textures::validate(desc, check)
 }
 
 /// The rules that hold on every device.
