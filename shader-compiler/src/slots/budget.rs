@@ -80,7 +80,7 @@ impl Held<'_> {
             let error = self.error("profile", format!("cannot run on the profile {profile}: {lack}"));
             errors.push(match obstacle.filter(|obstacle| obstacle.description() == lack) {
                 Some(Obstacle::TooLarge) => self.with_lines(error, Resource::Instructions, &costliest.instructions),
-                Some(_) => error.at(self.variant.text().locate_span(costliest.obstacle), "here"),
+                Some(_) => error.at(self.variant.text().locate_span(costliest.obstacle), "near here"),
                 None => error,
             });
         }

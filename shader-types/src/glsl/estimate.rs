@@ -87,7 +87,7 @@ impl Gpu {
         match (self, is_vertex) {
             (Self::VideoCore4, _) => [None, Some(64)],
             (Self::Gc2000, _) => [Some(500), Some(60)],
-            (Self::Mali400, true) => [Some(250), Some(64)],
+            (Self::Mali400, true) => [Some(320), Some(64)],
             (Self::Mali400, _) => [Some(900), Some(50)],
             (Self::Adreno200, _) => [Some(345), Some(60)],
         }

@@ -6,7 +6,7 @@
 use crate::backend::StageInfo;
 use crate::error::{Checked, owned};
 use crate::validate::Checker;
-use crate::{Caps, ErrorKind, Feature, FormatKind, SamplerDesc, TextureDesc, Wrap};
+use crate::{Caps, ErrorKind, Feature, Filter, FormatKind, SamplerDesc, TextureDesc, Wrap};
 use tercet_shader_types::glsl::{Atlas, Glsl, HiddenValue, Lookup, LookupKind};
 use tercet_shader_types::{Dimension, Profile, Stage, Target};
 
@@ -59,7 +59,8 @@ impl Levels<'_> {
 
     fn check_atlas(self, check: Checker<'_>) -> Checked {
         let ([width, height, layers], limit) = (self.size(), check.caps.limits.texture_size);
-        let [cell_width, cell_height] = Atlas { size: [width, height], levels: self.count, columns: 1 }.cell();
+        let [cell_width, cell_height] =
+            Atlas { size: [width, height], levels: self.count, columns: 1, border: 0 }.cell();
         let columns = layers.div_ceil((limit / cell_height).max(1));
         let texels_per_texel = if self.is_integer() { self.desc.format.channels() } else { 1 };
         let edge = (u64::from(cell_width * texels_per_texel) * u64::from(columns)).max(cell_height.into());
@@ -97,6 +98,7 @@ pub(crate) fn has_reads(stage: &StageInfo, caps: &Caps) -> bool {
 fn is_emulated(lookup: &Lookup, levels: Levels, sampler: Option<&SamplerDesc>, stage: Stage, profile: Profile) -> bool {
     let repeats = sampler.is_some_and(|sampler| sampler.wraps[..2] != [Wrap::Clamp; 2]);
     let has_two_filters = sampler.is_some_and(|sampler| sampler.min_filter != sampler.mag_filter);
+    let blends = sampler.is_some_and(|sampler| [sampler.min_filter, sampler.mag_filter].contains(&Filter::Linear));
     let depends_on_level = match lookup.kind {
         LookupKind::Size => return false,
         LookupKind::Atlas => true,
@@ -105,7 +107,7 @@ fn is_emulated(lookup: &Lookup, levels: Levels, sampler: Option<&SamplerDesc>, s
         _ => lookup.offset && levels.count > 1,
     };
     depends_on_level
-        || levels.desc.dimension == Dimension::Cube
+        || levels.desc.dimension == Dimension::Cube && blends
         || levels.needs_atlas(profile)
         || levels.is_raw_srgb(profile)
         || repeats && (!levels.tiles(profile) || levels.desc.format.has_depth())

@@ -121,6 +121,8 @@ pub(super) struct Instruction {
     pub parent: Option<usize>,
     /// The place in the author's source that it is for, or 0.
     pub origin: u32,
+    /// Of a `Load`, the length of the array.
+    pub elements: u32,
     key: u64,
 }
 
@@ -144,7 +146,16 @@ impl Code {
     /// Adds an instruction as it is, and gives its index.
     pub fn push(&mut self, op: Op, width: usize, args: Vec<Value>, stride: usize) -> usize {
         let (parent, origin) = (self.parent, self.origin);
-        self.instructions.push(Instruction { op, width, args, stride: stride.max(1), parent, origin, key: 0 });
+        self.instructions.push(Instruction {
+            op,
+            width,
+            args,
+            stride: stride.max(1),
+            parent,
+            origin,
+            elements: 0,
+            key: 0,
+        });
         self.instructions.len() - 1
     }
 

@@ -163,12 +163,12 @@ impl Interpreter<'_, '_> {
             return Ok(self.slots[first..first + size].to_vec());
         };
         let is_uniform_array = self.slots[first] == Value::Uniform(first as u32) && count * stride > 4;
-        self.decisions.had_indexed_uniform |= is_uniform_array;
-        if is_uniform_array && self.lowering.indexes_uniforms && inner.is_empty() {
+        if is_uniform_array && inner.is_empty() {
             let width = if self.code.is_scalar { 1 } else { size.min(4) };
             let mut loaded = Vec::new();
             for slot in (first..first + size).step_by(width) {
                 let load = self.code.pure(Op::Load, width, vec![value, self.slots[slot]], 1);
+                self.code.instructions[load].elements = count as u32;
                 loaded.extend(self.code.results(load));
             }
             loaded.truncate(size);

@@ -33,6 +33,8 @@ pub(super) enum Work {
     Output,
     /// Beside its own kind, for each instruction inside a loop. Adreno 200's driver crashes far sooner on those.
     InLoop,
+    /// Each element that a `Load` might read. A GPU that cannot index uniforms picks one by selects.
+    Element,
 }
 
 /// Where an operand's component is kept.
@@ -54,8 +56,8 @@ pub(super) struct Tally<'p> {
     components: &'p [u8],
     inputs: FxHashSet<u32>,
     gathered: FxHashSet<Vec<Register>>,
-    /// Each piece of work, with the place in the source that it is for.
-    pub work: Vec<(Work, u32)>,
+    /// Each kind of work, how much of it, and the place in the source that it is for.
+    pub work: Vec<(Work, u32, u32)>,
 }
 
 impl<'p> Tally<'p> {
@@ -120,7 +122,10 @@ impl<'p> Tally<'p> {
         if instruction.op.is_arithmetic() {
             work.extend(uniforms.iter().skip(1).map(|_| Work::SecondUniform));
         }
-        self.work.extend(work.into_iter().map(|work| (work, instruction.origin)));
+        self.work.extend(work.into_iter().map(|work| (work, 1, instruction.origin)));
+        if instruction.op == Op::Load {
+            self.work.push((Work::Element, instruction.elements, instruction.origin));
+        }
     }
 
     fn kind(&self, index: usize, instruction: &Instruction) -> Option<Work> {

@@ -29,8 +29,6 @@ pub(super) struct Lowering {
     pub flattened: usize,
     /// Whether a loop of any length is unrolled to make a uniform's index constant.
     pub unrolls_for_uniforms: bool,
-    /// Whether a uniform can be read at any index. Otherwise it is picked by selects, as a variable's element is.
-    pub indexes_uniforms: bool,
 }
 
 /// The parts of a [`Lowering`] that made a difference.
@@ -39,7 +37,6 @@ pub(super) struct Decisions {
     longest_flattened: usize,
     shortest_kept: Option<usize>,
     had_long_loop_over_uniforms: bool,
-    pub had_indexed_uniform: bool,
 }
 
 impl Decisions {
@@ -48,7 +45,6 @@ impl Decisions {
         taken.is_scalar == other.is_scalar
             && (self.longest_flattened..self.shortest_kept.unwrap_or(usize::MAX)).contains(&other.flattened)
             && (!self.had_long_loop_over_uniforms || taken.unrolls_for_uniforms == other.unrolls_for_uniforms)
-            && (!self.had_indexed_uniform || taken.indexes_uniforms == other.indexes_uniforms)
     }
 }
 
@@ -67,8 +63,8 @@ pub(super) struct Interpreter<'s, 'a> {
     pub shader: &'s Shader<'a>,
     pub code: Code,
     pub slots: Vec<Value>,
-    pub lowering: Lowering,
-    pub decisions: Decisions,
+    lowering: Lowering,
+    decisions: Decisions,
     /// Each write, with what the slot held before, so that a branch can be undone.
     journal: Vec<(usize, Value)>,
     /// Present if the function's innermost loop stays a loop.

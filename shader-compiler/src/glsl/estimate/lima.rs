@@ -11,7 +11,7 @@ pub(super) fn discard_by_flag(program: &Program) -> Option<usize> {
         let [test, discard, end] = [0, 1, 2].map(|at| &program.instructions[indices[at]]);
         let is_conditional_discard = (test.op, discard.op, end.op) == (Op::If, Op::Discard, Op::End);
         let flag = test.args.first()?.instruction().filter(|_| is_conditional_discard)?;
-        (program.instructions[flag].op == Op::Phi).then_some(flag)
+        program.last_store(flag)
     })
 }
 

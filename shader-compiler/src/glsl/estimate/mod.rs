@@ -28,7 +28,7 @@ use interpreter::{Decisions, Lowering, Stop};
 use program::Program;
 use syntax::Shader;
 use tercet_shader_types::Stage;
-use tercet_shader_types::glsl::{ATLASES, Cost, DERIVATIVES, Estimate, Glsl, Gpu, HiddenValue, Obstacle};
+use tercet_shader_types::glsl::{ATLASES, Cost, DERIVATIVES, Estimate, Glsl, Gpu, HiddenValue, Obstacle, Read};
 
 /// `MARKER(value, n)` in the text says that `value` is the code of place `n`, from 1, in the author's source.
 pub(super) const MARKER: &str = "tc_origin";
@@ -52,7 +52,7 @@ struct Lowered {
     decisions: Decisions,
     program: Program,
     is_whole: bool,
-    tally: Vec<(instructions::Work, u32)>,
+    tally: Vec<(instructions::Work, u32, u32)>,
 }
 
 /// A stage as the preprocessor leaves it on some of the GPUs.
@@ -106,7 +106,7 @@ fn cubes(source: &str, interface: &Glsl) -> Vec<u32> {
 
 /// What the backend defines for cubes of one level.
 fn macros(cubes: &[u32]) -> Vec<String> {
-    let native = cubes.iter().map(|&unit| format!("TC_NATIVE{unit}"));
+    let native = cubes.iter().map(|&unit| Read::native_macro(unit as usize));
     native.chain(cubes.first().map(|_| ATLASES.to_owned())).collect()
 }
 
@@ -120,15 +120,15 @@ fn preprocess<'a>(source: &'a str, macros: &'a [String], gpu: Gpu, stage: Stage)
 }
 
 fn lowering(gpu: Gpu, stage: Stage) -> Lowering {
-    let (is_scalar, flattened, unrolls_for_uniforms, indexes_uniforms) = match (gpu, stage) {
-        (Gpu::VideoCore4, _) => (true, 8, false, true),
-        (Gpu::Gc2000, _) => (false, 16, true, true),
-        (Gpu::Mali400, Stage::Vertex) => (true, 8, true, false),
-        (Gpu::Mali400, _) => (false, 8, false, true),
+    let (is_scalar, flattened, unrolls_for_uniforms) = match (gpu, stage) {
+        (Gpu::VideoCore4, _) => (true, 8, false),
+        (Gpu::Gc2000, _) => (false, 16, true),
+        (Gpu::Mali400, Stage::Vertex) => (true, 8, true),
+        (Gpu::Mali400, _) => (false, 8, false),
         // It flattens every branch, which its weights allow for.
-        (Gpu::Adreno200, _) => (false, 16, true, false),
+        (Gpu::Adreno200, _) => (false, 16, true),
     };
-    Lowering { is_scalar, flattened, unrolls_for_uniforms, indexes_uniforms }
+    Lowering { is_scalar, flattened, unrolls_for_uniforms }
 }
 
 /// GLSL ES lets a driver pack `gl_FragCoord` and `gl_FrontFacing` with the varyings, which take `rows`.
@@ -167,7 +167,11 @@ impl<'a> Text<'a> {
 
 impl Lowered {
     fn cost(&self, gpu: Gpu, stage: Stage) -> (Cost, Origins) {
-        let work: Vec<_> = self.tally.iter().map(|&(work, origin)| (origin, weights::of(work, gpu, stage))).collect();
+        let work: Vec<_> = self
+            .tally
+            .iter()
+            .map(|&(work, count, origin)| (origin, weights::of(work, gpu, stage) * count as f32))
+            .collect();
         let instructions = work.iter().map(|(_, weight)| weight).sum::<f32>().ceil() as u32;
         let held = match gpu {
             _ if !self.is_whole => Vec::new(),

@@ -113,11 +113,15 @@ impl Program {
         self.order.iter().map(|&index| &self.instructions[index])
     }
 
-    /// The first place in the source at or after an instruction. Control flow has none of its own.
+    /// The last place in the source up to an instruction. Control flow has none of its own, but its condition does.
     pub fn origin_near(&self, index: usize) -> u32 {
-        let mut later =
-            self.order.iter().filter(|&&other| other >= index).map(|&other| self.instructions[other].origin);
-        later.find(|&origin| origin != 0).unwrap_or(0)
+        let earlier = self.order.iter().rev().filter(|&&other| other <= index);
+        earlier.map(|&other| self.instructions[other].origin).find(|&origin| origin != 0).unwrap_or(0)
+    }
+
+    /// The last `Store` to a `Phi`.
+    pub fn last_store(&self, phi: usize) -> Option<usize> {
+        self.parts[phi].last().copied()
     }
 
     pub fn is_only_read_by(&self, index: usize, op: Op) -> bool {
@@ -154,7 +158,7 @@ impl Program {
         registers
     }
 
-    /// A loop that some vertices or pixels leave sooner than others.
+    /// A `Break` by which some vertices or pixels leave a loop sooner than others.
     pub fn divergent_loop(&self) -> Option<usize> {
         self.live().find(|instruction| instruction.op == Op::Loop)?;
         let mut dependents = vec![Vec::new(); self.instructions.len()];
@@ -177,11 +181,7 @@ impl Program {
                     branch.into_iter().for_each(|branch| dependents[branch].push(index));
                 }
                 Op::Break => {
-                    for outer in self.enclosing(index) {
-                        if self.instructions[outer].op == Op::Loop {
-                            dependents[index].push(outer);
-                            break;
-                        }
+                    for outer in self.enclosing(index).take_while(|&outer| self.instructions[outer].op != Op::Loop) {
                         dependents[outer].push(index);
                     }
                 }
@@ -189,7 +189,7 @@ impl Program {
             }
         }
         while let Some(index) = pending.pop() {
-            if self.instructions[index].op == Op::Loop {
+            if self.instructions[index].op == Op::Break {
                 return Some(index);
             }
             pending.append(&mut dependents[index]);
