@@ -18,7 +18,7 @@ fn shader(body: &str) -> Shader {
 #[test]
 fn a_real_board_refuses_by_estimate_only_what_would_crash_its_driver() {
     let long = shader(&"c = sin(c) * p;".repeat(100));
-    let discarding = shader("for (var i = 0; i < 100; i++) { c *= p; if c.x > 9 { discard; } }");
+    let discarding = shader("for (var i = 0; i < 100; i++) { c *= p; if c.x > 9 { discard; } } c = dpdx(c);");
     for (renderer, shader, crashes, fits) in [
         ("FD200", &long, true, false),
         ("FD200", &discarding, false, true),

@@ -81,8 +81,8 @@ impl Gpu {
         }
     }
 
-    /// The most instructions and registers that an estimate may have, if there is a limit. Each is the hardware's less a
-    /// margin for the estimate's error. Mali's fragment stage has none, but its driver gives up on long code.
+    /// The most instructions and registers that an estimate may have, if there is a limit. Each is the hardware's less
+    /// a margin for the estimate's error. Mali's are where its driver starts to give up.
     pub fn limits(self, is_vertex: bool) -> [Option<u32>; 2] {
         match (self, is_vertex) {
             (Self::VideoCore4, _) => [None, Some(64)],
@@ -100,9 +100,11 @@ impl Obstacle {
         match self {
             Self::TooLarge => "with its calls inlined and its loops unrolled, it is far too long; shorten it",
             Self::DivergentLoop => {
-                "it has a loop that some vertices leave sooner than others; give it a constant count, or one from a uniform"
+                "it has a loop that some vertices leave sooner than others; count by a constant or a uniform"
             }
-            Self::DiscardByFlag => "it discards inside a loop or a long branch; discard after it, by a comparison",
+            Self::DiscardByFlag => {
+                "whether it discards is settled inside a loop or a long branch; discard after that, by a comparison"
+            }
             Self::SelectOfNextValue => {
                 "a loop's variable is compared to choose its own next value; use `min`, `max` or arithmetic there"
             }

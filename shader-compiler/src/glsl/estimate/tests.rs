@@ -15,7 +15,8 @@ fn fragment(gpu: Gpu, functions: &str, main: &str) -> Cost {
 #[test]
 fn constants_fold_through_macros_calls_and_branches() {
     let helper = "#ifndef MODE\n#define MODE vec4(0, 1, 2, 3)\n#endif\nconst highp vec4 mode = MODE;
-        vec4 f(vec4 x, vec4 how, out float y) { y = how.y; if (how.x > 0.5) { return sin(x); } return how.z > 1.5 ? x * x : cos(x); }";
+        vec4 f(vec4 x, vec4 how, out float y) {
+            y = how.y; if (how.x > 0.5) { return sin(x); } return how.z > 1.5 ? x * x : cos(x); }";
     for gpu in Gpu::ALL {
         let folded = fragment(gpu, helper, "float y; vec4 c = f(v, mode, y); gl_FragColor = c * y;");
         assert_eq!(folded, fragment(gpu, "", "gl_FragColor = v * v;"));

@@ -9,8 +9,8 @@ use super::registers::{self, Access, Pressure};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
-/// The longer the code, the likelier that Mesa's order is worse somewhere than this one. So this many instructions count
-/// as one more register.
+/// The longer the code, the likelier that Mesa's order is worse somewhere than this one. So this many instructions
+/// count as one more register.
 pub(super) const LENGTH_PER_REGISTER: usize = 500;
 
 /// How many instructions later a result can be read without a stall.

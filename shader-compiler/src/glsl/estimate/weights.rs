@@ -1,7 +1,7 @@
 //! How many of each GPU's instructions each kind of [`Work`] takes.
 //!
-//! They start from what each driver expands an operation to, and are fitted to the counts that Mesa 26.1 reports for the
-//! corpus. A GPU that does several operations in one instruction has weights below 1. Where the fit leaves a rare
+//! They start from what each driver expands an operation to, and are fitted to the counts that Mesa 26.1 reports for
+//! the corpus. A GPU that does several operations in one instruction has weights below 1. Where the fit leaves a rare
 //! operation too cheap for a shader that is full of it, its weight is raised.
 
 use super::instructions::Work;
