@@ -31,5 +31,5 @@ pub use material::{Material, MaterialData, Shader, Switch, Variant};
 pub use setting::{Setting, SettingError};
 pub use target::{Budget, Language, Profile, Target};
 pub use unread::Unread;
-pub use usage::{Resource, Usage};
+pub use usage::{ES3_UNIFORM_BLOCKS, Resource, Usage};
 pub use values::{Values, nearest};

@@ -31,6 +31,7 @@ use tercet_renderer_core::backend::BackendResult;
 pub(crate) struct Gl {
     pub calls: Rc<Calls>,
     pub abilities: Abilities,
+    pub renderer: String,
     pub formats: Formats,
     pub bindings: bindings::Bindings,
     pub raster: raster::RasterCache,
@@ -46,6 +47,7 @@ impl Gl {
         defaults::set(&calls, &abilities);
         Ok(Self {
             abilities,
+            renderer: driver.renderer.clone(),
             formats: Formats::new(driver, &abilities),
             bindings: bindings::Bindings::new(calls.clone(), &abilities)?,
             raster: raster::RasterCache::new(calls.clone()),

@@ -1,5 +1,6 @@
 //! Tercet's resources. Those that GL has no object for are worked out here, once, so that a draw only looks things up.
 
+mod crashes;
 mod forms;
 mod inputs;
 mod interface;

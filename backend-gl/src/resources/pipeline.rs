@@ -59,7 +59,10 @@ impl Pipeline {
         pipeline.linking.push((Variant::default(), Ok(pipeline.start_linking(gl, Variant::default())?)));
         if !limits.is_empty() {
             let has_two = limits.iter().any(|limit| limit.form == Form::Fast);
-            let other = has_two.then(|| Self::new(gl, arrays, layouts, info, Form::Exact));
+            let other = has_two.then(|| {
+                super::crashes::check_exact_form(gl, info)
+                    .and_then(|()| Self::new(gl, arrays, layouts, info, Form::Exact))
+            });
             pipeline.forms = Some(Box::new(Forms { limits, in_use: Form::Fast, other, chosen_for: 0 }));
         }
         Ok(pipeline)

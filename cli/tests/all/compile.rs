@@ -72,7 +72,7 @@ fn a_device_limit_is_an_error_only_under_a_profile() {
         @fragment fn big(@builtin(position) at: vec4f) -> @location(0) vec4f { return rows[i32(at.x)]; }";
     let folder = Folder::new(&[("a.wgsl", &format!("{RED}{big}"))]);
     folder.run("compile a.wgsl --out out --target glsl100", 0);
-    folder.run("compile a.wgsl --out out --target glsl100 --profile es2-min", 1).says(&["needs 20", "has 16"]);
+    folder.run("compile a.wgsl --out out --target glsl100 --profile es2-min", 1).says(&["needs 21", "has 16"]);
     assert_eq!(folder.list("out/a/default"), ["red.glsl100.frag"]);
 }
 

@@ -75,13 +75,15 @@ pub(crate) struct PipelineRequirements {
     /// The group and the entry of each writable binding.
     pub writable: Vec<(usize, usize)>,
     pub small_integers: Vec<SmallInteger>,
+    /// The stages that read textures, if the device is held to an ES 2 profile.
+    pub es2_stages: Vec<crate::backend::StageInfo>,
 }
 
 impl PipelineRequirements {
-    /// Whether a draw could be given one resource for two writable bindings.
+    /// Whether a draw's groups must be checked together, as when one resource could serve two writable bindings.
     #[inline]
-    pub fn may_alias(&self) -> bool {
-        self.writable.len() > 1
+    pub fn spans_groups(&self) -> bool {
+        self.writable.len() > 1 || !self.es2_stages.is_empty()
     }
 }
 

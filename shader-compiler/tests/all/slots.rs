@@ -87,7 +87,7 @@ fn rows_past_a_profile_are_an_error_only_under_it() {
     let text = own_rows(&["table: array<vec4f, 16>", "gain: f32"], "p.table[i32(p.gain)]");
     material(on(Profile::Es2, &text));
     let parts = [
-        "`show` in `test` needs 17 uniform rows, and the profile es2-min has 16",
+        "`show` in `test` needs 18 uniform rows, and the profile es2-min has 16",
         "`p.table` (64)",
         "variant default",
         "test.wgsl:7",
@@ -98,7 +98,7 @@ fn rows_past_a_profile_are_an_error_only_under_it() {
 #[test]
 fn baking_happens_only_when_the_profile_needs_it() {
     let text =
-        own_rows(&["table: array<vec4f, 16>", "@bake @default(3) | gain: f32"], "p.table[i32(p.table[0].x)] * p.gain");
+        own_rows(&["table: array<vec4f, 15>", "@bake @default(3) | gain: f32"], "p.table[i32(p.table[0].x)] * p.gain");
     assert!(!material(on(Profile::Es2, &text)).field("gain").unwrap().baked);
     let baked = material(on(Profile::Es2Min, &text));
     assert!(crate::wgsl(&baked, "default").contains("f32(3.0)"));

@@ -8,12 +8,14 @@
 
 mod atlas;
 mod codes;
+mod estimate;
 mod flat;
 mod limits;
 mod read;
 
 pub use atlas::Atlas;
 pub use codes::*;
+pub use estimate::{Cost, Estimate, Gpu, Obstacle};
 pub use flat::{FLAT_BYTES, FLAT_SCALE, FlatSource};
 pub use limits::{Input, InputLimit};
 pub use read::{Read, Texels, link_time_constant};
@@ -49,6 +51,9 @@ pub struct Glsl {
     pub flat_sources: Option<Vec<FlatSource>>,
     /// GLSL 100: the code is right only for inputs within these.
     pub limits: Vec<InputLimit>,
+    /// Of GLSL 100. None in files before version 4, which are held only to what can be counted without it.
+    #[serde(default)]
+    pub estimate: Option<Estimate>,
     /// GLSL 100: cheaper code for the same entry point, with narrower limits.
     pub fast: Option<Box<Glsl>>,
 }

@@ -64,7 +64,7 @@ impl<'a> PassState<'a> {
             self.flush_group(pending.trailing_zeros() as usize, required)?;
             pending &= pending - 1;
         }
-        if required.may_alias() { self.check_aliasing(required) } else { Ok(()) }
+        if required.spans_groups() { self.check_across_groups(required) } else { Ok(()) }
     }
 
     #[inline(always)]

@@ -20,7 +20,7 @@ impl<'a> PassState<'a> {
         // A pass that records uniforms for every draw should not pay for trying.
         let is_slow = self.has_small_integers() || matches!(calls.as_slice(), [(Call::SetUniforms { .. }, _), ..]);
         match self.render_pipeline {
-            Some(pipeline) if !is_slow && !pipeline.requirements.may_alias() => self.fast_loop(calls, pipeline),
+            Some(pipeline) if !is_slow && !pipeline.requirements.spans_groups() => self.fast_loop(calls, pipeline),
             _ => calls,
         }
     }

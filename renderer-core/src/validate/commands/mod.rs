@@ -7,6 +7,7 @@ mod aliasing;
 mod bindings;
 mod cold;
 mod discards;
+mod es2_reads;
 mod fast_path;
 mod geometry;
 mod state;

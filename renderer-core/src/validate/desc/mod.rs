@@ -3,6 +3,7 @@
 pub(crate) mod alike;
 pub(crate) mod attachments;
 pub(crate) mod buffer;
+pub(crate) mod es2_textures;
 pub(crate) mod group;
 pub(crate) mod layout;
 pub(crate) mod limits;
