@@ -65,7 +65,8 @@ pub(crate) fn run(options: &Options, variants: &[VariantModule], material: &mut 
                     report(describe(variant, &entry_point.name, severity, warning));
                 }
                 let found = store_half_verdicts(variant, &entry_point.name, &mut written);
-                if options.profile == Some(Profile::Mali400) {
+                let name = variant.name.as_deref().unwrap_or("default");
+                if options.profile_of(&material.switches, name) == Some(Profile::Mali400) {
                     found.into_iter().for_each(&mut report);
                 }
                 Output::Glsl(sources.add_glsl(target, *written))

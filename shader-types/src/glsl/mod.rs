@@ -8,6 +8,7 @@
 
 mod atlas;
 mod codes;
+mod estimate;
 mod flat;
 mod half_precision;
 mod limits;
@@ -15,6 +16,7 @@ mod read;
 
 pub use atlas::Atlas;
 pub use codes::*;
+pub use estimate::{Cost, Estimate, Gpu, Obstacle};
 pub use flat::{FLAT_BYTES, FLAT_SCALE, FlatSource};
 pub use half_precision::{Coordinate, HALF_EDGE, HALF_MAX, HALF_MIN, HalfPrecision};
 pub use limits::{Input, InputLimit};
@@ -54,6 +56,9 @@ pub struct Glsl {
     /// Of a GLSL 100 fragment stage. None in files before version 4, which a GPU with 16-bit floats refuses.
     #[serde(default)]
     pub half_precision: Option<Box<HalfPrecision>>,
+    /// Of GLSL 100. None in files before version 4, which are held only to what can be counted without it.
+    #[serde(default)]
+    pub estimate: Option<Estimate>,
     /// GLSL 100: cheaper code for the same entry point, with narrower limits.
     pub fast: Option<Box<Glsl>>,
 }
