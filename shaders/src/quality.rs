@@ -3,6 +3,8 @@
 use std::fmt;
 use tercet::{Caps, Precision, Profile};
 
+/// The fragment uniform rows that the full oil, water and clouds need. ES 2 guarantees 16.
+const FULL_ROWS: u32 = 20;
 /// The largest shadow map whose texels 16-bit floats tell apart.
 const HALF_PRECISION_SHADOW_SIZE: u32 = 1024;
 /// What 16-bit floats can lose of a depth, between drawing a shadow map and reading it.
@@ -20,9 +22,14 @@ pub enum Quality {
 }
 
 impl Quality {
-    /// [`Reduced`](Self::Reduced) on a [board](Caps::board), or under a board's profile.
+    /// [`Reduced`](Self::Reduced) on a [board](Caps::board), under a board's profile, with 16-bit floats, and with
+    /// fewer than 20 fragment uniform rows.
     pub fn of(caps: &Caps) -> Self {
-        if caps.board().is_some() || has_half_precision(caps) { Self::Reduced } else { Self::Full }
+        if caps.board().is_some() || has_half_precision(caps) || has_few_rows(caps) {
+            Self::Reduced
+        } else {
+            Self::Full
+        }
     }
 }
 
@@ -38,6 +45,11 @@ impl fmt::Display for Quality {
 /// The value of a material's `REDUCED` switch.
 pub(crate) fn is_reduced(caps: &Caps) -> bool {
     Quality::of(caps) == Quality::Reduced
+}
+
+/// Whether even a reduced variant may have to go without one of its inputs.
+pub(crate) fn has_few_rows(caps: &Caps) -> bool {
+    caps.limits.shader.fragment_rows < FULL_ROWS
 }
 
 /// Whether the fragment stage has 16-bit floats, or is to be treated so.

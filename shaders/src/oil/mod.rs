@@ -4,7 +4,7 @@ mod noise_map;
 
 use crate::cache::{GroupCache, PipelineCache};
 use crate::mesh::GpuMesh;
-use crate::quality::is_reduced;
+use crate::quality::{has_few_rows, is_reduced};
 use crate::surroundings::SurroundingsGroup;
 use crate::wgsl::oil_slick::{self, Absorption, Group1, Variant};
 use crate::wgsl::wet_zone::{self, Source};
@@ -132,7 +132,8 @@ impl Oil {
             device.destroy(std::mem::replace(&mut self.ripples, ripples))?;
         }
         let OilModel { spectral_film, blinn_phong } = pool.shading;
-        let (cubemap, reduced) = (surroundings.environment.is_some(), self.noise.is_some());
+        let cubemap = surroundings.environment.is_some() && !has_few_rows(device.caps());
+        let reduced = self.noise.is_some();
         let variant = Variant { cubemap, spectral_film, blinn_phong: blinn_phong && !reduced, reduced };
         let desc = || PipelineDesc::new(shader(variant)).target(targets.blended()).depth(targets.on_surfaces());
         let noise_map = self.noise.map(|(map, _)| map.into());

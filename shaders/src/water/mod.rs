@@ -2,7 +2,7 @@
 
 use crate::cache::PipelineCache;
 use crate::mesh::{Mesh, MeshVertex, upload_indices};
-use crate::quality::is_reduced;
+use crate::quality::{has_few_rows, is_reduced};
 use crate::surroundings::SurroundingsGroup;
 use crate::wgsl::water::{self, CELLS, Group1, Moment, Origins, Variant};
 use crate::{Frame, Surroundings, Targets, textures};
@@ -103,7 +103,7 @@ impl Water {
     ) -> Result<(), Error> {
         let variant = Variant {
             cubemap: surroundings.environment.is_some(),
-            depth: surroundings.depth.is_some(),
+            depth: surroundings.depth.is_some() && !has_few_rows(device.caps()),
             reduced: is_reduced(device.caps()),
         };
         // It writes depth, so that near waves hide far ones.
