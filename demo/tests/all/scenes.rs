@@ -130,11 +130,11 @@ fn the_forest_on_a_board() -> Result<()> {
 }
 
 #[test]
-fn only_the_boards_get_reduced_materials() -> Result<()> {
+fn only_small_devices_get_reduced_materials() -> Result<()> {
     for &profile in Profile::ALL {
         let device = tercet::open(DeviceDesc::new().backend(BackendKind::Gles3).profile(profile))?;
-        let is_board = ["videocore4", "gc2000", "mali400"].contains(&profile.name());
-        assert_eq!(Quality::of(device.caps()), if is_board { Quality::Reduced } else { Quality::Full }, "{profile:?}");
+        let is_small = ["es2-min", "videocore4", "gc2000", "mali400"].contains(&profile.name());
+        assert_eq!(Quality::of(device.caps()), if is_small { Quality::Reduced } else { Quality::Full }, "{profile:?}");
     }
     Ok(())
 }
