@@ -143,7 +143,7 @@ fn borderline_cases() -> Vec<(Profile, [String; 2], &'static str)> {
         (Profile::Es2, [60, 61].map(|rows| with_rows(rows, "2d", &constants(4))), "uniform rows"),
         (Profile::Es2Min, [13, 15].map(|rows| with_rows(rows, "cube", cube)), "uniform rows"),
         (Profile::Es2Min, [summing(7), summing(8)], "varying rows"),
-        (Profile::Es3, [blocks(8), blocks(13)], "uniform blocks"),
+        (Profile::Es3, [blocks(7), blocks(13)], "uniform blocks"),
         (Profile::Gc2000, [sines(40), sines(70)], "instructions"),
         (Profile::VideoCore4, [waiting(8), waiting(20)], "registers"),
         (Profile::VideoCore4, [vertex_loop("i"), vertex_loop("c.x")], "some vertices leave sooner"),

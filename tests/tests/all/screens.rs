@@ -112,7 +112,11 @@ fn a_screen_outlasts_suspending_blanking_and_a_change_of_backend() -> Result<()>
         cards.install(&["blanks"])?;
         let screen = Screen::open(ScreenDesc::new())?;
         let mut device = tercet::open(DeviceDesc::new().window(screen.window()))?;
-        (0..4).try_for_each(|_| cards.present(&mut device, &screen, 1))?;
+        (0..2).try_for_each(|_| cards.present(&mut device, &screen, 1))?;
+        // The screen is blanked under this frame, which was drawn straight into the surface and goes with it.
+        let pass = device.pass(PassDesc::window())?;
+        device.submit([pass])?;
+        (0..2).try_for_each(|_| cards.present(&mut device, &screen, 1))?;
         cards.expect_log(&[PICTURE, "flip", CONSOLE, PICTURE, "flip"])?;
 
         ensure!(open_on(&screen).unwrap_err().to_string().contains("already shows a window"));
