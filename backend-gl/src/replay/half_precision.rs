@@ -5,7 +5,7 @@ use crate::api::Abilities;
 use crate::emulation::half_precision::{check_size, check_target, check_texels};
 use crate::emulation::reads::Route;
 use crate::objects::lay_out;
-use crate::resources::{Entry, Pipeline, Resources};
+use crate::resources::{Entry, Pipeline, Resources, Variant};
 use tercet_renderer_core::backend::{BackendError, BackendResult, Command, Commands, Targets};
 use tercet_renderer_core::{self as core, MAX_GROUPS};
 use tercet_shader_types::glsl::{HALF_EDGE, LookupKind, filter_code};
@@ -45,6 +45,10 @@ fn check_draw(
     let Some(half) = pipeline.source.half_precision() else { return Ok(()) };
     if half.counts_pixels {
         check_target(targets.size)?;
+    }
+    // Blending in the shader loads the target's texel.
+    if pipeline.program(Variant::default()).blending.is_some() {
+        check_texels(targets.size)?;
     }
     for unit in pipeline.interface.fragment_units() {
         let Some((view, sampler)) = unit.bound(entries) else { continue };

@@ -176,20 +176,29 @@ impl Pipeline {
 
     /// The program of a variant. The first call for each waits for the driver.
     pub fn link(&mut self, gl: &mut Gl, variant: Variant) -> BackendResult<&Program> {
-        let position = self.programs.iter().position(|(known, _)| *known == variant).unwrap_or_else(|| {
-            let program = self.link_new(gl, variant);
-            self.programs.push((variant, program));
-            self.programs.len() - 1
-        });
+        let position = match self.programs.iter().position(|(known, _)| *known == variant) {
+            Some(position) => position,
+            None => {
+                let program = lasting(self.link_new(gl, variant))?;
+                self.programs.push((variant, program));
+                self.programs.len() - 1
+            }
+        };
         self.programs[position].1.as_ref().map_err(Clone::clone)
     }
 
-    /// Links the flipped twin of each program that it has.
+    /// Links the flipped twin of each program that it has, and proves it as that was.
     pub fn link_flipped(&mut self, gl: &mut Gl) -> BackendResult {
         for position in 0..self.programs.len() {
             if let (mut variant @ Variant { is_flipped: false, .. }, Ok(_)) = self.programs[position] {
                 variant.is_flipped = true;
                 self.link(gl, variant)?;
+            }
+        }
+        for position in 0..self.srgb_proofs.len() {
+            if let (mut variant @ Variant { is_flipped: false, .. }, units, Ok(())) = self.srgb_proofs[position] {
+                variant.is_flipped = true;
+                self.prove_with_srgb(gl, variant, units)?;
             }
         }
         Ok(())
@@ -204,12 +213,16 @@ impl Pipeline {
         }
     }
 
-    fn start_linking(&self, gl: &Gl, variant: Variant) -> BackendResult<Linking> {
+    fn text(&self, variant: Variant) -> [String; 2] {
         let mut text = self.source.text(&self.interface, variant);
         if !WEB && variant.is_flipped {
             window_flip::edit(&mut text);
         }
-        let [vertex, fragment] = text;
+        text
+    }
+
+    fn start_linking(&self, gl: &Gl, variant: Variant) -> BackendResult<Linking> {
+        let [vertex, fragment] = self.text(variant);
         let attributes: Vec<_> = self.inputs.attributes.iter().map(|attribute| attribute.name.as_str()).collect();
         Linking::start(gl, [&vertex, &fragment], &attributes)
     }
@@ -236,7 +249,7 @@ impl Pipeline {
         if let Some((.., known)) = self.srgb_proofs.iter().find(|proof| (proof.0, proof.1) == (variant, units)) {
             return known.clone();
         }
-        let proved = self.prove(gl, self.program(variant).name, variant, units);
+        let proved = lasting(self.prove(gl, self.program(variant).name, variant, units))?;
         self.srgb_proofs.push((variant, units, proved.clone()));
         proved
     }
@@ -246,7 +259,7 @@ impl Pipeline {
             return Ok(());
         }
         let Self { raster, has_srgb_target, .. } = *self;
-        let sources = self.source.text(&self.interface, variant);
+        let sources = self.text(variant);
         let attributes = self.inputs.attributes.iter().map(|attribute| attribute.name.as_str()).collect();
         proof::prove(gl, Subject { program, sources, attributes, raster, has_srgb_target, srgb_units })
     }
@@ -262,6 +275,11 @@ impl Pipeline {
             gl.bindings.delete_program(program.name);
         }
     }
+}
+
+/// An outcome that is worth remembering, or else the lack of memory, which may pass.
+fn lasting<T>(outcome: BackendResult<T>) -> BackendResult<BackendResult<T>> {
+    if matches!(outcome, Err(BackendError::OutOfMemory)) { Err(BackendError::OutOfMemory) } else { Ok(outcome) }
 }
 
 fn raster_state(abilities: &Abilities, formats: &Formats, info: &PipelineInfo) -> RasterState {

@@ -56,9 +56,13 @@ impl Estimate {
             return (!fits).then_some("it is too long for Adreno 200; shorten it, or split it into passes");
         }
         // Arm's own driver writes a hyphen.
-        let is_lima = matches!(renderer, "Mali400" | "Mali450");
-        let obstacle = self.cost(Gpu::Mali400)?.obstacle.filter(|&obstacle| obstacle != Obstacle::TooLarge);
-        obstacle.filter(|_| is_lima).map(Obstacle::description)
+        let cost = self.cost(Gpu::Mali400).filter(|_| matches!(renderer, "Mali400" | "Mali450"))?;
+        match cost.obstacle {
+            Some(obstacle) if obstacle != Obstacle::TooLarge => Some(obstacle.description()),
+            // Only the fragment stage's compiler crashes when it runs out of room.
+            _ if is_vertex || cost.fits(is_vertex) => None,
+            _ => Some("it is too long for Mali-400, or keeps too many values; shorten it, or split it into passes"),
+        }
     }
 }
 

@@ -102,7 +102,7 @@ fn draw_twin(transfer: &mut Transfer, made: &mut Made, subject: &Subject) -> Bac
         texel if texel == SKIPPED => Ok(false),
         _ => Err(BackendError::Driver(
             "the GPU drew nothing when its shaders were tried, so it has hung or is out of memory; make them simpler, \
-             or free some textures"
+             or free some textures and create the pipeline again"
                 .into(),
         )),
     }

@@ -402,7 +402,7 @@ impl Interpreter<'_, '_> {
     fn roll(&mut self, Loop { test, step, body, facts }: &Loop) -> Outcome {
         let written: Vec<_> =
             facts.written.iter().cloned().flatten().chain(facts.returns.then_some(RETURNED)).collect();
-        self.spend(written.len() * (facts.exits as usize + 1))?;
+        self.spend(written.len() * ((facts.exits + facts.continues) as usize + 1))?;
         let mut carried = Vec::new();
         for slots in self.vectors(written) {
             let values = self.values(&slots);

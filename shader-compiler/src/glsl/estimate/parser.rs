@@ -274,7 +274,10 @@ impl<'a> Parser<'_, 'a> {
     fn jump(&mut self, block: &mut Block<'a>) -> Option<Stmt<'a>> {
         let stmt = match self.next()? {
             "discard" => Stmt::Discard,
-            "continue" => Stmt::Jump(Jump::Continue),
+            "continue" => {
+                self.loops.last_mut()?.continues += 1;
+                Stmt::Jump(Jump::Continue)
+            }
             "break" => {
                 self.loops.last_mut()?.exits += 1;
                 Stmt::Jump(Jump::Break)

@@ -124,6 +124,7 @@ pub(super) struct LoopFacts {
     pub written: Vec<Slots>,
     /// Its `break` and `return` statements.
     pub exits: u32,
+    pub continues: u32,
     pub returns: bool,
     /// Whether the counter alone is the index of a variable, and of a uniform.
     pub indexes_variable: bool,

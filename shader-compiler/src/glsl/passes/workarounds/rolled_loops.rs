@@ -16,20 +16,25 @@ const LEAST_SAVING: f64 = 24.0;
 const MOST_LOOPS: usize = 8;
 /// One of them is spare, for the rounding of a float counter.
 const ITERATIONS: f64 = MOST_UNROLLED_ITERATIONS + 2.0;
-/// Up to here a float holds every half.
-const LARGEST_COUNTER: f64 = 4_194_304.0;
+/// Up to here even a 16-bit float holds every half.
+const LARGEST_COUNTER: f64 = 1024.0;
 
 pub(crate) fn run(program: &mut Program) {
-    let mut candidates = FxHashSet::default();
+    let (mut candidates, mut discards) = (FxHashSet::default(), false);
+    let is_vertex = program.stage == Stage::Vertex;
     program.walk(&mut |stmt| {
-        if let Stmt::For { counter, count, .. } = *stmt
+        discards |= matches!(stmt, Stmt::Discard);
+        if let Stmt::For { counter, count, ref body } = *stmt
+            // vc4 has no loop that some vertices leave sooner than others.
+            && !(is_vertex && has_jump(body))
             && count.iterations() <= MOST_UNROLLED_ITERATIONS
             && count.start.abs() + ITERATIONS * count.step.abs() < LARGEST_COUNTER
         {
             candidates.insert(counter);
         }
     });
-    let rolled = if candidates.is_empty() { return } else { choose(program, &candidates) };
+    // lima crashes on a `discard` that a loop settles.
+    let rolled = if candidates.is_empty() || discards { return } else { choose(program, &candidates) };
     if rolled.is_empty() {
         return;
     }
@@ -81,6 +86,12 @@ fn lengthen(counter: Expr, count: &mut Count, body: &mut Block, may_break: bool)
     }
     body.push(work);
     *count = Count { end: count.start + ITERATIONS * count.step, inclusive: false, ..*count };
+}
+
+fn has_jump(body: &[Stmt]) -> bool {
+    let mut found = false;
+    walk(body, &mut |stmt| found |= matches!(stmt, Stmt::Break | Stmt::Continue | Stmt::Return(_)));
+    found
 }
 
 fn breaks(body: &mut Block) -> bool {
@@ -140,6 +151,28 @@ mod tests {
     fn a_loop_that_samples_gains_no_jump() {
         let code = es2("for (var i = 0; i < 12; i++) { s = work(textureSample(picture, filtering, vec2(s)).x); }");
         assert!(code.contains("i < 34; i++) { if (i < 12) {"), "{code}");
+    }
+
+    #[test]
+    fn a_loop_that_another_gpu_could_not_keep_is_left_alone() {
+        let work = "v = sin(v.yzwx);".repeat(10);
+        let vertex = |exit: &str| {
+            format!(
+                "@vertex fn f(@location(0) p: vec4f) -> @builtin(position) vec4f {{
+                     var v = p; for (var i = 0; i < 12; i++) {{ {exit} {work} }} return v; }}"
+            )
+        };
+        let fragment = |first: i32, end: &str| {
+            format!(
+                "@fragment fn f(@location(0) p: vec4f) -> @location(0) vec4f {{
+                     var v = p; for (var i = {first}; i < {first} + 12; i++) {{ {work} }} {end} return v; }}"
+            )
+        };
+        let has = |source: String, head: &str| written(Target::Glsl100, &source).unwrap().source.contains(head);
+        assert!(has(vertex(""), "i < 34;") && has(fragment(0, ""), "i < 34;"));
+        assert!(has(vertex("if f32(i) >= p.w { break; }"), "i < 12; i++"));
+        assert!(has(fragment(0, "if v.x > 0.5 { discard; }"), "i < 12; i++"));
+        assert!(has(fragment(2030, ""), "i < 2042; i++"));
     }
 
     #[test]

@@ -29,8 +29,8 @@ const POSITION: Input = Input::VertexIndex;
 
 const LIBRARY: &str = include_str!("../../lowering/es2_integers/integers.glsl");
 /// The helpers of that library that are exact in 16 bits, for operands within the limits above.
-const NARROW_HELPERS: [&str; 7] =
-    ["tc_nonzero", "tc_short_quotient", "tc_quotient", "tc_signed_quotient", "tc_and", "tc_or", "tc_xor"];
+const NARROW_HELPERS: [&str; 8] =
+    ["tc_nonzero", "tc_short_quotient", "tc_quotient", "tc_signed_quotient", "tc_and", "tc_or", "tc_xor", "tc_nibble"];
 
 /// The first place where an integer may be too large, and the inputs behind all such places.
 struct Excess {

@@ -29,6 +29,15 @@ fn accepted(body: &str) -> Verdict {
 }
 
 #[test]
+fn bit_operators_work_on_small_integers() {
+    for value in ["(a ^ b) & 1u", "a | b", "a & b", "a & 5u"] {
+        accepted(&format!(
+            "let a = u32(clamp(x, 0.0, 60.0)); let b = u32(clamp(in.uv.y, 0.0, 60.0)); return f32({value});"
+        ));
+    }
+}
+
+#[test]
 fn what_cannot_work_is_refused_where_it_is_written() {
     for (body, cause, place) in [
         ("return x * 70000.0;", "hold 70000.0", "70000.0"),
