@@ -14,7 +14,7 @@ use tercet_renderer_core::backend::{
 };
 use tercet_renderer_core::{
     Buffer, BufferDesc, Caps, Group, Pipeline, Readback, Sampler, SamplerDesc, Texture, TextureDesc, Window,
-    WindowHandle,
+    WindowHandle, Workaround,
 };
 
 pub(crate) struct GlBackend {
@@ -247,7 +247,9 @@ impl Backend for GlBackend {
 
     fn finish(&mut self) -> BackendResult {
         self.enter(|Self { layers: Layers { gl, .. }, .. }| {
-            gl.calls.finish();
+            if !gl.abilities.needs(Workaround::NoGpu) {
+                gl.calls.finish();
+            }
             if gl.is_lost() { Err(BackendError::DeviceLost) } else { gl.errors.check() }
         })
     }

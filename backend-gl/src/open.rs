@@ -5,7 +5,7 @@ use crate::api::{Abilities, Calls, Gl, ProgramCache, WEB, caps};
 use crate::backend::GlBackend;
 use crate::probes;
 use crate::transfer::TransferCache;
-use tercet_renderer_core::backend::{BackendError, BackendResult, OpenBackend, OpenOptions, Workarounds};
+use tercet_renderer_core::backend::{BackendError, BackendResult, OpenBackend, OpenOptions, Workarounds, sort_short};
 use tercet_renderer_core::{Adapter, AdapterKind, BackendKind};
 
 struct Candidate {
@@ -27,7 +27,7 @@ fn candidates(kind: BackendKind, options: &OpenOptions) -> impl Iterator<Item = 
 /// The GPUs on which `kind` can be opened without a window, fastest first.
 pub fn adapters(kind: BackendKind) -> Vec<Adapter> {
     let mut adapters: Vec<_> = candidates(kind, &OpenOptions::default()).flatten().map(|found| found.adapter).collect();
-    adapters.sort_by_key(|adapter| adapter.kind);
+    sort_short(&mut adapters, |a, b| a.kind < b.kind);
     adapters
 }
 
@@ -63,7 +63,7 @@ pub fn open(kind: BackendKind, options: &OpenOptions) -> BackendResult<OpenBacke
             Ok(found) => slower.push(found),
         }
     }
-    slower.sort_by_key(|found| found.adapter.kind);
+    sort_short(&mut slower, |a, b| a.adapter.kind < b.adapter.kind);
     if let Some(backend) = slower.into_iter().find_map(try_start) {
         return Ok(backend);
     }

@@ -116,7 +116,14 @@ def run_on(
     }
     arguments = [*map(str, launcher), *command]
     return subprocess.run(
-        arguments, env=environment, input=stdin, text=True, errors="replace", capture_output=True, check=False
+        arguments,
+        env=environment,
+        input=stdin,
+        text=True,
+        errors="replace",
+        capture_output=True,
+        check=False,
+        timeout=900,
     )
 
 

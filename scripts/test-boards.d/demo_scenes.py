@@ -8,6 +8,7 @@ import argparse
 import os
 import re
 import shutil
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -35,7 +36,10 @@ def run_scene(mesa: Path, demo: Path, board: str, folder: Path) -> tuple[str, st
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     command = [str(demo), "--scene", folder.name, "--size", "160x90", "--out", str(folder / "picture.png")]
-    done = run_on(mesa, board, command + FLAGS.get(board, []), {"MESA_SHADER_CAPTURE_PATH": str(folder)})
+    try:
+        done = run_on(mesa, board, command + FLAGS.get(board, []), {"MESA_SHADER_CAPTURE_PATH": str(folder)})
+    except subprocess.TimeoutExpired as late:
+        return "crashed", f"it had not ended after {late.timeout} s"
     output = done.stdout + done.stderr
     (folder / "output.txt").write_text(output, encoding="utf-8")
     if done.returncode:

@@ -17,8 +17,10 @@ pub fn code_part(material: &Material, target: Target) -> Result<Vec<u8>, postcar
 pub fn join(reflection: &[u8], code: &[&[u8]]) -> Option<Material> {
     let mut data: MaterialData = postcard::from_bytes(reflection).ok()?;
     for (&target, part) in Target::ALL.iter().zip(code).filter(|(_, part)| !part.is_empty()) {
-        data.code.0.insert(target, postcard::from_bytes(part).ok()?);
+        let sources: Vec<_> = postcard::from_bytes(part).ok()?;
+        if !sources.is_empty() {
+            data.code.0.insert(target, sources);
+        }
     }
-    data.code.0.retain(|_, sources| !sources.is_empty());
     Material::try_from(data).ok()
 }

@@ -77,10 +77,16 @@ impl Bindings {
     }
 
     pub fn delete_program(&mut self, program: Program) {
-        if self.bound.program.take_if(|bound| *bound == program).is_some() {
-            self.calls.use_program(None);
+        if self.bound.program == Some(program) {
+            self.use_no_program();
         }
         self.calls.delete_program(program);
+    }
+
+    pub fn use_no_program(&mut self) {
+        if self.bound.program.take().is_some() {
+            self.calls.use_program(None);
+        }
     }
 
     pub fn bind_framebuffer(&mut self, framebuffer: Option<Framebuffer>) {

@@ -5,7 +5,7 @@
 //! it can it is decoded into a copy, which takes any.
 
 use super::sampling::{Access, Sampler, View};
-use crate::api::{Abilities, Packing, convert};
+use crate::api::{Abilities, ES2, Packing, convert};
 use crate::objects::{Shape, TexParams, lay_out};
 use tercet_renderer_core::{Compare, Filter, FormatKind, SamplerDesc, Wrap};
 use tercet_shader_types::Dimension;
@@ -71,6 +71,7 @@ impl Route {
     pub fn new(abilities: &Abilities, access: &Access, view: &View, sampler: Option<&Sampler>) -> Self {
         match access.params(abilities, view, sampler) {
             Some(params) => Self { shape: view.shape, params, read: Read::usual(Texels::Plain), is_default: true },
+            None if !ES2 => unreachable!("later versions read everything as it is"),
             None => Self::emulated(abilities, access, view, sampler),
         }
     }

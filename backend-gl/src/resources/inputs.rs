@@ -7,7 +7,7 @@ use crate::emulation::copies::Column;
 use crate::emulation::first_vertex::{self, Doubled, FlatVaryings, Need};
 use crate::objects::StreamAttribute;
 use std::rc::Rc;
-use tercet_renderer_core::backend::{BackendError, BackendResult, PipelineInfo};
+use tercet_renderer_core::backend::{BackendError, BackendResult, PipelineInfo, sort_short};
 use tercet_renderer_core::{Topology, VertexLayout};
 use tercet_shader_types::Scalar;
 use tercet_shader_types::glsl::{self, AttributeSource};
@@ -89,7 +89,7 @@ impl Inputs {
     }
 
     fn of(abilities: &Abilities, mut attributes: Vec<Attribute>) -> Self {
-        attributes.sort_by(|a, b| (a.layout.per_instance, &a.name).cmp(&(b.layout.per_instance, &b.name)));
+        sort_short(&mut attributes, |a, b| (a.layout.per_instance, &a.name) < (b.layout.per_instance, &b.name));
         let per_vertex = attributes.partition_point(|attribute| !attribute.layout.per_instance);
         let has_counter = |list: &[Attribute]| list.iter().any(|it| it.source == Source::Counter && !it.layout.integer);
         let column = |&Attribute { source, layout, need, .. }: &_| Column { source, layout, need };

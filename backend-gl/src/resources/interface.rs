@@ -4,7 +4,7 @@
 use crate::api::Abilities;
 use crate::emulation::sampling::{Access, Sampler, View};
 use tercet_renderer_core::backend::{
-    BackendError, BackendResult, Layout, LayoutEntry, PipelineLayout, StageInfo, Table,
+    BackendError, BackendResult, Layout, LayoutEntry, PipelineLayout, StageInfo, Table, sort_short,
 };
 use tercet_renderer_core::{Buffer, MAX_GROUPS};
 use tercet_shader_types::glsl::{Glsl, LookupKind};
@@ -135,7 +135,8 @@ impl Interface {
         }
         // Going by group and binding keeps a group that many pipelines share on the same units.
         let is_size_only = |unit: &TextureUnit| unit.access.kind == LookupKind::Size;
-        declared.sort_by_key(|(unit, ..)| (is_size_only(unit), unit.texture, unit.sampler));
+        let rank = |unit: &TextureUnit| (is_size_only(unit), unit.texture, unit.sampler);
+        sort_short(&mut declared, |(a, ..), (b, ..)| rank(a) < rank(b));
         let mut stage_units: Vec<_> = stages.iter().map(|stage| vec![0; stage.glsl.units.len()]).collect();
         let mut units = Vec::new();
         for (unit, position, index) in declared {

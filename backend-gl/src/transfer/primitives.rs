@@ -5,6 +5,7 @@ use super::scratch::ScratchPool;
 use crate::api::{Gl, HALF_FLOAT_OES, WEB};
 use crate::objects::{Attachments, DEPTH, Framebuffers, Image, Subimage, must_draw_blits, packing};
 use glow::{HasContext, PixelPackData};
+use tercet_renderer_core::Workaround;
 use tercet_renderer_core::backend::{BackendResult, host_memory};
 
 /// What transfers keep from one to the next.
@@ -43,6 +44,10 @@ impl Transfer<'_> {
     pub fn attach(&mut self, attachments: &Attachments) -> BackendResult<glow::Framebuffer> {
         let framebuffer = self.cache.framebuffers.get(self.gl, attachments)?;
         if !self.is_dry_run {
+            // Mesa waits for the GPU when it makes a stand-in for a texture that the program in use lacks.
+            if self.gl.abilities.needs(Workaround::NoGpu) {
+                self.gl.bindings.use_no_program();
+            }
             attachments.iter().flatten().for_each(|attachment| attachment.expose_level(self.gl));
             self.gl.bindings.bind_framebuffer(Some(framebuffer));
         }

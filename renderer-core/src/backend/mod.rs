@@ -13,6 +13,7 @@ mod info;
 pub mod null;
 pub mod rgba8;
 mod slice_map;
+mod sorting;
 mod table;
 
 pub use crate::format::level_size;
@@ -24,6 +25,7 @@ pub use depth_ranges::*;
 pub use driver_lock::DriverLock;
 pub use info::*;
 pub use slice_map::SliceMap;
+pub use sorting::sort_short;
 pub use table::Table;
 
 use crate::error::owned;

@@ -190,7 +190,7 @@ workarounds! {
         name: "no_gpu",
         backends: &[Gles2],
         drivers: "Mesa's vc4, etnaviv, lima and Adreno 2xx, if found to draw nothing at all, as under drm-shim",
-        change: "the probes count as passed, and no pixel is awaited from a program",
+        change: "the probes count as passed, and nothing is awaited from the GPU",
         source: "Mesa, `src/drm-shim`",
         applies: |driver| driver.is_mesa(&["VC4 V3D", "Vivante", "Mali400", "Mali450", "FD2"]),
     }

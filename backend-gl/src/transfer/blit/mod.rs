@@ -3,7 +3,7 @@
 //! The shaders are in GLSL ES 100, with macros that make them GLSL 330 for the desktop. Each has the coordinate `uv`,
 //! four `options`, and the textures `first`, `second` and `third`.
 
-use crate::api::{Gl, Pointer, PointerLayout, RasterState, created};
+use crate::api::{ES2, Gl, Pointer, PointerLayout, RasterState, created};
 use crate::objects::{Image, Linking, TexParams, Uniform};
 use std::mem::{Discriminant, discriminant};
 use tercet_renderer_core::backend::BackendResult;
@@ -40,6 +40,12 @@ impl Shader {
     fn source(self) -> &'static str {
         match self {
             Self::Copy { .. } => concat!(include_str!("read_2d.glsl"), include_str!("copy.glsl")),
+            // A build without ES 2 leaves their text out.
+            Self::Decode { .. } | Self::DecodeFace { .. } | Self::CopyLine { .. } | Self::MeanOfCorners { .. }
+                if !ES2 =>
+            {
+                ""
+            }
             Self::CopyFace { .. } => concat!(include_str!("read_face.glsl"), include_str!("copy.glsl")),
             Self::Decode { .. } => {
                 concat!(include_str!("read_2d.glsl"), include_str!("decode.glsl"), include_str!("copy_decoded.glsl"))

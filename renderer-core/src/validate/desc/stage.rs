@@ -151,6 +151,10 @@ fn fits_profile(stage: &StageInfo, check: Checker<'_>) -> Checked {
 
 /// Refuses what would crash the driver's compiler. Whatever else a driver cannot compile, it can be asked.
 fn spares_driver(stage: &StageInfo, check: Checker<'_>) -> Checked {
+    // A browser's compiler runs in a process of its own.
+    if cfg!(target_family = "wasm") {
+        return Ok(());
+    }
     let entry = stage.entry_point();
     let estimate = entry.glsl(stage.target).ok().and_then(|glsl| glsl.preferred().estimate.as_ref());
     let Some(why) = estimate.and_then(|of| of.crash(&check.caps.adapter.name, entry.stage == Stage::Vertex)) else {
