@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::task::Poll;
 use tercet_renderer_core::backend::{BackendError, BackendResult, OpenBackend, OpenOptions};
-use tercet_renderer_core::{AdapterKind, BackendKind, Device, Recovery, UnknownBackend, WindowDesc};
+use tercet_renderer_core::{AdapterKind, BackendKind, Device, Held, Recovery, UnknownBackend, WindowDesc};
 use tercet_shader_types::Profile;
 
 /// Which device to open.
@@ -17,7 +17,7 @@ pub struct DeviceDesc {
     backends: Vec<BackendKind>,
     window: Option<WindowDesc>,
     adapter: Option<String>,
-    profile: Option<Profile>,
+    profile: Option<Held>,
     validation: bool,
     no_extensions: bool,
     half_precision: bool,
@@ -66,7 +66,7 @@ impl DeviceDesc {
     /// Refuses what devices of this class cannot do, whatever the backend.
     #[must_use]
     pub fn profile(mut self, profile: Profile) -> Self {
-        self.profile = Some(profile);
+        self.profile = Some(profile.into());
         self
     }
 

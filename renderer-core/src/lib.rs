@@ -28,7 +28,7 @@ mod workarounds;
 pub use adapter::{Adapter, AdapterKind, BackendKind, UnknownBackend};
 pub use caps::{Caps, Feature, FormatCaps, Limits, Precision, Support};
 pub use desc::*;
-pub use device::{Device, Recovery, Resource};
+pub use device::{Device, Held, Recovery, Resource};
 pub use error::{Error, ErrorKind};
 pub use format::{Format, FormatKind};
 pub use handle::{Buffer, ComputePipeline, Group, Pipeline, Readback, Sampler, Texture, Window};

@@ -3,6 +3,7 @@
 mod background;
 mod buffers;
 mod decoded;
+mod held;
 mod pipelines;
 mod readback;
 mod recover;
@@ -10,6 +11,7 @@ mod submit;
 mod textures;
 mod windows;
 
+pub use held::Held;
 pub use recover::Recovery;
 
 use crate::backend::{AnyHandle, Backend, BackendError, BackendResult, Fault, OpenBackend};
@@ -21,7 +23,7 @@ use crate::{
 };
 use std::collections::HashMap;
 use std::sync::Arc;
-use tercet_shader_types::{Material, Profile};
+use tercet_shader_types::Material;
 
 /// A GPU behind one backend. It stays on the thread that opened it; its passes can go anywhere.
 ///
@@ -47,17 +49,18 @@ pub struct Device {
 struct Driver {
     backend: OpenBackend,
     caps: Caps,
+    held: Option<Held>,
     pending: HashMap<Pipeline, background::Pending>,
 }
 
 impl Driver {
-    fn new(backend: OpenBackend, profile: Option<Profile>) -> Self {
+    fn new(backend: OpenBackend, held: Option<Held>) -> Self {
         let mut caps = backend.caps().clone();
         decoded::add_formats(&mut caps);
-        if let Some(profile) = profile {
-            crate::profile::restrict(&mut caps, profile);
+        if let Some(held) = held {
+            (held.restrict)(&mut caps, held.profile);
         }
-        Self { backend, caps, pending: HashMap::new() }
+        Self { backend, caps, held, pending: HashMap::new() }
     }
 
     /// Calls the backend, and gives its error this label.
@@ -90,9 +93,9 @@ resources!(Buffer, Texture, Sampler, Group, Pipeline, ComputePipeline, Window, R
 
 impl Device {
     #[doc(hidden)]
-    pub fn new(backend: OpenBackend, profile: Option<Profile>) -> Self {
+    pub fn new(backend: OpenBackend, held: Option<Held>) -> Self {
         Self {
-            driver: Driver::new(backend, profile),
+            driver: Driver::new(backend, held),
             resources: Resources::default(),
             readbacks: Pool::default(),
             discards: Discards::default(),

@@ -148,6 +148,9 @@ impl Device {
     /// Validates `desc` and makes its layouts, but not yet the pipeline.
     pub(super) fn pipeline_record(&mut self, desc: PipelineDesc) -> Checked<PipelineRecord> {
         let mut record = pipeline::render(desc, |shader| self.current(shader), self.caps())?;
+        if let Some(held) = self.driver.held {
+            (held.check_pipeline)(&mut record, self.caps())?;
+        }
         limits::render(&record, Checker::new(&record.info.label, self.caps()))?;
         record.info.layout = self.add_layouts(&mut record.requirements)?;
         Ok(record)

@@ -1,6 +1,6 @@
 //! Rebuilds every resource on a new backend, after a loss or to change API.
 
-use super::{Device, Driver};
+use super::{Device, Driver, Held};
 use crate::backend::{BackendError, OpenBackend, Resource, Submission, TexelBox, null};
 use crate::error::Checked;
 use crate::resources::{GroupRecord, Pool, Resources, Retained};
@@ -10,7 +10,6 @@ use crate::validate::desc::{buffer, group, limits, texture};
 use crate::{Buffer, Error, Texture, WindowHandle};
 use std::mem::replace;
 use std::sync::Arc;
-use tercet_shader_types::Profile;
 
 /// What came back as zeros when a device was recovered. Everything else is as it was.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -70,10 +69,10 @@ impl Device {
     pub fn move_to(
         &mut self,
         backend: OpenBackend,
-        profile: Option<Profile>,
+        held: Option<Held>,
         first_window: Option<Arc<dyn WindowHandle>>,
     ) -> Result<Recovery, Error> {
-        let old_driver = replace(&mut self.driver, Driver::new(backend, profile));
+        let old_driver = replace(&mut self.driver, Driver::new(backend, held));
         let old_window = self.replace_first_window(first_window);
         let old_pipelines = (self.resources.pipelines.clone(), self.resources.compute_pipelines.clone());
         let moved = self.rebuild();
@@ -134,7 +133,7 @@ fn rebuild_textures(driver: &mut Driver, resources: &Resources) -> Checked<Vec<T
     let mut emptied = Vec::new();
     for (texture, record) in resources.textures.iter() {
         let desc = &record.desc;
-        texture::validate(desc, &driver.caps)?;
+        driver.check_texture(desc)?;
         driver.create_texture(texture, desc)?;
         let Some(retained) = &record.retained else {
             let mut of_windows = resources.windows.iter().flat_map(|(_, window)| window.textures.all());

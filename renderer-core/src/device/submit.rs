@@ -141,7 +141,9 @@ impl Device {
     fn validate_pass(&mut self, mut list: Box<CommandList>, opened_at: CallSite) -> Result<Step, Error> {
         let render = self.begin_pass(&list).map_err(|kind| Error::at(kind, opened_at))?;
         let Self { queue, resources, driver, .. } = self;
-        let cx = Context { resources, caps: &driver.caps, discards: &queue.discards, render: render.as_ref() };
+        let check_reads = driver.held.map(|held| held.check_reads);
+        let cx =
+            Context { resources, caps: &driver.caps, discards: &queue.discards, check_reads, render: render.as_ref() };
         let mut commands = commands::pass(&mut list, cx, &mut queue.scratch, &mut self.stats)?;
         if list.timed {
             queue.next_timer += 1;

@@ -1,11 +1,19 @@
 //! Creating and writing textures, and creating samplers.
 
-use super::Device;
+use super::{Device, Driver};
 use crate::backend::{AnyHandle, rgba8};
 use crate::error::Checked;
 use crate::resources::{Retained, TextureRecord};
+use crate::validate::Checker;
 use crate::validate::desc::texture::{self, is_whole_pictures, texel_box};
 use crate::{Error, ErrorKind, Format, Region, Sampler, SamplerDesc, Texture, TextureDesc};
+
+impl Driver {
+    pub(super) fn check_texture(&self, desc: &TextureDesc) -> Checked {
+        texture::validate(desc, &self.caps)?;
+        self.held.map_or(Ok(()), |held| (held.check_texture)(desc, Checker::new(&desc.label, &self.caps)))
+    }
+}
 
 impl Device {
     /// Creates a texture of zeros.
@@ -15,7 +23,7 @@ impl Device {
     }
 
     pub(super) fn add_texture(&mut self, desc: TextureDesc) -> Checked<Texture> {
-        texture::validate(&desc, self.caps())?;
+        self.driver.check_texture(&desc)?;
         let record = TextureRecord { retained: Retained::new(&desc), desc };
         self.resources
             .textures

@@ -7,7 +7,7 @@ use tercet_shader_compiler::Compiler;
 use tercet_shader_types::{Material, MaterialData, Profile, Target, TexelFormat};
 
 fn open(profile: Option<Profile>) -> Device {
-    Device::new(null::open(&OpenOptions::default()).unwrap(), profile)
+    Device::new(null::open(&OpenOptions::default()).unwrap(), profile.map(Into::into))
 }
 
 #[test]
@@ -104,9 +104,9 @@ fn a_device_moves_to_it_and_a_move_that_fails_changes_no_pipeline() {
     // ES 2 has no storage, so a move to it fails here, with `stepped` already rebuilt.
     let counting = rig.pipeline("plain", "counting");
     rig.device.create_window(window_desc()).unwrap();
-    let move_to = |rig: &mut Rig, profile| {
+    let move_to = |rig: &mut Rig, profile: Option<Profile>| {
         rig.device.release_for_move();
-        rig.device.move_to(null::open(&OpenOptions::default()).unwrap(), profile, None)
+        rig.device.move_to(null::open(&OpenOptions::default()).unwrap(), profile.map(Into::into), None)
     };
     let draw_large_integer = |rig: &mut Rig| {
         let mut pass = rig.pass();
@@ -137,7 +137,7 @@ fn the_layout_of_a_destroyed_pipeline_does_not_stop_a_move() {
     let pipeline = device.create_pipeline(desc.clone()).unwrap();
     let move_to_es_2 = |device: &mut Device| {
         device.release_for_move();
-        device.move_to(null::open(&OpenOptions::default()).unwrap(), Some(Profile::Es2), None)
+        device.move_to(null::open(&OpenOptions::default()).unwrap(), Some(Profile::Es2.into()), None)
     };
     assert!(move_to_es_2(&mut device).unwrap_err().to_string().contains("plain white"));
     device.destroy(pipeline).unwrap();

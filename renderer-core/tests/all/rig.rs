@@ -62,7 +62,8 @@ impl Rig {
 
     pub fn with_profile(profile: Option<Profile>) -> Self {
         let log = Rc::default();
-        let mut device = Device::new(OpenBackend::new(Spy { caps: null::caps(), log: Rc::clone(&log) }), profile);
+        let mut device =
+            Device::new(OpenBackend::new(Spy { caps: null::caps(), log: Rc::clone(&log) }), profile.map(Into::into));
         let target = device.create_texture(TextureDesc::new("target", RGBA, EDGE, EDGE).target()).unwrap();
         Self { device, log, target }
     }

@@ -7,10 +7,25 @@ use crate::resources::PipelineRequirements;
 use crate::validate::Checker;
 use crate::validate::desc::es2_textures::{self, Levels};
 
+/// A check of a draw's textures.
+#[derive(Clone, Copy)]
+pub(crate) struct ReadCheck(fn(&PassState<'_>, &PipelineRequirements) -> Checked);
+
+impl ReadCheck {
+    pub const ES2: Self = Self(|state, required| state.check_es2_reads(required));
+}
+
 impl PassState<'_> {
     /// Checks the pipeline's groups together, once all are bound.
     #[cold]
     pub(super) fn check_across_groups(&self, required: &PipelineRequirements) -> Checked {
+        if let Some(ReadCheck(check)) = self.cx.check_reads {
+            check(self, required)?;
+        }
+        self.check_aliasing(required)
+    }
+
+    fn check_es2_reads(&self, required: &PipelineRequirements) -> Checked {
         let resources = self.cx.resources;
         for stage in &required.es2_stages {
             let resource = |at: u32| {
@@ -30,6 +45,6 @@ impl PassState<'_> {
             };
             es2_textures::check_reads(stage, bound, Checker::new(&required.label, self.cx.caps))?;
         }
-        self.check_aliasing(required)
+        Ok(())
     }
 }

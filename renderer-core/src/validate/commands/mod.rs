@@ -15,6 +15,7 @@ pub(crate) mod transfer;
 mod usage_scope;
 
 pub(crate) use discards::Discards;
+pub(crate) use es2_reads::ReadCheck;
 
 use crate::backend::Commands;
 use crate::record::{CommandList, emptied};
@@ -32,6 +33,8 @@ pub(crate) struct Context<'a> {
     pub resources: &'a Resources,
     pub caps: &'a Caps,
     pub discards: &'a Discards,
+    /// On a device that is held to a profile.
+    pub check_reads: Option<ReadCheck>,
     /// `None` in a compute pass.
     pub render: Option<&'a PassTargets>,
 }

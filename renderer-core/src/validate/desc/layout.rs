@@ -13,13 +13,19 @@ pub(crate) fn declared<'a>(material: &'a Material, index: u32, preferred: &[u32]
     if index as usize >= MAX_GROUPS {
         return Err(ErrorKind::invalid(&material.name, format!("it uses group {index}, but groups run from 0 to 3")));
     }
-    let mut found: Vec<_> = material.bindings.iter().zip(0..).filter(|(binding, _)| binding.group == index).collect();
-    let rank = |(binding, at): &(&Binding, u32)| (binding.binding, !preferred.contains(at));
-    found.sort_by_key(rank);
-    found.dedup_by_key(|(binding, _)| binding.binding);
-    if found.len() > MAX_ENTRIES {
-        let problem = format!("group {index} has {} bindings, and the most is {MAX_ENTRIES}", found.len());
-        return Err(ErrorKind::invalid(&material.name, problem));
+    // Each with whether it is preferred.
+    let mut found: Vec<(&Binding, bool)> = Vec::new();
+    for (binding, at) in material.bindings.iter().zip(0..).filter(|(binding, _)| binding.group == index) {
+        let candidate = (binding, preferred.contains(&at));
+        match found.binary_search_by_key(&binding.binding, |(known, _)| known.binding) {
+            Ok(place) if candidate.1 && !found[place].1 => found[place] = candidate,
+            Ok(_) => {}
+            Err(_) if found.len() == MAX_ENTRIES => {
+                let problem = format!("group {index} has more bindings than the {MAX_ENTRIES} that a group can have");
+                return Err(ErrorKind::invalid(&material.name, problem));
+            }
+            Err(place) => found.insert(place, candidate),
+        }
     }
     Ok(found.into_iter().map(|(binding, _)| binding).collect())
 }

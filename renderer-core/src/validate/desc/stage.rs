@@ -1,7 +1,7 @@
 //! Finds a pipeline's entry points, and checks what they need against the device.
 
 use super::alike::{self, Cause, Difference};
-use super::{es2_textures, layout, limits};
+use super::{layout, limits};
 use crate::backend::{LayoutEntry, StageInfo};
 use crate::error::{Checked, owned};
 use crate::resources::{BlockReaders, Declaration, PipelineRequirements, SmallInteger};
@@ -110,11 +110,7 @@ fn add_stage(required: &mut PipelineRequirements, stage: &StageInfo, check: Chec
         meets_requirements(requirements, entry.stage, check)?;
         note_small_integers(stage, requirements, &mut required.small_integers);
     }
-    fits_profile(stage, check)?;
     spares_driver(stage, check)?;
-    if es2_textures::has_reads(stage, check.caps) {
-        required.es2_stages.push(stage.clone());
-    }
     if let Some(at) = entry.immediates {
         let block = &stage.shader.material().immediates[at as usize];
         check.feature(Feature::Immediates)?;
@@ -127,7 +123,7 @@ fn add_stage(required: &mut PipelineRequirements, stage: &StageInfo, check: Chec
 }
 
 /// What only a profile counts: the rows that a driver adds, and a board's instructions and registers.
-fn fits_profile(stage: &StageInfo, check: Checker<'_>) -> Checked {
+pub(crate) fn fits_profile(stage: &StageInfo, check: Checker<'_>) -> Checked {
     let Some(profile) = check.caps.profile.filter(|profile| profile.target() == Target::Glsl100) else { return Ok(()) };
     let entry = stage.entry_point();
     let refuse = |problem: &str| {
@@ -176,7 +172,8 @@ impl Caps {
         (0..shader.variant().entry_points.len()).all(|entry| {
             let mut stage = StageInfo { shader: shader.clone(), entry, target: self.backend().target() };
             choose_target(vec![&mut stage], self);
-            requirements(&[&stage], Checker::new("", &held)).is_ok()
+            let check = Checker::new("", &held);
+            requirements(&[&stage], check).and_then(|_| fits_profile(&stage, check)).is_ok()
         })
     }
 }

@@ -1,6 +1,5 @@
 //! Textures, their regions, and samplers.
 
-use super::es2_textures;
 use crate::backend::TexelBox;
 use crate::error::Checked;
 use crate::validate::{Checker, aligned, within};
@@ -22,7 +21,7 @@ pub(crate) fn validate(desc: &TextureDesc, caps: &Caps) -> Checked {
             check.format(support, format, action)?;
         }
     }
-    es2_textures::validate(desc, check)
+    Ok(())
 }
 
 /// The rules that hold on every device.
