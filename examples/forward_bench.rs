@@ -15,13 +15,15 @@ const SIZE: [u32; 2] = [1280, 720];
 const EDGE: u32 = 512;
 const FRAMES: usize = 15;
 
+type Variable = (&'static str, &'static str);
+
 /// Each one's name, its backend, and what is in its environment.
-const DEVICES: [(&str, &str, &[(&str, &str)]); 3] = [
+const DEVICES: [(&str, &str, &[Variable]); 3] = [
     ("gles3", "gles3", &[]),
     ("ES 2.0", "gles2", &[ONLY_ES2]),
     ("ES 2.0, as on GC2000", "gles2", &[ONLY_ES2, ("TERCET_DRIVER", "-GL_EXT_sRGB,-GL_OES_texture_half_float")]),
 ];
-const ONLY_ES2: (&str, &str) = ("MESA_GLES_VERSION_OVERRIDE", "2.0");
+const ONLY_ES2: Variable = ("MESA_GLES_VERSION_OVERRIDE", "2.0");
 
 fn main() -> Result<()> {
     // Mesa reads its version once, so each device needs a process of its own.

@@ -45,7 +45,7 @@ pub fn vertices() -> Vec<Vertex> {
         let joints = (vec4(-1.0, 0.0, 1.0, 2.0) + place.floor()).clamp(Vec4::ZERO, Vec4::splat(JOINTS as f32 - 1.0));
         let bones = joints.as_uvec4() + UVec4::splat(arm * JOINTS);
 
-        let stripe = if ring / 2 % 2 == 0 { 1.0 } else { 0.6 };
+        let stripe = if (ring / 2).is_multiple_of(2) { 1.0 } else { 0.6 };
         let color = stripe * vec3(0.9, 0.15, 0.2).lerp(vec3(1.0, 0.75, 0.3), along);
         Vertex { position, normal, color, bones, weights }
     };

@@ -38,14 +38,14 @@ pub async fn srgb_levels_are_decoded_before_they_are_blended(rig: &mut Rig<'_>) 
     let sampler = rig.create_sampler(SamplerDesc::new("trilinear", Filter::Linear).wrap(Wrap::Repeat))?;
     for [width, height] in [[16, 8], [12, 20]] {
         let (texture, levels) = chain(rig, TextureDesc::new("levels", Format::Rgba8Srgb, width, height).mipmaps())?;
-        for scale in 0..3 {
+        for (scale, texels) in levels.iter().enumerate().take(3) {
             // Halfway between texels, where the order of decoding and filtering matters most.
             let whole = Sweep::unit([width >> scale, height >> scale]);
             let sweep = Sweep {
                 top_left: (0.5 / vec2(whole.size[0] as f32, whole.size[1] as f32)).extend(0.0).extend(0.0),
                 ..whole
             };
-            let light = levels[scale].map(to_linear);
+            let light = texels.map(to_linear);
             let expected = |x, y| light.sample(sweep.at(x, y), Filter::Linear, [Wrap::Repeat; 3]);
             let picture = rig.look("sample_2d", texture, &[sampler], sweep).await?;
             picture.expect_within(FILTERED, expected).context(format!("level {scale} of {width} by {height}"))?;

@@ -184,6 +184,27 @@ fn what_cannot_work_is_refused_by_line_when_it_is_built_or_made_a_pipeline() -> 
 }
 
 #[test]
+fn the_shader_blends_into_srgb_only_where_it_can_find_the_pixel() -> Result<()> {
+    let shader = compile("half.wgsl", &source("0.5"));
+    setups().into_iter().filter(|setup| is_es2(setup) && setup.bare).try_for_each(|setup| {
+        let device = &mut tercet::open(setup.desc().simulate_half_precision())?;
+        let blended = ColorTarget::new(Format::Rgba8Srgb).blend(Blend::ALPHA);
+        let pipeline = device.create_pipeline(PipelineDesc::new(shader.clone()).target(blended))?;
+        let mut draw = |width| {
+            let target = device.create_texture(TextureDesc::new("wide", Format::Rgba8Srgb, width, 1).target())?;
+            let mut pass = device.pass(PassDesc::new("blend").color(target))?;
+            pass.set_pipeline(pipeline);
+            pass.draw(0..3);
+            device.submit([pass])
+        };
+        draw(1024)?;
+        let refusal = draw(1280).unwrap_err().to_string();
+        ensure!(refusal.contains("1280 by 1"), refusal);
+        Ok(())
+    })
+}
+
+#[test]
 fn sizes_and_integers_are_checked_at_the_draw() -> Result<()> {
     simulated(|device| {
         let parity = |width| Row { width, ..Row::of("f32(u32(v.at.x) % 2u)") };

@@ -375,8 +375,8 @@ impl Scheduler {
         let (mut order, mut time) = (Vec::with_capacity(block.len()), 0_u32);
         while !candidates.is_empty() {
             let (mut best, mut best_rank) = (0, u64::MAX);
-            for position in candidates.len().saturating_sub(MOST_CANDIDATES)..candidates.len() {
-                let at = candidates[position];
+            let first = candidates.len().saturating_sub(MOST_CANDIDATES);
+            for (&at, position) in candidates[first..].iter().zip(first..) {
                 let access = &block[at].access;
                 let mut growth = u64::from(access.write.is_none());
                 for &read in &access.reads {

@@ -126,7 +126,8 @@ fn sprites_that_change_in_each_frame_allocate_nothing() -> Result<()> {
         on(setup, |device| {
             let (mesh, target, bytes) = (sprites(device, 500)?, target(device)?, element(1.0, 1.0, 9).repeat(500));
             let mut frame = |number: u32| {
-                device.write_buffer(mesh.instances, &bytes[..if number % 2 == 0 { 500 } else { 3 } * STRIDE])?;
+                device
+                    .write_buffer(mesh.instances, &bytes[..if number.is_multiple_of(2) { 500 } else { 3 } * STRIDE])?;
                 mesh.submit(device, target, std::iter::once(0..300 + number))
             };
             (0..10).try_for_each(&mut frame)?;

@@ -100,7 +100,7 @@ impl Model {
                     device.write_buffer(mesh.vertices.buffer.at(bytes.start as u64), &self.vertices[bytes])?;
                 }
             }
-            if round % 3 != 0 {
+            if !round.is_multiple_of(3) {
                 (first..first + 5).for_each(|place| self.change_index(place));
                 self.write_indices(device, mesh, first..first + 5)?;
             }

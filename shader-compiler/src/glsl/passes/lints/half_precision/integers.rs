@@ -168,7 +168,7 @@ fn is_arithmetic(expr: &Expr) -> bool {
     }
 }
 
-fn prove(mut program: Program) -> Result<(), Excess> {
+fn prove(mut program: Program) -> Result<(), Box<Excess>> {
     loops::run(&mut program);
     let (mut refusals, mut culprits) = (Vec::new(), Vec::new());
     program.walk(&mut |stmt| {
@@ -199,7 +199,7 @@ fn prove(mut program: Program) -> Result<(), Excess> {
         }
     });
     let Some(refusal) = refusals.into_iter().next() else { return Ok(()) };
-    Err(Excess { refusal, inputs: Dependencies::of(&program, Operands::OfSize).inputs(culprits) })
+    Err(Box::new(Excess { refusal, inputs: Dependencies::of(&program, Operands::OfSize).inputs(culprits) }))
 }
 
 /// The limit that an operation may pass, given the size of its result and of its operands.
