@@ -2,13 +2,13 @@
 
 use crate::cache::PipelineCache;
 use crate::mesh::{Mesh, MeshVertex, upload_indices};
-use crate::quality::{has_few_rows, is_reduced};
+use crate::quality::{has_few_rows, has_half_precision, is_reduced};
 use crate::surroundings::SurroundingsGroup;
 use crate::wgsl::water::{self, CELLS, Group1, Moment, Origins, Variant};
 use crate::{Frame, Surroundings, Targets, textures};
 use std::f64::consts::TAU;
 use tercet::glam::{DVec2, Vec2, Vec3, Vec3Swizzles, Vec4};
-use tercet::{Buffer, BufferDesc, Device, Error, Group, Packed, PipelineDesc, Sampler, Texture};
+use tercet::{Buffer, BufferDesc, Caps, Device, Error, Group, Packed, PipelineDesc, Sampler, Texture};
 
 pub use water::Sea;
 
@@ -49,6 +49,16 @@ impl SeaPreset {
     pub fn apply(&self, sea: Sea) -> Sea {
         let Self { big_wave_height, small_wave_height, caustic_intensity, .. } = *self;
         Sea { big_wave_height, small_wave_height, caustic_intensity, ..sea }
+    }
+}
+
+fn choose_variant(caps: &Caps, surroundings: &Surroundings) -> Variant {
+    let (cubemap, depth) = (surroundings.environment.is_some(), surroundings.depth.is_some());
+    match has_few_rows(caps) && depth {
+        false => Variant { cubemap, depth, reduced: is_reduced(caps) },
+        true if has_half_precision(caps) => Variant { cubemap, depth: false, reduced: true },
+        // The depth shows more than the reflection does, and only the full form has the rows for it.
+        true => Variant { cubemap: false, depth, reduced: false },
     }
 }
 
@@ -101,11 +111,7 @@ impl Water {
         sea: &Sea,
         horizon: Option<Vec3>,
     ) -> Result<(), Error> {
-        let variant = Variant {
-            cubemap: surroundings.environment.is_some(),
-            depth: surroundings.depth.is_some() && !has_few_rows(device.caps()),
-            reduced: is_reduced(device.caps()),
-        };
+        let variant = choose_variant(device.caps(), surroundings);
         // It writes depth, so that near waves hide far ones.
         let desc = || PipelineDesc::new(water::shader(variant)).target(targets.blended()).depth(targets.depth_format());
         let sky = horizon.or(surroundings.environment.map(|environment| environment.mean)).unwrap_or(sea.fog_color);
