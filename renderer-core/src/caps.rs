@@ -311,8 +311,7 @@ impl Caps {
 
     /// The board that the device is held to by its [`profile`](Self::profile), or else the one that it is.
     pub fn board(&self) -> Option<Profile> {
-        let is_board = |profile: &Profile| matches!(profile, Profile::VideoCore4 | Profile::Gc2000 | Profile::Mali400);
-        self.profile.filter(is_board).or_else(|| self.adapter.board())
+        self.profile.filter(|profile| profile.is_board()).or_else(|| self.adapter.board())
     }
 
     /// Whether fragment stages compute as WGSL defines, or approximately.

@@ -75,7 +75,7 @@ impl BlendedDraw<'_, '_> {
         (part.count, part.first_instance, part.instances) = (corners, draw.first_instance + instance, 1);
         let mut start = draw.first;
         for last in draw.first..draw.first + draw.count {
-            let index = indices.and_then(|(buffer, format)| buffer.indices(format, last..last + 1).next());
+            let index = indices.map(|(buffer, format)| buffer.index(format, last));
             if index == Some(RESTART) {
                 start = last + 1;
             } else if last + 1 - start >= corners {

@@ -135,7 +135,7 @@ impl Made {
                 glow::SAMPLER_CUBE => (Dimension::Cube, 6),
                 _ => (Dimension::D3, 1),
             };
-            let shape = Shape { dimension, size: [1, 1, layers], ..Shape::plain_2d([1, 1]) };
+            let shape = Shape::new(dimension, [1, 1, layers], 1);
             let storage = color_storage(gl, subject.srgb_units.unbounded_shr(unit) & 1 == 1);
             self.images.push(Image::new(gl, storage, shape)?);
             units.push(unit as usize);
